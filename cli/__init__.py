@@ -1,0 +1,24 @@
+"""The command line. Each command is a module here, imported only when it runs, so that start-up stays short."""
+
+from importlib import import_module
+
+import click
+
+COMMANDS = ("proxy", "check", "repair", "backend", "rules")
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f".{cmd_name}", __name__).command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="wirelint")
+def main() -> None:
+    """Check and repair what OpenAI-compatible LLM servers send.
+
+    Exit status: 0 if no finding is at or above --fail-on, 1 if one is, 2 if the command could not do its job.
+    """
