@@ -1,0 +1,51 @@
+"""What one choice of a reply consists of. Streams and bodies are both written from these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Logprob:
+    piece: bytes
+    value: float
+    alternatives: tuple["Logprob", ...] = ()
+    offset: int = 0  # of the token, in characters of generated text
+
+    @property
+    def token(self) -> str:
+        return self.piece.decode(errors="backslashreplace")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    text: str
+    offset: int  # in characters of generated text, markers included
+    logprobs: tuple[Logprob, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Reasoning:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallStart:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    """More of the arguments of the call that started last."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finish:
+    reason: Literal["stop", "length", "tool_calls"]
+    tokens: int
+    reasoning_tokens: int = 0
+    cached_tokens: int = 0
+
+
+Event = Content | Reasoning | CallStart | Arguments | Finish
