@@ -10,13 +10,10 @@ from .markup import CONTENT, DONE, OPENING, CallParser, Markup
 
 class CallReader(Protocol):
     next_state: str
+    reads_control_tokens: bool
 
     def read(self, text: str) -> tuple[list[Event], str | None]:
         """Take more text. Once the call has ended, also return the text that follows it."""
-        ...
-
-    def admit_control(self, token: str) -> bool:
-        """Whether this control token belongs to the call's syntax, and so is to be read."""
         ...
 
     def finish(self, *, cut: bool) -> list[Event]:
@@ -36,9 +33,9 @@ class JsonCall:
     """A call that the grammar holds to `call_head`, a JSON object and `call_tail`. Its arguments stream."""
 
     next_state = OPENING
+    reads_control_tokens = False
 
     def __init__(self, markup: Markup, names: Collection[str]) -> None:
-        self._markers = markup.markers
         self._candidates = {call_head(name): name for name in names}
         self._head = ""
         self._announced = False
@@ -72,9 +69,6 @@ class JsonCall:
         length = max(map(len, self._candidates))
         self._head = seen[:length]
         return seen[length:]
-
-    def admit_control(self, token: str) -> bool:
-        return any(token in marker for marker in self._markers)
 
     def finish(self, *, cut: bool) -> list[Event]:
         if not cut and not self._arguments.closed:
@@ -115,6 +109,8 @@ class NativeCall:
     What is cut, does not parse or names no offered tool is no call, and is handed on as content.
     """
 
+    reads_control_tokens = True
+
     def __init__(
         self, parse: CallParser, end: str, tools: list[dict[str, Any]], *, several: bool, offset: int
     ) -> None:
@@ -125,7 +121,6 @@ class NativeCall:
         self._several = several
         self._offset = offset
         self._text = ""
-        self._controls: dict[str, None] = {}
 
     def read(self, text: str) -> tuple[list[Event], str | None]:
         self._text += text
@@ -134,15 +129,11 @@ class NativeCall:
         self._text, _, rest = self._text.partition(self._end)
         return self.finish(cut=False), rest
 
-    def admit_control(self, token: str) -> bool:
-        self._controls[token] = None
-        return True
-
     def finish(self, *, cut: bool) -> list[Event]:
         # Some parsers accept half a call, and would pass its arguments off as complete.
         calls = [] if cut else self._calls()
         if not calls:
-            return self._as_content()
+            return [Content(self._text, self._offset)]
         if not self._several:
             calls, self.next_state = calls[:1], DONE
         return [event for name, arguments in calls for event in (CallStart(name), Arguments(arguments))]
@@ -159,9 +150,3 @@ class NativeCall:
             return []
         offered = [tool["function"]["name"] for tool in self._tools]
         return found if all(name in offered and arguments[0] == "{" for name, arguments in found) else []
-
-    def _as_content(self) -> list[Event]:
-        text = self._text
-        for token in self._controls:
-            text = text.replace(token, "")
-        return [Content(text, self._offset)] if text else []

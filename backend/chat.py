@@ -99,7 +99,13 @@ def chat_syntax(request: ChatRequest, markup: Markup, *, reasoning_open: bool, t
         transitions, state = markup.fixed_transitions(calls=bool(tools)), OPENING
     else:
         transitions, state = markup.free_transitions(calls=bool(tools)), markup.initial_state
-    return Syntax(request.stops, transitions, REASONING if reasoning_open else state, trim, open_call)
+    return Syntax(
+        stops=request.stops,
+        transitions=transitions,
+        initial_state=REASONING if reasoning_open else state,
+        trim_start=trim,
+        open_call=open_call,
+    )
 
 
 def _new_call(name: str) -> Json:

@@ -45,7 +45,7 @@ class Markup:
         }
         if calls:
             table[CONTENT] |= {self.call_start: CALL, self.call_end: CONTENT}
-            table[REASONING] |= {self.call_start: CALL}
+            table[REASONING] |= {self.call_start: CALL, self.call_end: REASONING}
             table[OPENING] = {self.call_start: CALL}
         for state, edges in self.other_transitions.items():
             usable = {marker: target for marker, target in edges.items() if calls or target != CALL}
@@ -55,7 +55,8 @@ class Markup:
     def fixed_transitions(self, *, calls: bool) -> Transitions:
         """For a reply that a grammar limits to reasoning and then calls or JSON, which may quote markers."""
         opening = {self.think_start: REASONING} | ({self.call_start: CALL} if calls else {})
-        return _without_absent_markers({OPENING: opening, REASONING: {self.think_end: OPENING}})
+        reasoning = dict.fromkeys(self.markers, REASONING) | {self.think_end: OPENING}
+        return _without_absent_markers({OPENING: opening, REASONING: reasoning})
 
 
 def _without_absent_markers(table: Transitions) -> Transitions:

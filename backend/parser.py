@@ -5,7 +5,7 @@ while it may be the start of a marker or a stop string, so the result does not d
 """
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .calls import CallReader
 from .events import Content, Event, Reasoning
@@ -32,12 +32,17 @@ class Parser:
         self._trimming = syntax.trim_start
         self._call: CallReader | None = None
         self._events: list[Event] = []
+        self._loose_controls: dict[str, None] = {}  # fed, but they may yet turn out not to be markup
 
     def admit_control(self, token: str) -> bool:
-        """Whether a control token means something here. One that does not is never fed."""
-        if self._call:
-            return self._call.admit_control(token)
-        return any(token in marker for edges in self._syntax.transitions.values() for marker in edges)
+        """Whether a control token may mean something here. One that cannot is never fed."""
+        markers = {marker for edges in self._syntax.transitions.values() for marker in edges}
+        if token in markers:
+            return True
+        if any(token in marker for marker in markers) or (self._call and self._call.reads_control_tokens):
+            self._loose_controls[token] = None
+            return True
+        return False
 
     def feed(self, text: str) -> list[Event]:
         self.position += len(text)
@@ -49,8 +54,9 @@ class Parser:
     def finish(self, *, cut: bool) -> list[Event]:
         """Let go of what is held. In `OPENING` that is markup for certain, as the grammar allows no other."""
         if self._call:
-            return self._call.finish(cut=cut)
-        self._release(len(self._held), may_continue=False)
+            self._events += self._call.finish(cut=cut)
+        else:
+            self._release(len(self._held), may_continue=False)
         return self._take_events()
 
     def _advance(self) -> bool:
@@ -98,14 +104,21 @@ class Parser:
                 self.state = DONE
             elif may_continue:
                 text = text[: _start_of_partial_match(text, self._syntax.stops)]
-            if text:
-                self._events.append(Content(text, self.position - len(self._held)))
-        elif self.state == REASONING and text:
+            self._events.append(Content(text, self.position - len(self._held)))
+        elif self.state == REASONING:
             self._events.append(Reasoning(text))
         self._held = self._held[len(text) :]
 
     def _take_events(self) -> list[Event]:
-        events, self._events = self._events, []
+        events: list[Event] = []
+        for event in self._events:
+            if isinstance(event, Content | Reasoning):
+                for token in self._loose_controls:
+                    event = replace(event, text=event.text.replace(token, ""))
+                if not event.text:
+                    continue
+            events.append(event)
+        self._events = []
         return events
 
 
