@@ -24,6 +24,7 @@ class Tuning:
 
     batch_size: int = 16
     queue_size: int = 48
+    gather_seconds: float = 0.002  # how long an idle engine waits for requests sent along with the first
     prompts_per_step: int = 8
     prompt_tokens_per_step: int = 2048
     run_ahead: bool = True
@@ -32,7 +33,7 @@ class Tuning:
 
 
 # A CPU has no idle time to hide a step in, and short steps keep one long prompt from stalling other replies.
-CPU_TUNING = Tuning(prompt_tokens_per_step=128, run_ahead=False)
+CPU_TUNING = Tuning(gather_seconds=0.015, prompt_tokens_per_step=128, run_ahead=False)
 
 
 class Batch(Protocol):

@@ -11,6 +11,7 @@ from .request import CompletionRequest
 from .wire import Exchange, Json
 
 _DEFAULT_LIMIT = 16  # OpenAI's
+_MAX_PROMPTS = 64
 
 
 class Completion(Exchange):
@@ -59,6 +60,8 @@ def _prompts(request: CompletionRequest) -> Sequence[str | list[int]]:
     prompts = [item for item in request.prompt if not isinstance(item, int)]
     if tokens and prompts:
         raise invalid("prompt", "it mixes token ids with whole prompts")
+    if len(prompts) > _MAX_PROMPTS:
+        raise invalid("prompt", f"there are more than {_MAX_PROMPTS} prompts")
     return prompts or [tokens]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Generator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -90,6 +91,8 @@ class Engine:
             if worker.busy and self._orders.empty():
                 worker.step()
             elif order := self._orders.get():
+                if not worker.busy:
+                    time.sleep(self._tuning.gather_seconds)
                 worker.start(order)
             else:
                 worker.abort(_shutting_down())

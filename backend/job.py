@@ -33,6 +33,7 @@ def plan_choices(
     matcher: LLMatcher | None = None,
 ) -> list[Job]:
     check_token_ids(model, list(request.logit_bias), "logit_bias")
+    check_token_ids(model, prompt, prompt_param)
     if not prompt:
         raise invalid(prompt_param, "the prompt is empty")
     room = model.context_length - len(prompt)

@@ -79,8 +79,9 @@ def load_model(folder: Path, name: str) -> Model:
         if on_cpu():
             network.set_dtype(mx.float32)  # the only type that BLAS speeds up
             mx.eval(network.parameters())
+        config |= config.get("text_config", {})
         markup = _markup(tokenizer)
-        vocabulary = _vocabulary(tokenizer, markup)
+        vocabulary = _vocabulary(tokenizer, markup, config.get("vocab_size"))
         grammar_tokenizer = vocabulary.for_grammars(
             markup.markers, lambda text: tokenizer.encode(text, add_special_tokens=False, verbose=False)
         )
@@ -90,8 +91,7 @@ def load_model(folder: Path, name: str) -> Model:
 
 
 def _context_length(config: dict[str, Any]) -> int:
-    settings = config | config.get("text_config", {})
-    return next((int(settings[key]) for key in _CONTEXT_KEYS if settings.get(key)), _ASSUMED_CONTEXT)
+    return next((int(config[key]) for key in _CONTEXT_KEYS if config.get(key)), _ASSUMED_CONTEXT)
 
 
 def _markup(tokenizer: Any) -> Markup:
@@ -110,14 +110,15 @@ def _markup(tokenizer: Any) -> Markup:
     )
 
 
-def _vocabulary(tokenizer: Any, markup: Markup) -> Vocabulary:
+def _vocabulary(tokenizer: Any, markup: Markup, size: int | None) -> Vocabulary:
     ends = frozenset[int](tokenizer.eos_token_ids)
     # llguidance knows how each family of tokenizers spells bytes. mlx-lm's detokenizers give only text.
     table = llguidance.hf.from_tokenizer(tokenizer._tokenizer, eos_token=sorted(ends), slices=[])
-    pieces = [table.decode_bytes([token]) for token in range(table.vocab_size)]
+    # A tokenizer can have tokens that the network has no row for.
+    pieces = [table.decode_bytes([token]) for token in range(table.vocab_size)[:size]]
     controls = {
         token
         for token, added in tokenizer.added_tokens_decoder.items()
-        if added.special or added.content in markup.markers
+        if token < len(pieces) and (added.special or added.content in markup.markers)
     }
     return Vocabulary(pieces, ends, ends | controls)

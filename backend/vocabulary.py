@@ -40,12 +40,13 @@ class _Speller:
         self.special_token_ids = sorted(hidden)
         self.eos_token_id = min(vocabulary.end_tokens)
         self.bos_token_id = None
+        self._piece = vocabulary.piece
         self._hidden = hidden
         self._encode = encode
 
     def __call__(self, text: bytes) -> list[int]:
         tokens = self._encode(text.decode())
-        if self._hidden.isdisjoint(tokens) and b"".join(self.tokens[token] for token in tokens) == text:
+        if self._hidden.isdisjoint(tokens) and b"".join(map(self._piece, tokens)) == text:
             return tokens
         # The tokenizer added a leading space, normalised the text or read a control token in it.
         return self._longest_pieces(text)

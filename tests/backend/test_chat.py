@@ -143,6 +143,22 @@ async def test_auto_is_constrained_once_a_call_opens(client, parallel, finish):
     assert (len(reply["calls"]) > 1, reply["finish"]) == (parallel, finish)
 
 
+@pytest.mark.parametrize(
+    "fields", [{}, {"tool_choice": "required"}, {"response_format": {"type": "json_object"}}]
+)
+async def test_the_parser_reads_whatever_the_grammar_allows(client, fields):
+    """Random walks, drawn to the pieces of markers, so that they spell and misspell them in many ways."""
+    pieces = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<tool", "_call", ">\n", ">", "<", "}}"]
+    bias = {token_id(piece): 4 for piece in [*pieces, "<|im_end|>", "<|im_start|>", '"', "}"]}
+    body = await client.body(tools=[CLOCK, WEATHER], n=16, seed=0, max_tokens=120, logit_bias=bias, **fields)
+    whole = [choice["message"] for choice in body["choices"] if choice["finish_reason"] == "tool_calls"]
+    assert whole
+    for message in whole:
+        assert "tool_call>" not in (message["content"] or "") + message.get("reasoning_content", "")
+        for call in message["tool_calls"]:
+            assert json.loads(call["function"]["arguments"]) in ({}, {"city": "Paris"}, {"city": "Tokyo"})
+
+
 async def test_auto_may_answer_in_words(client):
     reply = await client.reply(tools=[WEATHER], **dictate("Hello", "<tool"))
     assert (reply["content"], reply["calls"], reply["finish"]) == ("Hello<tool", [], "stop")

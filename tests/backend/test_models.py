@@ -83,9 +83,9 @@ async def test_a_native_format_is_parsed_by_mlx_lm_and_gives_way_to_json_when_fo
 async def test_calls_can_be_forced_between_any_markers(tmp_path, parser):
     model = build_tiny_model(tmp_path)
     edit_json(tmp_path / "tokenizer_config.json", tool_parser_type=parser)
-    bias = {token_id("<think>"): -100, token_id("t"): -100, token_id("P"): 50}
+    bias = {token_id("<think>"): -100, token_id("t"): -100, token_id("["): 50, token_id("P"): 50}
     async with serving(model) as client:
-        body = await client.body(tools=[WEATHER], tool_choice=WEATHER, logit_bias=bias)
+        body = await client.body(tools=[WEATHER], tool_choice=WEATHER, logit_bias=bias, temperature=0)
     (choice,) = body["choices"]
     assert choice["message"]["tool_calls"][0]["function"] == CALL["function"]
     assert (choice["message"]["content"], choice["finish_reason"]) == (None, "tool_calls")
@@ -110,6 +110,16 @@ async def test_a_sentencepiece_tokenizer(tmp_path):
         ] == " Hi thereé"
         forced = await client.reply(tools=[WEATHER], tool_choice=WEATHER, temperature=0)
     assert json.loads(forced["calls"][0][1])["city"] in ("Paris", "Tokyo")
+
+
+async def test_a_token_that_the_network_has_no_row_for(tmp_path):
+    model = build_tiny_model(tmp_path)
+    tokenizer = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    tokenizer.add_special_tokens([f"<image{number}>" for number in range(10)])
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    async with serving(model) as client:
+        status, error = await client.refusal(messages=[{"role": "user", "content": "<image9>"}])
+    assert (status, error["param"]) == (400, "messages")
 
 
 def test_code_in_a_model_is_never_run(tmp_path):

@@ -65,6 +65,7 @@ def schema_format(schema: dict, **more) -> dict:
         ({"path": "/v1/completions", "prompt": ""}, "prompt"),
         ({"path": "/v1/completions", "prompt": [1, "a"]}, "prompt"),
         ({"path": "/v1/completions", "prompt": [-1]}, "prompt"),
+        ({"path": "/v1/completions", "prompt": ["a"] * 65}, "prompt"),
         ({"path": "/v1/completions", "prompt": ["a"] * 9, "n": 8}, "n"),
         ({"path": "/v1/completions", "prompt": "a", "suffix": "b"}, "suffix"),
         ({"path": "/v1/completions", "prompt": "a", "echo": True, "logprobs": 1}, "echo"),
