@@ -1,0 +1,133 @@
+content-not-a-string:
+  level: error
+  basis: schema
+  dialects: [chat]
+  field: content
+  summary: The content is a list of parts.
+  message: '"content" is a list of parts; expected a string'
+  why: Parts are for requests. Clients append a reply's content to a string.
+  repair: join the text parts; thinking goes to reasoning_content, and any other part to content_parts
+  example: {wrong: [role, {text: {delta.content: [{type: text, text: Hello}]}}, stopped]}
+
+reasoning-field-single:
+  level: note
+  basis: recorded
+  dialects: [chat]
+  summary: Reasoning is sent under only one of its two names.
+  message: reasoning is under {key!r}; a client that reads {lacks!r} will not see it
+  why: >-
+    OpenAI defines neither "reasoning" nor "reasoning_content", and many clients read only the second. So that one
+    is reported only when this repair is on.
+  repair: send it under both names
+  safety: opt-in
+  example:
+    wrong: [role, {text: {choice.delta: {reasoning: Hmm}}}, text, stopped]
+    right: [role, {text: {choice.delta: {reasoning_content: Hmm}}}, text, stopped]
+
+reasoning-fields-differ:
+  level: warning
+  basis: recorded
+  dialects: [chat]
+  field: reasoning
+  summary: The two names for reasoning hold different text.
+  message: '"reasoning" is {short!r}, but "reasoning_content" is {long!r}'
+  why: Clients read one of them, and lose the other.
+  example:
+    wrong: [role, {text: {choice.delta: {reasoning: Hmm, reasoning_content: So}}}, text, stopped]
+    right: [role, {text: {choice.delta: {reasoning: Hmm, reasoning_content: Hmm}}}, text, stopped]
+
+logprobs-legacy-layout:
+  level: error
+  basis: schema
+  dialects: [chat]
+  field: logprobs
+  summary: Log probabilities are in the layout of legacy Completions.
+  message: '"logprobs" has parallel lists, as in Completions; expected a list of tokens under "content"'
+  why: Clients find no log probabilities.
+  repair: add them in Chat's layout, with null bytes
+  example:
+    wrong: [role, {text: {choice.logprobs: {tokens: [Hello], token_logprobs: [-0.1]}}}, stopped]
+    right: [role, {text: {choice.logprobs: {content: [{token: Hello, logprob: -0.1, top_logprobs: []}]}}}, stopped]
+
+logprobs-missing:
+  level: warning
+  basis: documented
+  dialects: [chat, completions]
+  summary: Log probabilities were asked for and none came.
+  message: the request asks for logprobs, but the reply has none
+  why: A server that cannot give them should refuse the request.
+  example:
+    request: {logprobs: true}
+    wrong: [sound]
+    right: [role, {text: {choice.logprobs: {content: [{token: Hello, logprob: -0.1, top_logprobs: []}]}}}, stopped]
+
+response-format-ignored:
+  level: error
+  basis: documented
+  dialects: [chat, responses, messages]
+  summary: JSON was asked for, and a finished reply is not JSON.
+  message: "the request asks for JSON, but the text is not: {text!r}"
+  why: Clients parse it without a test. A server that cannot constrain the model should refuse the request.
+  example:
+    request: {response_format: {type: json_object}}
+    wrong: [sound]
+    right: [role, {text: {delta.content: '{"a":'}}, length, usage, done]
+
+response-off-schema:
+  level: error
+  basis: documented
+  dialects: [chat, responses, messages]
+  summary: A reply breaks the strict schema that was asked for.
+  message: the text breaks the request's strict schema at {breach}
+  why: Clients do not validate what "strict" guarantees.
+  example:
+    request: {response_format: {type: json_schema, json_schema: {name: s, strict: true, schema: {required: [a]}}}}
+    wrong: [role, {text: {delta.content: '{"b": 1}'}}, stopped]
+    right: [role, {text: {delta.content: '{"a": 1}'}}, stopped]
+
+stop-string-leaked:
+  level: warning
+  basis: documented
+  dialects: [chat, completions, messages]
+  summary: The text holds one of the request's stop strings.
+  message: the text holds the stop string {stop!r}; it should have ended before it
+  why: The server ignores "stop", sends the stop string too, or misses one that spans tokens.
+  repair: end the text before the stop string; usage then counts more than was delivered
+  safety: opt-in
+  example:
+    request: {stop: [oH]}
+    wrong: [hello, text, stopped]
+    right: [sound]
+
+end-token-leaked:
+  level: warning
+  basis: heuristic
+  summary: The text holds a chat template's end-of-turn token.
+  message: the text holds the end token {stop!r}
+  why: The server does not know this model's end token, so the model may also have run on past its turn.
+  repair: end the text before the token (Chat and Completions)
+  safety: opt-in
+  example: {wrong: [hello, {text: {delta.content: <|im_end|>}}, stopped]}
+
+template-marker-leaked:
+  level: warning
+  basis: heuristic
+  dialects: [chat, responses, messages]
+  summary: The text holds a marker for reasoning or a tool call.
+  message: the {place} holds the template marker {marker!r}
+  why: >-
+    The server's parser has missed a call or a reasoning block. There is no repair: a marker can be honest text,
+    and lifting it out would turn text into actions. A marker that the request itself holds does not count.
+  example:
+    wrong: [hello, {text: {delta.content: <tool_call>}}, stopped]
+    right: [hello, {text: {delta.content: <tool_call}}, length, usage, done]
+
+replacement-character:
+  level: warning
+  basis: heuristic
+  summary: The text holds U+FFFD.
+  message: "the text holds U+FFFD: {text!r}"
+  why: The server has probably decoded a character whose bytes span tokens one token at a time. The bytes are gone.
+  example:
+    wrong: [role, {text: {delta.content: "caf\uFFFD\uFFFD"}}, stopped]
+    right: [role, {text: {delta.content: "caf\uFFFD"}}, length, usage, done]

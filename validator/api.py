@@ -1,0 +1,102 @@
+"""Checking and repairing whole exchanges."""
+
+from dataclasses import dataclass, replace
+
+from .capture import Capture, Request, Response
+from .catalogue import Level
+from .checker import Checker
+from .dialect import End
+from .dialects import DIALECTS, dialect_of_bytes, dialect_of_route
+from .findings import Finding
+from .jsontext import Json
+from .policy import Mode, Policy
+from .reply import Reply
+
+_READ_SIZE = 2**18
+_STALE_HEADERS = ("content-length", "content-md5", "etag")
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of one exchange. One that was not checked has `unchecked`, the reason, and is never clean."""
+
+    name: str
+    dialect: str | None
+    findings: tuple[Finding, ...] = ()
+    reply: Reply | None = None
+    unchecked: str | None = None
+
+    def reaches(self, level: Level) -> bool:
+        return any(finding.level.reaches(level) for finding in self.findings)
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.name,
+            "dialect": self.dialect,
+            "checked": self.unchecked is None,
+            **({"reason": self.unchecked} if self.unchecked else {}),
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+def check(exchange: Capture | bytes, *, request: Json | None = None, policy: Policy | None = None) -> Result:
+    """Check a capture, or the bytes of a response to `request`."""
+    return _run(_as_capture(exchange, request), Mode.REPORT, policy)[1]
+
+
+def repair(
+    exchange: Capture | bytes, *, request: Json | None = None, policy: Policy | None = None
+) -> tuple[Capture, Result]:
+    """The exchange as repair mode would deliver it, and the findings on the original."""
+    return _run(_as_capture(exchange, request), Mode.REPAIR, policy)
+
+
+def reason_not_to_check(dialect: str | None, status: int | None) -> str | None:
+    if dialect is None:
+        return "not a route that wirelint knows"
+    if dialect not in DIALECTS:
+        return f"the dialect {dialect!r} is not one that wirelint knows"
+    if status is not None and status != 200 and status < 400:
+        return f"status {status} carries no reply"
+    return None
+
+
+def _as_capture(exchange: Capture | bytes, request: Json | None) -> Capture:
+    if isinstance(exchange, Capture):
+        return exchange if request is None else exchange.with_request(request)
+    return Capture("response", Request(body=request), Response(body=exchange))
+
+
+def _dialect_of(capture: Capture) -> str | None:
+    request = capture.request
+    if capture.dialect:
+        return capture.dialect
+    if request.path:
+        return dialect_of_route(request.method, request.path)
+    # What shows no sign of a dialect, such as an error or a lone [DONE], is read as the commonest.
+    return dialect_of_bytes(capture.response.body) or "chat"
+
+
+def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, Result]:
+    dialect, response = _dialect_of(capture), capture.response
+    unchecked = reason_not_to_check(dialect, response.status) or capture.extra.get("unchecked")
+    if unchecked or dialect is None:
+        return capture, Result(capture.name, dialect, unchecked=str(unchecked))
+    checker = Checker(dialect, capture.request.body, mode=mode, policy=policy, now=int(capture.time or 0))
+    output: list[bytes] = []
+    if response.status is not None:
+        checker.start(response.status, response.headers)
+        reads = range(0, len(response.body), _READ_SIZE)
+        output += (checker.feed(response.body[at : at + _READ_SIZE]) for at in reads)
+    output.append(checker.close(response.end, silence=response.silence, problem=response.problem))
+    result = Result(capture.name, dialect, tuple(checker.findings), checker.reply)
+    if mode is Mode.REPORT or not result.findings or checker.head is None:
+        return capture, result
+    headers = response.headers
+    if headers is not None:
+        stale = (*_STALE_HEADERS, "content-type") if checker.head.content_type else _STALE_HEADERS
+        headers = {key: value for key, value in headers.items() if key.lower() not in stale}
+        headers |= {"content-type": checker.head.content_type} if checker.head.content_type else {}
+    end = checker.end or End.CLEAN
+    delivered = Response(checker.head.status, headers, b"".join(output), end, response.silence, None, response.extra)
+    return replace(capture, response=delivered), result

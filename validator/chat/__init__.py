@@ -1,0 +1,5 @@
+"""Chat Completions."""
+
+from .dialect import Chat
+
+__all__ = ["Chat"]

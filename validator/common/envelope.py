@@ -1,0 +1,85 @@
+"""The fields that name a reply, and that each of its events must repeat."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from ..events import Event
+from ..exchange import Exchange
+from ..jsontext import Json, as_text, is_count
+
+_LATEST_SECONDS = 10**11  # The year 5138. Anything later is in a smaller unit.
+
+
+class Envelope:
+    """Pins each field to the first sound value that it had."""
+
+    def __init__(self, exchange: Exchange, *, id_prefix: str, created_key: str | None = "created") -> None:
+        self.fields: Json = {}
+        self._exchange = exchange
+        self._id_prefix = id_prefix
+        self._created_key = created_key
+
+    def check(self, event: Event, holder: Json, kind: str, kind_key: str = "object") -> None:
+        pinned = self.fields
+        if pinned and pinned.items() <= holder.items() and type(holder.get(self._created_key or "", 0)) is int:
+            return
+        self._check_name(event, holder, "id", "id-missing", "id-changed")
+        if holder.get(kind_key) != kind:
+            case = "default" if kind_key in holder else "missing"
+            facts: Json = {"key": kind_key, "value": holder.get(kind_key), "expected": kind}
+            self._exchange.flag("object-wrong", event, case, **facts).set(holder, kind_key, kind)
+        pinned[kind_key] = kind
+        if self._created_key:
+            self._check_created(event, holder, self._created_key)
+        self._check_name(event, holder, "model", "model-missing", "model-changed")
+
+    def supplied(self, event: Event, kind: str, kind_key: str = "object") -> Json:
+        """The fields for an event that a repair adds near `event`. Any that never came are pinned now."""
+        self.fields.setdefault(kind_key, kind)
+        for key in filter(None, ("id", self._created_key, "model")):
+            self._pinned(event, key)
+        return dict(self.fields)
+
+    def _pinned(self, event: Event, key: str) -> Any:
+        exchange = self._exchange
+        if key not in self.fields:
+            stand_ins = {
+                "id": self._id_prefix + exchange.make_id(event),
+                "model": exchange.ask.model or "unknown",
+            }
+            self.fields[key] = stand_ins.get(key, exchange.now)
+        return self.fields[key]
+
+    def _check_name(self, event: Event, holder: Json, key: str, missing: str, changed: str) -> None:
+        if as_text(holder.get(key)):
+            self._pin(event, holder, key, changed)
+        else:
+            self._exchange.flag(missing, event).set(holder, key, self._pinned(event, key))
+
+    def _check_created(self, event: Event, holder: Json, key: str) -> None:
+        value = holder.get(key)
+        if is_count(value) and value < _LATEST_SECONDS:
+            self._pin(event, holder, key, "created-changed")
+            return
+        seconds = self.fields.setdefault(key, _as_seconds(value) or self._exchange.now)
+        rule = "created-missing" if value is None else "created-invalid"
+        self._exchange.flag(rule, event, key=key, value=value).set(holder, key, seconds)
+
+    def _pin(self, event: Event, holder: Json, key: str, rule_id: str) -> None:
+        first = self.fields.setdefault(key, holder[key])
+        if holder[key] != first:
+            self._exchange.flag(rule_id, event, key=key, value=holder[key], first=first).set(holder, key, first)
+
+
+def _as_seconds(value: Any) -> int | None:
+    try:
+        seconds = int(float(value))
+    except (TypeError, ValueError, OverflowError):
+        try:
+            moment = datetime.fromisoformat(as_text(value))
+        except ValueError:
+            return None
+        seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    while seconds >= _LATEST_SECONDS:
+        seconds //= 1000
+    return seconds if seconds > 0 else None

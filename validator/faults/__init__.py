@@ -1,0 +1,7 @@
+"""Named faults that turn a sound reply into a faulty one, to test checkers and clients with."""
+
+from . import chat_calls, chat_endings, chat_fields, framing
+from .registry import FAULTS, Effect, Fault
+from .wire import Wire
+
+__all__ = ["FAULTS", "Effect", "Fault", "Wire", "chat_calls", "chat_endings", "chat_fields", "framing"]

@@ -1,0 +1,192 @@
+"""Faults in a chat reply's tool calls."""
+
+import copy
+import json
+from collections.abc import Iterator
+
+from ..jsontext import Json, as_object, as_text, is_count, is_object, objects_in, parse
+from .registry import Effect, fault
+from .wire import Wire
+
+
+def streamed_calls(wire: Wire) -> dict[tuple[object, int], list[Json]]:
+    """The entries of each call, by choice and by the order in which the calls open."""
+    calls: dict[tuple[object, int], list[Json]] = {}
+    latest: dict[object, list[Json]] = {}
+    for _, part in wire.streamed_parts:
+        choice = part.get("index") if wire.request.get("n", 1) > 1 else 0
+        for entry in objects_in(as_object(part.get("delta")).get("tool_calls")):
+            if choice not in latest or entry.get("type") == "function":
+                latest[choice] = calls[choice, len(calls)] = []
+            latest[choice].append(entry)
+    return calls
+
+
+def _entries(wire: Wire) -> list[Json]:
+    return [entry for message in wire.messages for entry in objects_in(message.get("tool_calls"))]
+
+
+def _calls_in_pieces(wire: Wire) -> Iterator[tuple[Json, list[Json]]]:
+    """Each streamed call's opener, with the later entries that hold its arguments."""
+    for opener, *rest in streamed_calls(wire).values():
+        if rest and all(as_text(as_object(entry.get("function")).get("arguments")) for entry in rest):
+            yield opener, rest
+
+
+def _arguments(entries: list[Json]) -> str:
+    return "".join(as_text(entry["function"].get("arguments")) for entry in entries)
+
+
+@fault()
+def tool_index_missing(wire: Wire) -> None:
+    for entry in _entries(wire) if wire.is_stream else ():
+        entry.pop("index", None)
+
+
+@fault()
+def tool_index_reused(wire: Wire) -> None:
+    for entry in _entries(wire):
+        if "index" in entry:
+            entry["index"] = 0
+
+
+@fault()
+def tool_index_gap(wire: Wire) -> None:
+    for entry in _entries(wire):
+        if is_count(entry.get("index")):
+            entry["index"] += 1
+
+
+@fault()
+def tool_calls_not_a_list(wire: Wire) -> None:
+    for message in wire.messages:
+        if len(objects_in(message.get("tool_calls"))) == 1:
+            message["tool_calls"] = message["tool_calls"][0]
+
+
+@fault()
+def tool_calls_empty_list(wire: Wire) -> None:
+    for message in wire.messages:
+        message.setdefault("tool_calls", [])
+
+
+@fault()
+def tool_call_empty(wire: Wire) -> None:
+    for message in wire.messages[:1]:
+        message.setdefault("tool_calls", [{"index": 0, "id": ""}])
+
+
+@fault()
+def tool_id_missing(wire: Wire) -> None:
+    for entry in _entries(wire):
+        entry.pop("id", None)
+
+
+@fault()
+def tool_id_duplicate(wire: Wire) -> None:
+    openers = [entry for entry in _entries(wire) if entry.get("id")]
+    for entry in openers if len(openers) > wire.request.get("n", 1) else ():
+        entry["id"] = openers[0]["id"]
+
+
+@fault()
+def tool_id_repeated(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        for entry in rest if opener.get("id") else ():
+            entry["id"] = opener["id"]
+
+
+@fault()
+def tool_id_changed(wire: Wire) -> None:
+    for _, rest in _calls_in_pieces(wire):
+        for number, entry in enumerate(rest):
+            entry["id"] = f"piece_{number}"
+
+
+@fault()
+def tool_type_missing(wire: Wire) -> None:
+    for entry in _entries(wire):
+        entry.pop("type", None)
+
+
+@fault()
+def tool_field_blank(wire: Wire) -> None:
+    for _, rest in _calls_in_pieces(wire):
+        for entry in rest:
+            entry["type"] = ""
+
+
+@fault()
+def tool_name_repeated(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        for entry in rest:
+            entry["function"].setdefault("name", opener["function"].get("name"))
+
+
+@fault()
+def tool_name_late(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        if not rest[0]["function"].get("name"):
+            rest[0]["function"]["name"] = opener["function"].pop("name", None)
+
+
+@fault()
+def tool_name_split(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        name = as_text(opener["function"].get("name"))
+        if len(name) > 2 and not rest[0]["function"].get("name"):
+            opener["function"]["name"], rest[0]["function"]["name"] = name[:2], name[2:]
+
+
+@fault(Effect.DAMAGED)
+def tool_undeclared(wire: Wire) -> None:
+    for entry in _entries(wire):
+        if as_object(entry.get("function")).get("name"):
+            entry["function"]["name"] = "undeclared"
+
+
+@fault()
+def tool_arguments_not_a_string(wire: Wire) -> None:
+    for entry in _entries(wire) if not wire.is_stream else ():
+        if is_object(value := parse(as_text(as_object(entry.get("function")).get("arguments")))):
+            entry["function"]["arguments"] = value
+
+
+@fault()
+def tool_arguments_cumulative(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        if is_object(parse(_arguments([opener, *rest]))):
+            for number in reversed(range(len(rest))):
+                rest[number]["function"]["arguments"] = _arguments([opener, *rest[: number + 1]])
+
+
+@fault()
+def tool_arguments_placeholder(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        if opener["function"].get("arguments") == "" and parse(_arguments(rest)):
+            opener["function"]["arguments"] = "{}"
+
+
+@fault()
+def tool_arguments_resent(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire):
+        value = parse(_arguments([opener, *rest]))
+        event, part = next(found for found in wire.parts if _holds(found[1], rest[-1]))
+        if value and not part.get("finish_reason"):
+            entry = rest[-1] | {"function": {"arguments": json.dumps(value, indent=1)}}
+            again = event | {"choices": [part | {"delta": {"tool_calls": [entry]}}]}
+            wire.events.insert(wire.position(event) + 1, copy.deepcopy(again))
+
+
+@fault()
+def tool_arguments_empty(wire: Wire) -> None:
+    calls = streamed_calls(wire).values() if wire.is_stream else [[entry] for entry in _entries(wire)]
+    is_whole = not any(part.get("finish_reason") in ("length", "max_tokens") for _, part in wire.parts)
+    for call in calls if is_whole else ():
+        if all(is_object(entry.get("function")) for entry in call) and _arguments(call) == "{}":
+            for entry in call:
+                entry["function"]["arguments"] = ""
+
+
+def _holds(part: Json, entry: Json) -> bool:
+    return any(other is entry for other in objects_in(as_object(part.get("delta")).get("tool_calls")))

@@ -1,0 +1,178 @@
+"""Faults in a chat reply's envelope, role, content and usage."""
+
+import copy
+
+from ..jsontext import as_text, is_count, is_object
+from .registry import Effect, fault
+from .wire import Wire
+
+WITH_CHOICES = ("chat", "completions")
+
+
+def _drop(wire: Wire, key: str) -> None:
+    for event in wire.objects:
+        event.pop(key, None)
+
+
+@fault(dialects=WITH_CHOICES)
+def id_missing(wire: Wire) -> None:
+    _drop(wire, "id")
+
+
+@fault(dialects=WITH_CHOICES)
+def created_missing(wire: Wire) -> None:
+    _drop(wire, "created")
+
+
+@fault(dialects=WITH_CHOICES)
+def model_missing(wire: Wire) -> None:
+    _drop(wire, "model")
+
+
+@fault(dialects=WITH_CHOICES)
+def id_changed(wire: Wire) -> None:
+    for number, chunk in enumerate(wire.chunks):
+        chunk["id"] = f"reply-{number}"
+
+
+@fault(dialects=WITH_CHOICES)
+def created_changed(wire: Wire) -> None:
+    for number, chunk in enumerate(wire.chunks):
+        chunk["created"] = 1_700_000_000 + number
+
+
+@fault(dialects=WITH_CHOICES)
+def model_changed(wire: Wire) -> None:
+    for chunk in wire.chunks[1:]:
+        chunk["model"] = "another-model"
+
+
+@fault(dialects=WITH_CHOICES)
+def created_invalid(wire: Wire) -> None:
+    for event in wire.objects:
+        if is_count(event.get("created")):
+            event["created"] *= 1000
+
+
+@fault()
+def object_wrong(wire: Wire) -> None:
+    for event in wire.objects:
+        if "object" in event:
+            event["object"] = "completion"
+
+
+@fault(dialects=WITH_CHOICES)
+def envelope_blank(wire: Wire) -> None:
+    if wire.chunks:
+        blank = {
+            "id": "",
+            "object": "",
+            "created": 0,
+            "model": "",
+            "choices": [],
+            "prompt_filter_results": [],
+        }
+        wire.events.insert(wire.position(wire.chunks[0]), dict[str, object](blank))
+
+
+@fault(dialects=WITH_CHOICES)
+def choices_not_a_list(wire: Wire) -> None:
+    for chunk in wire.chunks:
+        if chunk.get("choices") == []:
+            chunk["choices"] = None
+
+
+@fault(dialects=WITH_CHOICES)
+def choice_index_missing(wire: Wire) -> None:
+    for _, part in wire.parts if wire.request.get("n", 1) == 1 else ():
+        part.pop("index", None)
+
+
+@fault(dialects=WITH_CHOICES)
+def choice_index_wrong(wire: Wire) -> None:
+    for number, (_, part) in enumerate(wire.parts if wire.request.get("n", 1) == 1 else ()):
+        part["index"] = number + 1
+
+
+@fault()
+def delta_missing(wire: Wire) -> None:
+    for _, part in wire.streamed_parts:
+        if part.get("delta") == {}:
+            del part["delta"]
+
+
+@fault()
+def role_missing(wire: Wire) -> None:
+    for message in wire.messages:
+        message.pop("role", None)
+
+
+@fault()
+def role_invalid(wire: Wire) -> None:
+    for message in wire.messages:
+        if "role" in message:
+            message["role"] = "model"
+
+
+@fault()
+def role_repeated(wire: Wire) -> None:
+    for message in wire.messages:
+        message["role"] = "assistant"
+
+
+@fault()
+def content_not_a_string(wire: Wire) -> None:
+    for message in wire.messages:
+        if as_text(message.get("content")):
+            message["content"] = [{"type": "text", "text": message["content"]}]
+
+
+@fault()
+def character_split(wire: Wire) -> None:
+    for event, part in wire.streamed_parts:
+        delta = part.get("delta")
+        text = as_text(delta.get("content")) if is_object(delta) else ""
+        if is_object(delta) and text.isprintable() and not text[-1:].isascii() and not part.get("finish_reason"):
+            data = text.encode()
+            rest = copy.deepcopy(event)
+            delta["content"] = data[:-1].decode(errors="surrogateescape")
+            rest["choices"] = [part | {"delta": {"content": data[-1:].decode(errors="surrogateescape")}}]
+            wire.events.insert(wire.position(event) + 1, rest)
+
+
+@fault(dialects=WITH_CHOICES)
+def usage_misplaced(wire: Wire) -> None:
+    if wire.streamed_parts and (last := wire.chunks[-1]).get("usage") and not last.get("choices"):
+        wire.parts[-1][0]["usage"] = last["usage"]
+        del wire.events[wire.position(last)]
+
+
+@fault(dialects=WITH_CHOICES)
+def usage_repeated(wire: Wire) -> None:
+    if wire.chunks and (last := wire.chunks[-1]).get("usage") and not last.get("choices"):
+        wire.events.insert(wire.position(last), copy.deepcopy(last))
+
+
+@fault(dialects=WITH_CHOICES)
+def usage_early(wire: Wire) -> None:
+    for number, (event, part) in enumerate(wire.streamed_parts if wire.usages else ()):
+        if not part.get("finish_reason") and not event.get("usage"):
+            event["usage"] = {"prompt_tokens": 1, "completion_tokens": 0, "total_tokens": 1, "step": number}
+
+
+@fault(dialects=WITH_CHOICES)
+def usage_count_missing(wire: Wire) -> None:
+    for usage in wire.usages:
+        usage["total_tokens"] = None
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def usage_total_wrong(wire: Wire) -> None:
+    for usage in wire.usages:
+        usage["total_tokens"] = usage.get("prompt_tokens")
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def usage_missing(wire: Wire) -> None:
+    if wire.is_stream:
+        wire.events = [event for event in wire.events if isinstance(event, bytes) or not event.get("usage")]

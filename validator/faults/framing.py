@@ -1,0 +1,135 @@
+"""Faults in how a reply is framed and how it fails, for any dialect."""
+
+from ..dialect import End
+from ..sse import BOM
+from .registry import Effect, fault
+from .wire import Wire
+
+CRASH = "The engine crashed"
+
+
+@fault(dialects=())
+def content_type_wrong(wire: Wire) -> None:
+    wire.content_type = "text/plain"
+
+
+@fault(dialects=())
+def byte_order_mark(wire: Wire) -> None:
+    wire.events.insert(0, BOM)
+
+
+@fault(dialects=())
+def separator_missing(wire: Wire) -> None:
+    wire.reframe = lambda frame: frame.replace(b"\n\n", b"\n")
+
+
+@fault()
+def data_prefix_missing(wire: Wire) -> None:
+    wire.reframe = lambda frame: frame[6:-1] if frame.startswith(b'data: {"') and frame.endswith(b"}\n\n") else frame
+
+
+@fault(dialects=())
+def keepalive_as_data(wire: Wire) -> None:
+    wire.insert_midway(b"data: : ping\n\n")
+
+
+@fault(dialects=())
+def event_without_data(wire: Wire) -> None:
+    wire.insert_midway(b"retry: 3000\n\n")
+
+
+@fault(dialects=())
+def comment_as_frame(wire: Wire) -> None:
+    wire.insert_midway(b": ping\n\n")
+
+
+@fault(dialects=())
+def stray_line(wire: Wire) -> None:
+    wire.insert_midway(b"INFO decoding\n\n")
+
+
+@fault()
+def foreign_event(wire: Wire) -> None:
+    wire.insert_midway(b'event: progress\ndata: {"percent": 40}\n\n')
+
+
+@fault(Effect.FAILED, dialects=())
+def json_invalid(wire: Wire) -> None:
+    wire.insert_midway(b'data: {"choices": [{"del\n\n')
+
+
+@fault(Effect.FAILED, dialects=())
+def utf8_invalid(wire: Wire) -> None:
+    for event in wire.objects[:1]:
+        event["note"] = "\udcff"
+
+
+@fault(dialects=())
+def json_nonstandard(wire: Wire) -> None:
+    for event in wire.objects[:1]:
+        event["tokens_per_second"] = float("nan")
+
+
+@fault(dialects=())
+def data_after_done(wire: Wire) -> None:
+    wire.events += wire.chunks[:1]
+
+
+@fault(dialects=())
+def done_after_body(wire: Wire) -> None:
+    if not wire.is_stream and wire.status == 200:
+        wire.events.append(b"\ndata: [DONE]\n\n")
+
+
+@fault(dialects=())
+def connection_not_closed(wire: Wire) -> None:
+    if wire.status == 200:
+        wire.end = End.CUT
+
+
+@fault(Effect.FAILED, dialects=())
+def stream_truncated(wire: Wire) -> None:
+    _crash(wire)
+
+
+@fault(Effect.FAILED, rule="stream-truncated", dialects=())
+def connection_cut(wire: Wire) -> None:
+    if _crash(wire, b'data: {"id": "'):
+        wire.end = End.CUT
+
+
+@fault(Effect.FAILED)
+def reply_failed(wire: Wire) -> None:
+    _crash(
+        wire,
+        b'data: {"error":{"message":"%s","type":"server_error","param":null,"code":null}}\n\n' % CRASH.encode(),
+    )
+
+
+@fault(Effect.FAILED, dialects=())
+def error_malformed(wire: Wire) -> None:
+    if wire.status >= 400:
+        wire.events = [{"detail": CRASH}]
+    else:
+        wire.insert_midway(b'data: {"error": "%s"}\n\n' % CRASH.encode())
+
+
+@fault(Effect.FAILED, dialects=())
+def error_under_200(wire: Wire) -> None:
+    if not wire.is_stream:
+        wire.status = 200
+        wire.events = [{"error": {"message": CRASH, "type": "server_error", "param": None, "code": None}}]
+
+
+@fault(Effect.FAILED, dialects=())
+def body_empty(wire: Wire) -> None:
+    if not wire.is_stream and wire.status == 200:
+        wire.events = []
+
+
+def _crash(wire: Wire, *last_words: bytes) -> bool:
+    """Stop the stream after its first event."""
+    if len(wire.chunks) < 2:
+        return False
+    wire.events[wire.position(wire.chunks[0]) + 1 :] = last_words
+    return True

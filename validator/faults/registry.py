@@ -1,0 +1,53 @@
+"""The catalogue of faults."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .wire import Wire
+
+
+class Effect(Enum):
+    """What a client gets through repair mode."""
+
+    RESTORED = auto()  # The reply as it was before the fault.
+    TRUNCATED = auto()  # A reply that ends as cut by length.
+    FAILED = auto()  # An error.
+    DAMAGED = auto()  # A reply that is still wrong: there is no safe repair.
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`rule` is the finding that it earns. Empty `dialects` means all."""
+
+    name: str
+    rule: str
+    effect: Effect
+    dialects: tuple[str, ...]
+    edit: Callable[[Wire], None]
+
+    def inject(self, wire: Wire) -> bool:
+        """Return whether the reply had a place for this fault."""
+        if self.dialects and wire.dialect not in self.dialects:
+            return False
+        before = wire.to_response()
+        self.edit(wire)
+        return wire.to_response() != before
+
+
+FAULTS: dict[str, Fault] = {}
+
+Edit = Callable[[Wire], None]
+
+
+def fault(
+    effect: Effect = Effect.RESTORED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
+) -> Callable[[Edit], Edit]:
+    """Register a function as the fault of its own name, which is also its rule's unless `rule` is given."""
+
+    def register(edit: Edit) -> Edit:
+        name = edit.__name__.replace("_", "-")
+        FAULTS[name] = Fault(name, rule or name, effect, dialects, edit)
+        return edit
+
+    return register

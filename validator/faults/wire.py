@@ -1,0 +1,95 @@
+"""A reply laid open for editing."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..capture import Capture, Response
+from ..delivery import EVENT_STREAM, JSON
+from ..dialect import End
+from ..jsontext import Json, as_object, is_object, objects_in, parse
+from ..sse import Parser
+
+DONE_FRAME = b"data: [DONE]\n\n"
+
+
+@dataclass
+class Wire:
+    """Each of `events` is an event's data, or bytes to send as they are. A body is a single event.
+
+    The selectors pass over whatever an earlier fault has made unrecognisable, so that faults combine.
+    """
+
+    dialect: str
+    request: Json
+    events: list[Json | bytes]
+    is_stream: bool = True
+    status: int = 200
+    content_type: str | None = None
+    end: End = End.CLEAN
+    reframe: Callable[[bytes], bytes] | None = None
+    """Applied to each frame as it is written."""
+
+    @classmethod
+    def of(cls, capture: Capture) -> "Wire":
+        response, request = capture.response, as_object(capture.request.body)
+        wire = cls(capture.dialect or "chat", request, [], status=response.status or 200, end=response.end)
+        if is_object(body := parse(response.body)):
+            wire.events, wire.is_stream = [body], False
+            return wire
+        parser = Parser()
+        parser.receive(response.body)
+        parser.close()
+        while frame := parser.next_frame():
+            wire.events.append(data if is_object(data := parse(frame.data or b"")) else frame.raw)
+        return wire
+
+    def frames(self) -> list[bytes]:
+        frames = [event if isinstance(event, bytes) else self._write(event) for event in self.events]
+        return [self.reframe(frame) for frame in frames] if self.reframe and self.is_stream else frames
+
+    def to_response(self) -> Response:
+        content_type = self.content_type or (EVENT_STREAM if self.is_stream else JSON)
+        return Response(self.status, {"content-type": content_type}, b"".join(self.frames()), self.end)
+
+    def position(self, event: Json) -> int:
+        return next(at for at, other in enumerate(self.events) if other is event)
+
+    def insert_midway(self, *events: Json | bytes) -> None:
+        """Put `events` after the first one, if this is a stream that has more."""
+        if self.is_stream and len(self.events) > 2:
+            self.events[1:1] = events
+
+    @property
+    def objects(self) -> list[Json]:
+        return objects_in(self.events)
+
+    @property
+    def chunks(self) -> list[Json]:
+        """The events, if this is a stream."""
+        return [event for event in self.objects if "error" not in event] if self.is_stream else []
+
+    @property
+    def parts(self) -> list[tuple[Json, Json]]:
+        """Each element of `choices`, with the event that it is in."""
+        return [(event, part) for event in self.objects for part in objects_in(event.get("choices"))]
+
+    @property
+    def streamed_parts(self) -> list[tuple[Json, Json]]:
+        return self.parts if self.is_stream else []
+
+    @property
+    def messages(self) -> list[Json]:
+        """Each delta, or in a body each message."""
+        return objects_in([part.get("delta" if self.is_stream else "message") for _, part in self.parts])
+
+    @property
+    def usages(self) -> list[Json]:
+        return objects_in([event.get("usage") for event in self.objects])
+
+    def _write(self, event: Json) -> bytes:
+        text = json.dumps(event, ensure_ascii=False).encode(errors="surrogateescape")
+        if not self.is_stream:
+            return text
+        is_named = self.dialect in ("responses", "messages") and "type" in event
+        return (f"event: {event['type']}\n".encode() if is_named else b"") + b"data: %s\n\n" % text

@@ -1,0 +1,70 @@
+"""Findings, and their wording."""
+
+import re
+import string
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from .catalogue import Level, Rule, rules
+from .jsontext import Json, quote
+
+_EXCERPT_WIDTH = 110
+
+
+@dataclass(slots=True)
+class Finding:
+    """A rule that fired in one exchange, described where it first did.
+
+    `event` counts a stream's events from 1, and is None for a body or the exchange as a whole. `repair` says
+    what repair mode does about it, if anything. `excerpt` is the wire text around `field`.
+    """
+
+    rule: str
+    level: Level
+    message: str
+    event: int | None = None
+    count: int = 1
+    repair: str | None = None
+    field: str | None = None
+    excerpt: str | None = None
+
+    def to_json(self) -> Json:
+        return {
+            "rule": self.rule,
+            "level": self.level.value,
+            "message": self.message,
+            "event": self.event,
+            "count": self.count,
+            "repair": self.repair,
+            "field": self.field,
+            "excerpt": self.excerpt,
+        }
+
+
+class _Wording(string.Formatter):
+    """In a message template, `!r` quotes a value from the wire as JSON."""
+
+    def convert_field(self, value: object, conversion: str | None) -> object:
+        return quote(value, 160) if conversion == "r" else value
+
+
+def describe(rule: Rule, case: str, facts: Mapping[str, object]) -> str:
+    return _Wording().vformat(rule.messages[case], (), facts)
+
+
+def excerpt(raw: bytes, field: str | None) -> str | None:
+    """The stretch of `raw` around the key `field`, or its end if that is not there."""
+    text = re.sub(r"\s*[\r\n]\s*", " ", raw[:100_000].decode(errors="backslashreplace")).strip()
+    at = text.find(f'"{field}"') if field else 0
+    if at < 0:
+        at = max(text.find('"choices"'), 0) + _EXCERPT_WIDTH // 3
+    start = max(0, min(at - _EXCERPT_WIDTH // 3, len(text) - _EXCERPT_WIDTH))
+    end = start + _EXCERPT_WIDTH
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "") or None
+
+
+def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
+    """Leave out each finding that is only a symptom of another."""
+    findings = list(findings)
+    explained = {symptom for finding in findings for symptom in rules()[finding.rule].explains}
+    return [finding for finding in findings if finding.rule not in explained]

@@ -1,0 +1,182 @@
+"""Reads a streamed reply: frames become events, the dialect judges them, and the delivery passes them on."""
+
+import re
+
+from .common.errors import flag_error
+from .delivery import Delivery
+from .dialect import SECONDS_AFTER_THE_END, Dialect, End
+from .events import Event
+from .failure import Failure
+from .framing import Framing, is_whole
+from .jsontext import as_object, encode, is_object, parse
+from .shortcut import Shortcut
+from .sse import DONE, Flaw, Frame, Parser
+
+_HOW_IT_STOPPED = {
+    End.CLEAN: "the server closed the stream",
+    End.CUT: "the connection broke",
+    End.OPEN: "the server went silent",
+}
+_SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
+
+
+class StreamReader:
+    def __init__(self, dialect: Dialect, delivery: Delivery, *, from_file: bool, shortcut: bool) -> None:
+        self._dialect = dialect
+        self._exchange = dialect.exchange
+        self._delivery = delivery
+        self._parser = Parser()
+        self._framing = Framing(dialect, from_file=from_file)
+        self._may_shortcut = shortcut and delivery.gathered is None
+        self._shortcut: Shortcut | None = None
+        self._last: Event | None = None
+        self._error_rule: str | None = None
+        self._cut_inside_output = False
+
+    @property
+    def events(self) -> int:
+        return self._framing.count
+
+    @property
+    def backlog(self) -> int:
+        return self._parser.backlog
+
+    @property
+    def patience(self) -> float | None:
+        return SECONDS_AFTER_THE_END if self._is_over else self._dialect.patience
+
+    @property
+    def _is_over(self) -> bool:
+        return self._dialect.ended or self._error_rule is not None
+
+    def feed(self, data: bytes) -> None:
+        parser = self._parser
+        parser.receive(data)
+        while True:
+            if self._shortcut is not None:
+                raw, count = parser.skip(self._shortcut.run)
+                if count:
+                    self._framing.skip(count)
+                    self._delivery.write(raw)
+                    self._last = None
+            frame = parser.next_frame()
+            if frame is None:
+                return
+            self._read_frame(frame)
+
+    def close(self, end: End) -> None:
+        self._parser.close()
+        self.feed(b"")
+        exchange, dialect = self._exchange, self._dialect
+        last = self._last or Event(self.events or None, b"")
+        mended = False
+        if self._error_rule is not None or self._framing.lost_an_event:
+            pass
+        elif dialect.ended:
+            mended = end is not End.CLEAN and bool(exchange.flag("connection-not-closed", last, end.value))
+        elif self._cut_inside_output:
+            exchange.flag("stream-truncated", last, how=f"{_HOW_IT_STOPPED[end]} inside an event").fail()
+        else:
+            mended = dialect.close(last, _HOW_IT_STOPPED[end])
+            self._framing.payloads.close(last)
+        self._pass_on()
+        self._write_gathered()
+        self._delivery.finish(End.CLEAN if mended else end)
+
+    def give_up(self) -> bytes:
+        """Let go of all that is held, and return the bytes not yet read."""
+        if self._last is not None:
+            self._last.changed = False
+        self._delivery.flush(held_too=True)
+        return self._parser.take_backlog()
+
+    def _read_frame(self, frame: Frame) -> None:
+        exchange = self._exchange
+        if frame.flaw is Flaw.UNFINISHED and not is_whole(frame) and not self._is_over:
+            self._cut_inside_output = bool(_SIGN_OF_MORE.search(frame.raw))
+            if not (exchange.strict or exchange.will_repair("stream-truncated")):
+                exchange.outbox.append(Event(None, frame.raw))
+            return
+        if self._is_over and frame.data is not None and frame.data.strip() != DONE:
+            self._read_latecomer(frame)
+            return
+        flagged = exchange.flagged
+        for event in self._framing.events(frame):
+            exchange.outbox.append(event)
+            if event.data is not None:
+                self._last, self._shortcut = event, None
+                self._read_event(event, flagged)
+            if exchange.failure is not None and (exchange.strict or not is_object(event.data)):
+                event.drop()
+            self._pass_on()
+        if self._dialect.ended:
+            self._write_gathered()
+
+    def _read_event(self, event: Event, flagged_before: int) -> None:
+        exchange, dialect = self._exchange, self._dialect
+        if self._error_rule is not None:
+            self._exchange.note_repair(self._error_rule)
+        elif event.data == DONE:
+            self._framing.payloads.close(event)
+            if self._framing.lost_an_event:
+                dialect.ended = True  # What the lost event held would be reported as missing.
+            else:
+                dialect.read_done(event)
+        elif dialect.ended:
+            exchange.flag("data-after-done", event).drop()
+        elif failure := dialect.find_error(event):
+            self._read_error(event, failure)
+        elif repeat := dialect.read_event(event):
+            is_plain = exchange.flagged == flagged_before and not event.changed and not event.holds
+            if is_plain and self._may_shortcut and len(exchange.outbox) == 1:
+                self._shortcut = Shortcut.learn(event.raw, repeat)
+
+    def _read_error(self, event: Event, failure: Failure) -> None:
+        exchange, dialect = self._exchange, self._dialect
+        exchange.server_error = failure.message
+        fault = flag_error(dialect, event, failure, streamed=True)
+        self._error_rule = "reply-failed" if fault is None else fault
+        if fault is None:
+            exchange.flag("reply-failed", event, repairable=False, message=failure.message)
+        if exchange.failure is not None:
+            return
+        if not exchange.will_repair(self._error_rule):
+            self._delivery.flush(held_too=True)
+            return
+        if not dialect.salvage(event):
+            event.drop()
+        if dialect.abandon() or not self._delivery.head_is_sent:
+            self._exchange.note_repair(self._error_rule)
+        as_sent = Event(None, event.raw) if fault is None and not event.changed else None
+        self._delivery.fail(failure, as_sent)
+
+    def _read_latecomer(self, frame: Frame) -> None:
+        """An event after the end. Nothing in it can matter, except to say what was lost."""
+        self._framing.skip(1)
+        event = Event(self.events, frame.raw, frame.name)
+        event.data = parse(frame.data or b"")
+        failure = self._dialect.find_error(event)
+        self._exchange.outbox.append(event)
+        if self._error_rule is None:
+            case = "error" if failure else "default"
+            self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()
+        elif failure or self._dialect.may_follow_error(as_object(event.data)):
+            self._exchange.note_repair(self._error_rule)
+        else:
+            self._exchange.flag("data-after-error", event).drop()
+        if self._exchange.failure is not None:
+            event.drop()
+        self._pass_on()
+
+    def _pass_on(self) -> None:
+        if self._exchange.failure is None:
+            self._delivery.flush()
+        else:
+            self._delivery.fail(self._exchange.failure)
+
+    def _write_gathered(self) -> None:
+        delivery = self._delivery
+        if delivery.gathered is not None and delivery.end is None:
+            delivery.flush(held_too=True)
+            delivery.write(encode(self._dialect.gather(delivery.gathered)))
+            delivery.finish(End.CLEAN)
