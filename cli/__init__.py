@@ -15,7 +15,7 @@ class _LazyGroup(click.Group):
         return import_module(f".{cmd_name}", __name__).command if cmd_name in COMMANDS else None
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "auto_envvar_prefix": "WIRELINT"})
 @click.version_option(package_name="wirelint")
 def main() -> None:
     """Check and repair what OpenAI-compatible LLM servers send.

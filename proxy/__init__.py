@@ -1,0 +1,1 @@
+"""The proxy: it relays every request to one upstream, and puts the replies it knows through the validator."""

@@ -119,7 +119,7 @@ def _read_request(data: object) -> Request:
 
 def _read_response(data: Json) -> Response:
     extra = dict(data)
-    status, headers = extra.pop("status", 200), extra.pop("headers", None) or {}
+    status, headers = extra.pop("status", 200), extra.pop("headers", None) or Json()
     end, silence = extra.pop("end", None) or "clean", extra.pop("silence", 0)
     if status is not None and not is_count(status):
         raise CaptureError(f'"status" is {quote(status)}; expected a number')

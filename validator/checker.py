@@ -64,7 +64,7 @@ class Checker:
         self._dialect: Dialect = kind(self._exchange)
         self._reports_only = mode is Mode.REPORT
         self._shortcut = shortcut
-        self._delivery = Delivery(self._dialect, 200, discard=self._reports_only)
+        self._delivery = Delivery(self._dialect, 200)
         self._reader: StreamReader | BodyReader | None = None
         self._upstream_head: Head | None = None
         self._upstream_end: End | None = None
@@ -89,14 +89,14 @@ class Checker:
     @property
     def head(self) -> Head | None:
         """The status and content type for the client. No output comes while this is None."""
-        if self._reports_only:
+        if self._reports_only and self._upstream_head:
             return self._upstream_head
         return self._delivery.head if self._delivery.head_is_sent else None
 
     @property
     def end(self) -> End | None:
         """How to end the client's response, once all of it has been handed out."""
-        return self._upstream_end if self._reports_only else self._delivery.end
+        return self._upstream_end if self._reports_only and self._upstream_head else self._delivery.end
 
     @property
     def patience(self) -> float | None:
@@ -106,6 +106,7 @@ class Checker:
     def start(self, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
         """Without `headers` the bytes are a bare file, whose status cannot change. Empty ones were not kept."""
         self._upstream_head = self._delivery.head = Head(status)
+        self._delivery.discards = self._reports_only
         self._from_file = self._delivery.head_is_sent = headers is None
         if headers:
             self._content_type = next((v for k, v in headers.items() if k.lower() == "content-type"), "")

@@ -21,16 +21,16 @@ class Head(NamedTuple):
 class Delivery:
     """The head stays open to change until the first event goes out, so an early error gets a real status."""
 
-    def __init__(self, dialect: Dialect, status: int, *, discard: bool) -> None:
+    def __init__(self, dialect: Dialect, status: int) -> None:
         self.head = Head(status)
         self.head_is_sent = False
         self.as_stream = False
+        self.discards = False
         self.end: End | None = None
         self.gathered: list[Json] | None = None
         """While this is a list, events are collected in it instead of being written."""
         self._dialect = dialect
         self._outbox = dialect.exchange.outbox
-        self._discard = discard
         self._pending: list[bytes] = []
         self._inside_frame = False
 
@@ -42,7 +42,7 @@ class Delivery:
         return output
 
     def write(self, data: bytes) -> None:
-        if self.end is None and not self._discard:
+        if self.end is None and not self.discards:
             self._pending.append(data)
 
     def set_content_type(self, content_type: str) -> None:
@@ -59,7 +59,7 @@ class Delivery:
                 continue
             if event.data is not None:
                 self.head_is_sent = True
-            if not self._discard:
+            if not self.discards:
                 self._write_frame(event)
 
     def finish(self, end: End) -> None:

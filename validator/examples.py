@@ -19,7 +19,7 @@ _ABSENT = "$absent"
 
 def wrong_example(rule: Rule) -> Capture | None:
     """An exchange that breaks `rule` and no other."""
-    return (rule.example and build_example(rule.id, rule.example, rule.example["wrong"])) or None
+    return build_example(rule.id, rule.example, rule.example["wrong"]) if rule.example else None
 
 
 def right_example(rule: Rule) -> Capture | None:

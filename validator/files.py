@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass, field
 
 from .capture import Capture, CaptureError, Request, Response
-from .jsontext import UNREADABLE, Json, decode, is_array, is_object, parse
+from .jsontext import Json, is_array, is_object, parse
 from .sse import BOM
 
 _MAX_INFLATED = 2**31
@@ -67,8 +67,8 @@ def _inflate(data: bytes) -> bytes:
 
 def _read_captures(text: bytes, name: str) -> File | None:
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
-    if not any(_is_capture(_parse(line)) for _, line in lines[:2]):
-        whole = _parse(text)
+    if not any(_is_capture(parse(line)) for _, line in lines[:2]):
+        whole = parse(text)
         entries = whole if is_array(whole) else [whole]
         if entries and _is_capture(entries[0]):
             return File([_capture(entry, f"{name}:{number}") for number, entry in enumerate(entries, 1)])
@@ -77,20 +77,13 @@ def _read_captures(text: bytes, name: str) -> File | None:
         return None
     file = File([])
     for number, line in lines:
-        if (data := _parse(line.removeprefix(BOM))) is not None:
+        if (data := parse(line.removeprefix(BOM))) is not None:
             file.captures.append(_capture(data, f"{name}:{number}"))
         elif number == lines[-1][0] and line.startswith(b"{"):
             file.skipped.append(f"{name}:{number}: the last line is cut short, and was not checked")
         else:
             raise CaptureError(f"{name}:{number}: the line is not JSON")
     return file
-
-
-def _parse(text: bytes) -> object:
-    try:
-        return decode(text)
-    except UNREADABLE:
-        return parse(text)
 
 
 def _is_capture(data: object) -> bool:

@@ -42,7 +42,11 @@ def objects_in(value: object) -> list[Json]:
 def parse(text: str | bytes) -> Any:
     """The value of `text`, or None if it is not JSON."""
     try:
-        return json.loads(text)
+        return decode(text)
+    except UNREADABLE:
+        pass
+    try:
+        return json.loads(text)  # Slower, but it takes lone surrogates and NaN.
     except UNREADABLE:
         return None
 

@@ -287,7 +287,7 @@ class Chat(Dialect):
         return is_in_order or self._usage.closes_out
 
     def _make_chunk(self, near: Event) -> Event:
-        chunk = self._envelope.supplied(near, self.chunk_kind) | {"choices": []}
+        chunk: Json = {**self._envelope.supplied(near, self.chunk_kind), "choices": []}
         if self.exchange.ask.usage:
             chunk["usage"] = None
         return Event.made(chunk, number=near.number)

@@ -1,5 +1,8 @@
 """What one choice says: its role, text, reasoning and calls, from a `message` or from many a `delta`."""
 
+from functools import partial
+
+from ..common.arguments import Arguments
 from ..common.cutter import Cutter
 from ..events import Event, Spot
 from ..exchange import Exchange
@@ -60,12 +63,12 @@ class Message:
         if len(filled) != 1 or part.get("logprobs") or self.cutter:
             return None
         key, call = filled[0], self.calls.steady_call
-        if key in _TEXT_KEYS and is_object(delta) and isinstance(delta[key], str):
-            return Repeat(key, lambda text: self._take_text(key, text))
+        if key in _TEXT_KEYS and isinstance(delta[key], str):
+            return Repeat(key, partial(self._take_text, key))
         entries = objects_in(delta[key]) if key == "tool_calls" else []
-        if call and len(entries) == 1 and list(as_object(entries[0].get("function"))) == ["arguments"]:
-            if not call.is_free_form and entries[0]["function"]["arguments"]:
-                return Repeat("arguments", lambda text: call.arguments.take_plain(text) and self._count_piece())
+        function = as_object(entries[0].get("function")) if len(entries) == 1 else {}
+        if call and not call.is_free_form and list(function) == ["arguments"] and function["arguments"]:
+            return Repeat("arguments", partial(self._take_arguments, call.arguments))
         return None
 
     def let_go(self, *, cut_short: bool) -> None:
@@ -78,9 +81,10 @@ class Message:
         self.pieces += 1
         return True
 
-    def _count_piece(self) -> bool:
-        self.pieces += 1
-        return True
+    def _take_arguments(self, arguments: Arguments, text: str) -> bool:
+        is_taken = arguments.take_plain(text)
+        self.pieces += is_taken
+        return is_taken
 
     def _supply(self, event: Event, part: Json) -> Json:
         """The server may have put the output under another dialect's or mode's key."""

@@ -108,11 +108,7 @@ class Arguments:
             self._rewrite("tool-arguments-cumulative", unsent)
         elif parse(rest) == parse(first) or (final and first.lstrip().startswith(rest.strip())):
             self._rewrite("tool-arguments-resent", unsent)
-        elif (
-            len(rest) > 4 * len(first) + 256
-            or rest.lstrip()[0] != "{"
-            or (rest.rstrip().endswith("}") and shape_of(rest) is not Shape.CUT)
-        ):
+        elif len(rest) > 4 * len(first) + 256 or rest.lstrip()[0] != "{" or shape_of(rest) is not Shape.CUT:
             self._give_up()
 
     def _give_up(self) -> None:

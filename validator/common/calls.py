@@ -19,9 +19,7 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
         return
     if len(choice.calls) > 1 and not ask.parallel_calls:
         flag("parallel-calls-ignored", event, count=len(choice.calls))
-    for call in choice.calls:
-        if reason in CUT_SHORT and call is choice.calls[-1]:
-            continue
+    for call in choice.calls[:-1] if reason in CUT_SHORT else choice.calls:
         if ask.tools is not None and call.name not in ask.tools:
             flag("tool-undeclared", event, name=call.name, declared=list(ask.tools))
         elif ask.allowed_tools is not None and call.name not in ask.allowed_tools:

@@ -78,7 +78,7 @@ def data_after_error(wire: Wire) -> None:
 @fault(dialects=WITH_CHOICES)
 def terminal_chunk_repeated(wire: Wire) -> None:
     for event, part in _finishes(wire) if wire.is_stream else ():
-        output = {"delta": {}} if wire.dialect == "chat" else {"text": ""}
+        output: Json = {"delta": {}} if wire.dialect == "chat" else {"text": ""}
         again = event | {"choices": [part | output | {"finish_reason": "stop"}], "usage": None}
         wire.events.insert(wire.position(event) + 1, copy.deepcopy(again))
 

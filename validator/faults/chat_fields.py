@@ -2,7 +2,7 @@
 
 import copy
 
-from ..jsontext import as_text, is_count, is_object
+from ..jsontext import Json, as_text, is_count, is_object
 from .registry import Effect, fault
 from .wire import Wire
 
@@ -64,7 +64,7 @@ def object_wrong(wire: Wire) -> None:
 @fault(dialects=WITH_CHOICES)
 def envelope_blank(wire: Wire) -> None:
     if wire.chunks:
-        blank = {
+        blank: Json = {
             "id": "",
             "object": "",
             "created": 0,
@@ -72,7 +72,7 @@ def envelope_blank(wire: Wire) -> None:
             "choices": [],
             "prompt_filter_results": [],
         }
-        wire.events.insert(wire.position(wire.chunks[0]), dict[str, object](blank))
+        wire.events.insert(wire.position(wire.chunks[0]), blank)
 
 
 @fault(dialects=WITH_CHOICES)

@@ -111,7 +111,7 @@ def error_malformed(wire: Wire) -> None:
     if wire.status >= 400:
         wire.events = [{"detail": CRASH}]
     else:
-        wire.insert_midway(b'data: {"error": "%s"}\n\n' % CRASH.encode())
+        _crash(wire, b'data: {"error": "%s"}\n\n' % CRASH.encode())
 
 
 @fault(Effect.FAILED, dialects=())

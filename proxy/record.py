@@ -1,0 +1,60 @@
+"""What is known of an exchange once it is over."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..validator import Capture, End, Request, Response, Result
+from ..validator.jsontext import Json
+
+MAX_UNCHECKED_BODY = 2**20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Free of credentials. `status` is the one that the client got."""
+
+    method: str
+    path: str
+    status: int | None
+    seconds: float
+    end: End
+    result: Result
+    capture: Capture | None
+
+
+class Tape:
+    """What the upstream sent, and when."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._time = time.time()
+        self._began = time.monotonic()
+        self._status: int | None = None
+        self._headers: dict[str, str] = {}
+        self._body = bytearray()
+        self._timing: Json = {"reads": []}
+        self._extra: Json = {}
+
+    def start(self, status: int, headers: Mapping[str, str]) -> None:
+        self._status = status
+        self._timing["head"] = self._elapsed()
+        stale = ("content-encoding", "content-length")  # The body is kept inflated.
+        self._headers = {name.lower(): value for name, value in headers.items() if name.lower() not in stale}
+
+    def add(self, data: bytes) -> None:
+        if len(self._body) + len(data) > self._limit:
+            self._limit = 0
+            self._extra["unchecked"] = "the body was too large to record"
+        else:
+            self._body += data
+            self._timing["reads"].append([self._elapsed(), len(data)])
+
+    def to_capture(self, result: Result, request: Request, end: End, silence: float, problem: str | None) -> Capture:
+        timing = {"timing": self._timing | {"end": self._elapsed()}}
+        response = Response(self._status, self._headers, bytes(self._body), end, round(silence, 3), problem, timing)
+        extra = {"version": 1, **self._extra, **({"unchecked": result.unchecked} if result.unchecked else {})}
+        return Capture(result.name, request, response, result.dialect, round(self._time, 3), extra)
+
+    def _elapsed(self) -> float:
+        return round(time.monotonic() - self._began, 4)

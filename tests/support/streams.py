@@ -1,0 +1,72 @@
+"""Short ways to write an exchange and to run it. Pieces are those of specs/examples.yaml."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from wirelint.validator import Capture, Checker, Mode, Policy, Response
+from wirelint.validator.examples import build_example
+
+
+def exchange(*items, **setting) -> Capture:
+    return build_example("test", setting, list(items))
+
+
+def raw(text: str) -> dict:
+    return {"raw": text}
+
+
+def piece(arguments: str, index=0, **more) -> dict:
+    """A chunk that goes on with a call."""
+    return {"city": {"function.arguments": arguments, "call.index": index, **more}}
+
+
+def text(content: str, **more) -> dict:
+    return {"text": {"delta.content": content, **more}}
+
+
+@dataclass
+class Run:
+    findings: list
+    delivered: Capture
+    outputs: list[bytes]
+
+    @property
+    def rules(self) -> list[str]:
+        return [finding.rule for finding in self.findings]
+
+    @property
+    def body(self) -> bytes:
+        return self.delivered.response.body
+
+    @property
+    def events(self) -> list[dict]:
+        return [json.loads(data) for data in re.findall(rb"^data: ?(\{.*)$", self.body, re.M)]
+
+
+def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, **policy) -> Run:
+    """`reads` is the body in pieces; by default it comes whole."""
+    response = capture.response
+    checker = Checker(
+        capture.dialect,
+        capture.request.body,
+        mode=Mode(mode),
+        policy=Policy(**policy) if policy else None,
+        shortcut=shortcut,
+    )
+    checker.start(response.status, response.headers)
+    outputs = [checker.feed(data) for data in ([response.body] if reads is None else reads)]
+    outputs.append(checker.close(response.end, silence=response.silence))
+    headers = {"content-type": checker.head.content_type} if checker.head.content_type else response.headers
+    delivered = Response(checker.head.status, headers, b"".join(outputs), checker.end)
+    return Run(checker.findings, replace(capture, response=delivered), outputs)
+
+
+def by_event(capture: Capture) -> list[bytes]:
+    return re.findall(rb"(?s).*?\n\n", capture.response.body)
+
+
+def cut_at(data: bytes, points) -> list[bytes]:
+    edges = [0, *sorted(point % (len(data) + 1) for point in points), len(data)]
+    return [data[start:end] for start, end in pairwise(edges)]
