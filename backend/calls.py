@@ -61,9 +61,7 @@ class JsonCall:
         if self._head in self._candidates:
             return text
         seen = self._head + text
-        self._candidates = {
-            head: name for head, name in self._candidates.items() if head.startswith(seen[: len(head)])
-        }
+        self._candidates = {head: name for head, name in self._candidates.items() if head.startswith(seen[: len(head)])}
         if not self._candidates:
             raise ValueError("a tool call escaped its grammar")
         length = max(map(len, self._candidates))
@@ -111,9 +109,7 @@ class NativeCall:
 
     reads_control_tokens = True
 
-    def __init__(
-        self, parse: CallParser, end: str, tools: list[dict[str, Any]], *, several: bool, offset: int
-    ) -> None:
+    def __init__(self, parse: CallParser, end: str, tools: list[dict[str, Any]], *, several: bool, offset: int) -> None:
         self.next_state = CONTENT
         self._parse = parse
         self._end = end
@@ -143,8 +139,7 @@ class NativeCall:
             parsed = self._parse(self._text, self._tools)
             calls = cast(list[dict[str, Any]], parsed if isinstance(parsed, list) else [parsed])
             found = [
-                (call["name"], json.dumps(call["arguments"], ensure_ascii=False, allow_nan=False))
-                for call in calls
+                (call["name"], json.dumps(call["arguments"], ensure_ascii=False, allow_nan=False)) for call in calls
             ]
         except Exception:  # each parser has its own ways to refuse
             return []

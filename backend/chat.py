@@ -35,9 +35,7 @@ class Chat(Exchange):
             prompt_param="messages",
             limit=min(filter(None, (request.max_tokens, request.max_completion_tokens)), default=None),
             top_logprobs=request.top_logprobs if request.logprobs else None,
-            matcher=matcher_for(
-                request, model.markup, model.grammar_tokenizer, reasoning_open=reasoning_open
-            ),
+            matcher=matcher_for(request, model.markup, model.grammar_tokenizer, reasoning_open=reasoning_open),
         )
         super().__init__(model.name, request, jobs)
         self._wants_logprobs = request.logprobs

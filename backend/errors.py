@@ -10,9 +10,7 @@ class StartupError(Exception):
 class ApiError(Exception):
     """A refused or failed request, in OpenAI's terms."""
 
-    def __init__(
-        self, message: str, *, param: str | None = None, code: str | None = None, status: int = 400
-    ) -> None:
+    def __init__(self, message: str, *, param: str | None = None, code: str | None = None, status: int = 400) -> None:
         super().__init__(message)
         self.param = param
         self.code = code

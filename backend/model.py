@@ -46,9 +46,7 @@ class Model:
         return self._tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False)
 
     def apply_template(self, turns: list[dict[str, Any]], **options: Any) -> str:
-        return self._tokenizer.apply_chat_template(
-            turns, tokenize=False, add_generation_prompt=True, **options
-        )
+        return self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, **options)
 
 
 def on_cpu() -> bool:

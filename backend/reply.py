@@ -51,8 +51,8 @@ class Reply:
     def _finish(self) -> list[Event]:
         self.finished = True
         cut = self.tokens == self._limit
-        # Half a character becomes U+FFFD, so that its tokens are not lost without a trace.
-        last = self._parser.feed(self._decoder.decode(b"", final=True))
+        # Half a character is the model's mistake, shown as U+FFFD, unless it was the limit that halved it.
+        last = self._parser.feed(self._decoder.decode(b"", final=not cut))
         events = self._annotate(last + self._parser.finish(cut=cut))
         reason = "length" if cut else "tool_calls" if self._called else "stop"
         return [*events, Finish(reason, self.tokens, self._reasoning_tokens, self.cached_tokens)]

@@ -115,9 +115,7 @@ async def _shaped_errors(request: web.Request, handler: Handler) -> web.StreamRe
     try:
         return await handler(request)
     except web.HTTPException as refusal:
-        error = ApiError(
-            f"{refusal.reason}: {request.method} {request.rel_url.raw_path}", status=refusal.status
-        )
+        error = ApiError(f"{refusal.reason}: {request.method} {request.rel_url.raw_path}", status=refusal.status)
         if "Allow" in refusal.headers:
             headers["Allow"] = refusal.headers["Allow"]
     except (web.RequestPayloadError, ConnectionError) as cause:

@@ -25,17 +25,13 @@ class Vocabulary:
             if any(self.pieces[token] in marker.encode() for marker in markers)
         }
         hidden = self.control_tokens - in_markers
-        return LLTokenizer(
-            TokenizerWrapper(_Speller(self, hidden, encode)), eos_token=sorted(self.end_tokens)
-        )
+        return LLTokenizer(TokenizerWrapper(_Speller(self, hidden, encode)), eos_token=sorted(self.end_tokens))
 
 
 class _Speller:
     """What llguidance asks of a tokenizer: the table, and tokens that spell a given text exactly."""
 
-    def __init__(
-        self, vocabulary: Vocabulary, hidden: frozenset[int], encode: Callable[[str], list[int]]
-    ) -> None:
+    def __init__(self, vocabulary: Vocabulary, hidden: frozenset[int], encode: Callable[[str], list[int]]) -> None:
         self.tokens = vocabulary.pieces
         self.special_token_ids = sorted(hidden)
         self.eos_token_id = min(vocabulary.end_tokens)

@@ -24,9 +24,7 @@ def bundled_backend(model: str | None) -> Generator[str]:
     if model is not None:
         command.append(f"--model={model}")
     # In a session of its own the child does not get the terminal's Ctrl-C, so the parent can drain first.
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-    ) as child:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
         assert child.stdin and child.stdout
         try:
             url = _announced_url(child.stdout)

@@ -112,9 +112,7 @@ def _gather_choice(choices: list[dict]) -> dict:
             calls[-1]["function"]["arguments"] += more
     message = {key: "".join(d.get(key) or "" for d in deltas) for key in ("content", "reasoning_content")}
     logprobs = [entry for choice in choices if choice["logprobs"] for entry in choice["logprobs"]["content"]]
-    return _summary(
-        choices[-1] | {"message": message | {"tool_calls": calls}, "logprobs": {"content": logprobs}}
-    )
+    return _summary(choices[-1] | {"message": message | {"tool_calls": calls}, "logprobs": {"content": logprobs}})
 
 
 def _summary(choice: dict) -> dict:

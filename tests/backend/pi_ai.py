@@ -22,9 +22,7 @@ def main() -> int:
         sys.exit("This check needs Node 22 and npm.")
     with tempfile.TemporaryDirectory() as folder:
         quiet = ["--no-audit", "--no-fund", "--loglevel=error"]
-        subprocess.run(
-            ["npm", "install", "--prefix", folder, "--ignore-scripts", *quiet, PACKAGE], check=True
-        )
+        subprocess.run(["npm", "install", "--prefix", folder, "--ignore-scripts", *quiet, PACKAGE], check=True)
         script = shutil.copy(Path(__file__).with_suffix(".mjs"), folder)
         with nullcontext(sys.argv[1]) if sys.argv[1:] else bundled_backend(SMOL) as url:
             return subprocess.run(["node", script, url], timeout=300).returncode

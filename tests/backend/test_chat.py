@@ -22,9 +22,7 @@ CLOCK = {"type": "function", "function": {"name": "get_time"}}
     ("limit", "content", "tokens", "finish"),
     [(1, "Hello", 1, "length"), (3, "Hello world again", 3, "length"), (4, "Hello world again", 3, "stop")],
 )
-async def test_a_reply_is_length_exactly_when_it_used_its_limit(
-    client, parameter, limit, content, tokens, finish
-):
+async def test_a_reply_is_length_exactly_when_it_used_its_limit(client, parameter, limit, content, tokens, finish):
     reply = await client.reply(**GREETING, **{parameter: limit})
     assert (reply["content"], reply["tokens"], reply["finish"]) == (content, tokens, finish)
 
@@ -84,9 +82,7 @@ async def test_replies_without_a_seed_differ(client):
     assert first["choices"] != second["choices"]
 
 
-@pytest.mark.parametrize(
-    "narrow", [{"top_k": 1}, {"top_p": 0}, {"top_p": 1e-4}, {"min_p": 1}, {"temperature": 1e-40}]
-)
+@pytest.mark.parametrize("narrow", [{"top_k": 1}, {"top_p": 0}, {"top_p": 1e-4}, {"min_p": 1}, {"temperature": 1e-40}])
 async def test_the_narrowest_sampling_is_greedy(client, narrow):
     assert await client.reply(max_tokens=8, **narrow) == await client.reply(max_tokens=8, temperature=0)
 
@@ -143,9 +139,7 @@ async def test_auto_is_constrained_once_a_call_opens(client, parallel, finish):
     assert (len(reply["calls"]) > 1, reply["finish"]) == (parallel, finish)
 
 
-@pytest.mark.parametrize(
-    "fields", [{}, {"tool_choice": "required"}, {"response_format": {"type": "json_object"}}]
-)
+@pytest.mark.parametrize("fields", [{}, {"tool_choice": "required"}, {"response_format": {"type": "json_object"}}])
 async def test_the_parser_reads_whatever_the_grammar_allows(client, fields):
     """Random walks, drawn to the pieces of markers, so that they spell and misspell them in many ways."""
     pieces = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<tool", "_call", ">\n", ">", "<", "}}"]
@@ -199,7 +193,5 @@ async def test_the_sdk_stream_helper_completes_a_call_and_the_turn_after(client)
         assert message.content is None
         assert call.function.parsed_arguments["city"] in ("Paris", "Tokyo")
         history = [*HELLO, message, {"role": "tool", "tool_call_id": call.id, "content": "Sunny"}]
-        answer = await sdk.chat.completions.create(
-            model="default", messages=history, tools=[tool], extra_body=GREETING
-        )
+        answer = await sdk.chat.completions.create(model="default", messages=history, tools=[tool], extra_body=GREETING)
     assert (answer.model, answer.choices[0].message.content) == (listed.id, "Hello world again")

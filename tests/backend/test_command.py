@@ -60,13 +60,9 @@ def test_the_command_prints_its_address_and_stops_cleanly(tiny_model):
 def test_a_port_in_use(tiny_model):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
-        result = subprocess.run(
-            [*BACKEND, "--model", tiny_model, "--port", port], capture_output=True, text=True
-        )
+        result = subprocess.run([*BACKEND, "--model", tiny_model, "--port", port], capture_output=True, text=True)
     assert result.returncode == 2
-    assert result.stderr.endswith(
-        f"Error: cannot listen on '127.0.0.1', port {port}: Address already in use\n"
-    )
+    assert result.stderr.endswith(f"Error: cannot listen on '127.0.0.1', port {port}: Address already in use\n")
 
 
 def test_the_bundled_backend_stops_with_its_block(tiny_model):

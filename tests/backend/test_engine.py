@@ -70,9 +70,7 @@ async def test_a_reply_is_the_same_alone_and_in_company(tiny_model, valve, tunin
 
 
 @pytest.mark.parametrize("run_ahead", [False, True])
-@pytest.mark.parametrize(
-    "config", [{}, {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"]}]
-)
+@pytest.mark.parametrize("config", [{}, {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"]}])
 async def test_the_prompt_cache_is_used_and_changes_nothing(tmp_path, config, run_ahead):
     model = build_tiny_model(tmp_path, **config)
     first = question(3)
@@ -138,9 +136,7 @@ async def test_a_failure_ends_the_stream_with_an_error_and_drops_the_connection(
     url = client.url.removeprefix("http://").split(":")
     reader, writer = await asyncio.open_connection(url[0], int(url[1]))
     body = json.dumps({"messages": HELLO, "stream": True, **crash()}).encode()
-    writer.write(
-        b"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % len(body) + body
-    )
+    writer.write(b"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % len(body) + body)
     raw = await reader.read()
     writer.close()
     assert b'"content":" boom"' in raw

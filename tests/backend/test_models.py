@@ -41,10 +41,7 @@ def test_a_template_without_tools_gets_them_as_text(tmp_path):
     prompt = prompt_for(tmp_path, CHATML)
     assert prompt.startswith("<|im_start|>system\nBe brief.\n\nYou can call these tools:\n")
     assert json.dumps(WEATHER["function"]) in prompt
-    assert (
-        'assistant\n<tool_call>\n{"name": "get_weather", "arguments": {"city": "Paris"}}\n</tool_call>'
-        in prompt
-    )
+    assert 'assistant\n<tool_call>\n{"name": "get_weather", "arguments": {"city": "Paris"}}\n</tool_call>' in prompt
     assert "user\n<tool_response>\nSunny\n</tool_response>" in prompt
     assert "You can call" not in prompt_for(tmp_path, CHATML, tool_choice="none")
 
@@ -60,9 +57,7 @@ def test_a_template_with_tools_gets_them_as_data(tmp_path):
 
 def test_a_template_without_a_system_role(tmp_path):
     template = "{% if messages[0].role == 'system' %}{{ raise_exception('No system') }}{% endif %}" + CHATML
-    assert prompt_for(tmp_path, template, tools=[]).startswith(
-        "<|im_start|>user\nBe brief.\n\nHello<|im_end|>"
-    )
+    assert prompt_for(tmp_path, template, tools=[]).startswith("<|im_start|>user\nBe brief.\n\nHello<|im_end|>")
 
 
 async def test_a_native_format_is_parsed_by_mlx_lm_and_gives_way_to_json_when_forced(tmp_path):
@@ -105,9 +100,7 @@ async def test_a_sentencepiece_tokenizer(tmp_path):
     said = dictate() | {"logit_bias": {token: 100 - 4 * rank for rank, token in enumerate(script)}}
     async with serving(model) as client:
         assert (await client.reply(**said))["content"] == "Hi thereé"
-        assert (await client.body("/v1/completions", prompt="a", **said))["choices"][0][
-            "text"
-        ] == " Hi thereé"
+        assert (await client.body("/v1/completions", prompt="a", **said))["choices"][0]["text"] == " Hi thereé"
         forced = await client.reply(tools=[WEATHER], tool_choice=WEATHER, temperature=0)
     assert json.loads(forced["calls"][0][1])["city"] in ("Paris", "Tokyo")
 

@@ -136,7 +136,7 @@ def test_a_cut_anywhere_is_length_and_the_same_piecemeal_as_at_once(reply, data)
     assert cut.finish == "length"
     for (name, arguments), (whole_name, whole_arguments) in zip(cut.calls, whole.calls, strict=False):
         assert name == whole_name
-        assert whole_arguments.startswith(arguments.removesuffix("\ufffd"))
+        assert whole_arguments.startswith(arguments)
 
 
 @quick
@@ -167,9 +167,7 @@ def test_interleaved_replies_never_mix(first, second, data):
 
 def test_text_and_arguments_are_not_held_back():
     pieces = [b"Hi <", b"b", b"<tool_call>", b'\n{"name": "p', b'ut", "arguments": {"a', b'": 1}}']
-    seen = [
-        (now.content, [list(call) for call in now.calls]) for now in steps(pieces, syntax_for(), cut=True)
-    ]
+    seen = [(now.content, [list(call) for call in now.calls]) for now in steps(pieces, syntax_for(), cut=True)]
     assert seen == [
         ("Hi ", []),
         ("Hi <b", []),
@@ -185,6 +183,7 @@ def test_text_and_arguments_are_not_held_back():
     [
         ("Hi <tool_ca", {}, Outcome("Hi <tool_ca")),
         ("<think>Hm</thi", {}, Outcome(reasoning="Hm</thi")),
+        (b"Hi \xf0\x9f", {}, Outcome("Hi ")),
         ("Hi EN", {"stop": "END"}, Outcome("Hi EN")),
         ("Hi END", {"stop": "END"}, Outcome("Hi ")),
         (json_call("put", "{}"), {}, Outcome(calls=[["put", "{}"]])),
@@ -200,9 +199,7 @@ def test_what_is_held_at_the_limit(text, fields, expected):
 
 def test_a_stop_string_applies_to_content_alone():
     text = "<think>in</think>a" + json_call("put", '{"in": 1}')
-    assert run(text, syntax_for(stop=["in", "call"])) == Outcome(
-        "a", "in", [["put", '{"in": 1}']], "tool_calls"
-    )
+    assert run(text, syntax_for(stop=["in", "call"])) == Outcome("a", "in", [["put", '{"in": 1}']], "tool_calls")
 
 
 def test_json_may_quote_a_marker():
@@ -221,12 +218,8 @@ def test_json_may_quote_a_marker():
     ],
 )
 def test_a_native_call_reads_control_tokens_and_is_text_if_it_is_no_call(pieces, options, expected):
-    outcome = run(
-        ["[TOOL_CALLS]", *pieces], syntax_for(MISTRAL), controls=[b"[TOOL_CALLS]", b"[ARGS]"], **options
-    )
-    assert (outcome.calls, outcome.content) == (
-        ([], expected) if isinstance(expected, str) else (expected, "")
-    )
+    outcome = run(["[TOOL_CALLS]", *pieces], syntax_for(MISTRAL), controls=[b"[TOOL_CALLS]", b"[ARGS]"], **options)
+    assert (outcome.calls, outcome.content) == (([], expected) if isinstance(expected, str) else (expected, ""))
 
 
 def test_a_native_format_ends_after_one_call_when_parallel_calls_are_off():

@@ -49,9 +49,7 @@ def test_a_natural_end_a_limit_and_a_stop_string(sdk):
     assert (stopped.finish_reason, stopped.message.content) == ("stop", "Hel")
 
 
-@pytest.mark.parametrize(
-    ("history", "tool_choice"), [([*called("Tokyo"), *called("Paris")], "auto"), ([], "required")]
-)
+@pytest.mark.parametrize(("history", "tool_choice"), [([*called("Tokyo"), *called("Paris")], "auto"), ([], "required")])
 def test_a_tool_call(sdk, history, tool_choice):
     messages = [*history, asked("Weather in Tokyo?")]
     choice = sdk.chat.completions.create(
