@@ -33,6 +33,7 @@ class Ask:
     stream: bool | None = None
     choices: int | None = None
     limit: int | None = None
+    limit_binds_usage: bool = True
     usage: bool | None = None
     running_usage: bool = False
     tools: Mapping[str, Tool] | None = None

@@ -6,7 +6,7 @@ from .common.errors import check_error_status, flag_error, read_error
 from .delivery import EVENT_STREAM, JSON, Delivery
 from .dialect import SECONDS_AFTER_THE_END, Dialect, End
 from .events import ABSENT, Event
-from .jsontext import is_object, parse
+from .jsontext import is_object, parse, split_value
 from .payload import PayloadReader
 from .sse import BOM
 
@@ -30,8 +30,12 @@ class BodyReader:
 
     @property
     def patience(self) -> float | None:
-        is_whole = self._body[-8:].rstrip().endswith(b"}") and parse(bytes(self._body)) is not None
+        is_whole = self._body[-32:].rstrip().endswith((b"}", b"[DONE]")) and split_value(self._text)[0]
         return SECONDS_AFTER_THE_END if is_whole else None
+
+    @property
+    def _text(self) -> str:
+        return self._body.decode("utf-8-sig", errors="replace")
 
     def feed(self, data: bytes) -> None:
         self._body += data
@@ -39,14 +43,13 @@ class BodyReader:
     def give_up(self) -> bytes:
         return bytes(self._body)
 
-    def close(self, end: End) -> None:
+    def close(self, end: End, how: str) -> None:
         event = Event(None, bytes(self._body))
         if self._delivery.head.status >= 400:
             self._read_refusal(event)
         elif end is End.CLEAN:
             self._read_reply(event)
         elif self.patience is None:
-            how = "the connection broke" if end is End.CUT else "the server went silent"
             self._exchange.flag("stream-truncated", event, "body", how=how).fail()
         else:
             if self._exchange.flag("connection-not-closed", event, end.value):
@@ -76,7 +79,7 @@ class BodyReader:
             exchange.flag("error-under-200", event, message=failure.message).fail(failure)
         elif not is_object(event.data) or not dialect.owns(event):
             exchange.flag("body-not-a-reply", event, dialect=dialect.name).fail()
-        elif exchange.ask.stream:
+        elif exchange.ask.stream or self._delivery.wants_stream:
             self._read_as_stream(event)
         else:
             self._check_content_type(event)
@@ -93,13 +96,14 @@ class BodyReader:
         return text
 
     def _read_as_stream(self, event: Event) -> None:
-        fix = self._exchange.flag("body-instead-of-stream", event)
+        exchange, delivery = self._exchange, self._delivery
+        may_convert = exchange.flag("body-instead-of-stream", event) if exchange.ask.stream else True
         self._dialect.read_body(event)
-        if fix and self._exchange.failure is None:
-            fix.drop()
-            self._delivery.set_content_type(EVENT_STREAM)
+        if may_convert and delivery.wants_stream and exchange.failure is None:
+            event.drop()
+            delivery.set_content_type(EVENT_STREAM)
             for piece in self._dialect.scatter(event.data):
-                self._delivery.write(piece.as_frame())
+                exchange.outbox.append(piece)
 
     def _read_refusal(self, event: Event) -> None:
         exchange, status = self._exchange, self._delivery.head.status
@@ -109,7 +113,8 @@ class BodyReader:
         fault = flag_error(self._dialect, event, failure, streamed=False)
         if fault is None:
             self._check_content_type(event)
-        elif exchange.will_repair(fault):
+        # Once keep-alives have begun a stream, an error can only be one of its events.
+        if self._delivery.as_stream or (fault is not None and exchange.will_repair(fault)):
             exchange.failure = failure
         if better := check_error_status(exchange, event, failure, status):
             self._delivery.head = self._delivery.head._replace(status=better)

@@ -16,18 +16,22 @@ import re
 import traceback
 from collections.abc import Mapping
 from pathlib import PurePath
+from typing import Any
 
 from .ask import Ask
 from .body import BodyReader
+from .catalogue import rules
 from .delivery import EVENT_STREAM, JSON, Delivery, Head
 from .dialect import Dialect, End
 from .dialects import dialect_named
 from .exchange import Exchange
 from .failure import Failure
-from .findings import Finding, without_echoes
-from .jsontext import is_object, parse
+from .findings import Finding, describe, without_echoes
+from .jsontext import Json, is_object, parse
 from .policy import Mode, Policy
 from .reply import Reply
+from .request_repairs import RequestRepairs
+from .shortcut import Shortcut
 from .sse import BOM
 from .stream import StreamReader
 
@@ -38,6 +42,12 @@ MAX_BACKLOG = 64 * 2**20
 MAX_HELD_EVENTS = 100_000
 MAX_REPLY = 2**30
 
+_HOW_IT_STOPPED = {
+    End.CLEAN: "the server closed the stream",
+    End.CUT: "the connection broke",
+    End.OPEN: "the server went silent",
+}
+_KEEP_ALIVE = b": keep-alive\n"  # With a blank line after it, some clients would take it for an event.
 _SSE_FIELD = re.compile(rb"\s*(data|event|id|retry|error)?:")
 _LONGEST_FIELD = len("retry:")
 
@@ -46,6 +56,7 @@ class Checker:
     """Call `start`, `feed` any number of times, then `close`.
 
     `request` is the request's parsed body, if known. `now` is the Unix time, for a reply that lacks its own.
+    Where `repairs` change the request, which only repair mode does, the server must be sent `changed_request`.
     """
 
     def __init__(
@@ -56,15 +67,20 @@ class Checker:
         mode: Mode = Mode.REPORT,
         policy: Policy | None = None,
         now: int = 0,
+        repairs: RequestRepairs | None = None,
         shortcut: bool = True,
     ) -> None:
         kind = dialect_named(dialect)
-        ask = kind.read_request(request) if is_object(request) else Ask()
-        self._exchange = Exchange(ask, policy or Policy.default(), strict=mode is Mode.STRICT, now=now)
+        policy = policy or Policy.default()
+        asked = kind.read_request(request) if is_object(request) else Ask()
+        ask, change = repairs.apply(kind, asked, policy) if repairs and mode is Mode.REPAIR else (asked, None)
+        self.changed_request: Json | None = ask.body if change else None
+        self._exchange = Exchange(dialect, ask, policy, strict=mode is Mode.STRICT, now=now)
         self._dialect: Dialect = kind(self._exchange)
         self._reports_only = mode is Mode.REPORT
         self._shortcut = shortcut
         self._delivery = Delivery(self._dialect, 200)
+        self._delivery.wants_stream = asked.stream
         self._reader: StreamReader | BodyReader | None = None
         self._upstream_head: Head | None = None
         self._upstream_end: End | None = None
@@ -73,6 +89,11 @@ class Checker:
         self._opening = bytearray()
         self._size = 0
         self._gave_up = False
+        self._ready_shortcut: Shortcut | None = None
+        self._skimmed = 0
+        if change:
+            self._exchange.flag(change, None)
+            self._delivery.hides_usage = bool(asked.stream) and asked.usage is False
 
     @property
     def findings(self) -> list[Finding]:
@@ -84,7 +105,7 @@ class Checker:
 
     @property
     def events(self) -> int:
-        return self._reader.events if self._reader else 0
+        return self._reader.events + self._skimmed if self._reader else 0
 
     @property
     def head(self) -> Head | None:
@@ -107,13 +128,33 @@ class Checker:
         """Without `headers` the bytes are a bare file, whose status cannot change. Empty ones were not kept."""
         self._upstream_head = self._delivery.head = Head(status)
         self._delivery.discards = self._reports_only
-        self._from_file = self._delivery.head_is_sent = headers is None
+        self._from_file = headers is None
+        self._delivery.head_is_sent |= self._from_file
         if headers:
             self._content_type = next((v for k, v in headers.items() if k.lower() == "content-type"), "")
         if status >= 400:
             self._open_reader(is_stream=False)
 
+    def skim(self, data: bytes) -> bytes | None:
+        """Like `feed`, for a read that is one event like the last. For any other it does nothing and returns None.
+
+        Such a read changes none of `head`, `end` and `patience`, so the caller need not look at them again.
+        """
+        if self._ready_shortcut is None or self._size > MAX_REPLY:
+            return None
+        try:
+            output = self._ready_shortcut.take_whole(data)
+        except Exception as error:
+            self._report_bug(error)
+            return None
+        if output is None:
+            return None
+        self._skimmed += 1
+        self._size += len(data)
+        return data if self._reports_only else output
+
     def feed(self, data: bytes) -> bytes:
+        self._count_skimmed()
         if self._gave_up:
             self._delivery.write(data)
         else:
@@ -125,14 +166,38 @@ class Checker:
 
     def release_head(self) -> bytes:
         """Stop waiting for a first event that might change the status."""
-        if self._reader is None and self._exchange.ask.stream is not None:
-            self._delivery.as_stream = self._exchange.ask.stream
-            self._expect_content_type(EVENT_STREAM if self._exchange.ask.stream else JSON)
-        self._delivery.head_is_sent = True
+        delivery, asked_stream = self._delivery, self._exchange.ask.stream
+        if self._converts and not delivery.wants_stream:
+            return b""  # The client expects to wait for its body, and would lose the status of an error.
+        if self._reader is None and asked_stream is not None:
+            delivery.as_stream = bool(delivery.wants_stream)
+            self._expect_content_type(EVENT_STREAM if asked_stream else JSON)
+        if self._converts or (isinstance(self._reader, BodyReader) and self._will_stream):
+            self._promise_stream()
+        delivery.head_is_sent = True
         return self.feed(b"")
 
+    def keep_alive(self) -> bytes:
+        """A keep-alive, if the client's stream has room for one. Even before `start`, this commits the head."""
+        if self._will_stream and self._exchange.flag("keepalive-added", None):
+            self._promise_stream()
+            self._delivery.write(_KEEP_ALIVE)
+        return self._delivery.take()
+
+    def interrupt(self, failure: Failure) -> bytes:
+        """End the reply for a reason of the caller's own. Return the error, if the reply has a place for one."""
+        if not (self._reports_only and self._upstream_head):
+            self._delivery.fail(failure)
+            return self._delivery.take()
+        if self._reader is None:
+            has_place = EVENT_STREAM in (self._content_type or "").lower() and not self._opening
+        else:
+            has_place = isinstance(self._reader, StreamReader) and not self._reader.backlog and not self._gave_up
+        return self._dialect.error_event(failure).as_frame() if has_place else b""
+
     def close(self, end: End = End.CLEAN, *, silence: float = 0.0, problem: str | None = None) -> bytes:
-        """The response is over, `silence` seconds after its last byte. If it never started, `problem` says why."""
+        """The response is over, `silence` seconds after its last byte. `problem` says why, where that is known."""
+        self._count_skimmed()
         self._upstream_end = end
         if end is End.CLIENT_LEFT and silence >= (self.patience or float("inf")):
             end = End.OPEN
@@ -143,6 +208,30 @@ class Checker:
                 self._report_bug(error)
         self._delivery.finish(end)
         return self._delivery.take()
+
+    @property
+    def _converts(self) -> bool:
+        return self._delivery.wants_stream != self._exchange.ask.stream
+
+    @property
+    def _will_stream(self) -> bool:
+        """The client will get a stream, whatever the server has yet to send."""
+        delivery = self._delivery
+        if self._reports_only or self._gave_up or delivery.end or not delivery.wants_stream or self._dialect.ended:
+            return False
+        if isinstance(self._reader, BodyReader) and not delivery.as_stream:
+            return delivery.head.status < 400 and self._exchange.will_repair("body-instead-of-stream")
+        return True
+
+    def _promise_stream(self) -> None:
+        if self._delivery.head.status < 400:
+            self._delivery.set_content_type(EVENT_STREAM)
+            self._delivery.as_stream = self._delivery.head_is_sent = True
+
+    def _count_skimmed(self) -> None:
+        if self._skimmed and isinstance(self._reader, StreamReader):
+            self._reader.skip(self._skimmed)
+        self._ready_shortcut, self._skimmed = None, 0
 
     def _read(self, data: bytes) -> None:
         if self._reader is None:
@@ -156,8 +245,9 @@ class Checker:
         self._size += len(data)
         backlog = self._reader.backlog if self._reader else len(self._opening)
         if backlog > MAX_BACKLOG or self._size > MAX_REPLY or len(self._exchange.outbox) > MAX_HELD_EVENTS:
-            self._exchange.flag("limit-exceeded", None)
-            self._give_up()
+            self._give_up("limit-exceeded")
+        elif isinstance(self._reader, StreamReader) and self._delivery.end is None:
+            self._ready_shortcut = self._reader.ready_shortcut
 
     def _close(self, end: End, silence: float, problem: str | None) -> None:
         exchange = self._exchange
@@ -170,13 +260,13 @@ class Checker:
             self._delivery.fail(Failure.of_rule("no-response", cause, 504 if end is End.OPEN else 502))
         else:
             reader = self._reader or self._open_reader(self._sniff_whole())
-            reader.close(end)
+            reader.close(end, problem or _HOW_IT_STOPPED[end])
 
     def _pass_leading_space(self) -> None:
         """Some servers keep a slow reply alive with white space."""
         if self._delivery.head_is_sent and self._opening[:1].isspace():
             length = len(self._opening) - len(self._opening.lstrip())
-            if self._exchange.ask.stream is not False:
+            if self._delivery.wants_stream is not False:
                 length = self._opening.rfind(b"\n", 0, length) + 1
             self._delivery.write(bytes(self._opening[:length]))
             del self._opening[:length]
@@ -206,7 +296,8 @@ class Checker:
         else:
             if exchange.ask.stream is not False:
                 self._expect_content_type(EVENT_STREAM)
-            elif exchange.flag("stream-instead-of-body", None):
+            may_gather = exchange.flag("stream-instead-of-body", None) if exchange.ask.stream is False else True
+            if may_gather and delivery.wants_stream is False:
                 delivery.set_content_type(JSON)
                 delivery.gathered = []
             delivery.as_stream = delivery.gathered is None
@@ -225,13 +316,17 @@ class Checker:
         """A bug in a rule must neither pass unseen nor take the reply down with it."""
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{PurePath(frame.filename).name}:{frame.lineno}"
-        self._exchange.flag("internal-error", None, error=type(error).__name__, place=place)
-        self._give_up()
+        self._give_up("internal-error", error=type(error).__name__, place=place)
 
-    def _give_up(self) -> None:
-        self._gave_up = True
-        if self._exchange.failure is not None:
-            self._delivery.fail(self._exchange.failure)
+    def _give_up(self, rule_id: str, **facts: Any) -> None:
+        exchange = self._exchange
+        exchange.flag(rule_id, None, **facts)
+        self._gave_up, self._ready_shortcut = True, None
+        if exchange.failure is None and (self._converts or self._delivery.gathered is not None):
+            # The server's bytes are not in the form that the client asked for, so they cannot pass as they are.
+            exchange.failure = Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts))
+        if exchange.failure is not None:
+            self._delivery.fail(exchange.failure)
             return
         self._delivery.write(self._reader.give_up() if self._reader else bytes(self._opening))
         self._delivery.head_is_sent = True

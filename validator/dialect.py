@@ -1,7 +1,7 @@
 """What the validator needs from a dialect. An instance holds that dialect's state for one exchange."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import ClassVar
 
@@ -29,10 +29,7 @@ class End(StrEnum):
 class Dialect(ABC):
     name: ClassVar[str]
     route: ClassVar[str]
-    """How the path of a request in this dialect ends."""
-
-    words: ClassVar[Mapping[str, str]] = {}
-    """This dialect's word for each of Chat's finish reasons, where it differs."""
+    """A pattern for how the path of a request in this dialect ends."""
 
     error_fields: ClassVar[tuple[str, ...]] = ("type", "param", "code")
     """What an error has beside its message."""
@@ -97,6 +94,10 @@ class Dialect(ABC):
 
     def find_error(self, event: Event) -> Failure | None:
         return find_error(event.data, event.name)
+
+    def makes_clients_raise(self, event: Event) -> bool:
+        """Whether a standard error event can pass as it came."""
+        return True
 
     def may_follow_error(self, data: Json) -> bool:
         """Whether this event, after an error, makes no claim that the reply went on or went well."""

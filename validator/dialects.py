@@ -3,10 +3,13 @@
 import re
 
 from .chat import Chat
+from .completions import Completions
 from .dialect import Dialect
 from .jsontext import is_object, parse
+from .messages import Messages
+from .responses import Responses
 
-_DIALECTS: dict[str, type[Dialect]] = {dialect.name: dialect for dialect in (Chat,)}
+_DIALECTS: dict[str, type[Dialect]] = {dialect.name: dialect for dialect in (Chat, Completions, Responses, Messages)}
 
 DIALECTS = tuple(_DIALECTS)
 

@@ -73,8 +73,8 @@ def _render(kit: Json, piece: str, patch: Any, number: int) -> bytes:
     data = copy.deepcopy(whole)
     if "sequence_number" in data:
         data["sequence_number"] = number
-    name = patch.get("$event", data.get("type")) if kit.get("named_events") else None
     _patch(data, {path: value for path, value in patch.items() if path != "$event"}, kit["anchors"])
+    name = patch.get("$event", data.get("type")) if kit.get("named_events") else None
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()
     # YAML cannot hold a stray byte or half a surrogate pair, so examples write them as $xff and $ud83d.
     text = re.sub(rb"\$x([0-9a-f]{2})", lambda byte: bytes([int(byte[1], 16)]), text).replace(b"$ud", b"\\ud")

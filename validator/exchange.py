@@ -18,14 +18,16 @@ _ID_ALPHABET = string.ascii_letters + string.digits
 
 
 class Exchange:
-    def __init__(self, ask: Ask, policy: Policy, *, strict: bool, now: int) -> None:
+    def __init__(self, dialect: str, ask: Ask, policy: Policy, *, strict: bool, now: int) -> None:
+        self.dialect = dialect
         self.ask = ask
         self.policy = policy
         self.strict = strict
         self.now = now
         self.outbox = Outbox()
         self.findings: dict[str, Finding] = {}
-        self.flagged = 0
+        self.fired: list[str] = []
+        """The rules that have fired on the frame being read, whether they run or not."""
         self.failure: Failure | None = None
         self.server_error: str | None = None
 
@@ -40,14 +42,19 @@ class Exchange:
         opt_in: bool = False,
         **facts: object,
     ) -> "Fix":
-        """Record that a rule fired on `event`. `case` and `facts` pick and fill its message."""
-        self.flagged += 1
+        """Record that a rule fired on `event`. `case` and `facts` pick and fill its message.
+
+        Shared checks need not know which dialects a rule is for: the catalogue does.
+        """
+        rule = rules()[rule_id]
+        if rule.dialects and self.dialect not in rule.dialects:
+            return Fix(self, event, None, on=False)
+        self.fired.append(rule_id)
         level = self.policy.level_of(rule_id)
         if level is None:
             return Fix(self, event, None, on=False)
         finding = self.findings.get(rule_id)
         if finding is None:
-            rule = rules()[rule_id]
             finding = self.findings[rule_id] = Finding(rule_id, level, describe(rule, case, facts), count=0)
             finding.field = str(facts.get("key") or rule.field or "") or None
             if event is not None:
@@ -57,7 +64,7 @@ class Exchange:
             self.failure = Failure.of_rule(rule_id, finding.message)
         on = repairable and self.policy.allows_repair(rule_id, opt_in=opt_in)
         if on and finding.repair is None:
-            finding.repair = rules()[rule_id].repair
+            finding.repair = rule.repair
         return Fix(self, event, finding, on=on and not self.strict)
 
     def forced(self) -> "Fix":

@@ -32,6 +32,11 @@ class Outbox:
         else:
             self._queue.append(event)
 
+    def after(self, event: Event) -> Event | None:
+        """The event that is queued behind `event`."""
+        place = self._queue.index(event) + 1 if event in self._queue else len(self._queue)
+        return self._queue[place] if place < len(self._queue) else None
+
     def hold(self, event: Event) -> None:
         event.holds += 1
 

@@ -66,6 +66,11 @@ class Parser:
     def backlog(self) -> int:
         return len(self._buffer) - self._start
 
+    @property
+    def is_between_frames(self) -> bool:
+        """What comes next begins a frame, and is read in the ordinary way."""
+        return self._line == self._start and not (self._eager or self._after_bare_cr)
+
     def receive(self, data: bytes) -> None:
         del self._buffer[: self._start]
         self._line -= self._start
@@ -79,12 +84,14 @@ class Parser:
     def take_backlog(self) -> bytes:
         return self._take_raw(len(self._buffer))
 
-    def skip(self, run: Callable[[bytearray, int], tuple[int, int]]) -> tuple[bytes, int]:
-        """Between frames, let `run` take whole ones unparsed. Return their bytes and their number."""
-        if self._line > self._start or self._eager or self._after_bare_cr:
-            return b"", 0
-        end, count = run(self._buffer, self._start)
-        return (self._take_raw(end), count) if count else (b"", 0)
+    def skip(self, run: Callable[[bytearray, int], tuple[int, list[bytes]]]) -> list[bytes]:
+        """Between frames, let `run` take whole ones unparsed. It says where they end, and what it made of each."""
+        if not self.is_between_frames:
+            return []
+        end, made = run(self._buffer, self._start)
+        if made:
+            self._start = self._line = self._searched = end
+        return made
 
     def next_frame(self) -> Frame | None:
         if not self.backlog:
@@ -161,7 +168,8 @@ class Parser:
 
     def _begins_another_event(self, line: bytes) -> bool:
         if line.startswith((b"data:", b"error:", b"{")):
-            return (self._flaw is not None and line[:1] != b"{") or self._data_is_whole()
+            is_one_line = self._flaw is not None or (self._eager and b"{" not in self._data[0])
+            return (is_one_line and line[:1] != b"{") or self._data_is_whole()
         return line.startswith(b"event:") and (self._name is not None or self._eager) and self._data_is_whole()
 
     def _data_is_whole(self) -> bool:

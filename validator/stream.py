@@ -9,14 +9,9 @@ from .events import Event
 from .failure import Failure
 from .framing import Framing, is_whole
 from .jsontext import as_object, encode, is_object, parse
-from .shortcut import Shortcut
+from .shortcut import Repeat, Shortcut
 from .sse import DONE, Flaw, Frame, Parser
 
-_HOW_IT_STOPPED = {
-    End.CLEAN: "the server closed the stream",
-    End.CUT: "the connection broke",
-    End.OPEN: "the server went silent",
-}
 _SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
 
 
@@ -29,6 +24,7 @@ class StreamReader:
         self._framing = Framing(dialect, from_file=from_file)
         self._may_shortcut = shortcut and delivery.gathered is None
         self._shortcut: Shortcut | None = None
+        self._repeats_read = 0
         self._last: Event | None = None
         self._error_rule: str | None = None
         self._cut_inside_output = False
@@ -46,6 +42,11 @@ class StreamReader:
         return SECONDS_AFTER_THE_END if self._is_over else self._dialect.patience
 
     @property
+    def ready_shortcut(self) -> Shortcut | None:
+        """The shortcut, if the next read may go straight to it. `skip` must then hear of each event it takes."""
+        return self._shortcut if self._parser.is_between_frames and not self.backlog else None
+
+    @property
     def _is_over(self) -> bool:
         return self._dialect.ended or self._error_rule is not None
 
@@ -53,18 +54,19 @@ class StreamReader:
         parser = self._parser
         parser.receive(data)
         while True:
-            if self._shortcut is not None:
-                raw, count = parser.skip(self._shortcut.run)
-                if count:
-                    self._framing.skip(count)
-                    self._delivery.write(raw)
-                    self._last = None
+            if self._shortcut is not None and (outputs := parser.skip(self._shortcut.take_run)):
+                self.skip(len(outputs))
+                self._delivery.write(b"".join(outputs))
             frame = parser.next_frame()
             if frame is None:
                 return
             self._read_frame(frame)
 
-    def close(self, end: End) -> None:
+    def skip(self, events: int) -> None:
+        self._framing.skip(events)
+        self._last, self._repeats_read = None, 0
+
+    def close(self, end: End, how: str) -> None:
         self._parser.close()
         self.feed(b"")
         exchange, dialect = self._exchange, self._dialect
@@ -75,9 +77,9 @@ class StreamReader:
         elif dialect.ended:
             mended = end is not End.CLEAN and bool(exchange.flag("connection-not-closed", last, end.value))
         elif self._cut_inside_output:
-            exchange.flag("stream-truncated", last, how=f"{_HOW_IT_STOPPED[end]} inside an event").fail()
+            exchange.flag("stream-truncated", last, how=f"{how} inside an event").fail()
         else:
-            mended = dialect.close(last, _HOW_IT_STOPPED[end])
+            mended = dialect.close(last, how)
             self._framing.payloads.close(last)
         self._pass_on()
         self._write_gathered()
@@ -100,19 +102,29 @@ class StreamReader:
         if self._is_over and frame.data is not None and frame.data.strip() != DONE:
             self._read_latecomer(frame)
             return
-        flagged = exchange.flagged
+        exchange.fired.clear()
         for event in self._framing.events(frame):
             exchange.outbox.append(event)
+            repeat = None
             if event.data is not None:
                 self._last, self._shortcut = event, None
-                self._read_event(event, flagged)
+                repeat = self._read_event(event)
             if exchange.failure is not None and (exchange.strict or not is_object(event.data)):
                 event.drop()
+            is_alone = len(exchange.outbox) == 1 and not event.holds
             self._pass_on()
+            if repeat and is_alone and self._may_shortcut and exchange.failure is None:
+                self._learn(event, repeat)
         if self._dialect.ended:
             self._write_gathered()
 
-    def _read_event(self, event: Event, flagged_before: int) -> None:
+    def _learn(self, event: Event, repeat: Repeat) -> None:
+        """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""
+        self._repeats_read += 1
+        if self._repeats_read < 8 or self._repeats_read % 32 == 0:
+            self._shortcut = Shortcut.learn(event, repeat, self._exchange)
+
+    def _read_event(self, event: Event) -> Repeat | None:
         exchange, dialect = self._exchange, self._dialect
         if self._error_rule is not None:
             self._exchange.note_repair(self._error_rule)
@@ -124,12 +136,13 @@ class StreamReader:
                 dialect.read_done(event)
         elif dialect.ended:
             exchange.flag("data-after-done", event).drop()
+        elif self._framing.lost_an_event and exchange.failure is not None:
+            pass
         elif failure := dialect.find_error(event):
             self._read_error(event, failure)
-        elif repeat := dialect.read_event(event):
-            is_plain = exchange.flagged == flagged_before and not event.changed and not event.holds
-            if is_plain and self._may_shortcut and len(exchange.outbox) == 1:
-                self._shortcut = Shortcut.learn(event.raw, repeat)
+        else:
+            return dialect.read_event(event)
+        return None
 
     def _read_error(self, event: Event, failure: Failure) -> None:
         exchange, dialect = self._exchange, self._dialect
@@ -145,10 +158,10 @@ class StreamReader:
             return
         if not dialect.salvage(event):
             event.drop()
-        if dialect.abandon() or not self._delivery.head_is_sent:
-            self._exchange.note_repair(self._error_rule)
-        as_sent = Event(None, event.raw) if fault is None and not event.changed else None
-        self._delivery.fail(failure, as_sent)
+        is_fit = fault is None and not event.changed and dialect.makes_clients_raise(event)
+        if dialect.abandon() or not is_fit or not self._delivery.head_is_sent:
+            exchange.note_repair(self._error_rule)
+        self._delivery.fail(failure, Event(None, event.raw) if is_fit else None)
 
     def _read_latecomer(self, frame: Frame) -> None:
         """An event after the end. Nothing in it can matter, except to say what was lost."""

@@ -131,3 +131,40 @@ replacement-character:
   example:
     wrong: [role, {text: {delta.content: "caf\uFFFD\uFFFD"}}, stopped]
     right: [role, {text: {delta.content: "caf\uFFFD"}}, length, usage, done]
+
+logprobs-chat-layout:
+  level: error
+  basis: schema
+  dialects: [completions]
+  field: logprobs
+  summary: Log probabilities are in the layout of Chat.
+  message: '"logprobs" has a list under "content", as in Chat; expected "tokens" and "token_logprobs"'
+  why: Evaluation harnesses that score with this route find no log probabilities.
+  repair: add them in the layout of Completions
+  example:
+    dialect: completions
+    wrong: [{text: {choice.logprobs: {content: [{token: Hello, logprob: -0.1}]}}}, stopped]
+    right: [{text: {choice.logprobs: {tokens: [Hello], token_logprobs: [-0.1]}}}, stopped]
+
+content-not-a-list:
+  level: error
+  basis: schema
+  dialects: [messages]
+  field: content
+  summary: A message's content is a string.
+  message: '"content" is a string; expected a list of blocks'
+  why: A string is for requests. Clients loop over a reply's content.
+  repair: put the text in a block
+  example: {dialect: messages, wrong: [{body: {content: Hello}}], right: [body]}
+
+thinking-unsigned:
+  level: note
+  basis: recorded
+  dialects: [messages]
+  summary: A thinking block has no signature.
+  message: a thinking block ends without a signature
+  why: Some clients drop such a block from the history, and Anthropic refuses it if the conversation moves there.
+  example:
+    dialect: messages
+    wrong: [{body: {content: [{type: thinking, thinking: Hmm, signature: ""}]}}]
+    right: [{body: {content: [{type: thinking, thinking: Hmm, signature: c2ln}]}}]

@@ -172,7 +172,7 @@ delta-missing:
   level: error
   basis: schema
   dialects: [chat, completions]
-  summary: A choice has no delta, or in a body no message.
+  summary: A choice lacks the key for its output, be that delta, message or text.
   message: the choice has no {key!r}
   why: Clients read it without a test, and so lose the finish that the chunk carries.
   repair: add it, with any output that the choice has under another key

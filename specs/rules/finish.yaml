@@ -220,3 +220,32 @@ no-response:
   message: "{cause}"
   why: The server cannot be reached, closed the connection without a response, or stalled before its headers.
   repair: end the reply with an error
+
+terminal-status-wrong:
+  level: error
+  basis: documented
+  dialects: [responses]
+  field: status
+  summary: The terminal event's type, the response's status and its details disagree.
+  message:
+    default: the last event is {type!r} and its status is {status!r}; expected both to say {expected!r}
+    body: the response's status is {status!r}; expected {expected!r}
+  why: Clients go by the event's type, so a truncated reply passes for a whole one.
+  repair: make them agree; a claim that the reply was cut wins
+  example:
+    dialect: responses
+    wrong: [hello, closed, {completed: {response.status: incomplete}}]
+    right: [hello, closed, {completed: {type: response.incomplete, response.status: incomplete}}]
+
+stop-sequence-mismatch:
+  level: warning
+  basis: recorded
+  dialects: [messages]
+  field: stop_sequence
+  summary: The stop reason and the stop sequence disagree.
+  message: the stop reason is {said!r}, but "stop_sequence" is {sequence!r}
+  why: A client with several stop sequences cannot tell which one ended the reply, or whether one did.
+  example:
+    dialect: messages
+    wrong: [hello, {stop: {delta.stop_reason: stop_sequence}}, done]
+    right: [hello, {stop: {delta.stop_reason: stop_sequence, delta.stop_sequence: END}}, done]

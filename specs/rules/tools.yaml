@@ -240,7 +240,7 @@ tool-name-repeated:
 tool-name-late:
   level: error
   basis: recorded
-  dialects: [chat]
+  dialects: [chat, responses]
   field: name
   summary: A call opens before its name is sent.
   message: the call's name comes after the call has opened
@@ -288,7 +288,7 @@ tool-name-missing:
 tool-name-polluted:
   level: warning
   basis: heuristic
-  dialects: [chat, responses, messages]
+  dialects: [chat, responses]
   field: name
   summary: A call's name is a declared tool's, with template text attached.
   message: the name {name!r} is not declared, but {clean!r} is
@@ -387,7 +387,7 @@ tool-arguments-empty:
   summary: A finished call's arguments are the empty string.
   message: the call to {name!r} has empty arguments; expected at least "{{}}"
   why: The empty string is not JSON.
-  repair: send {} if the tool requires nothing
+  repair: send {} if the tool requires nothing (Chat)
   example:
     wrong: [role, {opener: {function.name: get_time}}, called]
     right: [role, {second: {call.index: 0}}, called]
@@ -413,4 +413,18 @@ tool-arguments-off-schema:
   example:
     request: {tools.0.function.strict: true}
     wrong: [role, opener, city, {paris: {function.arguments: "7}"}}, called]
+    right: [call, called]
+
+tool-input-not-an-object:
+  level: error
+  basis: schema
+  dialects: [messages]
+  field: input
+  summary: A tool block's input is JSON text rather than a JSON object.
+  message: '"input" is the string {text!r}; expected an object'
+  why: Clients hand it to the tool as it is.
+  repair: parse it; if it is not an object, end the reply with an error
+  example:
+    dialect: messages
+    wrong: [start, {opener: {content_block.input: ""}}, city, paris, block_stop, called]
     right: [call, called]

@@ -10,6 +10,7 @@ usage-missing:
 body-usage-missing:
   level: warning
   basis: recorded
+  dialects: [chat, completions, responses]
   field: usage
   summary: A whole reply has no usage.
   message: the reply has no "usage"
@@ -62,9 +63,23 @@ usage-repeated:
   repair: keep only the last
   example: {wrong: [hello, stop, usage, usage, done]}
 
+message-usage-missing:
+  level: error
+  basis: schema
+  dialects: [messages]
+  field: usage
+  summary: A message, or its last delta, lacks its usage or a count in it.
+  message:
+    default: usage has no {key!r}
+    object: there is no "usage"
+  why: Clients read the counts without a test, and crash.
+  repair: add an empty usage object; zeros for the counts, which would be invented, only if switched on
+  example: {dialect: messages, wrong: [hello, {stop: {usage: $absent}}, done]}
+
 usage-count-missing:
   level: error
   basis: schema
+  dialects: [chat, completions, responses]
   summary: Usage lacks one of its counts.
   message: usage has no {key!r}
   why: Typed clients refuse it, and the others add null to a number.

@@ -4,15 +4,15 @@ import asyncio
 
 import pytest
 
-from tests.support.sdk import chat_result
+from tests.support.sdk import chat_result, messages_result, responses_result
 from tests.support.upstream import proxied
 
 from . import captures
 
 pytestmark = pytest.mark.shared
 
-RESULT_BY_DIALECT = {"chat": chat_result}
-CASES_WITH_EXPECT = {"chat": 113}
+RESULT_BY_DIALECT = {"chat": chat_result, "responses": responses_result, "messages": messages_result}
+CASES_WITH_EXPECT = {"chat": 113, "responses": 27, "messages": 14}
 
 
 async def misses(case, read_size) -> list:

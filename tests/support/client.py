@@ -118,4 +118,104 @@ def _chat_stream(events) -> list[Said]:
     return [choices[index] for index in range(len(choices))]
 
 
-READERS = {"chat": (_chat_body, _chat_stream)}
+def _completions_body(body) -> list[Said]:
+    conforms(body, "completions#body")
+    return [Said(choice["text"], finish=choice["finish_reason"]) for choice in body["choices"]]
+
+
+def _completions_stream(events) -> list[Said]:
+    *chunks, done = [data for _, data in events]
+    assert done == "[DONE]"
+    assert len({(chunk["id"], chunk["created"], chunk["model"]) for chunk in chunks}) == 1
+    choices = {}
+    for chunk in chunks:
+        conforms(chunk, "completions#chunk")
+        for part in chunk["choices"]:
+            said = choices.setdefault(part["index"], Said())
+            assert said.finish is None or not (part["finish_reason"] or part["text"])
+            said.finish = said.finish or part["finish_reason"]
+            said.text += part["text"]
+    return [choices[index] for index in range(len(choices))]
+
+
+def _response_body(response) -> list[Said]:
+    conforms(response, "responses#response")
+    said = Said()
+    for item in response["output"]:
+        said.text += "".join(part["text"] for part in item.get("content", ()))
+        said.reasoning += "".join(part["text"] for part in item.get("summary", ()))
+        said.calls += [[item["name"], item["arguments"]]] if item.get("call_id") else []
+    said.finish = {"incomplete": "length", "completed": "tool_calls" if said.calls else "stop"}[response["status"]]
+    return [said]
+
+
+def _response_stream(events) -> list[Said]:
+    assert [(name, data["sequence_number"]) for name, data in events] == [
+        (d["type"], n) for n, (_, d) in enumerate(events)
+    ]
+    first, *middle, last = [data for _, data in events]
+    assert (first["type"], first["response"]["output"]) == ("response.created", [])
+    assert (last["type"], last["response"]["id"]) == (f"response.{last['response']['status']}", first["response"]["id"])
+    items, texts, steps = [], [], []
+    for event in (event for event in middle if "response" not in event):
+        step = ".".join(event["type"].split("_")[-1].split(".")[-2:])
+        if step == "item.added":
+            assert event["output_index"] == len(items)
+            items.append(event["item"]), texts.append(""), steps.append([])
+        index = event["output_index"]
+        assert event.get("item_id", event.get("item", {}).get("id")) == items[index]["id"]
+        assert event.get("content_index", 0) == event.get("summary_index", 0) == 0
+        texts[index] += event.get("delta", "")
+        steps[index] += [] if "delta" in event else [step]
+        if step == "item.done":
+            items[index] = event["item"]
+    for item, text, seen in zip(items, texts, steps, strict=True):
+        inner = ["arguments.done"] if "arguments" in item else ["part.added", "text.done", "part.done"]
+        assert seen == ["item.added", *inner, "item.done"]
+        assert text == item.get("arguments", "".join(p["text"] for p in item.get("content") or item.get("summary", ())))
+    (said,) = _response_body(last["response"])
+    assert _response_body(last["response"] | {"output": items}) == [said]
+    return [said]
+
+
+_FINISHES = {"end_turn": "stop", "max_tokens": "length", "tool_use": "tool_calls"}
+
+
+def _message_body(message) -> list[Said]:
+    conforms(message, "messages#message")
+    said = Said(finish=_FINISHES[message["stop_reason"]])
+    for block in message["content"]:
+        said.text += block.get("text", "")
+        said.reasoning += block.get("thinking", "")
+        if block["type"] == "tool_use":
+            text = block.get("json") or json.dumps(block["input"], ensure_ascii=False, separators=(",", ":"))
+            said.calls.append([block["name"], text])
+    return [said]
+
+
+def _message_stream(events) -> list[Said]:
+    assert all(name == data["type"] for name, data in events)
+    start, *middle, ending, stop = [data for name, data in events if name != "ping"]
+    assert [start["type"], ending["type"], stop["type"]] == ["message_start", "message_delta", "message_stop"]
+    blocks, is_open = [], False
+    for event in middle:
+        assert is_open == (event["type"] != "content_block_start")
+        blocks += [] if is_open else [event["content_block"]]
+        assert event["index"] == len(blocks) - 1
+        is_open = event["type"] != "content_block_stop"
+        delta = event.get("delta", {})
+        for key in delta.keys() & {"text", "thinking"}:
+            blocks[-1][key] += delta[key]
+        if "partial_json" in delta:
+            assert blocks[-1]["type"] == "tool_use"
+            blocks[-1]["json"] = blocks[-1].get("json", "") + delta["partial_json"]
+    assert not is_open
+    return _message_body(start["message"] | ending["delta"] | {"content": blocks})
+
+
+READERS = {
+    "chat": (_chat_body, _chat_stream),
+    "completions": (_completions_body, _completions_stream),
+    "responses": (_response_body, _response_stream),
+    "messages": (_message_body, _message_stream),
+}

@@ -2,6 +2,7 @@
 
 import json
 
+import anthropic
 import openai
 from openai.lib.streaming.chat import ChatCompletionStreamState
 
@@ -36,3 +37,35 @@ def summary(text, calls, finish) -> dict:
         return {"finish": finish, "cut_arguments": calls[-1][1]}
     tool_calls = [{"name": name, "arguments": json.loads(arguments)} for name, arguments in calls]
     return {"text": text or "", "tool_calls": tool_calls, "finish": finish}
+
+
+async def responses_result(url: str, request: dict) -> dict:
+    """Read a stream with the SDK's stream helper, which raises on a response that is not completed."""
+    options = {key: value for key, value in request.items() if key != "stream"}
+    async with openai_client(url) as client:
+        try:
+            async with client.responses.stream(**options) as stream:
+                deltas = [event.delta async for event in stream if event.type == "response.output_text.delta"]
+                response = await stream.get_final_response()
+        except openai.APIConnectionError:
+            raise
+        except openai.APIError as error:
+            return {"error": error.message}
+    assert "".join(deltas) == response.output_text
+    calls = [(item.name, item.arguments) for item in response.output if item.type == "function_call"]
+    return summary(response.output_text, calls, "tool_calls" if calls else "stop")
+
+
+async def messages_result(url: str, request: dict) -> dict:
+    options = {key: value for key, value in request.items() if key != "stream"}
+    async with anthropic.AsyncAnthropic(base_url=url, api_key="sk-test", max_retries=0, timeout=30) as client:
+        try:
+            async with client.messages.stream(**options) as stream:
+                message = await stream.get_final_message()
+        except anthropic.APIStatusError as error:
+            return {"error": error.body["error"]["message"]}
+    text = "".join(block.text for block in message.content if block.type == "text")
+    calls = [(block.name, json.dumps(block.input)) for block in message.content if block.type == "tool_use"]
+    return summary(
+        text, calls, {"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length"}[message.stop_reason]
+    )

@@ -44,6 +44,7 @@ class OpenCall:
     def __init__(self, exchange: Exchange, opener: Entry) -> None:
         self.sent_index = opener.index
         self.sent_id = opener.id
+        self.had_type = "type" in opener.fields
         self.index = -1
         self.id = ""
         self.name = ""

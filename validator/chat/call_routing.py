@@ -57,6 +57,7 @@ class Router:
 
     def _opens_another(self, call: OpenCall, entry: Entry) -> bool:
         has_new_id = bool(entry.id) and entry.id != call.sent_id
+        looks_like_opener = "type" in entry.fields or not call.had_type
         if not call.name:
             return False
         if not entry.name:
@@ -69,7 +70,7 @@ class Router:
         if not call.arguments.is_complete:
             return has_new_id and call.arguments.is_empty and not entry.text and not self._awaits_arguments(call)
         if has_new_id:
-            return bool(entry.text) or "type" in entry.fields
+            return bool(entry.text) or looks_like_opener
         if not entry.text.strip():
             return not call.sent_id and "type" in entry.fields
         # The same name and no new id: the same call again, unless its arguments say otherwise.

@@ -8,6 +8,7 @@ stream of one chunk.
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
+from ..ask import Ask
 from ..common.envelope import Envelope
 from ..common.schema import check_schema
 from ..dialect import SECONDS_AFTER_THE_END, Dialect
@@ -36,7 +37,6 @@ class _Arrival(NamedTuple):
 class Chat(Dialect):
     name = "chat"
     route = "/chat/completions"
-    read_request = staticmethod(read_request)
 
     message_class: ClassVar[type[Message]] = Message
     chunk_kind: ClassVar[str] = "chat.completion.chunk"
@@ -53,6 +53,10 @@ class Chat(Dialect):
         self._preamble: list[Event] = []
 
     @staticmethod
+    def read_request(body: Json) -> Ask:
+        return read_request(body)
+
+    @staticmethod
     def recognises(data: Json) -> bool:
         has_chat_choice = any("delta" in part or "message" in part for part in objects_in(data.get("choices")))
         return has_chat_choice or as_text(data.get("object")).startswith("chat.completion")
@@ -62,7 +66,7 @@ class Chat(Dialect):
         parts = objects_in(data.get("choices"))
         if parts:
             return "message" not in parts[0] and "delta" in parts[0]
-        return data.get("object") == "chat.completion.chunk"
+        return data.get("object") in ("chat.completion.chunk", "")
 
     def owns(self, event: Event) -> bool:
         data = event.data

@@ -1,15 +1,12 @@
 """The tool calls of one choice: their indexes, ids, types and names."""
 
-import re
-
+from ..common.calls import declared_name
 from ..events import ABSENT, Event, Spot
 from ..exchange import Exchange
 from ..jsontext import Json, is_array, is_object
 from ..reply import Call
 from .call import Entry, OpenCall
 from .call_routing import Router
-
-_NAME_DEBRIS = re.compile(r"\Afunctions\.|\s*<\|.*|\A\s+|\s+\Z", re.S)
 
 
 class ToolCalls:
@@ -70,7 +67,7 @@ class ToolCalls:
     def let_go(self, *, cut_short: bool) -> None:
         for call in self._unsettled:
             self._settle_name(call)
-            call.arguments.let_go(cut_short=cut_short)
+            call.arguments.let_go(cut_short=cut_short and call is self._current)
         self._unsettled.clear()
 
     def check_unnamed(self, *, cut_short: bool) -> None:
@@ -247,8 +244,7 @@ class ToolCalls:
             self._exchange.outbox.release(call.opener.event)
 
     def _clean_name(self, call: OpenCall) -> None:
-        tools = self._exchange.ask.tools or {}
-        if call.name not in tools and (clean := _NAME_DEBRIS.sub("", call.name)) in tools:
+        if clean := declared_name(self._exchange.ask, call.name):
             if fix := self._flag("tool-name-polluted", call.opener.event, name=call.name, clean=clean):
                 call.name = clean
                 fix.set(call.opener.payload, "name", clean)

@@ -6,12 +6,14 @@ a piece with two readings is held until one of them can no longer be JSON.
 """
 
 from ..events import Spot
-from ..exchange import Exchange
+from ..exchange import Exchange, Fix
 from ..jsontext import Brackets, Shape, parse, shape_of, split_value
 
 
 class Arguments:
     def __init__(self, exchange: Exchange) -> None:
+        self.fix: Fix | None = None
+        """The latest repair of the pieces."""
         self._exchange = exchange
         self._pieces: list[str] = []
         self._length = 0
@@ -118,7 +120,7 @@ class Arguments:
     def _rewrite(self, rule_id: str, text: str) -> None:
         """Make the held pieces add up to `text`."""
         *earlier, last = self._held
-        fix = self._exchange.flag(rule_id, last.event, piece=last.value)
+        self.fix = fix = self._exchange.flag(rule_id, last.event, piece=last.value)
         for spot in earlier:
             fix.set_at(spot, "")
         fix.set_at(last, text)

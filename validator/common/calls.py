@@ -1,11 +1,22 @@
 """A finished choice's tool calls, against what the request allowed."""
 
+import re
+
+from ..ask import Ask
 from ..events import Event
 from ..exchange import Exchange
 from ..jsontext import Shape, is_object, parse, shape_of
 from ..reply import Call, Choice
 from .ending import CUT_SHORT
 from .schema import breach_of
+
+_NAME_DEBRIS = re.compile(r"\Afunctions\.|<\|.*", re.S)
+
+
+def declared_name(ask: Ask, name: str) -> str | None:
+    """The declared tool that an undeclared `name` is, but for template text attached to it."""
+    clean = _NAME_DEBRIS.sub("", name).strip()
+    return clean if ask.tools and name not in ask.tools and clean in ask.tools else None
 
 
 def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -> None:

@@ -7,6 +7,7 @@ from ..events import Event
 from ..exchange import Exchange
 from ..jsontext import Json, as_text, is_count
 
+_MISSING = {"id": "id-missing", "model": "model-missing"}
 _LATEST_SECONDS = 10**11  # The year 5138. Anything later is in a smaller unit.
 
 
@@ -15,6 +16,7 @@ class Envelope:
 
     def __init__(self, exchange: Exchange, *, id_prefix: str, created_key: str | None = "created") -> None:
         self.fields: Json = {}
+        self._stand_ins: set[str] = set()
         self._exchange = exchange
         self._id_prefix = id_prefix
         self._created_key = created_key
@@ -23,7 +25,7 @@ class Envelope:
         pinned = self.fields
         if pinned and pinned.items() <= holder.items() and type(holder.get(self._created_key or "", 0)) is int:
             return
-        self._check_name(event, holder, "id", "id-missing", "id-changed")
+        self._check_name(event, holder, "id")
         if holder.get(kind_key) != kind:
             case = "default" if kind_key in holder else "missing"
             facts: Json = {"key": kind_key, "value": holder.get(kind_key), "expected": kind}
@@ -31,7 +33,7 @@ class Envelope:
         pinned[kind_key] = kind
         if self._created_key:
             self._check_created(event, holder, self._created_key)
-        self._check_name(event, holder, "model", "model-missing", "model-changed")
+        self._check_name(event, holder, "model")
 
     def supplied(self, event: Event, kind: str, kind_key: str = "object") -> Json:
         """The fields for an event that a repair adds near `event`. Any that never came are pinned now."""
@@ -48,26 +50,32 @@ class Envelope:
                 "model": exchange.ask.model or "unknown",
             }
             self.fields[key] = stand_ins.get(key, exchange.now)
+            self._stand_ins.add(key)
         return self.fields[key]
 
-    def _check_name(self, event: Event, holder: Json, key: str, missing: str, changed: str) -> None:
+    def _check_name(self, event: Event, holder: Json, key: str) -> None:
         if as_text(holder.get(key)):
-            self._pin(event, holder, key, changed)
+            self._pin(event, holder, key, f"{key}-changed")
         else:
-            self._exchange.flag(missing, event).set(holder, key, self._pinned(event, key))
+            self._exchange.flag(_MISSING[key], event).set(holder, key, self._pinned(event, key))
 
     def _check_created(self, event: Event, holder: Json, key: str) -> None:
         value = holder.get(key)
-        if is_count(value) and value < _LATEST_SECONDS:
+        # Responses' schema allows a fraction.
+        is_number = is_count(value) or (key == "created_at" and type(value) is float and value >= 0)
+        if is_number and holder[key] < _LATEST_SECONDS:
             self._pin(event, holder, key, "created-changed")
             return
-        seconds = self.fields.setdefault(key, _as_seconds(value) or self._exchange.now)
+        if seconds := _as_seconds(value):
+            self.fields.setdefault(key, seconds)
         rule = "created-missing" if value is None else "created-invalid"
-        self._exchange.flag(rule, event, key=key, value=value).set(holder, key, seconds)
+        self._exchange.flag(rule, event, key=key, value=value).set(holder, key, self._pinned(event, key))
 
     def _pin(self, event: Event, holder: Json, key: str, rule_id: str) -> None:
         first = self.fields.setdefault(key, holder[key])
-        if holder[key] != first:
+        if holder[key] != first and key in self._stand_ins:
+            event.edit(holder, key, first, visible=self._exchange.will_repair(_MISSING.get(key, "created-missing")))
+        elif holder[key] != first:
             self._exchange.flag(rule_id, event, key=key, value=holder[key], first=first).set(holder, key, first)
 
 

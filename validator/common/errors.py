@@ -70,7 +70,7 @@ def flag_error(dialect: Dialect, event: Event, failure: Failure, *, streamed: bo
         dialect.exchange.flag("error-malformed", event, message=failure.message)
         return "error-malformed"
     error = as_object(as_object(event.data).get("error"))
-    for key in dialect.error_fields:
+    for key in dialect.error_fields if error else ():
         if key not in error or not isinstance(error[key], str if key == "type" else str | None):
             case = "type" if key in error else "default"
             dialect.exchange.flag(

@@ -24,7 +24,8 @@ _OPENING_MARKER = re.compile(r"<tool_call(>|\s*\Z)|\[TOOL_CALLS\]|<\|python_tag\
 _OTHER_MARKER = re.compile(r"</tool_call>|</think>|<\|(im_start|channel|message|start_header_id|tool_call\w*)\|>")
 
 
-def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str) -> None:
+def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None) -> None:
+    """`answer` is the last of several texts, where only that one must have the format asked for."""
     ask, flag, text = exchange.ask, exchange.flag, choice.text
     is_cut = reason in CUT_SHORT
     if leaked := next((stop for stop in ask.stop if stop in text), None):
@@ -42,7 +43,7 @@ def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str) ->
     if ask.logprobs and text and not choice.logprobs:
         flag("logprobs-missing", event)
     if reason == "stop" and not choice.calls and not choice.refusal and not ask.stop:
-        _check_format(exchange, event, text)
+        _check_format(exchange, event, text if answer is None else answer)
 
 
 def _check_format(exchange: Exchange, event: Event, text: str) -> None:

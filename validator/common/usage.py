@@ -37,7 +37,7 @@ def check_final_usage(exchange: Exchange, event: Event, usage: Usage, *, has_out
     ask = exchange.ask
     if usage.output == 0 and has_output:
         exchange.flag("usage-zero", event)
-    elif ask.limit is not None and (usage.output or 0) > ask.limit * (ask.choices or 1):
+    elif ask.limit is not None and ask.limit_binds_usage and (usage.output or 0) > ask.limit * (ask.choices or 1):
         exchange.flag("usage-over-limit", event, spent=usage.output, limit=ask.limit)
 
 

@@ -60,7 +60,7 @@ def tool_index_gap(wire: Wire) -> None:
 @fault()
 def tool_calls_not_a_list(wire: Wire) -> None:
     for message in wire.messages:
-        if len(objects_in(message.get("tool_calls"))) == 1:
+        if len(objects_in(message.get("tool_calls"))) == 1 == len(message["tool_calls"]):
             message["tool_calls"] = message["tool_calls"][0]
 
 

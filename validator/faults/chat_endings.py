@@ -19,7 +19,7 @@ def _last_finish(wire: Wire) -> tuple[Json, Json, Json] | None:
     parts = wire.streamed_parts
     if len(parts) < 3 or not parts[-1][1].get("finish_reason") or parts[-2][1].get("finish_reason"):
         return None
-    if parts[-1][1].get("index") != parts[-2][1].get("index") or not parts[-2][1].get("delta"):
+    if parts[-1][1].get("index") != parts[-2][1].get("index") or "role" in (parts[-2][1].get("delta") or ["role"]):
         return None
     return *parts[-1], parts[-2][0]
 

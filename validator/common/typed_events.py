@@ -1,0 +1,31 @@
+"""Events that say what they are twice, in `event:` and in their data's `type`, and their required fields."""
+
+from ..events import Event
+from ..exchange import Exchange
+from ..jsontext import Json, as_text
+
+
+def read_type(exchange: Exchange, event: Event) -> str:
+    kind = as_text(event.data.get("type"))
+    if not kind:
+        kind = event.name or ""
+        exchange.flag("event-type-missing", event, name=kind).set(event.data, "type", kind)
+    elif event.name != kind:
+        fix = exchange.flag(
+            "event-name-wrong", event, "default" if event.name else "missing", name=event.name, type=kind
+        )
+        if fix:
+            event.name = kind
+            fix.reframe()
+    return kind
+
+
+def made_event(data: Json, near: Event | None = None) -> Event:
+    return Event.made(data, data["type"], near.number if near else None)
+
+
+def require(exchange: Exchange, event: Event, holder: Json, defaults: Json) -> None:
+    """Supply each required field that can only have been its default."""
+    for key, default in defaults.items():
+        if holder.get(key) is None:
+            exchange.flag("required-field-missing", event, key=key, default=default).set(holder, key, default)

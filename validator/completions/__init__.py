@@ -1,0 +1,5 @@
+"""Legacy Completions: Chat's envelope, finishes and usage around bare text."""
+
+from .dialect import Completions
+
+__all__ = ["Completions"]

@@ -1,0 +1,182 @@
+"""Faults in a Responses reply, and those that Messages shares with it."""
+
+import copy
+
+from ..jsontext import Json, as_object, as_text, is_count, is_object, objects_in, parse
+from .registry import Effect, fault
+from .wire import Wire
+
+RESPONSES = ("responses",)
+NAMED_EVENTS = ("responses", "messages")
+
+
+def of_type(wire: Wire, *endings: str) -> list[Json]:
+    return [event for event in wire.chunks if as_text(event.get("type")).endswith(endings)]
+
+
+def remove(wire: Wire, events: list[Json]) -> None:
+    for event in events:
+        del wire.events[wire.position(event)]
+    for number, event in enumerate(wire.chunks):
+        if "sequence_number" in event:
+            event["sequence_number"] = number
+
+
+def _responses(wire: Wire) -> list[Json]:
+    return objects_in([event.get("response") for event in wire.chunks]) if wire.is_stream else wire.objects
+
+
+def _items(wire: Wire) -> list[Json]:
+    """Every picture of every item."""
+    listed = [item for response in _responses(wire) for item in objects_in(response.get("output"))]
+    return objects_in([event.get("item") for event in wire.chunks]) + listed
+
+
+@fault(dialects=NAMED_EVENTS)
+def event_name_wrong(wire: Wire) -> None:
+    wire.reframe = lambda frame: frame.partition(b"\n")[2] if frame.startswith(b"event: ") else frame
+
+
+@fault(dialects=NAMED_EVENTS)
+def opening_event_missing(wire: Wire) -> None:
+    starts = [
+        event for event in of_type(wire, "block_start") if as_object(event.get("content_block")).get("text") == ""
+    ]
+    remove(wire, starts + of_type(wire, "output_item.added"))
+
+
+@fault(rule="opening-event-missing", dialects=RESPONSES)
+def part_never_opened(wire: Wire) -> None:
+    remove(wire, of_type(wire, "part.added"))
+
+
+@fault(rule="opening-event-missing", dialects=NAMED_EVENTS)
+def reply_never_opened(wire: Wire) -> None:
+    remove(wire, of_type(wire, "response.created", "message_start"))
+
+
+@fault(dialects=NAMED_EVENTS)
+def closing_event_missing(wire: Wire) -> None:
+    remove(wire, of_type(wire, "block_stop", "output_item.done"))
+
+
+@fault(rule="closing-event-missing", dialects=RESPONSES)
+def text_never_closed(wire: Wire) -> None:
+    remove(wire, of_type(wire, "text.done", "part.done", "arguments.done"))
+
+
+@fault(dialects=NAMED_EVENTS)
+def event_repeated(wire: Wire) -> None:
+    for event in of_type(wire, "block_stop", "output_item.done"):
+        wire.events.insert(wire.position(event), copy.deepcopy(event))
+    remove(wire, [])
+
+
+@fault(dialects=NAMED_EVENTS)
+def index_wrong(wire: Wire) -> None:
+    for event in wire.chunks:
+        for key in ("index", "output_index", "content_index"):
+            if is_count(event.get(key)):
+                event[key] = 2 * event[key] + 1
+
+
+@fault(rule="index-wrong", dialects=NAMED_EVENTS)
+def index_missing(wire: Wire) -> None:
+    for event in wire.chunks:
+        for key in ("index", "output_index", "content_index", "summary_index"):
+            event.pop(key, None)
+
+
+@fault(dialects=RESPONSES)
+def required_field_missing(wire: Wire) -> None:
+    for response in _responses(wire):
+        response.pop("tools", None)
+        if response.get("output") == []:
+            del response["output"]
+
+
+@fault(dialects=RESPONSES)
+def sequence_number_missing(wire: Wire) -> None:
+    for event in wire.chunks:
+        event.pop("sequence_number", None)
+
+
+@fault(dialects=RESPONSES)
+def sequence_number_wrong(wire: Wire) -> None:
+    for number, event in enumerate(wire.chunks):
+        event["sequence_number"] = number + 1
+
+
+@fault(dialects=RESPONSES)
+def item_id_missing(wire: Wire) -> None:
+    for event in wire.chunks:
+        event.pop("item_id", None)
+
+
+@fault(dialects=RESPONSES)
+def item_id_changed(wire: Wire) -> None:
+    for number, holder in enumerate([*wire.chunks, *_items(wire)] if wire.is_stream else ()):
+        for key in holder.keys() & {"id", "item_id"}:
+            holder[key] = f"opaque_{number}"
+
+
+@fault(rule="tool-id-missing", dialects=RESPONSES)
+def call_id_missing(wire: Wire) -> None:
+    for item in _items(wire):
+        item.pop("call_id", None)
+
+
+@fault(rule="tool-name-late", dialects=RESPONSES)
+def call_named_late(wire: Wire) -> None:
+    for event in of_type(wire, "output_item.added"):
+        as_object(event.get("item")).pop("name", None)
+
+
+@fault(rule="tool-arguments-not-a-string", dialects=RESPONSES)
+def call_arguments_parsed(wire: Wire) -> None:
+    for item in _items(wire) if not wire.is_stream else ():
+        if is_object(value := parse(as_text(item.get("arguments")))):
+            item["arguments"] = value
+
+
+@fault(dialects=RESPONSES)
+def final_output_differs(wire: Wire) -> None:
+    for response in _responses(wire) if wire.is_stream else ():
+        response["output"] = []
+
+
+@fault(dialects=RESPONSES)
+def deltas_missing(wire: Wire) -> None:
+    remove(wire, of_type(wire, "output_text.delta", "arguments.delta"))
+
+
+@fault(dialects=RESPONSES)
+def done_differs_from_deltas(wire: Wire) -> None:
+    """The last delta of a text is lost."""
+    deltas = of_type(wire, "output_text.delta")
+    if len(deltas) > 1 and wire.position(deltas[-2]) + 1 == wire.position(deltas[-1]):
+        remove(wire, deltas[-1:])
+
+
+@fault(dialects=RESPONSES)
+def terminal_status_wrong(wire: Wire) -> None:
+    for event in of_type(wire, "response.incomplete"):
+        event["type"] = "response.completed"
+
+
+@fault(Effect.FAILED, rule="reply-failed", dialects=RESPONSES)
+def response_failed(wire: Wire) -> None:
+    for event in of_type(wire, "response.completed", "response.incomplete"):
+        event["type"] = "response.failed"
+        event["response"] |= {"status": "failed", "error": {"code": "server_error", "message": "Out of memory"}}
+
+
+@fault(Effect.TRUNCATED, rule="length-overwritten", dialects=RESPONSES)
+def incomplete_overwritten(wire: Wire) -> None:
+    """A response cut inside a call's arguments is `completed`."""
+    for response in _responses(wire):
+        last = as_object(next(reversed(objects_in(response.get("output"))), None))
+        if response.get("status") == "incomplete" and parse(as_text(last.get("arguments")) or "{}") is None:
+            response |= {"status": "completed", "incomplete_details": None}
+            for event in of_type(wire, "response.incomplete"):
+                event["type"] = "response.completed"
