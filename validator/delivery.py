@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .dialect import Dialect, End
-from .events import Event
+from .events import ABSENT, Event
 from .failure import Failure
 from .jsontext import Json, encode, is_object
 
@@ -25,6 +25,9 @@ class Delivery:
         self.head = Head(status)
         self.head_is_sent = False
         self.as_stream = False
+        self.wants_stream = dialect.exchange.ask.stream
+        """What the client asked for. After a request repair, the server was asked for something else."""
+        self.hides_usage = False
         self.discards = False
         self.end: End | None = None
         self.gathered: list[Json] | None = None
@@ -52,6 +55,8 @@ class Delivery:
     def flush(self, *, held_too: bool = False) -> None:
         """Write the events that are free to go."""
         for event in self._outbox.take(held_too=held_too):
+            if self.hides_usage:
+                _hide_usage(event)
             if event.is_dropped or self.end is not None:
                 continue
             if self.gathered is not None:
@@ -84,7 +89,7 @@ class Delivery:
         else:
             self.write(encode(self._dialect.error_body(failure)))
         # Many clients take a stream that closes cleanly for a whole one, whatever its last event said.
-        self.finish(End.CLEAN if self.head.status >= 400 else End.CUT)
+        self.finish(End.CLEAN if self.head.status >= 400 and not self.as_stream else End.CUT)
 
     def _write_frame(self, event: Event) -> None:
         # A file may end without its last blank line. That passes as it is, until a repair adds to it.
@@ -98,3 +103,11 @@ class Delivery:
             gathered.append(event.data)
         elif event.data is None and self.head_is_sent:
             self.write(b"\n")  # A keep-alive, in the one form that JSON allows.
+
+
+def _hide_usage(event: Event) -> None:
+    """Undo what `include_usage` does to a stream."""
+    if is_object(event.data) and "usage" in event.data:
+        if event.data["usage"] and not event.data.get("choices"):
+            event.drop()
+        event.edit(event.data, "usage", ABSENT)

@@ -15,3 +15,36 @@ internal-error:
   why: >-
     This is a bug in wirelint and says nothing about the server. The remaining bytes are relayed as they are,
     except in strict mode.
+
+request-streamed:
+  level: note
+  basis: wirelint
+  summary: The proxy asked the server for a stream where the client asked for a body.
+  message: the server was asked for a stream in place of a body (--upstream-stream always)
+  why: This is no fault of the server's. It serves clients of servers whose non-streamed tool calls stall.
+  repair: gather the stream into one body
+
+request-unstreamed:
+  level: note
+  basis: wirelint
+  summary: The proxy asked the server for a body where the client asked for a stream.
+  message: the server was asked for a body in place of a stream (--upstream-stream never)
+  why: This is no fault of the server's. It serves clients of servers whose streamed tool calls are broken.
+  repair: deliver the body as a stream
+
+usage-requested:
+  level: note
+  basis: wirelint
+  dialects: [chat, completions]
+  summary: The proxy asked the server for usage that the client did not ask for.
+  message: the server was asked for usage (--ask-usage)
+  why: This is no fault of the server's. Without usage, a reply that was cut at its limit can look like a whole one.
+  repair: take the usage out of the reply again
+
+keepalive-added:
+  level: note
+  basis: wirelint
+  summary: The proxy sent a keep-alive during a silence.
+  message: the client was sent a keep-alive while the server was silent (--keep-alive)
+  why: This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle.
+  repair: send a comment line
