@@ -3,116 +3,126 @@
 import asyncio
 import os
 import signal
+import socket
 import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import Any
 
 import click
 
-from ..proxy.record import Outcome
-from ..proxy.recorder import Recorder
-from ..proxy.server import serve
+from ..proxy.access import holds_key, is_loopback
+from ..proxy.listener import listen, new_loop, raise_file_limit, url_of
+from ..proxy.notices import notices_to
+from ..proxy.recorder import Recorder, Recording
+from ..proxy.service import Service
 from ..proxy.settings import Settings
 from ..proxy.upstream import parse_upstream
-from ..validator import Level, Mode, Policy
-from ..validator.summary import Summary
+from ..validator import Level, Policy
 from .bundled import bundled_backend
 from .failure import Failure
 from .options import rule_options
-from .report import finding_lines, plain, summary_lines, verdict
+from .proxy_flags import proxy_flags, read_recording, read_settings, with_short_variables
+from .proxy_log import Log
+from .report import count_of
 
 _FIRST_REQUEST = (
     '{"model": "default", "stream": true, "messages": [{"role": "user", "content": "Say hi"}], "max_tokens": 16}'
 )
 
 
+@with_short_variables
 @click.command("proxy")
-@click.option("--upstream", metavar="URL", help="The server to check.  [default: start the bundled backend]")
-@click.option("--model", metavar="NAME", help="The bundled backend's model: a hub id or a folder.")
-@click.option(
-    "--mode",
-    type=click.Choice([mode.value for mode in Mode]),
-    default="report",
-    show_default=True,
-    help="report changes no byte; repair mends what it safely can; strict fails a reply at its first error.",
-)
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(0, 65535), default=8484, show_default=True, help="0 picks a free one.")
-@click.option("--record", type=click.Path(path_type=Path), metavar="FILE", help="Append what the upstream sent.")
+@proxy_flags
 @rule_options
-def command(
-    upstream: str | None,
-    model: str | None,
-    mode: str,
-    host: str,
-    port: int,
-    record: Path | None,
-    policy: Policy,
-    fail_on: Level | None,
-) -> None:
+def command(policy: Policy, fail_on: Level | None, **flags: Any) -> None:
     """Check every reply on its way to the client.
 
-    Prints each exchange with its findings, and a summary when stopped with Ctrl-C or SIGTERM.
+    Prints each exchange with its findings, and a summary when stopped with Ctrl-C or SIGTERM. Each flag can also
+    come from the environment, as WIRELINT_MODE does for --mode, or from the proxy section of wirelint.yaml.
     """
-    if upstream is not None and model is not None:
-        raise Failure("--model chooses the bundled backend's model, so it cannot go with --upstream")
+    settings, recording = read_settings(flags, policy), read_recording(flags)
+    raise_file_limit()
     with ExitStack() as stack:
-        log = _Log(Mode(mode), stack.enter_context(closing(_open_recorder(record))) if record else None)
-        address = stack.enter_context(bundled_backend(model)) if upstream is None else upstream
-        settings = Settings(address, Mode(mode), policy, host, port, keep_captures=record is not None)
-        with asyncio.Runner(loop_factory=_new_loop) as runner:
-            runner.run(_run(settings, log, is_bundled=upstream is None))
-    click.echo("\n".join(["", *summary_lines(log.summary)]))
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        if holds_key(settings) and settings.client_key is None and not is_loopback(listener.getsockname()[0]):
+            raise Failure(f"anyone who can reach {settings.host} could spend the upstream's key: add --client-key-env")
+        admin = None
+        if flags["admin_port"] is not None:
+            admin = stack.enter_context(_listen(flags["admin_host"], flags["admin_port"]))
+        log = stack.enter_context(closing(Log(settings.mode, as_json=flags["log_format"] == "json")))
+        stack.enter_context(notices_to(log.notice))
+        recorder = stack.enter_context(closing(_open_recorder(recording))) if recording else None
+        if flags["upstream"] is None:
+            settings = replace(settings, upstream=stack.enter_context(bundled_backend(flags["model"])))
+        run = _Run(settings, listener, admin, log, recorder, flags["workers"], is_bundled=flags["upstream"] is None)
+        with asyncio.Runner(loop_factory=new_loop) as runner:
+            runner.run(run.until_stopped())
+        log.summarise()
+    if recording and recorder and recorder.dropped:
+        raise Failure(f"{count_of(recorder.dropped, 'exchange')} could not be recorded in {recording.path}")
     sys.exit(1 if log.summary.fails(fail_on) else 0)
 
 
-class _Log:
-    def __init__(self, mode: Mode, recorder: Recorder | None) -> None:
-        self.summary = Summary()
-        self._repairs = mode is Mode.REPAIR
-        self._recorder = recorder
+@dataclass(frozen=True)
+class _Run:
+    settings: Settings
+    listener: socket.socket
+    admin: socket.socket | None
+    log: Log
+    recorder: Recorder | None
+    workers: int
+    is_bundled: bool
 
-    def add(self, outcome: Outcome) -> None:
-        result = outcome.result
-        self.summary.add(result)
-        if self._recorder and outcome.capture:
-            self._recorder.add(outcome.capture)
-        request = f"{result.name} {plain(outcome.method)} {plain(outcome.path)}"
-        lines = [f"{request} {outcome.status or '-'} {outcome.seconds:.1f}s {verdict(result)}"]
-        lines += (line for finding in result.findings for line in finding_lines(finding, repaired=self._repairs))
-        click.echo("\n".join(lines))
+    async def until_stopped(self) -> None:
+        service = Service(self.settings, self.workers, self._dropped)
+        service.observers.append(self.log.exchange)
+        if self.recorder:
+            service.observers.append(self.recorder.add)
+        loop = asyncio.get_running_loop()
+
+        def on_signal(_number: int, _frame: object) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self._stop, service)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        try:
+            await service.run(self.listener, self.admin, self._announce)
+        except ChildProcessError as error:
+            raise Failure(str(error)) from None
+
+    def _announce(self) -> None:
+        url, admin, mode = url_of(self.listener), self.admin and url_of(self.admin), self.settings.mode
+        upstream = str(parse_upstream(self.settings.upstream).with_user(None).with_query(None))
+        behind = "the bundled backend" if self.is_bundled else upstream
+        lines = [f"Listening on {url}/v1 in {mode} mode, in front of {behind}"]
+        if admin:
+            lines.append(f"Health and metrics are at {admin}/health and {admin}/metrics")
+        if self.is_bundled:
+            lines.append(f"Try: curl -N {url}/v1/chat/completions -d '{_FIRST_REQUEST}'")
+        self.log.listening("\n".join(lines), url=url, admin_url=admin, upstream=upstream, mode=mode.value)
+
+    def _stop(self, service: Service) -> None:
+        if not service.stopping.is_set() and (count := service.server.open_exchanges):
+            seconds = self.settings.drain_timeout
+            self.log.notice(f"waiting up to {seconds:g} s for {count_of(count, 'open exchange')}; signal again to stop")
+        service.stop()
+
+    def _dropped(self) -> dict[str, int]:
+        return {"log": self.log.dropped, "recording": self.recorder.dropped if self.recorder else 0}
 
 
-async def _run(settings: Settings, log: _Log, *, is_bundled: bool) -> None:
+def _listen(host: str, port: int) -> socket.socket:
     try:
-        upstream = parse_upstream(settings.upstream).with_user(None).with_query(None)
-    except ValueError as error:
-        raise Failure(f"--upstream: {error}") from None
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda _number, _frame: loop.call_soon_threadsafe(stop.set))
-    try:
-        async with serve(settings, log.add) as url:
-            behind = "the bundled backend" if is_bundled else upstream
-            click.echo(f"Listening on {url}/v1 in {settings.mode} mode, in front of {behind}")
-            if is_bundled:
-                click.echo(f"Try: curl -N {url}/v1/chat/completions -d '{_FIRST_REQUEST}'")
-            await stop.wait()
+        return listen(host, port)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise Failure(f"cannot listen on {settings.host}:{settings.port}: {reason}") from None
+        raise Failure(f"cannot listen on {host}:{port}: {reason}") from None
 
 
-def _open_recorder(path: Path) -> Recorder:
+def _open_recorder(recording: Recording) -> Recorder:
     try:
-        return Recorder(path)
+        return Recorder(recording)
     except OSError as error:
-        raise Failure(f"cannot record to {path}: {error.strerror}") from None
-
-
-def _new_loop() -> asyncio.AbstractEventLoop:
-    try:
-        import uvloop
-    except ImportError:
-        return asyncio.new_event_loop()
-    return uvloop.new_event_loop()
+        raise Failure(f"cannot record to {recording.path}: {error.strerror}") from None

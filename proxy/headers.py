@@ -1,5 +1,7 @@
 """Which headers cross the proxy."""
 
+from collections.abc import Mapping
+
 from multidict import CIMultiDict, MultiMapping
 
 from .inflate import READABLE
@@ -23,6 +25,10 @@ def end_to_end(headers: MultiMapping[str], *also_drop: str) -> CIMultiDict[str]:
     named = {name.strip().lower() for value in headers.getall("Connection", ()) for name in value.split(",")}
     dropped = _HOP_BY_HOP.union(named, also_drop)
     return CIMultiDict((name, value) for name, value in headers.items() if name.lower() not in dropped)
+
+
+def coding_of(headers: Mapping[str, str]) -> str:
+    return headers.get("Content-Encoding", "").strip().lower()
 
 
 def accept_only_readable(headers: CIMultiDict[str]) -> None:

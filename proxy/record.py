@@ -4,23 +4,37 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..validator import Capture, End, Request, Response, Result
+from ..validator import Capture, End, Level, Request, Response, Result
 from ..validator.jsontext import Json
 
+MAX_KEPT_BODY = 2**28
 MAX_UNCHECKED_BODY = 2**20
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """Free of credentials. `status` is the one that the client got."""
+    """Free of credentials. `status` is the one that the client got.
+
+    `capture` has what the upstream was asked and what it sent, and `delivered` what the client got for it. Each is
+    there only if the settings keep it.
+    """
 
     method: str
     path: str
     status: int | None
     seconds: float
+    first_chunk: float | None
+    request_size: int
     end: End
     result: Result
     capture: Capture | None
+    delivered: Response | None
+
+    @property
+    def verdict(self) -> str:
+        """The level of the worst finding, or else "unchecked" or "clean"."""
+        worst = next((level.value for level in reversed(Level) if self.result.reaches(level)), None)
+        return worst or ("unchecked" if self.result.unchecked else "clean")
 
 
 class Tape:

@@ -1,9 +1,10 @@
-"""One exchange, from the client's request to the end of the upstream's response."""
+"""One exchange, from the client's request to its outcome."""
 
 import asyncio
+import logging
 import time
-import zlib
-from collections.abc import Mapping
+from collections.abc import AsyncIterator
+from dataclasses import replace
 
 import aiohttp
 from aiohttp import web
@@ -11,198 +12,215 @@ from multidict import CIMultiDict
 
 from ..validator import Checker, End, Mode, Request, Result
 from ..validator.api import reason_not_to_check
-from ..validator.checker import MAX_REPLY
 from ..validator.credentials import Credentials
-from ..validator.dialects import dialect_of_route
+from ..validator.dialect import Dialect
+from ..validator.dialects import dialect_named, dialect_of_route
 from ..validator.failure import Failure
 from ..validator.jsontext import encode, parse
+from .access import Access, is_preflight, preflight_headers
 from .downstream import Downstream
-from .headers import accept_only_readable, end_to_end
-from .inflate import READABLE, Inflater, inflate
-from .record import MAX_UNCHECKED_BODY, Outcome, Tape
+from .headers import accept_only_readable, coding_of, end_to_end
+from .inbound import MAX_REQUEST, Inbound
+from .inflate import READABLE, inflate
+from .pump import Pump, first_byte_problem, seconds_until
+from .record import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, Outcome, Tape
 from .settings import Settings
-from .upstream import Upstream
+from .tunnel import tunnel, wants_websocket
+from .upstream import Unanswered, Upstream
 
-_MAX_INFLATED_REQUEST = 2**28
+_log = logging.getLogger(__name__)
+
+_SHUTTING_DOWN = Failure("wirelint: the proxy shut down before the reply had ended", 503, code="proxy-stopped")
+_BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error")
+
+
+class _Refused(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
 class Relay:
-    def __init__(self, settings: Settings, upstream: Upstream, request: web.BaseRequest, name: str) -> None:
-        self.client = Downstream(request)
+    def __init__(
+        self, settings: Settings, upstream: Upstream, access: Access, request: web.BaseRequest, name: str
+    ) -> None:
+        self._origin = access.allowed_origin(request)
+        self.client = Downstream(
+            request, self._origin, patience=settings.silence_timeout, keeps_copy=settings.keep_delivered
+        )
+        self.is_shutting_down = False
         self._settings = settings
         self._upstream = upstream
+        self._access = access
         self._request = request
         self._name = name
         self._url = upstream.url_for(request.rel_url)
         self._dialect = dialect_of_route(request.method, request.path)
         self._unchecked = reason_not_to_check(self._dialect, None)
-        self._checker: Checker | None = None
+        self._pump = Pump(settings, self.client)
         self._tape: Tape | None = None
-        self._body: object = None
-        self._problem: str | None = None
-        self._began = self._last_byte = time.monotonic()
+        self._sent_headers = CIMultiDict[str]()
+        self._sent_body: object = None
+        self._began = time.monotonic()
 
     @property
     def is_worth_finishing(self) -> bool:
         """The reply is all but over, so its last events should be checked even if the client has gone."""
-        return self._checker is not None and self._checker.patience is not None
+        return self._pump.patience is not None
 
     async def run(self) -> Outcome:
         """Cancelling this closes the upstream request, and still gives the outcome."""
-        if self._settings.keep_captures:
-            self._tape = Tape(MAX_UNCHECKED_BODY if self._unchecked else MAX_REPLY)
-        response = None
+        pump, failure = self._pump, None
         try:
-            response = await self._send()
-            end = await self._relay(response)
+            end = await self._exchange()
+        except Unanswered as error:
+            pump.problem, end = str(error), error.end
+        except _Refused as refused:
+            end, failure = End.CLIENT_LEFT, refused.failure
+        except (asyncio.CancelledError, ConnectionError):
+            end, failure = End.CLIENT_LEFT, _SHUTTING_DOWN if self.is_shutting_down else None
+        except Exception:
+            _log.exception("the proxy failed in exchange %s", self._name)
+            end, failure = End.CLIENT_LEFT, _BROKEN
+        if failure and not self.is_worth_finishing:
+            self._unchecked = failure.message.removeprefix("wirelint: ")
+        elif pump.problem and (end is End.OPEN or not self.client.has_begun):
+            rule = "stream-truncated" if self.client.has_begun else "no-response"
+            failure = Failure.of_rule(rule, pump.problem, 504 if end is End.OPEN else 502)
+        if self.is_shutting_down:
+            pump.last_byte = time.monotonic()  # No client gave up on this silence.
+        silence = time.monotonic() - pump.last_byte
+        try:
+            if not await pump.close(end, failure) and failure:
+                kind = dialect_named(self._dialect) if self._dialect else Dialect
+                await self.client.answer(failure.status, kind.error_body(failure))
         except asyncio.CancelledError:
-            end = End.CLIENT_LEFT
-        except (aiohttp.ClientError, OSError) as error:
-            self._problem = self._upstream.describe(error)
-            end = End.CLIENT_LEFT if self._request.content.exception() else End.CUT
-        finally:
-            if response is not None:
-                response.close()
-        silence = time.monotonic() - self._last_byte
-        await self._finish(response, end, silence)
+            self.client.hang_up()
         return self._outcome(end, silence)
 
-    async def _send(self) -> aiohttp.ClientResponse:
+    async def _exchange(self) -> End:
+        request, settings, pump = self._request, self._settings, self._pump
+        if self._origin and is_preflight(request):
+            self._unchecked = "a browser's preflight, which the proxy answers"
+            await self.client.begin(204, None, preflight_headers(request))
+            return End.CLEAN
+        if refusal := self._access.refusal(request):
+            raise _Refused(refusal)
+        body = await self._prepare_request()
+        if settings.keep_captures:
+            self._tape = pump.tape = Tape(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
+        filling = asyncio.create_task(pump.keep_alive(settings.keep_alive)) if settings.keep_alive else None
+        try:
+            response = await self._send(body)
+            del body  # A long prompt need not stay in memory for as long as its reply takes.
+            try:
+                return await self._relay(response)
+            finally:
+                self._upstream.release(response)
+        finally:
+            if filling:
+                filling.cancel()
+
+    async def _prepare_request(self) -> bytes | AsyncIterator[bytes] | None:
         request, settings = self._request, self._settings
-        headers = end_to_end(request.headers, "host", "expect")
+        headers = self._sent_headers = end_to_end(request.headers, "host", "expect")
+        self._access.rewrite(headers, self._dialect)
         headers.update(self._upstream.own_headers)
-        if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
-            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        if wants_websocket(request):
+            headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
+        inbound = Inbound(request, settings.silence_timeout)
         if self._dialect is None:
-            body = request.content if request.body_exists else None
-        else:
-            body = await request.content.read()
-            self._body = parse(inflate(body, _coding(headers), _MAX_INFLATED_REQUEST) or b"")
-            now = int(time.time())
-            self._checker = Checker(self._dialect, self._body, mode=settings.mode, policy=settings.policy, now=now)
-            accept_only_readable(headers)
-        self._last_byte = time.monotonic()
-        return await self._upstream.send(request.method, self._url, headers, body)
+            return inbound.pieces() if request.body_exists else None
+        body = await inbound.whole()
+        if body is None:
+            self._pass_unchecked(f"the request is larger than {MAX_REQUEST // 2**20} MiB", 413)
+            return inbound.pieces()
+        self._sent_body = parse(inflate(body, coding_of(headers), MAX_REQUEST) or b"")
+        self._pump.checker = checker = Checker(
+            self._dialect,
+            self._sent_body,
+            mode=settings.mode,
+            policy=settings.policy,
+            now=int(time.time()),
+            repairs=settings.request_repairs,
+        )
+        accept_only_readable(headers)
+        if checker.changed_request is None:
+            return body
+        self._sent_body = checker.changed_request
+        for stale in ("Content-Length", "Content-Encoding", "Content-MD5", "Content-Digest"):
+            headers.popall(stale, None)
+        headers["Accept"] = "application/json, text/event-stream"
+        return encode(checker.changed_request)
+
+    async def _send(self, body: bytes | AsyncIterator[bytes] | None) -> aiohttp.ClientResponse:
+        pump, transport = self._pump, self._request.transport
+        pump.last_byte = pump.asked_at = time.monotonic()
+        try:
+            async with asyncio.timeout(seconds_until(pump.asked_at + self._settings.first_byte_timeout)):
+                return await self._upstream.send(self._request.method, self._url, self._sent_headers, body)
+        except TimeoutError:
+            raise Unanswered(first_byte_problem(self._settings), End.OPEN) from None
+        except Unanswered:
+            if transport is None or transport.is_closing():  # It was the client's body that broke off.
+                raise ConnectionResetError from None
+            raise
 
     async def _relay(self, response: aiohttp.ClientResponse) -> End:
-        self._last_byte = time.monotonic()
-        coding = _coding(response.headers)
-        self._unchecked = reason_not_to_check(self._dialect, response.status)
-        if coding not in READABLE:
-            self._unchecked = self._unchecked or f"the response is compressed with {coding}"
-        if self._unchecked:
-            self._checker = None
         if self._tape:
             self._tape.start(response.status, end_to_end(response.headers))
-        if self._checker:
-            self._checker.start(response.status, {"content-type": response.headers.get("Content-Type", "")})
-        if not self._rewrites:
-            await self.client.begin(response.status, response.reason, end_to_end(response.headers))
-        is_read = coding in READABLE and (self._checker or self._tape)
-        return await self._pump(response, Inflater(coding) if is_read else None)
+        if response.status == 101:
+            return await self._tunnel(response)
+        if reason := reason_not_to_check(self._dialect, response.status):
+            self._pass_unchecked(reason)
+        elif (coding := coding_of(response.headers)) not in READABLE:
+            self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
+        return await self._pump.run(response)
 
-    async def _pump(self, response: aiohttp.ClientResponse, inflater: Inflater | None) -> End:
-        checker, content = self._checker, response.content
-        head_deadline = self._last_byte + self._settings.head_wait
-        events, last_event = 0, self._last_byte
-        while not content.at_eof():
-            patience = checker.patience if checker else None
-            deadline = head_deadline if not self.client.has_begun else None
-            if patience is not None and (self._rewrites or self.client.has_left):
-                deadline = last_event + patience
-            elif self.client.has_left or self.client.ended.is_set():
-                return End.CLIENT_LEFT
-            try:
-                async with asyncio.timeout(None if deadline is None else deadline - time.monotonic()):
-                    data = await content.readany()
-            except TimeoutError:
-                if patience is not None or checker is None:
-                    return End.OPEN
-                await self._deliver(response, checker.release_head())
-                continue
-            except (aiohttp.ClientError, OSError):
-                # aiohttp raises in place of the bytes that came just before the break.
-                await self._take(response, inflater, content._read_nowait(-1))  # pyright: ignore[reportPrivateUsage]
-                return End.CUT
-            if not await self._take(response, inflater, data):
-                return End.CUT
-            if checker and (checker.events > events or not events):
-                events, last_event = checker.events, self._last_byte
+    async def _tunnel(self, response: aiohttp.ClientResponse) -> End:
+        if not wants_websocket(self._request):
+            raise Unanswered("the server switched protocols without being asked to", End.CUT)
+        self._unchecked = "a WebSocket, which is tunnelled"
+        headers = end_to_end(response.headers)
+        headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
+        await self.client.begin(101, response.reason, headers)
+        await tunnel(self._request, response)
+        self.client.hang_up()
         return End.CLEAN
 
-    async def _take(self, response: aiohttp.ClientResponse, inflater: Inflater | None, data: bytes) -> bool:
-        """Pass on one read. Return False if it cannot be inflated."""
-        if not data:
-            return True
-        self._last_byte = time.monotonic()
-        if not self._rewrites:
-            await self.client.write(data)
-        try:
-            for piece in inflater.feed(data) if inflater else ():
-                if self._tape:
-                    self._tape.add(piece)
-                output = self._checker.feed(piece) if self._checker else b""
-                if self._rewrites:
-                    await self._deliver(response, output)
-        except zlib.error:
-            return False
-        return True
-
-    async def _deliver(self, response: aiohttp.ClientResponse | None, output: bytes) -> None:
-        """Write what the checker has handed out."""
-        assert self._checker is not None
-        head, end = self._checker.head, self._checker.end
-        if head is None:
-            return
-        if not self.client.has_begun:
-            stale = ("content-length", "content-encoding")
-            headers = end_to_end(response.headers, *stale) if response else CIMultiDict[str]()
-            if head.content_type:
-                headers["Content-Type"] = head.content_type
-            if end is End.CLEAN:
-                headers["Content-Length"] = str(len(output))
-            reason = response.reason if response and response.status == head.status else None
-            await self.client.begin(head.status, reason, headers)
-        await self.client.write(output)
-        if end is not None:
-            await self.client.end(end)
-
-    async def _finish(self, response: aiohttp.ClientResponse | None, end: End, silence: float) -> None:
-        output = self._checker.close(end, silence=silence, problem=self._problem) if self._checker else b""
-        if end is End.CLIENT_LEFT:
-            pass
-        elif self._checker and (self._rewrites or response is None):
-            await self._deliver(response, output)
-        elif response is None:
-            body = encode(Failure.of_rule("no-response", self._problem or "").to_openai())
-            headers = CIMultiDict({"Content-Type": "application/json", "Content-Length": str(len(body))})
-            await self.client.begin(502, None, headers)
-            await self.client.write(body)
-            end = End.CLEAN
-        await self.client.end(end)
+    def _pass_unchecked(self, reason: str, strict_status: int | None = None) -> None:
+        """Strict mode refuses with `strict_status` what might be a faulty reply."""
+        checker = self._pump.checker
+        is_converted = checker is not None and checker.changed_request is not None
+        is_barred = strict_status and not self._unchecked and (self._settings.mode is Mode.STRICT or is_converted)
+        if is_barred or self.client.has_begun:
+            raise _Refused(Failure(f"wirelint: {reason}", strict_status or 502, code="not-checked"))
+        self._unchecked, self._pump.checker = self._unchecked or reason, None
 
     def _outcome(self, end: End, silence: float) -> Outcome:
-        request, checker = self._request, self._checker
+        request, pump = self._request, self._pump
         path = self._url.raw_path_qs
-        secrets = Credentials([*request.headers.items(), *self._upstream.own_headers.items()], path, self._body)
-        findings = tuple(checker.findings) if checker else ()
-        unchecked = self._problem if self._unchecked and self._problem else self._unchecked
+        secrets = Credentials([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
+        findings = tuple(pump.checker.findings) if pump.checker else ()
+        unchecked = pump.problem if self._unchecked and pump.problem else self._unchecked
         if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
             unchecked = "the client left before the reply had ended"
+        unchecked = unchecked and secrets.hide_in_text(unchecked)
         result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
-        capture = None
+        capture = delivered = None
         if self._tape:
-            asked = Request(request.method, path, self._body)
-            capture = secrets.hide_in_capture(self._tape.to_capture(result, asked, end, silence, self._problem))
-        status = self.client.response.status if self.client.has_begun else None
-        seconds = time.monotonic() - self._began
-        return Outcome(request.method, secrets.hide_in_path(request.raw_path), status, seconds, end, result, capture)
-
-    @property
-    def _rewrites(self) -> bool:
-        """The client gets the checker's output, not the upstream's bytes."""
-        return self._checker is not None and self._settings.mode is not Mode.REPORT
-
-
-def _coding(headers: Mapping[str, str]) -> str:
-    return headers.get("Content-Encoding", "").strip().lower()
+            asked = Request(request.method, path, self._sent_body)
+            capture = secrets.hide_in_capture(self._tape.to_capture(result, asked, end, silence, pump.problem))
+            if copy := self.client.delivered:
+                delivered = secrets.hide_in_capture(replace(capture, response=copy)).response
+        return Outcome(
+            method=request.method,
+            path=secrets.hide_in_path(request.rel_url.raw_path_qs),
+            status=self.client.response.status if self.client.has_begun else None,
+            seconds=time.monotonic() - self._began,
+            first_chunk=pump.first_byte and pump.first_byte - pump.asked_at,
+            request_size=request.content.total_bytes,
+            end=end,
+            result=result,
+            capture=capture,
+            delivered=delivered,
+        )

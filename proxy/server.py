@@ -2,75 +2,132 @@
 
 import asyncio
 import itertools
-from collections.abc import AsyncGenerator, Callable
+import socket
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
-from yarl import URL
 
+from .access import Access
+from .listener import BACKLOG, listen, url_of
 from .record import Outcome
 from .relay import Relay
 from .settings import Settings
 from .upstream import MAX_HEADER, Upstream
 
-_BACKLOG = 2048
-_SECONDS_TO_DRAIN = 2.5
+Observe = Callable[[Outcome], None]
+
+_SECONDS_FOR_LAST_EVENTS = 2.5
+_SECONDS_TO_SAY_GOODBYE = 1.0
+_READ_BUFFER = 2**16
 
 
-class _Handler:
-    def __init__(self, settings: Settings, upstream: Upstream, observe: Callable[[Outcome], None]) -> None:
-        self.running: set[asyncio.Task[None]] = set()
+class Server:
+    """The proxy in one process.
+
+    `observe` hears of each exchange when it is over, and `count` of each change in how many are open.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        observe: Observe,
+        numbers: Iterator[int] | None = None,
+        count: Callable[[int], None] = lambda _: None,
+    ) -> None:
+        self._count = count
         self._settings = settings
-        self._upstream = upstream
         self._observe = observe
-        self._numbers = itertools.count(1)
+        self._numbers = numbers or itertools.count(1)
+        self._upstream = Upstream(settings)
+        self._access = Access(settings)
+        self._running: dict[asyncio.Task[None], Relay] = {}
+        self._is_draining = False
+        # Without cancellation a handler never learns that its client left during a silence. Request bodies are
+        # forwarded as they came, so they must not be inflated.
+        server = web.Server(
+            self._handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            access_log=None,
+            max_line_size=MAX_HEADER,
+            max_field_size=MAX_HEADER,
+            read_bufsize=_READ_BUFFER,
+        )
+        self._runner = web.ServerRunner(server, shutdown_timeout=_SECONDS_TO_SAY_GOODBYE)
 
-    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+    @property
+    def open_exchanges(self) -> int:
+        return len(self._running)
+
+    async def start(self, listener: socket.socket) -> None:
+        await self._runner.setup()
+        await web.SockSite(self._runner, listener, backlog=BACKLOG).start()
+
+    async def drain(self) -> None:
+        """Take no more connections, and wait for the open exchanges for as long as the settings allow."""
+        self._is_draining = True
+        for relay in self._running.values():
+            relay.client.is_last = True
+        for site in self._runner.sites:
+            await site.stop()
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + self._settings.drain_timeout
+        await asyncio.sleep(0.01)  # A request that has only just arrived has no relay yet.
+        while self._running and (left := deadline - loop.time()) > 0:
+            await asyncio.wait(self._running, timeout=min(left, 60))
+
+    async def close(self) -> None:
+        """End whatever is still open with an error."""
+        for site in self._runner.sites:
+            await site.stop()
+        while self._running:
+            for task, relay in self._running.items():
+                relay.is_shutting_down = not relay.client.has_left
+                task.cancel()
+            await asyncio.wait(self._running, timeout=_SECONDS_TO_SAY_GOODBYE)
+        await self._runner.cleanup()
+        await self._upstream.close()
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        relay = Relay(self._settings, self._upstream, self._access, request, f"#{next(self._numbers)}")
+        relay.client.is_last = self._is_draining
         # The relay has a task of its own because it can outlast the client's response.
-        relay = Relay(self._settings, self._upstream, request, f"#{next(self._numbers)}")
         task = asyncio.create_task(self._run(relay))
-        self.running.add(task)
-        task.add_done_callback(self.running.discard)
+        self._running[task] = relay
+        self._count(len(self._running))
+        task.add_done_callback(self._forget)
         try:
             await relay.client.ended.wait()
         except asyncio.CancelledError:
             relay.client.has_left = True
             if relay.is_worth_finishing:
-                asyncio.get_running_loop().call_later(_SECONDS_TO_DRAIN, task.cancel)
+                timer = asyncio.get_running_loop().call_later(_SECONDS_FOR_LAST_EVENTS, task.cancel)
+                task.add_done_callback(lambda _: timer.cancel())
             else:
                 task.cancel()
             raise
         return relay.client.response
 
     async def _run(self, relay: Relay) -> None:
-        try:
-            self._observe(await relay.run())
-        finally:
-            relay.client.ended.set()
+        self._observe(await relay.run())
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        client = self._running.pop(task).client
+        self._count(len(self._running))
+        if not client.ended.is_set():  # Or else aiohttp would round the response off as if all were well.
+            client.hang_up()
+            client.ended.set()
 
 
 @asynccontextmanager
-async def serve(settings: Settings, observe: Callable[[Outcome], None]) -> AsyncGenerator[str]:
-    """Run the proxy, and yield its URL. `observe` hears of each exchange when it is over. Raises OSError."""
-    upstream = Upstream(settings)
-    handler = _Handler(settings, upstream, observe)
-    # Without cancellation a handler never learns that its client left during a silence. Request bodies are
-    # forwarded as they came, so they must not be inflated.
-    server = web.Server(
-        handler.handle,
-        handler_cancellation=True,
-        auto_decompress=False,
-        access_log=None,
-        max_line_size=MAX_HEADER,
-        max_field_size=MAX_HEADER,
-    )
-    runner = web.ServerRunner(server, shutdown_timeout=_SECONDS_TO_DRAIN)
-    try:
-        await runner.setup()
-        await web.TCPSite(runner, settings.host, settings.port, backlog=_BACKLOG).start()
-        yield str(URL.build(scheme="http", host=settings.host, port=runner.addresses[0][1]))
-    finally:
-        await runner.cleanup()
-        if handler.running:
-            await asyncio.wait(handler.running)
-        await upstream.close()
+async def serve(settings: Settings, observe: Observe) -> AsyncGenerator[str]:
+    """Run the proxy in this process, and yield its URL. Raises OSError."""
+    with listen(settings.host, settings.port) as listener:
+        server = Server(settings, observe)
+        try:
+            await server.start(listener)
+            yield url_of(listener)
+            await server.drain()
+        finally:
+            await server.close()

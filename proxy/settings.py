@@ -1,18 +1,37 @@
 """How the proxy is set up."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ..validator import Mode, Policy
+from ..validator.request_repairs import RequestRepairs
 
 
 @dataclass(frozen=True)
 class Settings:
-    upstream: str
+    """Times are in seconds, and infinity means never. Workers get their copy by pickle."""
+
+    upstream: str = field(repr=False)
     mode: Mode = Mode.REPORT
     policy: Policy = field(default_factory=Policy.default)
     host: str = "127.0.0.1"
     port: int = 0
+
+    request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
+    keep_alive: float | None = None
+
     keep_captures: bool = False
+    keep_delivered: bool = False
+    """Each outcome also has the response as the client got it."""
+
     head_wait: float = 3.0
-    """Seconds for which the headers wait for a first event, which may turn out to be an error."""
+    """How long the headers wait for a first event, which may turn out to be an error."""
     connect_timeout: float = 30.0
+    first_byte_timeout: float = 1800.0
+    silence_timeout: float = 600.0
+    drain_timeout: float = 25.0
+
+    upstream_key: str | None = field(default=None, repr=False)
+    client_key: str | None = field(default=None, repr=False)
+    upstream_ca: Path | None = None
+    allowed_origins: frozenset[str] = frozenset()

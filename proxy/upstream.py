@@ -3,19 +3,38 @@
 import re
 import socket
 import ssl
+from collections.abc import AsyncIterator
+from math import inf
 from os import strerror
+from typing import Any
 
 import aiohttp
-from aiohttp import StreamReader
+from aiohttp.connector import Connection
 from multidict import CIMultiDict
 from yarl import URL
 
+from ..validator import End
+from ..validator.credentials import is_secret
 from .settings import Settings
 
 MAX_HEADER = 2**16
 
+_READ_BUFFER = 2**16
+_MOST_STALE = 16
+# A request that meets a closing connection cannot be sent again, so idle ones are given up well before servers do
+# that: gunicorn after 2 s; uvicorn, llama.cpp and Node after 5 s. A TLS connection is dearer to replace.
+_IDLE_SECONDS = {"http": 1.0, "https": 4.0}
+
 _VERSION_SEGMENT = re.compile(r"/v\d+\w*(/|$)")
 _API_PATH = re.compile(r"/(chat|completions|responses|messages|models|embeddings)(/|$)")
+
+
+class Unanswered(Exception):
+    """A request got no response. The message says why, and holds no secret."""
+
+    def __init__(self, reason: str, end: End) -> None:
+        super().__init__(reason)
+        self.end = end
 
 
 def parse_upstream(address: str) -> URL:
@@ -27,6 +46,15 @@ def parse_upstream(address: str) -> URL:
     if url.scheme not in ("http", "https") or not url.host or " " in url.host:
         raise ValueError("expected an http or https URL, such as http://127.0.0.1:8000/v1")
     return url
+
+
+def url_holds_key(url: URL) -> bool:
+    return bool(url.user or url.password) or any(map(is_secret, url.query))
+
+
+def tls_context(settings: Settings) -> ssl.SSLContext:
+    """Raises OSError. A named authority is trusted in place of the system's."""
+    return ssl.create_default_context(cafile=settings.upstream_ca)
 
 
 def upstream_path(base: str, path: str) -> str:
@@ -44,13 +72,19 @@ class Upstream:
         self.own_headers: dict[str, str] = {}
         if url.user or url.password:
             self.own_headers["Authorization"] = aiohttp.encode_basic_auth(url.user or "", url.password or "")
+        self._connect_timeout = settings.connect_timeout
+        connect = None if settings.connect_timeout == inf else settings.connect_timeout
         # Each of these undoes a default that suits a client and not a proxy.
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ssl=ssl.create_default_context() if url.scheme == "https" else True
+            connector=_Connector(
+                limit=0,
+                keepalive_timeout=_IDLE_SECONDS[url.scheme],
+                ssl=tls_context(settings) if url.scheme == "https" else True,
             ),
+            middlewares=[self._send_once],
+            read_bufsize=_READ_BUFFER,
             cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=settings.connect_timeout),
+            timeout=aiohttp.ClientTimeout(total=None, connect=connect),
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             max_line_size=MAX_HEADER,
@@ -69,12 +103,32 @@ class Upstream:
         )
 
     async def send(
-        self, method: str, url: URL, headers: CIMultiDict[str], body: bytes | StreamReader | None
+        self, method: str, url: URL, headers: CIMultiDict[str], body: bytes | AsyncIterator[bytes] | None
     ) -> aiohttp.ClientResponse:
+        """Raises Unanswered."""
         return await self._session.request(method, url, headers=headers, data=body, allow_redirects=False)
 
-    def describe(self, error: Exception) -> str:
-        """Why a request got no response. The exception's own text may hold the URL's secrets."""
+    @staticmethod
+    def release(response: aiohttp.ClientResponse) -> None:
+        """Drop the connection, unless the response was whole and it has gone back to the pool."""
+        if response.connection and response.connection.transport:
+            response.connection.transport.abort()  # Closing would wait for a server that has stopped reading.
+        response.close()
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def _send_once(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """aiohttp would send a GET, PUT or DELETE again if it saw the connection's own error."""
+        try:
+            return await send(request)
+        except (aiohttp.ClientError, OSError) as error:
+            raise Unanswered(self._describe(error), End.OPEN if isinstance(error, TimeoutError) else End.CUT) from None
+
+    def _describe(self, error: Exception) -> str:
+        """The exception's own text may hold the URL's secrets."""
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             reason = getattr(error.certificate_error, "verify_message", "its certificate is not trusted")
             return f"cannot verify the upstream at {self.name}: {reason}"
@@ -84,10 +138,33 @@ class Upstream:
             reason = strerror(cause.errno or 0) if has_errno else cause.strerror or type(cause).__name__
             return f"cannot reach the upstream at {self.name}: {reason}"
         if isinstance(error, TimeoutError):
-            return f"cannot reach the upstream at {self.name}: connecting timed out"
+            return f"cannot reach the upstream at {self.name} in {self._connect_timeout:g} s (--connect-timeout)"
         if isinstance(error, aiohttp.ClientResponseError):
             return f"the upstream at {self.name} answered with something other than HTTP"
         return f"the upstream at {self.name} closed the connection without a response"
 
-    async def close(self) -> None:
-        await self._session.close()
+
+class _Connector(aiohttp.TCPConnector):
+    """A busy event loop may not yet have seen that the server has closed a pooled connection."""
+
+    async def connect(self, *arguments: Any, **options: Any) -> Connection:
+        for _ in range(_MOST_STALE):
+            connection = await super().connect(*arguments, **options)
+            if not _was_closed(connection):
+                return connection
+            connection.close()
+        return await super().connect(*arguments, **options)
+
+
+def _was_closed(connection: Connection) -> bool:
+    handle = connection.transport and connection.transport.get_extra_info("socket")
+    if handle is None or handle.fileno() < 0:
+        return True
+    probe = socket.socket(fileno=handle.fileno())
+    try:
+        probe.setblocking(False)
+        return probe.recv(1, socket.MSG_PEEK) == b""
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    finally:
+        probe.detach()

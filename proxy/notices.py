@@ -1,0 +1,38 @@
+"""Turns what the proxy and its libraries log into single lines that are safe to show."""
+
+import logging
+import traceback
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from pathlib import PurePath
+
+from aiohttp.http import HttpProcessingError
+
+
+class _Handler(logging.Handler):
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._tell = tell
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # An exception's own text may quote a request, key and all, so only its kind and place are told.
+        text = record.getMessage().partition("\n")[0]
+        error = record.exc_info[1] if record.exc_info else None
+        if isinstance(error, HttpProcessingError):
+            text = "a client sent a request that is not valid HTTP"
+        elif error is not None:
+            frames = traceback.extract_tb(error.__traceback__)[-1:]
+            place = "".join(f" at {PurePath(frame.filename).name}:{frame.lineno}" for frame in frames)
+            text = f"{text.partition('(')[0].strip()} ({type(error).__name__}{place})"
+        self._tell(text)
+
+
+@contextmanager
+def notices_to(tell: Callable[[str], None]) -> Generator[None]:
+    """Without a handler, logging writes to standard error, and would stall all traffic if that blocked."""
+    handler = _Handler(tell)
+    logging.root.addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
