@@ -1,6 +1,7 @@
 """Reads a reply that is one JSON body, successful or not."""
 
 import re
+from dataclasses import replace
 
 from .common.errors import check_error_status, flag_error, read_error
 from .delivery import EVENT_STREAM, JSON, Delivery
@@ -108,7 +109,7 @@ class BodyReader:
     def _read_refusal(self, event: Event) -> None:
         exchange, status = self._exchange, self._delivery.head.status
         event.data = parse(event.raw)
-        failure = self._dialect.find_error(event) or read_error(event.raw, status)
+        failure = replace(self._dialect.find_error(event) or read_error(event.raw, status), status=status)
         exchange.server_error = failure.message
         fault = flag_error(self._dialect, event, failure, streamed=False)
         if fault is None:

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from .. import specs
 from .jsontext import Json, is_object
 
-FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "checker")
+FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "checker", "gate")
 
 
 class Level(StrEnum):

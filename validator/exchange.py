@@ -127,6 +127,11 @@ class Fix:
     def drop(self) -> None:
         self.replace(b"")
 
+    def refuse(self) -> None:
+        """End the reply with an error in place of the flagged event."""
+        self.drop()
+        self.fail()
+
     def fail(self, cause: Failure | None = None) -> None:
         """End the reply with the server's own error `cause`, or else with one that tells of the finding."""
         exchange, finding = self._exchange, self._finding

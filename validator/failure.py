@@ -14,7 +14,7 @@ class Failure:
 
     message: str
     status: int = 502
-    type: str = "server_error"
+    type: str | None = None
     param: str | None = None
     code: str | None = None
     details: Json = field(default_factory=dict[str, object])
@@ -25,5 +25,6 @@ class Failure:
         return cls(f"wirelint: {message} [{rule_id}]", status, code=rule_id)
 
     def to_openai(self) -> Json:
-        error = {"message": self.message, "type": self.type, "param": self.param, "code": self.code}
+        kind = self.type or ("server_error" if self.status >= 500 else "invalid_request_error")
+        error = {"message": self.message, "type": kind, "param": self.param, "code": self.code}
         return {**self.siblings, "error": self.details | error}

@@ -132,7 +132,7 @@ def _unglue(data: bytes) -> list[bytes]:
         if not value:
             break
         parts.append(value.encode(errors="surrogateescape"))
-        rest = after.strip().removeprefix("data:")
+        rest = after.strip().removeprefix("data:").lstrip()
     return [*parts, rest.encode(errors="surrogateescape")] if rest.strip() else parts
 
 

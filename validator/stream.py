@@ -70,7 +70,7 @@ class StreamReader:
         self._parser.close()
         self.feed(b"")
         exchange, dialect = self._exchange, self._dialect
-        last = self._last or Event(self.events or None, b"")
+        last = Event(self.events or None, b"")
         mended = False
         if self._error_rule is not None or self._framing.lost_an_event:
             pass
@@ -159,7 +159,9 @@ class StreamReader:
         if not dialect.salvage(event):
             event.drop()
         is_fit = fault is None and not event.changed and dialect.makes_clients_raise(event)
-        if dialect.abandon() or not is_fit or not self._delivery.head_is_sent:
+        had_finish = dialect.abandon()
+        self._delivery.flush(held_too=True)
+        if had_finish or not is_fit or not self._delivery.head_is_sent:
             exchange.note_repair(self._error_rule)
         self._delivery.fail(failure, Event(None, event.raw) if is_fit else None)
 

@@ -65,6 +65,7 @@ length-overwritten:
     under-limit: >-
       the reply ends as {said!r}, but the arguments of {call!r} are cut, though the limit of {limit} tokens was
       not reached: {text!r}
+    swept: the reply needs {whole} tokens, but with a limit of {limit} it ends as {said!r}; expected {length!r}
   why: Agents run the call. Lenient ones close the JSON themselves and run it with half its arguments.
   repair: mark the reply as cut by length
   example:
@@ -104,6 +105,7 @@ tool-calls-finish-without-call:
   message: the reply ends as {said!r}, but holds no call
   why: Agents enter their tool branch with nothing to run, and may loop.
   repair: end it as a natural stop, or as cut if its limit is spent; an error where the request forced a call
+  explains: [tool-choice-ignored]
   example: {wrong: [hello, called]}
 
 done-missing:

@@ -96,7 +96,9 @@ async def upstream(answer, ssl=None):
 @asynccontextmanager
 async def proxy_to(url, mode="repair", requests=(), **settings):
     rig = Rig("", url, requests)
-    async with serve(Settings(url, Mode(mode), **{"drain_timeout": 2.5} | settings), rig.outcomes.put_nowait) as rig.url:
+    async with serve(
+        Settings(url, Mode(mode), **{"drain_timeout": 2.5} | settings), rig.outcomes.put_nowait
+    ) as rig.url:
         yield rig
 
 

@@ -31,6 +31,9 @@ AMBIGUOUS = [
     {"tool-id-changed", "tool-name-repeated"},
     {"tool-arguments-cumulative", "tool-arguments-placeholder"},
     {"separator-missing", "data-prefix-missing"},
+    {"separator-missing", "keepalive-as-data", "byte-order-mark"},
+    {"stop-reason-missing", "message-stop-missing"},
+    {"stop-reason-missing", "message-delta-repeated"},
 ]
 
 

@@ -47,7 +47,7 @@ class Router:
         # A call that has no arguments yet may simply take none, so only a half-written one is a rival.
         rivals = [call for call in self._calls[-8:-1] if self._awaits_arguments(call)]
         if rivals:
-            self._exchange.flag("tool-piece-ambiguous", entry.event, count=len(rivals) + 1).fail()
+            self._exchange.flag("tool-piece-ambiguous", entry.event, count=len(rivals) + 1).refuse()
 
     def _awaits_arguments(self, call: OpenCall) -> bool:
         if call.arguments.is_empty:

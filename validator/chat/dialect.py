@@ -229,7 +229,7 @@ class Chat(Dialect):
         fix = self._flag("choice-index-missing" if index is None else "choice-index-wrong", event, index=index)
         fix.set(part, "index", position or 0)
         if position is None and (wanted or 1) > 1:
-            fix.fail()
+            fix.refuse()
         return position or 0
 
     def _opens_second_choice(self, index: int, part: Json) -> bool:

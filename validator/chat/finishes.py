@@ -50,7 +50,7 @@ class Finishes:
             return
         choice.went_on = True
         fix = self._flag("content-after-finish", event, repairable=not choice.is_delivered, said=choice.reason)
-        if choice.terminal:
+        if choice in self._held:
             self._withdraw(choice, fix)
             choice.is_delivered = not fix
 
@@ -166,9 +166,9 @@ class Finishes:
             fix.set_at(spot, choice.reason)
         else:
             part = choice.message.blank_part(choice.index) | {"finish_reason": choice.reason}
-            usage = self._usage.held
+            near, usage = before or spot.event, self._usage.held
             before = usage if usage and not objects_in(usage.data.get("choices")) else before
-            spot = Spot(self._add_chunk(spot.event, part, before), part, "finish_reason")
+            spot = Spot(self._add_chunk(near, part, before), part, "finish_reason")
         self._hold(choice, spot)
 
     def _add_chunk(self, near: Event, part: Json, before: Event | None) -> Event:

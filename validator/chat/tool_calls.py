@@ -120,7 +120,7 @@ class ToolCalls:
         if not call.nameless:
             self._unnamed.append(call)
         call.nameless.append(entry)
-        return not self._exchange.will_repair("tool-name-late")
+        return not all(map(self._exchange.will_repair, ("tool-name-late", "tool-name-missing")))
 
     def _open(self, call: OpenCall, entry: Entry) -> None:
         event, fields = entry.event, entry.fields

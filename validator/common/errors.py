@@ -60,8 +60,7 @@ def read_error(body: bytes, status: int) -> Failure:
     if text.lstrip().startswith("<"):
         text = html.unescape(re.sub(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*>", " ", text, flags=re.S | re.I))
     phrase = next((known.phrase for known in HTTPStatus if known == status), f"HTTP {status}")
-    kind = "server_error" if status >= 500 else "invalid_request_error"
-    return Failure(" ".join(text.split())[:2000] or phrase, status, kind)
+    return Failure(" ".join(text.split())[:2000] or phrase, status)
 
 
 def flag_error(dialect: Dialect, event: Event, failure: Failure, *, streamed: bool) -> str | None:
@@ -105,8 +104,7 @@ def _failure(error: Any, siblings: Json) -> Failure:
     kind, param, code = (fields.pop(key, None) for key in ("type", "param", "code"))
     fields.pop("object", None)
     status = _status(message, f"{kind} {code}", code, fields.get("status"), fields.get("status_code"))
-    if not as_text(kind) or kind == "error":
-        kind = "invalid_request_error" if status < 500 else "server_error"
+    kind = None if kind == "error" else as_text(kind) or None
     siblings = {key: value for key, value in siblings.items() if key not in ("type", "sequence_number")}
     return Failure(message, status, kind, _optional_text(param), _optional_text(code), fields, siblings)
 

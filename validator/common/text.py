@@ -33,7 +33,8 @@ def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, an
     elif leaked := next((token for token in END_TOKENS if token in text and not _is_quoted(exchange, token)), None):
         flag("end-token-leaked", event, stop=leaked)
     marker = _OTHER_MARKER.search(text) or (None if is_cut else _OPENING_MARKER.search(text))
-    if marker and not _is_quoted(exchange, marker[0]):
+    is_data = ask.json_format is not None and text.lstrip().startswith(("{", "["))
+    if marker and not is_data and not _is_quoted(exchange, marker[0]):
         flag("template-marker-leaked", event, marker=marker[0].strip(), place="text")
     elif "</tool_call>" in choice.reasoning and not choice.calls and not is_cut:
         flag("template-marker-leaked", event, marker="</tool_call>", place="reasoning")

@@ -2,7 +2,7 @@
 
 from ..events import Event
 from ..exchange import Exchange
-from ..jsontext import Json, as_text
+from ..jsontext import Json, as_text, is_object
 
 
 def read_type(exchange: Exchange, event: Event) -> str:
@@ -11,10 +11,8 @@ def read_type(exchange: Exchange, event: Event) -> str:
         kind = event.name or ""
         exchange.flag("event-type-missing", event, name=kind).set(event.data, "type", kind)
     elif event.name != kind:
-        fix = exchange.flag(
-            "event-name-wrong", event, "default" if event.name else "missing", name=event.name, type=kind
-        )
-        if fix:
+        case, fits_a_line = "default" if event.name else "missing", kind.isprintable()
+        if fix := exchange.flag("event-name-wrong", event, case, repairable=fits_a_line, name=event.name, type=kind):
             event.name = kind
             fix.reframe()
     return kind
@@ -27,5 +25,5 @@ def made_event(data: Json, near: Event | None = None) -> Event:
 def require(exchange: Exchange, event: Event, holder: Json, defaults: Json) -> None:
     """Supply each required field that can only have been its default."""
     for key, default in defaults.items():
-        if holder.get(key) is None:
+        if holder.get(key) is None or (default == {} and not is_object(holder[key])):
             exchange.flag("required-field-missing", event, key=key, default=default).set(holder, key, default)

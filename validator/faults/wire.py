@@ -88,8 +88,11 @@ class Wire:
         return objects_in([event.get("usage") for event in self.objects])
 
     def _write(self, event: Json) -> bytes:
-        text = json.dumps(event, ensure_ascii=False).encode(errors="surrogateescape")
+        try:
+            text = json.dumps(event, ensure_ascii=False).encode(errors="surrogateescape")
+        except UnicodeEncodeError:
+            text = json.dumps(event).encode()
         if not self.is_stream:
             return text
         is_named = self.dialect in ("responses", "messages") and "type" in event
-        return (f"event: {event['type']}\n".encode() if is_named else b"") + b"data: %s\n\n" % text
+        return (f"event: {event['type']}\n".encode(errors="replace") if is_named else b"") + b"data: %s\n\n" % text

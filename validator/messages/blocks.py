@@ -64,13 +64,13 @@ class Blocks:
         return Repeat(key, _appender(block))
 
     def stop(self, event: Event) -> None:
-        self._accept_stop()
         block = self._find(event)
-        if block is None or block not in self._open:
+        if block is None or block not in self._open or (self._doubtful_stop and block is self._doubtful_stop[0]):
             fix = self._stopped_by.pop(block, None) if block else None
             if self._flag("event-repeated", event, type="content_block_stop") if fix is None else fix:
                 event.drop()
             return
+        self._accept_stop()
         self._check_index(event, block)
         if block.kind == "tool_use" and not block.arguments.is_empty and not block.arguments.is_complete:
             self._doubtful_stop = block, event
@@ -120,7 +120,7 @@ class Blocks:
             self._begin(event, block)
         elif block is None or block not in self._open or block.kind in ("text", "thinking"):
             if as_text(event.data["delta"].get("partial_json")):
-                self._flag("tool-name-missing", event).fail()
+                self._flag("tool-name-missing", event).refuse()
             else:
                 self._flag("delta-type-wrong", event, type="input_json_delta", kind=block and block.kind).drop()
             return None

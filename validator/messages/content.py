@@ -69,11 +69,11 @@ class Content:
             fix.set(fields, "id", self._exchange.make_id(event, len(self.blocks)))
         self._call_ids.add(fields["id"])
         if not as_text(fields.get("name")):
-            flag("tool-name-missing", event).fail()
+            flag("tool-name-missing", event).refuse()
         if isinstance(text := fields.get("input"), str):
             value = parse(text) if text.strip() else Json()
             fix = flag("tool-input-not-an-object", event, text=text)
             fix.set(fields, "input", value if is_object(value) else {})
             if not is_object(value):
-                fix.fail()
+                fix.refuse()
         require(self._exchange, event, fields, {"input": {}})

@@ -144,7 +144,7 @@ class Messages(Dialect):
     @staticmethod
     def error_body(failure: Failure) -> Json:
         kind = failure.type
-        if kind == "server_error" or failure.status in _ERROR_TYPES:
+        if kind in (None, "server_error") or failure.status in _ERROR_TYPES:
             kind = _ERROR_TYPES.get(failure.status, "api_error" if failure.status >= 500 else "invalid_request_error")
         labels = {key: value for key, value in {"param": failure.param, "code": failure.code}.items() if value}
         error = failure.details | labels | {"type": kind, "message": failure.message}

@@ -108,14 +108,14 @@ class Final:
 
     def _match(self, listed: list[Json]) -> dict[Item, Json]:
         """Pair the streamed items with the listed ones: by id, and what is left by kind and order."""
-        by_id = {fields["id"]: fields for fields in listed if as_text(fields.get("id"))}
-        matched = {item: by_id.pop(item.id) for item in self._output.items if item.id in by_id}
-        taken = set(map(id, matched.values()))
-        spare = [fields for fields in listed if id(fields) not in taken]
-        for item in self._output.items:
-            place = next((at for at, fields in enumerate(spare) if fields.get("type") == item.kind), None)
-            if item not in matched and place is not None:
-                matched[item] = spare.pop(place)
+        matched: dict[Item, Json] = {}
+        spare = list(listed)
+        for key in ("id", "type"):
+            for item in [item for item in self._output.items if item not in matched]:
+                wanted = item.id if key == "id" else item.kind
+                place = next((at for at, fields in enumerate(spare) if fields.get(key) == wanted), None)
+                if place is not None:
+                    matched[item] = spare.pop(place)
         return matched
 
     def _close(self, event: Event, item: Item, listed: Json | None, status: str, fix: Fix | None = None) -> None:

@@ -74,7 +74,7 @@ class Item:
             fix = exchange.flag("tool-id-duplicate" if call_id else "tool-id-missing", event, id=call_id, key="call_id")
             self._rename(fix, "call_id", self._made_id(event))
         if is_call and not as_text(fields.get("name")):
-            exchange.flag("tool-name-missing", event, key="name").fail()
+            exchange.flag("tool-name-missing", event, key="name").refuse()
         elif is_call and (clean := declared_name(exchange.ask, fields["name"])):
             if fix := exchange.flag("tool-name-polluted", event, name=fields["name"], clean=clean):
                 self._rename(fix, "name", clean)
@@ -153,10 +153,10 @@ class Item:
         part.close(event, fix)
 
     def _restore_parts(self, event: Event, fields: Json, lost: list[Part]) -> None:
-        for part in lost if self.kind == "message" else ():
-            if part.text:
+        for part in lost if self.kind == "message" and is_array(fields.get("content")) else ():
+            if part.text and part.address["content_index"] >= len(fields["content"]):
                 fix = self._exchange.flag("done-differs-from-deltas", event, key="content", text="", joined=part.text)
-                fix.set(fields, "content", [*objects_in(fields.get("content")), part.channel.part(part.text)])
+                fix.set(fields, "content", [*fields["content"], part.channel.part(part.text)])
 
     def _rename(self, fix: Fix, key: str, value: str) -> None:
         self._renamed[key] = self.fields.get(key), fix

@@ -80,7 +80,7 @@ class Output:
         known = self._by_sent_id.get(as_text(fields.get("id"))) if fields.get("id") else None
         if known and not known.is_done and known is self._find(event, None):
             self._flag("event-repeated", event, type="response.output_item.added").drop()
-        elif fields.get("type") in BY_CALL_KIND and not fields.get("name"):
+        elif as_text(fields.get("type")) in BY_CALL_KIND and not fields.get("name"):
             self._await_name(event, "tool-name-late")
         else:
             item = self.add(event, fields)
@@ -94,8 +94,8 @@ class Output:
                     part.has_text_done = True
 
     def _read_done(self, event: Event, fields: Json) -> None:
-        item, fix = self._find(event, fields.get("id"), as_text(fields.get("type"))), None
-        if item and item.is_done and (item.closed_by is not None or fields.get("id") == item.id):
+        item, fix = self._find(event, fields.get("id"), as_text(fields.get("type")) or None), None
+        if item and item.is_done and (item.closed_by is not None or _says_the_same(fields, item.fields)):
             self._drop_repeat(event, item.closed_by)
             return
         if item is None or item.is_done:
@@ -214,3 +214,8 @@ class Output:
             case = "missing" if index is None else "default"
             fix = self._flag("index-wrong", event, case, key=key, index=index, expected=expected)
         fix.set_at(Spot(event, event.data, key), expected)
+
+
+def _says_the_same(again: Json, first: Json) -> bool:
+    """Ids may be new on every event, but a second item would have its own text or call id."""
+    return again.get("id") == first.get("id") or again | {"id": None} == first | {"id": None}

@@ -1,0 +1,201 @@
+# Only `wirelint test` can see these: each needs a second request, or knowledge of why the first was sent.
+
+twins-differ:
+  level: error
+  basis: documented
+  summary: At temperature 0, a stream and a body say different things.
+  message:
+    default: "with a limit of {limit}, the stream's {part} is {stream!r}, but the body's is {body!r}"
+    trait: only the {mode} has {trait}, however often the request is repeated
+  why: >-
+    The two modes take different paths through the server, and one of them loses, adds or mislabels output. A
+    parser that holds half a marker back, and forgets it at the limit, shows only here.
+
+twin-usage-differs:
+  level: error
+  basis: documented
+  field: usage
+  summary: A stream and a body count the same tokens differently.
+  message: the stream counts {stream} {part} tokens, but the body counts {body}
+  why: Cost, and the room that is left in the context, then depend on the mode.
+
+twin-spacing-differs:
+  level: warning
+  basis: recorded
+  summary: A stream and a body differ in the white space around their text.
+  message: "the stream's {part} is {stream!r}, but the body's is {body!r}"
+  why: One mode trims what the other keeps, so a replayed history misses the prompt cache, and code loses its indent.
+
+cut-call-differs:
+  level: warning
+  basis: recorded
+  summary: A call that the limit cut is handed over in one mode, and not in the other.
+  message: with a limit of {limit}, only the {mode} has the unfinished call to {name!r}
+  why: Either is legal, but a client that resumes or shows the call works in only one mode.
+
+cut-call-withheld:
+  level: note
+  basis: recorded
+  summary: A call that the limit cut in its last tokens leaves no trace in the reply.
+  message: with a limit of {limit} of the {length} tokens that it needs, the call to {name!r} vanishes
+  why: This is legal, but OpenAI hands the unfinished call over, so that a client can see what the tokens went on.
+
+stop-string-mishandled:
+  level: error
+  basis: documented
+  summary: With a stop string, the reply is not the text that comes before it.
+  message:
+    default: "with the stop string {stop!r}, the text is {text!r}; expected {expected!r}"
+    finish: the reply ends at the stop string {stop!r}, but as {said!r}
+    near-miss: "the stop strings {stop!r} never occur, but the text is {text!r}; without them it is {expected!r}"
+  why: The server drops the stop string and goes on, cuts in the wrong place, or loses text that it held back.
+
+usage-omits-choices:
+  level: error
+  basis: documented
+  dialects: [chat, completions]
+  field: usage
+  summary: Usage counts only one of several choices.
+  message: "{choices} choices were each cut at {limit} tokens, but usage counts {spent}"
+  why: Usage is the sum over the choices, so the cost is understated.
+
+top-logprobs-ignored:
+  level: warning
+  basis: documented
+  dialects: [chat, completions]
+  field: logprobs
+  summary: Alternatives were asked for with each token, and none came.
+  message: the request asks for {wanted} alternatives to each token, but the reply has none
+  why: A server that cannot give them should refuse the request.
+
+request-failed:
+  level: error
+  basis: documented
+  summary: A valid request gets a server error, twice.
+  message: the request fails with {trouble}
+  why: Clients retry a 5xx. A server that lacks the feature should refuse it with a 4xx.
+
+request-flaky:
+  level: warning
+  basis: recorded
+  summary: A request fails once, and not when it is repeated.
+  message: "the request failed at first: {trouble}"
+  why: It may be the network or a busy host. On a server of your own, it is a fault that depends on state or timing.
+
+replay-refused:
+  level: error
+  basis: documented
+  dialects: [chat, responses, messages]
+  summary: The server refuses a history that holds its own tool call.
+  message: the server's own call, sent back with a result, is refused with {trouble}
+  why: Every agent does this on its second turn.
+
+bad-request-accepted:
+  level: error
+  basis: documented
+  summary: An invalid request gets a reply.
+  message: the request is invalid, but gets status {status}; expected a 4xx
+  why: The client's mistake stays hidden, and the reply is to a request that it did not mean.
+
+bad-request-as-server-error:
+  level: error
+  basis: documented
+  summary: An invalid request gets a server error.
+  message: the request is invalid, but gets {trouble}; expected a 4xx
+  why: Clients retry a 5xx, and blame the server.
+
+unknown-model-accepted:
+  level: warning
+  basis: documented
+  summary: A request for a model that the server does not have gets a reply.
+  message: the request names a model that does not exist, but gets status {status}; expected 404
+  why: Servers of one model often do this on purpose. A client with a wrong name then gets another model unawares.
+
+overflow-unreported:
+  level: error
+  basis: documented
+  summary: A prompt that overflows the context gets a reply with a clean finish.
+  message:
+    default: a prompt of {words} words, for a context of {context} tokens, gets a reply and no error
+    truncated: a prompt of {words} words is counted as {read} tokens, so most of it was dropped without an error
+    empty: a prompt of {words} words gets an empty reply and no error
+  why: Agents shorten their history only when they are told. Until then they get answers to a part of it, or none.
+
+models-list-invalid:
+  level: error
+  basis: schema
+  summary: /v1/models is not a list of models.
+  message: "the model list is unusable: {reason}"
+  why: Clients fill their model menu from it, and test the connection with it.
+
+models-field-invalid:
+  level: warning
+  basis: schema
+  summary: /v1/models lacks a field, or has one of the wrong type.
+  message: "{key!r} is {value!r} in {place}; expected {expected}"
+  why: Typed clients refuse the whole list.
+
+sdk-failed:
+  level: error
+  basis: recorded
+  dialects: [chat, responses]
+  summary: The stream helper of the openai package does not complete.
+  message: "the stream helper of openai {version} raises {error}: {message!r}"
+  why: Much client code is built on that helper.
+
+twin-stalled:
+  level: error
+  basis: recorded
+  summary: A request stalls in one mode and is answered in the other.
+  message:
+    body: the body did not come within {timeout} s, twice, though the same request is answered as a stream
+    stream: the stream did not end within {timeout} s, twice, though the same request is answered as a body
+  why: Clients wait until their own time-out, which may be ten minutes, and then try again.
+
+request-stalled:
+  level: error
+  basis: recorded
+  summary: A request never ends, on a server that answers others at once.
+  message:
+    default: the request was not answered within {timeout} s, twice, though others are
+    together: beside other streams, the request was not answered within {timeout} s; alone it is
+    endless: the stream was still going after {events} events, though its limit is {limit} tokens
+  why: Clients wait until their own time-out, which may be ten minutes, and then try again.
+
+server-unresponsive:
+  level: error
+  basis: recorded
+  summary: The server stops answering after a request.
+  message: "after this request the server no longer answers: {trouble}"
+  why: One client can take it down for all the others.
+
+streams-mixed:
+  level: error
+  basis: documented
+  summary: Streams that run together affect each other.
+  message:
+    default: "beside other streams the output is {together!r}; alone it is {alone!r}"
+    rule: beside other streams the reply breaks {rule}; alone it does not
+  why: Requests share a buffer or a parser, so one user's output is lost, or goes to another.
+
+reply-id-reused:
+  level: warning
+  basis: documented
+  field: id
+  summary: Different replies have the same id.
+  message: two replies have the id {id!r}
+  why: Logs, caches and tracing tools that go by the id join them.
+
+state-shared:
+  level: error
+  basis: documented
+  summary: A request changes the reply to the next one.
+  message: "after a reply that was cut at {limit} tokens the output is {after!r}; after a whole one it is {usual!r}"
+  why: A parser outlives its request, so what one reply left unfinished spoils the next user's.
+
+scenario-skipped:
+  level: error
+  basis: wirelint
+  summary: A scenario that --require names was not judged.
+  message: "the scenario is required, but is {verdict}: {reason}"
+  why: A feature that stops working can look like one that was never there.

@@ -1,0 +1,161 @@
+"""What is particular to Completions, Responses and Messages."""
+
+from functools import partial
+
+import pytest
+
+from tests.support.client import ApiError, Said, receive
+from tests.support.streams import exchange, raw, run
+from wirelint.validator import check
+from wirelint.validator.dialects import DIALECTS, dialect_of_route
+
+completions = partial(exchange, dialect="completions")
+responses = partial(exchange, dialect="responses")
+messages = partial(exchange, dialect="messages")
+
+PARIS = [["get_weather", '{"city":"Paris"}']]
+CUT = '{"city":'
+
+
+def said(capture, **policy) -> Said:
+    return receive(run(capture, **policy).delivered)[0]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "dialect"),
+    [
+        ("POST", "/openai/deployments/d/chat/completions?api-version=1", "chat"),
+        ("POST", "/v1/completions/", "completions"),
+        ("POST", "/gateway/v1/responses", "responses"),
+        ("POST", "/anthropic/v1/messages?beta=true", "messages"),
+        ("GET", "/v1/chat/completions", None),
+        ("POST", "/v1/messages/count_tokens", None),
+        ("POST", "/v1/threads/t/messages", None),
+        ("POST", "/v1/responses/r/cancel", None),
+    ],
+)
+def test_the_dialect_comes_from_the_route(method, path, dialect):
+    assert dialect_of_route(method, path) == dialect
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("shape", ["sound", "body"])
+def test_the_dialect_comes_from_the_bytes_when_there_is_no_route(dialect, shape):
+    result = check(exchange(shape, dialect=dialect).response.body)
+    assert (result.dialect, result.findings, result.reply.choices[0].text) == (dialect, (), "Hello")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_stream_and_a_body_are_each_delivered_as_asked(dialect):
+    hello = Said("Hello", finish="stop")
+    for capture in (
+        exchange("body", dialect=dialect, request={"stream": True}),
+        exchange("sound", dialect=dialect, request={"stream": False}),
+    ):
+        assert said(capture) == hello
+        assert [finding for finding in run(run(capture).delivered).findings if finding.repair] == []
+
+
+def test_completions_may_finish_with_text_and_answer_several_prompts_in_one_chunk():
+    both = [{"index": index, "text": "Hi", "finish_reason": "stop"} for index in (0, 1)]
+    assert run(completions({"text": {"choices": both}}, "usage", "done", request={"prompt": ["a", "b"]})).rules == []
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["sound", raw("data: [DONE]\n\n")],
+        [
+            "hello",
+            {"text": {"type": "response.novelty.delta"}},
+            {"error": {"type": "keepalive", "error": None}},
+            "stopped",
+        ],
+    ],
+)
+def test_responses_accepts_open_responses_and_unknown_events(items):
+    capture = responses(*items)
+    result = run(capture)
+    assert (result.rules, result.delivered) == ([], capture)
+
+
+def test_open_responses_spelling_of_reasoning_is_read():
+    item = {"id": "rs_1", "type": "reasoning", "summary": []}
+    whole = item | {"content": [{"type": "reasoning_text", "text": "Hello"}]}
+    capture = responses(
+        "created",
+        {"item_added": {"item": item}},
+        {"text": {"type": "response.reasoning.delta", "item_id": "rs_1"}},
+        {"text_done": {"type": "response.reasoning.done", "item_id": "rs_1"}},
+        {"item_done": {"item": whole}},
+        {"completed": {"response.output": [whole]}},
+    )
+    result = check(capture)
+    assert (result.findings, result.reply.choices[0].reasoning) == ((), "Hello")
+
+
+def test_bare_deltas_and_a_terminal_event_become_a_whole_response():
+    assert said(responses("text", "completed")) == Said("Hello", finish="stop")
+    assert said(responses("created", "call_completed")).calls == PARIS
+    assert said(responses("hello", {"completed": {"response.output": []}})).text == "Hello"
+
+
+def cut_call_response(**request):
+    ending = [{"arguments_done": {"arguments": CUT}}, {"call_done": {"item.arguments": CUT}}]
+    last = {"call_completed": {"response.output.0.arguments": CUT}}
+    return responses("created", "opener", "city", *ending, last, request=request)
+
+
+def test_a_cut_call_is_marked_incomplete_before_an_agent_can_run_it():
+    *_, done, last = run(cut_call_response(max_output_tokens=3)).events
+    assert (done["item"]["status"], last["type"]) == ("incomplete", "response.incomplete")
+    assert last["response"]["incomplete_details"] == {"reason": "max_output_tokens"}
+    with pytest.raises(ApiError, match="was not reached"):
+        said(cut_call_response(max_output_tokens=50))
+
+
+def test_a_failed_response_raises_with_its_cause():
+    failed = {"response.status": "failed", "response.error": {"code": "server_error", "message": "Boom"}}
+    with pytest.raises(ApiError, match="Boom"):
+        said(responses("hello", {"completed": failed | {"type": "response.failed"}}))
+    with pytest.raises(ApiError, match="Boom"):
+        said(responses({"body": {"status": "failed", "error": {"message": "Boom"}}}))
+
+
+def test_a_background_response_is_not_finished_yet():
+    queued = {"body": {"status": "queued", "output": [], "usage": None}}
+    assert run(responses(queued, request={"background": True})).rules == []
+    with pytest.raises(ApiError, match="terminal-status-wrong"):
+        said(responses(queued))
+
+
+def test_text_sent_to_a_tool_block_gets_a_block_of_its_own():
+    capture = messages("start", "opener", "city", "text", "paris", "block_stop", "called")
+    assert said(capture) == Said("Hello", calls=PARIS, finish="tool_calls")
+
+
+def test_input_for_a_block_that_never_started_is_an_error():
+    with pytest.raises(ApiError, match="never gets a name"):
+        said(messages("start", "city", "paris", "block_stop", "called"))
+
+
+def test_content_after_the_stop_reason_is_kept_before_it():
+    capture = messages("start", "block_start", "text", "stop", "text", "block_stop", "done")
+    assert said(capture) == Said("HelloHello", finish="stop")
+
+
+@pytest.mark.parametrize("reason", ["pause_turn", "refusal", "model_context_window_exceeded", "compaction"])
+def test_the_list_of_stop_reasons_is_open(reason):
+    assert run(messages("hello", {"stop": {"delta.stop_reason": reason}}, "done")).rules == []
+
+
+def test_token_counts_are_made_up_only_on_request():
+    capture = messages({"start": {"message.usage": "$absent"}}, "block_start", "text", "block_stop", "stopped")
+    assert run(capture).events[0]["message"]["usage"] == {}
+    assert run(capture, repairs={"message-usage-missing": True}).events[0]["message"]["usage"] == {"input_tokens": 0}
+
+
+def test_errors_take_the_shape_of_messages():
+    assert run(messages("hello")).body.splitlines()[-3] == b"event: error"
+    refusal = run(messages(raw('{"detail": "No such model"}'), status=404)).body
+    assert refusal == b'{"type":"error","error":{"type":"not_found_error","message":"No such model"}}'
