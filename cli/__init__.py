@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-COMMANDS = ("proxy", "check", "repair", "backend", "rules")
+COMMANDS = ("proxy", "check", "repair", "test", "backend", "rules")
 
 
 class _LazyGroup(click.Group):

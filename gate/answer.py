@@ -1,0 +1,93 @@
+"""One request, with what the server and the validator made of it."""
+
+from dataclasses import dataclass
+
+from ..validator import Capture, Finding, Reply
+from ..validator.jsontext import quote
+from ..validator.reply import Choice, Usage
+from .errors import Skip, Verdict
+from .prompt import Prompt
+
+NOT_IMPLEMENTED = 501
+
+
+@dataclass(frozen=True)
+class Answer:
+    prompt: Prompt
+    stream: bool
+    capture: Capture
+    reply: Reply
+    findings: tuple[Finding, ...] = ()
+    seconds: float = 0.0
+    timed_out: bool = False
+    events: int = 0
+
+    @property
+    def status(self) -> int:
+        """0 if the server sent none."""
+        return self.capture.response.status or 0
+
+    @property
+    def is_refusal(self) -> bool:
+        return 400 <= self.status < 500 or self.status == NOT_IMPLEMENTED
+
+    @property
+    def is_failure(self) -> bool:
+        """The server says that it could not do it, and does not blame the request."""
+        return not self.is_refusal and (self.status >= 500 or self.reply.error is not None)
+
+    @property
+    def is_reply(self) -> bool:
+        return self.status == 200 and bool(self.reply.choices) and self.reply.error is None and not self.timed_out
+
+    @property
+    def choice(self) -> Choice:
+        return self.reply.choices[0] if self.reply.choices else Choice()
+
+    @property
+    def usage(self) -> Usage:
+        return self.reply.usage or Usage()
+
+    @property
+    def is_cut(self) -> bool:
+        return self.choice.finish == "length"
+
+    @property
+    def ends_naturally(self) -> bool:
+        return self.choice.finish in ("stop", "tool_calls")
+
+    @property
+    def has_output(self) -> bool:
+        choice = self.choice
+        return bool(choice.text.strip() or choice.reasoning.strip() or choice.refusal or choice.calls)
+
+    @property
+    def content(self) -> object:
+        """What two runs of a deterministic server have in common: everything but ids."""
+        choices = [
+            (c.text, c.reasoning, c.refusal, [(call.name, call.arguments) for call in c.calls], c.finish)
+            for c in self.reply.choices
+        ]
+        return choices, self.usage.output
+
+    def breaks(self, rule: str) -> bool:
+        return any(finding.rule == rule for finding in self.findings)
+
+    @property
+    def trouble(self) -> str:
+        """Why this is not a reply."""
+        response = self.capture.response
+        if self.timed_out:
+            return "the request timed out"
+        if response.problem:
+            return response.problem
+        if location := (response.headers or {}).get("location"):
+            return f"status {self.status}, to {quote(location, 160)}"
+        if self.reply.error is not None:
+            return f"status {self.status}: {quote(self.reply.error, 240)}"
+        return f"status {self.status} with no reply in it"
+
+    def as_skip(self) -> Skip:
+        if self.is_refusal:
+            return Skip(f"refused with {self.trouble}", Verdict.UNSUPPORTED)
+        return Skip(self.trouble)

@@ -1,0 +1,67 @@
+"""Tells a fault from chance.
+
+At temperature 0 a correct server may still vary: with its batch, with whether the prompt was cached, or for no
+reason at all. So a difference between two replies counts only if each of them comes again, several times, in an
+order that no alternation follows. A server that is seen to vary is from then on held only to what chance cannot
+change.
+"""
+
+from collections.abc import Callable
+
+from .answer import Answer
+from .prompt import Prompt
+from .trial import Trial
+
+_OPEN_QUESTION = Prompt("Invent a word.", limit=8)
+_ORDER = (1, 0, 0, 1, 1, 0)
+
+
+async def is_deterministic(trial: Trial) -> bool:
+    server, session = trial.server, trial.session
+    if server.varies is None:
+        stream = not session.would_stall(_OPEN_QUESTION, stream=True)
+        name = f"{session.wording.name}/determinism"
+        # The first reply is the only one whose prompt cannot come from a cache.
+        _, *warm = [await session.send(name, _OPEN_QUESTION, stream=stream, fresh=True) for _ in range(4)]
+        replies = [answer for answer in warm if answer.is_reply]
+        server.varies = any(answer.content != replies[0].content for answer in replies)
+    return not server.varies
+
+
+async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, once: bool = True) -> bool:
+    """Whether `first` and `second` are what their requests always get. `once` trusts an earlier proof of `fault`."""
+    server = trial.server
+    if not await is_deterministic(trial):
+        return False
+    if once and fault in server.proven:
+        return True
+    for side in _ORDER:
+        earlier = (first, second)[side]
+        again = await repeat(trial, earlier)
+        if not again.is_reply:
+            return False
+        if again.content != earlier.content:
+            server.varies = await _still_varies(trial, again)
+            return False
+    server.proven.add(fault)
+    return True
+
+
+async def persists(trial: Trial, answer: Answer, test: Callable[[Answer], bool], *, times: int) -> bool:
+    """Whether `test` holds for each of so many more replies to the same request."""
+    for _ in range(times):
+        again = await repeat(trial, answer)
+        if not (again.is_reply and test(again)):
+            return False
+    return True
+
+
+async def repeat(trial: Trial, answer: Answer) -> Answer:
+    return await trial.ask(answer.prompt, stream=answer.stream, fresh=True)
+
+
+async def _still_varies(trial: Trial, changed: Answer) -> bool:
+    """A reply that changes once and then stays has only met a cache. That excuse is good for a few changes."""
+    trial.server.changes += 1
+    steady = await persists(trial, changed, lambda again: again.content == changed.content, times=3)
+    return not steady or trial.server.changes > 8

@@ -1,0 +1,176 @@
+"""HTTP: one request in, one capture out, within the time-out and without credentials."""
+
+import asyncio
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+
+from ..validator import Capture, Checker, End, Request, Response
+from ..validator.jsontext import Json, encode
+from .target import Target
+
+BUSY = (429, 503, 529)
+
+_RETRIES = 4
+_LONGEST_WAIT = 120.0
+_LARGEST_REPLY = 16 * 2**20
+_KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "location")
+
+
+@dataclass(frozen=True)
+class Sent:
+    """`timed_out` is false for a reply that was whole and only left open. `events` counts a stream's."""
+
+    capture: Capture
+    seconds: float
+    timed_out: bool
+    events: int
+
+
+@dataclass
+class _Download:
+    """What has come so far, so that a time-out loses none of it."""
+
+    checker: Checker | None
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict[str, str])
+    body: bytearray = field(default_factory=bytearray)
+    progressed_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def events(self) -> int:
+        return self.checker.events if self.checker else 0
+
+    @property
+    def patience(self) -> float | None:
+        return self.checker.patience if self.checker else None
+
+    def start(self, response: aiohttp.ClientResponse) -> None:
+        self.status = response.status
+        self.headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
+        self.headers.setdefault("content-type", "")
+        if self.checker:
+            self.checker.start(response.status, self.headers)
+
+    def add(self, data: bytes) -> None:
+        self.body += data
+        if self.checker:
+            self.checker.feed(data)
+        if b"{" in data and b'"ping"' not in data:  # A keep-alive is no progress.
+            self.progressed_at = time.monotonic()
+
+
+class Client:
+    def __init__(self, target: Target, record: Callable[[Capture], None] | None = None) -> None:
+        self.target = target
+        self.spent = Counter[str](requests=0, input_tokens=0, output_tokens=0)
+        self._record = record
+        self._leaves_replies_open = False
+        # On a kept connection, a server's idle time-out could be mistaken for a dropped request.
+        connector = aiohttp.TCPConnector(force_close=True)
+        self._http = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(total=None))
+
+    async def aclose(self) -> None:
+        await self._http.close()
+
+    @property
+    def proxy(self) -> str | None:
+        host = self.target.url.host or ""
+        is_local = host in ("localhost", "::1") or host.startswith("127.")
+        return None if is_local or proxy_bypass(host) else getproxies().get(self.target.url.scheme)
+
+    async def send(self, name: str, request: Request, dialect: str | None = None, *, hang_up: bool = False) -> Sent:
+        """Wait and try again while the server says that it is busy. `hang_up` leaves in the middle of a stream."""
+        attempt = 0
+        while True:
+            sent = await self._send_once(name, request, dialect, hang_up)
+            response = sent.capture.response
+            wait = _retry_after(response.headers or {}) or 0.5 * 2**attempt
+            if response.status not in BUSY or attempt == _RETRIES or wait > _LONGEST_WAIT:
+                return sent
+            attempt += 1
+            await asyncio.sleep(wait)
+
+    async def _send_once(self, name: str, request: Request, dialect: str | None, hang_up: bool) -> Sent:
+        target, began, started = self.target, time.time(), time.monotonic()
+        download = _Download(Checker(dialect, request.body) if dialect else None)
+        problem = None
+        try:
+            async with asyncio.timeout(target.timeout):
+                end = await self._download(request, download, hang_up)
+        except TimeoutError:
+            end, problem = End.OPEN, f"no answer within {target.timeout:g} s"
+        except (aiohttp.ClientError, OSError) as error:
+            end, problem = End.CUT, target.redact(_cause(error))
+        now = time.monotonic()
+        response = Response(
+            download.status,
+            {key: target.redact(value) for key, value in download.headers.items()},
+            target.redact_reply(bytes(download.body), is_error=download.status != 200 or b'"error"' in download.body),
+            end,
+            silence=round(now - download.progressed_at, 3) if end is End.OPEN else 0,
+            problem=problem if download.status is None else None,
+        )
+        shown = Request(request.method, request.path, target.redact_request(request.body))
+        capture = Capture(name, shown, response, dialect, round(began, 3))
+        self.spent["requests"] += 1
+        if self._record:
+            self._record(capture)
+        return Sent(capture, now - started, end is End.OPEN and download.patience is None, download.events)
+
+    async def _download(self, request: Request, download: _Download, hang_up: bool) -> End:
+        body: Json | str | None = request.body
+        async with self._http.request(
+            request.method,
+            self.target.url_for(request.path),
+            data=None if body is None else body.encode() if isinstance(body, str) else encode(body),
+            headers=self.target.headers_for(request.path),
+            allow_redirects=False,
+            proxy=self.proxy,
+        ) as response:
+            download.start(response)
+            while len(download.body) < _LARGEST_REPLY:
+                if hang_up and download.events > 1:
+                    return End.CLIENT_LEFT
+                try:
+                    data = await asyncio.wait_for(response.content.readany(), self._patience(download))
+                except TimeoutError:
+                    self._leaves_replies_open = True
+                    return End.OPEN
+                if not data:
+                    return End.CLEAN
+                download.add(data)
+            return End.OPEN
+
+    def _patience(self, download: _Download) -> float | None:
+        """A server that has left one whole reply open is not waited for as long again."""
+        patience = download.patience
+        return patience / 10 if patience and self._leaves_replies_open else patience
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientSSLError):
+        return f"TLS failed: {error.os_error}"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        code = error.os_error.errno or 0
+        return f"cannot connect: {os.strerror(code) if code > 0 else error.os_error.strerror or error.os_error}"
+    if isinstance(error, aiohttp.ClientResponseError):  # Its own text quotes the URL, query and all.
+        return f"the answer is not HTTP: {' '.join(error.message.split())}"
+    return f"the connection broke: {error}"

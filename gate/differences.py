@@ -1,0 +1,105 @@
+"""How a stream differs from its twin, the body for the same request."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..validator.jsontext import Json, Shape, parse, shape_of
+from ..validator.reply import Call, Choice
+from .answer import Answer
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`is_loss` says that one side is the other with something left out, which sampling seldom explains."""
+
+    rule: str
+    part: str
+    facts: Json
+    is_loss: bool = True
+
+
+def differences(stream: Answer, body: Answer) -> list[Difference]:
+    """All that a deterministic server must keep the same. A reply with no finish has its own finding."""
+    pairs = list(zip(stream.reply.choices, body.reply.choices, strict=False))
+    if not all(streamed.finish and whole.finish for streamed, whole in pairs):
+        return []
+    found = [difference for streamed, whole in pairs for difference in _between(streamed, whole)]
+    if all(difference.is_loss for difference in found):
+        found += _in_usage("output", stream.usage.output, body.usage.output)
+    return found
+
+
+def input_differences(stream: Answer, body: Answer) -> list[Difference]:
+    """Messages leaves cached tokens out of its count, so that count may differ."""
+    return [] if body.capture.dialect == "messages" else _in_usage("input", stream.usage.input, body.usage.input)
+
+
+def traits(answer: Answer) -> set[str]:
+    """What a whole reply has. A server that varies may vary in these too, but not by mode."""
+    choice = answer.choice
+    has = {
+        "a template marker in its text": answer.breaks("template-marker-leaked"),
+        "text": choice.text.strip(),
+        "reasoning": choice.reasoning.strip(),
+        "a tool call": choice.calls,
+    }
+    return {trait for trait, present in has.items() if present}
+
+
+def settled_text(text: str) -> str:
+    """A limit may cut a character in two, and a server may send its first bytes as U+FFFD or not at all."""
+    return text.rstrip("\ufffd").strip()
+
+
+def is_subsequence(short: str, long: str) -> bool:
+    rest = iter(long)
+    return all(character in rest for character in short)
+
+
+def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
+    if stream.finish == body.finish == "length" and abs(len(stream.calls) - len(body.calls)) == 1:
+        mode, has = ("stream", stream) if len(stream.calls) > len(body.calls) else ("body", body)
+        yield Difference("cut-call-differs", "calls", {"mode": mode, "name": has.calls[-1].name})
+        stream, body = (_without_cut_call(choice, has) for choice in (stream, body))
+    for part in ("reasoning", "text", "refusal"):
+        yield from _in_text(part, getattr(stream, part), getattr(body, part))
+    if list(map(_meaning, stream.calls)) != list(map(_meaning, body.calls)):
+        yield _unequal("call", spelt(stream.calls), spelt(body.calls))
+    if stream.finish != body.finish and not (stream.calls and {stream.finish, body.finish} == {"stop", "tool_calls"}):
+        yield Difference("twins-differ", "finish", {"stream": stream.finish, "body": body.finish})
+
+
+def spelt(calls: tuple[Call, ...]) -> str:
+    return " ".join(f"{call.name}({call.arguments})" for call in calls)
+
+
+def _without_cut_call(choice: Choice, has_it: Choice) -> Choice:
+    """The mode that does not parse the unfinished call may give it as text."""
+    if choice is has_it:
+        return replace(choice, calls=choice.calls[:-1])
+    return replace(choice, text=has_it.text) if choice.text.strip().startswith(has_it.text.strip()) else choice
+
+
+def _in_text(part: str, stream: str, body: str) -> Iterator[Difference]:
+    if settled_text(stream) != settled_text(body):
+        yield _unequal(part, stream, body)
+    elif stream.rstrip("\ufffd") != body.rstrip("\ufffd") and stream.strip():
+        yield Difference("twin-spacing-differs", part, {"stream": stream, "body": body})
+
+
+def _unequal(part: str, stream: str, body: str) -> Difference:
+    short, long = sorted((stream, body), key=len)
+    return Difference("twins-differ", part, {"stream": stream, "body": body}, is_subsequence(short, long))
+
+
+def _meaning(call: Call) -> object:
+    """One mode may pass the model's own JSON on, and the other write it anew."""
+    if shape_of(call.arguments) is Shape.COMPLETE:
+        return call.name, parse(call.arguments) or ""
+    return call.name, "".join(call.arguments.rstrip("\ufffd").split())
+
+
+def _in_usage(part: str, stream: int | None, body: int | None) -> list[Difference]:
+    if stream is None or body is None or stream == body:
+        return []
+    return [Difference("twin-usage-differs", part, {"stream": stream, "body": body})]

@@ -1,0 +1,87 @@
+"""Finds out what a server offers: where its routes are, which model to ask for, and which dialects it speaks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..validator import Policy, check
+from ..validator.dialects import DIALECTS, dialect_of_bytes
+from ..validator.jsontext import quote
+from .answer import Answer
+from .client import Client
+from .errors import GateError
+from .listing import Listing, fetch_listing
+from .session import Server, Session
+from .wording import WORDINGS
+
+_NO_ROUTE = (404, 405, 501)
+_NO_ENTRY = (401, 403, 407)
+
+
+async def find_server(client: Client, policy: Policy, model: str | None) -> Server:
+    target, listing = client.target, await fetch_listing(client)
+    problem = listing.capture.response.problem
+    if problem and (model is None or not listing.capture.response.silence):
+        raise GateError(f"cannot reach {target.address()}: {problem}")
+    model = model or listing.first_text_model()
+    if model is None:
+        _expect_entry(client, listing.status or 0, _complaint(listing))
+        place = target.address(listing.capture.request.path)
+        raise GateError(f"{place} names no model ({_complaint(listing)}); give one with --model")
+    return Server(client, policy, listing, model, target.context_length or listing.context_length(model))
+
+
+async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) -> tuple[list[Session], dict[str, str]]:
+    """A session for each of the `wanted` dialects that the server offers, and why it offers none of the others."""
+    sessions: list[Session] = []
+    absent: dict[str, str] = {}
+    for name in (name for name in wanted if name in DIALECTS):
+        session = Session(server, WORDINGS[name])
+        if reason := await _why_absent(session, is_expected=insist or name == "chat", may_be_first=not sessions):
+            absent[name] = reason
+        else:
+            sessions.append(session)
+    other_bases = [base for base in server.client.target.bases if base != server.listing.base]
+    if not sessions and other_bases and not server.listing.models and server.listing.base.endswith("/v1"):
+        moved = replace(server, listing=replace(server.listing, base=other_bases[0]))
+        try:
+            return await open_sessions(moved, wanted, insist=insist)
+        except GateError:
+            pass  # The likelier path's reasons are the more useful ones.
+    if absent and (insist or not sessions):
+        name, reason = next(iter(absent.items()))
+        place = server.client.target.address(server.listing.base + WORDINGS[name].route)
+        raise GateError(f"{place} does not answer a plain request for the model {quote(server.model)}: {reason}")
+    return sessions, absent
+
+
+async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool) -> str | None:
+    """One working mode is enough: what is wrong with the other is for the scenarios to report."""
+    body = await session.greet(stream=False)
+    if may_be_first:
+        _expect_entry(session.server.client, body.status, body.trouble)
+    if body.status in (*_NO_ROUTE, *_NO_ENTRY, 429):
+        return body.trouble
+    stream = await session.greet(stream=True)
+    if any(_speaks(answer, is_expected) for answer in (body, stream)):
+        return None
+    return "its reply is in another dialect" if body.status == 200 and not body.is_failure else body.trouble
+
+
+def _speaks(answer: Answer, is_expected: bool) -> bool:
+    """Some servers give one dialect's reply, or a web page, on any path."""
+    if answer.status != 200:
+        return False
+    return is_expected or dialect_of_bytes(answer.capture.response.body) == answer.capture.dialect
+
+
+def _expect_entry(client: Client, status: int, complaint: str) -> None:
+    target = client.target
+    if status in _NO_ENTRY:
+        variable = f"${target.key_variable}"
+        advice = f"check the key in {variable}" if target.key else f"put the key in {variable}"
+        raise GateError(f"{target.address()} refuses access with {complaint}; {advice}")
+
+
+def _complaint(listing: Listing) -> str:
+    reply = check(replace(listing.capture, dialect="chat")).reply
+    return f"status {listing.status}" + (f": {quote(reply.error, 240)}" if reply and reply.error else "")

@@ -1,0 +1,96 @@
+"""Gets the model to give the kind of reply that a scenario needs. If it will not, the server is not to blame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..validator.jsontext import Shape, shape_of
+from .answer import Answer
+from .errors import Skip, Verdict
+from .prompt import Prompt
+from .trial import Trial
+from .twins import Twins, ask_twins
+
+_ROOM_TO_TALK = 512
+_ROOM_TO_THINK = 2048
+
+
+@dataclass(frozen=True)
+class _Expectation:
+    """`is_prose` says that a reply which is cut in plain text may yet have met it."""
+
+    unmet: str
+    is_met: Callable[[Answer], bool]
+    is_prose: bool = False
+
+
+def _has_text(answer: Answer) -> bool:
+    return bool(answer.choice.text.strip())
+
+
+def _is_whole(answer: Answer) -> bool:
+    return answer.choice.finish not in ("length", "content_filter")
+
+
+EXPECTATIONS = {
+    "any": _Expectation("the model gave no reply", lambda a: True),
+    "text": _Expectation("the model wrote no text", _has_text),
+    "stop": _Expectation("the model did not end its reply", lambda a: _has_text(a) and _is_whole(a), is_prose=True),
+    "non-ascii": _Expectation("the model wrote only ASCII", lambda a: not a.choice.text.isascii()),
+    "json": _Expectation("the model did not finish its JSON", lambda a: _has_text(a) and _is_whole(a)),
+    "reasoning": _Expectation("the model showed no reasoning", lambda a: bool(a.choice.reasoning.strip())),
+    "call": _Expectation("the model did not finish a tool call", lambda a: bool(a.choice.calls) and _is_whole(a)),
+    "calls": _Expectation("the model did not make two calls", lambda a: len(a.choice.calls) > 1 and _is_whole(a)),
+}
+
+
+async def elicit(trial: Trial, expect: str | None = None) -> Twins:
+    """The first of the scenario's attempts that gets the expected reply, in either mode."""
+    expectation = EXPECTATIONS[expect or trial.scenario.expect]
+    skips: list[Skip] = []
+    for prompt in trial.scenario.attempts:
+        trial.gap = None
+        twins = await _with_room(trial, prompt, expectation)
+        if any(map(expectation.is_met, twins.replies)):
+            return twins
+        skips.append(Skip(expectation.unmet) if twins.replies else trial.gap or twins.body.as_skip())
+        if trial.has_error or twins.body.timed_out:
+            break
+    raise next((skip for skip in skips if skip.verdict is Verdict.INCONCLUSIVE), skips[0])
+
+
+async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) -> Twins:
+    """Raise the limit while the model is cut off on its way to the expected reply."""
+    if expectation is EXPECTATIONS["any"]:
+        return await ask_twins(trial, prompt)
+    if trial.server.thinks:
+        prompt = replace(prompt, limit=max(prompt.limit, _ROOM_TO_THINK))
+    twins = await ask_twins(trial, prompt)
+    for limit in (_ROOM_TO_TALK, _ROOM_TO_THINK):
+        cut = next((answer for answer in twins.replies if answer.is_cut), None)
+        if cut is None or limit <= cut.prompt.limit or all(map(expectation.is_met, twins.replies)):
+            continue
+        if not _needs_room(trial, cut, expectation, limit):
+            break
+        roomier = await ask_twins(trial, replace(prompt, limit=limit))
+        if not roomier.replies:
+            break
+        if (again := roomier.twin(stream=cut.stream)).content == cut.content and _is_brief(again):
+            trial.confirm("length-below-limit", again)
+        twins = roomier
+        trial.server.thinks |= not cut.choice.calls and not _has_text(cut) and not again.is_cut
+    return twins
+
+
+def _needs_room(trial: Trial, cut: Answer, expectation: _Expectation, limit: int) -> bool:
+    choice = cut.choice
+    if not _has_text(cut) or choice.reasoning:
+        return True
+    if cut.prompt.json and shape_of(choice.text) is Shape.BROKEN:
+        trial.flag("response-format-ignored", cut, text=choice.text)
+        return False
+    return limit == _ROOM_TO_TALK and (expectation.is_prose or bool(choice.calls) or bool(cut.prompt.json))
+
+
+def _is_brief(answer: Answer) -> bool:
+    """Too short for any context, or any cap of a server's own, to be what cut it."""
+    return (answer.usage.output or 0) < 64

@@ -1,0 +1,23 @@
+"""The two ways in which the gate stops short."""
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNSUPPORTED = "unsupported"
+    INCONCLUSIVE = "inconclusive"
+
+
+class GateError(Exception):
+    """The run cannot start or go on. The message names the cause."""
+
+
+class Skip(Exception):
+    """One scenario cannot be judged."""
+
+    def __init__(self, reason: str, verdict: Verdict = Verdict.INCONCLUSIVE) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.verdict = verdict

@@ -1,0 +1,106 @@
+"""Starts the server under test, waits for it, and always stops it."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
+from typing import IO
+
+from ..validator import Request
+from .client import Client
+from .errors import GateError
+from .target import Target
+
+_GRACE = 10.0
+_POLL = 0.1
+_LOG_LINES = 15
+_STILL_LOADING = (None, 502, 503)
+
+
+@asynccontextmanager
+async def launched(command: str, target: Target, timeout: float) -> AsyncGenerator[None]:
+    if await _is_listening(target):
+        raise GateError(f"something already listens at {target.address()}, so the launched server would not be tested")
+    with tempfile.TemporaryFile() as log:
+        process = _start(command, log)
+        try:
+            if problem := await _wait_until_ready(process, target, timeout):
+                raise GateError(problem + _last_words(log, target))
+            yield
+        finally:
+            _stop(process)
+
+
+def _start(command: str, log: IO[bytes]) -> subprocess.Popen[bytes]:
+    """In a process group of its own, so that the workers that it starts can be stopped with it."""
+    return subprocess.Popen(
+        command, shell=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+    )
+
+
+async def _is_listening(target: Target) -> bool:
+    try:
+        _, writer = await asyncio.wait_for(asyncio.open_connection(target.url.host, target.url.port), target.timeout)
+    except OSError:
+        return False
+    writer.close()
+    return True
+
+
+async def _wait_until_ready(process: subprocess.Popen[bytes], target: Target, timeout: float) -> str | None:
+    """Return why the server is not ready, if it never is."""
+    request = Request("GET", f"{target.bases[0]}/models")
+    try:
+        async with aclosing(Client(replace(target, timeout=timeout))) as client, asyncio.timeout(timeout):
+            while (await client.send("launch", request)).capture.response.status in _STILL_LOADING:
+                # A command that succeeds may have left the server running in the background.
+                if status := process.poll():
+                    return f"the launch command exited with status {status} before the server answered"
+                if status == 0 and not _is_running(process):
+                    return "the launch command exited before the server answered"
+                await asyncio.sleep(_POLL)
+    except TimeoutError:
+        return f"the launched server did not answer at {target.address()} within {timeout:g} s"
+    return None
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """This blocks, so that a second interrupt or a cancellation cannot leave the server running."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+        return
+    deadline = time.monotonic() + _GRACE
+    try:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGTERM)
+        while _is_running(process) and time.monotonic() < deadline:
+            time.sleep(_POLL / 5)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _is_running(process: subprocess.Popen[bytes]) -> bool:
+    """Whether the command, or anything that it started, is left."""
+    if process.poll() is None:
+        return True
+    if sys.platform == "win32":
+        return False
+    try:
+        os.killpg(process.pid, 0)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def _last_words(log: IO[bytes], target: Target) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 20_000))
+    lines = target.redact(log.read().decode(errors="replace")).splitlines()[-_LOG_LINES:]
+    return "".join(f"\n  | {line}" for line in lines)

@@ -1,0 +1,92 @@
+"""What became of each scenario, and of the run."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..validator import Level
+from ..validator.jsontext import Json
+from .errors import Verdict
+from .trial import Evidence
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`reason` says why all or a part of the scenario was not judged."""
+
+    id: str
+    summary: str
+    verdict: Verdict
+    evidence: tuple[Evidence, ...] = ()
+    reason: str | None = None
+    seconds: float = 0.0
+
+    def failures(self, threshold: Level) -> list[Evidence]:
+        return [item for item in self.evidence if item.finding.level.reaches(threshold)]
+
+    def new_failures(self, threshold: Level) -> list[Evidence]:
+        return [item for item in self.failures(threshold) if not item.known]
+
+    def to_json(self) -> Json:
+        return {
+            "id": self.id,
+            "dialect": self.id.partition("/")[0],
+            "verdict": self.verdict.value,
+            "reason": self.reason,
+            "seconds": round(self.seconds, 3),
+            "findings": [item.to_json() for item in self.evidence],
+        }
+
+
+@dataclass
+class Run:
+    """`fail_on` is None if no finding is to fail the run. `stopped` says why it ended early."""
+
+    url: str
+    model: str
+    fail_on: Level | None
+    outcomes: list[Outcome] = field(default_factory=list[Outcome])
+    absent: dict[str, str] = field(default_factory=dict[str, str])
+    """Why each dialect that was not tested counts as not offered."""
+    adapted: list[str] = field(default_factory=list[str])
+    deterministic: bool | None = None
+    spent: dict[str, int] = field(default_factory=dict[str, int])
+    stale: list[tuple[str, str]] = field(default_factory=list[tuple[str, str]])
+    """The scenario and rule of each entry in the baseline that no longer fails."""
+    stopped: str | None = None
+
+    @property
+    def threshold(self) -> Level:
+        """The lowest level that gives a scenario the verdict `fail`."""
+        return self.fail_on or Level.ERROR
+
+    @property
+    def verdicts(self) -> Counter[Verdict]:
+        return Counter(outcome.verdict for outcome in self.outcomes)
+
+    @property
+    def newly_failing(self) -> int:
+        return sum(bool(outcome.new_failures(self.threshold)) for outcome in self.outcomes)
+
+    @property
+    def result(self) -> str:
+        """A run that ended early, or judged nothing, has not passed."""
+        if self.fail_on and self.newly_failing:
+            return "fail"
+        judged = self.verdicts[Verdict.PASS] + self.verdicts[Verdict.FAIL]
+        return "incomplete" if self.stopped or not judged else "pass"
+
+    def summary(self) -> Json:
+        return {
+            "result": self.result,
+            "url": self.url,
+            "model": self.model,
+            "scenarios": len(self.outcomes),
+            **{verdict.value: self.verdicts[verdict] for verdict in Verdict},
+            "known": self.verdicts[Verdict.FAIL] - self.newly_failing,
+            "stale": [{"scenario": scenario, "rule": rule} for scenario, rule in self.stale],
+            "not_offered": self.absent,
+            "adapted": self.adapted,
+            "deterministic": self.deterministic,
+            "stopped": self.stopped,
+            **self.spent,
+        }

@@ -1,0 +1,55 @@
+"""Which scenarios to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from ..validator.catalogue import suggest
+from .errors import GateError
+from .scenario import Scenario
+from .wording import WORDINGS
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`only`, `skip` and `require` hold ids such as chat/tool-auto, names such as tool-auto, or patterns of either."""
+
+    scenarios: Sequence[Scenario]
+    dialects: Sequence[str] = ()
+    only: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    require: Sequence[str] = ()
+    quick: bool = False
+
+    def __post_init__(self) -> None:
+        known = [(dialect, scenario) for scenario in self.scenarios for dialect in scenario.dialects]
+        for pattern in [*self.only, *self.skip, *self.require]:
+            if not any(_matches([pattern], *pair) for pair in known):
+                hint = suggest(pattern.rpartition("/")[2], [scenario.name for scenario in self.scenarios])
+                raise GateError(f"there is no scenario {pattern!r}.{hint or ' --list shows them.'}")
+        if not self.steps():
+            raise GateError("the options leave no scenario to run")
+
+    def steps(self) -> list[tuple[str, Scenario]]:
+        """Each dialect and scenario. All dialects take a scenario before any takes the next, so risky ones are last."""
+        return [
+            (dialect, scenario)
+            for scenario in self.scenarios
+            for dialect in scenario.dialects
+            if dialect in (self.dialects or WORDINGS)
+            and (scenario.quick or not self.quick)
+            and _matches(self.only or ["*"], dialect, scenario)
+            and not _matches(self.skip, dialect, scenario)
+        ]
+
+    def requires(self, dialect: str, scenario: Scenario) -> bool:
+        return _matches(self.require, dialect, scenario)
+
+    def names(self, dialect: str) -> bool:
+        """Whether the user has required something of this dialect in particular."""
+        return any(pattern.startswith(f"{dialect}/") for pattern in self.require)
+
+
+def _matches(patterns: Sequence[str], dialect: str, scenario: Scenario) -> bool:
+    names = (scenario.name, f"{dialect}/{scenario.name}")
+    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)

@@ -1,0 +1,61 @@
+"""A request, in the same terms for every dialect. docs/gate.md describes the fields."""
+
+from dataclasses import dataclass, field
+
+from ..validator.jsontext import Json
+from ..validator.reply import Call
+
+TOOL_RESULT = "Done"
+
+_OPTIONAL = ("tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage", "limit_key")
+
+
+@dataclass(frozen=True)
+class Example:
+    """An earlier round of the conversation. Small models do what their history shows."""
+
+    ask: str
+    answer: str
+    calls: tuple[Call, ...] = ()
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The server's own reply to the prompt, as its whole body, and the calls in it that need results."""
+
+    body: Json
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    ask: str = ""
+    examples: tuple[Example, ...] = ()
+    replay: Replay | None = None
+    limit: int = 128
+    limit_key: str | None = None
+    temperature: float = 0
+    stop: tuple[str, ...] = ()
+    n: int | None = None
+    logprobs: int | None = None
+    omit_usage: bool = False
+    tools: tuple[Json, ...] = ()
+    tool_choice: str | None = None
+    parallel_calls: bool | None = None
+    json: Json | bool = False
+    reasoning: bool = False
+    body: Json = field(default_factory=dict[str, object])
+    raw: str | None = None
+
+    @property
+    def features(self) -> frozenset[str]:
+        """What it asks for that a dialect, or a server, may lack."""
+        return frozenset(name for name in _OPTIONAL if getattr(self, name))
+
+    @property
+    def named_tool(self) -> str | None:
+        return None if self.tool_choice in ("auto", "none", "required") else self.tool_choice
+
+
+GREETING = Prompt("Capital of France?", (Example("Capital of Italy?", "It is Rome."),))
+"""About the cheapest request that any model ends by itself."""

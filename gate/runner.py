@@ -1,0 +1,86 @@
+"""Runs a plan against a server."""
+
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+
+from ..validator import Capture, Level, Policy
+from .client import Client
+from .discovery import find_server, open_sessions
+from .errors import GateError, Skip, Verdict
+from .outcome import Outcome, Run
+from .plan import Plan
+from .target import Target
+from .trial import Trial
+from .verifiers import VERIFIERS
+from .wording import WORDINGS
+
+Progress = Callable[[Outcome, int, int], None]
+"""Takes an outcome, how many there are so far, and how many there will be."""
+
+
+async def run_gate(
+    target: Target,
+    plan: Plan,
+    *,
+    model: str | None = None,
+    policy: Policy | None = None,
+    fail_on: Level | None = Level.ERROR,
+    record: Callable[[Capture], None] | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Raises `GateError` if the run cannot start. One that cannot go on is returned, with `stopped` set."""
+    async with aclosing(Client(target, record)) as client:
+        server = await find_server(client, policy or Policy.default(), model)
+        planned = [name for name in WORDINGS if any(dialect == name for dialect, _ in plan.steps())]
+        found, absent = await open_sessions(server, planned, insist=bool(plan.dialects))
+        if missing := next(filter(plan.names, absent), None):
+            raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
+        server, sessions = found[0].server, {session.wording.name: session for session in found}
+        run = Run(target.address(server.listing.base), server.model, fail_on, absent=absent)
+        steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
+        for dialect, scenario in steps:
+            outcome = await _run_trial(Trial(scenario, sessions[dialect]), run, plan.requires(dialect, scenario))
+            run.outcomes.append(outcome)
+            if progress:
+                progress(outcome, len(run.outcomes), len(steps))
+        run.outcomes.sort(key=lambda outcome: planned.index(outcome.id.partition("/")[0]))
+        run.adapted = sorted({parameter for session in found for parameter in session.adapted})
+        run.deterministic = None if server.varies is None else not server.varies
+        run.spent = dict(client.spent)
+        return run
+
+
+async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
+    started = time.monotonic()
+    skip = await _verify(trial, run)
+    if skip and is_required and not run.stopped and not trial.has_error:
+        trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
+    outcome = Outcome(
+        id=trial.id,
+        summary=trial.scenario.summary,
+        verdict=skip.verdict if skip else Verdict.PASS,
+        evidence=tuple(trial.evidence),
+        reason=skip and trial.server.client.target.redact(skip.reason),
+        seconds=time.monotonic() - started,
+    )
+    return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(run.threshold) else outcome
+
+
+async def _verify(trial: Trial, run: Run) -> Skip | None:
+    if run.stopped:
+        return Skip("the run had stopped")
+    needed = f"{trial.session.wording.name}/{trial.scenario.needs}"
+    for earlier in run.outcomes:
+        if earlier.id == needed and earlier.reason:
+            is_refused = earlier.verdict is Verdict.UNSUPPORTED
+            return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
+    try:
+        await VERIFIERS[trial.scenario.verify](trial)
+    except Skip as skip:
+        return skip
+    except GateError as error:
+        run.stopped = str(error)
+        return Skip(run.stopped)
+    return trial.gap

@@ -1,0 +1,119 @@
+"""Scenarios, as specs/scenarios/ and a user's own files describe them."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from .. import specs
+from ..validator import rules
+from ..validator.catalogue import suggest
+from ..validator.jsontext import Json
+from ..validator.reply import Call
+from .documents import read_document
+from .errors import GateError
+from .prompt import Example, Prompt
+from .wording import WORDINGS
+
+BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "robustness")
+"""In running order: what may leave a server in a bad state comes last."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`attempts` are the prompts to try in turn, until the server takes one and the model does what is expected."""
+
+    name: str
+    summary: str
+    verify: str
+    attempts: tuple[Prompt, ...]
+    dialects: tuple[str, ...]
+    expect: str = "any"
+    cuts: tuple[str, ...] = ()
+    rule: str | None = None
+    needs: str | None = None
+    tolerate: tuple[str, ...] = ()
+    quick: bool = False
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.attempts[0]
+
+
+def load_scenarios(extra: Iterable[Path] = ()) -> list[Scenario]:
+    """The built-in scenarios, with those of the `extra` files before the last group."""
+    *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
+    own = [(str(path), read_document(path, "scenarios.schema.json")) for path in extra]
+    scenarios: dict[str, Scenario] = {}
+    for source, document in [*usual, *own, last]:
+        for name, entry in document["scenarios"].items():
+            if name in scenarios:
+                raise GateError(f"{source}: there are two scenarios named {name!r}")
+            try:
+                scenarios[name] = _scenario(name, entry, document.get("prompts", {}))
+            except (GateError, TypeError, ValueError) as error:
+                raise GateError(f"{source}: {name}: {error}") from None
+    return list(scenarios.values())
+
+
+def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
+    prompts = _shared_prompts() | own_prompts
+    _expect_known("prompt", [entry["prompt"]] if "prompt" in entry else [], prompts)
+    _expect_known("rule", [*entry.get("tolerate", ()), *filter(None, [entry.get("rule")])], rules())
+    request = prompts.get(entry.get("prompt", ""), {}) | entry.get("request", {})
+    json.dumps([request, entry.get("fallbacks")])  # YAML has dates and the like, which no request can hold.
+    attempts = tuple(_attempts(_prompt(request | patch) for patch in [{}, *entry.get("fallbacks", ())]))
+    able = [dialect for dialect, wording in WORDINGS.items() if attempts[0].features <= wording.features]
+    return Scenario(
+        name=name,
+        summary=entry["summary"],
+        verify=entry.get("verify", "twins"),
+        attempts=attempts,
+        dialects=tuple(dialect for dialect in able if dialect in entry.get("dialects", able)),
+        expect=entry.get("expect", "any"),
+        cuts=tuple(entry.get("cuts", ())),
+        rule=entry.get("rule"),
+        needs=entry.get("needs"),
+        tolerate=tuple(entry.get("tolerate", ())),
+        quick=entry.get("quick", False),
+    )
+
+
+def _attempts(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
+    for prompt in prompts:
+        yield prompt
+        # Some servers refuse calls that they did not sign, and some models will not repeat one.
+        if any(example.calls for example in prompt.examples):
+            yield replace(prompt, examples=())
+
+
+def _prompt(request: Json) -> Prompt:
+    lists: Json = {key: tuple(request.get(key, ())) for key in ("tools", "stop")}
+    lists["examples"] = tuple(_example(number, entry) for number, entry in enumerate(request.get("examples", ())))
+    return Prompt(**request | lists)
+
+
+def _example(number: int, entry: Json) -> Example:
+    calls = [
+        Call(_call_id(number, position), call["name"], json.dumps(call.get("arguments", {})))
+        for position, call in enumerate(entry.get("calls", ()))
+    ]
+    return Example(entry["ask"], entry["answer"], tuple(calls))
+
+
+def _call_id(*place: int) -> str:
+    """Nine letters and digits, which is all that some chat templates accept."""
+    return hashlib.sha256(bytes(place)).hexdigest()[:9]
+
+
+@cache
+def _shared_prompts() -> Json:
+    return specs.load("scenarios/prompts.yaml")["prompts"]
+
+
+def _expect_known(noun: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise GateError(f"there is no {noun} {name!r}.{suggest(name, known)}")

@@ -1,0 +1,115 @@
+"""One dialect of one server: what it accepts, what it has answered, and what the gate has learnt about it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import count
+
+from ..validator import Policy, Reply, Request, check
+from ..validator.jsontext import Json, encode
+from .answer import Answer
+from .client import Client
+from .listing import Listing
+from .prompt import GREETING, Prompt
+from .wording import Wording
+
+_STAND_INS = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
+"""Parameters that the gate sends with every request and can do without, and what takes the place of each."""
+
+_ECHOES_OF_A_TIME_OUT = ("no-response", "stream-truncated")
+
+
+@dataclass
+class Server:
+    """What holds for every dialect."""
+
+    client: Client
+    policy: Policy
+    listing: Listing
+    model: str
+    context_length: int | None = None
+    hides_context: bool = False
+    """A search for the end of the context has failed, and is not worth repeating."""
+    fastest: float = float("inf")
+    """The seconds that its quickest reply took."""
+    varies: bool | None = None
+    """Whether the same request gets different replies at temperature 0. None until that has been tried."""
+    changes: int = 0
+    """How often a repeated request has got another reply."""
+    thinks: bool = False
+    """The model spends tokens before it answers, so a whole reply needs a high limit."""
+    proven: set[str] = field(default_factory=set[str])
+    """Faults that have stood up to repetition, and need not again."""
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether a time-out is far more than slowness could explain."""
+        return self.fastest < self.client.target.timeout / 30
+
+
+class Session:
+    def __init__(self, server: Server, wording: Wording) -> None:
+        self.server = server
+        self.wording = wording
+        self.adapted: dict[str, str | None] = {}
+        self.stalls: list[tuple[bool, frozenset[str]]] = []
+        """The mode and features of each request that stalled."""
+        self._numbers = count(1)
+        self._answers = defaultdict[bytes, list[Answer]](list)
+
+    async def greet(self, *, stream: bool) -> Answer:
+        """Send the plainest request, adapting it until the server takes it."""
+        before, name = dict(self.adapted), f"{self.wording.name}/greeting"
+        first = answer = await self.send(name, GREETING, stream=stream)
+        while answer.status in (400, 422):
+            sent, complaint = answer.capture.request.body, answer.capture.response.body
+            refused = next((key for key in _STAND_INS if key in sent and key.encode() in complaint), None)
+            if refused is None or refused in self.adapted:
+                self.adapted = before
+                return first
+            self.adapted[refused] = _STAND_INS[refused] if self.wording.name == "chat" else None
+            answer = await self.send(name, GREETING, stream=stream)
+        if "temperature" in self.adapted:
+            self.server.varies = True
+        return answer
+
+    async def send(
+        self, name: str, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False
+    ) -> Answer:
+        """Unless `fresh`, a request that has been answered before costs nothing."""
+        server, request = self.server, self.request(prompt, stream=stream)
+        earlier = self._answers[encode([request.body, stream])]
+        if earlier and not fresh:
+            return replace(earlier[-1], prompt=prompt)
+        name = f"{name}/{'stream' if stream else 'body'}#{next(self._numbers)}"
+        sent = await server.client.send(name, request, self.wording.name, hang_up=hang_up)
+        result = check(sent.capture, policy=server.policy)
+        findings = [f for f in result.findings if not (sent.timed_out and f.rule in _ECHOES_OF_A_TIME_OUT)]
+        reply = result.reply or Reply()
+        answer = Answer(prompt, stream, sent.capture, reply, tuple(findings), sent.seconds, sent.timed_out, sent.events)
+        server.client.spent.update(input_tokens=answer.usage.input or 0, output_tokens=answer.usage.output or 0)
+        if answer.is_reply and not hang_up:
+            server.fastest = min(server.fastest, answer.seconds)
+        if (answer.is_reply or answer.status in (400, 422)) and not hang_up:
+            earlier.append(answer)
+        return answer
+
+    def request(self, prompt: Prompt, *, stream: bool) -> Request:
+        wording, path = self.wording, self.server.listing.base + self.wording.route
+        if prompt.raw is not None:
+            return Request("POST", path, prompt.raw)
+        limit_key = prompt.limit_key or self.adapted.get(wording.limit_key) or wording.limit_key
+        body: Json = {
+            "model": self.server.model,
+            wording.input_key: wording.conversation(prompt),
+            "temperature": prompt.temperature,
+            "stream": stream or None,
+            **wording.parameters(prompt, stream=stream),
+        }
+        body = {key: value for key, value in body.items() if key not in self.adapted}
+        body |= {limit_key: prompt.limit} | self.server.client.target.extra_body
+        aliases = {"$input": wording.input_key, "$limit": limit_key}
+        body |= {aliases.get(key, key): value for key, value in prompt.body.items()}
+        return Request("POST", path, {key: value for key, value in body.items() if value is not None})
+
+    def would_stall(self, prompt: Prompt, *, stream: bool) -> bool:
+        return any(mode == stream and features <= prompt.features for mode, features in self.stalls)

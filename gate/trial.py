@@ -1,0 +1,190 @@
+"""One scenario's run: the requests that it sends, and the findings that they earn."""
+
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from ..validator import Capture, Finding, Level, Reply, Response, rules
+from ..validator.findings import describe, excerpt
+from ..validator.jsontext import Json
+from .answer import Answer
+from .errors import GateError, Skip
+from .prompt import GREETING, Prompt
+from .scenario import Scenario
+from .session import Session
+
+_PROBES = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A finding, and the first exchange that earned it. A `known` one is in the baseline."""
+
+    finding: Finding
+    exchange: str | None = None
+    stream: bool | None = None
+    curl: str | None = None
+    known: bool = False
+
+    def to_json(self) -> Json:
+        details = {"exchange": self.exchange, "stream": self.stream, "curl": self.curl, "known": self.known}
+        return self.finding.to_json() | details
+
+
+class Trial:
+    def __init__(self, scenario: Scenario, session: Session) -> None:
+        self.scenario = scenario
+        self.session = session
+        self.server = session.server
+        self.id = f"{session.wording.name}/{scenario.name}"
+        self.tolerated = set(scenario.tolerate)
+        """Rules that the scenario itself provokes, or that its verifier judges on better evidence."""
+        self.gap: Skip | None = None
+        """Why a part of the scenario could not be judged, though the rest went on."""
+        self._evidence: dict[tuple[str, bool | None], Evidence] = {}
+        self._seen: set[str] = set()
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return list(self._evidence.values())
+
+    @property
+    def has_error(self) -> bool:
+        return any(item.finding.level is Level.ERROR for item in self.evidence)
+
+    async def send(self, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False) -> Answer:
+        """Send a request and keep the validator's findings. What a failure means is left to the caller."""
+        answer = await self.session.send(self.id, prompt, stream=stream, fresh=fresh, hang_up=hang_up)
+        self.keep(answer)
+        return answer
+
+    async def ask(self, prompt: Prompt, *, stream: bool, fresh: bool = False, valid: bool = True) -> Answer:
+        """Send a request that is owed an answer: a reply or a refusal if it is `valid`, and else anything."""
+        if self.session.would_stall(prompt, stream=stream):
+            problem = f"not sent: a {'stream' if stream else 'body'} like it has stalled"
+            request = self.session.request(prompt, stream=stream)
+            return Answer(prompt, stream, Capture(self.id, request, Response(None, problem=problem)), Reply())
+        answer = await self.send(prompt, stream=stream, fresh=fresh)
+        if answer.status == 429:
+            raise GateError(f"the server keeps limiting the rate: {answer.trouble}")
+        if answer.timed_out:
+            return await self._after_time_out(answer)
+        if not answer.status:
+            await self.expect_life(answer)
+        return await self._after_failure(answer) if valid and answer.is_failure else answer
+
+    async def expect_life(self, last: Answer, *, certain: bool = True) -> None:
+        """End the run unless the server still answers after `last`. One that is only busy gets time to finish."""
+        modes = [stream for stream in (True, False) if not self.session.would_stall(GREETING, stream=stream)] or [True]
+        probe = last
+        for stream in (modes * _PROBES)[:_PROBES]:
+            probe = await self.session.send(self.id, GREETING, stream=stream, fresh=True)
+            if probe.status == 200 and not (probe.timed_out or probe.is_failure):
+                return
+        if probe.status != 429 and (self.server.is_quick or (certain and not probe.timed_out)):
+            self.flag("server-unresponsive", last, trouble=probe.trouble)
+        raise GateError(f"the server stopped answering during {self.id}: {probe.trouble}")
+
+    def keep(self, answer: Answer) -> None:
+        if answer.capture.name not in self._seen:
+            self._seen.add(answer.capture.name)
+            for finding in answer.findings:
+                if not _is_excused(finding, answer):
+                    self._add(finding, answer.capture, answer.stream, certain=_is_certain(finding, answer))
+
+    def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
+        """Record a finding of the gate's own."""
+        rule, level = rules()[rule_id], self.server.policy.level_of(rule_id)
+        if level is None:
+            return
+        capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
+        finding = Finding(rule_id, level, describe(rule, case, facts), field=rule.field)
+        if capture and rule.field:
+            finding.event, finding.excerpt = _last_mention(capture.response.body, rule.field, stream=bool(stream))
+        self._add(finding, capture, stream)
+
+    def confirm(self, rule_id: str, answer: Answer) -> None:
+        """What the validator could only suspect of `answer` is now certain."""
+        for finding in answer.findings:
+            if finding.rule == rule_id:
+                self._add(replace(finding, count=0), answer.capture, answer.stream, certain=True)
+
+    async def _after_failure(self, answer: Answer) -> Answer:
+        again = await self.send(answer.prompt, stream=answer.stream, fresh=True)
+        if not again.is_failure:
+            self.flag("request-flaky", answer, trouble=answer.trouble)
+        elif again.status == 200:
+            self.confirm("reply-failed", again)
+        else:
+            self.flag("request-failed", again, trouble=again.trouble)
+        return again
+
+    async def _after_time_out(self, answer: Answer) -> Answer:
+        """Tell a stall from slowness. A stall happens twice, because the first try may have warmed a cache."""
+        prompt, stream, timeout = answer.prompt, answer.stream, self.server.client.target.timeout
+        await self.expect_life(answer, certain=False)
+        if answer.capture.response.silence < timeout / 2:
+            if answer.events > 100 + 4 * prompt.limit * (prompt.n or 1):
+                self.flag("request-stalled", answer, "endless", events=answer.events, limit=prompt.limit)
+                self.session.stalls.append((stream, prompt.features))
+            self.gap = Skip(f"a reply was still coming after {timeout:g} s; raise --timeout")
+            return answer
+        twin = await self.send(prompt, stream=not stream)
+        twin_is_quick = twin.is_reply and twin.seconds < timeout / 3
+        if not twin_is_quick and not self.server.is_quick:
+            self.gap = Skip(f"no answer within {timeout:g} s from a slow server; raise --timeout")
+            return answer
+        if not (again := await self.send(prompt, stream=stream, fresh=True)).timed_out:
+            self.flag("request-flaky", answer, trouble=answer.trouble)
+            return again
+        if twin_is_quick:
+            self.flag("twin-stalled", again, "stream" if stream else "body", timeout=f"{timeout:g}")
+        else:
+            self.flag("request-stalled", again, timeout=f"{timeout:g}")
+        self.session.stalls += [(one.stream, prompt.features) for one in (again, twin) if one.timed_out]
+        return again
+
+    def _add(self, finding: Finding, capture: Capture | None, stream: bool | None, *, certain: bool = False) -> None:
+        if finding.rule in self.tolerated:
+            return
+        target = self.server.client.target
+        level = Level.ERROR if certain and not self._is_relevelled(finding.rule) else finding.level
+        earlier = self._evidence.get((finding.rule, stream))
+        count = max(1, finding.count + (earlier.finding.count if earlier else 0))
+        if earlier and earlier.finding.level.reaches(level):
+            earlier.finding.count = count
+            return
+        finding = replace(finding, level=level, count=count, message=target.redact(finding.message))
+        name, curl = (capture.name, target.curl(capture.request)) if capture else (None, None)
+        self._evidence[finding.rule, stream] = Evidence(finding, name, stream, curl)
+
+    def _is_relevelled(self, rule_id: str) -> bool:
+        return any(name == rules()[rule_id].family or fnmatchcase(rule_id, name) for name in self.server.policy.levels)
+
+
+def _is_certain(finding: Finding, answer: Answer) -> bool:
+    """The validator must allow for extensions that it cannot see. The gate knows all of its own request."""
+    if finding.rule == "usage-over-limit":  # Some servers keep reasoning on a budget of its own.
+        return not answer.choice.reasoning and not _counts_reasoning(answer)
+    return finding.rule in ("stop-string-leaked", "logprobs-missing")
+
+
+def _is_excused(finding: Finding, answer: Answer) -> bool:
+    """A server may look one token past the limit, find the end token there, and count it."""
+    one_over = (answer.prompt.limit + 1) * (answer.prompt.n or 1)
+    return finding.rule == "usage-over-limit" and answer.ends_naturally and answer.usage.output == one_over
+
+
+def _counts_reasoning(answer: Answer) -> bool:
+    counts = answer.capture.response.body.replace(b" ", b"").split(b'"reasoning_tokens":')[1:]
+    return any(count[:1] in b"123456789" for count in counts)
+
+
+def _last_mention(body: bytes, field: str, *, stream: bool) -> tuple[int | None, str | None]:
+    """The number and an excerpt of the last event that has `field`."""
+    events = [line for line in body.splitlines() if line.startswith(b"data:")] if stream else [body]
+    names = {"finish_reason": ("finish_reason", "stop_reason", "status")}.get(field, (field,))
+    for number, event in reversed(list(enumerate(events, 1))):
+        for name in names:
+            if f'"{name}"'.encode() in event:
+                return number if stream else None, excerpt(event, name)
+    return None, None

@@ -1,0 +1,120 @@
+"""Twins: one request, sent as a stream and as a body."""
+
+from dataclasses import dataclass
+
+from .answer import Answer
+from .chance import is_deterministic, is_proven, persists, repeat
+from .differences import Difference, differences, input_differences, traits
+from .prompt import Prompt
+from .trial import Trial
+
+
+@dataclass(frozen=True)
+class Twins:
+    stream: Answer
+    body: Answer
+
+    @property
+    def prompt(self) -> Prompt:
+        return self.body.prompt
+
+    @property
+    def replies(self) -> list[Answer]:
+        return [answer for answer in (self.stream, self.body) if answer.is_reply]
+
+    def twin(self, *, stream: bool) -> Answer:
+        return self.stream if stream else self.body
+
+
+async def ask_twins(trial: Trial, prompt: Prompt) -> Twins:
+    """Send both, and flag how they differ."""
+    body = await trial.ask(prompt, stream=False)
+    # Where the body is refused, an error event is the stream's way of saying the same.
+    twins = Twins(await trial.ask(prompt, stream=True, valid=not body.is_refusal), body)
+    if len(twins.replies) == 2:
+        return await _compare(trial, twins)
+    if twins.replies:
+        trial.gap = trial.gap or (twins.stream if body.is_reply else body).as_skip()
+    return twins
+
+
+async def _compare(trial: Trial, twins: Twins) -> Twins:
+    for difference in input_differences(twins.stream, twins.body):
+        if await _input_counts_persist(trial, twins):
+            _flag(trial, twins, difference)
+    found = differences(twins.stream, twins.body)
+    if found and not twins.prompt.temperature and await is_deterministic(trial):
+        if not all(difference.is_loss for difference in found) or not _are_known(trial, found):
+            # The body came first, so it alone may have found the cache cold.
+            warm = await repeat(trial, twins.body)
+            twins = Twins(twins.stream, warm) if warm.is_reply else twins
+            found = differences(twins.stream, twins.body)
+        if found and await _are_proven(trial, twins, found):
+            for difference in found:
+                _flag(trial, twins, difference)
+            return twins
+    if found and (trial.server.varies or twins.prompt.temperature):
+        await _compare_traits(trial, twins)
+    return twins
+
+
+def _are_known(trial: Trial, found: list[Difference]) -> bool:
+    return all(_kind(difference) in trial.server.proven for difference in found)
+
+
+async def _are_proven(trial: Trial, twins: Twins, found: list[Difference]) -> bool:
+    if _are_known(trial, found) and all(difference.is_loss for difference in found):
+        return True
+    if not await is_proven(trial, _kind(found[0]), twins.body, twins.stream, once=False):
+        return False
+    trial.server.proven.update(map(_kind, found))
+    return True
+
+
+async def _input_counts_persist(trial: Trial, twins: Twins) -> bool:
+    """Some servers count only the part of a prompt that was not cached."""
+    if "input" not in trial.server.proven:
+        for answer in (twins.body, twins.stream):
+            count = answer.usage.input
+            if not await persists(trial, answer, lambda again, count=count: again.usage.input == count, times=2):
+                return False
+    trial.server.proven.add("input")
+    return True
+
+
+async def _compare_traits(trial: Trial, twins: Twins) -> None:
+    if not all(answer.ends_naturally for answer in twins.replies):
+        return
+    for has, lacks in ((twins.stream, twins.body), (twins.body, twins.stream)):
+        for trait in sorted(traits(has) - traits(lacks)):
+            if await _trait_persists(trial, trait, has, lacks):
+                trial.flag("twins-differ", has, "trait", mode="stream" if has.stream else "body", trait=trait)
+                _confirm_markers(trial, twins)
+
+
+async def _trait_persists(trial: Trial, trait: str, has: Answer, lacks: Answer) -> bool:
+    for _ in range(0 if trait in trial.server.proven else 4):
+        if not await persists(trial, has, lambda again: trait in traits(again), times=2):
+            return False
+        if not await persists(trial, lacks, lambda again: trait not in traits(again), times=2):
+            return False
+    trial.server.proven.add(trait)
+    return True
+
+
+def _flag(trial: Trial, twins: Twins, difference: Difference) -> None:
+    trial.flag(difference.rule, twins.stream, part=difference.part, limit=twins.prompt.limit, **difference.facts)
+    if difference.rule == "twins-differ":
+        _confirm_markers(trial, twins)
+
+
+def _confirm_markers(trial: Trial, twins: Twins) -> None:
+    """What only one mode shows cannot be the model's honest text."""
+    for rule in ("template-marker-leaked", "end-token-leaked", "replacement-character"):
+        leaking = [answer for answer in twins.replies if answer.breaks(rule)]
+        if len(leaking) == 1:
+            trial.confirm(rule, leaking[0])
+
+
+def _kind(difference: Difference) -> str:
+    return f"{difference.rule} in {difference.part}"

@@ -1,0 +1,22 @@
+"""The verifiers, by the names that scenarios give them. Each flags what it finds, or raises `Skip`."""
+
+from collections.abc import Awaitable, Callable
+
+from ..trial import Trial
+from . import isolation, models, overflow, refusal, replies, sdk, stops, sweep
+
+VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
+    "twins": replies.twins,
+    "second-turn": replies.second_turn,
+    "sweep": sweep.sweep,
+    "stop-word": stops.word,
+    "stop-across-tokens": stops.across_tokens,
+    "stop-near-miss": stops.near_miss,
+    "refusal": refusal.refusal,
+    "overflow": overflow.overflow,
+    "models": models.models,
+    "sdk": sdk.stream_helper,
+    "concurrent": isolation.concurrent,
+    "isolation": isolation.after_a_cut,
+    "hang-up": isolation.hang_up,
+}

@@ -1,0 +1,142 @@
+"""Whether requests affect each other: side by side, one after another, or by being abandoned."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...validator.jsontext import Json
+from ..answer import Answer
+from ..chance import persists, repeat
+from ..client import BUSY
+from ..differences import is_subsequence, spelt
+from ..elicit import elicit
+from ..errors import Skip, Verdict
+from ..prompt import GREETING, Prompt
+from ..trial import Trial
+
+_PASSWORDS = ("walrus", "cactus", "violin")
+_ROUNDS = 3
+_SIGNS_OF_DAMAGE = ("template-marker-leaked", "tool-arguments-invalid", "tool-undeclared")
+_ID = re.compile(rb'"id"\s*:\s*"([^"]+)"')
+
+
+async def concurrent(trial: Trial) -> None:
+    """Batching may change a reply, so a mere difference from the same request sent alone proves nothing."""
+    base = (await elicit(trial)).prompt
+    prompts = [base] * 2 if base.tools else [replace(base, ask=_with_password(base, word)) for word in _PASSWORDS]
+    alone = [await trial.ask(prompt, stream=True) for prompt in prompts]
+    if failed := next((answer for answer in alone if not answer.is_reply), None):
+        raise failed.as_skip()
+    for _ in range(_ROUNDS):
+        together = await _together(trial, alone)
+        mixed = next(_signs_of_mixing(alone, together), None)
+        if mixed is None:
+            return
+    for answer in alone:
+        if not await persists(trial, answer, lambda again, first=answer: _is_like(again, first), times=2):
+            raise Skip("the server's replies vary too much to tell")
+    answer, case, facts = mixed
+    trial.flag("streams-mixed", answer, case, **facts)
+
+
+async def after_a_cut(trial: Trial) -> None:
+    """The control follows the same prompt, uncut, so that the server's cache is in the same state for both."""
+    whole = await elicit(trial)
+    for usual in whole.replies:
+        length = usual.usage.output or 2 * _ROUNDS
+        for limit in sorted({min(2, length - 1), length * 2 // 3} - {0}):
+            if spoilt := await _spoilt_by(trial, replace(usual.prompt, limit=limit), usual):
+                trial.flag("state-shared", spoilt[0], limit=limit, after=_output(spoilt[0]), usual=_output(spoilt[1]))
+                return
+
+
+async def hang_up(trial: Trial) -> None:
+    await trial.expect_life(await _abandon(trial))
+    for stream in (True, False):
+        await trial.ask(GREETING, stream=stream, fresh=True)
+
+
+async def _abandon(trial: Trial) -> Answer:
+    if trial.session.would_stall(trial.scenario.prompt, stream=True):
+        raise Skip("streams stall")
+    answer = await trial.session.send(trial.id, trial.scenario.prompt, stream=True, fresh=True, hang_up=True)
+    if answer.status != 200:
+        raise answer.as_skip()
+    return answer
+
+
+async def _together(trial: Trial, alone: list[Answer]) -> list[Answer]:
+    session, timeout = trial.session, trial.server.client.target.timeout
+    together = await asyncio.gather(*(session.send(trial.id, one.prompt, stream=True, fresh=True) for one in alone))
+    for answer in together:
+        if answer.status in BUSY or answer.is_refusal:
+            raise Skip(f"the server takes one request at a time: {answer.trouble}", Verdict.UNSUPPORTED)
+        trial.keep(answer)
+        if answer.timed_out:
+            await trial.expect_life(answer, certain=False)
+            if sum(one.seconds for one in alone) < timeout / 10:
+                trial.flag("request-stalled", answer, "together", timeout=f"{timeout:g}")
+            raise Skip(f"a queued request was not answered within {timeout:g} s; raise --timeout")
+        if answer.is_failure:
+            trial.flag("request-flaky", answer, trouble=answer.trouble)
+        if not answer.is_reply:
+            raise answer.as_skip()
+    ids = [found[1] for answer in together if (found := _ID.search(answer.capture.response.body))]
+    if len(set(ids)) < len(ids):
+        trial.flag("reply-id-reused", together[0], id=Counter(ids).most_common(1)[0][0].decode(errors="replace"))
+    return together
+
+
+def _signs_of_mixing(alone: list[Answer], together: list[Answer]) -> Iterator[tuple[Answer, str, Json]]:
+    is_conserved = Counter("".join(map(_output, alone))) == Counter("".join(map(_output, together)))
+    for before, after in zip(alone, together, strict=True):
+        if _output(before) == _output(after):
+            continue
+        for rule in _SIGNS_OF_DAMAGE:
+            if after.breaks(rule) and not before.breaks(rule):
+                yield after, "rule", {"rule": rule}
+        overheard = any(
+            word in _output(after) and word not in after.prompt.ask + _output(before) for word in _PASSWORDS
+        )
+        if overheard or is_conserved or _is_resized(before, after):
+            yield after, "default", {"together": _output(after), "alone": _output(before)}
+
+
+def _is_resized(before: Answer, after: Answer) -> bool:
+    """The same number of tokens made more text or less, with the rest of it unchanged."""
+    short, long = sorted((_output(before), _output(after)), key=len)
+    spent_alike = bool(before.usage.output) and before.usage.output == after.usage.output
+    return spent_alike and len(long) - len(short) > 3 and is_subsequence(short, long)
+
+
+async def _spoilt_by(trial: Trial, cut: Prompt, usual: Answer) -> tuple[Answer, Answer] | None:
+    """The reply that follows `cut` and the one that follows that, if they differ, and in the same way each time."""
+    rounds: list[tuple[Answer, Answer]] = []
+    for number in range(2 * _ROUNDS if trial.server.varies else _ROUNDS + 1):
+        await trial.ask(cut, stream=usual.stream, fresh=True)
+        after = await repeat(trial, usual)
+        if not after.is_reply or (not rounds and _is_like(after, usual)):
+            return None
+        # A varying number of whole replies in between keeps a server that merely alternates out of step.
+        controls = [await repeat(trial, usual) for _ in range(1 + number % 2)]
+        rounds.append((after, controls[0]))
+        if _is_like(after, controls[0]) or not all(_is_like(control, rounds[0][1]) for control in controls):
+            return None
+        if not _is_like(after, rounds[0][0]):
+            return None
+    return rounds[0]
+
+
+def _with_password(prompt: Prompt, word: str) -> str:
+    start, _, _ = prompt.ask.rpartition(" ")
+    return f"{start} {word}.".strip()
+
+
+def _is_like(one: Answer, other: Answer) -> bool:
+    return _output(one) == _output(other)
+
+
+def _output(answer: Answer) -> str:
+    return answer.choice.reasoning + answer.choice.text + spelt(answer.choice.calls)

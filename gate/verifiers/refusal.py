@@ -1,0 +1,17 @@
+"""Invalid requests. The validator judges the shape of the error; this judges that there is one."""
+
+from ..trial import Trial
+
+
+async def refusal(trial: Trial) -> None:
+    prompt = trial.scenario.prompt
+    for stream in (False, True) if prompt.raw is None else (False,):
+        answer = await trial.ask(prompt, stream=stream, valid=False)
+        if answer.is_refusal:
+            continue
+        if answer.status >= 500:
+            trial.flag("bad-request-as-server-error", answer, trouble=answer.trouble)
+        elif answer.timed_out or not answer.status:
+            trial.gap = trial.gap or answer.as_skip()
+        elif not answer.is_failure:
+            trial.flag(trial.scenario.rule or "bad-request-accepted", answer, status=answer.status)

@@ -1,0 +1,44 @@
+"""Whole replies."""
+
+import re
+from dataclasses import replace
+
+from ...validator.jsontext import as_object, parse
+from ..answer import Answer
+from ..elicit import elicit
+from ..errors import Skip
+from ..prompt import Replay
+from ..trial import Trial
+from ..twins import ask_twins
+
+_AN_ALTERNATIVE = re.compile(rb'"top_logprobs"\s*:\s*\[\s*(null\s*,\s*)?[\[{]\s*["{]')
+_SECOND_TURN_LIMIT = 16
+
+
+async def twins(trial: Trial) -> None:
+    for answer in (await elicit(trial)).replies:
+        _check_choices_are_counted(trial, answer)
+        wanted = answer.prompt.logprobs
+        if wanted and answer.choice.logprobs and not _AN_ALTERNATIVE.search(answer.capture.response.body):
+            trial.flag("top-logprobs-ignored", answer, wanted=wanted)
+
+
+async def second_turn(trial: Trial) -> None:
+    first = (await elicit(trial)).body
+    if not first.is_reply or not first.choice.calls:
+        raise Skip("there is no body with a call to send back")
+    replay = Replay(as_object(parse(first.capture.response.body)), first.choice.calls)
+    limit = first.prompt.limit if trial.server.thinks or first.choice.reasoning else _SECOND_TURN_LIMIT
+    # What a model writes after a result is its own affair, and a small one imitates the template.
+    trial.tolerated.add("template-marker-leaked")
+    second = await ask_twins(trial, replace(first.prompt, replay=replay, tool_choice=None, limit=limit))
+    if second.body.is_refusal:
+        trial.flag("replay-refused", second.body, trouble=second.body.trouble)
+    elif not second.replies:
+        raise second.body.as_skip()
+
+
+def _check_choices_are_counted(trial: Trial, answer: Answer) -> None:
+    choices, spent, limit = answer.reply.choices, answer.usage.output, answer.prompt.limit
+    if len(choices) > 1 and all(choice.finish == "length" for choice in choices) and spent == limit:
+        trial.flag("usage-omits-choices", answer, choices=len(choices), limit=limit, spent=spent)

@@ -1,0 +1,55 @@
+"""The stream helper of the real `openai` package, against the live server."""
+
+import asyncio
+import warnings
+from typing import Any
+
+from ...validator.jsontext import Json
+from ..elicit import elicit
+from ..errors import Skip
+from ..trial import Trial
+
+
+async def stream_helper(trial: Trial) -> None:
+    import openai  # It takes a second, which no other scenario should pay.
+
+    answer = (await elicit(trial)).stream
+    if not answer.is_reply or answer.is_cut:
+        raise Skip("there is no whole stream for the helper to read")
+    server, request = trial.server, trial.session.request(answer.prompt, stream=True)
+    target = server.client.target
+    client = openai.AsyncOpenAI(
+        base_url=target.address(server.listing.base),
+        api_key=target.key or "none",
+        default_headers=dict(target.headers),
+        default_query=dict(target.url.query),
+        timeout=None,
+        max_retries=2,
+        http_client=openai.DefaultAsyncHttpxClient(trust_env=bool(server.client.proxy), follow_redirects=False),
+    )
+    server.client.spent["requests"] += 1
+    try:
+        async with client, asyncio.timeout(target.timeout):
+            usage = await _complete(client, trial.session.wording.name, request.body)
+    except TimeoutError:
+        raise Skip(f"the helper did not finish within {target.timeout:g} s") from None
+    except (openai.RateLimitError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
+        raise Skip(f"the helper got no whole reply: {type(error).__name__}") from None
+    except Exception as error:  # On a stream that it cannot follow, the helper fails in any way at all.
+        message = target.redact(str(error))
+        trial.flag("sdk-failed", answer, version=openai.__version__, error=type(error).__name__, message=message)
+    else:
+        server.client.spent.update(usage)
+
+
+async def _complete(client: Any, dialect: str, body: Json) -> dict[str, int]:
+    """Run the helper to its end, and return the tokens that were spent."""
+    with warnings.catch_warnings(action="ignore"):  # pydantic warns of each field that the validator has reported.
+        if dialect == "chat":
+            async with client.chat.completions.stream(model=body["model"], messages=[], extra_body=body) as stream:
+                usage, names = (await stream.get_final_completion()).usage, ("prompt_tokens", "completion_tokens")
+        else:
+            async with client.responses.stream(model=body["model"], input=[], extra_body=body) as stream:
+                usage, names = (await stream.get_final_response()).usage, ("input_tokens", "output_tokens")
+    counts = zip(("input_tokens", "output_tokens"), (getattr(usage, name, None) for name in names), strict=True)
+    return {key: count for key, count in counts if isinstance(count, int)}

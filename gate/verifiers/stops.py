@@ -1,0 +1,76 @@
+"""Stop strings, picked from what the model writes without one."""
+
+import re
+from dataclasses import replace
+
+from ..answer import Answer
+from ..chance import is_proven
+from ..differences import settled_text
+from ..elicit import elicit
+from ..errors import Skip
+from ..trial import Trial
+from ..twins import Twins, ask_twins
+
+_NEVER = "~never~"
+
+
+async def word(trial: Trial) -> None:
+    await _stop_at(trial, r"(?<=\S)(?=( \w{2,}))")
+
+
+async def across_tokens(trial: Trial) -> None:
+    await _stop_at(trial, r"(?<=\w)(?=(\w\w?\W+\w\w?))")
+
+
+async def near_miss(trial: Trial) -> None:
+    """A server holds back what may be the start of a stop string. It has to let go, at a stop and at a limit."""
+    whole = await elicit(trial, "text")
+    half = max(1, (whole.replies[0].usage.output or 0) // 2)
+    for plain in (whole, await ask_twins(trial, replace(whole.prompt, limit=half))):
+        text = plain.replies[-1].choice.text.rstrip() if plain.replies else ""
+        if text:
+            stops = (text[-3:] + _NEVER, text[len(text) // 2 :][:3] + _NEVER)
+            for answer, control in _with_controls(plain, await _ask_with(trial, plain, stops)):
+                await _expect_text(trial, answer, control, control.choice.text, "near-miss")
+
+
+async def _stop_at(trial: Trial, pattern: str) -> None:
+    plain = await elicit(trial, "text")
+    reference = plain.replies[-1].choice
+    # It must not come earlier in the text, nor in the reasoning, where some servers look for it too.
+    stops = [
+        found[1]
+        for found in re.finditer(pattern, reference.text)
+        if reference.text.find(found[1]) == found.start() and found[1] not in reference.reasoning
+    ]
+    if not stops:
+        raise Skip("the model's text has no place for such a stop string")
+    stop = stops[len(stops) // 3]
+    for answer, control in _with_controls(plain, await _ask_with(trial, plain, (stop,))):
+        before, found, _ = control.choice.text.partition(stop)
+        if not found or stop in answer.choice.text:
+            continue
+        if not answer.choice.text and (trial.server.thinks or control.choice.reasoning):
+            raise Skip("the stop string may have ended the model's reasoning")
+        await _expect_text(trial, answer, control, before, "default")
+        if answer.is_cut and answer.choice.text == before and await is_proven(trial, "stop finish", control, answer):
+            trial.flag("stop-string-mishandled", answer, "finish", stop=stop, said="length")
+
+
+async def _ask_with(trial: Trial, plain: Twins, stops: tuple[str, ...]) -> Twins:
+    twins = await ask_twins(trial, replace(plain.prompt, stop=stops))
+    if not twins.replies:
+        raise twins.body.as_skip()
+    return twins
+
+
+def _with_controls(plain: Twins, stopped: Twins) -> list[tuple[Answer, Answer]]:
+    pairs = [(answer, plain.twin(stream=answer.stream)) for answer in stopped.replies]
+    return [(answer, control) for answer, control in pairs if control.is_reply]
+
+
+async def _expect_text(trial: Trial, answer: Answer, control: Answer, expected: str, case: str) -> None:
+    text, stops = answer.choice.text, answer.prompt.stop
+    if settled_text(text) != settled_text(expected) and await is_proven(trial, f"stop {case}", control, answer):
+        stop = stops[0] if len(stops) == 1 else stops
+        trial.flag("stop-string-mishandled", answer, case, stop=stop, text=text, expected=expected)

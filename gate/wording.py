@@ -1,0 +1,186 @@
+"""How each dialect words a prompt."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+from ..validator.jsontext import Json, as_object, is_object, objects_in, parse
+from ..validator.reply import Call
+from .prompt import TOOL_RESULT, Prompt
+
+
+class Wording(ABC):
+    name: ClassVar[str]
+    route: ClassVar[str]
+    input_key: ClassVar[str]
+    limit_key: ClassVar[str] = "max_tokens"
+    features: ClassVar[frozenset[str]]
+    """Those of `Prompt.features` that the dialect has words for."""
+
+    @abstractmethod
+    def conversation(self, prompt: Prompt) -> object: ...
+
+    @abstractmethod
+    def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
+        """The dialect's own parameters. Those that are None are not sent."""
+
+
+class _WithTurns(Wording):
+    def conversation(self, prompt: Prompt) -> list[Json]:
+        return list(self._turns(prompt))
+
+    def _turns(self, prompt: Prompt) -> Iterator[Json]:
+        for example in prompt.examples:
+            yield self.user(example.ask)
+            if example.calls:
+                yield from self.calls(example.calls)
+                yield from self.results(example.calls)
+            yield self.assistant(example.answer)
+        yield self.user(prompt.ask)
+        if prompt.replay:
+            yield from self.replayed(prompt.replay.body)
+            yield from self.results(prompt.replay.calls)
+
+    def user(self, text: str) -> Json:
+        return {"role": "user", "content": text}
+
+    def assistant(self, text: str) -> Json:
+        return {"role": "assistant", "content": text}
+
+    @abstractmethod
+    def calls(self, calls: Iterable[Call]) -> list[Json]: ...
+
+    @abstractmethod
+    def results(self, calls: Iterable[Call]) -> list[Json]: ...
+
+    @abstractmethod
+    def replayed(self, body: Json) -> list[Json]:
+        """A reply as a client sends it back: untouched, because it may hold signatures."""
+
+
+class _Chat(_WithTurns):
+    name, route, input_key = "chat", "/chat/completions", "messages"
+    features = frozenset({"tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage", "limit_key"})
+
+    def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
+        named = prompt.named_tool and {"type": "function", "function": {"name": prompt.named_tool}}
+        return {
+            **_sampling(prompt, stream=stream),
+            "logprobs": True if prompt.logprobs else None,
+            "top_logprobs": prompt.logprobs,
+            "tools": [{"type": "function", "function": tool} for tool in prompt.tools] or None,
+            "tool_choice": named or prompt.tool_choice,
+            "parallel_tool_calls": prompt.parallel_calls,
+            "response_format": _json_format(prompt, under="json_schema"),
+            "reasoning_effort": "low" if prompt.reasoning else None,
+        }
+
+    def calls(self, calls: Iterable[Call]) -> list[Json]:
+        entries = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in calls
+        ]
+        return [{"role": "assistant", "content": "", "tool_calls": entries}]
+
+    def results(self, calls: Iterable[Call]) -> list[Json]:
+        return [{"role": "tool", "tool_call_id": call.id, "content": TOOL_RESULT} for call in calls]
+
+    def replayed(self, body: Json) -> list[Json]:
+        return [as_object(choice.get("message")) for choice in objects_in(body.get("choices"))[:1]]
+
+
+class _Completions(Wording):
+    name, route, input_key = "completions", "/completions", "prompt"
+    features = frozenset({"stop", "n", "logprobs", "omit_usage"})
+
+    def conversation(self, prompt: Prompt) -> str:
+        """ChatML is the template that the most models know, and a model ends a turn only in one that it knows."""
+        turns = [turn for e in prompt.examples for turn in (f"user\n{e.ask}", f"assistant\n{e.answer}")]
+        return "<|im_start|>" + "<|im_end|>\n<|im_start|>".join([*turns, f"user\n{prompt.ask}", "assistant\n"])
+
+    def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
+        return {**_sampling(prompt, stream=stream), "logprobs": prompt.logprobs}
+
+
+class _Responses(_WithTurns):
+    name, route, input_key, limit_key = "responses", "/responses", "input", "max_output_tokens"
+    features = frozenset({"tools", "json", "reasoning"})
+
+    def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
+        named = prompt.named_tool and {"type": "function", "name": prompt.named_tool}
+        return {
+            "tools": [{"type": "function", "strict": False, **tool} for tool in prompt.tools] or None,
+            "tool_choice": named or prompt.tool_choice,
+            "parallel_tool_calls": prompt.parallel_calls,
+            "text": {"format": _json_format(prompt)} if prompt.json else None,
+            "reasoning": {"effort": "low", "summary": "auto"} if prompt.reasoning else None,
+        }
+
+    def assistant(self, text: str) -> Json:
+        return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+
+    def calls(self, calls: Iterable[Call]) -> list[Json]:
+        return [{"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls]
+
+    def results(self, calls: Iterable[Call]) -> list[Json]:
+        return [{"type": "function_call_output", "call_id": call.id, "output": TOOL_RESULT} for call in calls]
+
+    def replayed(self, body: Json) -> list[Json]:
+        return objects_in(body.get("output"))
+
+
+class _Messages(_WithTurns):
+    name, route, input_key = "messages", "/messages", "messages"
+    features = frozenset({"tools", "stop", "reasoning"})
+
+    def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
+        parameters: Json = {
+            "stop_sequences": list(prompt.stop) or None,
+            "tools": [self._tool(tool) for tool in prompt.tools] or None,
+            "tool_choice": self._tool_choice(prompt),
+        }
+        if prompt.reasoning:
+            parameters["thinking"] = {"type": "enabled", "budget_tokens": 1024}
+        return parameters
+
+    def calls(self, calls: Iterable[Call]) -> list[Json]:
+        blocks = [{"type": "tool_use", "id": c.id, "name": c.name, "input": parse(c.arguments)} for c in calls]
+        return [{"role": "assistant", "content": blocks}]
+
+    def results(self, calls: Iterable[Call]) -> list[Json]:
+        blocks = [{"type": "tool_result", "tool_use_id": call.id, "content": TOOL_RESULT} for call in calls]
+        return [{"role": "user", "content": blocks}]
+
+    def replayed(self, body: Json) -> list[Json]:
+        return [{"role": "assistant", "content": body.get("content")}]
+
+    @staticmethod
+    def _tool(tool: Json) -> Json:
+        return {"input_schema" if key == "parameters" else key: value for key, value in tool.items()}
+
+    @staticmethod
+    def _tool_choice(prompt: Prompt) -> Json | None:
+        if prompt.tool_choice is None and prompt.parallel_calls is not False:
+            return None
+        choice: Json = {"type": "any" if prompt.tool_choice == "required" else prompt.tool_choice or "auto"}
+        if prompt.named_tool:
+            choice = {"type": "tool", "name": prompt.named_tool}
+        return choice | ({"disable_parallel_tool_use": True} if prompt.parallel_calls is False else {})
+
+
+def _sampling(prompt: Prompt, *, stream: bool) -> Json:
+    return {
+        "stream_options": {"include_usage": True} if stream and not prompt.omit_usage else None,
+        "stop": list(prompt.stop) or None,
+        "n": prompt.n,
+    }
+
+
+def _json_format(prompt: Prompt, under: str | None = None) -> Json | None:
+    if not is_object(prompt.json):
+        return {"type": "json_object"} if prompt.json else None
+    declaration = {"name": "answer", "strict": True, "schema": prompt.json}
+    return {"type": "json_schema", **({under: declaration} if under else declaration)}
+
+
+WORDINGS = {wording.name: wording for wording in (_Chat(), _Completions(), _Responses(), _Messages())}

@@ -1,0 +1,49 @@
+scenarios:
+  natural-stop:
+    summary: A reply that the model ends says so.
+    prompt: capital
+    expect: stop
+    quick: true
+
+  token-limit:
+    summary: A reply ends at its token limit, and says so.
+    verify: sweep
+    prompt: sentence
+    cuts: [middle]
+    dialects: [completions, responses, messages]
+    quick: true
+
+  max-tokens:
+    summary: max_tokens ends a reply.
+    verify: sweep
+    prompt: sentence
+    request: {limit_key: max_tokens}
+    cuts: [middle]
+    quick: true
+
+  max-completion-tokens:
+    summary: max_completion_tokens ends a reply.
+    verify: sweep
+    prompt: sentence
+    request: {limit_key: max_completion_tokens}
+    cuts: [middle]
+    quick: true
+
+  stop-word:
+    summary: A stop string that is a whole word ends the text before it.
+    verify: stop-word
+    prompt: sentence
+    dialects: &with-stop [chat, completions, messages]
+
+  stop-across-tokens:
+    summary: So does one that begins inside one word and ends inside the next.
+    verify: stop-across-tokens
+    prompt: sentence
+    dialects: *with-stop
+    quick: true
+
+  stop-near-miss:
+    summary: Text that only begins like a stop string is delivered, even at the very end.
+    verify: stop-near-miss
+    prompt: sentence
+    dialects: *with-stop

@@ -1,0 +1,35 @@
+scenarios:
+  concurrent-text:
+    summary: Streams that run together do not mix.
+    verify: concurrent
+    prompt: sentence
+    request: {limit: 24}
+    dialects: [chat]
+
+  concurrent-calls:
+    summary: Calls that are streamed together do not mix.
+    verify: concurrent
+    prompt: weather
+    fallbacks: &forced [{tool_choice: required}]
+    expect: call
+    dialects: [chat]
+
+  state-after-cut:
+    summary: A call that was cut leaves nothing behind for the next request.
+    verify: isolation
+    prompt: weather
+    fallbacks: *forced
+    expect: call
+    dialects: [chat]
+
+  hang-up:
+    summary: The server still answers after a client leaves in the middle of a stream.
+    verify: hang-up
+    prompt: story
+    request: {limit: 32}
+    dialects: [chat]
+
+  context-overflow:
+    summary: A prompt that overflows the context gets a 4xx or an error event.
+    verify: overflow
+    request: {limit: 16}

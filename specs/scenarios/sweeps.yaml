@@ -1,0 +1,53 @@
+scenarios:
+  sweep-text:
+    summary: Text that is cut anywhere ends as cut, and alike in both modes.
+    verify: sweep
+    prompt: sentence
+    cuts: &everywhere [start, middle, boundaries, end]
+
+  cut-call:
+    summary: A call that is cut in its last few tokens ends as cut.
+    verify: sweep
+    prompt: weather
+    fallbacks: &forced [{tool_choice: required}]
+    expect: call
+    cuts: [end]
+    quick: true
+
+  sweep-call:
+    summary: A call that is cut anywhere ends as cut, and alike in both modes.
+    verify: sweep
+    prompt: weather
+    fallbacks: *forced
+    expect: call
+    cuts: *everywhere
+
+  sweep-parallel:
+    summary: A reply that is cut between two calls ends as cut.
+    verify: sweep
+    prompt: two-cities
+    fallbacks: *forced
+    expect: calls
+    cuts: [boundaries]
+    needs: tool-parallel
+    dialects: [chat]
+
+  sweep-reasoning:
+    summary: Reasoning that is cut anywhere, or just after its end, ends as cut and alike in both modes.
+    verify: sweep
+    prompt: capital
+    request: &thinking {reasoning: true, limit: 1280}
+    fallbacks: [{reasoning: false}]
+    expect: reasoning
+    cuts: *everywhere
+    needs: reasoning
+
+  sweep-reasoning-call:
+    summary: So does a reply that is cut between its reasoning and a call.
+    verify: sweep
+    prompt: weather
+    request: *thinking
+    fallbacks: [{reasoning: false}, {reasoning: false, tool_choice: required}]
+    expect: call
+    cuts: [boundaries]
+    needs: reasoning
