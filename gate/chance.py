@@ -20,9 +20,8 @@ async def is_deterministic(trial: Trial) -> bool:
     server, session = trial.server, trial.session
     if server.varies is None:
         stream = not session.would_stall(_OPEN_QUESTION, stream=True)
-        name = f"{session.wording.name}/determinism"
         # The first reply is the only one whose prompt cannot come from a cache.
-        _, *warm = [await session.send(name, _OPEN_QUESTION, stream=stream, fresh=True) for _ in range(4)]
+        _, *warm = [await trial.probe(_OPEN_QUESTION, stream=stream, fresh=True) for _ in range(4)]
         replies = [answer for answer in warm if answer.is_reply]
         server.varies = any(answer.content != replies[0].content for answer in replies)
     return not server.varies

@@ -24,13 +24,13 @@ _STILL_LOADING = (None, 502, 503)
 
 
 @asynccontextmanager
-async def launched(command: str, target: Target, timeout: float) -> AsyncGenerator[None]:
+async def launched(command: str, target: Target, patience: float) -> AsyncGenerator[None]:
     if await _is_listening(target):
         raise GateError(f"something already listens at {target.address()}, so the launched server would not be tested")
     with tempfile.TemporaryFile() as log:
         process = _start(command, log)
         try:
-            if problem := await _wait_until_ready(process, target, timeout):
+            if problem := await _wait_until_ready(process, target, patience):
                 raise GateError(problem + _last_words(log, target))
             yield
         finally:
@@ -53,11 +53,11 @@ async def _is_listening(target: Target) -> bool:
     return True
 
 
-async def _wait_until_ready(process: subprocess.Popen[bytes], target: Target, timeout: float) -> str | None:
+async def _wait_until_ready(process: subprocess.Popen[bytes], target: Target, patience: float) -> str | None:
     """Return why the server is not ready, if it never is."""
     request = Request("GET", f"{target.bases[0]}/models")
     try:
-        async with aclosing(Client(replace(target, timeout=timeout))) as client, asyncio.timeout(timeout):
+        async with aclosing(Client(replace(target, timeout=patience))) as client, asyncio.timeout(patience):
             while (await client.send("launch", request)).capture.response.status in _STILL_LOADING:
                 # A command that succeeds may have left the server running in the background.
                 if status := process.poll():
@@ -66,7 +66,7 @@ async def _wait_until_ready(process: subprocess.Popen[bytes], target: Target, ti
                     return "the launch command exited before the server answered"
                 await asyncio.sleep(_POLL)
     except TimeoutError:
-        return f"the launched server did not answer at {target.address()} within {timeout:g} s"
+        return f"the launched server did not answer at {target.address()} within {patience:g} s"
     return None
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..validator import Level
+from ..validator import Capture, Level
 from ..validator.jsontext import Json
 from .errors import Verdict
 from .trial import Evidence
@@ -11,7 +11,7 @@ from .trial import Evidence
 
 @dataclass(frozen=True)
 class Outcome:
-    """`reason` says why all or a part of the scenario was not judged."""
+    """`reason` says why all or a part of the scenario was not judged. Evidence names one of `captures`."""
 
     id: str
     summary: str
@@ -19,6 +19,7 @@ class Outcome:
     evidence: tuple[Evidence, ...] = ()
     reason: str | None = None
     seconds: float = 0.0
+    captures: tuple[Capture, ...] = ()
 
     def failures(self, threshold: Level) -> list[Evidence]:
         return [item for item in self.evidence if item.finding.level.reaches(threshold)]

@@ -1,9 +1,11 @@
 """Runs a plan against a server."""
 
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
+from pathlib import Path
 
 from ..validator import Capture, Level, Policy
 from .client import Client
@@ -64,6 +66,7 @@ async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
         evidence=tuple(trial.evidence),
         reason=skip and trial.server.client.target.redact(skip.reason),
         seconds=time.monotonic() - started,
+        captures=tuple(trial.captures.values()),
     )
     return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(run.threshold) else outcome
 
@@ -83,4 +86,9 @@ async def _verify(trial: Trial, run: Run) -> Skip | None:
     except GateError as error:
         run.stopped = str(error)
         return Skip(run.stopped)
+    except Exception as error:  # A bug in one verifier must not cost the rest of a long run.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}:{frame.lineno}"
+        trial.flag("internal-error", None, error=type(error).__name__, place=place)
+        return Skip("wirelint failed")
     return trial.gap

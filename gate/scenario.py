@@ -64,7 +64,8 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
     _expect_known("rule", [*entry.get("tolerate", ()), *filter(None, [entry.get("rule")])], rules())
     request = prompts.get(entry.get("prompt", ""), {}) | entry.get("request", {})
     json.dumps([request, entry.get("fallbacks")])  # YAML has dates and the like, which no request can hold.
-    attempts = tuple(_attempts(_prompt(request | patch) for patch in [{}, *entry.get("fallbacks", ())]))
+    patches: list[Json] = [{}, *entry.get("fallbacks", ())]
+    attempts = tuple(_attempts(_prompt(request | patch) for patch in patches))
     able = [dialect for dialect, wording in WORDINGS.items() if attempts[0].features <= wording.features]
     return Scenario(
         name=name,

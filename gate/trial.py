@@ -40,6 +40,8 @@ class Trial:
         """Rules that the scenario itself provokes, or that its verifier judges on better evidence."""
         self.gap: Skip | None = None
         """Why a part of the scenario could not be judged, though the rest went on."""
+        self.captures: dict[str, Capture] = {}
+        """Its exchanges, by name. One that an earlier scenario has paid for keeps that scenario's name."""
         self._evidence: dict[tuple[str, bool | None], Evidence] = {}
         self._seen: set[str] = set()
 
@@ -51,9 +53,15 @@ class Trial:
     def has_error(self) -> bool:
         return any(item.finding.level is Level.ERROR for item in self.evidence)
 
-    async def send(self, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False) -> Answer:
-        """Send a request and keep the validator's findings. What a failure means is left to the caller."""
+    async def probe(self, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False) -> Answer:
+        """Send a request, and judge nothing."""
         answer = await self.session.send(self.id, prompt, stream=stream, fresh=fresh, hang_up=hang_up)
+        self.captures[answer.capture.name] = answer.capture
+        return answer
+
+    async def send(self, prompt: Prompt, *, stream: bool, fresh: bool = False) -> Answer:
+        """Send a request and keep the validator's findings. What a failure means is left to the caller."""
+        answer = await self.probe(prompt, stream=stream, fresh=fresh)
         self.keep(answer)
         return answer
 
@@ -77,7 +85,7 @@ class Trial:
         modes = [stream for stream in (True, False) if not self.session.would_stall(GREETING, stream=stream)] or [True]
         probe = last
         for stream in (modes * _PROBES)[:_PROBES]:
-            probe = await self.session.send(self.id, GREETING, stream=stream, fresh=True)
+            probe = await self.probe(GREETING, stream=stream, fresh=True)
             if probe.status == 200 and not (probe.timed_out or probe.is_failure):
                 return
         if probe.status != 429 and (self.server.is_quick or (certain and not probe.timed_out)):

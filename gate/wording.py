@@ -16,6 +16,8 @@ class Wording(ABC):
     limit_key: ClassVar[str] = "max_tokens"
     features: ClassVar[frozenset[str]]
     """Those of `Prompt.features` that the dialect has words for."""
+    finishes: ClassVar[dict[str, str]] = {}
+    """Its own words for Chat's finish reasons."""
 
     @abstractmethod
     def conversation(self, prompt: Prompt) -> object: ...
@@ -23,6 +25,9 @@ class Wording(ABC):
     @abstractmethod
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         """The dialect's own parameters. Those that are None are not sent."""
+
+    def word_for(self, finish: str) -> str:
+        return self.finishes.get(finish, finish)
 
 
 class _WithTurns(Wording):
@@ -105,6 +110,7 @@ class _Completions(Wording):
 class _Responses(_WithTurns):
     name, route, input_key, limit_key = "responses", "/responses", "input", "max_output_tokens"
     features = frozenset({"tools", "json", "reasoning"})
+    finishes: ClassVar = {"stop": "completed", "tool_calls": "completed", "length": "incomplete"}
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         named = prompt.named_tool and {"type": "function", "name": prompt.named_tool}
@@ -132,6 +138,7 @@ class _Responses(_WithTurns):
 class _Messages(_WithTurns):
     name, route, input_key = "messages", "/messages", "messages"
     features = frozenset({"tools", "stop", "reasoning"})
+    finishes: ClassVar = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens"}
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         parameters: Json = {

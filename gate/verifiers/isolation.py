@@ -29,15 +29,14 @@ async def concurrent(trial: Trial) -> None:
     alone = [await trial.ask(prompt, stream=True) for prompt in prompts]
     if failed := next((answer for answer in alone if not answer.is_reply), None):
         raise failed.as_skip()
+    signs: list[tuple[Answer, str, Json]] = []
     for _ in range(_ROUNDS):
-        together = await _together(trial, alone)
-        mixed = next(_signs_of_mixing(alone, together), None)
-        if mixed is None:
+        if not (signs := list(_signs_of_mixing(alone, await _together(trial, alone)))):
             return
     for answer in alone:
         if not await persists(trial, answer, lambda again, first=answer: _is_like(again, first), times=2):
             raise Skip("the server's replies vary too much to tell")
-    answer, case, facts = mixed
+    answer, case, facts = signs[0]
     trial.flag("streams-mixed", answer, case, **facts)
 
 
@@ -61,15 +60,15 @@ async def hang_up(trial: Trial) -> None:
 async def _abandon(trial: Trial) -> Answer:
     if trial.session.would_stall(trial.scenario.prompt, stream=True):
         raise Skip("streams stall")
-    answer = await trial.session.send(trial.id, trial.scenario.prompt, stream=True, fresh=True, hang_up=True)
+    answer = await trial.probe(trial.scenario.prompt, stream=True, fresh=True, hang_up=True)
     if answer.status != 200:
         raise answer.as_skip()
     return answer
 
 
 async def _together(trial: Trial, alone: list[Answer]) -> list[Answer]:
-    session, timeout = trial.session, trial.server.client.target.timeout
-    together = await asyncio.gather(*(session.send(trial.id, one.prompt, stream=True, fresh=True) for one in alone))
+    timeout = trial.server.client.target.timeout
+    together = await asyncio.gather(*(trial.probe(one.prompt, stream=True, fresh=True) for one in alone))
     for answer in together:
         if answer.status in BUSY or answer.is_refusal:
             raise Skip(f"the server takes one request at a time: {answer.trouble}", Verdict.UNSUPPORTED)

@@ -8,6 +8,7 @@ from ..trial import Trial
 async def models(trial: Trial) -> None:
     listing = trial.server.listing
     capture, status = listing.capture, listing.status or 0
+    trial.captures[capture.name] = capture
     if 400 <= status < 500 or status == 501:
         raise Skip(f"refused with status {status}", Verdict.UNSUPPORTED)
     body = as_object(parse(capture.response.body))

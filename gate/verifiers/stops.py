@@ -54,7 +54,9 @@ async def _stop_at(trial: Trial, pattern: str) -> None:
             raise Skip("the stop string may have ended the model's reasoning")
         await _expect_text(trial, answer, control, before, "default")
         if answer.is_cut and answer.choice.text == before and await is_proven(trial, "stop finish", control, answer):
-            trial.flag("stop-string-mishandled", answer, "finish", stop=stop, said="length")
+            trial.flag(
+                "stop-string-mishandled", answer, "finish", stop=stop, said=trial.session.wording.word_for("length")
+            )
 
 
 async def _ask_with(trial: Trial, plain: Twins, stops: tuple[str, ...]) -> Twins:

@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from itertools import pairwise
 
-from ...validator.dialects import dialect_named
 from ...validator.jsontext import Shape, shape_of
 from ...validator.reply import Choice
 from ..answer import Answer
@@ -69,7 +69,7 @@ class _Sweep:
     async def _boundaries(self) -> AsyncIterator[int]:
         """Every limit from just before the end of a part until the next one shows, and one inside each part."""
         parts, start = _parts(self._whole.replies[0].choice), 0
-        for (_, has_ended), (has_begun, _) in zip(parts, parts[1:], strict=False):
+        for (_, has_ended), (has_begun, _) in pairwise(parts):
             end = await self._first_limit(has_ended, start)
             yield (start + end) // 2
             for limit in range(max(1, end - 1), min(end + 2 * _MARKER, self._length)):
@@ -94,7 +94,8 @@ class _Sweep:
         for cut in twins.replies:
             whole = self._whole.twin(stream=cut.stream)
             if whole.is_reply and self._claims_too_much(cut, whole) and await self._is_certain(cut, whole):
-                facts = {"said": _word(cut, cut.choice.finish), "length": _word(cut, "length"), "limit": limit}
+                word_for = self._trial.session.wording.word_for
+                facts = {"said": word_for(cut.choice.finish or ""), "length": word_for("length"), "limit": limit}
                 self._trial.flag("length-overwritten", cut, "swept", whole=whole.usage.output or self._length, **facts)
         calls = self._whole.replies[0].choice.calls
         if len(calls) == 1 and self._length - limit == 2 and len(twins.replies) == 2:
@@ -160,10 +161,6 @@ def _parts(whole: Choice) -> list[tuple[Test, Test]]:
 def _size(choice: Choice) -> int:
     calls = sum(len(call.name + call.arguments) for call in choice.calls)
     return len(settled_text(choice.reasoning)) + len(settled_text(choice.text)) + calls
-
-
-def _word(answer: Answer, finish: str | None) -> str | None:
-    return dialect_named(answer.capture.dialect or "chat").words.get(finish or "", finish)
 
 
 def _verdict(cuts: dict[int, Twins]) -> Verdict:
