@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-COMMANDS = ("proxy", "check", "repair", "test", "backend", "rules")
+COMMANDS = ("proxy", "check", "repair", "test", "backend", "explain", "inspect", "replay", "rules")
 
 
 class _LazyGroup(click.Group):

@@ -1,13 +1,16 @@
 """The options that every checking command shares."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..validator import Level, Policy, PolicyError
+from ..validator import Level, Limits, Policy, PolicyError
+from ..validator.catalogue import suggest
 from ..validator.jsontext import Json
 from .config import apply_config
 from .failure import Failure
@@ -21,6 +24,7 @@ _RULE_OPTIONS = (
     click.option("--repair", multiple=True, metavar="RULES", help="Switch these repairs on."),
     click.option("--no-repair", multiple=True, metavar="RULES", help="Switch these repairs off."),
     click.option("--trust-done", is_flag=True, help="Take [DONE] alone as proof that a reply is whole."),
+    click.option("--limit", multiple=True, metavar="NAME=N", help="Change a limit, such as event=32MiB or calls=9000."),
     click.option(
         "--fail-on",
         type=click.Choice(["error", "warning", "note", "never"]),
@@ -44,7 +48,8 @@ def rule_options(command: Command) -> Command:
     @functools.wraps(command)
     def with_policy(*, config: Json, fail_on: str, **options: Any) -> None:
         names = {key: _split(options.pop(key)) for key in ("select", "ignore", "repair", "no_repair")}
-        levels = {**config.get("levels", {}), **_levels(options.pop("level"))}
+        levels = {**config.get("levels", {}), **_pairs(options.pop("level"), "--level", "role-repeated=note")}
+        limits = {**config.get("limits", {}), **_pairs(options.pop("limit"), "--limit", "event=32MiB")}
         repairs = dict(config.get("repairs", {}))
         for name in [*names["repair"], *names["no_repair"]]:
             repairs.pop(name, None)  # Later settings win, so a flag must come after the file's patterns.
@@ -56,6 +61,7 @@ def rule_options(command: Command) -> Command:
                 levels=levels,
                 repairs=repairs,
                 trust_done=options.pop("trust_done"),
+                limits=_limits(limits),
             )
         except PolicyError as error:
             raise Failure(str(error)) from None
@@ -68,11 +74,24 @@ def _split(values: Iterable[str]) -> list[str]:
     return [name.strip() for value in values for name in value.split(",") if name.strip()]
 
 
-def _levels(values: Iterable[str]) -> dict[str, str]:
-    levels: dict[str, str] = {}
+def _pairs(values: Iterable[str], flag: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
     for value in _split(values):
-        name, equals, level = value.partition("=")
+        name, equals, setting = value.partition("=")
         if not equals:
-            raise Failure(f"--level takes RULE=LEVEL, such as role-repeated=note; got {value!r}")
-        levels[name] = level
-    return levels
+            raise Failure(f"{flag} takes a name and a value, such as {example}; got {value!r}")
+        pairs[name] = setting
+    return pairs
+
+
+def _limits(settings: Json) -> Limits:
+    known = [field.name for field in fields(Limits)]
+    amounts: dict[str, int] = {}
+    for name, value in settings.items():
+        if name not in known:
+            hint = suggest(name, known) or f" The limits are: {', '.join(known)}."
+            raise Failure(f"There is no limit {name!r}.{hint}")
+        if not (amount := re.fullmatch(r"([1-9]\d{0,15}) ?(?:([KMG])(?:iB)?)?", str(value), re.A)):
+            raise Failure(f"The limit {name} is {value!r}; expected a number above 0, or a size such as 32MiB.")
+        amounts[name] = int(amount[1]) * 1024 ** " KMG".index(amount[2] or " ")
+    return Limits(**amounts)

@@ -10,6 +10,7 @@ from .checker import Checker
 from .dialect import End
 from .files import read_captures
 from .findings import Finding
+from .limits import Limits
 from .policy import Mode, Policy, PolicyError
 from .reply import Reply
 
@@ -20,6 +21,7 @@ __all__ = [
     "End",
     "Finding",
     "Level",
+    "Limits",
     "Mode",
     "Policy",
     "PolicyError",

@@ -26,10 +26,6 @@ class BodyReader:
         self._body = bytearray()
 
     @property
-    def backlog(self) -> int:
-        return len(self._body)
-
-    @property
     def patience(self) -> float | None:
         is_whole = self._body[-32:].rstrip().endswith((b"}", b"[DONE]")) and split_value(self._text)[0]
         return SECONDS_AFTER_THE_END if is_whole else None
@@ -40,6 +36,7 @@ class BodyReader:
 
     def feed(self, data: bytes) -> None:
         self._body += data
+        self._exchange.policy.limits.enforce("body", len(self._body))
 
     def give_up(self) -> bytes:
         return bytes(self._body)

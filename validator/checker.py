@@ -28,6 +28,7 @@ from .exchange import Exchange
 from .failure import Failure
 from .findings import Finding, describe, without_echoes
 from .jsontext import Json, is_object, parse
+from .limits import LimitExceeded
 from .policy import Mode, Policy
 from .reply import Reply
 from .request_repairs import RequestRepairs
@@ -37,10 +38,6 @@ from .stream import StreamReader
 
 LONG_SILENCE = 10.0
 """Seconds of silence after which a client that leaves has probably met a stall."""
-
-MAX_BACKLOG = 64 * 2**20
-MAX_HELD_EVENTS = 100_000
-MAX_REPLY = 2**30
 
 _HOW_IT_STOPPED = {
     End.CLEAN: "the server closed the stream",
@@ -77,6 +74,7 @@ class Checker:
         self.changed_request: Json | None = ask.body if change else None
         self._exchange = Exchange(dialect, ask, policy, strict=mode is Mode.STRICT, now=now)
         self._dialect: Dialect = kind(self._exchange)
+        self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
         self._shortcut = shortcut
         self._delivery = Delivery(self._dialect, 200)
@@ -140,12 +138,12 @@ class Checker:
 
         Such a read changes none of `head`, `end` and `patience`, so the caller need not look at them again.
         """
-        if self._ready_shortcut is None or self._size > MAX_REPLY:
+        if self._ready_shortcut is None or len(data) > self._limits.event or self._size > self._limits.stream:
             return None
         try:
             output = self._ready_shortcut.take_whole(data)
         except Exception as error:
-            self._report_bug(error)
+            self._break_off(error)
             return None
         if output is None:
             return None
@@ -161,7 +159,7 @@ class Checker:
             try:
                 self._read(data)
             except Exception as error:
-                self._report_bug(error)
+                self._break_off(error)
         return data if self._reports_only else self._delivery.take()
 
     def release_head(self) -> bytes:
@@ -205,7 +203,7 @@ class Checker:
             try:
                 self._close(end, silence, problem)
             except Exception as error:
-                self._report_bug(error)
+                self._break_off(error)
         self._delivery.finish(end)
         return self._delivery.take()
 
@@ -243,11 +241,10 @@ class Checker:
         else:
             self._reader.feed(data)
         self._size += len(data)
-        backlog = self._reader.backlog if self._reader else len(self._opening)
-        if backlog > MAX_BACKLOG or self._size > MAX_REPLY or len(self._exchange.outbox) > MAX_HELD_EVENTS:
-            self._give_up("limit-exceeded")
-        elif isinstance(self._reader, StreamReader) and self._delivery.end is None:
-            self._ready_shortcut = self._reader.ready_shortcut
+        self._limits.enforce("body", len(self._opening))
+        if isinstance(self._reader, StreamReader):
+            self._limits.enforce("stream", self._size)
+            self._ready_shortcut = self._reader.ready_shortcut if self._delivery.end is None else None
 
     def _close(self, end: End, silence: float, problem: str | None) -> None:
         exchange = self._exchange
@@ -312,8 +309,12 @@ class Checker:
             if self._exchange.flag("content-type-wrong", None, sent=sent, expected=expected):
                 self._delivery.set_content_type(expected)
 
-    def _report_bug(self, error: Exception) -> None:
-        """A bug in a rule must neither pass unseen nor take the reply down with it."""
+    def _break_off(self, error: Exception) -> None:
+        """A limit, or a bug in a rule, must neither pass unseen nor take the reply down with it."""
+        if isinstance(error, LimitExceeded | RecursionError):
+            name = error.name if isinstance(error, LimitExceeded) else "nesting"
+            self._give_up("limit-exceeded", name=name, limit=getattr(self._limits, name))
+            return
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{PurePath(frame.filename).name}:{frame.lineno}"
         self._give_up("internal-error", error=type(error).__name__, place=place)

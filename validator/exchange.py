@@ -30,6 +30,7 @@ class Exchange:
         """The rules that have fired on the frame being read, whether they run or not."""
         self.failure: Failure | None = None
         self.server_error: str | None = None
+        self._calls = 0
 
     def flag(
         self,
@@ -78,6 +79,11 @@ class Exchange:
         """A finding that called for no repair turns out to need its rule's."""
         if rule_id in self.findings and self.policy.allows_repair(rule_id):
             self.findings[rule_id].repair = rules()[rule_id].repair
+
+    def count_call(self) -> None:
+        """State is about to be kept for one more call, block, item or part."""
+        self._calls += 1
+        self.policy.limits.enforce("calls", self._calls)
 
     def make_id(self, event: Event, salt: object = "") -> str:
         """Nine letters and digits, which is all that some chat templates accept. Same input, same id."""

@@ -77,13 +77,14 @@ _HALF_AN_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?")
 
 
 def shape_of(text: str) -> Shape:
+    """Raises RecursionError where `text` is nested too deeply to tell."""
     if not text.strip():
         return Shape.EMPTY
     try:
         json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         return Shape.CUT if _ran_out_of_text(error) else Shape.BROKEN
-    except UNREADABLE:
+    except ValueError:
         return Shape.BROKEN
     return Shape.COMPLETE
 

@@ -22,14 +22,15 @@ class PayloadReader:
     def read(self, event: Event, text: bytes) -> Any:
         """The value of `text`. ABSENT if there is none, which is then flagged."""
         try:
-            return decode(text)
+            value = decode(text)
         except UNREADABLE:
-            pass
-        try:
-            unicode = text.decode()
-        except UnicodeDecodeError as error:
-            unicode = self._rejoin_character(event, text, error)
-        return ABSENT if unicode is None else self._read_leniently(event, unicode)
+            try:
+                unicode = text.decode()
+            except UnicodeDecodeError as error:
+                unicode = self._rejoin_character(event, text, error)
+            value = ABSENT if unicode is None else self._read_leniently(event, unicode)
+        self._exchange.policy.limits.enforce_nesting(text, value)
+        return value
 
     def close(self, last: Event | None) -> None:
         if self._half_character:
@@ -66,8 +67,10 @@ class PayloadReader:
             except json.JSONDecodeError:
                 value = json.loads(text, parse_constant=read_constant, strict=False)
                 liberties.append("a control character that is not escaped")
-        except UNREADABLE as error:
-            reason = f"{error.msg} at {error.pos}" if isinstance(error, json.JSONDecodeError) else "too large"
+        except ValueError as error:
+            reason = (
+                f"{error.msg} at {error.pos}" if isinstance(error, json.JSONDecodeError) else "a number is too long"
+            )
             self._exchange.flag("json-invalid", event, reason=reason, text=text).fail()
             return ABSENT
         if liberties:

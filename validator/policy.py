@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from .catalogue import FAMILIES, Level, Safety, rules, suggest
+from .limits import Limits
 
 
 class Mode(StrEnum):
@@ -32,6 +33,7 @@ class Policy:
     levels: Mapping[str, str] = field(default_factory=dict[str, str])
     repairs: Mapping[str, bool] = field(default_factory=dict[str, bool])
     trust_done: bool = False
+    limits: Limits = field(default_factory=Limits)
 
     _levels: dict[str, Level] = field(init=False, repr=False, compare=False)
     _repairs: dict[str, bool] = field(init=False, repr=False, compare=False)

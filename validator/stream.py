@@ -26,6 +26,7 @@ class StreamReader:
         self._shortcut: Shortcut | None = None
         self._repeats_read = 0
         self._last: Event | None = None
+        self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
         self._error_rule: str | None = None
         self._cut_inside_output = False
 
@@ -51,20 +52,26 @@ class StreamReader:
         return self._dialect.ended or self._error_rule is not None
 
     def feed(self, data: bytes) -> None:
-        parser = self._parser
+        parser, limits = self._parser, self._exchange.policy.limits
         parser.receive(data)
         while True:
-            if self._shortcut is not None and (outputs := parser.skip(self._shortcut.take_run)):
-                self.skip(len(outputs))
-                self._delivery.write(b"".join(outputs))
+            if self._shortcut is not None and parser.backlog <= limits.event:
+                if outputs := parser.skip(self._shortcut.take_run):
+                    self.skip(len(outputs))
+                    self._delivery.write(b"".join(outputs))
             frame = parser.next_frame()
             if frame is None:
+                limits.enforce("event", parser.backlog)
                 return
+            self._in_hand = frame.raw
+            limits.enforce("event", len(frame.raw))
             self._read_frame(frame)
+            self._in_hand, self._last = b"", None
+            limits.enforce("held", len(self._exchange.outbox))
 
     def skip(self, events: int) -> None:
         self._framing.skip(events)
-        self._last, self._repeats_read = None, 0
+        self._repeats_read = 0
 
     def close(self, end: End, how: str) -> None:
         self._parser.close()
@@ -90,7 +97,7 @@ class StreamReader:
         if self._last is not None:
             self._last.changed = False
         self._delivery.flush(held_too=True)
-        return self._parser.take_backlog()
+        return self._in_hand + self._parser.take_backlog()
 
     def _read_frame(self, frame: Frame) -> None:
         exchange = self._exchange
@@ -105,6 +112,7 @@ class StreamReader:
         exchange.fired.clear()
         for event in self._framing.events(frame):
             exchange.outbox.append(event)
+            self._in_hand = b""
             repeat = None
             if event.data is not None:
                 self._last, self._shortcut = event, None
@@ -172,6 +180,7 @@ class StreamReader:
         event.data = parse(frame.data or b"")
         failure = self._dialect.find_error(event)
         self._exchange.outbox.append(event)
+        self._in_hand = b""
         if self._error_rule is None:
             case = "error" if failure else "default"
             self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()

@@ -2,10 +2,11 @@ limit-exceeded:
   level: error
   basis: wirelint
   summary: The response is too large to check.
-  message: the response is past wirelint's limits, so the rest of it is not checked
+  message: >-
+    the response is past wirelint's limit {name}={limit}, so the rest of it is not checked; --limit {name}=N raises it
   why: >-
-    One event or body may have 64 MiB, a stream 1 GiB, and 100,000 events may wait behind a held one. Past that the
-    bytes are relayed as they are, except in strict mode.
+    Limits bound the memory and time that one reply can take. Past one, the bytes are relayed as they are, except in
+    strict mode.
 
 internal-error:
   level: error

@@ -58,7 +58,10 @@ def test_any_flag_can_come_from_the_file_or_the_environment(monkeypatch):
     [
         (["--ignore=role-repeted"], "", "Did you mean 'role-repeated'?"),
         (["--level=id-changed=warn"], "", "Did you mean 'warning'?"),
-        (["--level=id-changed"], "", "RULE=LEVEL"),
+        (["--level=id-changed"], "", "such as role-repeated=note"),
+        (["--limit=events=1"], "", "Did you mean 'event'?"),
+        (["--limit=event=-1"], "", "expected a number above 0"),
+        ([], "limits: {calls: many}", "expected a number above 0"),
         (["--repair=stray-line"], "", "has no repair"),
         (["--config=missing.yaml"], "", "cannot read missing.yaml"),
         ([], "ignores: [role-repeated]", "Did you mean 'ignore'?"),
@@ -75,3 +78,9 @@ def test_a_bad_setting_is_status_2_with_a_suggestion(options, config, cause):
     Path("wirelint.yaml").write_text(config)
     result = wirelint("check", "input", *options)
     assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_a_limit_is_changed_by_the_file_and_the_flag_wins():
+    Path("wirelint.yaml").write_text("limits: {event: 20}")
+    assert "limit event=20," in wirelint("check", "input").stdout
+    assert "limit-exceeded" not in wirelint("check", "input", "--limit=event=1KiB").stdout

@@ -38,7 +38,8 @@ def proxy_process(*arguments, command=COMMAND, **options):
         try:
             seen = ""
             while not (found := re.search(r"Listening on (\S+)/v1", seen)):
-                assert (more := process.stdout.readline()), seen
+                more = process.stdout.readline()
+                assert more, seen
                 seen += more
             yield RunningProxy(process, found[1])
         finally:

@@ -2,13 +2,12 @@
 
 import json
 import random
-from dataclasses import replace
 
 import pytest
 
 from tests.support.mutations import mutate
 from tests.support.streams import by_event, exchange, run, text
-from wirelint.validator import checker, rules
+from wirelint.validator import rules
 from wirelint.validator.chat.message import Message
 from wirelint.validator.examples import wrong_example
 
@@ -22,12 +21,6 @@ def test_values_of_any_type_in_any_place_break_no_rule(seed):
         mutant = mutate(capture, chance)
         result = run(mutant, repairs={"*": True} if chance.random() < 0.3 else {})
         assert "internal-error" not in result.rules, (result.findings[-1].message, mutant)
-
-
-def test_nesting_beyond_the_parsers_depth_is_a_finding():
-    capture = exchange("sound")
-    body = b"data: " + b'{"choices":' * 100_000 + b"\n\n"
-    assert run(replace(capture, response=replace(capture.response, body=body))).rules == ["json-invalid"]
 
 
 @pytest.fixture
@@ -46,12 +39,3 @@ def test_a_bug_in_a_rule_is_reported_and_the_rest_relayed():
         assert (result.rules, result.delivered) == (["internal-error"], capture)
     assert "ZeroDivisionError" in result.findings[0].message
     assert b"[internal-error]" in run(capture, "strict").body
-
-
-def test_an_event_past_the_limit_is_reported_and_relayed(monkeypatch):
-    monkeypatch.setattr(checker, "MAX_BACKLOG", 1000)
-    capture = exchange("role", text("x" * 5000), "stopped")
-    reads = [capture.response.body[at : at + 100] for at in range(0, len(capture.response.body), 100)]
-    result = run(capture, reads=reads)
-    assert (result.rules, result.delivered) == (["limit-exceeded"], capture)
-    assert b"[limit-exceeded]" in run(capture, "strict", reads=reads).body

@@ -42,6 +42,7 @@ class OpenCall:
     """`sent_index` and `sent_id` are the server's. `index` and `id` are the client's, set once it has a name."""
 
     def __init__(self, exchange: Exchange, opener: Entry) -> None:
+        exchange.count_call()
         self.sent_index = opener.index
         self.sent_id = opener.id
         self.had_type = "type" in opener.fields

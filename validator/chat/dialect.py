@@ -209,6 +209,7 @@ class Chat(Dialect):
             spot = Spot(event, part, "finish_reason")
             choice = self._choices.get(index)
             if choice is None:
+                self.exchange.policy.limits.enforce("choices", len(self._choices) + 1)
                 message = self.message_class(self.exchange, streamed=streamed)
                 choice = self._choices[index] = ChoiceState(index, message, spot)
             choice.latest = spot

@@ -8,7 +8,7 @@ from ..exchange import Exchange
 from ..jsontext import Shape, is_object, parse, shape_of
 from ..reply import Call, Choice
 from .ending import CUT_SHORT
-from .schema import breach_of
+from .request_schema import breach_of
 
 _NAME_DEBRIS = re.compile(r"\Afunctions\.|<\|.*", re.S)
 

@@ -1,8 +1,8 @@
-"""Validation against JSON Schemas: the protocol's own in specs/, and those that a request brings."""
+"""Validation against the protocol's JSON Schemas in specs/."""
 
 import json
 from functools import cache
-from typing import Any, NoReturn
+from typing import Any
 
 import jsonschema_rs
 
@@ -14,20 +14,10 @@ from ..jsontext import Json, quote
 
 def check_schema(exchange: Exchange, event: Event, schema: str) -> None:
     """Flag what the more specific rules, which have mended the event by now, left wrong in it."""
-    if problem := _first_problem(_protocol_validator(schema), event.data):
+    if problem := first_problem(_protocol_validator(schema), event.data):
         path, reason = problem
         key = next((step for step in reversed(path) if isinstance(step, str)), None)
-        exchange.flag("schema-violation", event, path=_dotted(path), reason=reason, key=key)
-
-
-def breach_of(schema: Json, value: object) -> str | None:
-    """How `value` breaks a request's own `schema`. None also where the schema itself is unusable."""
-    try:
-        validator = jsonschema_rs.validator_for(schema, retriever=_refuse, validate_formats=False)
-    except (ValueError, jsonschema_rs.ReferencingError):
-        return None
-    problem = _first_problem(validator, value)
-    return problem and f"{_dotted(problem[0])}: {problem[1]}"
+        exchange.flag("schema-violation", event, path=dotted(path), reason=reason, key=key)
 
 
 def protocol_schema(name: str) -> Json:
@@ -42,23 +32,19 @@ def _protocol_validator(name: str) -> Any:
     return jsonschema_rs.Draft202012Validator(protocol_schema(name))
 
 
-def _refuse(uri: str) -> NoReturn:
-    raise ValueError(f"A schema from the wire may not fetch {uri}")
-
-
-def _first_problem(validator: Any, value: object) -> tuple[list[str | int], str] | None:
+def first_problem(validator: Any, value: object) -> tuple[list[str | int], str] | None:
     try:
         if validator.is_valid(value):
             return None
         error = next(validator.iter_errors(value))
     except UnicodeEncodeError:  # A lone surrogate, which has its own rule.
         readable = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-        return _first_problem(validator, readable)
+        return first_problem(validator, readable)
     except ValueError:
         return [], "it is nested too deeply to check"
     return error.instance_path, quote(error.message, 200)[1:-1].replace('\\"', '"')
 
 
-def _dotted(path: list[str | int]) -> str:
+def dotted(path: list[str | int]) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return "".join(steps).removeprefix(".") or "the top level"

@@ -7,7 +7,7 @@ from ..exchange import Exchange
 from ..jsontext import Shape, parse, shape_of
 from ..reply import Choice
 from .ending import CUT_SHORT
-from .schema import breach_of
+from .request_schema import breach_of
 
 END_TOKENS = (
     "<|im_end|>",

@@ -12,6 +12,7 @@ EMPTY_FIELDS: dict[str, Json] = {"text": {"text": ""}, "thinking": {"thinking": 
 
 class Block:
     def __init__(self, exchange: Exchange, index: int, fields: Json) -> None:
+        exchange.count_call()
         self.index = index
         self.fields = fields
         self.kind = as_text(fields.get("type"))

@@ -40,6 +40,7 @@ def texts_in(fields: Json) -> list[tuple[Channel, int, Json]]:
 
 class Item:
     def __init__(self, exchange: Exchange, sequence: Sequence, index: int, fields: Json) -> None:
+        exchange.count_call()
         self.index = index
         self.kind = as_text(fields.get("type"))
         self.fields = fields

@@ -12,6 +12,7 @@ class Part:
     """`address` holds the keys by which an event names this part."""
 
     def __init__(self, exchange: Exchange, sequence: Sequence, channel: Channel, address: Json) -> None:
+        exchange.count_call()
         self.channel = channel
         self.address = address
         self.is_open = False
