@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..jsontext import Json, as_object, as_text, is_count, is_object, objects_in, parse
 from .registry import Effect, fault
@@ -186,6 +186,113 @@ def tool_arguments_empty(wire: Wire) -> None:
         if all(is_object(entry.get("function")) for entry in call) and _arguments(call) == "{}":
             for entry in call:
                 entry["function"]["arguments"] = ""
+
+
+@fault()
+def tool_index_changed(wire: Wire) -> None:
+    for opener, rest in _calls_in_pieces(wire) if len(streamed_calls(wire)) == 1 else ():
+        if len(rest) > 1 and opener.get("index") == 0:
+            rest[-1]["index"] = 1
+
+
+@fault()
+def tool_calls_interleaved(wire: Wire) -> None:
+    _interleave(wire)
+
+
+@fault(Effect.FAILED)
+def tool_piece_ambiguous(wire: Wire) -> None:
+    if late := _interleave(wire):
+        late.pop("index", None)
+
+
+@fault()
+def tool_entries_split(wire: Wire) -> None:
+    for _, rest in _calls_in_pieces(wire):
+        last, text = rest[-1], _arguments(rest[-1:])
+        if len(text) > 1:
+            _, part = next(found for found in wire.parts if _holds(found[1], last))
+            halves = [last | {"function": last["function"] | {"arguments": half}} for half in (text[:1], text[1:])]
+            part["delta"]["tool_calls"] = halves
+
+
+@fault()
+def tool_function_missing(wire: Wire) -> None:
+    for entry in _entries(wire) if not wire.is_stream else ():
+        entry |= as_object(entry.pop("function", None))
+
+
+@fault()
+def tool_call_form_wrong(wire: Wire) -> None:
+    """A call comes as the legacy `function_call`."""
+    for _, part in wire.parts if not wire.is_stream and wire.finishes == ["tool_calls"] else ():
+        message = as_object(part.get("message"))
+        if len(calls := objects_in(message.get("tool_calls"))) == 1 and "function" in calls[0]:
+            del message["tool_calls"]
+            message["function_call"], part["finish_reason"] = calls[0]["function"], "function_call"
+
+
+@fault(Effect.DAMAGED)
+def tool_name_changed(wire: Wire) -> None:
+    for _, rest in _calls_in_pieces(wire):
+        if len(rest) > 1:
+            rest[-1]["function"]["name"] = "another_tool"
+
+
+@fault(Effect.DAMAGED)
+def tool_name_missing(wire: Wire) -> None:
+    for entry in _entries(wire):
+        as_object(entry.get("function")).pop("name", None)
+
+
+@fault(Effect.DAMAGED)
+def tool_name_polluted(wire: Wire) -> None:
+    for entry in _entries(wire):
+        if name := as_text(as_object(entry.get("function")).get("name")):
+            entry["function"]["name"] = f"{name}<|channel|>commentary"
+
+
+@fault(Effect.DAMAGED)
+def tool_arguments_invalid(wire: Wire) -> None:
+    _rewrite_arguments(wire, lambda text: text.replace('"', "'"))
+
+
+@fault(Effect.DAMAGED)
+def tool_arguments_off_schema(wire: Wire) -> None:
+    _rewrite_arguments(wire, lambda _: '{"unheard_of": true}')
+
+
+@fault(Effect.DAMAGED)
+def tool_choice_ignored(wire: Wire) -> None:
+    if wire.request.get("tool_choice") == "required" and "tool_calls" in wire.finishes:
+        for message in wire.messages:
+            message.pop("tool_calls", None)
+        for _, part in wire.parts:
+            part["finish_reason"] = part.get("finish_reason") and "stop"
+
+
+@fault(Effect.DAMAGED)
+def parallel_calls_ignored(wire: Wire) -> None:
+    for message in wire.messages if wire.request.get("parallel_tool_calls") is False and not wire.is_stream else ():
+        if calls := objects_in(message.get("tool_calls")):
+            message["tool_calls"] = [*calls, copy.deepcopy(calls[0]) | {"id": "call_again"}]
+
+
+def _rewrite_arguments(wire: Wire, edit: Callable[[str], str]) -> None:
+    for entry in _entries(wire) if not wire.is_stream else ():
+        if parse(text := as_text(as_object(entry.get("function")).get("arguments"))):
+            entry["function"]["arguments"] = edit(text)
+
+
+def _interleave(wire: Wire) -> Json | None:
+    """Open the second of two calls before the last piece of the first, and return that piece."""
+    calls = list(_calls_in_pieces(wire))
+    if len(calls) != 2 or len(streamed_calls(wire)) != 2 or wire.request.get("n", 1) > 1:
+        return None
+    (_, pieces), (opener, _) = calls
+    late, early = (next(event for event, part in wire.parts if _holds(part, one)) for one in (pieces[-1], opener))
+    wire.events.insert(wire.position(late), wire.events.pop(wire.position(early)))
+    return pieces[-1]
 
 
 def _holds(part: Json, entry: Json) -> bool:

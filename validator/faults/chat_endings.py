@@ -105,6 +105,27 @@ def content_with_finish(wire: Wire) -> None:
 
 
 @fault()
+def chunk_after_finish(wire: Wire) -> None:
+    if found := _last_finish(wire):
+        terminal, part, _ = found
+        empty: Json = terminal | {"choices": [part | {"delta": {}, "finish_reason": None}], "usage": None}
+        wire.events.insert(wire.position(terminal) + 1, empty)
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def length_below_limit(wire: Wire) -> None:
+    for _, part in _finishes(wire, "stop"):
+        part["finish_reason"] = "length"
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def finish_at_limit(wire: Wire) -> None:
+    """Every reply that the limit cut ends as `stop`."""
+    for _, part in _finishes(wire, "length"):
+        part["finish_reason"] = "stop"
+
+
+@fault()
 def stop_after_tool_calls(wire: Wire) -> None:
     for _, part in _finishes(wire, "tool_calls") if not as_object(wire.request.get("tool_choice")) else ():
         part["finish_reason"] = "stop"

@@ -1,6 +1,7 @@
 """Faults in a chat reply's envelope, role, content and usage."""
 
 import copy
+from collections.abc import Callable
 
 from ..jsontext import Json, as_text, is_count, is_object
 from .registry import Effect, fault
@@ -94,6 +95,34 @@ def choice_index_wrong(wire: Wire) -> None:
         part["index"] = number + 1
 
 
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def schema_violation(wire: Wire) -> None:
+    for event, _ in wire.parts:
+        event["system_fingerprint"] = 7
+
+
+@fault(Effect.FAILED, dialects=WITH_CHOICES)
+def choices_missing(wire: Wire) -> None:
+    for event, _ in wire.parts if not wire.is_stream else ():
+        event["choices"] = []
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def choices_too_few(wire: Wire) -> None:
+    """`n` is ignored."""
+    for event, part in wire.parts if wire.request.get("n", 1) > 1 else ():
+        if part.get("index") and wire.is_stream:
+            del wire.events[wire.position(event)]
+        elif part.get("index"):
+            event["choices"] = event["choices"][:1]
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def choice_unexpected(wire: Wire) -> None:
+    for event, part in wire.parts if wire.request.get("n", 1) == 1 and not wire.is_stream else ():
+        event["choices"].append(copy.deepcopy(part) | {"index": 1})
+
+
 @fault()
 def delta_missing(wire: Wire) -> None:
     for _, part in wire.streamed_parts:
@@ -176,3 +205,44 @@ def usage_total_wrong(wire: Wire) -> None:
 def usage_missing(wire: Wire) -> None:
     if wire.is_stream:
         wire.events = [event for event in wire.events if isinstance(event, bytes) or not event.get("usage")]
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def body_usage_missing(wire: Wire) -> None:
+    if not wire.is_stream:
+        _drop(wire, "usage")
+
+
+@fault(dialects=WITH_CHOICES)
+def usage_unasked(wire: Wire) -> None:
+    if wire.streamed_parts and wire.finishes and not wire.usages and not wire.request.get("stream_options"):
+        last, _ = wire.parts[-1]
+        usage = {"prompt_tokens": 1, "completion_tokens": len(wire.parts), "total_tokens": len(wire.parts) + 1}
+        wire.events.insert(wire.position(last) + 1, last | {"choices": [], "usage": usage})
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def usage_omits_reasoning(wire: Wire) -> None:
+    for usage in wire.usages:
+        if is_count(usage.get("total_tokens")):
+            usage["total_tokens"] += 2
+            usage["completion_tokens_details"] = {"reasoning_tokens": 2}
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def usage_zero(wire: Wire) -> None:
+    recount(wire, lambda _: 0)
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def usage_over_limit(wire: Wire) -> None:
+    if "length" in wire.finishes:
+        recount(wire, lambda spent: 2 * spent + 1)
+
+
+def recount(wire: Wire, edit: Callable[[int], int]) -> None:
+    """Change the count of output tokens, and the total with it."""
+    for usage in wire.usages:
+        if is_count(usage.get("prompt_tokens")) and is_count(usage.get("completion_tokens")):
+            usage["completion_tokens"] = edit(usage["completion_tokens"])
+            usage["total_tokens"] = usage["prompt_tokens"] + usage["completion_tokens"]

@@ -1,9 +1,11 @@
 """Faults in how a reply is framed and how it fails, for any dialect."""
 
+from ..chat.convert import gather, scatter
 from ..dialect import End
+from ..jsontext import as_object, as_text
 from ..sse import BOM
 from .registry import Effect, fault
-from .wire import Wire
+from .wire import DONE_FRAME, Wire
 
 CRASH = "The engine crashed"
 
@@ -125,6 +127,48 @@ def error_under_200(wire: Wire) -> None:
 def body_empty(wire: Wire) -> None:
     if not wire.is_stream and wire.status == 200:
         wire.events = []
+
+
+@fault(Effect.FAILED, dialects=())
+def body_not_a_reply(wire: Wire) -> None:
+    if not wire.is_stream and wire.status == 200:
+        wire.events = [{"queued": True}]
+
+
+@fault()
+def body_instead_of_stream(wire: Wire) -> None:
+    if wire.chunks and _is_plain(wire):
+        wire.events, wire.is_stream = [gather(wire.chunks, "chat.completion")], False
+
+
+@fault()
+def stream_instead_of_body(wire: Wire) -> None:
+    if wire.parts and not wire.is_stream and _is_plain(wire):
+        chunks = scatter(wire.objects[0], "chat.completion.chunk", usage_chunk=True)
+        wire.events, wire.is_stream = [*chunks, DONE_FRAME], True
+
+
+@fault(Effect.FAILED)
+def error_field_invalid(wire: Wire) -> None:
+    for event in wire.objects if wire.status >= 400 else ():
+        as_object(event.get("error"))["code"] = wire.status
+
+
+@fault(Effect.FAILED)
+def overflow_as_server_error(wire: Wire) -> None:
+    if is_overflow(wire):
+        wire.status = 500
+
+
+def is_overflow(wire: Wire) -> bool:
+    errors = [as_object(event.get("error")) for event in wire.objects]
+    return wire.status == 400 and any("context" in as_text(error.get("message")) for error in errors)
+
+
+def _is_plain(wire: Wire) -> bool:
+    """Whether the reply is whole text with its usage, in the mode that was asked for."""
+    is_text = wire.finishes == ["stop"] and not any(message.get("tool_calls") for message in wire.messages)
+    return is_text and bool(wire.usages) and wire.is_stream == bool(wire.request.get("stream"))
 
 
 def _crash(wire: Wire, *last_words: bytes) -> bool:

@@ -1,8 +1,9 @@
 """Faults in a Messages reply."""
 
 import copy
+import json
 
-from ..jsontext import Json, as_object, as_text, objects_in, parse
+from ..jsontext import Json, as_object, as_text, is_object, objects_in, parse
 from .registry import Effect, fault
 from .responses import of_type, remove
 from .wire import DONE_FRAME, Wire
@@ -14,6 +15,10 @@ def _endings(wire: Wire, *reasons: str) -> list[Json]:
     """The objects that hold one of these stop reasons."""
     holders = objects_in([event.get("delta") for event in wire.chunks]) if wire.is_stream else wire.objects
     return [holder for holder in holders if holder.get("stop_reason") in reasons]
+
+
+def _body_blocks(wire: Wire) -> list[Json]:
+    return [block for body in wire.objects if not wire.is_stream for block in objects_in(body.get("content"))]
 
 
 def _input_deltas(wire: Wire) -> list[Json]:
@@ -89,6 +94,48 @@ def delta_type_wrong(wire: Wire) -> None:
         remove(wire, [stops[0], of_type(wire, "block_start")[1]])
         for event in of_type(wire, "block_delta", "block_stop"):
             event["index"] = of_type(wire, "block_start")[0].get("index")
+
+
+@fault(Effect.DAMAGED, dialects=MESSAGES)
+def stop_sequence_mismatch(wire: Wire) -> None:
+    for ending in _endings(wire, "end_turn"):
+        ending["stop_reason"] = "stop_sequence"
+
+
+@fault(dialects=MESSAGES)
+def tool_input_not_an_object(wire: Wire) -> None:
+    for block in _body_blocks(wire):
+        if is_object(block.get("input")):
+            block["input"] = json.dumps(block["input"])
+
+
+@fault(dialects=MESSAGES)
+def content_not_a_list(wire: Wire) -> None:
+    if [block.get("type") for block in _body_blocks(wire)] == ["text"]:
+        wire.objects[0]["content"] = _body_blocks(wire)[0].get("text")
+
+
+@fault(dialects=MESSAGES)
+def thinking_unsigned(wire: Wire) -> None:
+    for block in _body_blocks(wire):
+        if "signature" in block:
+            block["signature"] = ""
+
+
+@fault(dialects=MESSAGES)
+def event_type_missing(wire: Wire) -> None:
+    for event in of_type(wire, "message_stop"):
+        wire.events[wire.position(event)] = b"event: message_stop\ndata: {}\n\n"
+
+
+@fault(dialects=MESSAGES)
+def blocks_overlap(wire: Wire) -> None:
+    """The second of two calls starts before the last piece of the first."""
+    starts = of_type(wire, "block_start")[-2:]
+    if [as_object(start.get("content_block")).get("type") for start in starts] == ["tool_use", "tool_use"]:
+        before = wire.events[wire.position(starts[0]) : wire.position(starts[1])]
+        if pieces := [event for event in objects_in(before) if as_object(event.get("delta")).get("partial_json")]:
+            wire.events.insert(wire.position(pieces[-1]), wire.events.pop(wire.position(starts[1])))
 
 
 @fault(dialects=MESSAGES)

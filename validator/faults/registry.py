@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from ..dialects import DIALECTS
 from .wire import Wire
 
 
@@ -28,7 +29,7 @@ class Fault:
 
     def inject(self, wire: Wire) -> bool:
         """Return whether the reply had a place for this fault."""
-        if self.dialects and wire.dialect not in self.dialects:
+        if wire.dialect not in (self.dialects or DIALECTS):
             return False
         before = wire.to_response()
         self.edit(wire)
@@ -36,6 +37,10 @@ class Fault:
 
 
 FAULTS: dict[str, Fault] = {}
+"""Faults that show in the bytes of one response."""
+
+GATE_FAULTS: dict[str, Fault] = {}
+"""Faults that take a second request, a clock, or knowledge of why the request was sent. `wirelint test` has these."""
 
 Edit = Callable[[Wire], None]
 
@@ -44,10 +49,21 @@ def fault(
     effect: Effect = Effect.RESTORED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
 ) -> Callable[[Edit], Edit]:
     """Register a function as the fault of its own name, which is also its rule's unless `rule` is given."""
+    return _registrar(FAULTS, effect, rule, dialects)
 
+
+def gate_fault(
+    effect: Effect = Effect.DAMAGED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
+) -> Callable[[Edit], Edit]:
+    return _registrar(GATE_FAULTS, effect, rule, dialects)
+
+
+def _registrar(
+    catalogue: dict[str, Fault], effect: Effect, rule: str | None, dialects: tuple[str, ...]
+) -> Callable[[Edit], Edit]:
     def register(edit: Edit) -> Edit:
         name = edit.__name__.replace("_", "-")
-        FAULTS[name] = Fault(name, rule or name, effect, dialects, edit)
+        catalogue[name] = Fault(name, rule or name, effect, dialects, edit)
         return edit
 
     return register

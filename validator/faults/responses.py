@@ -22,13 +22,13 @@ def remove(wire: Wire, events: list[Json]) -> None:
             event["sequence_number"] = number
 
 
-def _responses(wire: Wire) -> list[Json]:
+def responses_in(wire: Wire) -> list[Json]:
     return objects_in([event.get("response") for event in wire.chunks]) if wire.is_stream else wire.objects
 
 
 def _items(wire: Wire) -> list[Json]:
     """Every picture of every item."""
-    listed = [item for response in _responses(wire) for item in objects_in(response.get("output"))]
+    listed = [item for response in responses_in(wire) for item in objects_in(response.get("output"))]
     return objects_in([event.get("item") for event in wire.chunks]) + listed
 
 
@@ -89,7 +89,7 @@ def index_missing(wire: Wire) -> None:
 
 @fault(dialects=RESPONSES)
 def required_field_missing(wire: Wire) -> None:
-    for response in _responses(wire):
+    for response in responses_in(wire):
         response.pop("tools", None)
         if response.get("output") == []:
             del response["output"]
@@ -141,7 +141,7 @@ def call_arguments_parsed(wire: Wire) -> None:
 
 @fault(dialects=RESPONSES)
 def final_output_differs(wire: Wire) -> None:
-    for response in _responses(wire) if wire.is_stream else ():
+    for response in responses_in(wire) if wire.is_stream else ():
         response["output"] = []
 
 
@@ -156,6 +156,15 @@ def done_differs_from_deltas(wire: Wire) -> None:
     deltas = of_type(wire, "output_text.delta")
     if len(deltas) > 1 and wire.position(deltas[-2]) + 1 == wire.position(deltas[-1]):
         remove(wire, deltas[-1:])
+
+
+@fault(dialects=RESPONSES)
+def delta_after_done(wire: Wire) -> None:
+    """The last delta of a text comes again, after the end of its item."""
+    deltas, ends = of_type(wire, "output_text.delta"), of_type(wire, "output_item.done")
+    if deltas and ends and wire.position(ends[-1]) > wire.position(deltas[-1]):
+        wire.events.insert(wire.position(ends[-1]) + 1, dict(deltas[-1]))
+        remove(wire, [])
 
 
 @fault(dialects=RESPONSES)
@@ -174,7 +183,7 @@ def response_failed(wire: Wire) -> None:
 @fault(Effect.TRUNCATED, rule="length-overwritten", dialects=RESPONSES)
 def incomplete_overwritten(wire: Wire) -> None:
     """A response cut inside a call's arguments is `completed`."""
-    for response in _responses(wire):
+    for response in responses_in(wire):
         last = as_object(next(reversed(objects_in(response.get("output"))), None))
         if response.get("status") == "incomplete" and parse(as_text(last.get("arguments")) or "{}") is None:
             response |= {"status": "completed", "incomplete_details": None}

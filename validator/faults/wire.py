@@ -1,13 +1,13 @@
 """A reply laid open for editing."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from ..capture import Capture, Response
 from ..delivery import EVENT_STREAM, JSON
 from ..dialect import End
-from ..jsontext import Json, as_object, is_object, objects_in, parse
+from ..jsontext import Json, as_object, as_text, is_object, objects_in, parse
 from ..sse import Parser
 
 DONE_FRAME = b"data: [DONE]\n\n"
@@ -29,6 +29,12 @@ class Wire:
     end: End = End.CLEAN
     reframe: Callable[[bytes], bytes] | None = None
     """Applied to each frame as it is written."""
+    is_answered: bool = True
+    """False if not even a status is sent."""
+    earlier: Sequence["Wire"] = field(default=(), repr=False, compare=False)
+    """The server's replies before this one, if whoever injects the faults keeps them."""
+    overlapping: Sequence["Wire"] = field(default=(), repr=False, compare=False)
+    """Those of `earlier` that are still being sent."""
 
     @classmethod
     def of(cls, capture: Capture) -> "Wire":
@@ -49,6 +55,8 @@ class Wire:
         return [self.reframe(frame) for frame in frames] if self.reframe and self.is_stream else frames
 
     def to_response(self) -> Response:
+        if not self.is_answered:
+            return Response(None, {}, b"", self.end)
         content_type = self.content_type or (EVENT_STREAM if self.is_stream else JSON)
         return Response(self.status, {"content-type": content_type}, b"".join(self.frames()), self.end)
 
@@ -59,6 +67,31 @@ class Wire:
         """Put `events` after the first one, if this is a stream that has more."""
         if self.is_stream and len(self.events) > 2:
             self.events[1:1] = events
+
+    def refuse(self, status: int, message: str) -> None:
+        """Put an error in the place of the reply."""
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        self.events = [{"error": {"message": message, "type": kind, "param": None, "code": None}}]
+        self.status, self.is_stream = status, False
+
+    def withhold(self, end: End) -> None:
+        """Send nothing at all, and then drop the connection or leave it open."""
+        self.events, self.is_answered, self.end = [], False, end
+
+    def retell(self, edit: Callable[[str], str]) -> None:
+        """Change the text of a chat reply that has one choice. The result goes in the first piece."""
+        pieces = [message for message in self.messages if as_text(message.get("content"))]
+        if pieces and self.request.get("n", 1) == 1 and (text := edit(self.text)) != self.text:
+            for piece in pieces:
+                piece["content"] = text if piece is pieces[0] else ""
+
+    @property
+    def text(self) -> str:
+        return "".join(as_text(message.get("content")) for message in self.messages)
+
+    @property
+    def finishes(self) -> list[object]:
+        return [part["finish_reason"] for _, part in self.parts if part.get("finish_reason")]
 
     @property
     def objects(self) -> list[Json]:

@@ -1,0 +1,95 @@
+"""Faults in a chat reply's text, reasoning and log probabilities."""
+
+from ..ask import stop_strings
+from ..jsontext import Json, as_object, as_text, is_array, objects_in, parse
+from .chat_fields import WITH_CHOICES
+from .registry import Effect, fault
+from .wire import Wire
+
+
+def _append(wire: Wire, suffix: str) -> None:
+    wire.retell(lambda text: text + suffix)
+
+
+def _reasoned(wire: Wire) -> list[Json]:
+    """The deltas that have reasoning under both of its names."""
+    return [
+        message for message in wire.messages if as_text(message.get("reasoning")) and "reasoning_content" in message
+    ]
+
+
+@fault(Effect.DAMAGED)
+def surrogate_unpaired(wire: Wire) -> None:
+    _append(wire, "\ud83d")
+
+
+@fault(Effect.DAMAGED)
+def replacement_character(wire: Wire) -> None:
+    """Each byte is decoded by itself."""
+    wire.retell(lambda text: "".join(c if c.isascii() else "\ufffd\ufffd" for c in text))
+
+
+@fault(Effect.DAMAGED)
+def end_token_leaked(wire: Wire) -> None:
+    if wire.finishes == ["stop"]:
+        _append(wire, "<|im_end|>")
+
+
+@fault(Effect.DAMAGED)
+def template_marker_leaked(wire: Wire) -> None:
+    if wire.finishes == ["tool_calls"]:
+        _append(wire, "<tool_call>")
+
+
+@fault(Effect.DAMAGED)
+def stop_string_leaked(wire: Wire) -> None:
+    for stop in stop_strings(wire.request.get("stop"))[:1]:
+        _append(wire, stop)
+
+
+@fault(Effect.DAMAGED)
+def response_format_ignored(wire: Wire) -> None:
+    if wire.request.get("response_format"):
+        wire.retell(lambda text: f"Here you are: {text}")
+
+
+@fault(Effect.DAMAGED)
+def response_off_schema(wire: Wire) -> None:
+    if wire.request.get("response_format") and parse(wire.text):
+        wire.retell(lambda _: '{"unheard_of": true}')
+
+
+@fault()
+def reasoning_field_single(wire: Wire) -> None:
+    for message in _reasoned(wire):
+        del message["reasoning"]
+
+
+@fault(Effect.DAMAGED)
+def reasoning_fields_differ(wire: Wire) -> None:
+    for message in _reasoned(wire):
+        message["reasoning"] += "?"
+
+
+@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
+def logprobs_missing(wire: Wire) -> None:
+    for _, part in wire.parts:
+        if part.get("logprobs"):
+            part["logprobs"] = None
+
+
+@fault()
+def logprobs_legacy_layout(wire: Wire) -> None:
+    for _, part in wire.parts:
+        if scores := objects_in(as_object(part.get("logprobs")).get("content")):
+            columns = {"tokens": "token", "token_logprobs": "logprob"}
+            part["logprobs"] = {column: [score.get(key) for score in scores] for column, key in columns.items()}
+
+
+@fault(dialects=("completions",))
+def logprobs_chat_layout(wire: Wire) -> None:
+    for _, part in wire.parts:
+        tokens, scores = (as_object(part.get("logprobs")).get(key) for key in ("tokens", "token_logprobs"))
+        if is_array(tokens) and is_array(scores):
+            pairs = zip(tokens, scores, strict=False)
+            part["logprobs"] = {"content": [{"token": token, "logprob": score} for token, score in pairs]}
