@@ -67,7 +67,7 @@ def _as_capture(exchange: Capture | bytes, request: Json | None) -> Capture:
     return Capture("response", Request(body=request), Response(body=exchange))
 
 
-def _dialect_of(capture: Capture) -> str | None:
+def dialect_of(capture: Capture) -> str | None:
     request = capture.request
     if capture.dialect:
         return capture.dialect
@@ -78,7 +78,7 @@ def _dialect_of(capture: Capture) -> str | None:
 
 
 def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, Result]:
-    dialect, response = _dialect_of(capture), capture.response
+    dialect, response = dialect_of(capture), capture.response
     unchecked = reason_not_to_check(dialect, response.status) or capture.extra.get("unchecked")
     if unchecked or dialect is None:
         return capture, Result(capture.name, dialect, unchecked=str(unchecked))

@@ -32,7 +32,7 @@ class Framing:
         if frame.data is None:
             yield self._without_data(frame, after_comment)
             return
-        first, *glued = _unglue(frame.data)
+        first, *glued = unglue(frame.data)
         event = self._numbered(frame.raw, frame.name)
         event.other_lines = frame.other_lines
         self._check_lines(event, frame)
@@ -118,10 +118,10 @@ class Framing:
 def is_whole(frame: Frame) -> bool:
     """Whether a frame that the input ended in lacks only its blank line."""
     data = (frame.data or b"").strip()
-    return data == DONE or frame.name == "error" or is_object(parse(_unglue(data)[0].decode(errors="replace")))
+    return data == DONE or frame.name == "error" or is_object(parse(unglue(data)[0].decode(errors="replace")))
 
 
-def _unglue(data: bytes) -> list[bytes]:
+def unglue(data: bytes) -> list[bytes]:
     """Split the data of several events that were written on one line."""
     if not _GLUED.search(data):
         return [data]
