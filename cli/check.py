@@ -1,56 +1,71 @@
 """`wirelint check`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import click
 
-from ..validator import Level, Policy, Result, check
-from ..validator.summary import Summary
-from .files import read_exchanges, read_request, write_output
+from ..validator import Level, Policy, check
+from ..validator.jsontext import Json
+from .check_report import Checked, checked_as_json, checked_as_junit, checked_as_markdown, checked_as_text
+from .failure import STATUS, Failure
+from .files import input_options, read_exchanges, read_request, remark
 from .options import rule_options
-from .report import as_json, finding_lines, plain, summary_lines, verdict
+from .outputs import output_options, planned_reports, write_output
+from .progress import with_progress
+from .report import plain
+
+_FORMATS: dict[str, Callable[[Checked], str]] = {
+    "text": checked_as_text,
+    "json": checked_as_json,
+    "junit": checked_as_junit,
+    "markdown": checked_as_markdown,
+}
 
 
 @click.command("check")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--request", metavar="FILE", help="The request's JSON body, for files that hold only a response.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@click.option("--output", metavar="FILE", help="Write the report here.")
+@input_options
+@output_options(_FORMATS)
 @rule_options
 def command(
     files: tuple[str, ...],
     request: str | None,
-    format_: str,
-    output: str | None,
+    partial: bool,
+    formats: tuple[str, ...],
+    outputs: tuple[str, ...],
     policy: Policy,
     fail_on: Level | None,
 ) -> None:
     """Check saved exchanges.
 
-    A FILE holds captures (JSON Lines, perhaps gzipped), or one response: a raw SSE stream, a JSON body, or what
-    `curl -i` prints. `-` is standard input.
+    A FILE holds captures, a HAR export, a VCR cassette, what curl printed, or text pasted from a bug report. It may
+    be gzipped, a folder, or `-` for standard input.
     """
-    body = read_request(request)
-    results: list[Result] = []
-    summary = Summary()
-    for path in files:
-        for capture in read_exchanges(path, body).captures:
-            results.append(replace(check(capture, policy=policy), reply=None))
-            summary.add(results[-1])
-    if format_ == "json":
-        report = as_json(exchanges=[result.to_json() for result in results], summary=summary.to_json())
-    else:
-        report = "\n".join([*_lines(results), *summary_lines(summary)])
-    write_output(report, output)
-    sys.exit(1 if summary.fails(fail_on) else 0)
+    reports = planned_reports(formats, outputs)
+    checked = Checked(policy, fail_on)
+    _read_into(checked, files, read_request(request), partial=partial)
+    for capture in with_progress(checked.captures, "Checking"):
+        checked.results.append(replace(check(capture, policy=policy), reply=None))
+        checked.summary.add(checked.results[-1])
+    for name, path in reports:
+        write_output(_FORMATS[name](checked), path)
+    if checked.summary.unchecked == checked.summary.exchanges:
+        raise Failure("the input holds nothing that can be checked")
+    sys.exit(STATUS[checked.outcome])
 
 
-def _lines(results: list[Result]) -> Iterator[str]:
-    for result in results:
-        if result.findings or result.unchecked:
-            yield f"{click.style(plain(result.name), bold=True)}: {verdict(result)}"
-            for finding in result.findings:
-                yield from finding_lines(finding)
-            yield ""
+def _read_into(checked: Checked, files: tuple[str, ...], request: Json | None, *, partial: bool) -> None:
+    """One file that cannot be read does not keep the others from being checked."""
+    for path in with_progress(files, "Reading"):
+        try:
+            file = read_exchanges(path, request, partial=partial)
+        except Failure as failure:
+            if len(files) == 1:
+                raise
+            remark("error", failure.message)
+            checked.unreadable.append(failure.message)
+        else:
+            checked.captures += file.captures
+            checked.unreadable += [plain(damage.message) for damage in file.damage if not damage.is_torn_end]

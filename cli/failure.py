@@ -1,6 +1,8 @@
-"""How a command says that it could not do its job."""
+"""Exit statuses, and how a command says that it could not do its job."""
 
 import click
+
+STATUS = {"pass": 0, "fail": 1, "incomplete": 2}
 
 
 class Failure(click.ClickException):

@@ -1,33 +1,60 @@
-"""The files that commands read and write. `-` is standard input or output."""
+"""The files that commands read. `-` is standard input."""
 
+import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from ..validator import CaptureError
-from ..validator.files import File, as_utf8, read_file
+from ..validator.files import Damage, File, NothingToCheck, as_utf8, read_file
 from ..validator.jsontext import Json, is_object, parse
+from ..validator.sse import BOM
 from .failure import Failure
+from .options import Command
 from .report import plain
 
+_DAMAGE_NAMED = 20
 
-def read_exchanges(path: str, request: Json | None = None) -> File:
-    try:
-        file = read_file(_read(path), "stdin" if path == "-" else path, request)
-    except CaptureError as error:
-        raise Failure(plain(str(error))) from None
-    for notice in file.skipped:
-        click.echo(f"Warning: {plain(notice)}", err=True)
-    return file
+
+def input_options(command: Command) -> Command:
+    """The command takes `request`, for `read_request`, and `partial`."""
+    request = click.option("--request", metavar="FILE", help="The request's JSON body, for a response without one.")
+    partial = click.option("--partial", is_flag=True, help="The input is an excerpt, without its start or its end.")
+    return request(partial(command))
+
+
+def read_exchanges(path: str, request: Json | None = None, *, partial: bool = False) -> File:
+    """The exchanges in a file, or in all of a folder's files. Damaged entries are named on standard error."""
+    if path == "-" or not os.path.isdir(path):
+        try:
+            return _read_one(path, request, partial=partial)
+        except CaptureError as error:
+            raise Failure(plain(str(error))) from None
+    found = File([])
+    for inner in _files_under(path):
+        try:
+            found.entries.extend(_read_one(inner, request, partial=partial).entries)
+        except NothingToCheck:
+            remark("skipped", f"{inner} holds nothing to check")
+        except CaptureError as error:
+            remark("error", str(error))
+            found.entries.append(Damage(str(error)))
+    if not found.entries:
+        raise Failure(plain(f"the folder {path} holds nothing to check"))
+    return found
 
 
 def read_request(path: str | None) -> Json | None:
     if path is None:
         return None
-    request = parse(as_utf8(_read(path)))
+    try:
+        request = parse(as_utf8(_read(path)).removeprefix(BOM))
+    except CaptureError as error:
+        raise Failure(plain(str(error))) from None
     if not is_object(request):
-        raise Failure(f"{path} is not a request: expected a JSON object")
+        raise Failure(plain(f"{path} is not a request: expected a JSON object"))
     # A capture's "request", or the whole capture, is as good as the body alone.
     for key in ("request", "body"):
         if is_object(inner := request.get(key)):
@@ -35,18 +62,30 @@ def read_request(path: str | None) -> Json | None:
     return request
 
 
-def write_output(text: str, path: str | None) -> None:
-    if path is None or path == "-":
-        click.echo(text)
-        return
-    try:
-        Path(path).write_text(click.unstyle(text) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise Failure(f"cannot write {path}: {error.strerror}") from None
+def remark(kind: str, text: str) -> None:
+    click.echo(f"{kind.capitalize()}: {plain(text)}", err=True)
+
+
+def _read_one(path: str, request: Json | None, *, partial: bool) -> File:
+    file = read_file(_read(path), "stdin" if path == "-" else path, request, partial=partial)
+    for notice in file.notices:
+        remark("note", notice)
+    for damage in file.damage[:_DAMAGE_NAMED]:
+        remark("warning" if damage.is_torn_end else "error", damage.message)
+    if len(file.damage) > _DAMAGE_NAMED:
+        remark("error", f"{path}: {len(file.damage) - _DAMAGE_NAMED:,} more entries are damaged")
+    return file
+
+
+def _files_under(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(os.path.isfile, paths)
 
 
 def _read(path: str) -> bytes:
     try:
         return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     except OSError as error:
-        raise Failure(f"cannot read {path}: {error.strerror}") from None
+        raise CaptureError(f"cannot read {path}: {error.strerror}") from None

@@ -5,33 +5,40 @@ import sys
 import click
 
 from ..validator import Level, Policy, Response, repair
+from ..validator.files import Damage
 from ..validator.summary import Summary
-from .files import read_exchanges, read_request
+from .check_report import outcome
+from .failure import STATUS
+from .files import input_options, read_exchanges, read_request
 from .options import rule_options
+from .progress import with_progress
 from .report import finding_lines, summary_lines
 
 
 @click.command("repair")
 @click.argument("file")
-@click.option("--request", metavar="FILE", help="The request's JSON body, for a file that holds only a response.")
+@input_options
 @rule_options
-def command(file: str, request: str | None, policy: Policy, fail_on: Level | None) -> None:
+def command(file: str, request: str | None, partial: bool, policy: Policy, fail_on: Level | None) -> None:
     """Write saved exchanges as repair mode would deliver them.
 
-    FILE is as for `check`. The same format goes to standard output, and what was found to standard error. The
-    exit status tells of the findings in FILE, repaired or not.
+    FILE is as for `check`. A bare response goes to standard output as a bare response, and all else as captures. What
+    was found goes to standard error, and the exit status tells of the findings in FILE, repaired or not.
     """
-    source = read_exchanges(file, read_request(request))
-    summary = Summary()
-    for capture in source.captures:
-        repaired, result = repair(capture, policy=policy)
+    source = read_exchanges(file, read_request(request), partial=partial)
+    summary, output = Summary(), sys.stdout.buffer
+    for entry in with_progress(source.entries, "Repairing"):
+        if isinstance(entry, Damage):
+            output.write(entry.line + b"\n" if entry.line else b"")
+            continue
+        repaired, result = repair(entry, policy=policy)
         summary.add(result)
-        sys.stdout.buffer.write(_as_saved(repaired.response) if source.is_bare else repaired.to_line())
-        sys.stdout.buffer.flush()
-        for finding in result.findings if len(source.captures) == 1 else ():
+        output.write(_as_saved(repaired.response) if source.is_bare else repaired.to_line())
+        output.flush()
+        for finding in result.findings if len(source.entries) == 1 else ():
             click.echo("\n".join(finding_lines(finding, repaired=True)), err=True)
     click.echo("\n".join(summary_lines(summary)), err=True)
-    sys.exit(1 if summary.fails(fail_on) else 0)
+    sys.exit(STATUS[outcome(summary, fail_on, is_damaged=not all(damage.is_torn_end for damage in source.damage))])
 
 
 def _as_saved(response: Response) -> bytes:

@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Callable, Coroutine, Generator, Iterable
 from contextlib import AsyncExitStack, contextmanager, suppress
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +22,11 @@ from ..gate.target import Target, parse_url
 from ..gate.wording import WORDINGS
 from ..validator import Capture, Level, Policy
 from ..validator.jsontext import is_object, parse
-from .failure import Failure
-from .files import write_output
+from .failure import STATUS, Failure
 from .gate_ci import run_as_junit, run_as_markdown
 from .gate_text import as_text, progress_line, result_line
 from .options import rule_options
+from .outputs import expect_writable, output_options, planned_reports, write_output
 from .report import as_json, plain
 
 _FORMATS: dict[str, Callable[[Run], str]] = {
@@ -36,7 +35,6 @@ _FORMATS: dict[str, Callable[[Run], str]] = {
     "junit": run_as_junit,
     "markdown": run_as_markdown,
 }
-_STATUS = {"pass": 0, "fail": 1, "incomplete": 2}
 _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -46,8 +44,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--model", metavar="NAME", help="The model to ask for.  [default: the first in /v1/models]")
 @click.option("--dialect", multiple=True, type=click.Choice(list(WORDINGS)), help="[default: all that are offered]")
 @click.option("--timeout", type=_SECONDS, default=120, show_default=True, metavar="SECONDS", help="For each request.")
-@click.option("--format", "formats", multiple=True, type=click.Choice(list(_FORMATS)), help="May be repeated.")
-@click.option("--output", "outputs", multiple=True, metavar="FILE", help="Where the --format in the same place goes.")
+@output_options(_FORMATS)
 @click.option("--record", type=_FILE, help="Save every exchange here, as captures.")
 @click.option("--baseline", type=_FILE, help="Known failures, which do not fail the run.")
 @click.option("--update-baseline", is_flag=True, help="Write this run's failures to the baseline.")
@@ -84,7 +81,7 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
             return
         if url is None:
             raise click.UsageError("Missing argument 'URL'.")
-        target, reports = _target(url, options), _reports(options["formats"], options["outputs"])
+        target, reports = _target(url, options), planned_reports(options["formats"], options["outputs"])
         baseline = _baseline(options["baseline"], update=options["update_baseline"])
         with _recorder(options["record"]) as record:
             testing = run_gate(
@@ -101,7 +98,7 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
         write_output(_FORMATS[name](run), path)
     if ("text", "-") not in reports:
         click.echo(result_line(run) + (f"; {plain(run.stopped)}" if run.stopped else ""), err=True)
-    sys.exit(_STATUS[run.result])
+    sys.exit(STATUS[run.result])
 
 
 def _run(testing: Coroutine[None, None, Run], target: Target, launch: str | None, launch_timeout: float) -> Run:
@@ -147,31 +144,14 @@ def _target(url: str, options: dict[str, Any]) -> Target:
     )
 
 
-def _reports(formats: tuple[str, ...], outputs: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each format, with where it goes. A bad path is better found now than after the run."""
-    formats = formats or ("text",)
-    reports = list(zip_longest(formats, outputs, fillvalue="-"))
-    if len(outputs) > len(formats) or len({path for _, path in reports}) < len(reports):
-        raise Failure("each --format needs an --output of its own, except one that goes to standard output")
-    for path in outputs:
-        if path != "-":
-            _expect_writable(Path(path))
-    return reports
-
-
 def _baseline(path: Path | None, *, update: bool) -> Baseline:
     if path is None:
         if update:
             raise Failure("--update-baseline needs --baseline FILE")
         return {}
     if update:
-        _expect_writable(path)
+        expect_writable(path)
     return {} if update and not path.exists() else read_baseline(path)
-
-
-def _expect_writable(path: Path) -> None:
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise Failure(f"cannot write {path}: it is not a file in a folder that can be written to")
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from .capture import Capture, Request, Response
-from .catalogue import Level
+from .catalogue import Level, rules
 from .checker import Checker
 from .dialect import End
 from .dialects import DIALECTS, dialect_of_bytes, dialect_of_route
 from .findings import Finding
-from .jsontext import Json
+from .jsontext import Json, is_object
 from .policy import Mode, Policy
 from .reply import Reply
 
@@ -18,13 +18,17 @@ _STALE_HEADERS = ("content-length", "content-md5", "etag")
 
 @dataclass(frozen=True)
 class Result:
-    """What became of one exchange. One that was not checked has `unchecked`, the reason, and is never clean."""
+    """What became of one exchange. One that was not checked has `unchecked`, the reason, and is never clean.
+
+    `not_applied` names the rules that need the request, where that is not known.
+    """
 
     name: str
     dialect: str | None
     findings: tuple[Finding, ...] = ()
     reply: Reply | None = None
     unchecked: str | None = None
+    not_applied: tuple[str, ...] = ()
 
     def reaches(self, level: Level) -> bool:
         return any(finding.level.reaches(level) for finding in self.findings)
@@ -35,6 +39,7 @@ class Result:
             "dialect": self.dialect,
             "checked": self.unchecked is None,
             **({"reason": self.unchecked} if self.unchecked else {}),
+            **({"not_applied": list(self.not_applied)} if self.not_applied else {}),
             "findings": [finding.to_json() for finding in self.findings],
         }
 
@@ -77,11 +82,17 @@ def dialect_of(capture: Capture) -> str | None:
     return dialect_of_bytes(capture.response.body) or "chat"
 
 
+def _needing_the_request(dialect: str, policy: Policy) -> tuple[str, ...]:
+    needing = (rule for rule in rules().values() if "request" in rule.needs and policy.level_of(rule.id))
+    return tuple(rule.id for rule in needing if dialect in (rule.dialects or DIALECTS))
+
+
 def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, Result]:
     dialect, response = dialect_of(capture), capture.response
     unchecked = reason_not_to_check(dialect, response.status) or capture.extra.get("unchecked")
     if unchecked or dialect is None:
         return capture, Result(capture.name, dialect, unchecked=str(unchecked))
+    policy = capture.caveats.narrow(policy or Policy.default(), response.body)
     checker = Checker(dialect, capture.request.body, mode=mode, policy=policy, now=int(capture.time or 0))
     output: list[bytes] = []
     if response.status is not None:
@@ -89,7 +100,9 @@ def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, 
         reads = range(0, len(response.body), _READ_SIZE)
         output += (checker.feed(response.body[at : at + _READ_SIZE]) for at in reads)
     output.append(checker.close(response.end, silence=response.silence, problem=response.problem))
-    result = Result(capture.name, dialect, tuple(checker.findings), checker.reply)
+    findings = tuple(map(capture.caveats.soften, checker.findings))
+    not_applied = () if is_object(capture.request.body) else _needing_the_request(dialect, policy)
+    result = Result(capture.name, dialect, findings, checker.reply, not_applied=not_applied)
     if mode is Mode.REPORT or not result.findings or checker.head is None:
         return capture, result
     headers = response.headers

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .caveats import Caveats
 from .dialect import End
 from .jsontext import Json, as_text, encode, is_array, is_count, is_object, parse, quote
 
@@ -44,7 +45,7 @@ class Response:
 
 @dataclass(frozen=True)
 class Capture:
-    """One exchange. `time` is when it began, in Unix seconds."""
+    """One exchange. `time` is when it began, in Unix seconds. `caveats` come from its file, and are not stored."""
 
     name: str
     request: Request
@@ -52,6 +53,7 @@ class Capture:
     dialect: str | None = None
     time: float | None = None
     extra: Json = field(default_factory=dict[str, object])
+    caveats: Caveats = field(default=Caveats(), compare=False, repr=False)
 
     @classmethod
     def from_json(cls, data: object, default_name: str = "") -> "Capture":

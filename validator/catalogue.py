@@ -31,13 +31,17 @@ class Safety(StrEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """One fault. `messages` holds a template for each case of it, and `field` is the key that it is about."""
+    """One fault. `messages` holds a template for each case of it, and `field` is the key that it is about.
+
+    `needs` names what the rule cannot do without: the `request`, or the `whole` reply.
+    """
 
     id: str
     family: str
     level: Level
     basis: str
     dialects: tuple[str, ...]
+    needs: tuple[str, ...]
     summary: str
     why: str
     messages: Mapping[str, str]
@@ -68,6 +72,7 @@ def _rule(rule_id: str, family: str, entry: Json) -> Rule:
         level=Level(entry["level"]),
         basis=entry["basis"],
         dialects=tuple(entry.get("dialects", ())),
+        needs=tuple(entry.get("needs", ())),
         summary=entry["summary"],
         why=entry["why"],
         messages=message if is_object(message) else {"default": message},

@@ -52,6 +52,7 @@ logprobs-legacy-layout:
 logprobs-missing:
   level: warning
   basis: documented
+  needs: [request, whole]
   dialects: [chat, completions]
   summary: Log probabilities were asked for and none came.
   message: the request asks for logprobs, but the reply has none
@@ -64,6 +65,7 @@ logprobs-missing:
 response-format-ignored:
   level: error
   basis: documented
+  needs: [request, whole]
   dialects: [chat, responses, messages]
   summary: JSON was asked for, and a finished reply is not JSON.
   message: "the request asks for JSON, but the text is not: {text!r}"
@@ -76,6 +78,7 @@ response-format-ignored:
 response-off-schema:
   level: error
   basis: documented
+  needs: [request, whole]
   dialects: [chat, responses, messages]
   summary: A reply breaks the strict schema that was asked for.
   message: the text breaks the request's strict schema at {breach}
@@ -88,6 +91,7 @@ response-off-schema:
 stop-string-leaked:
   level: warning
   basis: documented
+  needs: [request]
   dialects: [chat, completions, messages]
   summary: The text holds one of the request's stop strings.
   message: the text holds the stop string {stop!r}; it should have ended before it
@@ -160,6 +164,7 @@ content-not-a-list:
 thinking-unsigned:
   level: note
   basis: recorded
+  needs: [whole]
   dialects: [messages]
   summary: A thinking block has no signature.
   message: a thinking block ends without a signature

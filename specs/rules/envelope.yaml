@@ -127,6 +127,7 @@ choices-missing:
 choices-too-few:
   level: error
   basis: documented
+  needs: [request, whole]
   dialects: [chat, completions]
   summary: The reply has fewer choices than were asked for.
   message: the request asks for {wanted} choices, and the reply has {count}
@@ -139,6 +140,7 @@ choices-too-few:
 choice-unexpected:
   level: error
   basis: documented
+  needs: [request]
   dialects: [chat, completions]
   field: index
   summary: The reply has a choice beyond those asked for.
@@ -160,6 +162,7 @@ choice-index-missing:
 choice-index-wrong:
   level: error
   basis: documented
+  needs: [request]
   dialects: [chat, completions]
   field: index
   summary: A choice's index is not its number.
@@ -181,6 +184,7 @@ delta-missing:
 role-missing:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [chat, messages]
   field: delta
   summary: The message does not say that it is the assistant's.

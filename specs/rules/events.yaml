@@ -36,6 +36,7 @@ required-field-missing:
 opening-event-missing:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [responses, messages]
   summary: An event is about something that no event has opened.
   message: no {missing} comes before this event
@@ -47,6 +48,7 @@ opening-event-missing:
 closing-event-missing:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [responses, messages]
   summary: Something that was opened is never closed.
   message: no {missing} comes before this event
@@ -58,6 +60,7 @@ closing-event-missing:
 event-repeated:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [responses, messages]
   summary: An event opens what is already open, or closes what is not.
   message: this {type} repeats an earlier one, or has nothing to close
@@ -68,6 +71,7 @@ event-repeated:
 index-wrong:
   level: error
   basis: schema
+  needs: [whole]
   dialects: [responses, messages]
   summary: The index of an item, a part or a block is missing, or does not count up from 0.
   message:
@@ -91,6 +95,7 @@ sequence-number-missing:
 sequence-number-wrong:
   level: warning
   basis: recorded
+  needs: [whole]
   dialects: [responses]
   field: sequence_number
   summary: Sequence numbers do not count up from 0 by ones.
@@ -122,6 +127,7 @@ item-id-changed:
 done-differs-from-deltas:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [responses]
   summary: An event that repeats a whole text disagrees with the deltas.
   message: the whole text is {text!r}, but the deltas add up to {joined!r}
@@ -132,6 +138,7 @@ done-differs-from-deltas:
 deltas-missing:
   level: warning
   basis: recorded
+  needs: [whole]
   dialects: [responses]
   summary: A text arrives only whole, with no delta.
   message: "{text!r} arrives whole, with no delta before it"
@@ -153,6 +160,7 @@ delta-after-done:
 final-output-differs:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [responses]
   field: output
   summary: The final response does not list the items that were streamed, in their order.
@@ -175,6 +183,7 @@ delta-type-wrong:
 block-stopped-early:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [messages]
   summary: A tool's input goes on after its block has stopped.
   message: block {index} stopped before its input was complete
@@ -185,6 +194,7 @@ block-stopped-early:
 blocks-overlap:
   level: warning
   basis: recorded
+  needs: [whole]
   dialects: [messages]
   summary: A block starts while a tool block is still being written.
   message: a block starts while block {index} is unfinished

@@ -12,6 +12,7 @@ finish-reason-key-missing:
 finish-reason-missing:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [chat, completions, messages]
   field: finish_reason
   summary: The reply ends without saying why.
@@ -32,6 +33,7 @@ finish-reason-missing:
 stream-truncated:
   level: error
   basis: documented
+  needs: [whole]
   summary: The reply stops before its end.
   message:
     default: "{how} before the reply had finished"
@@ -57,6 +59,7 @@ terminal-chunk-repeated:
 length-overwritten:
   level: error
   basis: recorded
+  needs: [whole]
   field: finish_reason
   summary: A reply that was cut short claims a natural end.
   message:
@@ -76,6 +79,7 @@ length-overwritten:
 finish-at-limit:
   level: warning
   basis: recorded
+  needs: [request]
   field: finish_reason
   summary: A reply claims a natural end with exactly its token limit spent.
   message: the reply ends as {said!r} with exactly its limit of {limit} tokens spent; it was probably cut
@@ -88,6 +92,7 @@ finish-at-limit:
 stop-after-tool-calls:
   level: error
   basis: recorded
+  needs: [request]
   dialects: [chat, messages]
   field: finish_reason
   summary: A reply with tool calls ends as if it had none.
@@ -99,6 +104,7 @@ stop-after-tool-calls:
 tool-calls-finish-without-call:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [chat, messages]
   field: finish_reason
   summary: A reply without a tool call ends as if it had one.
@@ -111,6 +117,7 @@ tool-calls-finish-without-call:
 done-missing:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [chat, completions, messages]
   summary: A finished stream lacks its end marker.
   message: "{how} after the finish, without the end marker"
@@ -200,6 +207,7 @@ chunk-after-finish:
 length-below-limit:
   level: warning
   basis: recorded
+  needs: [request]
   dialects: [chat, completions, messages]
   field: finish_reason
   summary: A reply claims to be cut by length, well short of its limit.

@@ -10,6 +10,7 @@ content-type-wrong:
 body-instead-of-stream:
   level: error
   basis: documented
+  needs: [request]
   summary: A stream was asked for and one JSON body came.
   message: the request has "stream" set, but the reply is one JSON body
   why: An SSE parser finds no event in it, so the client sees an empty reply.
@@ -19,6 +20,7 @@ body-instead-of-stream:
 stream-instead-of-body:
   level: error
   basis: documented
+  needs: [request]
   summary: A body was asked for and a stream came.
   message: the request does not have "stream" set, but the reply is a stream
   why: The client parses it as one JSON value, and fails.
@@ -172,6 +174,7 @@ utf8-invalid:
 character-split:
   level: error
   basis: documented
+  needs: [whole]
   summary: The bytes of one character are spread over two events.
   message: the event begins or ends inside a UTF-8 character
   why: A token can end inside a character. Each event must be UTF-8 by itself, so the server has to wait.
@@ -183,6 +186,7 @@ character-split:
 surrogate-unpaired:
   level: warning
   basis: recorded
+  needs: [whole]
   summary: A JSON string holds half of a UTF-16 surrogate pair.
   message: a string holds half of a surrogate pair
   why: JavaScript joins the halves again. Python cannot encode such text, and Rust and Go refuse or replace it.

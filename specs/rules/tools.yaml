@@ -23,6 +23,7 @@ tool-index-reused:
 tool-index-gap:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [chat]
   field: tool_calls
   summary: Tool call indexes do not count up from 0.
@@ -45,6 +46,7 @@ tool-index-changed:
 tool-piece-ambiguous:
   level: error
   basis: schema
+  needs: [whole]
   dialects: [chat]
   field: tool_calls
   summary: A piece of arguments could belong to several calls.
@@ -113,6 +115,7 @@ tool-calls-empty-list:
 tool-call-empty:
   level: warning
   basis: recorded
+  needs: [whole]
   dialects: [chat]
   field: tool_calls
   summary: A tool call has no name and no arguments.
@@ -137,6 +140,7 @@ tool-function-missing:
 tool-call-form-wrong:
   level: error
   basis: documented
+  needs: [request]
   dialects: [chat]
   field: function_call
   summary: The reply's calls are not in the form that the request used.
@@ -158,6 +162,7 @@ tool-call-form-wrong:
 tool-id-missing:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [chat, responses, messages]
   field: tool_calls
   summary: A tool call has no id.
@@ -204,6 +209,7 @@ tool-id-changed:
 tool-type-missing:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [chat]
   field: tool_calls
   summary: A tool call opens without its type.
@@ -277,6 +283,7 @@ tool-name-changed:
 tool-name-missing:
   level: error
   basis: schema
+  needs: [whole]
   dialects: [chat, responses, messages]
   field: tool_calls
   summary: A call has arguments but never a name.
@@ -288,6 +295,7 @@ tool-name-missing:
 tool-name-polluted:
   level: warning
   basis: heuristic
+  needs: [request]
   dialects: [chat, responses]
   field: name
   summary: A call's name is a declared tool's, with template text attached.
@@ -303,6 +311,7 @@ tool-name-polluted:
 tool-undeclared:
   level: warning
   basis: documented
+  needs: [request]
   dialects: [chat, responses, messages]
   field: name
   summary: A call names a tool that the request did not declare.
@@ -313,6 +322,7 @@ tool-undeclared:
 tool-choice-ignored:
   level: error
   basis: documented
+  needs: [request, whole]
   dialects: [chat, responses, messages]
   summary: The reply goes against the request's tool_choice.
   message:
@@ -325,6 +335,7 @@ tool-choice-ignored:
 parallel-calls-ignored:
   level: error
   basis: documented
+  needs: [request]
   dialects: [chat, responses, messages]
   summary: The reply has several calls though the request allows one.
   message: the request turns parallel calls off, but the reply has {count}
@@ -382,6 +393,7 @@ tool-arguments-placeholder:
 tool-arguments-empty:
   level: error
   basis: recorded
+  needs: [whole]
   dialects: [chat, responses]
   field: arguments
   summary: A finished call's arguments are the empty string.
@@ -395,6 +407,7 @@ tool-arguments-empty:
 tool-arguments-invalid:
   level: warning
   basis: documented
+  needs: [whole]
   dialects: [chat, responses, messages]
   field: arguments
   summary: A finished call's arguments are not a JSON object.
@@ -405,6 +418,7 @@ tool-arguments-invalid:
 tool-arguments-off-schema:
   level: error
   basis: documented
+  needs: [request, whole]
   dialects: [chat, responses, messages]
   field: arguments
   summary: The arguments of a strict tool break its schema.

@@ -1,6 +1,7 @@
 usage-missing:
   level: error
   basis: documented
+  needs: [request, whole]
   dialects: [chat, completions]
   summary: Usage was asked for and never sent.
   message: the request sets include_usage, but no chunk has usage
@@ -20,6 +21,7 @@ body-usage-missing:
 usage-unasked:
   level: warning
   basis: documented
+  needs: [request]
   dialects: [chat, completions]
   field: usage
   summary: A stream has usage that was not asked for.
@@ -32,6 +34,7 @@ usage-unasked:
 usage-misplaced:
   level: warning
   basis: documented
+  needs: [request]
   dialects: [chat, completions]
   field: usage
   summary: The usage that was asked for shares its chunk with a choice.
@@ -123,6 +126,7 @@ usage-zero:
 usage-over-limit:
   level: warning
   basis: documented
+  needs: [request]
   field: usage
   summary: The reply spent more tokens than its limit allows.
   message: the reply spent {spent} tokens; the request's limit is {limit}
