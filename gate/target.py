@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ from urllib.parse import quote, urlsplit
 from yarl import URL
 
 from ..validator import Request
+from ..validator.curl import curl_line, standard_headers
 from ..validator.jsontext import Json, is_array, is_object
 from .errors import GateError
 
@@ -62,12 +62,7 @@ class Target:
         return self.url.origin().with_path(path, encoded=True).with_query(self.url.query)
 
     def headers_for(self, path: str) -> dict[str, str]:
-        headers = {"content-type": "application/json"}
-        if self.key:
-            headers["authorization"] = f"Bearer {self.key}"
-        if path.endswith("/messages"):
-            headers |= {"anthropic-version": "2023-06-01"} | ({"x-api-key": self.key} if self.key else {})
-        return headers | {name.lower(): value for name, value in self.headers.items()}
+        return standard_headers(path, self.key) | {name.lower(): value for name, value in self.headers.items()}
 
     def redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -86,20 +81,11 @@ class Target:
 
     def curl(self, request: Request) -> str | None:
         """A shell command that repeats the request, unless it is too long to be of use."""
-        body = request.body if isinstance(request.body, str) else json.dumps(request.body, separators=(",", ":"))
-        if len(body) > _LONGEST_CURL:
-            return None
         url = self.url_for(request.path)
         url = url.with_query({name: "REDACTED" if _SECRET_NAME.search(name) else v for name, v in url.query.items()})
-        words = ["curl", "-sN", shlex.quote(str(url))]
-        for name, value in self.headers_for(request.path).items():
-            if name in map(str.lower, self.headers):
-                words += ["-H", shlex.quote(f"{name}: {REDACTED}")]
-            elif name in ("authorization", "x-api-key"):
-                words += ["-H", f'"{name}: {value.removesuffix(self.key)}${self.key_variable}"']
-            else:
-                words += ["-H", shlex.quote(f"{name}: {value}")]
-        return " ".join(words if request.body is None else [*words, "--data-raw", shlex.quote(body)])
+        headers = {name.lower(): REDACTED for name in self.headers}
+        line = curl_line(request, str(url), self.key_variable if self.key else None, headers)
+        return line if len(line) <= _LONGEST_CURL else None
 
     @cached_property
     def _secrets(self) -> list[str]:

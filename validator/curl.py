@@ -1,0 +1,48 @@
+"""A request as a shell command that repeats it. Nothing in the request can run, or act on the terminal."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+
+from .capture import Request
+
+_LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB, and the shell's own printf has no limit.
+
+
+def standard_headers(path: str, key: str) -> dict[str, str]:
+    headers = {"content-type": "application/json"}
+    if key:
+        headers["authorization"] = f"Bearer {key}"
+    if path.partition("?")[0].endswith("/messages"):
+        headers |= {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+    return headers
+
+
+def curl_line(
+    request: Request, url: str | None, key_variable: str | None, headers: Mapping[str, str] | None = None
+) -> str:
+    """Without `url`, the server's origin is left to $SERVER. The key is left to the variable that is named."""
+    path = "/" + request.path.removeprefix("/")
+    words = ["curl", "-sN", _word(url) if url else f'"$SERVER"{_word(path)}']
+    if re.search(r"[\[\]{}]", url or path):
+        words.append("--globoff")
+    if request.method.upper() != ("GET" if request.body is None else "POST"):
+        words += ["-X", _word(request.method)]
+    headers = headers or {}
+    for name, value in (standard_headers(path, f"${key_variable}" if key_variable else "") | dict(headers)).items():
+        has_variable = "$" in value and name not in headers
+        words += ["-H", f'"{name}: {value}"' if has_variable else _word(f"{name}: {value}")]
+    if request.body is None:
+        return " ".join(words)
+    body = _word(request.body if isinstance(request.body, str) else json.dumps(request.body, separators=(",", ":")))
+    if len(body.encode()) > _LONGEST_ARGUMENT:
+        return " ".join(["printf", "%s", body, "|", *words, "--data-binary", "@-"])
+    return " ".join([*words, "--data-raw", body])
+
+
+def _word(text: str) -> str:
+    if text.isprintable():
+        return shlex.quote(text)
+    data = text.encode(errors="surrogatepass")
+    return "$'" + re.sub(rb"[^ -~]|['\\]", lambda byte: b"\\%03o" % byte[0][0], data).decode() + "'"
