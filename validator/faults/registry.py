@@ -1,9 +1,10 @@
 """The catalogue of faults."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from ..catalogue import suggest
 from ..dialects import DIALECTS
 from .wire import Wire
 
@@ -56,6 +57,16 @@ def gate_fault(
     effect: Effect = Effect.DAMAGED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
 ) -> Callable[[Edit], Edit]:
     return _registrar(GATE_FAULTS, effect, rule, dialects)
+
+
+def faults_named(names: Iterable[str]) -> list[Fault]:
+    """For `--inject`, where a comma also separates names. Raises ValueError."""
+    names = [name.strip() for text in names for name in text.split(",")]
+    for name in names:
+        if name not in FAULTS:
+            hint = suggest(name, FAULTS) or f" The faults are: {', '.join(sorted(FAULTS))}."
+            raise ValueError(f"There is no fault {name!r} to inject.{hint}")
+    return [FAULTS[name] for name in dict.fromkeys(names)]
 
 
 def _registrar(
