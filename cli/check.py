@@ -11,6 +11,7 @@ from ..validator.jsontext import Json
 from .check_report import Checked, checked_as_json, checked_as_junit, checked_as_markdown, checked_as_text
 from .failure import STATUS, Failure
 from .files import input_options, read_exchanges, read_request, remark
+from .html_report import checked_as_html
 from .options import rule_options
 from .outputs import output_options, planned_reports, write_output
 from .progress import with_progress
@@ -21,6 +22,7 @@ _FORMATS: dict[str, Callable[[Checked], str]] = {
     "json": checked_as_json,
     "junit": checked_as_junit,
     "markdown": checked_as_markdown,
+    "html": checked_as_html,
 }
 
 

@@ -1,7 +1,6 @@
 """`wirelint proxy`."""
 
 import asyncio
-import os
 import signal
 import socket
 import sys
@@ -12,20 +11,25 @@ from typing import Any
 import click
 
 from ..proxy.access import holds_key, is_loopback
-from ..proxy.listener import listen, new_loop, raise_file_limit, url_of
+from ..proxy.inspector.routes import Inspector
+from ..proxy.inspector.store import Store
+from ..proxy.listener import new_loop, raise_file_limit, url_of
 from ..proxy.notices import notices_to
 from ..proxy.recorder import Recorder, Recording
 from ..proxy.service import Service
 from ..proxy.settings import Settings
 from ..proxy.upstream import parse_upstream
 from ..validator import Level, Policy
+from ..validator.jsontext import Json
 from .bundled import bundled_backend
 from .failure import Failure
 from .options import rule_options
 from .proxy_flags import proxy_flags, read_recording, read_settings, with_short_variables
 from .proxy_log import Log
 from .report import count_of
+from .serving import inspector_token, listen_or_fail
 
+_INSPECTOR_MEMORY = 128 * 2**20
 _FIRST_REQUEST = (
     '{"model": "default", "stream": true, "messages": [{"role": "user", "content": "Say hi"}], "max_tokens": 16}'
 )
@@ -44,18 +48,19 @@ def command(policy: Policy, fail_on: Level | None, **flags: Any) -> None:
     settings, recording = read_settings(flags, policy), read_recording(flags)
     raise_file_limit()
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(settings.host, settings.port))
+        listener = stack.enter_context(listen_or_fail(settings.host, settings.port))
         if holds_key(settings) and settings.client_key is None and not is_loopback(listener.getsockname()[0]):
             raise Failure(f"anyone who can reach {settings.host} could spend the upstream's key: add --client-key-env")
-        admin = None
-        if flags["admin_port"] is not None:
-            admin = stack.enter_context(_listen(flags["admin_host"], flags["admin_port"]))
+        admin = inspector = None
+        if (admin_port := _admin_port(flags)) is not None:
+            admin = stack.enter_context(listen_or_fail(flags["admin_host"], admin_port))
+            inspector = _inspector(flags, policy, admin) if flags["inspect"] else None
         log = stack.enter_context(closing(Log(settings.mode, as_json=flags["log_format"] == "json")))
         stack.enter_context(notices_to(log.notice))
         recorder = stack.enter_context(closing(_open_recorder(recording))) if recording else None
-        if flags["upstream"] is None:
+        if is_bundled := flags["upstream"] is None:
             settings = replace(settings, upstream=stack.enter_context(bundled_backend(flags["model"])))
-        run = _Run(settings, listener, admin, log, recorder, flags["workers"], is_bundled=flags["upstream"] is None)
+        run = _Run(settings, listener, admin, log, recorder, inspector, flags["workers"], is_bundled)
         with asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(run.until_stopped())
         log.summarise()
@@ -71,6 +76,7 @@ class _Run:
     admin: socket.socket | None
     log: Log
     recorder: Recorder | None
+    inspector: Inspector | None
     workers: int
     is_bundled: bool
 
@@ -79,6 +85,8 @@ class _Run:
         service.observers.append(self.log.exchange)
         if self.recorder:
             service.observers.append(self.recorder.add)
+        if self.inspector:
+            self.inspector.watch(service, self.settings)
         loop = asyncio.get_running_loop()
 
         def on_signal(_number: int, _frame: object) -> None:
@@ -99,6 +107,8 @@ class _Run:
         lines = [f"Listening on {url}/v1 in {mode} mode, in front of {behind}"]
         if admin:
             lines.append(f"Health and metrics are at {admin}/health and {admin}/metrics")
+        if self.inspector:
+            lines.append(f"The inspector is at {admin}/")
         if self.is_bundled:
             lines.append(f"Try: curl -N {url}/v1/chat/completions -d '{_FIRST_REQUEST}'")
         self.log.listening("\n".join(lines), url=url, admin_url=admin, upstream=upstream, mode=mode.value)
@@ -113,12 +123,15 @@ class _Run:
         return {"log": self.log.dropped, "recording": self.recorder.dropped if self.recorder else 0}
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        return listen(host, port)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise Failure(f"cannot listen on {host}:{port}: {reason}") from None
+def _admin_port(flags: Json) -> int | None:
+    if flags["admin_port"] is None and flags["inspect"]:
+        return flags["port"] and (flags["port"] + 1) % 2**16
+    return flags["admin_port"]
+
+
+def _inspector(flags: Json, policy: Policy, admin: socket.socket) -> Inspector:
+    token = inspector_token("--inspect-token-env", flags["inspect_token_env"], admin)
+    return Inspector(Store(flags["inspect_memory"] or _INSPECTOR_MEMORY), policy, token)
 
 
 def _open_recorder(recording: Recording) -> Recorder:

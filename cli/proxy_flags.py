@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import re
 import ssl
 import sys
@@ -21,6 +20,7 @@ from ..validator.jsontext import Json
 from ..validator.request_repairs import RequestRepairs
 from .failure import Failure
 from .options import Command
+from .serving import key_in
 
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
 
@@ -96,6 +96,9 @@ _FLAGS = (
     ),
     click.option("--admin-port", type=_PORT, help="Serve /health and /metrics here."),
     click.option("--admin-host", default="127.0.0.1", show_default=True),
+    click.option("--inspect", is_flag=True, help="Serve the inspector on the admin port, by default --port plus 1."),
+    click.option("--inspect-token-env", metavar="NAME", help="Show it only to those with the token in this variable."),
+    click.option("--inspect-memory", type=size, help="Keep the latest exchanges that fit in this.  [default: 128M]"),
     click.option("--log-format", type=click.Choice(["text", "json"]), default="text", show_default=True),
     click.option(
         "--workers", type=click.IntRange(1, 256), default=1, show_default=True, metavar="N", help="Relaying processes."
@@ -120,6 +123,9 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         raise Failure("--model chooses the bundled backend's model, so it cannot go with --upstream")
     if flags["workers"] > 1 and sys.platform == "win32":
         raise Failure("--workers needs Linux or macOS")
+    for name in ("inspect_token_env", "inspect_memory"):
+        if flags[name] and not flags["inspect"]:
+            raise Failure(f"--{name.replace('_', '-')} needs --inspect")
     settings = Settings(
         upstream="127.0.0.1" if flags["upstream"] is None else flags["upstream"],
         mode=Mode(flags["mode"]),
@@ -130,13 +136,14 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
             {"always": True, "never": False}.get(flags["upstream_stream"]), flags["ask_usage"]
         ),
         keep_alive=flags["keep_alive"] or None,
-        keep_captures=flags["record"] is not None,
+        keep_captures=flags["record"] is not None or flags["inspect"],
+        keep_delivered=flags["inspect"] and flags["mode"] != Mode.REPORT,
         connect_timeout=flags["connect_timeout"] or math.inf,
         first_byte_timeout=flags["first_byte_timeout"] or math.inf,
         silence_timeout=flags["silence_timeout"] or math.inf,
         drain_timeout=flags["drain_timeout"],
-        upstream_key=_key("--upstream-key-env", flags["upstream_key_env"]),
-        client_key=_key("--client-key-env", flags["client_key_env"]),
+        upstream_key=key_in("--upstream-key-env", flags["upstream_key_env"]),
+        client_key=key_in("--client-key-env", flags["client_key_env"]),
         upstream_ca=flags["upstream_ca"],
         allowed_origins=frozenset(flags["allow_origin"]),
     )
@@ -158,18 +165,6 @@ def read_recording(flags: Json) -> Recording | None:
         if flags[name]:
             raise Failure(f"--{name.replace('_', '-')} needs --record FILE")
     return None
-
-
-def _key(flag: str, variable: str | None) -> str | None:
-    """The messages leave out the variable's name, in case the key itself was given in its place."""
-    if variable is None:
-        return None
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise Failure(f"{flag} takes the name of an environment variable, and that one is not set")
-    if not (key.isascii() and key.isprintable()):
-        raise Failure(f"{flag}: the key has characters that cannot go in a header")
-    return key
 
 
 def _check_upstream(settings: Settings) -> None:

@@ -24,6 +24,7 @@ from ..validator import Capture, Level, Policy
 from ..validator.jsontext import is_object, parse
 from .failure import STATUS, Failure
 from .gate_ci import run_as_junit, run_as_markdown
+from .gate_html import run_as_html
 from .gate_text import as_text, progress_line, result_line
 from .options import rule_options
 from .outputs import expect_writable, output_options, planned_reports, write_output
@@ -34,6 +35,7 @@ _FORMATS: dict[str, Callable[[Run], str]] = {
     "json": lambda run: as_json(scenarios=[outcome.to_json() for outcome in run.outcomes], summary=run.summary()),
     "junit": run_as_junit,
     "markdown": run_as_markdown,
+    "html": run_as_html,
 }
 _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..validator import Capture, Level
+from ..validator import Capture, Level, Policy
 from ..validator.jsontext import Json
 from .errors import Verdict
 from .trial import Evidence
@@ -54,6 +54,7 @@ class Run:
     stale: list[tuple[str, str]] = field(default_factory=list[tuple[str, str]])
     """The scenario and rule of each entry in the baseline that no longer fails."""
     stopped: str | None = None
+    policy: Policy = field(default_factory=Policy.default)
 
     @property
     def threshold(self) -> Level:

@@ -40,7 +40,7 @@ async def run_gate(
         if missing := next(filter(plan.names, absent), None):
             raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
         server, sessions = found[0].server, {session.wording.name: session for session in found}
-        run = Run(target.address(server.listing.base), server.model, fail_on, absent=absent)
+        run = Run(target.address(server.listing.base), server.model, fail_on, absent=absent, policy=server.policy)
         steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
         for dialect, scenario in steps:
             outcome = await _run_trial(Trial(scenario, sessions[dialect]), run, plan.requires(dialect, scenario))

@@ -30,7 +30,7 @@ def admin_app(metrics: Metrics, is_draining: Callable[[], bool]) -> web.Applicat
 
 
 @asynccontextmanager
-async def serve_admin(app: web.Application, listener: socket.socket) -> AsyncGenerator[None]:
+async def serve_app(app: web.Application, listener: socket.socket) -> AsyncGenerator[None]:
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=_SECONDS_TO_CLOSE)
     await runner.setup()
     try:

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 
-from .admin import admin_app, serve_admin
+from .admin import admin_app, serve_app
 from .metrics import Metrics
 from .record import Outcome
 from .server import Observe, Server
@@ -36,7 +36,7 @@ class Service:
             stack.push_async_callback(self.server.close)
             await self.server.start(listener)
             if admin is not None:
-                await stack.enter_async_context(serve_admin(self.admin, admin))
+                await stack.enter_async_context(serve_app(self.admin, admin))
             ready()
             await self.stopping.wait()
             waits = [asyncio.create_task(self.server.drain()), asyncio.create_task(self._hurrying.wait())]

@@ -1,0 +1,95 @@
+// The events tab: the timeline, the list of events, and the chosen one with its findings.
+
+import { duration, el, fill } from "./dom.js";
+import { drawFinding, lineOf, worstOf } from "./findings.js";
+import { Rows } from "./rows.js";
+import { Timeline, findStalls } from "./timeline.js";
+import { drawBytes, drawLine, layOut, unified } from "./wire.js";
+
+const STEP_HEIGHT = 24;
+const STEP_NAMES = { head: "Response head", end: "End of the response", body: "Body", comment: "Between events" };
+
+export class EventsTab {
+  constructor({ steps, findings, mode }) {
+    Object.assign(this, { steps, mode, panel: el("div.event", { tabindex: 0, "aria-label": "Event" }) });
+    for (const finding of findings) (steps[finding.step].findings ??= []).push(finding);
+    steps.forEach((step, at) => {
+      step.index = at;
+      step.level = step.findings && worstOf(step.findings.map(({ level }) => level));
+    });
+    this.timeline = new Timeline(steps, findStalls(steps), (at) => this.rows.select(at));
+    const box = el("div", { id: "steps", "aria-label": "Events" });
+    this.rows = new Rows(box, { height: STEP_HEIGHT, draw: drawStep, onSelect: (step) => this.#open(step) });
+    this.rows.show(steps);
+    this.node = el("div.events", this.timeline.node, box, this.panel);
+  }
+
+  // Moves to the next or the previous finding or stall, going round at the ends.
+  hop(direction) {
+    const marked = this.steps.filter((step) => step.findings || step.stall).map((step) => step.index);
+    if (direction < 0) marked.reverse();
+    const next = marked.find((at) => Math.sign(at - this.rows.index) === direction) ?? marked[0];
+    if (next != null) this.rows.select(next);
+  }
+
+  #open(step) {
+    const { raw, delivered, findings = [] } = step;
+    const lines = delivered == null ? layOut(raw) : unified(layOut(raw ?? ""), layOut(delivered));
+    const nodes = lines.map((line) => [drawLine(line)]);
+    const unplaced = [];
+    for (const finding of findings) {
+      const place = nodes[lineOf(finding, lines)];
+      place?.[0].classList.add("pinned", finding.level);
+      (place ?? unplaced).push(drawFinding(finding, this.mode));
+    }
+    fill(this.panel, this.#heading(step), unplaced, el("div.code", nodes), this.#bytes(step));
+    this.panel.scrollTop = 0;
+    const pinned = !unplaced.length && this.panel.querySelector(".pinned");
+    if (pinned) this.panel.scrollTop = pinned.offsetTop - this.panel.clientHeight / 3;
+    this.timeline.point(step.index);
+  }
+
+  #heading(step) {
+    const name = step.number ? `Event ${step.number.toLocaleString("en")}` : STEP_NAMES[step.kind];
+    const change = changeOf(step);
+    const how = this.mode ? `in ${this.mode} mode` : "if repaired";
+    return el(
+      "h3",
+      step.raw == null ? "New event" : (name ?? "Unfinished event"),
+      step.at != null && el("small", `at ${duration(step.at)}`),
+      step.stall && el("small.warning", `after ${duration(step.gap)} of silence`),
+      change && el(`span.change.${change}`, `${change} ${how}`),
+    );
+  }
+
+  #bytes({ kind, raw, delivered }) {
+    if (kind === "head" || kind === "end") return null;
+    const side = (label, wire, other, change) => [
+      el("h5", label),
+      wire ? drawBytes(wire, other, change) : el("p.remark", "Nothing"),
+    ];
+    if (delivered == null) return side("Bytes", raw);
+    return [
+      side("Upstream bytes", raw, delivered, "removed"),
+      side(this.mode ? "Delivered bytes" : "Bytes that repair mode would deliver", delivered, raw ?? "", "added"),
+    ];
+  }
+}
+
+export function changeOf({ raw, delivered }) {
+  if (delivered == null) return null;
+  return raw == null ? "added" : delivered ? "changed" : "dropped";
+}
+
+function drawStep(step) {
+  const change = changeOf(step);
+  return el(
+    `div.step.${step.level ?? ""}.${change === "dropped" ? "gone" : ""}`,
+    el("span.number", step.number ?? (step.raw == null ? "+" : "")),
+    el(`span.kind.k-${step.kind}`, step.kind),
+    el("span.gist", step.gist.replaceAll("\n", "\\n")),
+    step.level && el("span.level", step.level),
+    change && el(`span.change.${change}`, change),
+    step.stall ? el("span.time.stall", `+${duration(step.gap)}`) : step.at != null && el("span.time", duration(step.at)),
+  );
+}

@@ -1,0 +1,69 @@
+// What leaves the page: a capture as a file, and a curl line or a bug report on the clipboard.
+
+import { byId, el, fill } from "./dom.js";
+
+export const EXPORTS = [
+  { name: "capture", label: "Capture", key: "s", hint: "Save the exchange as it is, unmasked" },
+  { name: "curl", label: "curl", key: "c", hint: "Copy a command that repeats the request" },
+  { name: "report", label: "Bug report", key: "b", hint: "Copy a report in Markdown, with the text masked" },
+];
+
+const ADVICE = {
+  curl: "It has the real prompt. Set $API_KEY if the server needs a key, and $SERVER to its origin if the line uses it.",
+  report: "Prompts and replies are masked. Ids, model and tool names, schema keys and stop strings are not, so read it first.",
+};
+
+export async function runExport(source, row, name) {
+  const stem = row.name.replace(/[^\w.-]+/g, "-").replace(/^[-.]+|-+$/g, "") || "exchange";
+  const fileOf = (part, file) => source.part(row, part).then((text) => save(text, file), showFailure);
+  if (name === "capture") return fileOf(name, `wirelint-${stem}.jsonl`);
+  try {
+    const text = await source.part(row, name);
+    const buttons = name === "report" && [
+      el("button", { onclick: () => fileOf("masked", "exchange.jsonl") }, "Save masked capture"),
+      el("button", { onclick: () => save(text, `wirelint-${stem}.md`) }, "Save report"),
+    ];
+    const showAndCopy = async () => {
+      fill(byId("export-note"), el("b", (await copy(text)) ? "Copied. " : "Copy it from here. "), ADVICE[name]);
+    };
+    const title = EXPORTS.find((one) => one.name === name).label;
+    openDialog(title, text, [buttons, el("button", { onclick: showAndCopy }, "Copy")]);
+    await showAndCopy();
+  } catch (error) {
+    showFailure(error);
+  }
+}
+
+function showFailure(error) {
+  openDialog("That did not work", null, []);
+  fill(byId("export-note"), error.message);
+}
+
+function openDialog(title, text, buttons) {
+  const [dialog, area] = [byId("export"), byId("export-text")];
+  const close = el("button.primary", { onclick: () => dialog.close() }, "Close");
+  fill(byId("export-title"), title);
+  fill(byId("export-note"));
+  fill(byId("export-actions"), buttons, close);
+  area.hidden = text == null;
+  area.value = text ?? "";
+  if (!dialog.open) dialog.showModal();
+  area.scrollTop = 0;
+  close.focus();
+}
+
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    byId("export-text").select(); // Over plain HTTP from another machine there is no clipboard API.
+    return document.execCommand("copy");
+  }
+}
+
+function save(text, file) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  el("a", { href, download: file }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

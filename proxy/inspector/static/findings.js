@@ -1,0 +1,50 @@
+// A finding in full, and the line of an event that it belongs under.
+
+import { el } from "./dom.js";
+
+export const LEVELS = ["error", "warning", "note"];
+
+export const worstOf = (levels) => LEVELS.find((level) => levels.includes(level));
+
+const OUTCOMES = {
+  silent: "silently wrong",
+  "silent-finish": "wrong finish",
+  "silent-usage": "wrong usage",
+  flagged: "flags the call",
+  ok: "unaffected",
+};
+
+export function drawFinding(finding, mode) {
+  const { level, rule, count, message, why, repair, clients } = finding;
+  return el(
+    `section.finding.${level}`,
+    el("h4", el("span.level", level), el("code", rule), count > 1 && el("small", `first of ${count.toLocaleString("en")}`)),
+    el("p.message", message),
+    el(
+      "dl",
+      [el("dt", "Why"), el("dd", why)],
+      repair && [el("dt", mode === "repair" ? "Repaired" : "Repair"), el("dd", repair)],
+      clients.length > 0 && [el("dt", "Clients"), el("dd", drawClients(clients))],
+    ),
+  );
+}
+
+// Clients that do the same, in the same words, share a line.
+function drawClients(clients) {
+  const groups = Map.groupBy(clients, ({ outcome, words }) => `${outcome} ${words}`);
+  const lines = [...groups.values()].map((group) => {
+    const { outcome, words } = group[0];
+    const label = el(`b.${outcome === "ok" ? "clean" : "error"}`, OUTCOMES[outcome] ?? outcome);
+    return el("li", label, " ", group.map(({ client }) => client).join(", "), words && el("q", words));
+  });
+  return el("ul.clients", lines);
+}
+
+// A finding names only a key, which may stand in several places. -1 means that it stands in none.
+export function lineOf(finding, lines) {
+  const isAboutCalls = /tool|call/.test(finding.rule);
+  const fit = ({ change, value, depth }) =>
+    (change ? 100 : 0) + (value && finding.message.includes(value) ? 50 : 0) + (isAboutCalls ? depth : -depth);
+  const places = [...lines.keys()].filter((at) => finding.field && lines[at].key === finding.field);
+  return places.reduce((best, at) => (fit(lines[at]) > fit(lines[best]) ? at : best), places[0] ?? -1);
+}
