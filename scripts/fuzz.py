@@ -15,11 +15,15 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 with atheris.instrument_imports(include=["wirelint"]):
     from tests.support.mutations import mutate
+    from tests.support.pastes import ANY, DOUBTFUL, STREAM, as_bytes
     from tests.support.streams import cut_at, run
+    from tests.validator.test_recorders import FORMS
     from wirelint.validator import CaptureError, read_captures, repair, rules
     from wirelint.validator.examples import wrong_example
+    from wirelint.validator.files import read_file
 
 EXAMPLES = [wrong_example(rule) for rule in rules().values() if rule.example]
+TRACE = "* Trying\n> POST /v1/messages HTTP/1.1\n< HTTP/1.1 200\n< a: b\n<\n2\r\n{}\r\ncurl: (18) closed\n"
 
 
 class Chance:
@@ -42,7 +46,7 @@ def check_reply(capture) -> None:
 
 def check_file(data: bytes) -> None:
     with suppress(CaptureError):
-        for capture in read_captures(data):
+        for capture in read_file(data, partial=len(data) % 4 == 0).captures:
             repaired, result = repair(capture)
             assert "internal-error" not in [finding.rule for finding in result.findings], result
             read_captures(repaired.to_line())
@@ -65,5 +69,8 @@ with tempfile.TemporaryDirectory() as corpus:
     for number, example in enumerate(EXAMPLES):
         for target, seed in enumerate([example.response.body, example.to_line(), bytes(range(40))]):
             Path(corpus, f"{target}-{number}").write_bytes(bytes([target, number]) + seed)
+    pastes = [damage(EXAMPLES[0].response.body.decode()) for damage in (ANY | STREAM | DOUBTFUL).values()]
+    for number, seed in enumerate([*pastes, *FORMS.values(), TRACE]):
+        Path(corpus, f"file-{number}").write_bytes(b"\1\0" + as_bytes(seed))
     atheris.Setup([*sys.argv, corpus], fuzz)
     atheris.Fuzz()

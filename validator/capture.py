@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -123,6 +124,8 @@ def _read_response(data: Json) -> Response:
     extra = dict(data)
     status, headers = extra.pop("status", 200), extra.pop("headers", None) or Json()
     end, silence = extra.pop("end", None) or "clean", extra.pop("silence", 0)
+    if isinstance(status, str | float) and re.fullmatch(r"[0-9]{3}(\.0)?", str(status)):
+        status = int(float(status))
     if status is not None and not is_count(status):
         raise CaptureError(f'"status" is {quote(status)}; expected a number')
     if not is_object(headers):

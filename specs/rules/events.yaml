@@ -172,6 +172,7 @@ final-output-differs:
 delta-type-wrong:
   level: error
   basis: documented
+  needs: [whole]
   dialects: [messages]
   field: delta
   summary: A delta is addressed to a block of another kind.

@@ -4,8 +4,10 @@ import gzip
 import json
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.support.cli import wirelint
 from tests.support.streams import exchange, raw, text
@@ -108,10 +110,10 @@ def test_a_torn_last_line_is_said_and_the_rest_checked():
     ("data", "cause"),
     [
         (b"", "input is empty"),
-        (b"\x89PNG\r\n", "neither captures, an event stream nor a JSON body"),
+        (b"\x89PNG\r\n", "input holds nothing to check"),
         (gzip.compress(lines(SOUND))[:-20], "gzip data is cut short"),
         (lines(SOUND) + b"oops\n" + lines(SOUND), "input:2: the line is not JSON"),
-        (lines(SOUND)[:-40], "input:1: the capture is not valid JSON"),
+        (lines(SOUND)[:-40], "input:1: the last line is cut short"),
         (lines(SOUND).replace(b'"clean"', b'"torn"'), 'input:1: "end" is "torn"'),
         (lines(SOUND).replace(b"200", b'"OK"'), '"status" is "OK"'),
         (lines(replace(SOUND, extra={"version": 99})), "upgrade wirelint"),
@@ -122,7 +124,7 @@ def test_bad_input_is_status_2_with_its_cause(data, cause):
     assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
 
 
-@pytest.mark.parametrize("arguments", [["missing"], ["."], ["input", "--request=input"], ["input", "--output=a/b"]])
+@pytest.mark.parametrize("arguments", [["missing"], ["input", "--request=input"], ["input", "--output=a/b"]])
 def test_a_file_that_cannot_be_used_is_status_2(arguments):
     saved(SOUND.response.body)
     assert wirelint("check", *arguments).exit_code == 2
@@ -156,3 +158,73 @@ def test_rules_lists_the_catalogue():
 def test_the_rule_reference_is_up_to_date():
     reference = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
     assert reference == wirelint("rules", "--format=markdown").stdout, "run `just docs`"
+
+
+def test_a_damaged_line_is_named_and_the_rest_checked_but_never_passed():
+    result = wirelint("check", saved(lines(SOUND) + b'{"name": "torn\n' + lines(SOUND)))
+    assert (result.exit_code, result.stderr) == (2, "Error: input:2: the line is not JSON\n")
+    assert result.stdout.endswith("2 exchanges: 2 clean\n")
+    assert wirelint("check", saved(b"oops\n" + lines(NO_FINISH))).exit_code == 1
+
+
+def test_repair_keeps_a_damaged_line_in_its_place():
+    data = lines(SOUND) + b"oops\n" + lines(SOUND)
+    result = wirelint("repair", saved(data))
+    assert (result.exit_code, result.stdout_bytes) == (2, data)
+
+
+def test_a_file_that_cannot_be_read_does_not_stop_the_others():
+    result = wirelint("check", "missing", saved(lines(SOUND)))
+    assert (result.exit_code, "cannot read missing" in result.stderr, "1 clean" in result.stdout) == (2, True, True)
+
+
+def test_a_folder_is_read_in_order_and_its_other_files_skipped():
+    Path("tapes/inner").mkdir(parents=True)
+    saved(b"# Notes", "tapes/README.md")
+    assert wirelint("check", "tapes").exit_code == 2
+    saved(NO_FINISH.response.body, "tapes/inner/a.sse")
+    saved(gzip.compress(lines(SOUND)), "tapes/z.jsonl.gz")
+    saved(NO_FINISH.response.body, "tapes/.hidden")
+    assert found("tapes") == [[], ["finish-reason-missing"]]
+    assert "Skipped: tapes/README.md" in wirelint("check", "tapes").stderr
+
+
+def test_input_of_which_nothing_can_be_judged_is_no_pass():
+    result = wirelint("check", saved(lines(EMBEDDING, EMBEDDING)), "--fail-on=never")
+    assert (result.exit_code, "not checked: test, test: not a route" in result.stdout) == (2, True)
+
+
+def test_the_rules_that_lack_the_request_are_named():
+    assert "finish-at-limit" in wirelint("check", saved(SOUND.response.body)).stdout
+    [bare] = json.loads(wirelint("check", "input", "--format=json", "--ignore=usage").stdout)["exchanges"]
+    assert ("tool-undeclared" in bare["not_applied"], "usage-missing" in bare["not_applied"]) == (True, False)
+    assert "not applied" not in wirelint("check", saved(lines(SOUND))).stdout
+
+
+def test_an_excerpt_is_told_of_partial():
+    result = wirelint("check", saved(exchange("text", "text").response.body))
+    assert (result.exit_code, "use --partial" in result.stdout) == (1, True)
+    assert wirelint("check", "input", "--partial").exit_code == 0
+
+
+def test_a_long_run_shows_progress(monkeypatch):
+    monkeypatch.setattr("wirelint.cli.progress._SECONDS_BEFORE_THE_FIRST", 0)
+    assert "Checking: 0 of 2" in wirelint("check", saved(lines(SOUND, SOUND))).stderr
+
+
+def test_several_formats_come_from_one_run_and_wire_text_stays_text_in_each():
+    hostile = replace(exchange("role", text("a", id="]]></x>\x00```\n# <b>"), "stopped"), name="`<i>\x0b")
+    data = lines(hostile, ROLE_AGAIN, EMBEDDING) + b"oops\n"
+    formats = ["--format=junit", "--output=report.xml", "--format=markdown", "--output=report.md", "--format=text"]
+    result = wirelint("check", saved(data), *formats)
+    assert (result.exit_code, "id-changed" in result.stdout) == (1, True)
+    suites = ElementTree.parse("report.xml").getroot()
+    assert [suites.get(key) for key in ("tests", "failures", "skipped", "errors")] == ["4", "1", "1", "1"]
+    assert "]]></x>" in suites.find(".//failure").text
+    page = MarkdownIt().render(Path("report.md").read_text())
+    assert ("<h2>wirelint: fail" in page, "<b>" in page, "<i>" in page, "&lt;b&gt;" in page) == (
+        True,
+        False,
+        False,
+        True,
+    )

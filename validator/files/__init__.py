@@ -11,10 +11,12 @@ from .contents import Damage, File, NothingToCheck
 from .encoding import as_utf8, inflate
 from .har import is_har, read_har
 from .lines import is_capture_list, read_capture_list, read_lines
+from .pasted import fenced_blocks
 from .saved import read_saved
 
 __all__ = ["Damage", "File", "NothingToCheck", "as_utf8", "read_captures", "read_file"]
 
+_START_OF_RECORDS = re.compile(rb"\s*(\[?\s*\{|---|[a-z_]+:)")
 _BROKEN_DOCUMENT = re.compile(rb'\[?\s*\{\s*"(log|interactions|http_interactions|request|response|dialect)"\s*:')
 
 
@@ -36,13 +38,25 @@ def read_file(data: bytes, name: str = "input", request: Json | None = None, *, 
     text = data.removeprefix(BOM)
     if not text or text.isspace():
         raise NothingToCheck(f"{name} is empty")
-    file = _read_records(text, name) or read_saved(data, name, request, partial=partial)
+    file = (
+        _read_fenced_records(text, name)
+        or _read_records(text, name)
+        or read_saved(data, name, request, partial=partial)
+    )
     for at, entry in enumerate(file.entries):
         if isinstance(entry, Capture):
             if request is not None and entry.request.body is None:
                 entry = entry.with_request(request)
             file.entries[at] = replace(entry, caveats=replace(entry.caveats, is_excerpt=True)) if partial else entry
     return file
+
+
+def _read_fenced_records(text: bytes, name: str) -> File | None:
+    """A capture in a bug report. It says more than any bytes that the report quotes beside it."""
+    if _START_OF_RECORDS.match(text):
+        return None
+    files = [_read_records(block.text, f"{name}#{number}") for number, block in enumerate(fenced_blocks(text), 1)]
+    return File(entries) if (entries := [entry for file in files if file for entry in file.entries]) else None
 
 
 def _read_records(text: bytes, name: str) -> File | None:

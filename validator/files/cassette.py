@@ -25,11 +25,8 @@ _MAX_DEPTH = 200
 _MAX_NODES_A_BYTE = 20
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # pyright: ignore[reportUntypedBaseClass]
-    """Reads a node with a language's own tag, such as `!!python/tuple` or `!binary`, as plain data."""
-
-
 def _construct_plainly(loader: Any, tag: str, node: Any) -> Any:
+    """Read a node with a language's own tag, such as `!!python/tuple` or `!binary`, as plain data."""
     if isinstance(node, yaml.MappingNode):
         return loader.construct_mapping(node, deep=True)
     if isinstance(node, yaml.SequenceNode):
@@ -37,7 +34,7 @@ def _construct_plainly(loader: Any, tag: str, node: Any) -> Any:
     return from_base64(node.value) if tag.endswith("binary") else node.value
 
 
-_LOADER: Any = _Loader
+_LOADER: Any = type("CassetteLoader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
 _LOADER.add_multi_constructor("", _construct_plainly)
 
 

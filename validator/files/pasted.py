@@ -9,31 +9,36 @@ from ..jsontext import Json, is_object, parse, split_value
 LONGEST_REQUEST = 200_000
 """Bytes of pasted text that are searched for a request."""
 
-_FENCE = re.compile(rb"^[ \t>]*(?:[-*] +)?(```+|~~~+)(?:[\w+ -]*\r?\n)?(.*?)(?:\1[`~]*[ \t]*\r?$|\Z)", re.M | re.S)
-_MARGIN = re.compile(rb"^([ \t>]*)(?=(?:< )?HTTP/\d|data:|event:|\{)", re.M)
+_FENCE = re.compile(
+    rb"^[ \t>]*(?:[-*] +)?(```+|~~~+)(?:[\w+ -]*\r?\n|(?=data:|\{))(.*?)(?:\1[`~]*[ \t]*\r?$|\Z)", re.M | re.S
+)
+_MARGIN = re.compile(rb"^([ \t>]*)((?:< )?HTTP/\d|data:|event:|\{)", re.M)
 _FIELD_AT_THE_EDGE = re.compile(rb"(?:\A|\n)(?:data:|event:|\{)")
-_LOGGED_FIELD = re.compile(rb"^[^\n]*?[ \t|\]](?=data: ?[{\[]|event: ?[\w.]+\r?$)([^\n]*\n?)", re.M)
+_LOGGED_FIELD = re.compile(rb"^[^\n]*?[ \t|\]](?=data: ?[{\[]|event: ?[\w.]+\r?$)([^\r\n]*)", re.M)
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 _REPR = re.compile(rb"^[ \t]*(b'.*'|b\".*\"|'(?:data|event):.*'|\"(?:data|event):.*\"),?\r?$", re.M)
 _REQUEST_START = re.compile(r"""(?:^\s*|(?:-d|--data[\w-]*|--json)[ =]\$?['"])(?=\{)""", re.M)
+_OF_A_REPLY = frozenset({"choices", "output", "object", "type", "error"})
 _CONVERSATION = ("messages", "input", "prompt")
 
 
 @dataclass(frozen=True)
 class Block:
-    """`line` is where the block begins in its file, and `undone` what had to be taken off it."""
+    """`undone` says what had to be taken off the text."""
 
     text: bytes
-    line: int = 1
     undone: tuple[str, ...] = ()
 
 
 def blocks_in(text: bytes) -> list[Block]:
     """The code blocks, then the text as a whole for a reply that stands outside them."""
-    fences = [*_FENCE.finditer(text)] if b"```" in text or b"~~~" in text else []
-    blocks = [Block(fence[2], text.count(b"\n", 0, fence.start(2)) + 1, ("code fences",)) for fence in fences]
-    outside = Block(_FENCE.sub(b"", text) if fences else text)
-    return [_unwrapped(block) for block in [*blocks, outside]]
+    blocks = fenced_blocks(text)
+    return [*blocks, _unwrapped(Block(_FENCE.sub(b"", text) if blocks else text))]
+
+
+def fenced_blocks(text: bytes) -> list[Block]:
+    fences = _FENCE.finditer(text) if b"```" in text or b"~~~" in text else ()
+    return [_unwrapped(Block(fence[2], ("code fences",))) for fence in fences]
 
 
 def _unwrapped(block: Block) -> Block:
@@ -48,7 +53,7 @@ def _unwrapped(block: Block) -> Block:
         if (changed := undo(text)) != text:
             text = changed
             undone.append(what)
-    return Block(text, block.line, tuple(undone))
+    return Block(text, tuple(undone))
 
 
 def _without_colours(text: bytes) -> bytes:
@@ -68,25 +73,29 @@ def _without_quoting(text: bytes) -> bytes:
     except (ValueError, SyntaxError, RecursionError):
         return text
     pieces = [value if isinstance(value, bytes) else str(value).encode(errors="surrogatepass") for value in values]
-    return (b"" if any(b"\n" in piece for piece in pieces) else b"\n").join(pieces) or text
+    are_lines = all(re.fullmatch(rb"((data|event|id|retry)?:.*)?", piece) for piece in pieces)
+    return (b"\n" if are_lines else b"").join(pieces) or text
 
 
 def _without_margin(text: bytes) -> bytes:
     """Indentation, or a quotation's `>`. Copying often loses that of the first line."""
     if not (text[:1] in b" \t>" or re.search(rb"\n[ \t>]", text)):
         return text
-    margins = _MARGIN.findall(text)
-    if margins and b"data:" in text and b"HTTP/" not in text:
-        return re.sub(rb"(?m)^[ \t>]+", b"", text) if any(margins[1:] or margins) else text
-    if not margins or not margins[0]:
-        return text
-    return re.sub(rb"(?m)^(?:%s|%s[ \t]*(?=\r?$))" % (margins[0], margins[0].rstrip()), b"", text)
+    starts: list[tuple[bytes, bytes]] = _MARGIN.findall(text)
+    of_heads = [margin for margin, start in starts if b"HTTP" in start]
+    of_fields = [margin for margin, start in starts if start.endswith(b":")]
+    if of_fields and not of_heads:
+        return re.sub(rb"(?m)^[ \t>]+", b"", text) if any(of_fields) else text
+    # In a trace `>` is curl's own, and indented JSON must keep the rest of its indentation.
+    margin = max(of_heads[:1] + of_fields[:2] or [margin for margin, _ in starts[:1]] or [b""], key=len)
+    return re.sub(rb"(?m)^(?:%s|%s[ \t]*(?=\r?$))" % (margin, margin.rstrip()), b"", text) if margin else text
 
 
 def _without_log_prefixes(text: bytes) -> bytes:
     if _FIELD_AT_THE_EDGE.search(text):
         return text
-    return b"".join(_LOGGED_FIELD.findall(text)) or text
+    fields = _LOGGED_FIELD.findall(text)
+    return b"".join(line + (b"\n\n" if line.startswith(b"data:") else b"\n") for line in fields) or text
 
 
 def request_in(text: bytes) -> Json | None:
@@ -101,4 +110,4 @@ def request_in(text: bytes) -> Json | None:
 
 
 def is_request(value: object) -> bool:
-    return is_object(value) and any(key in value for key in _CONVERSATION) and not {"choices", "output"} & set(value)
+    return is_object(value) and any(key in value for key in _CONVERSATION) and _OF_A_REPLY.isdisjoint(value)

@@ -25,7 +25,7 @@ _SIGN_OF_A_REPLY = re.compile(
     re.M,
 )
 _ANOTHER_STREAM = re.compile(
-    rb'\[DONE\]\s*\n(?=data: ?\{[^\n]*"role")|\n(?=event: ?(?:message_start|response\.created)\b)'
+    rb'\n(?:data: ?\[DONE\]\s*\n(?=data: ?\{[^\n]*"role")|(?=event: ?(?:message_start|response\.created)\b))'
 )
 _ID = re.compile(rb'"id": ?"([^"]+)"')
 _HEADER_IN_TEXT = re.compile(rb"""([\w-]+)["']?: ["']?([^"'\r\n]+)""")
@@ -149,6 +149,4 @@ def _why_not(text: bytes) -> str:
         return "holds a request and no reply; give a request with --request"
     if _SIGN_OF_A_REPLY.search(text) and has_dots_for_values(text):
         return "holds only JSON that was shortened with dots; nothing in it can be checked"
-    return (
-        "holds nothing to check: no captures, HAR or cassette, and no stream or body in a dialect that wirelint knows"
-    )
+    return "holds nothing to check: no captures, HAR or cassette, and no stream or body in a known dialect"

@@ -30,6 +30,8 @@ class Tidied:
         self.undone: list[str] = []
         self.after_gap: bytes | None = None
         self._is_pasted = is_pasted
+        if is_excerpt:
+            self._undo("an event that is cut short", self._without_cut_start)
         self._undo("the text around the reply", self._without_preamble)
         if self.text.startswith((b"{", b"[")):
             self._undo("the text around the reply", self._without_text_after_json)
@@ -43,7 +45,7 @@ class Tidied:
         self._undo("what stands for a part left out", self._without_gaps)
         self._undo("the text around the reply", self._without_postscript)
         if is_excerpt:
-            self._undo("a last line that is cut short", self._without_cut_end)
+            self._undo("an event that is cut short", self._without_cut_end)
 
     def _undo(self, what: str, changed: Callable[[], bytes]) -> None:
         if (text := changed()) != self.text:
@@ -134,6 +136,15 @@ class Tidied:
         is_prose = any(line.strip() and not _FIRST_LINE.match(line) for line in rest.splitlines())
         is_over = _is_whole(last[5:]) or last.endswith((b"\n\n", b"\r\n\r\n"))
         return self.text[: start + len(last)] if is_prose and is_over and last.startswith(b"data:") else self.text
+
+    def _without_cut_start(self) -> bytes:
+        """An excerpt is read from its first whole event."""
+        text = b"\n" + self.text
+        are_named = text.count(b"\nevent:") >= max(text.count(b"\ndata:") - 1, 1)
+        start = text.find(b"\nevent:" if are_named else b"\ndata:")
+        if start < 0:
+            return self.text if parse(self.text) or _is_whole(self.text.strip().partition(b"\n")[0]) else b""
+        return self.text[start:]
 
     def _without_cut_end(self) -> bytes:
         start = self.text.rstrip().rfind(b"\n") + 1

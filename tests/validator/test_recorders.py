@@ -1,0 +1,128 @@
+"""HAR files and cassettes."""
+
+import base64
+import gzip
+import json
+
+import pytest
+import yaml
+
+from tests.support.streams import exchange
+from wirelint.validator import CaptureError, End, check, read_captures
+from wirelint.validator.files import read_file
+
+KEY = "sk-0123456789abcdef"
+URL = f"https://me:password@example.test/openai/v1/chat/completions?api-key={KEY}"
+LIMITED = exchange("call", "called", request={"max_tokens": 3})
+REQUEST, BODY = json.dumps(LIMITED.request.body), LIMITED.response.body
+PACKED = base64.b64encode(gzip.compress(BODY)).decode()
+STREAM = {"Content-Type": ["text/event-stream"], "Set-Cookie": [f"session={KEY}"], "Content-Encoding": ["gzip"]}
+
+
+def har(content, *, entry=None, **response):
+    headers = [{"name": name, "value": values[0]} for name, values in STREAM.items()]
+    request = {"method": "POST", "url": URL, "postData": {"text": REQUEST}}
+    request["headers"] = [{"name": "Authorization", "value": f"Bearer {KEY}"}]
+    response = {"status": 200, "headers": headers, "content": content} | response
+    return json.dumps({"log": {"entries": [{"request": request, "response": response, **(entry or {})}]}}, indent=1)
+
+
+def cassette(response, key="interactions", **request):
+    request = {"method": "post", "uri": URL, "body": REQUEST, "headers": {"authorization": [KEY]}} | request
+    return {key: [{"request": request, "response": {"status": {"code": 200}, "headers": STREAM} | response}]}
+
+
+def paired(document):
+    [interaction] = document["interactions"]
+    return {"requests": [interaction["request"]], "responses": [interaction["response"]]}
+
+
+FORMS = {
+    "har": har({"text": BODY.decode()}),
+    "har in base64": har({"text": PACKED, "encoding": "base64"}),
+    "har with events": har(
+        {"size": 0},
+        entry={"_eventSourceMessages": [{"data": line[6:].decode()} for line in BODY.split(b"\n\n")]},
+    ),
+    "vcrpy": yaml.dump(cassette({"body": {"string": BODY.decode()}})),
+    "vcrpy, compressed": yaml.dump(cassette({"body": {"string": gzip.compress(BODY)}}, body=REQUEST.encode())),
+    "vcrpy as json": json.dumps(cassette({"body": {"string": BODY.decode()}})),
+    "vcrpy with httpx": yaml.dump(cassette({"status": None, "status_code": 200, "content": BODY.decode()})),
+    "python's tags": yaml.dump(cassette({"body": {"string": BODY}, "version": (1, 1), "kind": range(2)})),
+    "parsed request": yaml.dump(cassette({"body": {"string": BODY}}, body=None, parsed_body=LIMITED.request.body)),
+    "two lists": yaml.dump(paired(cassette({"body": {"string": BODY}}))),
+    "betamax": json.dumps(cassette({"body": {"base64_string": PACKED}}, "http_interactions", body={"string": REQUEST})),
+    "ruby": yaml.dump(cassette({"body": {"string": BODY}}, "http_interactions")).replace("!!binary", "!binary"),
+    "go": "---\nversion: 2\n" + yaml.dump(cassette({"status": "200 OK", "code": 200, "body": BODY.decode()})),
+    "in a code block": f"```yaml\n{yaml.dump(cassette({'body': {'string': BODY}}))}```",
+    "without headers": yaml.dump(cassette({"body": {"string": BODY}, "headers": {"x-other": ["1"]}})),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_exchange_is_read_with_its_request_and_without_credentials(form):
+    [capture] = read_captures(FORMS[form].encode())
+    assert [finding.rule for finding in check(capture).findings] == ["finish-at-limit"]
+    assert capture.request.path.startswith("/openai/v1/chat/completions")
+    assert (KEY.encode() in capture.to_line(), b"password" in capture.to_line()) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (har({"size": 900}), "does not hold the response's body"),
+        (har({"size": 0}, status=0), "carries no reply"),
+        (yaml.dump(cassette({"body": {"string": ""}})), "does not hold the response's body"),
+        (yaml.dump(cassette({"body": {"string": b"\x1b\xff\xfe"}, "headers": {"content-encoding": "br"}})), "'br'"),
+    ],
+)
+def test_a_body_that_the_recorder_lost_is_not_blamed_on_the_server(text, reason):
+    result = check(read_captures(text.encode())[0])
+    assert (reason in result.unchecked, result.findings) == (True, ())
+
+
+@pytest.mark.parametrize(
+    ("error", "end"), [("net::ERR_ABORTED", End.CLIENT_LEFT), ("net::ERR_INCOMPLETE_CHUNKED_ENCODING", End.CUT)]
+)
+def test_a_har_file_says_who_ended_the_exchange(error, end):
+    assert read_captures(har({"text": BODY.decode()}, _error=error).encode())[0].response.end is end
+
+
+def test_a_body_that_the_browser_shortened_is_an_excerpt():
+    def rules(size):
+        [capture] = read_captures(har({"text": BODY[:500].decode(), "size": size}).encode())
+        return [finding.rule for finding in check(capture).findings]
+
+    assert (rules(500), rules(2**21)) == (["stream-truncated"], [])
+
+
+def test_a_damaged_entry_is_named_and_the_rest_are_read():
+    document = cassette({"body": {"string": BODY}})
+    document["interactions"].insert(0, {"request": {}})
+    file = read_file(yaml.dump(document).encode(), "tape")
+    assert [damage.message for damage in file.damage] == ["tape#1: the entry lacks its request or its response"]
+    assert [capture.name for capture in file.captures] == ["tape#2"]
+
+
+ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("interactions:\n- a: [1\n", "input:3: the cassette is not valid YAML"),
+        ("interactions: " + "[" * 100_000, "nest"),
+        ("interactions: &a0 [1]\n" + ALIASES, "aliases expand too far"),
+        ("interactions: &a [*a]", "holds itself"),
+        ("interactions: [!!int x]", "cannot be read"),
+        (FORMS["har"][:-50], "damaged or cut short"),
+    ],
+)
+def test_a_broken_or_hostile_file_is_refused(text, cause):
+    with pytest.raises(CaptureError, match=cause):
+        read_captures(text.encode())
+
+
+def test_no_tag_in_a_cassette_runs_code(tmp_path):
+    text = f"x: !!python/object/apply:os.mkdir ['{tmp_path / 'made'}']\n" + FORMS["vcrpy"]
+    assert (len(read_captures(text.encode())), list(tmp_path.iterdir())) == (1, [])
