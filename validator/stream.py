@@ -117,8 +117,10 @@ class StreamReader:
             if event.data is not None:
                 self._last, self._shortcut = event, None
                 repeat = self._read_event(event)
-            if exchange.failure is not None and (exchange.strict or not is_object(event.data)):
-                event.drop()
+            if exchange.failure is not None:
+                self._shortcut = None
+                if exchange.strict or not is_object(event.data):
+                    event.drop()
             is_alone = len(exchange.outbox) == 1 and not event.holds
             self._pass_on()
             if repeat and is_alone and self._may_shortcut and exchange.failure is None:

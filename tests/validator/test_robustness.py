@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.mutations import mutate
-from tests.support.streams import by_event, exchange, run, text
+from tests.support.streams import by_event, exchange, raw, run, text
 from wirelint.validator import rules
 from wirelint.validator.chat.message import Message
 from wirelint.validator.examples import wrong_example
@@ -39,3 +39,9 @@ def test_a_bug_in_a_rule_is_reported_and_the_rest_relayed():
         assert (result.rules, result.delivered) == (["internal-error"], capture)
     assert "ZeroDivisionError" in result.findings[0].message
     assert b"[internal-error]" in run(capture, "strict").body
+
+
+def test_the_shortcut_stops_where_the_full_path_does():
+    renamed = text("a", id="other")
+    capture = exchange("role", renamed, raw("data: }\n\n"), renamed)
+    assert run(capture).findings == run(capture, shortcut=False).findings
