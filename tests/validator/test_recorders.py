@@ -54,7 +54,7 @@ FORMS = {
     "betamax": json.dumps(cassette({"body": {"base64_string": PACKED}}, "http_interactions", body={"string": REQUEST})),
     "ruby": yaml.dump(cassette({"body": {"string": BODY}}, "http_interactions")).replace("!!binary", "!binary"),
     "go": "---\nversion: 2\n" + yaml.dump(cassette({"status": "200 OK", "code": 200, "body": BODY.decode()})),
-    "in a code block": f"```yaml\n{yaml.dump(cassette({'body': {'string': BODY}}))}```",
+    "in a code block": f"```yaml\n{yaml.dump(cassette({'body': {'string': BODY}}))}\n```\n",
     "without headers": yaml.dump(cassette({"body": {"string": BODY}, "headers": {"x-other": ["1"]}})),
 }
 

@@ -33,12 +33,12 @@ class Block:
 def blocks_in(text: bytes) -> list[Block]:
     """The code blocks, then the text as a whole for a reply that stands outside them."""
     blocks = fenced_blocks(text)
-    return [*blocks, _unwrapped(Block(_FENCE.sub(b"", text) if blocks else text))]
+    return [_unwrapped(block) for block in [*blocks, Block(_FENCE.sub(b"", text) if blocks else text)]]
 
 
 def fenced_blocks(text: bytes) -> list[Block]:
     fences = _FENCE.finditer(text) if b"```" in text or b"~~~" in text else ()
-    return [_unwrapped(Block(fence[2], ("code fences",))) for fence in fences]
+    return [Block(fence[2], ("code fences",)) for fence in fences]
 
 
 def _unwrapped(block: Block) -> Block:

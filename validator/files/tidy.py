@@ -140,7 +140,8 @@ class Tidied:
     def _without_cut_start(self) -> bytes:
         """An excerpt is read from its first whole event."""
         text = b"\n" + self.text
-        are_named = text.count(b"\nevent:") >= max(text.count(b"\ndata:") - 1, 1)
+        names, data = text.count(b"\nevent:"), text.count(b"\ndata:")
+        are_named = names >= max(data - 1, 1) or (data == 1 and b'"type"' in text and b'"choices"' not in text)
         start = text.find(b"\nevent:" if are_named else b"\ndata:")
         if start < 0:
             return self.text if parse(self.text) or _is_whole(self.text.strip().partition(b"\n")[0]) else b""
