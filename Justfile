@@ -1,0 +1,46 @@
+# Recipes run in .venv, which `just install` makes.
+
+export PATH := justfile_directory() / ".venv/bin:" + env("PATH")
+
+_list:
+    @just --list --unsorted
+
+# Make .venv, with the pinned versions of all that development needs
+install:
+    python3 -m venv .venv
+    .venv/bin/pip install -c constraints.txt -e ".[dev]"
+
+# Run the tests
+test *args:
+    pytest -n 2 {{ args }}
+
+# Run ruff on all code, and strict pyright on the source
+lint:
+    ruff check
+    ruff format --check
+    pyright
+
+# Check against the real recordings and the fault cases in ../shared
+shared *args:
+    pytest -n 2 -m shared tests/shared {{ args }}
+
+# Run the property tests on many more, unseeded examples
+deep:
+    HYPOTHESIS_PROFILE=deep pytest -n 2 --timeout=0 tests/validator
+
+# Fuzz the SSE parser, the validator and the file readers
+fuzz seconds="120":
+    pip install -q atheris
+    python scripts/fuzz.py -max_total_time={{ seconds }} -timeout=10
+
+# Write docs/rules.md from the catalogue
+docs:
+    wirelint rules --format markdown > docs/rules.md
+
+# Write constraints.txt from what .venv holds
+pin:
+    pip freeze --exclude-editable > constraints.txt
+
+# Make a tool call and the turn after it with the real pi-ai, on the bundled backend (needs Node 22)
+pi-ai:
+    python -m tests.backend.pi_ai
