@@ -2,12 +2,13 @@
 
 import functools
 import math
+import os
 import re
 import ssl
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 from yarl import URL
@@ -16,6 +17,7 @@ from ..proxy.recorder import Recording
 from ..proxy.settings import Settings
 from ..proxy.upstream import parse_upstream, tls_context
 from ..validator import Mode, Policy
+from ..validator.faults import Fault, faults_named
 from ..validator.jsontext import Json
 from ..validator.request_repairs import RequestRepairs
 from .failure import Failure
@@ -74,9 +76,16 @@ _FLAGS = (
     ),
     click.option("--ask-usage", is_flag=True, help="Ask for a stream's usage, to see truncation, and strip it again."),
     click.option("--keep-alive", type=seconds, help="Send a stream's client a comment after this much silence."),
+    click.option(
+        "--inject",
+        multiple=True,
+        metavar="FAULT",
+        help="Put this fault into each reply, which then waits until it is whole. May be repeated.",
+    ),
     _timeout("connect", Settings.connect_timeout, "For a connection to the upstream. 0 means no limit."),
     _timeout("first-byte", Settings.first_byte_timeout, "For the first byte of the reply. 0 means no limit."),
     _timeout("silence", Settings.silence_timeout, "For each byte after that. 0 means no limit."),
+    _timeout("client", Settings.client_timeout, "For a client that stops sending or reading. 0 means no limit."),
     _timeout("drain", Settings.drain_timeout, "For open exchanges when stopping. 0 ends them at once."),
     click.option("--upstream-key-env", metavar="NAME", help="Replace the client's key with the one in this variable."),
     click.option("--client-key-env", metavar="NAME", help="Serve only clients that have the key in this variable."),
@@ -113,7 +122,10 @@ def proxy_flags(command: Command) -> Command:
 def with_short_variables(command: click.Command) -> click.Command:
     """WIRELINT_MODE will do for WIRELINT_PROXY_MODE, which wins if both are set."""
     for flag in command.params:
-        flag.envvar = [f"WIRELINT_{scope}{flag.name}".upper() for scope in ("PROXY_", "")]
+        names = (f"WIRELINT_{scope}{flag.name}".upper() for scope in ("PROXY_", ""))
+        # For a Service named wirelint, Kubernetes itself sets WIRELINT_PORT=tcp://10.0.0.1:8484.
+        flag.envvar = [name for name in names if not os.environ.get(name, "").startswith("tcp://")]
+        cast(click.Option, flag).allow_from_autoenv = False
     return command
 
 
@@ -136,11 +148,13 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
             {"always": True, "never": False}.get(flags["upstream_stream"]), flags["ask_usage"]
         ),
         keep_alive=flags["keep_alive"] or None,
+        faults=_faults(flags["inject"]),
         keep_captures=flags["record"] is not None or flags["inspect"],
         keep_delivered=flags["inspect"] and flags["mode"] != Mode.REPORT,
         connect_timeout=flags["connect_timeout"] or math.inf,
         first_byte_timeout=flags["first_byte_timeout"] or math.inf,
         silence_timeout=flags["silence_timeout"] or math.inf,
+        client_timeout=flags["client_timeout"] or math.inf,
         drain_timeout=flags["drain_timeout"],
         upstream_key=key_in("--upstream-key-env", flags["upstream_key_env"]),
         client_key=key_in("--client-key-env", flags["client_key_env"]),
@@ -165,6 +179,13 @@ def read_recording(flags: Json) -> Recording | None:
         if flags[name]:
             raise Failure(f"--{name.replace('_', '-')} needs --record FILE")
     return None
+
+
+def _faults(names: tuple[str, ...]) -> tuple[Fault, ...]:
+    try:
+        return tuple(faults_named(names))
+    except ValueError as error:
+        raise Failure(str(error)) from None
 
 
 def _check_upstream(settings: Settings) -> None:

@@ -8,9 +8,10 @@ from urllib.parse import unquote
 from aiohttp import web
 from multidict import CIMultiDict
 
+from ..validator.credentials import Credentials
 from ..validator.failure import Failure
 from .settings import Settings
-from .upstream import parse_upstream, url_holds_key
+from .upstream import own_headers, parse_upstream, url_holds_key
 
 _KEY_HEADERS = ("Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key")
 _DOT_SEGMENT = re.compile(r"[/\\]\.\.([/\\;?#\0]|$)")
@@ -56,6 +57,8 @@ class Access:
         self._upstream_key = settings.upstream_key
         self._client_key = settings.client_key
         self._holds_key = holds_key(settings)
+        self.own_secrets = _own_secrets(settings) if self._holds_key else None
+        """What a client must not learn from a server that quotes the request."""
 
     def allowed_origin(self, request: web.BaseRequest) -> str | None:
         origin = request.headers.get("Origin")
@@ -101,6 +104,12 @@ class Access:
         if is_from_page and not self.allowed_origin(request):
             return _refuse(403, "origin-refused", "the proxy holds a key, so a web page needs --allow-origin")
         return None
+
+
+def _own_secrets(settings: Settings) -> Credentials:
+    url = parse_upstream(settings.upstream)
+    headers = [("Authorization", f"Bearer {settings.upstream_key or ''}"), *own_headers(url).items()]
+    return Credentials(headers, url.raw_path_qs)
 
 
 def _climbs(path: str) -> bool:

@@ -5,7 +5,6 @@ import zlib
 from math import inf
 from time import monotonic
 
-import aiohttp
 from multidict import CIMultiDict
 
 from ..validator import Checker, End, Mode
@@ -15,7 +14,7 @@ from .headers import coding_of, end_to_end
 from .inflate import READABLE, Inflater
 from .record import Tape
 from .settings import Settings
-from .tap import Tap
+from .source import Source, seconds_until
 
 
 class Pump:
@@ -30,7 +29,7 @@ class Pump:
         """Why the response stopped, or never came, where the proxy knows more than how it ended."""
         self._settings = settings
         self._client = client
-        self._response: aiohttp.ClientResponse | None = None
+        self._source: Source | None = None
         self._inflater: Inflater | None = None
         self._head_deadline = inf
         self._events = 0
@@ -45,20 +44,19 @@ class Pump:
     def patience(self) -> float | None:
         return self.checker.patience if self.checker else None
 
-    async def run(self, response: aiohttp.ClientResponse) -> End:
-        self._response, self.last_byte = response, monotonic()
+    async def run(self, source: Source) -> End:
+        self._source, self.last_byte = source, monotonic()
         if self.checker:
-            self.checker.start(response.status, {"content-type": response.headers.get("Content-Type", "")})
+            self.checker.start(source.status, {"content-type": source.headers.get("Content-Type", "")})
         if self.rewrites:
             self._head_deadline = self.last_byte + self._settings.head_wait
         else:
-            await self._client.begin(response.status, response.reason, end_to_end(response.headers))
-        coding = coding_of(response.headers)
+            await self._client.begin(source.status, source.reason, source.headers)
+        coding = coding_of(source.headers)
         if coding in READABLE and coding not in ("", "identity") and (self.checker or self.tape):
             self._inflater = Inflater(coding)
-        tap = Tap(response)
-        while not tap.is_exhausted:
-            if end := await self._step(tap):
+        while not source.body.is_exhausted:
+            if end := await self._step(source):
                 return end
         return End.CLEAN
 
@@ -81,13 +79,13 @@ class Pump:
         if checker:
             if failure and end is End.CLIENT_LEFT and is_whole:
                 end = End.OPEN
-            is_own_doing = end is End.CLIENT_LEFT or (not self.rewrites and self._response is not None)
+            is_own_doing = end is End.CLIENT_LEFT or (not self.rewrites and self._source is not None)
             if failure and is_own_doing and not is_whole:
                 output = checker.interrupt(failure)
             output += checker.close(end, silence=monotonic() - self.last_byte, problem=self.problem)
         if end is End.CLIENT_LEFT and not failure:
             pass
-        elif checker and (self.rewrites or self._response is None):
+        elif checker and (self.rewrites or self._source is None):
             await self._deliver(output)
         elif not client.has_begun:
             return False
@@ -96,16 +94,16 @@ class Pump:
         await client.end(end)
         return True
 
-    async def _step(self, tap: Tap) -> End | None:
+    async def _step(self, source: Source) -> End | None:
         """Pass on what comes, until something needs the task. Return how the response ended, if it has."""
-        client, patience = self._client, self.patience
+        client, body, patience = self._client, source.body, self.patience
         is_unheard = client.has_left or client.ended.is_set()
         if is_unheard and patience is None:
             return End.CLIENT_LEFT
         is_steady = client.has_begun and self.first_byte is not None and patience is None and not self._inflater
         try:
             async with asyncio.timeout(seconds_until(self._deadline(patience))):
-                data = b"" if is_steady and await tap.push(self._take_pushed) else await tap.read()
+                data = b"" if is_steady and await body.push(self._take_pushed) else await body.read()
         except TimeoutError:
             return await self._time_out()
         if data is None or not await self._take(data):
@@ -177,9 +175,9 @@ class Pump:
         if now < self._deadline(patience):
             return None
         if self.first_byte is None:
-            self.problem = first_byte_problem(self._settings)
+            self.problem = self._settings.first_byte_problem
         elif patience is None:
-            self.problem = f"the server was silent for {self._settings.silence_timeout:g} s (--silence-timeout)"
+            self.problem = self._settings.silence_problem
         return End.OPEN
 
     async def _deliver_if_rewriting(self, output: bytes) -> None:
@@ -189,26 +187,18 @@ class Pump:
     async def _deliver(self, output: bytes) -> None:
         """Write what the checker has handed out."""
         assert self.checker is not None
-        head, end, response = self.checker.head, self.checker.end, self._response
+        head, end, source = self.checker.head, self.checker.end, self._source
         if head is None:
             return
         if not self._client.has_begun:
             stale = ("content-length", "content-encoding")
-            headers = end_to_end(response.headers, *stale) if response else CIMultiDict[str]()
+            headers = end_to_end(source.headers, *stale) if source else CIMultiDict[str]()
             if head.content_type:
                 headers["Content-Type"] = head.content_type
             if end is End.CLEAN:
                 headers["Content-Length"] = str(len(output))
-            reason = response.reason if response and response.status == head.status else None
+            reason = source.reason if source and source.status == head.status else None
             await self._client.begin(head.status, reason, headers)
         self._client.write(output)
         if end is not None:
             await self._client.end(end)
-
-
-def seconds_until(deadline: float) -> float | None:
-    return None if deadline == inf else deadline - monotonic()
-
-
-def first_byte_problem(settings: Settings) -> str:
-    return f"the server sent nothing for {settings.first_byte_timeout:g} s (--first-byte-timeout)"

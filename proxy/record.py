@@ -41,6 +41,8 @@ class Tape:
     """What the upstream sent, and when."""
 
     def __init__(self, limit: int) -> None:
+        self.extra: Json = {}
+        """More keys for the capture."""
         self._limit = limit
         self._time = time.time()
         self._began = time.monotonic()
@@ -48,7 +50,6 @@ class Tape:
         self._headers: dict[str, str] = {}
         self._body = bytearray()
         self._timing: Json = {"reads": []}
-        self._extra: Json = {}
 
     def start(self, status: int, headers: Mapping[str, str]) -> None:
         self._status = status
@@ -59,7 +60,7 @@ class Tape:
     def add(self, data: bytes) -> None:
         if len(self._body) + len(data) > self._limit:
             self._limit = 0
-            self._extra["unchecked"] = "the body was too large to record"
+            self.extra["unchecked"] = "the body was too large to record"
         else:
             self._body += data
             self._timing["reads"].append([self._elapsed(), len(data)])
@@ -67,7 +68,7 @@ class Tape:
     def to_capture(self, result: Result, request: Request, end: End, silence: float, problem: str | None) -> Capture:
         timing = {"timing": self._timing | {"end": self._elapsed()}}
         response = Response(self._status, self._headers, bytes(self._body), end, round(silence, 3), problem, timing)
-        extra = {"version": 1, **self._extra, **({"unchecked": result.unchecked} if result.unchecked else {})}
+        extra = {"version": 1, **self.extra, **({"unchecked": result.unchecked} if result.unchecked else {})}
         return Capture(result.name, request, response, result.dialect, round(self._time, 3), extra)
 
     def _elapsed(self) -> float:

@@ -84,7 +84,8 @@ class Recorder:
     def _rotate(self) -> None:
         path = self._recording.path
         names = [path, *(Path(f"{path}.{number}") for number in range(1, self._recording.keep + 1))]
-        for newer, older in reversed(list(pairwise(names))):
+        # If the last attempt could not open the new file, another shift would push every old one out.
+        for newer, older in reversed(list(pairwise(names))) if path.exists() else ():
             with suppress(FileNotFoundError):
                 newer.replace(older)
         full, self._file = self._file, _open(path)

@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from time import monotonic, time
 
 import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ..validator import Checker, End, Mode, Request, Result
+from ..validator import Capture, Checker, End, Mode, Request, Result
 from ..validator.api import reason_not_to_check
 from ..validator.credentials import Credentials
 from ..validator.dialect import Dialect
@@ -22,9 +22,11 @@ from .downstream import Downstream
 from .headers import accept_only_readable, coding_of, end_to_end
 from .inbound import MAX_REQUEST, Inbound
 from .inflate import READABLE, inflate
-from .pump import Pump, first_byte_problem, seconds_until
+from .inject import Injection
+from .pump import Pump
 from .record import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, Outcome, Tape
 from .settings import Settings
+from .source import Source, seconds_until
 from .tunnel import tunnel, wants_websocket
 from .upstream import Unanswered, Upstream
 
@@ -45,7 +47,7 @@ class Relay:
     ) -> None:
         self._origin = access.allowed_origin(request)
         self.client = Downstream(
-            request, self._origin, patience=settings.silence_timeout, keeps_copy=settings.keep_delivered
+            request, self._origin, patience=settings.client_timeout, keeps_copy=settings.keep_delivered
         )
         self.is_shutting_down = False
         self._settings = settings
@@ -58,9 +60,10 @@ class Relay:
         self._unchecked = reason_not_to_check(self._dialect, None)
         self._pump = Pump(settings, self.client)
         self._tape: Tape | None = None
+        self._injection: Injection | None = None
         self._sent_headers = CIMultiDict[str]()
         self._sent_body: object = None
-        self._began = time.monotonic()
+        self._began = monotonic()
 
     @property
     def is_worth_finishing(self) -> bool:
@@ -87,8 +90,8 @@ class Relay:
             rule = "stream-truncated" if self.client.has_begun else "no-response"
             failure = Failure.of_rule(rule, pump.problem, 504 if end is End.OPEN else 502)
         if self.is_shutting_down:
-            pump.last_byte = time.monotonic()  # No client gave up on this silence.
-        silence = time.monotonic() - pump.last_byte
+            pump.last_byte = monotonic()  # No client gave up on this silence.
+        silence = monotonic() - pump.last_byte
         try:
             if not await pump.close(end, failure) and failure:
                 kind = dialect_named(self._dialect) if self._dialect else Dialect
@@ -127,7 +130,9 @@ class Relay:
         headers.update(self._upstream.own_headers)
         if wants_websocket(request):
             headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
-        inbound = Inbound(request, settings.silence_timeout)
+        inbound = Inbound(request, settings.client_timeout)
+        if self._dialect or self._access.own_secrets:
+            accept_only_readable(headers)
         if self._dialect is None:
             return inbound.pieces() if request.body_exists else None
         body = await inbound.whole()
@@ -140,10 +145,9 @@ class Relay:
             self._sent_body,
             mode=settings.mode,
             policy=settings.policy,
-            now=int(time.time()),
+            now=int(time()),
             repairs=settings.request_repairs,
         )
-        accept_only_readable(headers)
         if checker.changed_request is None:
             return body
         self._sent_body = checker.changed_request
@@ -154,27 +158,47 @@ class Relay:
 
     async def _send(self, body: bytes | AsyncIterator[bytes] | None) -> aiohttp.ClientResponse:
         pump, transport = self._pump, self._request.transport
-        pump.last_byte = pump.asked_at = time.monotonic()
+        pump.last_byte = pump.asked_at = monotonic()
         try:
             async with asyncio.timeout(seconds_until(pump.asked_at + self._settings.first_byte_timeout)):
                 return await self._upstream.send(self._request.method, self._url, self._sent_headers, body)
         except TimeoutError:
-            raise Unanswered(first_byte_problem(self._settings), End.OPEN) from None
+            raise Unanswered(self._settings.first_byte_problem, End.OPEN) from None
         except Unanswered:
             if transport is None or transport.is_closing():  # It was the client's body that broke off.
                 raise ConnectionResetError from None
             raise
 
     async def _relay(self, response: aiohttp.ClientResponse) -> End:
-        if self._tape:
-            self._tape.start(response.status, end_to_end(response.headers))
-        if response.status == 101:
-            return await self._tunnel(response)
-        if reason := reason_not_to_check(self._dialect, response.status):
+        source = Source.of(response)
+        if reason := reason_not_to_check(self._dialect, source.status):
             self._pass_unchecked(reason)
-        elif (coding := coding_of(response.headers)) not in READABLE:
+        elif (coding := coding_of(source.headers)) not in READABLE:
             self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
-        return await self._pump.run(response)
+        if (secrets := self._access.own_secrets) and source.status >= 300:
+            source = await self._hide(secrets, source)
+        if self._settings.faults and self._pump.checker:
+            source = await self._inject(source)
+        if self._tape:
+            self._tape.start(source.status, source.headers)
+        return await (self._tunnel(response) if source.status == 101 else self._pump.run(source))
+
+    async def _hide(self, secrets: Credentials, source: Source) -> Source:
+        """A refusal may quote the key that it refuses, and a redirect the URL."""
+        source, whole = await source.hold(self._settings, self._pump.asked_at)
+        if whole and (body := secrets.hide_in_bytes(whole.body)) != whole.body:
+            source = source.edited(replace(whole, body=body), [body])
+        headers = CIMultiDict((name, secrets.hide_in_text(value)) for name, value in source.headers.items())
+        return replace(source, headers=headers)
+
+    async def _inject(self, source: Source) -> Source:
+        source, whole = await source.hold(self._settings, self._pump.asked_at)
+        self._injection = injection = Injection(self._settings)
+        if whole:
+            source = injection.apply(source, Capture(self._name, Request(body=self._sent_body), whole, self._dialect))
+        if self._tape and injection.injected:
+            self._tape.extra["injected"] = injection.injected
+        return source
 
     async def _tunnel(self, response: aiohttp.ClientResponse) -> End:
         if not wants_websocket(self._request):
@@ -201,6 +225,8 @@ class Relay:
         path = self._url.raw_path_qs
         secrets = Credentials([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
         findings = tuple(pump.checker.findings) if pump.checker else ()
+        if self._injection:
+            findings = (*self._injection.findings(), *findings)
         unchecked = pump.problem if self._unchecked and pump.problem else self._unchecked
         if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
             unchecked = "the client left before the reply had ended"
@@ -216,7 +242,7 @@ class Relay:
             method=request.method,
             path=secrets.hide_in_path(request.rel_url.raw_path_qs),
             status=self.client.response.status if self.client.has_begun else None,
-            seconds=time.monotonic() - self._began,
+            seconds=monotonic() - self._began,
             first_chunk=pump.first_byte and pump.first_byte - pump.asked_at,
             request_size=request.content.total_bytes,
             end=end,

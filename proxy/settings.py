@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..validator import Mode, Policy
+from ..validator.faults import Fault
 from ..validator.request_repairs import RequestRepairs
 
 
@@ -19,6 +20,8 @@ class Settings:
 
     request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
     keep_alive: float | None = None
+    faults: tuple[Fault, ...] = ()
+    """To put into each reply."""
 
     keep_captures: bool = False
     keep_delivered: bool = False
@@ -29,9 +32,18 @@ class Settings:
     connect_timeout: float = 30.0
     first_byte_timeout: float = 1800.0
     silence_timeout: float = 600.0
+    client_timeout: float = 600.0
     drain_timeout: float = 25.0
 
     upstream_key: str | None = field(default=None, repr=False)
     client_key: str | None = field(default=None, repr=False)
     upstream_ca: Path | None = None
     allowed_origins: frozenset[str] = frozenset()
+
+    @property
+    def first_byte_problem(self) -> str:
+        return f"the server sent nothing for {self.first_byte_timeout:g} s (--first-byte-timeout)"
+
+    @property
+    def silence_problem(self) -> str:
+        return f"the server was silent for {self.silence_timeout:g} s (--silence-timeout)"

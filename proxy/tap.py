@@ -1,4 +1,4 @@
-"""Takes bytes straight from aiohttp's connections. All that the proxy assumes of aiohttp's insides is here.
+"""Takes bytes straight from aiohttp's connections. Only this and connector.py know aiohttp's insides.
 
 Waking a task for each read costs more than checking the read does. So while a reply flows steadily, a tap stands
 in for the connection's protocol and hands each read on from the event loop's own callback. Whenever the tap steps
@@ -120,9 +120,10 @@ def take_over(side: web.BaseRequest | aiohttp.ClientResponse) -> tuple[asyncio.T
         transport = side.transport
         side.protocol.set_parser(cast(Any, early))
     else:
-        transport = side.connection and side.connection.transport
-        if side.connection and side.connection.protocol:
-            side.connection.protocol.set_parser(early, None)
+        connection = side.connection
+        transport = connection and connection.transport
+        if connection and connection.protocol is not None:  # It is a queue, and false when empty.
+            connection.protocol.set_parser(early, None)
     if transport is None or transport.is_closing():
         raise ConnectionResetError
     return transport, bytes(early.data)

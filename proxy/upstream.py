@@ -6,21 +6,19 @@ import ssl
 from collections.abc import AsyncIterator
 from math import inf
 from os import strerror
-from typing import Any
 
 import aiohttp
-from aiohttp.connector import Connection
 from multidict import CIMultiDict
 from yarl import URL
 
 from ..validator import End
 from ..validator.credentials import is_secret
+from .connector import Connector
 from .settings import Settings
 
 MAX_HEADER = 2**16
 
 _READ_BUFFER = 2**16
-_MOST_STALE = 16
 # A request that meets a closing connection cannot be sent again, so idle ones are given up well before servers do
 # that: gunicorn after 2 s; uvicorn, llama.cpp and Node after 5 s. A TLS connection is dearer to replace.
 _IDLE_SECONDS = {"http": 1.0, "https": 4.0}
@@ -52,6 +50,12 @@ def url_holds_key(url: URL) -> bool:
     return bool(url.user or url.password) or any(map(is_secret, url.query))
 
 
+def own_headers(url: URL) -> dict[str, str]:
+    if not (url.user or url.password):
+        return {}
+    return {"Authorization": aiohttp.encode_basic_auth(url.user or "", url.password or "")}
+
+
 def tls_context(settings: Settings) -> ssl.SSLContext:
     """Raises OSError. A named authority is trusted in place of the system's."""
     return ssl.create_default_context(cafile=settings.upstream_ca)
@@ -69,14 +73,12 @@ class Upstream:
     def __init__(self, settings: Settings) -> None:
         self._url = url = parse_upstream(settings.upstream)
         self.name = str(url.with_user(None).with_query(None))
-        self.own_headers: dict[str, str] = {}
-        if url.user or url.password:
-            self.own_headers["Authorization"] = aiohttp.encode_basic_auth(url.user or "", url.password or "")
+        self.own_headers = own_headers(url)
         self._connect_timeout = settings.connect_timeout
         connect = None if settings.connect_timeout == inf else settings.connect_timeout
         # Each of these undoes a default that suits a client and not a proxy.
         self._session = aiohttp.ClientSession(
-            connector=_Connector(
+            connector=Connector(
                 limit=0,
                 keepalive_timeout=_IDLE_SECONDS[url.scheme],
                 ssl=tls_context(settings) if url.scheme == "https" else True,
@@ -142,29 +144,3 @@ class Upstream:
         if isinstance(error, aiohttp.ClientResponseError):
             return f"the upstream at {self.name} answered with something other than HTTP"
         return f"the upstream at {self.name} closed the connection without a response"
-
-
-class _Connector(aiohttp.TCPConnector):
-    """A busy event loop may not yet have seen that the server has closed a pooled connection."""
-
-    async def connect(self, *arguments: Any, **options: Any) -> Connection:
-        for _ in range(_MOST_STALE):
-            connection = await super().connect(*arguments, **options)
-            if not _was_closed(connection):
-                return connection
-            connection.close()
-        return await super().connect(*arguments, **options)
-
-
-def _was_closed(connection: Connection) -> bool:
-    handle = connection.transport and connection.transport.get_extra_info("socket")
-    if handle is None or handle.fileno() < 0:
-        return True
-    probe = socket.socket(fileno=handle.fileno())
-    try:
-        probe.setblocking(False)
-        return probe.recv(1, socket.MSG_PEEK) == b""
-    except OSError as error:
-        return not isinstance(error, BlockingIOError)
-    finally:
-        probe.detach()

@@ -21,6 +21,7 @@ from typing import Any
 from .ask import Ask
 from .body import BodyReader
 from .catalogue import rules
+from .clients import Form
 from .delivery import EVENT_STREAM, JSON, Delivery, Head
 from .dialect import Dialect, End
 from .dialects import dialect_named
@@ -131,6 +132,7 @@ class Checker:
         if headers:
             self._content_type = next((v for k, v in headers.items() if k.lower() == "content-type"), "")
         if status >= 400:
+            self._exchange.form = Form.REFUSAL
             self._open_reader(is_stream=False)
 
     def skim(self, data: bytes) -> bytes | None:
@@ -257,6 +259,9 @@ class Checker:
             self._delivery.fail(Failure.of_rule("no-response", cause, 504 if end is End.OPEN else 502))
         else:
             reader = self._reader or self._open_reader(self._sniff_whole())
+            if exchange.form is Form.STREAM and end is not End.CLEAN:
+                exchange.form = Form(end.value)
+            exchange.has_timed_out = end is End.OPEN and reader.patience is None
             reader.close(end, problem or _HOW_IT_STOPPED[end])
 
     def _pass_leading_space(self) -> None:
@@ -289,6 +294,8 @@ class Checker:
     def _open_reader(self, is_stream: bool) -> StreamReader | BodyReader:
         delivery, exchange = self._delivery, self._exchange
         if not is_stream:
+            if exchange.ask.stream is None and exchange.form is Form.STREAM:
+                exchange.form = Form.BODY
             self._reader = BodyReader(self._dialect, delivery, self._content_type, from_file=self._from_file)
         else:
             if exchange.ask.stream is not False:

@@ -47,6 +47,11 @@ class Credentials:
                 text = text.replace(f"{secret[:length]}…", f"{REDACTED}…").replace(f"…{secret[-length:]}", "…")
         return text
 
+    def hide_in_bytes(self, data: bytes) -> bytes:
+        for secret in sorted(self._values, key=len, reverse=True):
+            data = data.replace(secret.encode(errors="replace"), REDACTED.encode())
+        return data
+
     def hide_in_path(self, path: str) -> str:
         return self.hide_in_text(self._path(path))
 
@@ -59,9 +64,7 @@ class Credentials:
 
     def hide_in_capture(self, capture: Capture) -> Capture:
         request, response = capture.request, capture.response
-        body = response.body
-        for secret in sorted(self._values, key=len, reverse=True):
-            body = body.replace(secret.encode(errors="replace"), REDACTED.encode())
+        body = self.hide_in_bytes(response.body)
         headers = response.headers and {
             name: self.hide_in_text(value) for name, value in response.headers.items() if not is_secret(name)
         }

@@ -6,6 +6,7 @@ from typing import Any
 
 from .ask import Ask
 from .catalogue import Level, rules
+from .clients import Form, Setting
 from .events import ABSENT, Event, Spot
 from .failure import Failure
 from .findings import Finding, describe, excerpt
@@ -24,12 +25,14 @@ class Exchange:
         self.policy = policy
         self.strict = strict
         self.now = now
+        self.form = Form.BODY if ask.stream is False else Form.STREAM
         self.outbox = Outbox()
         self.findings: dict[str, Finding] = {}
         self.fired: list[str] = []
         """The rules that have fired on the frame being read, whether they run or not."""
         self.failure: Failure | None = None
         self.server_error: str | None = None
+        self.has_timed_out = False
         self._calls = 0
 
     def flag(
@@ -51,22 +54,27 @@ class Exchange:
         if rule.dialects and self.dialect not in rule.dialects:
             return Fix(self, event, None, on=False)
         self.fired.append(rule_id)
-        level = self.policy.level_of(rule_id)
-        if level is None:
-            return Fix(self, event, None, on=False)
         finding = self.findings.get(rule_id)
         if finding is None:
-            finding = self.findings[rule_id] = Finding(rule_id, level, describe(rule, case, facts), count=0)
+            setting = Setting(self.dialect, self.form, case)
+            level = self.policy.level_of(rule_id, setting)
+            if level is None:
+                return Fix(self, event, None, on=False)
+            message = describe(rule, case, facts)
+            finding = self.findings[rule_id] = Finding(rule_id, level, message, count=0, setting=setting)
             finding.field = str(facts.get("key") or rule.field or "") or None
             if event is not None:
                 finding.event, finding.excerpt = event.number, excerpt(event.raw, finding.field)
         finding.count += 1
-        if self.strict and level is Level.ERROR and self.failure is None:
-            self.failure = Failure.of_rule(rule_id, finding.message)
+        if self.strict and finding.level is Level.ERROR and self.failure is None:
+            self.failure = self.failure_of(finding)
         on = repairable and self.policy.allows_repair(rule_id, opt_in=opt_in)
         if on and finding.repair is None:
             finding.repair = rule.repair
         return Fix(self, event, finding, on=on and not self.strict)
+
+    def failure_of(self, finding: Finding) -> Failure:
+        return Failure.of_rule(finding.rule, finding.message, 504 if self.has_timed_out else 502)
 
     def forced(self) -> "Fix":
         """The means to finish a repair that an earlier finding began."""
@@ -146,4 +154,4 @@ class Fix:
         if cause is None and finding.repair is not None:
             finding.repair = _ENDS_WITH_AN_ERROR
         if self._on and exchange.failure is None:
-            exchange.failure = cause or Failure.of_rule(finding.rule, finding.message)
+            exchange.failure = cause or exchange.failure_of(finding)

@@ -49,3 +49,19 @@ keepalive-added:
   message: the client was sent a keep-alive while the server was silent (--keep-alive)
   why: This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle.
   repair: send a comment line
+
+fault-injected:
+  level: note
+  basis: wirelint
+  summary: The proxy put a fault into the reply.
+  message: the proxy put {names} into the reply (--inject), so the other findings may not be the server's
+  why: This is no fault of the server's. It lets the author of a client try it against a broken reply.
+
+fault-not-injected:
+  level: note
+  basis: wirelint
+  summary: The reply had no place for a fault that the proxy was to put into it.
+  message: the reply had no place for {names} (--inject)
+  why: >-
+    A fault needs something to spoil, such as a stream, a tool call or usage, and many are for one dialect. The
+    client has not been tried against this one.

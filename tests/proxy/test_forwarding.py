@@ -1,4 +1,7 @@
-"""The proxy as plain HTTP, including each aiohttp default that would be wrong for it."""
+"""The proxy as plain HTTP, including each aiohttp default that would be wrong for it.
+
+The default that cuts a reply after five minutes is in test_timeouts.py.
+"""
 
 import asyncio
 import gzip
@@ -18,16 +21,7 @@ from tests.support.upstream import proxied, proxy_to, upstream
 from wirelint.proxy.upstream import upstream_path
 from wirelint.validator import End, Response
 
-SOUND = exchange("sound")
-REQUEST = SOUND.request.body
-CHAT = "/v1/chat/completions"
-PLAIN = Response(200, {"content-type": "text/plain"}, b"ok")
-
-
-@pytest.fixture
-async def session():
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
-        yield session
+from .harness import CHAT, PLAIN, REQUEST, SOUND
 
 
 @pytest.mark.parametrize("method", ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
@@ -106,26 +100,6 @@ async def test_one_users_cookie_never_goes_with_anothers_request():
                 async with aiohttp.ClientSession() as user, user.get(rig.url) as response:
                     assert response.headers["set-cookie"] == "who=first"
     assert "cookie" not in requests[1].headers
-
-
-async def test_a_reply_may_take_longer_than_five_minutes(monkeypatch):
-    loop, skipped = asyncio.get_running_loop(), [0]
-    real_time = loop.time
-    monkeypatch.setattr(loop, "time", lambda: real_time() + skipped[0])
-
-    async def for_ten_minutes(seen):
-        await seen.head()
-        first, second, *rest = by_event(SOUND)
-        for frame in (first, *[second] * 10):
-            await seen.send(frame)
-            await asyncio.sleep(0.01)
-            skipped[0] += 60
-        await seen.send(b"".join(rest))
-        await seen.end()
-
-    async with proxied(for_ten_minutes) as rig, aiohttp.ClientSession(timeout=aiohttp.ClientTimeout()) as patient:
-        async with patient.post(rig.url + CHAT, json=REQUEST) as response:
-            assert (await response.read()).endswith(b"data: [DONE]\n\n")
 
 
 @pytest.mark.parametrize("mode", ["report", "repair"])

@@ -11,10 +11,7 @@ from tests.support.streams import by_event, exchange, text
 from tests.support.upstream import proxied
 from wirelint.validator import Policy
 
-SOUND = exchange("sound")
-REQUEST = SOUND.request.body
-HELLO = {"text": "Hello", "tool_calls": [], "finish": "stop"}
-CHAT = "/v1/chat/completions"
+from .harness import CHAT, HELLO, REQUEST, SOUND
 
 
 @pytest.mark.parametrize("mode", ["report", "repair", "strict"])

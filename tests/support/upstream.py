@@ -71,7 +71,7 @@ class Rig:
 
 
 @asynccontextmanager
-async def upstream(answer, ssl=None):
+async def upstream(answer, ssl=None, port=0):
     """Yields the URL and the requests so far. `answer` is a Response, or an async function of a Seen."""
     requests, tasks = [], set()
 
@@ -83,7 +83,7 @@ async def upstream(answer, ssl=None):
                 await (seen.play(answer) if isinstance(answer, Response) else answer(seen))
         writer.close()
 
-    server = await asyncio.start_server(connection, "127.0.0.1", 0, ssl=ssl, backlog=1024, limit=2**20)
+    server = await asyncio.start_server(connection, "127.0.0.1", port, ssl=ssl, backlog=1024, limit=2**20)
     try:
         yield f"http{'s' if ssl else ''}://127.0.0.1:{server.sockets[0].getsockname()[1]}", requests
     finally:
@@ -110,7 +110,7 @@ async def proxied(answer, mode="repair", **settings):
 
 
 async def _read_request(reader, writer) -> Seen:
-    first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
+    first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").strip().split("\r\n")
     headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
     body = await reader.readexactly(int(headers.get("content-length", 0)))
     while "transfer-encoding" in headers:

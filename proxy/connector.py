@@ -1,0 +1,54 @@
+"""aiohttp's pool of connections, mended where a proxy would trip on it."""
+
+import asyncio
+import socket
+from functools import partial
+from typing import Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
+
+
+class Connector(aiohttp.TCPConnector):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)  # pyright: ignore[reportUnknownMemberType]
+        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
+
+    async def connect(self, *arguments: Any, **options: Any) -> Connection:
+        """A busy event loop may not yet have seen that the server has given up a pooled connection."""
+        while True:
+            connection = await super().connect(*arguments, **options)
+            protocol = connection.protocol
+            assert isinstance(protocol, _Protocol)
+            if protocol.is_new or _is_quiet(connection):
+                protocol.is_new = False
+                return connection
+            connection.close()
+
+
+class _Protocol(ResponseHandler):
+    is_new = True
+
+    def data_received(self, data: bytes) -> None:
+        """When the HTTP framing breaks, aiohttp's C parser leaves the body's reader waiting for ever."""
+        super().data_received(data)
+        error, body = self.exception(), self._payload
+        if error is not None and body is not None and not body.is_eof():
+            body.set_exception(aiohttp.ClientPayloadError("the HTTP framing is broken"))
+
+
+def _is_quiet(connection: Connection) -> bool:
+    """Between requests a server has nothing to say but goodbye, be that a 408, a TLS alert or the close itself."""
+    handle = connection.transport and connection.transport.get_extra_info("socket")
+    if handle is None or handle.fileno() < 0:
+        return False
+    probe = socket.socket(fileno=handle.fileno())
+    try:
+        probe.setblocking(False)
+        probe.recv(1, socket.MSG_PEEK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    finally:
+        probe.detach()
+    return False
