@@ -1,13 +1,15 @@
 """The report of `wirelint check` as the inspector's page."""
 
-from ..proxy.inspector.entry import Entry
-from ..proxy.inspector.page import standalone_page
 from .check_report import Checked
 from .progress import with_progress
 from .report import count_of
 
 
 def checked_as_html(checked: Checked) -> str:
+    # Imported here, to keep every other check's start short.
+    from ..proxy.inspector.entry import Entry
+    from ..proxy.inspector.page import standalone_page
+
     pairs = with_progress(list(zip(checked.captures, checked.results, strict=True)), "Writing the page")
     entries = (Entry.of_saved(capture, checked.policy, result) for capture, result in pairs)
     title = f"check of {count_of(len(checked.results), 'exchange')}: {checked.outcome}"

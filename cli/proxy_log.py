@@ -26,7 +26,7 @@ class Log:
         self._has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self._explained: set[str] = set()
         self._told_dropped = 0
-        self._spool = Spool(_write, _MAX_QUEUED)
+        self._spool = output_spool()
 
     @property
     def dropped(self) -> int:
@@ -91,6 +91,10 @@ class Log:
         elif not self._has_colour:
             text = click.unstyle(text)
         return f"{text}\n".encode(sys.stdout.encoding, errors="backslashreplace")
+
+
+def output_spool() -> Spool[bytes]:
+    return Spool(_write, _MAX_QUEUED)
 
 
 def _write(line: bytes) -> bool:

@@ -1,17 +1,21 @@
 """`wirelint replay`."""
 
 import math
-from contextlib import suppress
+import sys
+from contextlib import closing
+from functools import partial
 
 import click
 
 from ..proxy.listener import raise_file_limit, url_of
 from ..proxy.replay.library import Answer, Library
 from ..proxy.replay.server import replay_app
+from ..proxy.spool import Spool
 from ..validator import Request
 from ..validator.faults import faults_named
 from .failure import Failure
 from .files import read_exchanges
+from .proxy_log import output_spool
 from .report import count_of, plain
 from .serving import listen_or_fail, serve_until_signalled
 
@@ -42,14 +46,13 @@ def command(
     except ValueError as error:
         raise Failure(plain(str(error))) from None
     raise_file_limit()
-    with listen_or_fail(host, port) as listener:
+    with listen_or_fail(host, port) as listener, closing(output_spool()) as output:
         line = f"Listening on {url_of(listener)}/v1, replaying {count_of(len(library.captures), 'exchange')}"
-        app = replay_app(library, math.inf if at_once else speed or 1, _log)
+        app = replay_app(library, math.inf if at_once else speed or 1, partial(_log, output))
         serve_until_signalled(app, listener, lambda: click.echo(line))
 
 
-def _log(request: Request, answer: Answer) -> None:
+def _log(output: Spool[bytes], request: Request, answer: Answer) -> None:
     chosen = f" {answer.name}" if answer.name else ""
     line = f"{request.method} {request.path} {answer.playback.status or '-'}{chosen} ({'; '.join(answer.remarks)})"
-    with suppress(OSError):  # A closed pipe is no reason to fail the client.
-        click.echo(plain(line))
+    output.put(f"{plain(line)}\n".encode(sys.stdout.encoding, errors="backslashreplace"), len(line))

@@ -13,6 +13,17 @@ def exchange(*items, **setting) -> Capture:
     return build_example("test", setting, list(items))
 
 
+def named(name: str, capture: Capture) -> Capture:
+    return replace(capture, name=name)
+
+
+def timed(capture: Capture, times, end=None) -> Capture:
+    """The capture with each event read at its own time."""
+    reads = [[time, len(event)] for time, event in zip(times, filter(None, by_event(capture)), strict=True)]
+    timing = {"head": 0, "reads": reads, "end": end or reads[-1][0]}
+    return replace(capture, response=replace(capture.response, extra={"timing": timing}))
+
+
 def raw(text: str) -> dict:
     return {"raw": text}
 
