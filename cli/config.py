@@ -15,7 +15,7 @@ from .failure import Failure
 
 DEFAULT_PATH = Path("wirelint.yaml")
 
-_SHARED_FLAGS = ("trust-done", "fail-on")
+_SHARED_FLAGS = ("trust-done", "fail-on", "client")
 
 
 def apply_config(ctx: click.Context, _param: click.Parameter, path: Path | None) -> Json:

@@ -26,6 +26,9 @@ _RULE_OPTIONS = (
     click.option("--trust-done", is_flag=True, help="Take [DONE] alone as proof that a reply is whole."),
     click.option("--limit", multiple=True, metavar="NAME=N", help="Change a limit, such as event=32MiB or calls=9000."),
     click.option(
+        "--client", multiple=True, metavar="NAME", help="Fail on just what breaks this client, such as pi-ai."
+    ),
+    click.option(
         "--fail-on",
         type=click.Choice(["error", "warning", "note", "never"]),
         default="error",
@@ -47,7 +50,7 @@ def rule_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_policy(*, config: Json, fail_on: str, **options: Any) -> None:
-        names = {key: _split(options.pop(key)) for key in ("select", "ignore", "repair", "no_repair")}
+        names = {key: _split(options.pop(key)) for key in ("select", "ignore", "repair", "no_repair", "client")}
         levels = {**config.get("levels", {}), **_pairs(options.pop("level"), "--level", "role-repeated=note")}
         limits = {**config.get("limits", {}), **_pairs(options.pop("limit"), "--limit", "event=32MiB")}
         repairs = dict(config.get("repairs", {}))
@@ -62,6 +65,7 @@ def rule_options(command: Command) -> Command:
                 repairs=repairs,
                 trust_done=options.pop("trust_done"),
                 limits=_limits(limits),
+                clients=names["client"],
             )
         except PolicyError as error:
             raise Failure(str(error)) from None

@@ -8,6 +8,7 @@ import click
 from ..validator import Finding, Level, Result, rules
 from ..validator.jsontext import Json
 from ..validator.summary import Summary
+from .client_text import brief_client_lines
 
 REPORT_VERSION = 1
 
@@ -44,8 +45,14 @@ def finding_lines(finding: Finding, *, repaired: bool = False) -> Iterator[str]:
         yield click.style(f"      | {plain(finding.excerpt)}", dim=True)
     if finding.level is not Level.NOTE and finding.rule in rules():
         yield f"      why: {rules()[finding.rule].why}"
+        yield from clients_of(finding, "      ")
     if finding.repair:
         yield f"      {'repaired' if repaired else 'repair'}: {finding.repair}"
+
+
+def clients_of(finding: Finding, indent: str) -> Iterator[str]:
+    for number, line in enumerate(brief_client_lines(finding.clients)):
+        yield f"{indent}{'         ' if number else 'clients: '}{line}"
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:

@@ -14,4 +14,8 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 def load(name: str) -> Any:
     """Parse the JSON or YAML file at `name`, a path inside this package."""
     text = (ROOT / name).read_text(encoding="utf-8")
-    return json.loads(text) if name.endswith(".json") else yaml.load(text, _Loader)
+    return json.loads(text) if name.endswith(".json") else parse(text)
+
+
+def parse(text: str) -> Any:
+    return yaml.load(text, _Loader)

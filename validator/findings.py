@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from .catalogue import Level, Rule, rules
+from .clients import Reaction, Setting, reactions
 from .jsontext import Json, quote
 
 _EXCERPT_WIDTH = 110
@@ -27,6 +28,12 @@ class Finding:
     repair: str | None = None
     field: str | None = None
     excerpt: str | None = None
+    setting: Setting | None = None
+
+    @property
+    def clients(self) -> tuple[Reaction, ...]:
+        """What each real client was measured to do on this fault, the worst first."""
+        return reactions(self.rule, self.setting)
 
     def to_json(self) -> Json:
         return {
@@ -38,6 +45,7 @@ class Finding:
             "repair": self.repair,
             "field": self.field,
             "excerpt": self.excerpt,
+            "clients": [reaction.to_json() for reaction in self.clients],
         }
 
 

@@ -1,0 +1,92 @@
+"""Finds a known error message in pasted text, whatever its numbers and quoting, and whatever stands around it."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+_WORD = re.compile(r"<\|?[a-z_/]+\|?>|\w+|\]")
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*m|\\+[nrt]|0x[0-9a-f]+")
+_ERROR_CLASS = re.compile(r"\w*(?:Error|Behavior): ")
+_NAME = re.compile(r"""['`"]([\w.]+)['`"]|\b((?:[A-Z][a-z]+|AI){2,})\b""")
+_ENOUGH = 0.78
+_MOST_PLACES = 12
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Every number is the same word. A closing bracket is one too: it ends the path in a validator's report."""
+    return tuple(re.sub(r"\d+", "0", word) for word in _WORD.findall(_ESCAPES.sub(" ", text).lower()))
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A stretch of an error that is the same for everyone.
+
+    The exception's class may be left out of a paste. With other `names`, such as a quoted field, it is another error.
+    """
+
+    error_class: tuple[str, ...]
+    words: tuple[str, ...]
+    names: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> "Phrase":
+        prefix = found[0] if (found := _ERROR_CLASS.match(text)) else ""
+        text = text.removeprefix(prefix)
+        names = " ".join(quoted or camel for quoted, camel in _NAME.findall(text))
+        return cls(words_of(prefix), words_of(text), frozenset(words_of(names)))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """`weight` grows with the rarity of the words that were seen. `share` is the part of the paste that they are."""
+
+    weight: float
+    words: int
+    share: float
+    has_class: bool
+
+
+class Paste:
+    """A text to look for `phrases` in. A word weighs more the fewer of them have it."""
+
+    def __init__(self, text: str, phrases: Iterable[Phrase]) -> None:
+        distinct = {phrase.error_class + phrase.words for phrase in phrases}
+        self._rarity = Counter(word for words in distinct for word in set(words))
+        self._phrases = len(distinct)
+        self._words = words_of(text)
+        self._total = self._weigh(self._words)
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for place, word in enumerate(self._words):
+            self._places[word].append(place)
+
+    def find(self, phrase: Phrase) -> Sighting | None:
+        """Either the paste has most of the phrase, or the paste is itself a piece of the phrase."""
+        seen = self._best_alignment(phrase.error_class + phrase.words)
+        has_class = bool(phrase.error_class) and seen[:1] == list(phrase.error_class)
+        if not (own := seen[has_class:]):
+            return None
+        fit, share = self._weigh(own) / self._weigh(phrase.words), self._weigh(seen) / self._total
+        is_whole = fit >= _ENOUGH and phrase.names <= set(own)
+        is_piece = share > 0.95 and len(own) >= 3
+        if not (is_whole or is_piece):
+            return None
+        return Sighting(self._weigh(seen) * (fit if is_whole else _ENOUGH), len(own), share, has_class)
+
+    def _best_alignment(self, wanted: Sequence[str]) -> list[str]:
+        """The words of `wanted` that stand in their order, and close together, somewhere in the paste."""
+        present = [(len(self._places[word]), at) for at, word in enumerate(wanted) if word in self._places]
+        slack, best = len(wanted) // 3, list[str]()
+        for _, anchor in sorted(present)[:3]:
+            for place in self._places[wanted[anchor]][-_MOST_PLACES:]:
+                start = place - anchor
+                window = self._words[max(start - slack, 0) : start + len(wanted) + slack]
+                blocks = SequenceMatcher(None, wanted, window, autojunk=False).get_matching_blocks()
+                seen = [word for at, _, size in blocks for word in wanted[at : at + size]]
+                best = max(best, seen, key=self._weigh)
+        return best
+
+    def _weigh(self, words: Iterable[str]) -> float:
+        return sum(math.log(1 + self._phrases / (self._rarity[word] or 1)) for word in words)
