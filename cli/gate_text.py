@@ -9,7 +9,7 @@ from ..gate.errors import Verdict
 from ..gate.outcome import Outcome, Run
 from ..gate.trial import Evidence
 from ..validator import Level, rules
-from .report import count_of, level_word, plain
+from .report import clients_of, count_of, level_word, plain
 
 _COLOURS = {"pass": "green", "fail": "red", "unsupported": "yellow", "inconclusive": "yellow", "incomplete": "yellow"}
 _NAMED_SCENARIOS = 6
@@ -86,7 +86,8 @@ def result_line(run: Run) -> str:
 def progress_line(outcome: Outcome, done: int, total: int) -> str:
     verdict = click.style(f"{outcome.verdict:<12}", fg=_COLOURS[outcome.verdict])
     broken = dict.fromkeys(item.finding.rule for item in outcome.evidence if item.finding.level is not Level.NOTE)
-    detail = click.style(plain(", ".join(broken) or outcome.reason or ""), dim=True)
+    reason = outcome.reason if outcome.verdict is not Verdict.FAIL else None
+    detail = click.style(plain("; ".join(filter(None, [reason, ", ".join(broken)]))), dim=True)
     return f"[{done:>{len(str(total))}}/{total}] {verdict} {outcome.id}  {detail}".rstrip()
 
 
@@ -107,6 +108,7 @@ def _cause_lines(cause: Cause) -> Iterator[str]:
     yield f"    in: {cause.places}"
     if finding.level is not Level.NOTE:
         yield f"    why: {rules()[finding.rule].why}"
+        yield from clients_of(finding, "    ")
         if finding.repair:
             yield f"    repair: {finding.repair}"
         if curl:

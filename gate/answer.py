@@ -53,6 +53,11 @@ class Answer:
         return self.choice.finish == "length"
 
     @property
+    def met_its_limit(self) -> bool:
+        """Whatever its finish claims."""
+        return self.is_cut or self.usage.output == self.prompt.limit
+
+    @property
     def ends_naturally(self) -> bool:
         return self.choice.finish in ("stop", "tool_calls")
 

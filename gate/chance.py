@@ -2,8 +2,7 @@
 
 At temperature 0 a correct server may still vary: with its batch, with whether the prompt was cached, or for no
 reason at all. So a difference between two replies counts only if each of them comes again, several times, in an
-order that no alternation follows. A server that is seen to vary is from then on held only to what chance cannot
-change.
+order that no alternation follows. A server that is seen to vary must repeat itself for far longer, each time.
 """
 
 from collections.abc import Callable
@@ -13,7 +12,10 @@ from .prompt import Prompt
 from .trial import Trial
 
 _OPEN_QUESTION = Prompt("Invent a word.", limit=8)
-_ORDER = (1, 0, 0, 1, 1, 0)
+_ORDER = (1, 0, 0, 1, 1, 0, 1, 0, 0, 0, 1, 1, 0, 1, 1, 1, 0, 0)
+"""Which of two requests to repeat. A fair coin gets through all of it once in 262,144 tries."""
+_STEADY_REPEATS = 10
+_EXCUSED_CHANGES = 8
 
 
 async def is_deterministic(trial: Trial) -> bool:
@@ -29,18 +31,17 @@ async def is_deterministic(trial: Trial) -> bool:
 
 async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, once: bool = True) -> bool:
     """Whether `first` and `second` are what their requests always get. `once` trusts an earlier proof of `fault`."""
-    server = trial.server
-    if not await is_deterministic(trial):
-        return False
-    if once and fault in server.proven:
+    server, is_steady = trial.server, await is_deterministic(trial)
+    is_familiar = is_steady and fault in server.proven
+    if is_familiar and once:
         return True
-    for side in _ORDER:
+    for side in _ORDER[: 2 if is_familiar else _STEADY_REPEATS if is_steady else None]:
         earlier = (first, second)[side]
         again = await repeat(trial, earlier)
         if not again.is_reply:
             return False
         if again.content != earlier.content:
-            server.varies = await _still_varies(trial, again)
+            server.varies = server.varies or await _still_varies(trial, again)
             return False
     server.proven.add(fault)
     return True
@@ -63,4 +64,4 @@ async def _still_varies(trial: Trial, changed: Answer) -> bool:
     """A reply that changes once and then stays has only met a cache. That excuse is good for a few changes."""
     trial.server.changes += 1
     steady = await persists(trial, changed, lambda again: again.content == changed.content, times=3)
-    return not steady or trial.server.changes > 8
+    return not steady or trial.server.changes > _EXCUSED_CHANGES

@@ -23,6 +23,8 @@ def differences(stream: Answer, body: Answer) -> list[Difference]:
     pairs = list(zip(stream.reply.choices, body.reply.choices, strict=False))
     if not all(streamed.finish and whole.finish for streamed, whole in pairs):
         return []
+    if body.capture.dialect == "messages":
+        pairs = [(streamed, _with_cut_input(whole, streamed)) for streamed, whole in pairs]
     found = [difference for streamed, whole in pairs for difference in _between(streamed, whole)]
     if all(difference.is_loss for difference in found):
         found += _in_usage("output", stream.usage.output, body.usage.output)
@@ -71,6 +73,15 @@ def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
 
 def spelt(calls: tuple[Call, ...]) -> str:
     return " ".join(f"{call.name}({call.arguments})" for call in calls)
+
+
+def _with_cut_input(body: Choice, stream: Choice) -> Choice:
+    """A Messages body holds a tool's input as an object, so it cannot hold the half of one that its stream has."""
+    if body.finish != "length" or not body.calls or len(body.calls) != len(stream.calls):
+        return body
+    if shape_of(cut := stream.calls[-1].arguments) is Shape.COMPLETE:
+        return body
+    return replace(body, calls=(*body.calls[:-1], replace(body.calls[-1], arguments=cut)))
 
 
 def _without_cut_call(choice: Choice, has_it: Choice) -> Choice:

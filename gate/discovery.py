@@ -48,10 +48,13 @@ async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) 
         except GateError:
             pass  # The likelier path's reasons are the more useful ones.
     if absent and (insist or not sessions):
-        name, reason = next(iter(absent.items()))
-        place = server.client.target.address(server.listing.base + WORDINGS[name].route)
-        raise GateError(f"{place} does not answer a plain request for the model {quote(server.model)}: {reason}")
+        raise _unanswered(server, *next(iter(absent.items())))
     return sessions, absent
+
+
+def _unanswered(server: Server, dialect: str, reason: str) -> GateError:
+    place = server.client.target.address(server.listing.base + WORDINGS[dialect].route)
+    return GateError(f"{place} does not answer a plain request for the model {quote(server.model)}: {reason}")
 
 
 async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool) -> str | None:
@@ -64,6 +67,9 @@ async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool
     stream = await session.greet(stream=True)
     if any(_speaks(answer, is_expected) for answer in (body, stream)):
         return None
+    if session.wording.name == "chat" and not (body.is_refusal or 0 < body.status < 400):
+        # To call it "not offered" would let a server with a broken main route pass on its other dialects.
+        raise _unanswered(session.server, "chat", body.trouble)
     return "its reply is in another dialect" if body.status == 200 and not body.is_failure else body.trouble
 
 

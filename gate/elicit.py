@@ -1,6 +1,6 @@
 """Gets the model to give the kind of reply that a scenario needs. If it will not, the server is not to blame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..validator.jsontext import Shape, shape_of
@@ -43,11 +43,11 @@ EXPECTATIONS = {
 }
 
 
-async def elicit(trial: Trial, expect: str | None = None) -> Twins:
-    """The first of the scenario's attempts that gets the expected reply, in either mode."""
+async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[Prompt] = ()) -> Twins:
+    """The first of the attempts, by default the scenario's, that gets the expected reply in either mode."""
     expectation = EXPECTATIONS[expect or trial.scenario.expect]
     skips: list[Skip] = []
-    for prompt in trial.scenario.attempts:
+    for prompt in attempts or trial.scenario.attempts:
         trial.gap = None
         twins = await _with_room(trial, prompt, expectation)
         if any(map(expectation.is_met, twins.replies)):
@@ -62,14 +62,15 @@ async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) ->
     """Raise the limit while the model is cut off on its way to the expected reply."""
     if expectation is EXPECTATIONS["any"]:
         return await ask_twins(trial, prompt)
-    if trial.server.thinks:
-        prompt = replace(prompt, limit=max(prompt.limit, _ROOM_TO_THINK))
+    prompt = replace(prompt, limit=max(prompt.limit, trial.server.room_to_think))
     twins = await ask_twins(trial, prompt)
-    for limit in (_ROOM_TO_TALK, _ROOM_TO_THINK):
-        cut = next((answer for answer in twins.replies if answer.is_cut), None)
+    for room in (_ROOM_TO_TALK, _ROOM_TO_THINK):
+        # Some servers refuse a limit that the context has no room for.
+        limit = min(room, (trial.server.context_length or 2 * room) // 2)
+        cut = next((answer for answer in twins.replies if answer.met_its_limit), None)
         if cut is None or limit <= cut.prompt.limit or all(map(expectation.is_met, twins.replies)):
             continue
-        if not _needs_room(trial, cut, expectation, limit):
+        if not _needs_room(trial, cut, expectation, room):
             break
         roomier = await ask_twins(trial, replace(prompt, limit=limit))
         if not roomier.replies:
@@ -77,18 +78,19 @@ async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) ->
         if (again := roomier.twin(stream=cut.stream)).content == cut.content and _is_brief(again):
             trial.confirm("length-below-limit", again)
         twins = roomier
-        trial.server.thinks |= not cut.choice.calls and not _has_text(cut) and not again.is_cut
+        if not cut.choice.calls and not _has_text(cut) and not again.met_its_limit:
+            trial.server.room_to_think = limit
     return twins
 
 
-def _needs_room(trial: Trial, cut: Answer, expectation: _Expectation, limit: int) -> bool:
+def _needs_room(trial: Trial, cut: Answer, expectation: _Expectation, room: int) -> bool:
     choice = cut.choice
     if not _has_text(cut) or choice.reasoning:
         return True
     if cut.prompt.json and shape_of(choice.text) is Shape.BROKEN:
         trial.flag("response-format-ignored", cut, text=choice.text)
         return False
-    return limit == _ROOM_TO_TALK and (expectation.is_prose or bool(choice.calls) or bool(cut.prompt.json))
+    return room == _ROOM_TO_TALK and (expectation.is_prose or bool(choice.calls) or bool(cut.prompt.json))
 
 
 def _is_brief(answer: Answer) -> bool:

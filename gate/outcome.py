@@ -19,7 +19,7 @@ class Outcome:
     evidence: tuple[Evidence, ...] = ()
     reason: str | None = None
     seconds: float = 0.0
-    captures: tuple[Capture, ...] = ()
+    captures: tuple[Capture, ...] = field(default=(), repr=False)
 
     def failures(self, threshold: Level) -> list[Evidence]:
         return [item for item in self.evidence if item.finding.level.reaches(threshold)]

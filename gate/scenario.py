@@ -52,6 +52,7 @@ def load_scenarios(extra: Iterable[Path] = ()) -> list[Scenario]:
             if name in scenarios:
                 raise GateError(f"{source}: there are two scenarios named {name!r}")
             try:
+                _expect_known("earlier scenario", filter(None, [entry.get("needs")]), scenarios)
                 scenarios[name] = _scenario(name, entry, document.get("prompts", {}))
             except (GateError, TypeError, ValueError) as error:
                 raise GateError(f"{source}: {name}: {error}") from None
@@ -62,6 +63,8 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
     prompts = _shared_prompts() | own_prompts
     _expect_known("prompt", [entry["prompt"]] if "prompt" in entry else [], prompts)
     _expect_known("rule", [*entry.get("tolerate", ()), *filter(None, [entry.get("rule")])], rules())
+    if entry.get("verify") == "sweep" and not entry.get("cuts"):
+        raise GateError("a sweep needs cuts")
     request = prompts.get(entry.get("prompt", ""), {}) | entry.get("request", {})
     json.dumps([request, entry.get("fallbacks")])  # YAML has dates and the like, which no request can hold.
     patches: list[Json] = [{}, *entry.get("fallbacks", ())]

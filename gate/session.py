@@ -35,15 +35,14 @@ class Server:
     """Whether the same request gets different replies at temperature 0. None until that has been tried."""
     changes: int = 0
     """How often a repeated request has got another reply."""
-    thinks: bool = False
-    """The model spends tokens before it answers, so a whole reply needs a high limit."""
+    room_to_think: int = 0
+    """The limit that a whole reply has needed, if the model spends tokens before it answers."""
     proven: set[str] = field(default_factory=set[str])
     """Faults that have stood up to repetition, and need not again."""
 
-    @property
-    def is_quick(self) -> bool:
-        """Whether a time-out is far more than slowness could explain."""
-        return self.fastest < self.client.target.timeout / 30
+    def is_quick(self, time_outs: int = 1) -> bool:
+        """Whether so many time-outs in a row are far more than slowness could explain."""
+        return self.fastest < time_outs * self.client.target.timeout / 30
 
 
 class Session:

@@ -1,9 +1,10 @@
 """One scenario's run: the requests that it sends, and the findings that they earn."""
 
+import re
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from ..validator import Capture, Finding, Level, Reply, Response, rules
+from ..validator.clients import Form, Setting
 from ..validator.findings import describe, excerpt
 from ..validator.jsontext import Json
 from .answer import Answer
@@ -13,6 +14,10 @@ from .scenario import Scenario
 from .session import Session
 
 _PROBES = 3
+_SPELLINGS = {
+    "finish_reason": "finish_reason|stop_reason|status",
+    None: "content|text|reasoning|reasoning_content|thinking|arguments|partial_json",
+}
 
 
 @dataclass(frozen=True)
@@ -88,7 +93,7 @@ class Trial:
             probe = await self.probe(GREETING, stream=stream, fresh=True)
             if probe.status == 200 and not (probe.timed_out or probe.is_failure):
                 return
-        if probe.status != 429 and (self.server.is_quick or (certain and not probe.timed_out)):
+        if probe.status != 429 and (self.server.is_quick(_PROBES) or (certain and not probe.timed_out)):
             self.flag("server-unresponsive", last, trouble=probe.trouble)
         raise GateError(f"the server stopped answering during {self.id}: {probe.trouble}")
 
@@ -101,12 +106,15 @@ class Trial:
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
         """Record a finding of the gate's own."""
-        rule, level = rules()[rule_id], self.server.policy.level_of(rule_id)
+        capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
+        # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
+        form = Form.BODY if stream is False and rules()[rule_id].family != "gate" else Form.STREAM
+        setting = Setting(self.session.wording.name, form, case)
+        rule, level = rules()[rule_id], self.server.policy.level_of(rule_id, setting)
         if level is None:
             return
-        capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
-        finding = Finding(rule_id, level, describe(rule, case, facts), field=rule.field)
-        if capture and rule.field:
+        finding = Finding(rule_id, level, describe(rule, case, facts), field=rule.field, setting=setting)
+        if capture:
             finding.event, finding.excerpt = _last_mention(capture.response.body, rule.field, stream=bool(stream))
         self._add(finding, capture, stream)
 
@@ -138,7 +146,7 @@ class Trial:
             return answer
         twin = await self.send(prompt, stream=not stream)
         twin_is_quick = twin.is_reply and twin.seconds < timeout / 3
-        if not twin_is_quick and not self.server.is_quick:
+        if not twin_is_quick and not self.server.is_quick():
             self.gap = Skip(f"no answer within {timeout:g} s from a slow server; raise --timeout")
             return answer
         if not (again := await self.send(prompt, stream=stream, fresh=True)).timed_out:
@@ -155,7 +163,8 @@ class Trial:
         if finding.rule in self.tolerated:
             return
         target = self.server.client.target
-        level = Level.ERROR if certain and not self._is_relevelled(finding.rule) else finding.level
+        is_raised = certain and not self.server.policy.sets_level(finding.rule, finding.setting)
+        level = Level.ERROR if is_raised else finding.level
         earlier = self._evidence.get((finding.rule, stream))
         count = max(1, finding.count + (earlier.finding.count if earlier else 0))
         if earlier and earlier.finding.level.reaches(level):
@@ -165,14 +174,11 @@ class Trial:
         name, curl = (capture.name, target.curl(capture.request)) if capture else (None, None)
         self._evidence[finding.rule, stream] = Evidence(finding, name, stream, curl)
 
-    def _is_relevelled(self, rule_id: str) -> bool:
-        return any(name == rules()[rule_id].family or fnmatchcase(rule_id, name) for name in self.server.policy.levels)
-
 
 def _is_certain(finding: Finding, answer: Answer) -> bool:
     """The validator must allow for extensions that it cannot see. The gate knows all of its own request."""
-    if finding.rule == "usage-over-limit":  # Some servers keep reasoning on a budget of its own.
-        return not answer.choice.reasoning and not _counts_reasoning(answer)
+    if finding.rule == "usage-over-limit":
+        return not _may_reason_for_free(answer)
     return finding.rule in ("stop-string-leaked", "logprobs-missing")
 
 
@@ -182,17 +188,23 @@ def _is_excused(finding: Finding, answer: Answer) -> bool:
     return finding.rule == "usage-over-limit" and answer.ends_naturally and answer.usage.output == one_over
 
 
+def _may_reason_for_free(answer: Answer) -> bool:
+    """Under max_tokens, some servers keep reasoning on a budget of its own. A word is a token at least."""
+    if "max_tokens" not in answer.capture.request.body or len(answer.choice.text.split()) > answer.prompt.limit:
+        return False
+    return bool(answer.choice.reasoning) or _counts_reasoning(answer)
+
+
 def _counts_reasoning(answer: Answer) -> bool:
     counts = answer.capture.response.body.replace(b" ", b"").split(b'"reasoning_tokens":')[1:]
     return any(count[:1] in b"123456789" for count in counts)
 
 
-def _last_mention(body: bytes, field: str, *, stream: bool) -> tuple[int | None, str | None]:
-    """The number and an excerpt of the last event that has `field`."""
-    events = [line for line in body.splitlines() if line.startswith(b"data:")] if stream else [body]
-    names = {"finish_reason": ("finish_reason", "stop_reason", "status")}.get(field, (field,))
-    for number, event in reversed(list(enumerate(events, 1))):
-        for name in names:
-            if f'"{name}"'.encode() in event:
-                return number if stream else None, excerpt(event, name)
-    return None, None
+def _last_mention(body: bytes, field: str | None, *, stream: bool) -> tuple[int | None, str | None]:
+    """The number and an excerpt of the last event that has a value for `field`, or with no field has output."""
+    events = [line for line in body.splitlines() if line.startswith(b"data:")] if stream else []
+    names = _SPELLINGS.get(field, field or "")
+    for number, event in reversed(list(enumerate(events, 1)) or [(None, body)]):
+        if found := re.search(rf'"({names})"\s*:\s*(?:"[^"]|\{{)'.encode(), event):
+            return number, excerpt(event, found[1].decode())
+    return None, excerpt(body, None)

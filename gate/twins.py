@@ -43,8 +43,9 @@ async def _compare(trial: Trial, twins: Twins) -> Twins:
         if await _input_counts_persist(trial, twins):
             _flag(trial, twins, difference)
     found = differences(twins.stream, twins.body)
-    if found and not twins.prompt.temperature and await is_deterministic(trial):
-        if not all(difference.is_loss for difference in found) or not _are_known(trial, found):
+    # On a server that varies, only a loss is worth the many repetitions that would prove it.
+    if found and not twins.prompt.temperature and (await is_deterministic(trial) or _are_losses(found)):
+        if not trial.server.varies and not _are_known_losses(trial, found):
             # The body came first, so it alone may have found the cache cold.
             warm = await repeat(trial, twins.body)
             twins = Twins(twins.stream, warm) if warm.is_reply else twins
@@ -58,12 +59,16 @@ async def _compare(trial: Trial, twins: Twins) -> Twins:
     return twins
 
 
-def _are_known(trial: Trial, found: list[Difference]) -> bool:
-    return all(_kind(difference) in trial.server.proven for difference in found)
+def _are_losses(found: list[Difference]) -> bool:
+    return all(difference.is_loss for difference in found)
+
+
+def _are_known_losses(trial: Trial, found: list[Difference]) -> bool:
+    return _are_losses(found) and all(_kind(difference) in trial.server.proven for difference in found)
 
 
 async def _are_proven(trial: Trial, twins: Twins, found: list[Difference]) -> bool:
-    if _are_known(trial, found) and all(difference.is_loss for difference in found):
+    if not trial.server.varies and _are_known_losses(trial, found):
         return True
     if not await is_proven(trial, _kind(found[0]), twins.body, twins.stream, once=False):
         return False

@@ -178,7 +178,7 @@ class _Messages(_WithTurns):
 def _sampling(prompt: Prompt, *, stream: bool) -> Json:
     return {
         "stream_options": {"include_usage": True} if stream and not prompt.omit_usage else None,
-        "stop": list(prompt.stop) or None,
+        "stop": prompt.stop[0] if len(prompt.stop) == 1 else list(prompt.stop) or None,
         "n": prompt.n,
     }
 

@@ -16,16 +16,23 @@ from ..errors import Skip, Verdict
 from ..prompt import GREETING, Prompt
 from ..trial import Trial
 
-_PASSWORDS = ("walrus", "cactus", "violin")
+_SENTENCES = (
+    "Seven hungry walruses swam north before winter.",
+    "Green cactus flowers open slowly during summer.",
+    "Every violin needs four tight strings inside.",
+)
+"""No word is in two of them, so whatever strays from one stream into another shows."""
 _ROUNDS = 3
+_SEARCHED = 16
 _SIGNS_OF_DAMAGE = ("template-marker-leaked", "tool-arguments-invalid", "tool-undeclared")
+_BUSY_WORDS = re.compile(r"busy|overload|capacity|too many|rate.limit|concurren|queue", re.I)
 _ID = re.compile(rb'"id"\s*:\s*"([^"]+)"')
 
 
 async def concurrent(trial: Trial) -> None:
     """Batching may change a reply, so a mere difference from the same request sent alone proves nothing."""
     base = (await elicit(trial)).prompt
-    prompts = [base] * 2 if base.tools else [replace(base, ask=_with_password(base, word)) for word in _PASSWORDS]
+    prompts = [base] * 2 if base.tools else [replace(base, ask=f"Repeat: {text}") for text in _SENTENCES]
     alone = [await trial.ask(prompt, stream=True) for prompt in prompts]
     if failed := next((answer for answer in alone if not answer.is_reply), None):
         raise failed.as_skip()
@@ -43,9 +50,9 @@ async def concurrent(trial: Trial) -> None:
 async def after_a_cut(trial: Trial) -> None:
     """The control follows the same prompt, uncut, so that the server's cache is in the same state for both."""
     whole = await elicit(trial)
+    limits = await _telling_limits(trial, whole.replies[0])
     for usual in whole.replies:
-        length = usual.usage.output or 2 * _ROUNDS
-        for limit in sorted({min(2, length - 1), length * 2 // 3} - {0}):
+        for limit in limits:
             if spoilt := await _spoilt_by(trial, replace(usual.prompt, limit=limit), usual):
                 trial.flag("state-shared", spoilt[0], limit=limit, after=_output(spoilt[0]), usual=_output(spoilt[1]))
                 return
@@ -68,9 +75,13 @@ async def _abandon(trial: Trial) -> Answer:
 
 async def _together(trial: Trial, alone: list[Answer]) -> list[Answer]:
     timeout = trial.server.client.target.timeout
-    together = await asyncio.gather(*(trial.probe(one.prompt, stream=True, fresh=True) for one in alone))
+    together = await _at_once(trial, alone)
+    if flaky := next(filter(_has_failed, together), None):
+        together = await _at_once(trial, alone)
+        if not any(map(_has_failed, together)):
+            trial.flag("request-flaky", flaky, trouble=flaky.trouble)
     for answer in together:
-        if answer.status in BUSY or answer.is_refusal:
+        if answer.is_refusal or _is_busy(answer):
             raise Skip(f"the server takes one request at a time: {answer.trouble}", Verdict.UNSUPPORTED)
         trial.keep(answer)
         if answer.timed_out:
@@ -79,13 +90,25 @@ async def _together(trial: Trial, alone: list[Answer]) -> list[Answer]:
                 trial.flag("request-stalled", answer, "together", timeout=f"{timeout:g}")
             raise Skip(f"a queued request was not answered within {timeout:g} s; raise --timeout")
         if answer.is_failure:
-            trial.flag("request-flaky", answer, trouble=answer.trouble)
+            trial.flag("request-failed", answer, "together", trouble=answer.trouble)
         if not answer.is_reply:
             raise answer.as_skip()
     ids = [found[1] for answer in together if (found := _ID.search(answer.capture.response.body))]
     if len(set(ids)) < len(ids):
         trial.flag("reply-id-reused", together[0], id=Counter(ids).most_common(1)[0][0].decode(errors="replace"))
     return together
+
+
+async def _at_once(trial: Trial, alone: list[Answer]) -> list[Answer]:
+    return await asyncio.gather(*(trial.probe(one.prompt, stream=True, fresh=True) for one in alone))
+
+
+def _is_busy(answer: Answer) -> bool:
+    return answer.status in BUSY or bool(_BUSY_WORDS.search(answer.reply.error or ""))
+
+
+def _has_failed(answer: Answer) -> bool:
+    return answer.is_failure and not _is_busy(answer)
 
 
 def _signs_of_mixing(alone: list[Answer], together: list[Answer]) -> Iterator[tuple[Answer, str, Json]]:
@@ -96,11 +119,20 @@ def _signs_of_mixing(alone: list[Answer], together: list[Answer]) -> Iterator[tu
         for rule in _SIGNS_OF_DAMAGE:
             if after.breaks(rule) and not before.breaks(rule):
                 yield after, "rule", {"rule": rule}
-        overheard = any(
-            word in _output(after) and word not in after.prompt.ask + _output(before) for word in _PASSWORDS
-        )
-        if overheard or is_conserved or _is_resized(before, after):
+        if _has_overheard(before, after, alone) or is_conserved or _is_resized(before, after):
             yield after, "default", {"together": _output(after), "alone": _output(before)}
+
+
+def _has_overheard(before: Answer, after: Answer, alone: list[Answer]) -> bool:
+    """It has a word that only another was told, or all its new words are the others'. Drift makes words up."""
+    own = [_output(before), before.prompt.ask, *(example.ask for example in before.prompt.examples)]
+    new = _words(_output(after)) - _words(" ".join(own))
+    told = {word for other in alone for word in _words(other.prompt.ask) if len(word) > 6}
+    return bool(new & told) or (len(new) > 1 and new <= _words(" ".join(map(_output, alone))))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def _is_resized(before: Answer, after: Answer) -> bool:
@@ -108,6 +140,19 @@ def _is_resized(before: Answer, after: Answer) -> bool:
     short, long = sorted((_output(before), _output(after)), key=len)
     spent_alike = bool(before.usage.output) and before.usage.output == after.usage.output
     return spent_alike and len(long) - len(short) > 3 and is_subsequence(short, long)
+
+
+async def _telling_limits(trial: Trial, whole: Answer) -> list[int]:
+    """Near the start, inside the arguments, in the closing marker, and where a parser first holds a token back."""
+    length = whole.usage.output or 2 * _ROUNDS
+    limits, shown = {2, length * 2 // 3, length - 2}, ""
+    for limit in range(1, min(length, _SEARCHED)):
+        output = _output(await trial.ask(replace(whole.prompt, limit=limit), stream=whole.stream))
+        if output == shown or output.rstrip().endswith(("<", "[")):
+            limits.add(limit)
+            break
+        shown = output
+    return sorted(limit for limit in limits if 0 < limit < length)
 
 
 async def _spoilt_by(trial: Trial, cut: Prompt, usual: Answer) -> tuple[Answer, Answer] | None:
@@ -128,14 +173,10 @@ async def _spoilt_by(trial: Trial, cut: Prompt, usual: Answer) -> tuple[Answer, 
     return rounds[0]
 
 
-def _with_password(prompt: Prompt, word: str) -> str:
-    start, _, _ = prompt.ask.rpartition(" ")
-    return f"{start} {word}.".strip()
-
-
 def _is_like(one: Answer, other: Answer) -> bool:
     return _output(one) == _output(other)
 
 
 def _output(answer: Answer) -> str:
-    return answer.choice.reasoning + answer.choice.text + spelt(answer.choice.calls)
+    choice = answer.choice
+    return (choice.reasoning and f"({choice.reasoning}) ") + choice.text + spelt(choice.calls)

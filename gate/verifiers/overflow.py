@@ -2,7 +2,7 @@
 
 Where the context's length is known, one prompt settles it. Elsewhere a clean finish may only mean a large context,
 and a huge prompt could cost real money or keep a server busy for hours. So the prompt grows in steps, only while
-the server is quick and needs no key, and a finish counts only with evidence that the prompt was not read.
+the server is quick, not far if it needs a key, and a finish counts only with evidence that the prompt was not read.
 """
 
 from dataclasses import replace
@@ -13,6 +13,7 @@ from ..prompt import GREETING
 from ..trial import Trial
 
 _STEPS = (600, 5_000, 36_000, 240_000)
+_PAID_STEPS = _STEPS[:2]
 _QUICK_STEP = 1.0
 _LARGEST_CONTEXT = 2_100_000
 _TOO_LARGE = (413, 429)
@@ -24,7 +25,7 @@ async def overflow(trial: Trial) -> None:
     trial.tolerated |= {"reply-failed", "length-below-limit", "finish-at-limit"}
     context = trial.server.context_length
     if context is None:
-        if trial.server.client.target.has_credentials or trial.server.hides_context:
+        if trial.server.hides_context:
             raise Skip(_UNKNOWN)
         await _climb(trial)
     elif context > _LARGEST_CONTEXT:
@@ -38,7 +39,7 @@ async def overflow(trial: Trial) -> None:
 
 async def _climb(trial: Trial) -> None:
     small = await trial.ask(GREETING, stream=True)
-    for words in _STEPS:
+    for words in _PAID_STEPS if trial.server.client.target.has_credentials else _STEPS:
         answer = await _send(trial, words, stream=True)
         evidence = _sign_of_loss(answer, small, words)
         if evidence or not answer.is_reply:

@@ -28,7 +28,7 @@ async def second_turn(trial: Trial) -> None:
     if not first.is_reply or not first.choice.calls:
         raise Skip("there is no body with a call to send back")
     replay = Replay(as_object(parse(first.capture.response.body)), first.choice.calls)
-    limit = first.prompt.limit if trial.server.thinks or first.choice.reasoning else _SECOND_TURN_LIMIT
+    limit = first.prompt.limit if trial.server.room_to_think or first.choice.reasoning else _SECOND_TURN_LIMIT
     # What a model writes after a result is its own affair, and a small one imitates the template.
     trial.tolerated.add("template-marker-leaked")
     second = await ask_twins(trial, replace(first.prompt, replay=replay, tool_choice=None, limit=limit))

@@ -27,19 +27,28 @@ async def stream_helper(trial: Trial) -> None:
         max_retries=2,
         http_client=openai.DefaultAsyncHttpxClient(trust_env=bool(server.client.proxy), follow_redirects=False),
     )
-    server.client.spent["requests"] += 1
+    async with client:
+        # Once may be the network, or a busy host.
+        if await _failure(trial, client, request.body) and (error := await _failure(trial, client, request.body)):
+            message = target.redact(str(error))
+            trial.flag("sdk-failed", answer, version=openai.__version__, error=type(error).__name__, message=message)
+
+
+async def _failure(trial: Trial, client: Any, body: Json) -> Exception | None:
+    import openai
+
+    spent, target = trial.server.client.spent, trial.server.client.target
+    spent["requests"] += 1
     try:
-        async with client, asyncio.timeout(target.timeout):
-            usage = await _complete(client, trial.session.wording.name, request.body)
+        async with asyncio.timeout(target.timeout):
+            spent.update(await _complete(client, trial.session.wording.name, body))
     except TimeoutError:
         raise Skip(f"the helper did not finish within {target.timeout:g} s") from None
     except (openai.RateLimitError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
         raise Skip(f"the helper got no whole reply: {type(error).__name__}") from None
     except Exception as error:  # On a stream that it cannot follow, the helper fails in any way at all.
-        message = target.redact(str(error))
-        trial.flag("sdk-failed", answer, version=openai.__version__, error=type(error).__name__, message=message)
-    else:
-        server.client.spent.update(usage)
+        return error
+    return None
 
 
 async def _complete(client: Any, dialect: str, body: Json) -> dict[str, int]:

@@ -19,7 +19,7 @@ async def word(trial: Trial) -> None:
 
 
 async def across_tokens(trial: Trial) -> None:
-    await _stop_at(trial, r"(?<=\w)(?=(\w\w?\W+\w\w?))")
+    await _stop_at(trial, r"(?<=\w)(?=(\w\w?\W+\w\w?))", others=(_NEVER,))
 
 
 async def near_miss(trial: Trial) -> None:
@@ -34,7 +34,7 @@ async def near_miss(trial: Trial) -> None:
                 await _expect_text(trial, answer, control, control.choice.text, "near-miss")
 
 
-async def _stop_at(trial: Trial, pattern: str) -> None:
+async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> None:
     plain = await elicit(trial, "text")
     reference = plain.replies[-1].choice
     # It must not come earlier in the text, nor in the reasoning, where some servers look for it too.
@@ -46,11 +46,11 @@ async def _stop_at(trial: Trial, pattern: str) -> None:
     if not stops:
         raise Skip("the model's text has no place for such a stop string")
     stop = stops[len(stops) // 3]
-    for answer, control in _with_controls(plain, await _ask_with(trial, plain, (stop,))):
+    for answer, control in _with_controls(plain, await _ask_with(trial, plain, (*others, stop))):
         before, found, _ = control.choice.text.partition(stop)
         if not found or stop in answer.choice.text:
             continue
-        if not answer.choice.text and (trial.server.thinks or control.choice.reasoning):
+        if not answer.choice.text and (trial.server.room_to_think or control.choice.reasoning):
             raise Skip("the stop string may have ended the model's reasoning")
         await _expect_text(trial, answer, control, before, "default")
         if answer.is_cut and answer.choice.text == before and await is_proven(trial, "stop finish", control, answer):
@@ -74,5 +74,5 @@ def _with_controls(plain: Twins, stopped: Twins) -> list[tuple[Answer, Answer]]:
 async def _expect_text(trial: Trial, answer: Answer, control: Answer, expected: str, case: str) -> None:
     text, stops = answer.choice.text, answer.prompt.stop
     if settled_text(text) != settled_text(expected) and await is_proven(trial, f"stop {case}", control, answer):
-        stop = stops[0] if len(stops) == 1 else stops
+        stop = stops if case == "near-miss" else stops[-1]
         trial.flag("stop-string-mishandled", answer, case, stop=stop, text=text, expected=expected)

@@ -1,5 +1,6 @@
 """The limit sweep: learn how long a reply is, then cut it short at the places where parsers change state."""
 
+import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from itertools import pairwise
@@ -11,7 +12,7 @@ from ..chance import is_deterministic, is_proven, persists
 from ..differences import settled_text
 from ..elicit import elicit
 from ..errors import Skip, Verdict
-from ..prompt import GREETING
+from ..prompt import GREETING, Prompt
 from ..trial import Trial
 from ..twins import Twins, ask_twins
 
@@ -21,13 +22,27 @@ _SHORT_REPLY = 24
 _MARKER = 6
 """About how many tokens a marker takes where the tokenizer has no token for it."""
 
+_NOT_CUT = ("stop", "tool_calls", "content_filter")
+
+_LONGER = Prompt("Write a long story about a cat.", limit=40)
+
+_LIKE_A_MARKER = re.compile(r"[<\[`{]")
+
 Test = Callable[[Choice], bool]
 
 
 async def sweep(trial: Trial) -> None:
     trial.tolerated.add("finish-at-limit")
-    whole = await elicit(trial, "text" if trial.scenario.expect == "any" else None)
-    await _Sweep(trial, whole).run()
+    is_prose = trial.scenario.expect == "any"
+    whole = await elicit(trial, "text" if is_prose else None)
+    try:
+        await _Sweep(trial, whole).run()
+    except Skip as skip:
+        if not is_prose or skip.verdict is not Verdict.UNSUPPORTED:
+            raise
+        # A server may have a least limit, as OpenAI's Responses has, and a longer reply leaves room above it.
+        longer = replace(whole.prompt, ask=_LONGER.ask, examples=(), limit=_LONGER.limit)
+        await _Sweep(trial, await elicit(trial, "text", attempts=[longer])).run()
 
 
 class _Sweep:
@@ -46,7 +61,6 @@ class _Sweep:
             if 0 < limit < self._length and limit not in cuts:
                 cuts[limit] = await ask_twins(self._trial, replace(self._whole.prompt, limit=limit))
                 await self._judge(cuts[limit])
-        # A server may have a least limit, as OpenAI's Responses has.
         if not cuts:
             raise Skip(f"a reply of {self._length} tokens has no such place to cut")
         if not any(twins.replies for twins in cuts.values()):
@@ -65,6 +79,16 @@ class _Sweep:
         if "boundaries" in places and not is_cheap:
             async for limit in self._boundaries():
                 yield limit
+            async for limit in self._lookalike():
+                yield limit
+
+    async def _lookalike(self) -> AsyncIterator[int]:
+        """The limits around the first place in the text where a parser may suspect a marker, and hold text back."""
+        if found := _LIKE_A_MARKER.search(self._whole.replies[0].choice.text):
+            before = len(found.string[: found.start()].strip())
+            reached = await self._first_limit(lambda cut: len(cut.text.strip()) >= before, 0)
+            for limit in range(reached, reached + _MARKER):
+                yield limit
 
     async def _boundaries(self) -> AsyncIterator[int]:
         """Every limit from just before the end of a part until the next one shows, and one inside each part."""
@@ -77,6 +101,10 @@ class _Sweep:
                 if limit > end and has_begun(await self._cut(limit)):
                     break
             start = end
+        if start:
+            begun = await self._first_limit(parts[-1][0], start)
+            yield min(begun + 1, self._length - 1)
+            yield (begun + self._length) // 2
 
     async def _first_limit(self, test: Test, low: int) -> int:
         high = self._length
@@ -109,7 +137,7 @@ class _Sweep:
     def _claims_too_much(self, cut: Answer, whole: Answer) -> bool:
         """Whether the reply says that it ended by itself, though the limit is what ended it."""
         limit, spent, length = cut.prompt.limit, cut.usage.output, whole.usage.output or self._length
-        if not cut.ends_naturally or cut.breaks("usage-over-limit") or cut.breaks("length-overwritten"):
+        if cut.choice.finish not in _NOT_CUT or cut.breaks("usage-over-limit") or cut.breaks("length-overwritten"):
             return False
         if _size(cut.choice) < _size(whole.choice):
             return spent == limit or not self._trial.server.varies

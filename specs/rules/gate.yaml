@@ -72,7 +72,9 @@ request-failed:
   level: error
   basis: documented
   summary: A valid request gets a server error, twice.
-  message: the request fails with {trouble}
+  message:
+    default: the request fails with {trouble}
+    together: beside other streams, the request fails with {trouble}; alone it is answered
   why: Clients retry a 5xx. A server that lacks the feature should refuse it with a 4xx.
 
 request-flaky:

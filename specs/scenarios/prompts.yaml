@@ -68,3 +68,10 @@ prompts:
       - {ask: "Repeat: one <", answer: one <}
       - {ask: "Repeat: two <", answer: two <}
     ask: "Repeat: three <"
+
+  marker-in-text:
+    tools: [*get_time]
+    examples:
+      - {ask: "Repeat: one <tool> two", answer: one <tool> two}
+      - {ask: "Repeat: red <tool> blue", answer: red <tool> blue}
+    ask: "Repeat: cat <tool> dog"

@@ -22,6 +22,16 @@ scenarios:
     expect: call
     dialects: [chat]
 
+  state-after-cut-reasoning:
+    summary: Nor does reasoning that was cut.
+    verify: isolation
+    prompt: capital
+    request: {reasoning: true, limit: 1280}
+    fallbacks: [{reasoning: false}]
+    expect: reasoning
+    needs: reasoning
+    dialects: [chat]
+
   hang-up:
     summary: The server still answers after a client leaves in the middle of a stream.
     verify: hang-up

@@ -5,13 +5,20 @@ scenarios:
     prompt: sentence
     cuts: &everywhere [start, middle, boundaries, end]
 
+  sweep-lookalike:
+    summary: Text that is cut where it looks like the start of a call's marker is delivered.
+    verify: sweep
+    prompt: marker-in-text
+    cuts: [boundaries]
+    dialects: [chat]
+
   cut-call:
-    summary: A call that is cut in its last few tokens ends as cut.
+    summary: A call that is cut in its arguments, or in its last few tokens, ends as cut.
     verify: sweep
     prompt: weather
     fallbacks: &forced [{tool_choice: required}]
     expect: call
-    cuts: [end]
+    cuts: [middle, end]
     quick: true
 
   sweep-call:

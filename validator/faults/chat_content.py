@@ -62,7 +62,7 @@ def response_off_schema(wire: Wire) -> None:
 @fault()
 def reasoning_field_single(wire: Wire) -> None:
     for message in _reasoned(wire):
-        del message["reasoning"]
+        del message["reasoning_content"]
 
 
 @fault(Effect.DAMAGED)

@@ -124,8 +124,9 @@ def thinking_unsigned(wire: Wire) -> None:
 
 @fault(dialects=MESSAGES)
 def event_type_missing(wire: Wire) -> None:
-    for event in of_type(wire, "message_stop"):
-        wire.events[wire.position(event)] = b"event: message_stop\ndata: {}\n\n"
+    for event in of_type(wire, "block_stop"):
+        data = json.dumps({"index": event.get("index")}).encode()
+        wire.events[wire.position(event)] = b"event: content_block_stop\ndata: %s\n\n" % data
 
 
 @fault(dialects=MESSAGES)

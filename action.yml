@@ -1,0 +1,79 @@
+name: wirelint
+description: Test an OpenAI-compatible LLM server for conformance to the protocol.
+branding: {icon: check-circle, color: green}
+
+inputs:
+  url:
+    description: Where the server listens.
+    required: true
+  launch:
+    description: A shell command that starts the server. It is stopped afterwards.
+  model:
+    description: The model to ask for. The default is the first in /v1/models.
+  baseline:
+    description: A file of known failures, which do not fail the job.
+  args:
+    description: More arguments for `wirelint test`, one on each line.
+  reports:
+    description: The folder for report.json, junit.xml and exchanges.jsonl.
+    default: wirelint-reports
+  python-version:
+    description: The Python for wirelint. The job's own Python is left as it is.
+    default: "3.11"
+
+outputs:
+  result:
+    description: pass, fail or incomplete.
+    value: ${{ steps.test.outputs.result }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    - name: Install wirelint
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/wirelint"
+        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+
+    - id: test
+      name: Test the server
+      shell: bash
+      env:
+        INPUT_URL: ${{ inputs.url }}
+        INPUT_LAUNCH: ${{ inputs.launch }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_REPORTS: ${{ inputs.reports }}
+      run: |
+        mkdir -p -- "$INPUT_REPORTS"
+        set -- "$INPUT_URL" --record "$INPUT_REPORTS/exchanges.jsonl" \
+          --format json --output "$INPUT_REPORTS/report.json" \
+          --format junit --output "$INPUT_REPORTS/junit.xml" \
+          --format markdown --output "$GITHUB_STEP_SUMMARY" \
+          --format text --output - \
+          ${INPUT_LAUNCH:+"--launch=$INPUT_LAUNCH"} \
+          ${INPUT_MODEL:+"--model=$INPUT_MODEL"} \
+          ${INPUT_BASELINE:+"--baseline=$INPUT_BASELINE"}
+        while read -r argument; do
+          set -- "$@" ${argument:+"$argument"}
+        done <<< "$INPUT_ARGS"
+
+        # The report quotes the server, whose words must not be read as workflow commands.
+        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$resume"
+        status=0
+        "$RUNNER_TEMP/wirelint/bin/wirelint" test "$@" 2>&1 || status=$?
+        echo "::$resume::"
+
+        case $status in 0) result=pass ;; 1) result=fail ;; *) result=incomplete ;; esac
+        echo "result=$result" >> "$GITHUB_OUTPUT"
+        exit "$status"

@@ -1,0 +1,60 @@
+"""The GitHub Action: its script runs here, and actionlint reads it where that is installed."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from .test_launch import ROOT, free_port, server_command
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+
+
+@pytest.mark.parametrize(("faults", "status", "result"), [([], 0, "pass"), (["done-missing"], 1, "fail")])
+def test_the_test_step_runs_the_gate_and_leaves_its_reports(tmp_path, faults, status, result):
+    step, port = ACTION["runs"]["steps"][-1], free_port()
+    inputs = {name: declared.get("default", "") for name, declared in ACTION["inputs"].items()}
+    inputs |= {"url": f"http://127.0.0.1:{port}", "launch": server_command(port, *faults), "reports": "my reports"}
+    inputs["args"] = "--only=chat/natural-stop\n\n  --header=X-Note: $(touch injected) *\n"
+    env = {name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", value)[1]] for name, value in step["env"].items()}
+    env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "output"}
+    (tmp_path / "wirelint").mkdir()
+    (tmp_path / "wirelint/bin").symlink_to(Path(sys.executable).parent)
+
+    shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+    process = subprocess.run(shell, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
+
+    assert process.returncode == status, process.stdout
+    assert re.fullmatch(rf"::stop-commands::(\w+)\n.*{result.upper()}: .*\n::\1::\n", process.stdout, re.S)
+    assert (tmp_path / "output").read_text() == f"result={result}\n"
+    assert (tmp_path / "summary.md").read_text().startswith(f"## wirelint: {result}")
+    assert json.loads((tmp_path / "my reports/report.json").read_text())["summary"]["scenarios"] == 1
+    assert {path.name for path in (tmp_path / "my reports").iterdir()} == {
+        "report.json",
+        "junit.xml",
+        "exchanges.jsonl",
+    }
+    assert not (tmp_path / "injected").exists()
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint_accepts_the_action_its_steps_and_the_example_in_the_docs(tmp_path):
+    """It reads only workflows, so the steps are put in one."""
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    outputs = {name: output["value"] for name, output in ACTION["outputs"].items()}
+    job = {"runs-on": "ubuntu-latest", "outputs": outputs, "steps": ACTION["runs"]["steps"]}
+    example = re.search(r"```yaml\n(on:.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)[1]
+    (workflows := tmp_path / ".github/workflows").mkdir(parents=True)
+    (workflows / "steps.yml").write_text(json.dumps({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}}))
+    (workflows / "example.yml").write_text(example)
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "wirelint").mkdir()
+    shutil.copy(ROOT / "action.yml", tmp_path / "wirelint")
+    process = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    assert (process.returncode, process.stdout + process.stderr) == (0, "")

@@ -1,0 +1,65 @@
+"""The gate passes a sound server, and catches each fault of the catalogue in it."""
+
+import asyncio
+
+import pytest
+
+from wirelint.validator import Level, rules
+from wirelint.validator.faults import FAULTS, GATE_FAULTS
+
+from .dialects import DIALECTS
+from .harness import broken, gate, verdicts
+from .server import CATALOGUE, MODEL, Server
+
+NOT_THE_SERVERS_DOING = {"client-left-in-silence", "scenario-skipped"}
+
+# These need replies that take time. Pacing all the others would only make the tests slow.
+PACED = {"streams-mixed": "concurrent-*", "hang-up-is-fatal": "hang-up"}
+
+# What one reply can only suggest, the sweep proves.
+PROVEN_AS = {"finish-at-limit": "length-overwritten"}
+
+
+class Caught(BaseException):
+    """Ends a run early."""
+
+
+async def test_a_sound_server_passes_every_scenario_in_every_dialect(monkeypatch):
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+    run = await gate(Server())
+    # What keeps the run within five seconds, without a clock: it never waits, and a request takes about 2 ms.
+    assert not any(waits)
+    assert run.spent["requests"] < 800
+    assert broken(run) == set()
+    assert {id: verdict for id, verdict in verdicts(run).items() if verdict != "pass"} == {}
+    assert {id.partition("/")[0] for id in verdicts(run)} == set(DIALECTS)
+    assert (run.result, run.deterministic in (True, None)) == ("pass", True)
+
+
+def test_the_catalogue_covers_every_rule_that_a_server_can_break():
+    breakable = {rule.id for rule in rules().values() if rule.family != "checker"} - NOT_THE_SERVERS_DOING
+    assert {fault.rule for fault in CATALOGUE.values()} == breakable
+    assert FAULTS.keys().isdisjoint(GATE_FAULTS)
+
+
+def cases():
+    for name, fault in CATALOGUE.items():
+        for dialect in fault.dialects or DIALECTS:
+            yield name, dialect if dialect in DIALECTS else "chat"
+
+
+@pytest.mark.parametrize(("name", "dialect"), list(cases()))
+async def test_the_fault_is_caught(name, dialect):
+    rule = PROVEN_AS.get(name, CATALOGUE[name].rule)
+
+    def stop_once_caught(outcome, done, total):
+        if any(item.finding.rule == rule for item in outcome.evidence):
+            assert outcome.verdict == "fail" or rules()[rule].level is not Level.ERROR
+            raise Caught
+
+    server = Server([name], pace=0.005 if name in PACED else 0)
+    options = {"target": {"timeout": 1.5 if "stall" in name else 30}, "model": MODEL, "progress": stop_once_caught}
+    with pytest.raises(Caught):
+        run = await gate(server, PACED.get(name, "*"), dialects=[dialect], **options)
+        pytest.fail(f"the gate found only {broken(run)}")
