@@ -11,6 +11,7 @@ _BLANK_LINE = re.compile(rb"[ \t]*\r*\n")
 _REQUEST_LINE = re.compile(rb"^> ([A-Z]+) (\S+) HTTP/[\d.]+", re.M)
 _TRACE = re.compile(rb"^(?:[*>](?: [^\n]*|\r)?|Note: [^\n]*)(?:\n|\Z)", re.M)
 _RECEIVED = re.compile(rb"^<(?: |(?=\r?$))", re.M)
+_SAID_TWICE = re.compile(rb"^(< ([^\n]*\n))\2", re.M)  # The head, with both -i and -v.
 
 # Standard error is not buffered like standard output, so these can land in the middle of a line.
 _REMARKS = re.compile(
@@ -18,7 +19,7 @@ _REMARKS = re.compile(
     rb"|\* (?:Connection #\d+ to host |[Cc]losing connection|[Ss]hutting down connection|TLSv1\.\d \("
     rb"|transfer closed with|Recv failure|Operation timed out after|Leftovers after chunking)[^\n\"]*(?:\n|\Z)"
 )
-_METER_HEADING = re.compile(rb" *% Total +% Received[^\n]*\n *Dload +Upload[^\n]*\n")
+_METER_HEADING = re.compile(rb" {0,4}% Total +% Received[^\n]*\n *Dload +Upload[^\n]*\n")
 _METER = re.compile(rb"\r(?: *[\d.]+[kMGT]? ){8}(?: *[-\d:]{7,9} ){3} *[\d.]+[kMGT]?(?: *\r?\n)?")
 _FAILURE = re.compile(rb"curl: \((\d+)\) [^\n\"]*(?:\n|\Z)|\^C\s*\Z")
 _LEFT = (None, b"23", b"28")  # Ctrl-C, a closed pipe and --max-time.
@@ -53,10 +54,7 @@ def responses_in(text: bytes) -> list[Printed]:
 
 def _without_trace(text: bytes) -> bytes:
     text = _TRACE.sub(b"", _REMARKS.sub(b"", text))
-    received = re.findall(rb"^< ([^\n]*\n)", text, re.M)
-    for line in received:  # With both -i and -v, each line of the head comes twice.
-        text = text.replace(b"< " + line + line, b"< " + line, 1)
-    return _RECEIVED.sub(b"", text)
+    return _RECEIVED.sub(b"", _SAID_TWICE.sub(rb"\1", text))
 
 
 def _split_at_heads(text: bytes) -> list[Printed]:

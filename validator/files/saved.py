@@ -28,6 +28,7 @@ _ANOTHER_STREAM = re.compile(
     rb'\n(?:data: ?\[DONE\]\s*\n(?=data: ?\{[^\n]*"role")|(?=event: ?(?:message_start|response\.created)\b))'
 )
 _ID = re.compile(rb'"id": ?"([^"]+)"')
+_ID_WITHIN = 4096
 _HEADER_IN_TEXT = re.compile(rb"""([\w-]+)["']?: ["']?([^"'\r\n]+)""")
 _SECRET_WORDS = (b"uthorization", b"-key", b"-Key", b"ookie")
 
@@ -103,7 +104,7 @@ def _replies_in(text: bytes) -> list[bytes]:
         return lines if len(lines) > 1 and all(map(_is_body, lines)) else [text]
     replies, start = list[bytes](), 0
     for boundary in _ANOTHER_STREAM.finditer(text):
-        before, after = _ID.search(text, start, boundary.end()), _ID.search(text, boundary.end())
+        before, after = (_ID.search(text, at, at + _ID_WITHIN) for at in (start, boundary.end()))
         if before and after and before[1] != after[1]:
             replies.append(text[start : boundary.end()])
             start = boundary.end()

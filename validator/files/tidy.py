@@ -19,6 +19,7 @@ _GAP = re.compile(
 _ELLIPSES = (b"...", "…".encode())
 _DOTS = re.compile(b"|".join(map(re.escape, _ELLIPSES)))
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"?')
+_NARROWEST_TERMINAL = 40
 _TYPOGRAPHY = str.maketrans({"\u201c": '"', "\u201d": '"', "\u201e": '"', "\u00a0": " "})
 
 
@@ -89,8 +90,8 @@ class Tidied:
         broken = [found[0].splitlines() for found in _BROKEN_LINE.finditer(self.text)]
         broken = [lines for lines in broken if not _is_whole(lines[0][5:])]
         widths = [len(line.decode(errors="replace")) for lines in broken for line in lines[:-1]]
-        near_the_edge = [width for width in widths if width >= max(widths) - 1 and width >= 40]
-        by_column = len(near_the_edge) > max(1, len(widths) * 0.7)
+        edge = max([*widths, _NARROWEST_TERMINAL]) - 1
+        by_column = sum(width >= edge for width in widths) > max(1, len(widths) * 0.7)
 
         def join(found: re.Match[bytes]) -> bytes:
             lines = found[1].splitlines()
@@ -114,11 +115,13 @@ class Tidied:
 
     def _without_gaps(self) -> bytes:
         """Dots on a line of their own, and events shortened with dots, which can no longer be judged."""
-        if not _FOREIGN_LINE.search(self.text) and not any(dots in self.text for dots in _ELLIPSES):
+        lines = self.text.splitlines(keepends=True)
+        dotted = [line for dots in _ELLIPSES if dots in self.text for line in lines if dots in line]
+        if not (_FOREIGN_LINE.search(self.text) or any(map(_is_shortened, dotted))):
             return self.text
         kept: list[bytes] = []
         gap = None
-        for line in self.text.splitlines(keepends=True):
+        for line in lines:
             if not (_GAP.match(line) or _is_shortened(line)):
                 kept.append(line)
                 continue
