@@ -1,6 +1,5 @@
 """The reports of `wirelint check`."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -9,9 +8,7 @@ import click
 from ..validator import Capture, Finding, Level, Policy, Result
 from ..validator.summary import Summary
 from .ci_formats import Case, as_junit, code, detail_lines, section
-from .report import as_json, count_of, finding_lines, plain, summary_lines, verdict
-
-_UNCHECKED_NAMED = 3
+from .report import as_json, count_of, finding_lines, plain, some_of, summary_lines, verdict
 
 
 @dataclass
@@ -77,10 +74,8 @@ def _case(result: Result, fail_on: Level | None) -> Case:
 
 def _remarks(checked: Checked) -> Iterator[str]:
     """What the run could not judge."""
-    for reason, count in Counter(result.unchecked for result in checked.results if result.unchecked).items():
-        names = [result.name for result in checked.results if result.unchecked == reason][:_UNCHECKED_NAMED]
-        more = f" and {count - len(names):,} more" if count > len(names) else ""
-        yield f"not checked: {', '.join(names)}{more}: {reason}"
+    for reason in dict.fromkeys(result.unchecked for result in checked.results if result.unchecked):
+        yield f"not checked: {some_of([one.name for one in checked.results if one.unchecked == reason])}: {reason}"
     if not_applied := dict.fromkeys(rule for result in checked.results for rule in result.not_applied):
         rules = count_of(len(not_applied), "rule")
         yield f"not applied: {rules} that need the request (give it with --request): {', '.join(not_applied)}"

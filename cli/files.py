@@ -13,7 +13,7 @@ from ..validator.jsontext import Json, is_object, parse
 from ..validator.sse import BOM
 from .failure import Failure
 from .options import Command
-from .report import plain
+from .report import plain, some_of
 
 _DAMAGE_NAMED = 20
 
@@ -32,15 +32,17 @@ def read_exchanges(path: str, request: Json | None = None, *, partial: bool = Fa
             return _read_one(path, request, partial=partial)
         except CaptureError as error:
             raise Failure(plain(str(error))) from None
-    found = File([])
+    found, skipped = File([]), list[str]()
     for inner in _files_under(path):
         try:
             found.entries.extend(_read_one(inner, request, partial=partial).entries)
         except NothingToCheck:
-            remark("skipped", f"{inner} holds nothing to check")
+            skipped.append(inner)
         except CaptureError as error:
             remark("error", str(error))
             found.entries.append(Damage(str(error)))
+    if skipped:
+        remark("skipped", f"{some_of(skipped)}: nothing to check")
     if not found.entries:
         raise Failure(plain(f"the folder {path} holds nothing to check"))
     return found

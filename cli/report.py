@@ -28,6 +28,10 @@ def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def some_of(names: list[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def verdict(result: Result) -> str:
     if result.unchecked:
         return click.style(f"not checked: {plain(result.unchecked)}", dim=True)
