@@ -1,7 +1,9 @@
 """`wirelint test`, as a user runs it."""
 
 import json
+import re
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -13,6 +15,7 @@ from wirelint.gate.documents import read_document
 from wirelint.gate.scenario import BUILT_IN
 from wirelint.validator import End
 
+from .model import generate
 from .server import Refusal
 
 FEW = "--only=chat/natural-stop,chat/max-tokens"
@@ -203,3 +206,10 @@ def test_a_server_that_never_answers_costs_only_its_time_outs(serve):
     url = serve(edit=lambda wire: wire.withhold(End.OPEN))
     result = wirelint("test", url, "--timeout=0.2", "--model=toy")
     assert (result.exit_code, "timed out" in result.stderr) == (2, True), result.stderr
+
+
+def test_the_scenario_in_the_docs_runs(serve, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
+    (path := tmp_path / "own.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    url = serve(speak=lambda job: generate(job, r'<tool_call>note={"text": "\"done\""}</tool_call>'))
+    assert list(verdicts(report(url, "--scenarios", path, "--only=quoted-*")).values()) == ["pass"] * 3
