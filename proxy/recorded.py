@@ -31,6 +31,11 @@ def frames_of(stream: bytes) -> Iterator[Frame]:
     return iter(parser.next_frame, None)
 
 
+def seconds_taken(response: Response) -> float | None:
+    end = as_object(response.extra.get("timing")).get("end")
+    return end if _is_seconds(end) else None
+
+
 @dataclass(frozen=True)
 class Timing:
     """Seconds since the request. Read `n` came at `times[n]`, and ended at byte `offsets[n]` of the body."""
@@ -43,7 +48,7 @@ class Timing:
     @classmethod
     def of(cls, response: Response) -> "Timing | None":
         timing = as_object(response.extra.get("timing"))
-        head, reads, end = timing.get("head", 0), timing.get("reads"), timing.get("end")
+        head, reads = timing.get("head", 0), timing.get("reads")
         if not (is_array(reads) and _is_seconds(head)):
             return None
         times: list[float] = []
@@ -58,7 +63,7 @@ class Timing:
         if offset < size:  # Masking and repair change a body's length.
             times.append(now)
             offsets.append(size)
-        return cls(head, times, offsets, max(now, end) if _is_seconds(end) else now)
+        return cls(head, times, offsets, max(now, seconds_taken(response) or 0))
 
     def arrival(self, offset: int) -> float:
         """When the first `offset` bytes had come."""

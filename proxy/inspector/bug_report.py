@@ -19,7 +19,8 @@ from .steps import Step, place_of, steps_of
 
 _PATHS = {"chat": "/v1/chat/completions"}
 _LONGEST_REPORT = 60_000  # GitHub takes 65,536 characters.
-_LONGEST_EVENT = 1200
+_LONGEST_CONTEXT = 1500
+_EVENTS_BEFORE = 2
 _LONGEST_CURL = 12_000
 _MOST_SHOWN = 10
 
@@ -85,13 +86,21 @@ def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> 
     if shown is None:
         yield "The masked capture does not show this by itself."
     else:
-        step = steps[place_of(shown, steps)]
-        raw = (step.raw or "").strip()
-        yield from _block(f"{shown.message}\n\n{raw if len(raw) <= _LONGEST_EVENT else shown.excerpt or ''}", "text")
+        yield from _block(f"{shown.message}\n\n{_context(shown, steps)}", "text")
     if broken := [reaction for reaction in finding.clients if reaction.outcome is not Outcome.OK]:
         yield from ("", "What real clients were measured to do on this fault:", "")
     for reaction in broken:
         yield f"- {reaction.client}: {reaction.outcome.value} {_code(reaction.words) if reaction.words else ''}".strip()
+
+
+def _context(finding: Finding, steps: Sequence[Step]) -> str:
+    """An error's event comes with those just before it, since what is missing cannot be quoted."""
+    at = place_of(finding, steps)
+    first = max(at - _EVENTS_BEFORE, 1) if finding.event and finding.level is Level.ERROR else at
+    for start in range(min(first, at), at + 1):
+        if len(text := "".join(step.raw or "" for step in steps[start : at + 1])) <= _LONGEST_CONTEXT:
+            return text
+    return finding.excerpt or ""
 
 
 def _block(text: str, language: str) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ...validator import Capture, Mode, Policy, Request, Response, Result, check
 from ...validator.credentials import Credentials, is_secret
 from ...validator.jsontext import Json, as_object, as_text, is_array, is_object
-from ..recorded import Timing
+from ..recorded import seconds_taken
 
 WIDTH = 160
 
@@ -52,14 +52,14 @@ class Entry:
         }
         if capture is None:
             return row
-        request, timing = capture.request, Timing.of(capture.response)
+        request = capture.request
         return row | {
             "route": f"{request.method} {request.path}"[:WIDTH] if request.path else None,
             "status": capture.response.status,
             "model": as_text(as_object(request.body).get("model"))[:WIDTH],
             "prompt": " ".join(_last_words(request)[: 2 * WIDTH].split())[:WIDTH],
             "time": capture.time,
-            "seconds": timing and timing.end,
+            "seconds": seconds_taken(capture.response),
         }
 
 

@@ -22,14 +22,15 @@ def gist_of(data: bytes) -> Gist:
 def _gist(event: Json) -> Gist:
     if error := event.get("error"):
         return "error", as_text(error) or as_text(as_object(error).get("message"))
-    if parts := objects_in(event.get("choices")):
-        return _of_choice(parts[0])
+    parts = objects_in(event.get("choices"))
+    if parts and (said := _of_choice(parts[0])):
+        return said
     if kind := as_text(event.get("type")):
         return _of_typed(kind, event)
-    return ("usage", _counts(event["usage"])) if event.get("usage") else ("other", "")
+    return ("usage", _counts(event["usage"])) if event.get("usage") else ("other", "empty delta" if parts else "")
 
 
-def _of_choice(part: Json) -> Gist:
+def _of_choice(part: Json) -> Gist | None:
     delta = as_object(part.get("delta") or part.get("message"))
     said: list[Gist] = []
     if finish := part.get("finish_reason"):
@@ -43,7 +44,7 @@ def _of_choice(part: Json) -> Gist:
         said.append(("reasoning", reasoning))
     if said:
         return said[0][0], " · ".join(text for _, text in said)
-    return ("start", f"role: {delta['role']}") if as_text(delta.get("role")) else ("other", "empty delta")
+    return ("start", f"role: {delta['role']}") if as_text(delta.get("role")) else None
 
 
 def _of_typed(kind: str, event: Json) -> Gist:

@@ -26,7 +26,8 @@ _NEVER_COMPARED = ("date", "server", "transfer-encoding", "content-length", "con
 
 class Step(msgspec.Struct, omit_defaults=True):
     """`raw` is None for an event that a repair added. `delivered` is set where the client got something else, and
-    is empty where it got nothing. `number` is the one that findings use, and `at` is in seconds.
+    is empty where it got nothing; `becomes` is its gist, if that differs too. `number` is the one that findings use,
+    and `at` is in seconds.
     """
 
     kind: str
@@ -35,6 +36,7 @@ class Step(msgspec.Struct, omit_defaults=True):
     number: int | None = None
     at: float | None = None
     delivered: str | None = None
+    becomes: str | None = None
 
 
 def steps_of(upstream: Response, delivered: Response | None = None) -> list[Step]:
@@ -152,5 +154,8 @@ def _paired(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
             yield Step(after.kind, after.gist, delivered=after.raw)
         elif after is None:
             yield msgspec.structs.replace(before, delivered="")
+        elif before.raw == after.raw:
+            yield before
         else:
-            yield before if before.raw == after.raw else msgspec.structs.replace(before, delivered=after.raw)
+            becomes = after.gist if after.gist != before.gist else None
+            yield msgspec.structs.replace(before, delivered=after.raw, becomes=becomes)

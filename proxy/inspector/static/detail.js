@@ -43,13 +43,15 @@ export class Detail {
     if (!this.#view) return;
     const { tabs, panels, makers } = this.#view;
     this.#tab = index;
-    const hadFocus = [...tabs, ...panels].some((node) => node.contains(document.activeElement));
+    const losesFocus = [...tabs, ...panels].some(
+      (node, at) => at % TABS.length !== index && node.contains(document.activeElement),
+    );
     if (!panels[index].firstChild) panels[index].append(makers[index]());
     tabs.forEach((tab, at) => {
       Object.assign(tab, { ariaSelected: at === index, tabIndex: at === index ? 0 : -1 });
       panels[at].hidden = at !== index;
     });
-    if (hadFocus) tabs[index].focus();
+    if (losesFocus) tabs[index].focus();
   }
 
   focus() {

@@ -38,14 +38,15 @@ export class EventsTab {
     const nodes = lines.map((line) => [drawLine(line)]);
     const unplaced = [];
     for (const finding of findings) {
-      const place = nodes[lineOf(finding, lines)];
-      place?.[0].classList.add("pinned", finding.level);
-      (place ?? unplaced).push(drawFinding(finding, this.mode));
+      const at = lineOf(finding, lines);
+      const isReplaced = lines[at]?.change === "removed" && lines[at + 1]?.change === "added";
+      nodes[at]?.[0].classList.add("pinned", finding.level);
+      (nodes[isReplaced ? at + 1 : at] ?? unplaced).push(drawFinding(finding, this.mode));
     }
     fill(this.panel, this.#heading(step), unplaced, el("div.code", nodes), this.#bytes(step));
     this.panel.scrollTop = 0;
     const pinned = !unplaced.length && this.panel.querySelector(".pinned");
-    if (pinned) this.panel.scrollTop = pinned.offsetTop - this.panel.clientHeight / 3;
+    if (pinned) this.panel.scrollTop = pinned.offsetTop - this.panel.clientHeight / 4;
     this.timeline.point(step.index);
   }
 
@@ -81,13 +82,15 @@ export function changeOf({ raw, delivered }) {
   return raw == null ? "added" : delivered ? "changed" : "dropped";
 }
 
+const oneLine = (text) => text.replaceAll("\n", "\\n");
+
 function drawStep(step) {
   const change = changeOf(step);
   return el(
     `div.step.${step.level ?? ""}.${change === "dropped" ? "gone" : ""}`,
     el("span.number", step.number ?? (step.raw == null ? "+" : "")),
     el(`span.kind.k-${step.kind}`, step.kind),
-    el("span.gist", step.gist.replaceAll("\n", "\\n")),
+    el("span.gist", oneLine(step.gist), step.becomes && el("span.becomes", ` → ${oneLine(step.becomes)}`)),
     step.level && el("span.level", step.level),
     change && el(`span.change.${change}`, change),
     step.stall ? el("span.time.stall", `+${duration(step.gap)}`) : step.at != null && el("span.time", duration(step.at)),
