@@ -26,7 +26,8 @@ class Cause:
     def places(self) -> str:
         modes = {item.stream for _, item in self.seen} - {None}
         how = "streamed and not" if len(modes) > 1 else "streamed" if True in modes else "not streamed"
-        ids = list(dict.fromkeys(outcome.id for outcome, _ in self.seen))
+        example_first = sorted(self.seen, key=lambda seen: seen[1] is not self.example)
+        ids = list(dict.fromkeys(outcome.id for outcome, _ in example_first))
         more = f" and {len(ids) - _NAMED_SCENARIOS} more" if len(ids) > _NAMED_SCENARIOS else ""
         return ", ".join(ids[:_NAMED_SCENARIOS]) + more + (f" ({how})" if modes else "")
 

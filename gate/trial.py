@@ -115,7 +115,8 @@ class Trial:
             return
         finding = Finding(rule_id, level, describe(rule, case, facts), field=rule.field, setting=setting)
         if capture:
-            finding.event, finding.excerpt = _last_mention(capture.response.body, rule.field, stream=bool(stream))
+            field = "finish_reason" if "finish" in (case, facts.get("part")) else rule.field
+            finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
         self._add(finding, capture, stream)
 
     def confirm(self, rule_id: str, answer: Answer) -> None:
