@@ -63,10 +63,12 @@ def command(policy: Policy, fail_on: Level | None, **flags: Any) -> None:
         run = _Run(settings, listener, admin, log, recorder, inspector, flags["workers"], is_bundled)
         with asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(run.until_stopped())
+        if recorder:
+            recorder.close()
+        if unrecorded := recorder.dropped if recorder else 0:
+            log.notice(f"{count_of(unrecorded, 'exchange')} could not be recorded in {flags['record']}")
         log.summarise()
-    if recording and recorder and recorder.dropped:
-        raise Failure(f"{count_of(recorder.dropped, 'exchange')} could not be recorded in {recording.path}")
-    sys.exit(1 if log.summary.fails(fail_on) else 0)
+    sys.exit(2 if unrecorded else 1 if log.summary.fails(fail_on) else 0)
 
 
 @dataclass(frozen=True)
