@@ -4,6 +4,7 @@ import logging
 import mmap
 import os
 import stat
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -41,6 +42,8 @@ class Recorder:
         self._recording = recording
         self._file = _open(recording.path)
         self._trouble: str | None = None
+        if recording.masks:  # That is slow Python, and by default each relayed chunk would wait 5 ms for its turn.
+            sys.setswitchinterval(0.0002)
         self._spool = Spool(self._write, _MAX_QUEUED)
 
     @property

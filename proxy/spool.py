@@ -37,6 +37,8 @@ class Spool(Generic[Item]):
     def close(self) -> None:
         """Wait for what is queued, unless the output has stalled."""
         with self._changed:
+            if self._is_closed:
+                return
             while self._queue and self._changed.wait(_SECONDS_WITHOUT_PROGRESS):
                 pass
             self.dropped += len(self._queue)

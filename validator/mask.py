@@ -22,7 +22,7 @@ _STRUCTURAL = re.compile(
     r"(\w+_)?(id|type|reason)|object|model|role|name|status|code|param|created(_at)?|system_fingerprint|service_tier"
     r"|tool_choice|function_call|mode|stop|stop_sequences?|required|enum|const|format|pattern|\$ref|\$schema|include"
 )
-_PAYLOADS = frozenset({"arguments", "input", "metadata", "variables", "default", "examples"})
+_PAYLOADS = frozenset({"arguments", "input", "metadata", "variables", "default", "examples", "logit_bias"})
 _SPARED_IN_SCHEMAS = ("enum", "const", "required")
 _KEPT_HEADERS = ("content-type", "server", "retry-after")
 _SYNTAX = frozenset({"true", "false", "null", "NaN", "Infinity"})
@@ -126,7 +126,7 @@ class _Masker:
             elif token["colon"] and nest.is_open and not nest.in_payload:
                 nest.key = token["string"]
                 parts.append(found)
-            elif nest.is_open and not nest.in_payload and nest.is_structural:
+            elif nest.is_open and not nest.in_payload and nest.is_structural(token["string"]):
                 parts.append(found)
             else:
                 is_piece = joins_pieces and not nest.in_payload and nest.is_streamed
@@ -167,8 +167,9 @@ class _Nest:
     def in_list(self) -> bool:
         return self.is_open and self._open[-1][0] == "["
 
-    @property
-    def is_structural(self) -> bool:
+    def is_structural(self, value: str) -> bool:
+        if self.key in ("code", "reason", "param"):  # An error's code is a word; an interpreter's is the model's text.
+            return bool(re.fullmatch(r"[\w.\[\]-]{0,80}", value))
         is_a_person = self.key in ("user_id", "name") and self._open[-1][1] in ("messages", "")
         return bool(_STRUCTURAL.fullmatch(self.key)) and not (is_a_person and len(self._open) > 1)
 

@@ -86,6 +86,11 @@ async def raw_reply(url: str, data: bytes) -> bytes:
         return await reader.read()
 
 
+def is_refusing(url: str) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", URL(url).port)) != 0
+
+
 def reset(writer: asyncio.StreamWriter):
     writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     writer.transport.abort()
@@ -131,12 +136,13 @@ class Running:
 
 
 @asynccontextmanager
-async def command(*arguments, env=None, **options):
+async def command(*arguments, env=None):
     """`wirelint proxy` with JSON logs. Any line of its output that is not JSON fails the test."""
     process = await asyncio.create_subprocess_exec(
         *(*COMMAND, "proxy", "--port=0", "--log-format=json", *map(str, arguments)),
         env=os.environ | (env or {}),
-        **{"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT} | options,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
     )
     running = Running(process)
 
