@@ -1,11 +1,14 @@
 """How a stream differs from its twin, the body for the same request."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ..validator.jsontext import Json, Shape, parse, shape_of
 from ..validator.reply import Call, Choice
 from .answer import Answer
+
+_CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,10 @@ def differences(stream: Answer, body: Answer) -> list[Difference]:
 
 
 def input_differences(stream: Answer, body: Answer) -> list[Difference]:
-    """Messages leaves cached tokens out of its count, so that count may differ."""
-    return [] if body.capture.dialect == "messages" else _in_usage("input", stream.usage.input, body.usage.input)
+    """Messages leaves cached tokens out of its count, so with a cache that count may differ."""
+    if any(_CACHED.search(answer.capture.response.body) for answer in (stream, body)):
+        return []
+    return _in_usage("input", stream.usage.input, body.usage.input)
 
 
 def traits(answer: Answer) -> set[str]:

@@ -35,7 +35,6 @@ def wirelint(request: Any) -> "Traffic":
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
-    __tracebackhide__ = True
     is_asked = _TRAFFIC in item.stash or item.get_closest_marker("wirelint") is not None
     if not (is_asked or item.config.option.wirelint):
         return (yield)

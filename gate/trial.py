@@ -114,6 +114,7 @@ class Trial:
         if level is None:
             return
         finding = Finding(rule_id, level, describe(rule, case, facts), field=rule.field, setting=setting)
+        finding.audience = self.server.policy.audience
         if capture:
             field = "finish_reason" if "finish" in (case, facts.get("part")) else rule.field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))

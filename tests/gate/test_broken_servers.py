@@ -219,3 +219,14 @@ async def test_a_failure_beside_other_streams_counts_unless_the_server_says_that
 
     run = await gate(Server(edit=fails_in_company, pace=0.02), "concurrent-text")
     assert verdicts(run) == {"chat/concurrent-text": verdict}
+
+
+@pytest.mark.parametrize(("cached", "verdict"), [(0, "fail"), (9, "pass")])
+async def test_a_messages_stream_may_count_less_input_only_with_a_cache(cached, verdict):
+    def counts_no_input(wire: Wire) -> None:
+        if wire.is_stream:
+            wire.events[0]["message"]["usage"] |= {"input_tokens": 0, "cache_read_input_tokens": cached}
+
+    assert verdicts(await gate(Server(edit=counts_no_input), "messages/natural-stop")) == {
+        "messages/natural-stop": verdict
+    }
