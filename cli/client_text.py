@@ -23,30 +23,38 @@ def client_lines(reactions: Iterable[Reaction]) -> Iterator[str]:
         yield f"{_VERBS[outcome]}: {', '.join(names)}" + (f": {words}" if words else "")
 
 
-def brief_client_lines(reactions: Sequence[Reaction], first: Iterable[str] = ()) -> Iterator[str]:
-    """For a finding: a few errors in their own words, and the other clients by name. `first` go before the rest."""
+def brief_client_lines(reactions: Sequence[Reaction]) -> Iterator[str]:
+    """For a finding: a few errors in their own words, and one line that names the other clients that are harmed."""
     harmed = [reaction for reaction in reactions if reaction.outcome is not Outcome.OK]
     if reactions and not harmed:
-        yield f"none of the {len(reactions)} measured is harmed"
-    chosen = set(first)
+        yield f"{_VERBS[Outcome.OK]}: {_named([reaction.client for reaction in reactions], reactions)}"
     errors = _grouped(reaction for reaction in harmed if reaction.outcome is Outcome.RAISES)
-    # The shortest error is the likeliest to be whole on one line.
-    quoted = sorted(errors.items(), key=lambda item: (chosen.isdisjoint(item[1]), len(item[0][1] or "")))
-    for (_, words), names in quoted[:_MOST_QUOTED]:
+    # The shortest errors are the likeliest to fit on a line.
+    quoted = sorted(errors.items(), key=lambda item: len(item[0][1] or ""))[:_MOST_QUOTED]
+    for (_, words), names in quoted:
         yield f'{", ".join(names)} {"raise" if names[1:] else "raises"} "{_shortened(words or "")}"'
-    if others := [name for _, names in quoted[_MOST_QUOTED:] for name in names]:
-        yield f"also raising: {', '.join(others)}"
-    for outcome, verb in _VERBS.items():
-        names = [reaction.client for reaction in harmed if reaction.outcome is outcome]
-        if names and outcome is not Outcome.RAISES:
-            yield f"{verb}: {', '.join(names)}"
+    rest: dict[str, list[str]] = {}
+    for reaction in sorted(harmed, key=_in_order_of_telling):
+        if not any(reaction.client in names for _, names in quoted):
+            verb = "also raises" if reaction.outcome is Outcome.RAISES else _VERBS[reaction.outcome]
+            rest.setdefault(verb, []).append(reaction.client)
+    if rest:
+        yield "; ".join(f"{verb}: {_named(names, reactions)}" for verb, names in rest.items())
+
+
+def _named(names: list[str], everyone: Sequence[Reaction]) -> str:
+    return f"all {len(names)} measured" if len(names) == len(everyone) > 3 else ", ".join(names)
 
 
 def _grouped(reactions: Iterable[Reaction]) -> dict[tuple[Outcome, str | None], list[str]]:
     groups: dict[tuple[Outcome, str | None], list[str]] = {}
-    for reaction in sorted(reactions, key=lambda reaction: list(_VERBS).index(reaction.outcome)):
+    for reaction in sorted(reactions, key=_in_order_of_telling):
         groups.setdefault((reaction.outcome, reaction.words), []).append(reaction.client)
     return groups
+
+
+def _in_order_of_telling(reaction: Reaction) -> int:
+    return list(_VERBS).index(reaction.outcome)
 
 
 def _shortened(words: str) -> str:

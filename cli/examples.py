@@ -1,5 +1,6 @@
 """A rule's wrong and right examples, as text to read."""
 
+import re
 from difflib import SequenceMatcher
 from functools import cache
 
@@ -28,7 +29,11 @@ def wrong_and_right(rule: Rule) -> tuple[str, str] | None:
         return (words["wrong"], words["right"]) if words else None
     pair = _transcript(wrong, right), _transcript(right, wrong)
     shown: tuple[list[str], list[str]] = [], []
-    changes = SequenceMatcher(None, *pair, autojunk=False).get_opcodes()
+    # One event more or less changes the number of each that follows.
+    first, second = ([re.sub(r'"sequence_number":\d+', "", event) for event in events] for events in pair)
+    if first == second:
+        first, second = pair
+    changes = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
     for number, (kind, *bounds) in enumerate(changes):
         for lines, events, start, end in zip(shown, pair, bounds[::2], bounds[1::2], strict=True):
             stretch = events[start:end]
@@ -43,7 +48,7 @@ def _counterpart(rule: Rule) -> Capture | None:
     if rule.safety is Safety.SAFE and (wrong := wrong_example(rule)):
         mended = repair(wrong)[0]
         result = check(mended)
-        if not result.findings and result.reply and result.reply.error is None:
+        if not result.findings and result.reply and not (result.reply.error or "").startswith("wirelint:"):
             return mended
     return right_example(rule)
 
@@ -58,7 +63,7 @@ def _transcript(example: Capture, other: Capture) -> list[str]:
     if rest:
         events.append(rest.rstrip("\n") + ("\n# no blank line follows" if rest.endswith("\n") else ""))
     head: list[str] = []
-    if response.status != 200 or (response.headers, 200) != (other.response.headers, other.response.status):
+    if response.status != 200 or other.response.status != 200 or response.headers != other.response.headers:
         head = [f"# status {response.status}, {(response.headers or {}).get('content-type')}"]
     return [*head, *(events or ["# no body"]), *([_ENDINGS[response.end]] if response.end in _ENDINGS else [])]
 

@@ -49,6 +49,7 @@ def finding_lines(finding: Finding, *, repaired: bool = False) -> Iterator[str]:
         yield click.style(f"      | {plain(finding.excerpt)}", dim=True)
     if finding.level is not Level.NOTE and finding.rule in rules():
         yield f"      why: {rules()[finding.rule].why}"
+    if finding.level is not Level.NOTE or finding.audience:
         yield from clients_of(finding, "      ")
     if finding.repair:
         yield f"      {'repaired' if repaired else 'repair'}: {finding.repair}"

@@ -5,11 +5,13 @@ from itertools import groupby
 
 import click
 
-from ..validator import Capture, Rule, rules
+from ..validator import Rule, rules
 from ..validator.catalogue import Safety
+from ..validator.clients import reactions
 from ..validator.dialects import DIALECTS
-from ..validator.examples import wrong_example
-from ..validator.jsontext import Json, encode
+from ..validator.jsontext import Json
+from .client_text import client_lines
+from .examples import wrong_and_right
 from .report import as_json, level_word
 
 _PREFACE = """\
@@ -28,7 +30,8 @@ real servers and clients, or a `heuristic` |
 | safe repair | made in repair mode unless switched off |
 | opt-in repair | made only with `--repair RULE` |
 
-Examples leave out the `id`, `object`, `created` and `model` of a chunk where those are sound."""
+"Clients" is what [real clients](clients.md) did on the fault, in the dialect of its example. Examples show an event
+a line. They leave out the events that both have, and the `id`, `object`, `created` and `model` of a sound chunk."""
 
 
 @click.command("rules")
@@ -43,7 +46,8 @@ def command(format_: str) -> None:
 
 def _as_json(rule: Rule) -> Json:
     keys = ("id", "family", "level", "basis", "summary", "why", "repair", "safety")
-    return {key: getattr(rule, key) for key in keys} | {"dialects": rule.dialects or DIALECTS}
+    clients = [reaction.to_json() for reaction in reactions(rule.id)]
+    return {key: getattr(rule, key) for key in keys} | {"dialects": rule.dialects or DIALECTS, "clients": clients}
 
 
 def _table() -> Iterator[str]:
@@ -64,13 +68,11 @@ def _markdown() -> Iterator[str]:
             dialects = ", ".join(rule.dialects) or "all"
             yield f"\n### {rule.id}\n\n{rule.summary} {rule.why}\n"
             yield f"Level: {rule.level}. Basis: {rule.basis}. Dialects: {dialects}. {repair}"
-            if example := wrong_example(rule):
-                yield f"\n<details><summary>Example</summary>\n\n```\n{_transcript(rule, example)}\n```\n\n</details>"
+            if lines := list(client_lines(reactions(rule.id))):
+                yield _folded("Clients", "\n".join(lines))
+            if examples := wrong_and_right(rule):
+                yield _folded("Example", "# Wrong\n{}\n\n# Right\n{}".format(*examples))
 
 
-def _transcript(rule: Rule, example: Capture) -> str:
-    response, setting = example.response, rule.example or {}
-    notes = [f"# {key}: {encode(setting[key]).decode()}" for key in setting if key not in ("wrong", "right")]
-    text = response.body.decode(errors="backslashreplace").replace("\ufeff", "\\ufeff")
-    sound_envelope = '"id":"chatcmpl-1","object":"chat.completion.chunk","created":1700000000,"model":"m",'
-    return "\n".join([*notes, text.replace(sound_envelope, "").strip()]).strip()
+def _folded(title: str, text: str) -> str:
+    return f"\n<details><summary>{title}</summary>\n\n```\n{text}\n```\n\n</details>"

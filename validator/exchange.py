@@ -62,6 +62,7 @@ class Exchange:
                 return Fix(self, event, None, on=False)
             message = describe(rule, case, facts)
             finding = self.findings[rule_id] = Finding(rule_id, level, message, count=0, setting=setting)
+            finding.audience = self.policy.audience
             finding.field = str(facts.get("key") or rule.field or "") or None
             if event is not None:
                 finding.event, finding.excerpt = event.number, excerpt(event.raw, finding.field)

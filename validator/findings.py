@@ -17,7 +17,8 @@ class Finding:
     """A rule that fired in one exchange, described where it first did.
 
     `event` counts a stream's events from 1, and is None for a body or the exchange as a whole. `repair` says
-    what repair mode does about it, if anything. `excerpt` is the wire text around `field`.
+    what repair mode does about it, if anything. `excerpt` is the wire text around `field`. `audience` names
+    the clients that the user has asked about, if any.
     """
 
     rule: str
@@ -29,11 +30,13 @@ class Finding:
     field: str | None = None
     excerpt: str | None = None
     setting: Setting | None = None
+    audience: frozenset[str] = frozenset()
 
     @property
     def clients(self) -> tuple[Reaction, ...]:
         """What each real client was measured to do on this fault, the worst first."""
-        return reactions(self.rule, self.setting)
+        measured = reactions(self.rule, self.setting)
+        return tuple(reaction for reaction in measured if not self.audience or reaction.client in self.audience)
 
     def to_json(self) -> Json:
         return {

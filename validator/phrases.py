@@ -38,13 +38,17 @@ class Phrase:
         names = " ".join(quoted or camel for quoted, camel in _NAME.findall(text))
         return cls(words_of(prefix), words_of(text), frozenset(words_of(names)))
 
+    @classmethod
+    def exactly(cls, text: str) -> "Phrase":
+        """One that needs every word."""
+        return cls((), words_of(text), frozenset(words_of(text)))
+
 
 @dataclass(frozen=True)
 class Sighting:
     """`weight` grows with the rarity of the words that were seen. `share` is the part of the paste that they are."""
 
     weight: float
-    words: int
     share: float
     has_class: bool
 
@@ -73,7 +77,7 @@ class Paste:
         is_piece = share > 0.95 and len(own) >= 3
         if not (is_whole or is_piece):
             return None
-        return Sighting(self._weigh(seen) * (fit if is_whole else _ENOUGH), len(own), share, has_class)
+        return Sighting(self._weigh(seen) * (fit if is_whole else _ENOUGH), share, has_class)
 
     def _best_alignment(self, wanted: Sequence[str]) -> list[str]:
         """The words of `wanted` that stand in their order, and close together, somewhere in the paste."""

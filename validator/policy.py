@@ -37,10 +37,11 @@ class Policy:
     limits: Limits = field(default_factory=Limits)
     clients: Sequence[str] = ()
 
+    audience: frozenset[str] = field(init=False, repr=False, compare=False)
+    """The measured clients that `clients` stands for."""
     _levels: dict[str, Level] = field(init=False, repr=False, compare=False)
     _repairs: dict[str, bool] = field(init=False, repr=False, compare=False)
     _relevelled: set[str] = field(init=False, repr=False, compare=False)
-    _clients: set[str] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         running = (_matching(self.select) or set(rules())) - _matching(self.ignore)
@@ -56,7 +57,7 @@ class Policy:
         object.__setattr__(self, "_levels", levels)
         object.__setattr__(self, "_repairs", repairs)
         object.__setattr__(self, "_relevelled", _matching(self.levels))
-        object.__setattr__(self, "_clients", _clients_named(self.clients))
+        object.__setattr__(self, "audience", frozenset(_clients_named(self.clients)))
 
     @staticmethod
     @cache
@@ -81,9 +82,9 @@ class Policy:
 
     def _level_for_clients(self, rule_id: str, setting: Setting | None) -> Level | None:
         """None where it is not known what the fault does to them."""
-        if not self._clients or rules()[rule_id].family == "checker":
+        if not self.audience or rules()[rule_id].family == "checker":
             return None
-        exposed = {name for name in self._clients if clients()[name].can_meet(rule_id, setting)}
+        exposed = {name for name in self.audience if clients()[name].can_meet(rule_id, setting)}
         outcomes = [reaction.outcome for reaction in reactions(rule_id, setting) if reaction.client in exposed]
         if set(outcomes) - {Outcome.OK, Outcome.SILENT_USAGE}:
             return Level.ERROR

@@ -65,7 +65,9 @@ def judge(client: str, specimen: Specimen, result: Json) -> Reaction:
 def _gives_the_cause(words: str, truth: Truth) -> bool:
     if truth.error:
         return truth.error in words
-    return "wirelint:" in words or (truth.finish == "length" and bool(_TELLS_OF_THE_LIMIT.search(words)))
+    if truth.finish == "length":
+        return bool(_TELLS_OF_THE_LIMIT.search(words))
+    return truth.error is not None and "wirelint:" in words
 
 
 def _difference(result: Json, truth: Truth, dialect: str | None) -> tuple[Outcome, str | None]:
@@ -105,7 +107,7 @@ def _id_trouble(ids: list[Any]) -> str | None:
         return "gets a call without an id"
     if len(set(ids)) < len(ids):
         return "gets two calls with one id"
-    return next((f"gets the call id {_json(one)}" for one in ids if re.fullmatch(r"(call_\w+)call_\w+", one)), None)
+    return next((f"gets the call id {_json(one)}" for one in ids if re.fullmatch(r"call_\w+call_\w+", one)), None)
 
 
 def _parsed(arguments: Any) -> Any:

@@ -6,6 +6,7 @@ separator-missing:
 
 keepalive-as-data:
   - {wrong: [hello, {raw: "data: ping\n\n"}, stopped]}
+  - {wrong: [hello, {raw: "event: ping\ndata: {\"type\": \"ping\"}\n\n"}, stopped]}
 
 connection-not-closed:
   - {end: cut, wrong: [sound]}
@@ -95,9 +96,16 @@ delta-missing:
 
 role-missing:
   - {wrong: [{role: {delta.role: null}}, text, stopped]}
+  - {wrong: [{role: {delta.role: ""}}, text, stopped]}
 
 role-invalid:
-  - {wrong: [{role: {delta.role: ""}}, text, stopped]}
+  - {wrong: [{role: {delta.role: model}}, text, stopped]}
+
+tool-id-changed:
+  - {wrong: [role, opener, {city: {call.id: call_b}}, {paris: {call.id: call_c}}, called]}
+
+tool-index-reused:
+  - wrong: [call, {opener: {call.id: call_b}}, city, {paris: {function.arguments: '"Rome"}'}}, called]
 
 object-wrong:
   - {wrong: [{role: {object: chat.completion}}, {text: {object: chat.completion}}, {stop: {object: chat.completion}}, done], request: {stream_options: $absent}}
