@@ -84,7 +84,7 @@ def _with_cut_input(body: Choice, stream: Choice) -> Choice:
     """A Messages body holds a tool's input as an object, so it cannot hold the half of one that its stream has."""
     if body.finish != "length" or not body.calls or len(body.calls) != len(stream.calls):
         return body
-    if shape_of(cut := stream.calls[-1].arguments) is Shape.COMPLETE:
+    if shape_of(cut := stream.calls[-1].arguments) is Shape.COMPLETE and parse(body.calls[-1].arguments):
         return body
     return replace(body, calls=(*body.calls[:-1], replace(body.calls[-1], arguments=cut)))
 
