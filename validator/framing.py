@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from .catalogue import rules
 from .dialect import Dialect
 from .events import ABSENT, Event
-from .jsontext import as_object, is_object, parse, split_value
+from .jsontext import as_object, is_array, is_object, parse, split_value
 from .payload import PayloadReader
 from .sse import DONE, Flaw, Frame, Kind
 
 _KEEP_ALIVE = re.compile(rb'(:.*|null|\{\s*\}|["\[]?(ping|pong|keep[-_ ]?alive|heartbeat)["\]]?)?', re.I | re.S)
+_NEARLY_DONE = re.compile(rb'"?\[? ?done ?\]?"?', re.I)
 _KNOWN_LINES = (b":", b"id:", b"retry:")
 _GLUED = re.compile(rb"\}\s*(data:|\{|\[DONE\])")
 
@@ -82,6 +84,8 @@ class Framing:
     def _check_flaw(self, event: Event, flaw: Flaw | None) -> None:
         if flaw is Flaw.UNPREFIXED:
             self._flag("data-prefix-missing", event).reframe()
+        elif flaw is Flaw.MISSPELT:
+            self._flag("data-prefix-missing", event, "misspelt").reframe()
         elif flaw is Flaw.UNSEPARATED:
             self._flag("separator-missing", event).reframe()
         elif flaw is Flaw.UNFINISHED:
@@ -91,7 +95,13 @@ class Framing:
 
     def _with_data(self, event: Event, data: bytes) -> Event:
         data = data.strip()
+        if data.startswith(b"data:"):
+            self._flag("event-wrapped", event, wrapper='a second "data:"').reframe()
+            data = data.removeprefix(b"data:").lstrip()
         if data == DONE:
+            event.data = DONE
+        elif _NEARLY_DONE.fullmatch(data) and self._dialect.name in rules()["done-misspelt"].dialects:
+            self._flag("done-misspelt", event, text=data.decode()).reframe()
             event.data = DONE
         elif event.name == "error":
             event.data = parse(data) or data.decode(errors="replace") or "The server sent an empty error."
@@ -101,11 +111,29 @@ class Framing:
             self.lost_an_event = True
         else:
             event.data = value
-            if not (is_object(value) and self._dialect.owns(event)) and not self._dialect.find_error(event):
+            if not self._is_understood(event) and not self._unwrap(event):
                 self._set_aside(event, data)
         if event.data is None:
             event.changed = False
         return event
+
+    def _is_understood(self, event: Event) -> bool:
+        return (is_object(event.data) and self._dialect.owns(event)) or bool(self._dialect.find_error(event))
+
+    def _unwrap(self, event: Event) -> bool:
+        """Setting such an event aside would lose its output."""
+        outer = event.data
+        if isinstance(outer, str):
+            wrapper, inner = "a JSON string", parse(outer.strip().removeprefix("data:"))
+        elif is_array(outer):
+            wrapper, inner = "a list", outer[0] if len(outer) == 1 else None
+        else:
+            wrapper, inner = 'an object, under "data"', as_object(outer).get("data")
+        if not (is_object(inner) and (self._dialect.recognises(inner) or inner.get("error"))):
+            return False
+        event.data = inner
+        self._flag("event-wrapped", event, wrapper=wrapper).reframe()
+        return True
 
     def _set_aside(self, event: Event, data: bytes) -> None:
         label = event.name or as_object(event.data).get("type")

@@ -30,6 +30,7 @@ class Kind(Enum):
 class Flaw(Enum):
     UNSEPARATED = auto()
     UNPREFIXED = auto()
+    MISSPELT = auto()  # Such as " data:" or "Data:".
     ERROR_FIELD = auto()
     UNFINISHED = auto()  # The input ended inside the frame.
 
@@ -162,6 +163,9 @@ class Parser:
             self._name = value.decode(errors="replace")
         elif field == b"error" and not self._data:
             self._name, self._flaw = "error", Flaw.ERROR_FIELD
+            self._data.append(value)
+        elif not self._data and value.startswith((b"{", b"[")) and field.removeprefix(BOM).strip().lower() == b"data":
+            self._flaw = Flaw.MISSPELT
             self._data.append(value)
         else:
             self._other_lines.append(line)

@@ -4,7 +4,7 @@ content-not-a-string:
   dialects: [chat]
   field: content
   summary: The content is a list of parts.
-  message: '"content" is a list of parts; expected a string'
+  message: '"content" is made of parts; expected a string'
   why: Parts are for requests. Clients append a reply's content to a string.
   repair: join the text parts; thinking goes to reasoning_content, and any other part to content_parts
   example: {wrong: [role, {text: {delta.content: [{type: text, text: Hello}]}}, stopped]}

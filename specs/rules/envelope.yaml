@@ -107,10 +107,12 @@ choices-not-a-list:
   basis: schema
   dialects: [chat, completions]
   field: choices
-  summary: A chunk's choices are null or missing.
-  message: '"choices" is null or missing; expected a list, even an empty one'
+  summary: A chunk's choices are null, missing or one object.
+  message:
+    default: '"choices" is null or missing; expected a list, even an empty one'
+    object: '"choices" is an object; expected a list'
   why: Clients loop over it without a test.
-  repair: add an empty list
+  repair: make it a list
   example: {wrong: [hello, stop, {usage: {choices: $absent}}, done]}
 
 choices-missing:
@@ -180,6 +182,20 @@ delta-missing:
   why: Clients read it without a test, and so lose the finish that the chunk carries.
   repair: add it, with any output that the choice has under another key
   example: {wrong: [hello, {stop: {choice.delta: $absent}}, usage, done]}
+
+output-misplaced:
+  level: error
+  basis: schema
+  dialects: [chat]
+  needs: [whole]
+  summary: A choice has its text or its calls only under a key where no client looks.
+  message: "{key!r} stands only in {place}; expected it in {expected!r}"
+  why: The client gets a finished reply without that output.
+  repair: copy it to its place
+  explains: [content-with-finish]
+  example:
+    wrong: [role, {stop: {choice.message: {role: assistant, content: Hello}}}, usage, done]
+    right: [hello, {stop: {choice.message: {role: assistant, content: Hello}}}, usage, done]
 
 role-missing:
   level: error

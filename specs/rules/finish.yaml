@@ -19,6 +19,7 @@ finish-reason-missing:
   message:
     closed-out: choice {index} never gets a finish reason; the usage after its last output suggests {inferred!r}
     body: choice {index} has no finish reason; a whole body suggests {inferred!r}
+    elsewhere: choice {index} has no "finish_reason" of its own; {word!r} under another key suggests {inferred!r}
     trusted: choice {index} never gets a finish reason; trusting the end marker suggests {inferred!r}
     bare: >-
       the stream ends with no finish reason for choice {index} and no closing usage, as it does when a server
@@ -68,6 +69,7 @@ length-overwritten:
     under-limit: >-
       the reply ends as {said!r}, but the arguments of {call!r} are cut, though the limit of {limit} tokens was
       not reached: {text!r}
+    native: the reply ends as {said!r}, but its "native_finish_reason" is {native!r}
     swept: the reply needs {whole} tokens, but with a limit of {limit} it ends as {said!r}; expected {length!r}
   why: Agents run the call. Lenient ones close the JSON themselves and run it with half its arguments.
   repair: mark the reply as cut by length

@@ -82,10 +82,31 @@ data-prefix-missing:
   level: error
   basis: documented
   summary: A line of JSON has no "data:" before it.
-  message: the line has no "data:" prefix
+  message:
+    default: the line has no "data:" prefix
+    misspelt: the line does not begin with exactly "data:"
   why: SSE ignores such a line, so the client sees nothing.
   repair: frame the line as an event
   example: {wrong: [hello, stop, usage, {raw: "[DONE]\n"}]}
+
+event-wrapped:
+  level: error
+  basis: schema
+  summary: An event's data is wrapped once more, as by a framework that frames what is already framed.
+  message: the data is wrapped in {wrapper}
+  why: Clients raise, or skip the event and lose its output.
+  repair: unwrap it
+  example: {wrong: [hello, stop, usage, {raw: "data: data: [DONE]\n\n"}]}
+
+done-misspelt:
+  level: error
+  basis: documented
+  dialects: [chat, completions]
+  summary: The end marker is not exactly [DONE].
+  message: the end marker is {text!r}; expected [DONE]
+  why: Clients take it for a chunk, and raise after a whole reply.
+  repair: send [DONE]
+  example: {wrong: [hello, stop, usage, {raw: "data: [Done]\n\n"}]}
 
 stray-line:
   level: warning

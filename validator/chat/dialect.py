@@ -14,12 +14,12 @@ from ..common.schema import check_schema
 from ..dialect import SECONDS_AFTER_THE_END, Dialect
 from ..events import Event, Spot
 from ..exchange import Exchange
-from ..jsontext import Json, as_object, as_text, is_count, objects_in
+from ..jsontext import Json, as_object, as_text, is_count, is_object, objects_in
 from ..reply import Reply
 from ..shortcut import Repeat
 from ..sse import DONE
 from . import convert
-from .finish_reason import read_finish_reason
+from .finish_reason import read_finish_reason, reason_elsewhere
 from .finishes import ChoiceState, Finishes
 from .message import Message
 from .request import read_request
@@ -88,6 +88,8 @@ class Chat(Dialect):
             return None
         if chunk.get("choices") is None:
             self._flag("choices-not-a-list", event).set(chunk, "choices", [])
+        elif is_object(choice := chunk["choices"]):
+            self._flag("choices-not-a-list", event, "object").set(chunk, "choices", [choice] if choice else [])
         known = len(self._choices)
         arrivals = self._read_choices(event, streamed=True)
         check_schema(self.exchange, event, f"{self.name}#chunk")
@@ -126,7 +128,7 @@ class Chat(Dialect):
             return
         self.ended = True
         case = "closed-out" if self._usage.closes_out else "trusted" if self.exchange.policy.trust_done else None
-        unfinished = [choice.index for choice in self._choices.values() if choice.reason is None]
+        unfinished = [choice.index for choice in self._choices.values() if not (choice.reason or choice.elsewhere)]
         if not self._choices:
             self._flag("finish-reason-missing", event, "no-choice").fail()
         elif unfinished and case is None:
@@ -157,9 +159,11 @@ class Chat(Dialect):
     def salvage(self, event: Event) -> bool:
         chunk = as_object(event.data)
         parts = objects_in(chunk.get("choices"))
-        if not any(part.get("text") or any(as_object(part.get("delta")).values()) for part in parts):
+        deltas = [as_object(part.get("delta")) for part in parts]
+        has_delta = any(value for delta in deltas for key, value in delta.items() if key != "error")
+        if not (has_delta or any(part.get("text") for part in parts)):
             return False
-        for holder in (chunk, *parts):
+        for holder in (chunk, *parts, *deltas):
             holder.pop("error", None)
         for part in parts:
             part["finish_reason"] = None
@@ -214,7 +218,10 @@ class Chat(Dialect):
                 choice = self._choices[index] = ChoiceState(index, message, spot)
             choice.latest = spot
             has_output = choice.message.read(event, part)
-            arrivals.append(_Arrival(choice, has_output, read_finish_reason(self.exchange, spot, streamed=streamed)))
+            reason = read_finish_reason(self.exchange, spot, streamed=streamed)
+            if reason is None:
+                choice.elsewhere = reason_elsewhere(spot) or (None if has_output else choice.elsewhere)
+            arrivals.append(_Arrival(choice, has_output, reason))
         return arrivals
 
     def _read_index(self, event: Event, part: Json, position: int | None) -> int:
@@ -240,6 +247,8 @@ class Chat(Dialect):
 
     def _read_progress(self, event: Event, arrivals: list[_Arrival]) -> None:
         for choice, has_output, reason in arrivals:
+            if reason:
+                choice.always_finishes = has_output and choice.reason is not None
             if has_output:
                 self._finishes.output_arrived(choice, event)
             elif choice.reason and not choice.went_on and not reason and not event.data.get("usage"):
@@ -288,7 +297,8 @@ class Chat(Dialect):
         choices = self._choices.values()
         if not choices or any(choice.reason is None for choice in choices):
             return False
-        is_in_order = len(choices) >= (self.exchange.ask.choices or 1) and not any(c.went_on for c in choices)
+        has_doubt = any(choice.went_on or choice.always_finishes for choice in choices)
+        is_in_order = len(choices) >= (self.exchange.ask.choices or 1) and not has_doubt
         return is_in_order or self._usage.closes_out
 
     def _make_chunk(self, near: Event) -> Event:

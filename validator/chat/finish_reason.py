@@ -3,18 +3,23 @@
 from ..common.reasons import meaning_of, tells_of_failure
 from ..events import ABSENT, Spot
 from ..exchange import Exchange
+from ..jsontext import as_object, as_text
 
 REASONS = ("stop", "length", "tool_calls", "content_filter", "function_call")
+
+_OTHER_KEYS = ("finish_reason", "finishReason", "native_finish_reason", "stop_reason", "done_reason")
 
 
 def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str | None:
     """The standard reason at `spot`, if any. One that tells of a failure, or might, fails the reply."""
     event, part, key = spot
     said = part.get(key, ABSENT)
+    if said in ("stop", "tool_calls") and (native := as_text(part.get("native_finish_reason"))):
+        return _read_native(exchange, spot, native)
     if said is None or said in REASONS:
         return said
     word = said.strip().lower() if isinstance(said, str) else None
-    if said is ABSENT or word in ("", "null", "none"):
+    if said is ABSENT or said is False or word in ("", "null", "none"):
         if streamed:
             rule = "finish-reason-key-missing" if said is ABSENT else "finish-reason-empty"
             exchange.flag(rule, event, said=None if said is ABSENT else said).set_at(spot, None)
@@ -27,3 +32,28 @@ def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str
     fix.set_at(spot, None)
     fix.fail()
     return "error"
+
+
+def reason_elsewhere(spot: Spot) -> str | None:
+    """What a choice without a finish says of its end under another key, or in its delta or its chunk."""
+    part = spot.holder
+    for holder in (part, as_object(part.get("delta") or part.get("message")), spot.event.data):
+        for key in _OTHER_KEYS:
+            word = holder.get(key)
+            if isinstance(word, str) and (meaning_of(word) or tells_of_failure(word)):
+                return word
+    return None
+
+
+def _read_native(exchange: Exchange, spot: Spot, native: str) -> str:
+    """Gateways keep the provider's own word beside theirs, and turn one that they do not know into a natural end."""
+    said: str = spot.value
+    if tells_of_failure(native):
+        fix = exchange.flag("finish-reason-failure", spot.event, said=native)
+        fix.set_at(spot, None)
+        fix.fail()
+        return "error"
+    if meaning_of(native) == "length":
+        exchange.flag("length-overwritten", spot.event, "native", said=said, native=native).set_at(spot, "length")
+        return "length"
+    return said

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ..common.calls import check_calls
 from ..common.ending import CUT_SHORT, Ending
+from ..common.reasons import meaning_of
 from ..common.text import check_text
 from ..events import Event, Spot
 from ..exchange import Exchange, Fix
@@ -30,6 +31,10 @@ class ChoiceState:
     is_settled: bool = False
     went_on: bool = False
     """Output has come since the last finish."""
+    always_finishes: bool = False
+    """Chunks of output carry a finish one after another, so the last is no sign of the end."""
+    elsewhere: str | None = None
+    """A finish reason since the last output, under a key where no client looks."""
 
     @property
     def finish(self) -> str | None:
@@ -82,9 +87,16 @@ class Finishes:
         """Infer the finish that never came."""
         choice.message.let_go(cut_short=False)
         reason = self._word(choice, self._ending(choice, event).infer(choice.message.pieces))
-        fix = self._flag("finish-reason-missing", event, case, index=choice.index, inferred=reason)
+        word, is_body = choice.elsewhere, case == "body"
+        if word:
+            stated = meaning_of(word)
+            if stated is None:
+                self._flag("finish-reason-failure", event, said=word).fail()
+                return
+            case, reason = "elsewhere", stated if stated in CUT_SHORT else reason
+        fix = self._flag("finish-reason-missing", event, case, index=choice.index, inferred=reason, word=word)
         choice.reason = reason
-        if fix or case == "body":
+        if fix or is_body:
             self._place(choice, fix, before)
         self.settle(choice, before, is_inferred=True)
         choice.reason = None

@@ -1,5 +1,6 @@
 """What one choice says: its role, text, reasoning and calls, from a `message` or from many a `delta`."""
 
+from copy import deepcopy
 from functools import partial
 
 from ..common.arguments import Arguments
@@ -46,7 +47,9 @@ class Message:
             return False
         if "role" in delta or not self._has_role:
             self._check_role(event, delta)
-        if is_array(delta.get("content")):
+        if "tool_calls" in part or (self._key == "delta" and "message" in part):
+            self._fetch_misplaced(event, part, delta)
+        if isinstance(delta.get("content"), (list, dict)):
             self._flatten(event, delta)
         has_output = self._read_texts(event, delta) or bool(delta.get("audio"))
         if "tool_calls" in delta or "function_call" in delta:
@@ -101,6 +104,18 @@ class Message:
             delta.setdefault("role", "assistant")
         return delta
 
+    def _fetch_misplaced(self, event: Event, part: Json, delta: Json) -> None:
+        """Some servers sum a reply up in its last chunk. That matters only if the deltas never held it."""
+        summary = as_object(part.get("message")) if self._key == "delta" and part.get("finish_reason") else {}
+        for place, holder, key, has_come in (
+            ("the choice", part, "tool_calls", self.calls.named),
+            ('"message"', summary, "tool_calls", self.calls.named),
+            ('"message"', summary, "content", self._texts["content"]),
+        ):
+            if holder.get(key) and not has_come and not delta.get(key):
+                fix = self._flag("output-misplaced", event, key=key, place=place, expected=self._key)
+                fix.set(delta, key, deepcopy(holder[key]))
+
     def _check_role(self, event: Event, delta: Json) -> None:
         role = delta.get("role")
         if not self._has_role:
@@ -116,7 +131,7 @@ class Message:
 
     def _flatten(self, event: Event, delta: Json) -> None:
         text, reasoning, others = "", as_text(delta.get("reasoning_content")), list[object]()
-        for item in delta["content"]:
+        for item in delta["content"] if is_array(delta["content"]) else [delta["content"]]:
             kind = as_object(item).get("type", "text")
             if isinstance(item, str) or kind in ("text", "output_text"):
                 text += _text_in(item)

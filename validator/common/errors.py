@@ -28,7 +28,8 @@ _STATUS_BY_WORD = {
     "rate_limit": 429,
     "overloaded": 503,
 }
-_MESSAGE_KEYS = ("message", "detail", "msg", "error")
+_ERROR_KEYS = ("error_message", "error_msg", "errorMessage", "errors")
+_MESSAGE_KEYS = ("message", "detail", "msg", *_ERROR_KEYS, "error")
 _REPLY_KEYS = frozenset({"id", "object", "created", "model", "choices", "usage", "system_fingerprint"})
 
 
@@ -44,9 +45,11 @@ def find_error(data: object, event_name: str | None = None) -> Failure | None:
         # Beside a bare label such as "Bad Request", the other keys are the error's own.
         return _failure(siblings | {"error": data["error"]}, {})
     for choice in objects_in(data.get("choices")):
-        if _is_set(choice.get("error")):
-            return _failure(choice["error"], {})
+        if _is_set(error := choice.get("error") or as_object(choice.get("delta")).get("error")):
+            return _failure(error, {})
     if "error" in (event_name, data.get("type"), data.get("object")) or _is_bare_error(data):
+        return _failure(data, {})
+    if event_name in (None, "message") and _is_gateway_error(data):
         return _failure(data, {})
     return None
 
@@ -95,6 +98,15 @@ def _is_bare_error(data: Json) -> bool:
         return False
     labelled = "code" in data or as_text(data.get("type")).lower().endswith("error") or len(data) == 1
     return bool(data.get("detail")) or (bool(as_text(data.get("message"))) and labelled)
+
+
+def _is_gateway_error(data: Json) -> bool:
+    """The envelopes that web frameworks and gateways put around a failure. A named or typed event is never one."""
+    if "type" in data or not _REPLY_KEYS.isdisjoint(data):
+        return False
+    has_failed = data.get("success") is False or data.get("status") in ("error", "failed")
+    has_code = bool(data.get("msg")) and data.get("code") not in (None, 0, 200, "0", "200")
+    return has_failed or has_code or any(map(data.get, _ERROR_KEYS))
 
 
 def _failure(error: Any, siblings: Json) -> Failure:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 
-from ..jsontext import Json, as_text, is_count, is_object
+from ..jsontext import Json, as_object, as_text, is_count, is_object
 from .registry import Effect, fault
 from .wire import Wire
 
@@ -128,6 +128,13 @@ def delta_missing(wire: Wire) -> None:
     for _, part in wire.streamed_parts:
         if part.get("delta") == {}:
             del part["delta"]
+
+
+@fault()
+def output_misplaced(wire: Wire) -> None:
+    for _, part in wire.parts if not wire.is_stream else ():
+        if (message := as_object(part.get("message"))).get("tool_calls"):
+            part["tool_calls"] = message.pop("tool_calls")
 
 
 @fault()

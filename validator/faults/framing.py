@@ -31,6 +31,16 @@ def data_prefix_missing(wire: Wire) -> None:
 
 
 @fault(dialects=())
+def event_wrapped(wire: Wire) -> None:
+    wire.reframe = lambda frame: frame.replace(b"data: {", b"data: data: {", 1)
+
+
+@fault(dialects=("chat", "completions"))
+def done_misspelt(wire: Wire) -> None:
+    wire.reframe = lambda frame: b"data: [Done]\n\n" if frame == DONE_FRAME else frame
+
+
+@fault(dialects=())
 def keepalive_as_data(wire: Wire) -> None:
     wire.insert_midway(b"data: : ping\n\n")
 
