@@ -51,7 +51,7 @@ def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     lines += ["", "## To reproduce", ""]
     lines.append("Text is masked: letters are `x` and digits `1`. Structure, ids, model and tool names are as sent.")
     if shared.request.body is not None and len(curl := curl_of(shared, shared.dialect, None)) <= _LONGEST_CURL:
-        lines += ["", "The request, which may need real text in place of the mask:", "", *_block(curl, "sh")]
+        lines += ["", "The request, with the origin in `$SERVER`. It may need real text.", "", *_block(curl, "sh")]
     line = shared.to_line().decode().rstrip("\n")
     lines += ["", "With the capture saved as `exchange.jsonl`, `wirelint check exchange.jsonl` gives the findings, and"]
     lines += ["`wirelint replay exchange.jsonl` serves the reply to any client.", ""]
@@ -88,7 +88,7 @@ def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> 
     else:
         yield from _block(f"{shown.message}\n\n{_context(shown, steps)}", "text")
     if broken := [reaction for reaction in finding.clients if reaction.outcome is not Outcome.OK]:
-        yield from ("", "What real clients were measured to do on this fault:", "")
+        yield from ("", "What real clients did on small examples of this fault:", "")
     for reaction in broken:
         yield f"- {reaction.client}: {reaction.outcome.value} {_code(reaction.words) if reaction.words else ''}".strip()
 

@@ -15,7 +15,7 @@ from .detail import EXPORTS, detail_of
 from .entry import Entry
 
 _MODULES = ("dom", "rows", "source", "wire", "findings", "timeline", "events", "reading", "exports", "detail", "list")
-_STYLES = ("base", "list", "detail")
+_STYLES = ("base", "list", "events", "detail")
 _NEEDS_A_FINDING = ("report", "masked")  # Masking is slow, and a clean exchange has nothing to report.
 
 

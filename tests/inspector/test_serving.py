@@ -121,7 +121,7 @@ async def test_a_proxy_shows_what_it_delivered(workers):
         with serving("proxy", "--upstream", url, "--mode=repair", "--inspect", f"--workers={workers}") as proxy:
             admin = re.search(r"http://[\d.:]+", proxy.process.stdout.readline())[0]
             received = await (await session.post(proxy.url + FAULTY.request.path, json=FAULTY.request.body)).text()
-            await asyncio.to_thread(lambda: next(line for line in proxy.process.stdout if line.startswith("#1")))
+            await asyncio.to_thread(lambda: next(line for line in proxy.process.stdout if line.startswith("#")))
             steps = (await (await session.get(admin + DATA[1])).json())["steps"][1:-1]
             assert f"curl -sN {url}/v1/chat" in await (await session.get(f"{admin}/api/exchanges/1/curl")).json()
     assert "".join(step.get("delivered", step.get("raw")) for step in steps) == received

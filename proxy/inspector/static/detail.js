@@ -87,7 +87,9 @@ export class Detail {
     const tabs = TABS.map((name, at) =>
       el("button", { role: "tab", id: `tab-${at}`, onclick: () => this.showTab(at), onkeydown }, name),
     );
-    const panels = TABS.map((_, at) => el("div", { role: "tabpanel", "aria-labelledby": `tab-${at}`, tabindex: at ? 0 : -1 }));
+    const panels = TABS.map((_, at) =>
+      el("div", { role: "tabpanel", "aria-labelledby": `tab-${at}`, tabindex: at ? 0 : -1 }),
+    );
     this.#view = { tabs, panels, makers: [() => events.node, () => replyTab(detail), () => requestTab(detail)] };
     const bar = el("div.tabs", el("div", { role: "tablist" }, tabs), el("p", summaryOf(detail)));
     fill(this.node, this.#header(row, detail), this.#findings(row, findings), bar, panels);
@@ -119,13 +121,19 @@ export class Detail {
       el("button.back", { onclick: this.onBack }, "‹ List"),
       el("h2", row.name),
       el("div.actions", buttons),
-      el("p.meta", facts.filter(Boolean).map((fact) => el("span", fact))),
+      el(
+        "p.meta",
+        facts.filter(Boolean).map((fact) => el("span", fact)),
+      ),
     );
   }
 
   #findings(row, findings) {
     if (!findings.length) {
-      return el(`p.verdict.${row.unchecked ? "unchecked" : "clean"}`, row.unchecked ? `Not checked: ${row.unchecked}` : "No findings");
+      return el(
+        `p.verdict.${row.unchecked ? "unchecked" : "clean"}`,
+        row.unchecked ? `Not checked: ${row.unchecked}` : "No findings",
+      );
     }
     const lines = findings.map(({ level, rule, message, event, count, step }) => {
       const onclick = () => {

@@ -93,6 +93,8 @@ function drawStep(step) {
     el("span.gist", oneLine(step.gist), step.becomes && el("span.becomes", ` → ${oneLine(step.becomes)}`)),
     step.level && el("span.level", step.level),
     change && el(`span.change.${change}`, change),
-    step.stall ? el("span.time.stall", `+${duration(step.gap)}`) : step.at != null && el("span.time", duration(step.at)),
+    step.stall
+      ? el("span.time.stall", `+${duration(step.gap)}`)
+      : step.at != null && el("span.time", duration(step.at)),
   );
 }

@@ -9,16 +9,23 @@ export const EXPORTS = [
 ];
 
 const ADVICE = {
-  curl: "It has the real prompt. Set $API_KEY if the server needs a key, and $SERVER to its origin if the line uses it.",
-  report: "Prompts and replies are masked. Ids, model and tool names, schema keys and stop strings are not, so read it first.",
+  curl: "It has the real prompt. Set $API_KEY if the server needs a key, and $SERVER if the line uses it.",
+  report: "The text is masked. Ids, model and tool names, schemas and stop strings are not, so read it first.",
 };
+
+let latestExport = 0;
 
 export async function runExport(source, row, name) {
   const stem = row.name.replace(/[^\w.-]+/g, "-").replace(/^[-.]+|-+$/g, "") || "exchange";
   const fileOf = (part, file) => source.part(row, part).then((text) => save(text, file), showFailure);
   if (name === "capture") return fileOf(name, `wirelint-${stem}.jsonl`);
+  const title = EXPORTS.find((one) => one.name === name).label;
+  const run = ++latestExport;
+  openDialog(title, null, []);
+  fill(byId("export-note"), "Writing it…");
   try {
     const text = await source.part(row, name);
+    if (run !== latestExport || !byId("export").open) return; // The user did not wait, and keeps their clipboard.
     const buttons = name === "report" && [
       el("button", { onclick: () => fileOf("masked", "exchange.jsonl") }, "Save masked capture"),
       el("button", { onclick: () => save(text, `wirelint-${stem}.md`) }, "Save report"),
@@ -26,7 +33,6 @@ export async function runExport(source, row, name) {
     const showAndCopy = async () => {
       fill(byId("export-note"), el("b", (await copy(text)) ? "Copied. " : "Copy it from here. "), ADVICE[name]);
     };
-    const title = EXPORTS.find((one) => one.name === name).label;
     openDialog(title, text, [buttons, el("button", { onclick: showAndCopy }, "Copy")]);
     await showAndCopy();
   } catch (error) {

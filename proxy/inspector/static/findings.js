@@ -18,7 +18,12 @@ export function drawFinding(finding, mode) {
   const { level, rule, count, message, why, repair, clients } = finding;
   return el(
     `section.finding.${level}`,
-    el("h4", el("span.level", level), el("code", rule), count > 1 && el("small", `first of ${count.toLocaleString("en")}`)),
+    el(
+      "h4",
+      el("span.level", level),
+      el("code", rule),
+      count > 1 && el("small", `first of ${count.toLocaleString("en")}`),
+    ),
     el("p.message", message),
     el(
       "dl",

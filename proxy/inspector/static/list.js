@@ -79,7 +79,7 @@ function drawExchange(row) {
   const found = rules.length
     ? [el("span.level", row.verdict), el("code", rules[0]), rules.length > 1 && el("small", `+${rules.length - 1}`)]
     : el("small", row.unchecked ? `not checked: ${row.unchecked}` : "clean");
-  const facts = [row.scenario?.[1], row.dialect, row.status, row.seconds != null && duration(row.seconds)];
+  const facts = [row.scenario?.[1] ?? row.dialect, row.status, row.seconds != null && duration(row.seconds)];
   return el(
     `div.exchange.${row.verdict}`,
     el("div", el("b", row.name), el("small.aside", facts.filter(Boolean).join(" · "))),

@@ -41,7 +41,10 @@ function onListing(listing) {
   if (listing.isFresh) {
     document.title = `wirelint: ${listing.title}`;
     fill(byId("title"), listing.title);
-    fill(byId("notes"), listing.notes?.map((note) => el("p", note))).hidden = !listing.notes?.length;
+    fill(
+      byId("notes"),
+      listing.notes?.map((note) => el("p", note)),
+    ).hidden = !listing.notes?.length;
     detail.clear(isLive ? "Send a request through the proxy. It appears here when its reply ends." : "No exchanges.");
   }
   list.update(listing);

@@ -8,7 +8,11 @@ const CONVERSATION_KEYS = ["system", "instructions", "prompt", "input", "message
 
 const turn = (kind, label, ...content) => el(`section.turn.k-${kind}`, el("h4", label), content);
 
-const factsOf = (pairs) => el("dl.facts", pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+const factsOf = (pairs) =>
+  el(
+    "dl.facts",
+    pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
 
 export function replyTab({ reply }) {
   if (!reply) return el("p.empty", "This exchange was not checked, so its reply was not put together.");
@@ -28,7 +32,9 @@ function drawChoice({ reasoning, text, refusal, calls, finish }) {
     reasoning && turn("reasoning", "reasoning", longText("pre", reasoning)),
     text && turn("text", "text", longText("pre", text)),
     refusal && turn("error", "refusal", longText("pre", refusal)),
-    calls.map((call) => turn("call", ["call ", el("code", call.name), el("small", call.id)], longText("pre.mono", call.arguments))),
+    calls.map((call) =>
+      turn("call", ["call ", el("code", call.name), el("small", call.id)], longText("pre.mono", call.arguments)),
+    ),
     turn("finish", "finish", el("pre.mono", finish ?? "none sent")),
   ];
 }

@@ -73,6 +73,11 @@ async function askForToken() {
   byId("unlock-note").textContent = sessionStorage.getItem("token") ? `That token is wrong. ${hint}` : hint;
   byId("unlock").showModal();
   await new Promise((resolve) => byId("unlock").addEventListener("close", resolve, { once: true }));
-  sessionStorage.setItem("token", byId("token").value.trim().replace(/[^ -~]/g, "?"));
+  sessionStorage.setItem(
+    "token",
+    byId("token")
+      .value.trim()
+      .replace(/[^ -~]/g, "?"),
+  );
   byId("token").value = "";
 }

@@ -14,7 +14,9 @@ export function findStalls(steps) {
   timed.forEach((step, at) => (step.gap = step.at - (at ? timed[at - 1].at : 0)));
   const firstOutput = timed.findIndex((step) => ["text", "reasoning", "call", "body"].includes(step.kind));
   const later = firstOutput < 0 ? timed.slice(-1) : timed.slice(firstOutput + 1);
-  const gaps = Float64Array.from(later, (step) => step.gap).filter((gap) => gap > 0).sort();
+  const gaps = Float64Array.from(later, (step) => step.gap)
+    .filter((gap) => gap > 0)
+    .sort();
   const usual = gaps.length > 2 ? gaps[(gaps.length - 1) >> 1] : 0;
   for (const step of later) step.stall = step.gap >= Math.max(SHORTEST_STALL, STALL_FACTOR * usual);
   return timed[firstOutput]?.at;
@@ -39,7 +41,10 @@ export class Timeline {
       this.cursor,
     );
     const labels = total ? [0, 1, 2, 3, 4].map((n) => (n ? duration((total * n) / 4) : "0")) : [NO_TIMING];
-    const axis = el("div.axis", labels.map((label) => el("span", label)));
+    const axis = el(
+      "div.axis",
+      labels.map((label) => el("span", label)),
+    );
     // The list of events says all of this too, and is what the keyboard reaches.
     this.node = el("div.timeline", { "aria-hidden": "true" }, track, axis);
   }

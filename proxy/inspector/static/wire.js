@@ -17,7 +17,11 @@ export function layOut(wire) {
   if (shown.length < lines.length || text.length < wire.length) {
     shown.push({ depth: 0, parts: [["remark", "The rest is too long to lay out. It is in the capture."]] });
   }
-  for (const line of shown) line.text = line.parts.map(([, part]) => part).join("").replace(/,$/, "");
+  for (const line of shown)
+    line.text = line.parts
+      .map(([, part]) => part)
+      .join("")
+      .replace(/,$/, "");
   return shown;
 }
 
@@ -102,7 +106,7 @@ function edits(before, after) {
     }
   }
   const found = Array.from({ length: head }, (_, at) => [null, at]);
-  for (let [row, column] = [0, 0]; row < rows || column < columns; ) {
+  for (let [row, column] = [0, 0]; row < rows || column < columns;) {
     if (agree(row, column)) {
       found.push([null, head + row++]);
       column++;
