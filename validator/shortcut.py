@@ -23,6 +23,7 @@ REPEATABLE = frozenset(
         "created-changed",
         "created-invalid",
         "created-missing",
+        "event-name-wrong",
         "finish-reason-empty",
         "finish-reason-key-missing",
         "id-changed",
@@ -43,7 +44,9 @@ _STRING = rb'"(?:[^"\\]++|\\.)*+"'
 _PLAIN = rb"[ !#-\[\]-~]"  # A character that is written the same way by every encoder.
 _PADDING = rb'"%s*+"' % _PLAIN
 _NUMBER = rb"(?:0|[1-9]\d{0,10})(?=[,} ])"
-_VALUES = {"id": rb'"%s++"' % _PLAIN, "created": _NUMBER, **dict.fromkeys(_PADDING_KEYS, _PADDING)}
+_SPACES = " "  # In place of a key: the hole for the spaces with which Anthropic pads an event's end.
+_LAST_SPACES = re.compile(rb"[^\r\n]*?(?<! )( ++)\}?\r?\n\r?\n")
+_VALUES = {"id": rb'"%s++"' % _PLAIN, "created": _NUMBER, _SPACES: b" *+", **dict.fromkeys(_PADDING_KEYS, _PADDING)}
 _MAX_EVENT = 2**14
 _ESCAPED_LETTER = re.compile(rb"\\u00[567]")
 
@@ -167,6 +170,11 @@ def _cut(raw: bytes, repeat: Repeat, drifting: tuple[str, ...]) -> _Pattern | No
         keys.append(key.decode())
         values.append(hole[group])
         position = hole.end(group)
+    if spaces := _LAST_SPACES.fullmatch(raw, position):
+        fixed.append(raw[position : spaces.start(1)])
+        keys.append(_SPACES)
+        values.append(spaces[1])
+        position = spaces.end(1)
     return _Pattern((*fixed, raw[position:]), tuple(keys), tuple(values)) if set(needed) <= set(keys) else None
 
 

@@ -16,7 +16,9 @@ BOM = b"\xef\xbb\xbf"
 DONE = b"[DONE]"
 
 _LINE_END = re.compile(rb"[\r\n]")
+_PLAIN_FRAME = re.compile(rb"(?:event: ([\w.]++)\r?\n)?data: ([^\r\n]*+)\r?\n\r?\n")
 _CR, _LF = b"\r\n"
+_MOST_RESCANNED = 2**14
 
 
 class Kind(Enum):
@@ -87,7 +89,7 @@ class Parser:
 
     def skip(self, run: Callable[[bytearray, int], tuple[int, list[bytes]]]) -> list[bytes]:
         """Between frames, let `run` take whole ones unparsed. It says where they end, and what it made of each."""
-        if not self.is_between_frames:
+        if not self.is_between_frames or self._searched - self._start > _MOST_RESCANNED:
             return []
         end, made = run(self._buffer, self._start)
         if made:
@@ -107,6 +109,10 @@ class Parser:
             self._expect_late_lf = False
             if self._buffer[self._start] == _LF:
                 return Frame(Kind.LATE_LF, self._take_raw(self._start + 1))
+        if self._searched == self._start and self.is_between_frames:
+            if plain := _PLAIN_FRAME.match(self._buffer, self._start):
+                name = plain[1].decode() if plain[1] else None
+                return Frame(Kind.EVENT, self._take_raw(plain.end()), plain[2], name)
         while bounds := self._find_line():
             if frame := self._read_line(*bounds):
                 return frame

@@ -14,6 +14,7 @@ from .logprobs import read_logprobs
 from .tool_calls import ToolCalls
 
 _TEXT_KEYS = ("content", "reasoning_content", "reasoning", "refusal")
+_OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
 
 
 class Message:
@@ -62,7 +63,7 @@ class Message:
     def repeat(self, part: Json) -> Repeat | None:
         """How to take more like `part`, which broke no rule, if all it does is add one piece of text."""
         delta = as_object(part.get("delta"))
-        filled = [key for key, value in delta.items() if value]
+        filled = [key for key, value in delta.items() if value and key in _OUTPUT_KEYS]
         if len(filled) != 1 or part.get("logprobs") or self.cutter:
             return None
         key, call = filled[0], self.calls.steady_call

@@ -82,7 +82,8 @@ class Arguments:
             return _is_placeholder(value) or (bool(value) and rest.lstrip().startswith("{"))
         if len(piece) >= self._length and piece.startswith(self._settled):
             return True
-        return piece.lstrip().startswith("{") and self._is_closed()
+        may_be_closed = self._pieces[-1].rstrip()[-1:] in ("}", "]", "")
+        return may_be_closed and piece.lstrip().startswith("{") and self._is_closed()
 
     def _decide(self, *, final: bool) -> None:
         settled, pieces = self._settled, [spot.value for spot in self._held]

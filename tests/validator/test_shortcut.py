@@ -1,0 +1,120 @@
+"""The fast path gives the same findings and bytes as the full one, on long runs of events that are nearly alike."""
+
+import copy
+import json
+import random
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.mutations import ODD_VALUES, places
+from tests.support.streams import cut_at, exchange
+from wirelint.validator import Checker, Mode, Policy
+from wirelint.validator.faults import FAULTS, Wire
+from wirelint.validator.shortcut import REPEATABLE
+from wirelint.validator.sse import Parser
+
+STREAMS = [
+    ("chat", ["role", "text", "stopped"], "content"),
+    ("chat", ["role", {"text": {"delta.content": "$absent", "delta.reasoning": "Hello"}}, "stopped"], "reasoning"),
+    ("chat", ["role", {"text": {"delta.channel": "final"}}, "stopped"], "content"),
+    ("chat", ["call", "called"], "arguments"),
+    ("completions", ["sound"], "text"),
+    ("responses", ["sound"], "delta"),
+    ("responses", ["call", "called"], "delta"),
+    ("messages", ["sound"], "text"),
+    ("messages", ["call", "called"], "partial_json"),
+]
+TEXTS = ["a", " word", "é☃😀", "\n", '"', "\\", "{", "}", "{}", '{"city":', "", " ", "\ud83d", "</think>", '","id":"x']
+POLICIES = [{}, {"repairs": {"*": False}}, {"repairs": {"reasoning-field-single": True}}, {"ignore": ["envelope"]}]
+
+
+def long_stream(chance: random.Random, dialect, pieces, key, *, is_odd=True) -> tuple[Wire, list[bytes]]:
+    """The first event that has text under `key` becomes a run of them."""
+    wire = Wire.of(exchange(*pieces, dialect=dialect))
+    model = next(e for e in wire.objects if any(k == key and isinstance(h[k], str) and h[k] for h, k in places(e)))
+    run, is_padded = [copy.deepcopy(model) for _ in range(30)], chance.random() < 0.3
+    for event in run:
+        holder = next(holder for holder, name in places(event) if name == key)
+        holder[key] = chance.choice(TEXTS if is_odd and chance.random() < 0.3 else TEXTS[:3])
+        if is_padded:
+            event["obfuscation"] = "x" * chance.randint(0, 5)
+    wire.events[wire.position(model) + 1 : wire.position(model) + 1] = run
+    for number, event in enumerate(wire.objects):
+        if "sequence_number" in event:
+            event["sequence_number"] = number
+    if is_odd:
+        faults = [fault for fault in FAULTS.values() if dialect in (fault.dialects or [dialect])]
+        for fault in faults:
+            if chance.random() < (0.15 if fault.rule in REPEATABLE else 1 / len(faults)):
+                fault.inject(wire)
+        for event in chance.sample(run, chance.randint(0, 3)):
+            holder, name = chance.choice(list(places(event)))
+            holder[name] = copy.deepcopy(chance.choice([*ODD_VALUES, "chatcmpl-1", 1700000000]))
+    return wire, respelt(chance, wire.frames(), is_odd)
+
+
+def respelt(chance: random.Random, frames: list[bytes], is_odd: bool) -> list[bytes]:
+    if chance.random() < 0.3:
+        frames = [re.sub(rb"\}\n\n$", b" " * chance.randint(0, 9) + b"}\n\n", frame) for frame in frames]
+    if chance.random() < 0.3:
+        frames = [frame.replace("é".encode(), rb"\u00e9") for frame in frames]
+    if chance.random() < 0.2:
+        frames = [frame.replace(b"\n", b"\r\n") for frame in frames]
+    for _ in range(chance.randint(0, 2) if is_odd and frames else 0):
+        frame = frames[at := chance.randrange(len(frames))]
+        cut = chance.randint(0, len(frame))
+        damaged = frame[:cut] + chance.choice([b"", b" ", b"\n", b"\r", b"\xff", b'"', b"\\", b"0"]) + frame[cut + 1 :]
+        frames[at] = chance.choice([damaged, damaged, b": ping\n" + frame, frame + b"\n", frame * 2, b""])
+    return frames
+
+
+def read(wire: Wire, reads: list[bytes], mode: str, policy: dict, *, shortcut: bool):
+    """All that a caller can see after each read and at the end, and how many reads were skimmed."""
+    checker = Checker(wire.dialect, wire.request, mode=Mode(mode), policy=Policy(**policy), shortcut=shortcut)
+    checker.start(200, {"content-type": "text/event-stream"})
+    seen, skimmed = [], 0
+    for data in reads:
+        output = checker.skim(data)
+        skimmed += output is not None
+        output = checker.feed(data) if output is None else output
+        seen.append((output, checker.head, checker.end, checker.events, checker.patience))
+    return (seen, checker.close(wire.end), checker.end, checker.findings, checker.reply), skimmed
+
+
+@pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
+@settings(max_examples=max(settings().max_examples, 60))
+@given(st.integers(), st.sampled_from(["repair", "repair", "strict", "report"]), st.sampled_from(POLICIES))
+def test_the_shortcut_changes_nothing(stream, seed, mode, policy):
+    chance = random.Random(seed)
+    wire, frames = long_stream(chance, *stream)
+    full, none = read(wire, frames, mode, policy, shortcut=False)
+    assert (read(wire, frames, mode, policy, shortcut=True)[0], none) == (full, 0)
+    reads = cut_at(b"".join(frames), chance.sample(range(10**5), 4))
+    assert read(wire, reads, mode, policy, shortcut=True)[0] == read(wire, reads, mode, policy, shortcut=False)[0]
+
+
+@pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
+def test_most_events_of_an_ordinary_stream_take_it(stream):
+    for seed in range(20):
+        wire, frames = long_stream(random.Random(seed), *stream, is_odd=False)
+        assert read(wire, frames, "repair", {}, shortcut=True)[1] >= 25, seed
+
+
+@pytest.mark.parametrize("fault", ["finish-reason-key-missing", "id-changed", "created-changed", "role-repeated"])
+def test_so_do_events_that_all_have_the_same_fault(fault):
+    wire, _ = long_stream(random.Random(0), *STREAMS[0], is_odd=False)
+    assert FAULTS[fault].inject(wire)
+    (*_, findings, _), skimmed = read(wire, wire.frames(), "repair", {}, shortcut=True)
+    assert ([finding.rule for finding in findings], findings[0].count >= 30, skimmed >= 25) == ([fault], True, True)
+
+
+def test_a_long_event_is_not_scanned_again_for_each_read():
+    parser, scans = Parser(), []
+    parser.receive(b"data: 1\n\ndata: " + json.dumps("x" * 2**15).encode())
+    while parser.next_frame():
+        pass
+    parser.skip(lambda _, start: scans.append(start) or (start, []))
+    assert scans == []
