@@ -57,7 +57,8 @@ async def _test(name: str, cache: Cache, port: int, *, full: bool) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for stale in folder.iterdir():
         stale.unlink()
-    gate = [*WIRELINT, "test", url, "--model", subject.model, "--timeout=300", "--record", folder / "gate.jsonl"]
+    gate = [*WIRELINT, "test", url, "--timeout=300", "--record", folder / "gate.jsonl"]
+    gate += ["--model", subject.model] if subject.model else []
     gate += ["--format=json", "--output", folder / "gate.json", "--format=text", "--output", folder / "gate.txt"]
     line = f"{subject.launch_line(cache, port)} >{shlex.quote(str(folder / 'server.log'))} 2>&1"
     print(f"testing {name}; its log and results go to {folder}", file=sys.stderr)

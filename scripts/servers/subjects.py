@@ -18,7 +18,7 @@ class Subject:
     """
 
     command: Callable[[Cache], list[object]]
-    model: str = "smol"
+    model: str | None = "smol"
     faults: dict[str, str] = field(default_factory=dict)
     mended: str = ""
     slow: tuple[str, ...] = ()
@@ -92,5 +92,5 @@ SUBJECTS = {
         },
         repaired=_OTHER_DIALECTS,
     ),
-    "backend": Subject(_backend, model="default"),
+    "backend": Subject(_backend, model=None),
 }

@@ -5,6 +5,7 @@ import json
 import openai
 import pytest
 
+from tests.support.cli import wirelint
 from wirelint.cli.bundled import bundled_backend
 
 from .models import SMOL, WEATHER
@@ -14,6 +15,13 @@ from .models import SMOL, WEATHER
 def sdk():
     with bundled_backend(SMOL) as url, openai.OpenAI(base_url=f"{url}/v1", api_key="unused") as sdk:
         yield sdk
+
+
+def test_the_gates_cheapest_scenarios_find_nothing(sdk):
+    """scripts/servers runs all of them, which takes a quarter of an hour."""
+    only = "natural-stop,stop-across-tokens,choices-cut,logprobs,models,bad-*,context-overflow"
+    result = wirelint("test", sdk.base_url, "--only", only, "--require", "--fail-on=warning")
+    assert result.exit_code == 0, result.output
 
 
 def twins(sdk, messages, **fields):
