@@ -19,7 +19,7 @@ def sdk():
 
 def test_the_gates_cheapest_scenarios_find_nothing(sdk):
     """scripts/servers runs all of them, which takes a quarter of an hour."""
-    only = "natural-stop,stop-across-tokens,choices-cut,logprobs,models,bad-*,context-overflow"
+    only = "natural-stop,choices-cut,models,bad-*,context-overflow"
     result = wirelint("test", sdk.base_url, "--only", only, "--require", "--fail-on=warning")
     assert result.exit_code == 0, result.output
 
