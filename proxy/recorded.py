@@ -10,7 +10,7 @@ from ..validator import Response
 from ..validator.jsontext import as_object, is_array, is_count, is_object, parse
 from ..validator.sse import BOM, Frame, Parser
 
-_SSE_LINE = re.compile(rb"^[ \t]*(data|event|id|retry|error)?:", re.M)
+_SSE_LINE = re.compile(rb"^[ \t]*((?i:data)|event|id|retry|error)?:", re.M)
 
 
 def is_stream(response: Response) -> bool:

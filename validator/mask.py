@@ -26,7 +26,7 @@ _PAYLOADS = frozenset({"arguments", "input", "metadata", "variables", "default",
 _SPARED_IN_SCHEMAS = ("enum", "const", "required")
 _KEPT_HEADERS = ("content-type", "server", "retry-after")
 _SYNTAX = frozenset({"true", "false", "null", "NaN", "Infinity"})
-_FRAMING = _SYNTAX | {"data", "event", "id", "retry", "error", "DONE", "ping", "pong", "keep", "alive", "keepalive"}
+_FRAMING = _SYNTAX | {"data", "event", "id", "retry", "error", "done", "ping", "pong", "keep", "alive", "keepalive"}
 _ERROR_WORDS = frozenset({"context", "length", "size", "window", "prompt", "too", "long", "many", "tokens", "exceeds"})
 _MARKERS = (
     *map(re.escape, END_TOKENS),
@@ -126,7 +126,7 @@ class _Masker:
             elif token["colon"] and nest.is_open and not nest.in_payload:
                 nest.key = token["string"]
                 parts.append(found)
-            elif nest.is_open and not nest.in_payload and nest.is_structural(token["string"]):
+            elif not nest.in_payload and nest.is_structural(token["string"]):
                 parts.append(found)
             else:
                 is_piece = joins_pieces and not nest.in_payload and nest.is_streamed
@@ -144,7 +144,7 @@ class _Masker:
                 return re.sub(r"\d", "1", found)
             if nest.key.endswith("index"):
                 nest.indexes.append(found)
-        elif token["word"] and found not in _FRAMING:
+        elif token["word"] and _FRAMING.isdisjoint((found, found.lower())):
             return _blot(found)
         return found
 
@@ -168,6 +168,8 @@ class _Nest:
         return self.is_open and self._open[-1][0] == "["
 
     def is_structural(self, value: str) -> bool:
+        if not self.is_open:
+            return value.strip("[ ]").lower() == "done"  # An end marker in quotes.
         if self.key in ("code", "reason", "param"):  # An error's code is a word; an interpreter's is the model's text.
             return bool(re.fullmatch(r"[\w.\[\]-]{0,80}", value))
         is_a_person = self.key in ("user_id", "name") and self._open[-1][1] in ("messages", "")

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.streams import exchange, named, piece, text
+from tests.support.streams import exchange, named, piece, raw, text
 from tests.support.upstream import upstream
 from wirelint.proxy.inspector.detail import EXPORTS, detail_of
 from wirelint.proxy.inspector.entry import Entry
@@ -37,6 +37,12 @@ def test_the_capture_in_a_report_shows_the_same_findings():
             report = export("report", capture)
             assert places(capture_in(report)) == places(capture), rule.id
             assert f"`{rule.id}`" in report
+
+
+@pytest.mark.parametrize("line", ['data: "[DONE]"', "Data: [done]"])
+def test_a_misspelt_end_marker_is_not_masked(line):
+    capture = exchange("hello", "stop", "usage", raw(f"{line}\n\n"))
+    assert places(capture_in(export("report", capture))) == places(capture) != []
 
 
 def test_a_report_holds_none_of_the_text():
