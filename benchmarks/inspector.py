@@ -1,11 +1,11 @@
 """The inspector's page on a long stream, against a short one, in Chromium.
 
-Every event of both lacks its finish_reason key, so each has an upstream and a delivered side.
+Every event of both lacks its finish_reason key, so each has an upstream and a delivered side. Times are processor
+time, which a busy machine disturbs less.
 """
 
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,15 +15,14 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+from wirelint.proxy.inspector.detail import detail_of
+from wirelint.proxy.inspector.entry import Entry
+from wirelint.validator import Policy, read_captures
 from wirelint.validator.examples import build_example
+from wirelint.validator.jsontext import encode
 
 SIZES = (500, 50_000)
-STEP = """() => {
-  const list = document.getElementById("steps"), began = performance.now();
-  list.dispatchEvent(new KeyboardEvent("keydown", {key: "PageDown"}));
-  list.getBoundingClientRect();
-  return performance.now() - began;
-}"""
+PRESSES = 20
 
 
 def stream(events: int) -> bytes:
@@ -34,31 +33,46 @@ def stream(events: int) -> bytes:
     return replace(capture, response=replace(capture.response, extra={"timing": timing})).to_line()
 
 
-def measure(page: Page, file: Path) -> tuple[float, float]:
-    """Seconds to open the exchange, and the median milliseconds to move a page down in it."""
+def in_the_server(file: Path) -> float:
+    entry = Entry.of_saved(read_captures(file.read_bytes())[0], Policy.default())
+    began = time.process_time()
+    encode(detail_of(entry, Policy.default()))
+    return time.process_time() - began
+
+
+def in_the_page(page: Page, file: Path) -> tuple[float, float]:
+    """To open the exchange, and then to move one event down."""
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def spent() -> float:
+        return next(m["value"] for m in tools.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration")
+
     line = [sys.executable, "-P", "-m", "wirelint.cli", "inspect", str(file), "--port=0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         try:
-            url = re.findall(r"http://\S+", server.stdout.readline())[0]
-            began = time.perf_counter()
-            page.goto(url)
+            page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])
             page.wait_for_selector(".event h3", timeout=300_000)
-            return time.perf_counter() - began, statistics.median(page.evaluate(STEP) for _ in range(21))
+            opening = spent()
+            for _ in range(PRESSES):
+                page.press("#steps", "ArrowDown")
+                page.evaluate("new Promise(requestAnimationFrame)")
+            return opening, (spent() - opening) / PRESSES
         finally:
             server.kill()
 
 
 def main() -> None:
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        steps = []
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        presses = []
         for events in SIZES:
             file = Path(folder, f"{events}.jsonl")
             file.write_bytes(stream(events))
-            opening, step = measure(page, file)
-            steps.append(step)
-            print(f"{events:>6,} events: opens in {opening:.1f} s, and a page down takes {step:.1f} ms")
-        print(f"a page down, long against short: {steps[1] / steps[0]:.2f}")
+            server, (opening, press) = in_the_server(file), in_the_page(browser.new_page(), file)
+            presses.append(press)
+            print(f"{events:>6,} events: server {server:.2f} s, page {opening:.2f} s, a key {press * 1000:.0f} ms")
+        print(f"a key, long against short: {presses[1] / presses[0]:.2f}")
 
 
 if __name__ == "__main__":
