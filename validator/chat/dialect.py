@@ -100,7 +100,8 @@ class Chat(Dialect):
         terminal = self._split_off_finish(event, arrivals)
         for choice, _, reason in finishing:
             self._finishes.finish_arrived(choice, choice.latest, reason or "")
-        self._usage.read(terminal, has_output=has_output or len(self._choices) > known, finishes=bool(finishing))
+        finishes = any(arrival.reason != "error" for arrival in finishing)
+        self._usage.read(terminal, has_output=has_output or len(self._choices) > known, finishes=finishes)
         if has_output and len(arrivals) > 1:  # Holding one choice's finish would hold up another's text.
             for arrival in finishing:
                 self._finishes.settle(arrival.choice, None)

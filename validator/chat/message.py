@@ -108,12 +108,13 @@ class Message:
     def _fetch_misplaced(self, event: Event, part: Json, delta: Json) -> None:
         """Some servers sum a reply up in its last chunk. That matters only if the deltas never held it."""
         summary = as_object(part.get("message")) if self._key == "delta" and part.get("finish_reason") else {}
+        has_calls = self.calls.named or any(entry.get("function") for entry in objects_in(delta.get("tool_calls")))
         for place, holder, key, has_come in (
-            ("the choice", part, "tool_calls", self.calls.named),
-            ('"message"', summary, "tool_calls", self.calls.named),
-            ('"message"', summary, "content", self._texts["content"]),
+            ("the choice", part, "tool_calls", has_calls),
+            ('"message"', summary, "tool_calls", has_calls),
+            ('"message"', summary, "content", self._texts["content"] or delta.get("content")),
         ):
-            if holder.get(key) and not has_come and not delta.get(key):
+            if holder.get(key) and not has_come:
                 fix = self._flag("output-misplaced", event, key=key, place=place, expected=self._key)
                 fix.set(delta, key, deepcopy(holder[key]))
 

@@ -222,7 +222,8 @@ def body_usage_missing(wire: Wire) -> None:
 
 @fault(dialects=WITH_CHOICES)
 def usage_unasked(wire: Wire) -> None:
-    if wire.streamed_parts and wire.finishes and not wire.usages and not wire.request.get("stream_options"):
+    is_whole = wire.finishes and "length" not in wire.finishes
+    if wire.streamed_parts and is_whole and not wire.usages and not wire.request.get("stream_options"):
         last, _ = wire.parts[-1]
         usage = {"prompt_tokens": 1, "completion_tokens": len(wire.parts), "total_tokens": len(wire.parts) + 1}
         wire.events.insert(wire.position(last) + 1, last | {"choices": [], "usage": usage})

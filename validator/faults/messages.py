@@ -115,7 +115,7 @@ def content_not_a_list(wire: Wire) -> None:
         wire.objects[0]["content"] = _body_blocks(wire)[0].get("text")
 
 
-@fault(dialects=MESSAGES)
+@fault(Effect.DAMAGED, dialects=MESSAGES)
 def thinking_unsigned(wire: Wire) -> None:
     for block in _body_blocks(wire):
         if "signature" in block:
@@ -129,7 +129,7 @@ def event_type_missing(wire: Wire) -> None:
         wire.events[wire.position(event)] = b"event: content_block_stop\ndata: %s\n\n" % data
 
 
-@fault(dialects=MESSAGES)
+@fault(Effect.DAMAGED, dialects=MESSAGES)
 def blocks_overlap(wire: Wire) -> None:
     """The second of two calls starts before the last piece of the first."""
     starts = of_type(wire, "block_start")[-2:]

@@ -158,7 +158,7 @@ def done_differs_from_deltas(wire: Wire) -> None:
         remove(wire, deltas[-1:])
 
 
-@fault(dialects=RESPONSES)
+@fault(Effect.DAMAGED, dialects=RESPONSES)
 def delta_after_done(wire: Wire) -> None:
     """The last delta of a text comes again, after the end of its item."""
     deltas, ends = of_type(wire, "output_text.delta"), of_type(wire, "output_item.done")
