@@ -193,6 +193,8 @@ def _check_upstream(settings: Settings) -> None:
         url = parse_upstream(settings.upstream)
     except ValueError as error:
         raise Failure(f"--upstream: {error}") from None
+    if url.port == settings.port and _is_same_host(url.host or "", settings.host):
+        raise Failure(f"--upstream is the proxy's own address: give the proxy another --port than {settings.port}")
     if settings.upstream_key and (url.user or url.password):
         raise Failure("--upstream-key-env cannot go with a password in the upstream's URL")
     if settings.upstream_ca is None:
@@ -204,6 +206,12 @@ def _check_upstream(settings: Settings) -> None:
     except OSError as error:
         reason = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise Failure(f"--upstream-ca: cannot read {settings.upstream_ca}: {reason}") from None
+
+
+def _is_same_host(upstream: str, bound: str) -> bool:
+    if bound in ("", "0.0.0.0"):
+        return upstream in ("localhost", "127.0.0.1", "0.0.0.0")
+    return upstream == bound or {upstream, bound} == {"localhost", "127.0.0.1"}
 
 
 def _check_request_repairs(settings: Settings) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from time import monotonic
 
-from aiohttp import web
+from aiohttp import HttpVersion11, web
 from multidict import CIMultiDict
 
 from ..validator import End, Response
@@ -47,7 +47,8 @@ class Downstream:
         if self._origin:
             add_cors_headers(headers, self._origin)
         self.response = web.StreamResponse(status=status, reason=reason, headers=headers)
-        if self.is_last:
+        # Only a close can end an HTTP/1.0 stream, and aiohttp would keep the connection open if asked to.
+        if self.is_last or self._request.version < HttpVersion11:
             self.response.force_close()
         try:
             await self.response.prepare(self._request)

@@ -89,6 +89,7 @@ async def test_the_flags_reach_a_worker(session, tmp_path):
         ("--upstream-key-env=sk-secret", "that one is not set"),
         ("--upstream=ftp://me:secret@127.0.0.1", "expected an http or https URL"),
         ("--upstream=http://me:secret@127.0.0.1:99999", "expected an http or https URL"),
+        ("--upstream=localhost:8299 --port=8299", "the proxy's own address"),
         ("--model=m", "cannot go with --upstream"),
         ("--ask-usage", "needs --mode repair"),
         ("--keep-alive=5 --mode=strict", "needs --mode repair"),
@@ -113,5 +114,5 @@ def test_bad_settings_are_refused_with_the_cause(monkeypatch, flags, words):
 def test_a_port_in_use_is_named(flag):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = wirelint("proxy", "--upstream", f"127.0.0.1:{port}", "--port=0", flag, port)
+        result = wirelint("proxy", "--upstream=127.0.0.1:1", "--port=0", flag, port)
     assert (result.exit_code, f"127.0.0.1:{port}: Address already in use" in result.output) == (2, True)

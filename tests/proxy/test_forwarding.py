@@ -5,7 +5,9 @@ The default that cuts a reply after five minutes is in test_timeouts.py.
 
 import asyncio
 import gzip
+import io
 import json
+import re
 import socket
 import ssl
 import zlib
@@ -21,7 +23,7 @@ from tests.support.upstream import proxied, proxy_to, upstream
 from wirelint.proxy.upstream import upstream_path
 from wirelint.validator import End, Response
 
-from .harness import CHAT, PLAIN, REQUEST, SOUND
+from .harness import CHAT, PLAIN, REQUEST, SOUND, connected, posting, raw_reply
 
 
 @pytest.mark.parametrize("method", ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])
@@ -187,3 +189,56 @@ async def test_an_https_upstream_is_verified(monkeypatch, tmp_path, is_trusted):
     async with upstream(SOUND.response, context) as (url, _), proxy_to(url) as rig:
         result = await chat_result(rig.url, REQUEST)
     assert result.get("finish") == "stop" if is_trusted else "cannot verify" in result["error"]
+
+
+@pytest.mark.parametrize(("method", "status"), [("HEAD", 200), ("DELETE", 204), ("GET", 304)])
+async def test_a_response_without_a_body_leaves_the_connection_fit_for_the_next(method, status):
+    head = b"HTTP/1.1 %d Fine\r\n%s\r\n" % (status, b"Content-Length: 5\r\n" * (method == "HEAD"))
+    async with proxied(lambda seen: seen.raw(head), upstream_key="sk-0123456789") as rig:
+        async with connected(rig.url) as (reader, writer):
+            for _ in range(2):
+                writer.write(f"{method} /v1/models HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+                got = await reader.readuntil(b"\r\n\r\n")
+                assert (got.startswith(head[:-2]), b"chunked" in got) == (True, False)
+
+
+@pytest.mark.parametrize("mode", ["report", "repair"])
+async def test_an_http_1_0_client_gets_a_stream_without_chunks(mode):
+    """That is what nginx speaks to an upstream by default."""
+    async with proxied(SOUND.response, mode) as rig:
+        reply = await raw_reply(rig.url, posting(version="1.0", Connection="keep-alive"))
+    assert reply.partition(b"\r\n\r\n")[2] == SOUND.response.body
+
+
+async def test_a_client_that_asks_before_it_sends_its_body_is_told_to_go_on():
+    head, _, body = posting(Expect="100-continue").partition(b"\r\n\r\n")
+    async with proxied(SOUND.response) as rig, connected(rig.url, head + b"\r\n\r\n") as (reader, writer):
+        assert await reader.readuntil(b"\r\n\r\n") == b"HTTP/1.1 100 Continue\r\n\r\n"
+        writer.write(body)
+        assert b"[DONE]" in await reader.read()
+
+
+async def test_requests_sent_back_to_back_are_answered_in_order():
+    def in_kind(seen):
+        return seen.play(exchange("role", {"text": {"delta.content": seen.target[-3:]}}, "stopped").response)
+
+    requests = [posting(path=f"{CHAT}?n={n}", Connection="close" if n == 2 else "keep-alive") for n in range(3)]
+    async with proxied(in_kind) as rig:
+        replies = await raw_reply(rig.url, b"".join(requests))
+    assert re.findall(rb"n=\d|\r\n0\r\n", replies) == [b"n=0", b"\r\n0\r\n", b"n=1", b"\r\n0\r\n", b"n=2", b"\r\n0\r\n"]
+
+
+@pytest.mark.parametrize("path", [CHAT, "/v1/files"])
+async def test_a_refusal_that_comes_before_the_upload_has_ended_reaches_the_client(session, path):
+    async def refuses_at_once(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 413 Too Large\r\nConnection: close\r\nContent-Length: 9\r\n\r\ntoo large")
+        await answered.wait()
+        writer.close()
+
+    answered = asyncio.Event()
+    async with await asyncio.start_server(refuses_at_once, "127.0.0.1", 0) as server:
+        async with proxy_to(f"127.0.0.1:{server.sockets[0].getsockname()[1]}", "report") as rig:
+            response = await session.post(rig.url + path, data=io.BytesIO(b" " * 2**24))
+            assert (response.status, await response.read()) == (413, b"too large")
+            answered.set()
