@@ -181,6 +181,17 @@ delta-type-wrong:
   repair: move the text to a block of its own, after any open tool block
   example: {dialect: messages, wrong: [start, opener, city, text, paris, block_stop, called], right: [call, called]}
 
+text-type-wrong:
+  level: error
+  basis: schema
+  dialects: [responses, messages]
+  field: type
+  summary: A part or a delta that holds output has another dialect's type, or none.
+  message: '"type" is {kind!r}; expected {expected!r}'
+  why: Clients skip a type that they do not know, and so lose the output.
+  repair: set the type
+  example: {dialect: messages, wrong: [start, block_start, {text: {delta.type: text}}, block_stop, stopped]}
+
 block-stopped-early:
   level: error
   basis: documented

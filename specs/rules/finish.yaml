@@ -19,7 +19,7 @@ finish-reason-missing:
   message:
     closed-out: choice {index} never gets a finish reason; the usage after its last output suggests {inferred!r}
     body: choice {index} has no finish reason; a whole body suggests {inferred!r}
-    elsewhere: choice {index} has no "finish_reason" of its own; {word!r} under another key suggests {inferred!r}
+    elsewhere: choice {index} has no finish reason where it belongs; {word!r} elsewhere suggests {inferred!r}
     trusted: choice {index} never gets a finish reason; trusting the end marker suggests {inferred!r}
     bare: >-
       the stream ends with no finish reason for choice {index} and no closing usage, as it does when a server
@@ -241,6 +241,7 @@ terminal-status-wrong:
   summary: The terminal event's type, the response's status and its details disagree.
   message:
     default: the last event is {type!r} and its status is {status!r}; expected both to say {expected!r}
+    item: the response's last item is "incomplete", but its own status is {status!r}; expected {expected!r}
     body: the response's status is {status!r}; expected {expected!r}
   why: Clients go by the event's type, so a truncated reply passes for a whole one.
   repair: make them agree; a claim that the reply was cut wins

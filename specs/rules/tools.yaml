@@ -345,10 +345,10 @@ parallel-calls-ignored:
 tool-arguments-not-a-string:
   level: error
   basis: schema
-  dialects: [chat, responses]
+  dialects: [chat, responses, messages]
   field: arguments
   summary: A call's arguments are a JSON value rather than JSON text.
-  message: '"arguments" is an object; expected a string of JSON'
+  message: the arguments are an object; expected a string of JSON
   why: Clients append it to a string, and raise or get "[object Object]".
   repair: write the value as a string
   example: {wrong: [role, {opener: {function.arguments: {city: Paris}}}, called], right: [call, called]}

@@ -113,3 +113,34 @@ def test_a_gateways_error_is_not_passed_over(error):
 @pytest.mark.parametrize("event", ['event: tool\ndata: {"status": "error"}', 'data: {"code": 0, "msg": "ok"}'])
 def test_a_side_event_that_resembles_one_is(event):
     assert run(exchange("hello", raw(event + "\n\n"), "stopped")).rules == ["foreign-event"]
+
+
+@pytest.mark.parametrize("fields", [{"stop_reason": "max_tokens"}, {"delta.finish_reason": "length"}])
+def test_a_stop_reason_under_another_key_is_believed(fields):
+    ending = {"stop": {"delta.stop_reason": None, **fields}}
+    assert receive(run(exchange("hello", ending, "done", dialect="messages")).delivered)[0].finish == "length"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "items"),
+    [
+        ("messages", ["start", "block_start", {"text": {"delta.type": "$absent"}}, "block_stop", "stopped"]),
+        ("responses", ["created", "item_added", {"part_added": {"part.type": "text"}}, "text", "stopped"]),
+        ("responses", ["hello", "closed", {"completed": {"response.output.0.content.0.type": "text"}}]),
+    ],
+)
+def test_text_of_another_dialects_type_is_delivered_once(dialect, items):
+    result = run(exchange(*items, dialect=dialect))
+    assert (result.rules, receive(result.delivered)[0].text) == (["text-type-wrong"], "Hello")
+
+
+def test_a_tools_input_sent_as_an_object_becomes_text():
+    items = ["start", "opener", {"city": {"delta.partial_json": {"city": "Paris"}}}, "block_stop", "called"]
+    [said] = receive(run(exchange(*items, dialect="messages")).delivered)
+    assert said.calls == [["get_weather", '{"city":"Paris"}']]
+
+
+def test_a_response_whose_last_item_is_incomplete_was_cut():
+    ending = [{"item_done": {"item.status": "incomplete"}}, {"completed": {"response.output.0.status": "incomplete"}}]
+    result = run(exchange("hello", "text_done", "part_done", *ending, dialect="responses"))
+    assert (result.rules, receive(result.delivered)[0].finish) == (["terminal-status-wrong"], "length")

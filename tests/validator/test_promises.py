@@ -22,6 +22,7 @@ splits = st.lists(st.integers(0, 10_000), max_size=12)
 AMBIGUOUS = [
     {"finish-reason-missing", "done-missing"},
     {"finish-reason-missing", "usage-early"},
+    {"length-overwritten", "usage-unasked"},
     {"content-after-finish", "done-missing"},
     {"content-after-finish", "content-with-finish"},
     {"tool-id-duplicate", "tool-index-missing"},

@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 
 from ..ask import Ask
 from ..common.envelope import Envelope
+from ..common.reasons import reason_elsewhere
 from ..common.schema import check_schema
 from ..dialect import SECONDS_AFTER_THE_END, Dialect
 from ..events import Event, Spot
@@ -19,7 +20,7 @@ from ..reply import Reply
 from ..shortcut import Repeat
 from ..sse import DONE
 from . import convert
-from .finish_reason import read_finish_reason, reason_elsewhere
+from .finish_reason import read_finish_reason
 from .finishes import ChoiceState, Finishes
 from .message import Message
 from .request import read_request
@@ -221,7 +222,8 @@ class Chat(Dialect):
             has_output = choice.message.read(event, part)
             reason = read_finish_reason(self.exchange, spot, streamed=streamed)
             if reason is None:
-                choice.elsewhere = reason_elsewhere(spot) or (None if has_output else choice.elsewhere)
+                word = reason_elsewhere(part, as_object(part.get("delta") or part.get("message")), event.data)
+                choice.elsewhere = word or (None if has_output else choice.elsewhere)
             arrivals.append(_Arrival(choice, has_output, reason))
         return arrivals
 

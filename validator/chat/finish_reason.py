@@ -3,11 +3,9 @@
 from ..common.reasons import meaning_of, tells_of_failure
 from ..events import ABSENT, Spot
 from ..exchange import Exchange
-from ..jsontext import as_object, as_text
+from ..jsontext import as_text
 
 REASONS = ("stop", "length", "tool_calls", "content_filter", "function_call")
-
-_OTHER_KEYS = ("finish_reason", "finishReason", "native_finish_reason", "stop_reason", "done_reason")
 
 
 def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str | None:
@@ -32,17 +30,6 @@ def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str
     fix.set_at(spot, None)
     fix.fail()
     return "error"
-
-
-def reason_elsewhere(spot: Spot) -> str | None:
-    """What a choice without a finish says of its end under another key, or in its delta or its chunk."""
-    part = spot.holder
-    for holder in (part, as_object(part.get("delta") or part.get("message")), spot.event.data):
-        for key in _OTHER_KEYS:
-            word = holder.get(key)
-            if isinstance(word, str) and (meaning_of(word) or tells_of_failure(word)):
-                return word
-    return None
 
 
 def _read_native(exchange: Exchange, spot: Spot, native: str) -> str:

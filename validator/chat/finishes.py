@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from ..common.calls import check_calls
 from ..common.ending import CUT_SHORT, Ending
-from ..common.reasons import meaning_of
 from ..common.text import check_text
 from ..events import Event, Spot
 from ..exchange import Exchange, Fix
@@ -86,17 +85,13 @@ class Finishes:
     def supply(self, choice: ChoiceState, event: Event, case: str, before: Event | None) -> None:
         """Infer the finish that never came."""
         choice.message.let_go(cut_short=False)
-        reason = self._word(choice, self._ending(choice, event).infer(choice.message.pieces))
-        word, is_body = choice.elsewhere, case == "body"
-        if word:
-            stated = meaning_of(word)
-            if stated is None:
-                self._flag("finish-reason-failure", event, said=word).fail()
-                return
-            case, reason = "elsewhere", stated if stated in CUT_SHORT else reason
-        fix = self._flag("finish-reason-missing", event, case, index=choice.index, inferred=reason, word=word)
-        choice.reason = reason
-        if fix or is_body:
+        inferred = self._ending(choice, event).infer(choice.message.pieces, choice.elsewhere)
+        if inferred is None:
+            return
+        choice.reason = self._word(choice, inferred)
+        facts: Json = {"index": choice.index, "inferred": choice.reason, "word": choice.elsewhere}
+        fix = self._flag("finish-reason-missing", event, "elsewhere" if choice.elsewhere else case, **facts)
+        if fix or case == "body":
             self._place(choice, fix, before)
         self.settle(choice, before, is_inferred=True)
         choice.reason = None

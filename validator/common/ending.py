@@ -8,6 +8,7 @@ from ..events import Event
 from ..exchange import Exchange, Fix
 from ..jsontext import Json, Shape, shape_of
 from ..reply import Call, Usage
+from .reasons import meaning_of
 
 CUT_SHORT = ("length", "content_filter")
 
@@ -52,9 +53,17 @@ class Ending:
             return correct(fix, "length")
         return said
 
-    def infer(self, pieces: int) -> str:
-        """The likeliest reason, for a choice that came in so many pieces and never gave one."""
-        ask = self.exchange.ask
+    def infer(self, pieces: int, elsewhere: str | None) -> str | None:
+        """The likeliest reason, for a choice that came in so many pieces and never gave one where it belongs.
+
+        None if what it said `elsewhere` tells of a failure, which then ends the reply.
+        """
+        ask, stated = self.exchange.ask, meaning_of(elsewhere or "")
+        if elsewhere and stated is None:
+            self.exchange.flag("finish-reason-failure", self.event, said=elsewhere).fail()
+            return None
+        if stated in CUT_SHORT:
+            return stated
         spent = (self.usage.output if self.usage else None) or 0
         choices = ask.choices or 1
         # Usage is a sum over the choices. A piece holds at least one token.

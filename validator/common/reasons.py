@@ -1,5 +1,7 @@
 """The words that servers use for how a reply ended."""
 
+from ..jsontext import Json
+
 _ALIASES = {
     alias: reason
     for reason, aliases in {
@@ -11,6 +13,7 @@ _ALIASES = {
     }.items()
     for alias in [reason, *aliases.split()]
 }
+_KEYS = ("finish_reason", "finishReason", "native_finish_reason", "stop_reason", "done_reason")
 _FAILURES = ("abort", "error", "cancel", "timeout", "fail", "insufficient", "malformed", "interrupt")
 
 
@@ -21,3 +24,12 @@ def meaning_of(word: str) -> str | None:
 
 def tells_of_failure(word: str) -> bool:
     return any(sign in word.lower() for sign in _FAILURES)
+
+
+def reason_elsewhere(*holders: Json) -> str | None:
+    """For a reply without a finish: what it says of its end in a place, or under a key, where no client looks."""
+    for holder in holders:
+        for key in _KEYS:
+            if isinstance(word := holder.get(key), str) and (meaning_of(word) or tells_of_failure(word)):
+                return word
+    return None

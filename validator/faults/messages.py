@@ -140,6 +140,13 @@ def blocks_overlap(wire: Wire) -> None:
 
 
 @fault(dialects=MESSAGES)
+def text_type_wrong(wire: Wire) -> None:
+    for event in of_type(wire, "block_delta"):
+        if (delta := as_object(event.get("delta"))).get("type") == "text_delta":
+            delta["type"] = "text"
+
+
+@fault(dialects=MESSAGES)
 def block_stopped_early(wire: Wire) -> None:
     deltas, stops = _input_deltas(wire), of_type(wire, "block_stop")
     if len(deltas) > 1 and stops and wire.position(stops[-1]) > wire.position(deltas[-1]):

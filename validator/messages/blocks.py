@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..common.typed_events import made_event
 from ..events import Event, Spot
 from ..exchange import Exchange, Fix
-from ..jsontext import Json, as_object, as_text, is_count
+from ..jsontext import Json, as_object, as_text, encode, is_count, is_object
 from ..shortcut import Repeat
 from .content import EMPTY_FIELDS, Block, Content
 
@@ -43,6 +43,7 @@ class Blocks:
 
     def delta(self, event: Event) -> Repeat | None:
         delta = as_object(event.data.get("delta"))
+        self._mend_delta(event, delta)
         kind, key = _DELTAS.get(as_text(delta.get("type")), ("", ""))
         block = self._find(event)
         if kind == "tool_use":
@@ -88,6 +89,14 @@ class Blocks:
         self._accept_stop(cut_short=True)
         for block in self._open:
             block.arguments.let_go(cut_short=True)
+
+    def _mend_delta(self, event: Event, delta: Json) -> None:
+        said = delta.get("type")
+        for name, (kind, key) in _DELTAS.items():
+            if key in delta and said in (None, kind, name.removesuffix("_delta")):
+                self._flag("text-type-wrong", event, kind=said, expected=name).set(delta, "type", name)
+        if is_object(arguments := delta.get("partial_json")):
+            self._flag("tool-arguments-not-a-string", event).set(delta, "partial_json", encode(arguments).decode())
 
     def _find(self, event: Event) -> Block | None:
         index = event.data.get("index")

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ..ask import Ask
 from ..common.ending import CUT_SHORT
 from ..common.envelope import Envelope
+from ..common.reasons import reason_elsewhere
 from ..common.schema import check_schema
 from ..common.typed_events import made_event, read_type, require
 from ..dialect import SECONDS_AFTER_THE_END, Dialect
@@ -85,7 +86,7 @@ class Messages(Dialect):
         spot = Spot(event, message, "stop_reason")
         self._stop.reason = self._stop.read_reason(spot)
         if self._stop.reason is None:
-            self._supply_reason(spot, "body")
+            self._supply_reason(spot, "body", event)
         self._stop.settle(spot, is_inferred=self._stop.reason is None)
         check_schema(self.exchange, event, "messages#message")
 
@@ -249,12 +250,15 @@ class Messages(Dialect):
             self._terminal = Spot(made, delta, "stop_reason")
             if self.exchange.will_repair("finish-reason-missing"):
                 self.exchange.outbox.insert(made, before)
-        self._supply_reason(self._terminal, case)
+        self._supply_reason(self._terminal, case, before)
         return self._terminal
 
-    def _supply_reason(self, spot: Spot, case: str) -> None:
-        word = WORDS[self._stop.infer(spot.event)]
-        self._flag("finish-reason-missing", spot.event, case, index=0, inferred=word, key=spot.key).set_at(spot, word)
+    def _supply_reason(self, spot: Spot, case: str, last: Event) -> None:
+        elsewhere = reason_elsewhere(spot.holder, spot.event.data, last.data)
+        if reason := self._stop.infer(spot.event, elsewhere):
+            facts: Json = {"index": 0, "inferred": WORDS[reason], "word": elsewhere, "key": spot.key}
+            fix = self._flag("finish-reason-missing", spot.event, "elsewhere" if elsewhere else case, **facts)
+            fix.set_at(spot, WORDS[reason])
 
     def _wind_up(self, spot: Spot, before: Event | None) -> None:
         if self._went_on and before:

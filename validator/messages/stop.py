@@ -53,8 +53,8 @@ class Stop:
         if counts:
             self.usage = Usage(counts.get("input_tokens", known.input), counts.get("output_tokens", known.output))
 
-    def infer(self, event: Event) -> str:
-        return self._ending(event).infer(pieces=0)
+    def infer(self, event: Event, elsewhere: str | None) -> str | None:
+        return self._ending(event).infer(0, elsewhere)
 
     def settle(self, spot: Spot, *, is_inferred: bool = False) -> None:
         """Judge the stop reason at `spot`, and the content in its light."""

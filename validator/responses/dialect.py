@@ -17,6 +17,7 @@ from ..failure import Failure
 from ..jsontext import Json, as_object, as_text, is_object, objects_in
 from ..reply import Reply
 from ..shortcut import Repeat
+from .channels import BY_CALL_KIND
 from .convert import scatter
 from .final import Final, choice_of, has_cut_arguments, retype
 from .output import Output
@@ -25,6 +26,7 @@ from .sequence import KEY, Sequence
 
 _OPENING = ("response.created", "response.queued", "response.in_progress")
 _TERMINAL = ("response.completed", "response.incomplete", "response.done")
+_WRITTEN = ("message", "reasoning", *BY_CALL_KIND)
 _UNFINISHED = ("queued", "in_progress")
 _FAILED = ("failed", "cancelled")
 
@@ -181,9 +183,12 @@ class Responses(Dialect):
         """Where the event's type, the status and the details disagree, a claim that it was cut wins."""
         said = response.get("status")
         is_cut = "response.incomplete" in (kind, f"response.{said}") or bool(response.get("incomplete_details"))
-        status = "incomplete" if is_cut else "completed"
+        # An earlier item may have been given up for another, but a reply whose last is unfinished was cut.
+        last = objects_in(response.get("output"))[-1:]
+        ends_cut = any(item.get("status") == "incomplete" and item.get("type") in _WRITTEN for item in last)
+        status = "incomplete" if is_cut or ends_cut else "completed"
         if said != status or kind not in (None, f"response.{status}"):
-            case = "body" if kind is None else "default"
+            case = "item" if ends_cut and not is_cut else "body" if kind is None else "default"
             fix = self._flag("terminal-status-wrong", event, case, type=kind, status=said, expected=status)
             fix.set(response, "status", status)
             if kind is not None:

@@ -17,7 +17,16 @@ def mend_item(exchange: Exchange, event: Event, fields: Json) -> None:
         exchange.flag("tool-arguments-not-a-string", event).set(fields, "arguments", text)
     require(exchange, event, fields, empty_fields(as_text(fields.get("type"))))
     for part in objects_in(fields.get("content")):
+        if fields.get("type") == "message":
+            mend_text_type(exchange, event, part)
         mend_part(exchange, event, part)
+
+
+def mend_text_type(exchange: Exchange, event: Event, part: Json) -> None:
+    """For a part of a message."""
+    if part.get("type") in ("text", None) and "text" in part:
+        fix = exchange.flag("text-type-wrong", event, kind=part.get("type"), expected="output_text")
+        fix.set(part, "type", "output_text")
 
 
 def mend_part(exchange: Exchange, event: Event, part: Json) -> None:

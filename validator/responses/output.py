@@ -6,7 +6,7 @@ from ..exchange import Exchange, Fix
 from ..jsontext import Json, as_object, as_text, encode, is_count, is_object
 from ..shortcut import Repeat
 from .channels import BY_CALL_KIND, BY_PART_KIND, BY_PREFIX, PART_PREFIXES, Channel, empty_fields
-from .item import Item, mend_item, mend_part, texts_in
+from .item import Item, mend_item, mend_part, mend_text_type, texts_in
 from .part import Part
 from .sequence import KEY, Sequence
 
@@ -106,6 +106,8 @@ class Output:
 
     def _read_part(self, event: Event, list_key: str, step: str) -> None:
         fields = as_object(event.data.get("part"))
+        if list_key == "content" and not self._find(event, event.data.get("item_id"), "reasoning"):
+            mend_text_type(self._exchange, event, fields)
         channel = BY_PART_KIND.get(as_text(fields.get("type")))
         item = self._item_for(event, channel) if channel else self._find(event, event.data.get("item_id"))
         if item is None:
