@@ -7,6 +7,7 @@ from dataclasses import replace
 import click
 
 from ..validator import Level, Policy, check
+from ..validator.credentials import Credentials
 from ..validator.jsontext import Json
 from .check_report import Checked, checked_as_json, checked_as_junit, checked_as_markdown, checked_as_text
 from .failure import STATUS, Failure
@@ -49,8 +50,9 @@ def command(
     checked = Checked(policy, fail_on)
     _read_into(checked, files, read_request(request), partial=partial)
     for capture in with_progress(checked.captures, "Checking"):
-        checked.results.append(replace(check(capture, policy=policy), reply=None))
-        checked.summary.add(checked.results[-1])
+        result = replace(check(capture, policy=policy), reply=None)
+        checked.results.append(Credentials.of_saved(capture).hide_in_result(result) if result.findings else result)
+        checked.summary.add(result)
     for name, path in reports:
         write_output(_FORMATS[name](checked), path)
     if checked.summary.unchecked == checked.summary.exchanges:

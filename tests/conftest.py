@@ -1,6 +1,10 @@
 import os
 
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
+
+# Hypothesis draws on the literals of whichever modules are loaded, so the order of tests would change its examples.
+providers.is_local_module_file = lambda path: False
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

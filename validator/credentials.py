@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from .api import Result
 from .capture import Capture
-from .jsontext import is_array, is_object
+from .jsontext import as_object, is_array, is_object
 
 REDACTED = "[redacted]"
 
@@ -40,6 +40,13 @@ class Credentials:
         self._path(path)
         self._body(body)
 
+    @classmethod
+    def of_saved(cls, capture: Capture) -> "Credentials":
+        """Other recorders keep a request's headers, and may not have taken the key out."""
+        request = capture.request
+        headers = [*_request_headers(capture).items(), *(capture.response.headers or {}).items()]
+        return cls(headers, request.path, request.body)
+
     def hide_in_text(self, text: str) -> str:
         for secret in sorted(self._values, key=len, reverse=True):
             text = text.replace(secret, REDACTED)
@@ -65,15 +72,19 @@ class Credentials:
     def hide_in_capture(self, capture: Capture) -> Capture:
         request, response = capture.request, capture.response
         body = self.hide_in_bytes(response.body)
-        headers = response.headers and {
-            name: self.hide_in_text(value) for name, value in response.headers.items() if not is_secret(name)
-        }
+        headers = response.headers and self._hide_in_headers(response.headers)
+        extra = {key: value for key, value in request.extra.items() if key != "headers"}
+        if kept := self._hide_in_headers(_request_headers(capture)):
+            extra["headers"] = kept
         problem = response.problem and self.hide_in_text(response.problem)
         return replace(
             capture,
-            request=replace(request, path=self.hide_in_path(request.path), body=self._body(request.body)),
+            request=replace(request, path=self.hide_in_path(request.path), body=self._body(request.body), extra=extra),
             response=replace(response, headers=headers, body=body, problem=problem),
         )
+
+    def _hide_in_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.hide_in_text(value) for name, value in headers.items() if not is_secret(name)}
 
     def _learn(self, value: str) -> None:
         scheme, _, rest = value.strip().partition(" ")
@@ -108,3 +119,8 @@ class Credentials:
             elif depth or key not in _CONVERSATION:
                 hidden[key] = self._body(item, depth + 1)
         return hidden
+
+
+def _request_headers(capture: Capture) -> dict[str, str]:
+    headers = as_object(capture.request.extra.get("headers"))
+    return {name: str(value[0] if is_array(value) and value else value) for name, value in headers.items()}

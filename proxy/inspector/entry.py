@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ...validator import Capture, Mode, Policy, Request, Response, Result, check
-from ...validator.credentials import Credentials, is_secret
+from ...validator.credentials import Credentials
 from ...validator.jsontext import Json, as_object, as_text, is_array, is_object
 from ..recorded import seconds_taken
 
@@ -28,17 +28,9 @@ class Entry:
 
     @classmethod
     def of_saved(cls, capture: Capture, policy: Policy, result: Result | None = None) -> "Entry":
-        """Other recorders keep a request's headers, and may not have taken the key out."""
-        request = capture.request
-        headers = {name: str(value) for name, value in as_object(request.extra.get("headers")).items()}
-        every_header = [*headers.items(), *(capture.response.headers or {}).items()]
-        secrets = Credentials(every_header, request.path, request.body)
-        extra = {key: value for key, value in request.extra.items() if key != "headers"}
-        if kept := {name: secrets.hide_in_text(value) for name, value in headers.items() if not is_secret(name)}:
-            extra["headers"] = kept
+        secrets = Credentials.of_saved(capture)
         result = replace(result or check(capture, policy=policy), reply=None)
-        shown = secrets.hide_in_capture(replace(capture, request=replace(request, extra=extra)))
-        return cls(secrets.hide_in_result(result), shown)
+        return cls(secrets.hide_in_result(result), secrets.hide_in_capture(capture))
 
     def to_row(self) -> Json:
         """Its size does not depend on the exchange's."""

@@ -53,7 +53,7 @@ tool-piece-ambiguous:
   message: a piece of arguments has neither index nor id, and {count} calls are unfinished
   why: A guess could run one tool with another's arguments.
   repair: end the reply with an error
-  explains: [tool-index-missing, length-overwritten, tool-arguments-invalid]
+  explains: [tool-index-missing, length-overwritten, tool-arguments-invalid, tool-arguments-empty]
   example:
     wrong: [role, opener, city, {second: {function.arguments: ""}}, {paris: {call.index: $absent}}, called]
     right: [call, second, called]

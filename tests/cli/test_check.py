@@ -228,3 +228,14 @@ def test_several_formats_come_from_one_run_and_wire_text_stays_text_in_each():
         False,
         True,
     )
+
+
+@pytest.mark.parametrize("command", ["check", "repair"])
+def test_a_key_that_another_recorder_kept_reaches_no_report(command):
+    echo = exchange(raw('{"detail": "Bad key sk-0123456789abcdef"}'), status=401)
+    echo = replace(
+        echo, request=replace(echo.request, extra={"headers": {"Authorization": ["Bearer sk-0123456789abcdef"]}})
+    )
+    result = wirelint(command, saved(lines(echo)))
+    report = result.stdout if command == "check" else result.stderr
+    assert ("Bad key [redacted]" in report, "sk-0" in report) == (True, False)
