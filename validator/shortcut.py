@@ -20,6 +20,7 @@ from .jsontext import UNREADABLE, encode
 REPEATABLE = frozenset(
     {
         "choice-index-missing",
+        "choice-index-wrong",
         "created-changed",
         "created-invalid",
         "created-missing",
@@ -28,11 +29,19 @@ REPEATABLE = frozenset(
         "finish-reason-key-missing",
         "id-changed",
         "id-missing",
+        "index-wrong",
+        "item-id-changed",
+        "item-id-missing",
         "model-changed",
         "model-missing",
         "object-wrong",
         "reasoning-field-single",
         "role-repeated",
+        "tool-calls-empty-list",
+        "tool-field-blank",
+        "tool-id-repeated",
+        "tool-index-gap",
+        "tool-index-missing",
     }
 )
 """Rules that never read an event's text, and that fire again on each event like one that they fired on."""

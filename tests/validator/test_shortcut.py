@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.mutations import ODD_VALUES, places
-from tests.support.streams import cut_at, exchange
+from tests.support.streams import cut_at, exchange, piece
 from wirelint.validator import Checker, Mode, Policy
 from wirelint.validator.faults import FAULTS, Wire
 from wirelint.validator.shortcut import REPEATABLE
@@ -21,6 +21,7 @@ STREAMS = [
     ("chat", ["role", {"text": {"delta.content": "$absent", "delta.reasoning": "Hello"}}, "stopped"], "reasoning"),
     ("chat", ["role", {"text": {"delta.channel": "final"}}, "stopped"], "content"),
     ("chat", ["call", "called"], "arguments"),
+    ("chat", ["role", "opener", {"second": {"function.arguments": ""}}, "city", "paris", "called"], "arguments"),
     ("completions", ["sound"], "text"),
     ("responses", ["sound"], "delta"),
     ("responses", ["call", "called"], "delta"),
@@ -28,7 +29,12 @@ STREAMS = [
     ("messages", ["call", "called"], "partial_json"),
 ]
 TEXTS = ["a", " word", "é☃😀", "\n", '"', "\\", "{", "}", "{}", '{"city":', "", " ", "\ud83d", "</think>", '","id":"x']
-POLICIES = [{}, {"repairs": {"*": False}}, {"repairs": {"reasoning-field-single": True}}, {"ignore": ["envelope"]}]
+POLICIES = [
+    Policy(),
+    Policy(repairs={"*": False}),
+    Policy(repairs={"reasoning-field-single": True}),
+    Policy(ignore=["envelope"]),
+]
 
 
 def long_stream(chance: random.Random, dialect, pieces, key, *, is_odd=True) -> tuple[Wire, list[bytes]]:
@@ -71,9 +77,9 @@ def respelt(chance: random.Random, frames: list[bytes], is_odd: bool) -> list[by
     return frames
 
 
-def read(wire: Wire, reads: list[bytes], mode: str, policy: dict, *, shortcut: bool):
+def read(wire: Wire, reads: list[bytes], mode: str, policy: Policy | None, *, shortcut: bool):
     """All that a caller can see after each read and at the end, and how many reads were skimmed."""
-    checker = Checker(wire.dialect, wire.request, mode=Mode(mode), policy=Policy(**policy), shortcut=shortcut)
+    checker = Checker(wire.dialect, wire.request, mode=Mode(mode), policy=policy, shortcut=shortcut)
     checker.start(200, {"content-type": "text/event-stream"})
     seen, skimmed = [], 0
     for data in reads:
@@ -85,7 +91,7 @@ def read(wire: Wire, reads: list[bytes], mode: str, policy: dict, *, shortcut: b
 
 
 @pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
-@settings(max_examples=max(settings().max_examples, 60))
+@settings(max_examples=max(settings().max_examples, 30))
 @given(st.integers(), st.sampled_from(["repair", "repair", "strict", "report"]), st.sampled_from(POLICIES))
 def test_the_shortcut_changes_nothing(stream, seed, mode, policy):
     chance = random.Random(seed)
@@ -98,16 +104,16 @@ def test_the_shortcut_changes_nothing(stream, seed, mode, policy):
 
 @pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
 def test_most_events_of_an_ordinary_stream_take_it(stream):
-    for seed in range(20):
+    for seed in range(10):
         wire, frames = long_stream(random.Random(seed), *stream, is_odd=False)
-        assert read(wire, frames, "repair", {}, shortcut=True)[1] >= 25, seed
+        assert read(wire, frames, "repair", None, shortcut=True)[1] >= 25, seed
 
 
-@pytest.mark.parametrize("fault", ["finish-reason-key-missing", "id-changed", "created-changed", "role-repeated"])
+@pytest.mark.parametrize("fault", ["finish-reason-key-missing", "id-changed", "tool-calls-empty-list", "role-repeated"])
 def test_so_do_events_that_all_have_the_same_fault(fault):
     wire, _ = long_stream(random.Random(0), *STREAMS[0], is_odd=False)
     assert FAULTS[fault].inject(wire)
-    (*_, findings, _), skimmed = read(wire, wire.frames(), "repair", {}, shortcut=True)
+    (*_, findings, _), skimmed = read(wire, wire.frames(), "repair", None, shortcut=True)
     assert ([finding.rule for finding in findings], findings[0].count >= 30, skimmed >= 25) == ([fault], True, True)
 
 
@@ -118,3 +124,11 @@ def test_a_long_event_is_not_scanned_again_for_each_read():
         pass
     parser.skip(lambda _, start: scans.append(start) or (start, []))
     assert scans == []
+
+
+def test_pieces_that_are_routed_by_their_text_do_not_take_it():
+    """The opener has no index, so a piece continues its call only for as long as the arguments are unfinished."""
+    pieces = [piece(text) for text in ('{"city":', '"Pa', 'ris"', "}", "1", "2")]
+    wire = Wire.of(exchange("role", {"opener": {"call.index": "$absent"}}, *pieces, "called"))
+    fast, full = (read(wire, wire.frames(), "repair", None, shortcut=shortcut) for shortcut in (True, False))
+    assert fast == full

@@ -7,6 +7,8 @@ from .call import Entry, OpenCall
 
 class Router:
     def __init__(self, exchange: Exchange) -> None:
+        self.went_by_text = False
+        """The latest entry's place depended on whether a call's arguments were finished."""
         self._exchange = exchange
         self._by_index: dict[int, OpenCall] = {}
         self._by_id: dict[str, OpenCall] = {}
@@ -14,7 +16,8 @@ class Router:
 
     def find(self, entry: Entry) -> OpenCall | None:
         """The call that `entry` continues, or None if it opens one."""
-        if entry.index is not None and entry.index not in self._by_index:
+        self.went_by_text = entry.index is not None and entry.index not in self._by_index
+        if self.went_by_text:
             return None if entry.name else self._find_for_new_index(entry)
         call = self._by_index.get(entry.index) if entry.index is not None else None
         if entry.id in self._by_id and (call is None or self._by_id[entry.id].sent_index == entry.index):

@@ -30,7 +30,7 @@ class ToolCalls:
     @property
     def steady_call(self) -> OpenCall | None:
         """The call being written, while nothing about any call is in doubt."""
-        return None if self._unsettled or self._unnamed else self._current
+        return None if self._unsettled or self._unnamed or self._router.went_by_text else self._current
 
     def read(self, event: Event, delta: Json) -> bool:
         """Return whether `delta` holds anything of a call."""
