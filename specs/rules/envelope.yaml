@@ -191,7 +191,7 @@ output-misplaced:
   summary: A choice has its text or its calls only under a key where no client looks.
   message: "{key!r} stands only in {place}; expected it in {expected!r}"
   why: The client gets a finished reply without that output.
-  repair: copy it to its place
+  repair: move it to its place
   explains: [content-with-finish]
   example:
     wrong: [role, {stop: {choice.message: {role: assistant, content: Hello}}}, usage, done]

@@ -60,6 +60,12 @@ def test_a_call_beside_the_delta_is_delivered_once(place):
     assert run(exchange("call", {"tool_calls": place}, "usage", "done")).rules == []
 
 
+@pytest.mark.parametrize("message", [{"content": "Hello"}, {"content": "Hello", "tool_calls": [CALL]}])
+def test_misplaced_output_leaves_no_copy_behind(message):
+    body = run(exchange("role", {"stop": {"choice.message": {"role": "assistant", **message}}}, "usage", "done")).body
+    assert (body.count(b"Hello"), b'"message"' in body) == (1, False)
+
+
 @pytest.mark.parametrize("key", ["delta.finish_reason", "finish_reason", "choice.finishReason", "choice.stop_reason"])
 @pytest.mark.parametrize("ending", [["usage", "done"], ["done"]])
 def test_a_finish_under_another_key_is_believed(key, ending):

@@ -117,6 +117,10 @@ class Message:
             if holder.get(key) and not has_come:
                 fix = self._flag("output-misplaced", event, key=key, place=place, expected=self._key)
                 fix.set(delta, key, deepcopy(holder[key]))
+                # The Node SDK takes a chunk's "message" for the reply so far, and then adds the delta to it.
+                fix.remove(holder, key)
+                if holder is summary and not any(value for name, value in summary.items() if name != "role"):
+                    fix.remove(part, "message")
 
     def _check_role(self, event: Event, delta: Json) -> None:
         role = delta.get("role")
