@@ -15,18 +15,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median, quantiles
 
-import offline
 import uvloop
-from paced import Load, Upstream, drive
+from paced import KEY, Load, Upstream, drive
 from processes import WIRELINT, Program, free_port, running
+from tables import met, print_table
 
 from wirelint.proxy.listener import raise_file_limit
 
 PACED = Load(streams=100, chunks=200, rate=50)
 WARM_UP = Load(streams=10, chunks=20, rate=200)
+BRIEF = Load(streams=400, chunks=5, rate=50)
 CROWD = Load(streams=1000, chunks=60, rate=10)
-LONG_STREAM = 100_000
 
+LITELLM_LISTS = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 NGINX = """
 daemon off; master_process off; pid {folder}/nginx.pid; events {{ worker_connections 4096; }}
 http {{
@@ -92,8 +93,9 @@ class Field:
         route = {"model": "openai/m", "api_base": f"{self._upstream}/v1", "api_key": "none"}
         config.write_text(json.dumps({"model_list": [{"model_name": "m", "litellm_params": route}]}))
         command = [program, "--config", config, "--host", "127.0.0.1", "--port", port]
-        # Or else it fetches its list of prices from the internet.
-        return self._start(command, port, {"LITELLM_LOCAL_MODEL_COST_MAP": "True"})
+        # Or else it fetches its list of prices, and more, from the internet.
+        offline = {f"LITELLM_LOCAL_{name}": "True" for name in LITELLM_LISTS}
+        return self._start(command, port, offline | {"LITELLM_MASTER_KEY": KEY})
 
     def _start(self, command: list[object], port: int, env: dict[str, str] | None = None) -> Program:
         return self._stack.enter_context(running(command, port, self._folder / f"{port}.log", env))
@@ -111,28 +113,21 @@ def added(mine: list[float], direct: list[float]) -> float:
     return median(mine) - median(direct)
 
 
-def print_targets(rows: list[tuple[str, str, str, bool]]) -> None:
-    print("\n| Measure | Target | Measured | Met |\n|---|---|---|---|")
-    for measure, target, measured, is_met in rows:
-        print(f"| {measure} | {target} | {measured} | {'yes' if is_met else '**no**'} |")
+def at_most(measure: str, limit: float, value: float) -> list[str]:
+    return [measure, f"at most {limit} × the bare relay", f"{value:.2f} ×", met(value <= limit)]  # noqa: RUF001
 
 
-def at_most(measure: str, limit: float, value: float) -> tuple[str, str, str, bool]:
-    return measure, f"at most {limit} times the bare relay's", f"{value:.2f}", value <= limit
+async def cpu_per_exchange(upstream: Upstream, program: Program) -> float:
+    before = program.cpu_seconds
+    received = await drive(upstream, program.port, BRIEF)
+    return (program.cpu_seconds - before) / received.whole_streams
 
 
-def offline_rows(folder: Path) -> list[tuple[str, str, str, bool]]:
-    start_up = offline.small_file_seconds(folder)
-    rows = [("`check`, a small file", "0.4 s", f"{start_up:.2f} s", start_up <= 0.4)]
-    for name, as_call in (("text", False), ("one tool call", True)):
-        short, long = (
-            offline.chunks_per_second(folder, chunks, as_call=as_call, start_up=start_up)
-            for chunks in (LONG_STREAM, 10 * LONG_STREAM)
-        )
-        measure = f"`check`, {LONG_STREAM:,} and {10 * LONG_STREAM:,} chunks of {name}"
-        measured = f"{round(short, -3):,.0f} and {round(long, -3):,.0f}"
-        rows.append((measure, "100,000 chunks/s in both", measured, min(short, long) >= 100_000))
-    return rows
+def figures(entry: Contender, bare: Contender, direct: Contender) -> list[str]:
+    times = ratio(entry.cpu, bare.cpu) if len(entry.cpu) == len(bare.cpu) else entry.cpu[0] / median(bare.cpu)
+    cpu = [f"{median(entry.cpu):,.0f} µs", f"{min(entry.cpu):,.0f} to {max(entry.cpu):,.0f}", f"{times:.2f}"]
+    delays = (added(entry.p50, direct.p50), added(entry.p99, direct.p99))
+    return [entry.name, *cpu, *(f"{delay / 1e3:,.2f} ms" for delay in delays)]
 
 
 async def main(stack: ExitStack, options: argparse.Namespace) -> None:
@@ -140,8 +135,9 @@ async def main(stack: ExitStack, options: argparse.Namespace) -> None:
     upstream = Upstream()
     direct = Contender("no proxy", await upstream.start())
     rivals = Field(stack, folder, direct.port)
-    proxy = rivals.wirelint()
-    bare, clean = contender("bare aiohttp relay", rivals.bare_relay()), contender("wirelint, clean streams", proxy)
+    gateway = contender("LiteLLM", rivals.litellm(options.litellm)) if options.litellm else None
+    proxy, relay = rivals.wirelint(), rivals.bare_relay()
+    bare, clean = contender("bare aiohttp relay", relay), contender("wirelint, clean streams", proxy)
     faulty = contender("wirelint, a fault in every chunk", proxy, "faulty")
     shown = [bare, clean, faulty, contender("wirelint, logprobs (no shortcut)", proxy, "logprobs")]
     if nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx"):
@@ -158,30 +154,26 @@ async def main(stack: ExitStack, options: argparse.Namespace) -> None:
         at_most("added delay, median", 2, added(clean.p50, direct.p50) / max(added(bare.p50, direct.p50), 1)),
         at_most("added delay, p99", 2, added(clean.p99, direct.p99) / max(added(bare.p99, direct.p99), 1)),
     ]
-    if options.litellm:  # One round takes it longer than all of them take the others.
-        shown.append(gateway := contender("LiteLLM", rivals.litellm(options.litellm)))
+    mine, theirs = await cpu_per_exchange(upstream, proxy), await cpu_per_exchange(upstream, relay)
+    brief = f"{mine * 1e3:.1f} ms; the bare relay {theirs * 1e3:.1f} ms"
+    rows.append([f"CPU per exchange of {BRIEF.chunks} chunks", "", brief, ""])
+    if gateway:  # One round takes it longer than all of them take the others.
+        shown.append(gateway)
         await drive(upstream, gateway.port, WARM_UP)
         await gateway.measure(upstream)
         times = gateway.cpu[0] / median(clean.cpu)
-        rows.insert(2, ("CPU per chunk against LiteLLM", "at most 1/20", f"1/{times:.0f}", times >= 20))
+        rows.insert(2, ["CPU per chunk against LiteLLM", "at most 1/20", f"1/{times:.0f}", met(times >= 20)])
 
-    print("| Contender | CPU per chunk | Range | Against the bare relay | Added delay, median | p99 |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for entry in shown:
-        times = ratio(entry.cpu, bare.cpu) if len(entry.cpu) == len(bare.cpu) else entry.cpu[0] / median(bare.cpu)
-        cpu = f"{median(entry.cpu):,.0f} µs | {min(entry.cpu):,.0f} to {max(entry.cpu):,.0f} | {times:.2f}"
-        delays = (
-            f"{added(mine, base) / 1e3:,.2f} ms" for mine, base in ((entry.p50, direct.p50), (entry.p99, direct.p99))
-        )
-        print(f"| {entry.name} | {cpu} | {' | '.join(delays)} |", flush=True)
+    heads = ["Contender", "CPU per chunk", "Range", "Against the bare relay", "Added delay, median", "p99"]
+    print_table(heads, (figures(entry, bare, direct) for entry in shown))
 
     fresh = rivals.wirelint()
     crowd = await drive(upstream, fresh.port, CROWD)
     lost, peak = CROWD.streams - crowd.whole_streams, fresh.megabytes("VmHWM")
     is_met = lost == 0 and peak < 200 and crowd.most_open == CROWD.streams
     measured = f"{crowd.most_open:,} open, {lost} lost, {peak:.0f} MB"
-    rows.append((f"{CROWD.streams:,} open streams", "none lost, under 200 MB", measured, is_met))
-    print_targets(rows + offline_rows(folder))
+    rows.append([f"{CROWD.streams:,} open streams", "none lost, under 200 MB", measured, met(is_met)])
+    print_table(["Measure", "Target", "Measured", "Met"], rows)
 
 
 if __name__ == "__main__":

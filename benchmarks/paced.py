@@ -3,9 +3,13 @@
 import asyncio
 import json
 import re
+import secrets
 import time
 from collections import deque
 from dataclasses import dataclass, field
+
+KEY = f"sk-{secrets.token_hex(32)}"
+"""Every client sends it, since LiteLLM will not run without one."""
 
 _ENVELOPE = (
     '"id":"chatcmpl-%024d","object":"chat.completion.chunk","created":1700000000,"model":"m",'
@@ -146,6 +150,7 @@ async def drive(upstream: Upstream, port: int, load: Load) -> Received:
     received = Received()
     body = json.dumps({"model": "m", "stream": True, "messages": [{"role": "user", "content": "Count. " * 100}]})
     head = "POST /v1/chat/completions HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+    head += f"Authorization: Bearer {KEY}\r\n"
 
     async def read(number: int) -> None:
         await asyncio.sleep(number * 0.0022)  # Spread over the pacing interval, as independent streams are.

@@ -25,6 +25,7 @@ import uvloop
 from aiohttp import web
 from paced import closing, event, opening
 from processes import WIRELINT, Program, free_port, running
+from tables import met, print_table
 
 WHOLE = ("clean", "faulty", "split", "compressed", "no-done", "lingers", "slow-client")
 FAILED = ("cut", "reset", "error", "garbage", "stall", "refused", "no-answer")
@@ -135,11 +136,16 @@ async def main(folder: Path, options: argparse.Namespace) -> bool:
     lines = log.read_text().splitlines()
     complaints = [line for line in lines if "internal-error" in line or json.loads(line)["event"] == "notice"]
     fifths = [median(memory[len(memory) * at // 5 : len(memory) * (at + 1) // 5]) for at in range(5)]
-    print(f"{made.total():,} exchanges of {len(made)} kinds, {wrong.total()} wrong {dict(wrong) or ''}")
-    print(f"memory in each fifth of the run: {', '.join(f'{size:.1f}' for size in fifths)} MB")
-    print(f"open files: {files_before} before, {files_after} after")
-    print(f"{len(complaints)} complaints in the proxy's log", *complaints[:5], sep="\n")
-    return not wrong and not complaints and files_after <= files_before and fifths[-1] <= fifths[1] * MOST_GROWTH
+    sizes = ", ".join(f"{size:.1f}" for size in fifths)
+    rows = [
+        ("Exchanges mixed, short or wrongly ended", f"{wrong.total()} of {made.total():,}", not wrong),
+        ("Memory in each fifth of the run", f"{sizes} MB", fifths[-1] <= fifths[1] * MOST_GROWTH),
+        ("Open files before and after", f"{files_before}, {files_after}", files_after <= files_before),
+        ("Notices and internal errors in the log", str(len(complaints)), not complaints),
+    ]
+    print_table(["Measure", "Measured", "Met"], ([measure, figure, met(is_met)] for measure, figure, is_met in rows))
+    print(*(f"{count} wrong: {kind}" for kind, count in wrong.items()), *complaints[:5], sep="\n", file=sys.stderr)
+    return all(is_met for _, _, is_met in rows)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,14 @@
+"""Markdown tables, ready for docs/performance.md."""
+
+from collections.abc import Iterable, Sequence
+
+
+def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(f"| {' | '.join(heads)} |\n|---|{'--:|' * (len(heads) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+    print()
+
+
+def met(is_met: bool) -> str:
+    return "yes" if is_met else "**no**"
