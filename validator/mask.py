@@ -55,7 +55,7 @@ def mask(capture: Capture) -> Capture:
         capture,
         request=replace(request, path=path, body=body, extra={}),
         response=replace(response, headers=headers, body=masker.mask_wire(response.body), extra=timing),
-        extra={key: value for key, value in capture.extra.items() if key in ("version", "unchecked")}
+        extra={key: value for key, value in capture.extra.items() if key in ("version", "unchecked", "injected")}
         | {"masked": True},
     )
 

@@ -14,5 +14,6 @@ def pytest_asyncio_loop_factories(config, item):
 
 @pytest.fixture
 async def session():
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
+    timeout = aiohttp.ClientTimeout(total=60)
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=timeout) as session:
         yield session

@@ -180,6 +180,7 @@ async def test_a_pooled_connection_that_has_just_gone_stale_is_not_used(tmp_path
             server_end.send(last_words)
             server_end.shutdown(socket.SHUT_RDWR)
 
+    monkeypatch.setattr("wirelint.proxy.upstream._IDLE_SECONDS", {"http": PATIENCE, "https": PATIENCE})
     context, authority = private_tls(tmp_path) if is_tls else (None, None)
     async with upstream(SOUND.response, context) as (url, requests), proxy_to(url, upstream_ca=authority) as rig:
         assert b"[DONE]" in await raw_reply(rig.url, posting())

@@ -9,6 +9,7 @@ from tests.support.streams import exchange
 from tests.support.upstream import proxied
 from wirelint.validator import Limits, Policy, Response, check
 from wirelint.validator.faults import FAULTS, Wire, faults_named
+from wirelint.validator.mask import mask
 
 from .harness import CHAT, HELLO, PLAIN, REQUEST, SOUND, pausing, read_all
 
@@ -47,6 +48,7 @@ async def test_a_capture_has_the_fault_and_says_whose_it_is(session):
     injected, skipped, found = outcome.result.findings
     assert ("done-missing" in injected.message, "tool-index-missing" in skipped.message) == (True, True)
     assert (outcome.capture.extra["injected"], check(outcome.capture).findings) == (["done-missing"], (found,))
+    assert mask(outcome.capture).extra["injected"] == ["done-missing"]
 
 
 @pytest.mark.parametrize("sent", [SOUND.response, exchange("hello", end="cut").response])

@@ -18,7 +18,6 @@ from .harness import (
     CHAT,
     FAULTY,
     HELLO,
-    PATIENCE,
     REQUEST,
     ROLE,
     TEXT,
@@ -61,8 +60,7 @@ async def site(tmp_path):
         stack.push_async_callback(nginx.wait)
         stack.callback(nginx.kill)
         await eventually(lambda: not is_refusing(site.url))
-        async with asyncio.timeout(PATIENCE):
-            yield site
+        yield site
 
 
 async def test_replies_failures_hang_ups_and_websockets_pass_through(site, session):

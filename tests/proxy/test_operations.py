@@ -76,7 +76,7 @@ async def test_a_reply_that_outlasts_the_drain_ends_with_an_error(session, flags
         response = await begun(session, proxy.url)
         for _ in range(signals):
             proxy.process.terminate()
-            await proxy.logged("notice")
+            await eventually(lambda: is_refusing(proxy.url))
         rest, is_whole = await read_all(response)
         assert (b'"code":"proxy-stopped"' in rest, is_whole) == (True, False)
         assert await proxy.status() == 0  # The server has done nothing wrong.

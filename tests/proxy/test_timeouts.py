@@ -40,9 +40,10 @@ async def skip_time(monkeypatch):
         monkeypatch.setattr(f"wirelint.proxy.{module}.monotonic", loop.time)
 
     async def skip(seconds):
-        await asyncio.sleep(0.05)
+        for _ in range(20):  # Each is a turn of the loop, however busy the machine is.
+            await asyncio.sleep(0.002)
         skipped[0] += seconds
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(0.002)
 
     return skip
 
