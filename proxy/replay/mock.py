@@ -18,7 +18,7 @@ try:
     import respx
     from respx.mocks import HTTPCoreMocker
 except ImportError as error:
-    raise ImportError("wirelint.proxy.replay.mock needs respx: pip install 'wirelint[respx]'") from error
+    raise ImportError("wirelint.proxy.replay.mock needs respx: pip install respx") from error
 
 from ...validator import Capture, End, Request, read_captures
 from ...validator.faults import faults_named
