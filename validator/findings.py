@@ -75,7 +75,11 @@ def excerpt(raw: bytes, field: str | None) -> str | None:
 
 
 def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
-    """Leave out each finding that is only a symptom of another."""
+    """Leave out each finding that is only a symptom of another, unless it alone accounts for a repair."""
     findings = list(findings)
-    explained = {symptom for finding in findings for symptom in rules()[finding.rule].explains}
-    return [finding for finding in findings if finding.rule not in explained]
+
+    def is_echo(symptom: Finding) -> bool:
+        causes = [cause for cause in findings if symptom.rule in rules()[cause.rule].explains]
+        return any(rules()[cause.rule].repair or not symptom.repair for cause in causes)
+
+    return [finding for finding in findings if not is_echo(finding)]

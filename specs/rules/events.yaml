@@ -155,7 +155,9 @@ delta-after-done:
   message: the delta's item is already done
   why: Clients have acted on the item without it.
   explains: [done-differs-from-deltas]
-  example: {dialect: responses, wrong: [hello, closed, text, completed]}
+  example:
+    dialect: responses
+    wrong: [hello, closed, text, {completed: {response.output.0.content.0.text: HelloHello}}]
 
 final-output-differs:
   level: error

@@ -159,3 +159,9 @@ def test_errors_take_the_shape_of_messages():
     assert run(messages("hello")).body.splitlines()[-3] == b"event: error"
     refusal = run(messages(raw('{"detail": "No such model"}'), status=404)).body
     assert refusal == b'{"type":"error","error":{"type":"not_found_error","message":"No such model"}}'
+
+
+def test_a_repair_is_reported_even_where_it_only_mends_a_symptom():
+    result = run(exchange("hello", "closed", "text", "completed", dialect="responses"))
+    assert result.rules == ["delta-after-done", "done-differs-from-deltas"]
+    assert result.events[-1]["response"]["output"][0]["content"][0]["text"] == "HelloHello"

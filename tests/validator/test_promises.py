@@ -22,7 +22,11 @@ splits = st.lists(st.integers(0, 10_000), max_size=12)
 AMBIGUOUS = [
     {"finish-reason-missing", "done-missing"},
     {"finish-reason-missing", "usage-early"},
+    {"finish-reason-missing", "usage-misplaced"},
     {"length-overwritten", "usage-unasked"},
+    {"content-type-wrong", "stray-line"},
+    {"separator-missing", "keepalive-as-data", "reply-never-opened"},
+    {"event-repeated", "item-id-changed", "index-missing"},
     {"content-after-finish", "done-missing"},
     {"content-after-finish", "content-with-finish"},
     {"tool-id-duplicate", "tool-index-missing"},
