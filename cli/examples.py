@@ -60,6 +60,8 @@ def _transcript(example: Capture, other: Capture) -> list[str]:
     for envelope in _SOUND_ENVELOPES:
         text = text.replace(envelope, "")
     *events, rest = text.split("\n\n")
+    # Blank lines are not shown, but after a comment one is the point.
+    events = [re.sub(r"(?m)(^:.*)\Z", r"\1\n# a blank line follows", event) for event in events]
     if rest:
         events.append(rest.rstrip("\n") + ("\n# no blank line follows" if rest.endswith("\n") else ""))
     head: list[str] = []

@@ -358,6 +358,57 @@ data-prefix-missing:
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
+event-wrapped:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [openai-python, openai-python-stream, openai-python-strict, langchain], words: 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: Error reading response: malformed server-sent event JSON.'}
+  - {outcome: raises, clients: [pydantic-ai], words: 'ModelAPIError: Failed to decode response as JSON: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+  - {outcome: raises, clients: [pi-ai], words: 'Error reading response: malformed server-sent event JSON.'}
+- dialect: completions
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [openai-python], words: 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+- dialect: responses
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [openai-python, openai-python-stream, langchain], words: 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: Error reading response: malformed server-sent event JSON.'}
+  - {outcome: raises, clients: [pydantic-ai], words: 'ModelAPIError: Failed to decode response as JSON: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+  - {outcome: raises, clients: [pi-ai], words: 'Error reading response: malformed server-sent event JSON.'}
+- dialect: messages
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [pydantic-ai], words: 'ModelAPIError: Failed to decode response as JSON: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [pi-ai], words: 'Could not parse Anthropic SSE event message_start: Unexpected token … is not valid JSON; data=…'}
+  - {outcome: raises, clients: [anthropic-python], words: 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)'}
+  - {outcome: raises, clients: [anthropic-node], words: 'AnthropicError: Unexpected token … is not valid JSON'}
+
+done-misspelt:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [openai-python, openai-python-stream, openai-python-strict, langchain], words: 'JSONDecodeError: Expecting value: line 1 column 2 (char 1)'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: Error reading response: malformed server-sent event JSON.'}
+  - {outcome: raises, clients: [pydantic-ai], words: 'ModelAPIError: Failed to decode response as JSON: Expecting value: line 1 column 2 (char 1)'}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+  - {outcome: raises, clients: [pi-ai], words: 'Error reading response: malformed server-sent event JSON.'}
+- dialect: completions
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [openai-python], words: 'JSONDecodeError: Expecting value: line 1 column 2 (char 1)'}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+
 stray-line:
 - dialect: chat
   form: stream
@@ -391,6 +442,10 @@ keepalive-as-data:
   - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected end of JSON input'}
   - {outcome: raises, clients: [pi-ai], words: 'Error reading response: malformed server-sent event JSON.'}
   - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+  - {outcome: ok, clients: [openai-python, openai-python-stream, langchain, pydantic-ai, pi-ai]}
+  - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 5 validation errors for ChatCompletionChunk id Field required choices Field required created Field required model Field required object Field required)'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: chunk.choices is not iterable'}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "choices" ], "message": "Invalid input: expected array, received undefined" …'}
 - dialect: completions
   form: stream
   case: default
@@ -398,6 +453,8 @@ keepalive-as-data:
   - {outcome: raises, clients: [openai-python], words: 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)'}
   - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected end of JSON input'}
   - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_JSONParseError: JSON parsing failed: Text: …. Error message: SyntaxError: Unexpected token … is not valid JSON'}
+  - {outcome: ok, clients: [openai-python]}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "choices" ], "message": "Invalid input: expected array, received undefined" …'}
 - dialect: messages
   form: stream
   case: default
@@ -1161,6 +1218,19 @@ delta-missing:
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk choices.0.delta Input should be a valid dictionary or instance of ChoiceDelta)'}
   - {outcome: silent-finish, clients: [langchain, pydantic-ai], words: 'gets the finish null for "tool_calls"'}
 
+output-misplaced:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "" for "Hello"'}
+  - {outcome: ok, clients: [openai-node]}
+- dialect: chat
+  form: body
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets no call for get_weather({"city":"Paris"})'}
+
 role-missing:
 - dialect: chat
   form: stream
@@ -1169,6 +1239,9 @@ role-missing:
   - {outcome: ok, clients: [openai-python, openai-python-strict, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: silent, clients: [openai-python-stream], words: 'gets the role null'}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing role for choice 0'}
+  - {outcome: silent, clients: [openai-python-stream], words: 'gets the role ""'}
+  - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk choices.0.delta.role Input should be ''developer'', ''system'', ''user'', ''assistant'' or ''tool'')'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "choices", 0, "delta", "role" ], "message": "Invalid input: expected \"assistant\"" …'}
 - dialect: chat
   form: body
   case: default
@@ -1818,6 +1891,9 @@ tool-index-reused:
   - {outcome: ok, clients: [langchain, ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: flagged, clients: [pydantic-ai], words: 'ValueError: trailing characters at line 1 column 17'}
   - {outcome: flagged, clients: [pi-ai], words: 'Unexpected non-whitespace character after JSON at position 16 (line 1 column 17) Received arguments: …'}
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node], words: 'gets get_weather({"city":"Paris"}{"city":"Rome"}) for get_weather({"city":"Paris"}) and get_weather({"city":"Rome"})'}
+  - {outcome: silent, clients: [openai-python-stream], words: 'gets get_weatherget_weather({"city":"Paris"}{"city":"Rome"}) for get_weather({"city":"Paris"}) and get_weather({"city":"Rome"})'}
+  - {outcome: silent, clients: [langchain], words: 'gets get_weather({"city":"Paris"}) and get_weather({}) for get_weather({"city":"Paris"}) and get_weather({"city":"Rome"})'}
 
 tool-index-gap:
 - dialect: chat
@@ -2014,6 +2090,7 @@ tool-id-changed:
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: flagged, clients: [langchain], words: 'invalid_tool_calls'}
+  - {outcome: silent, clients: [openai-python-stream], words: 'gets the call id "call_acall_bcall_c"'}
 
 tool-type-missing:
 - dialect: chat
@@ -3106,6 +3183,13 @@ delta-type-wrong:
   direct:
   - {outcome: raises, clients: [pydantic-ai], words: 'UnexpectedModelBehavior: Cannot apply a text delta to existing_part=ToolCallPart(tool_name=''get_weather'', args=''{"city":'', tool_call_id=''call_a'')'}
   - {outcome: silent, clients: [pi-ai, anthropic-python, anthropic-node], words: 'gets the text "" for "Hello"'}
+
+text-type-wrong:
+- dialect: messages
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [pydantic-ai, pi-ai, anthropic-python, anthropic-node], words: 'gets the text "" for "Hello"'}
 
 block-stopped-early:
 - dialect: messages

@@ -10,6 +10,9 @@ from .catalogue import FAMILIES, Level, Safety, rules, suggest
 from .clients import Outcome, Setting, clients, reactions
 from .limits import Limits
 
+_MISCOUNTS = ("twin-usage-differs", "usage-omits-choices")
+"""No one response shows these, so they are not measured. All that a client gets from them is wrong usage."""
+
 
 class Mode(StrEnum):
     REPORT = "report"
@@ -89,7 +92,7 @@ class Policy:
         if set(outcomes) - {Outcome.OK, Outcome.SILENT_USAGE}:
             return Level.ERROR
         if len(outcomes) < len(exposed):
-            return None
+            return Level.WARNING if rule_id in _MISCOUNTS else None
         return Level.WARNING if Outcome.SILENT_USAGE in outcomes else Level.NOTE
 
 

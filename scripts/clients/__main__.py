@@ -50,9 +50,7 @@ def _report_cases(cells: list[Cell]) -> int:
 def _record(cells: list[Cell], *, check_only: bool) -> int:
     controls = [cell for cell in cells if cell.specimen.rule is None]
     if wrong := [cell for cell in controls if not (cell.direct.is_right and cell.repaired.is_right)]:
-        raise CannotMeasure(
-            f"A client fails the control {wrong[0].specimen.capture.name!r}: {wrong[0].direct}"
-        )
+        raise CannotMeasure(f"A client fails the control {wrong[0].specimen.capture.name!r}: {wrong[0].direct}")
     path, text = specs.ROOT / MEASUREMENTS, tables.as_yaml(cells)
     if check_only:
         changes = list(difflib.unified_diff(path.read_text("utf-8").splitlines(), text.splitlines(), lineterm=""))

@@ -67,7 +67,7 @@ def _gives_the_cause(words: str, truth: Truth) -> bool:
         return truth.error in words
     if truth.finish == "length":
         return bool(_TELLS_OF_THE_LIMIT.search(words))
-    return truth.error is not None and "wirelint:" in words
+    return (truth.error is not None or truth.is_lost) and "wirelint:" in words
 
 
 def _difference(result: Json, truth: Truth, dialect: str | None) -> tuple[Outcome, str | None]:

@@ -27,7 +27,8 @@ _TRUE_AS_SENT = ("usage-over-limit", "length-below-limit")
 class Truth:
     """With `error`, the reply failed, and a client ought to raise with those words among its own.
 
-    `calls` is None where the last call was cut, so that only the finish matters.
+    `calls` is None where the last call was cut, so that only the finish matters. `is_lost` says that the bytes no
+    longer hold the reply, so that a clear error is right too.
     """
 
     text: str = ""
@@ -35,6 +36,7 @@ class Truth:
     finish: str | None = None
     usage: tuple[int, int] | None = None
     error: str | None = None
+    is_lost: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,7 @@ def of_case(capture: Capture) -> Specimen:
     """A capture's `expect` says what is right. Without one, the reply as it is repaired is right."""
     dialect, expect = check(capture).dialect, capture.extra.get("expect")
     if dialect not in DIALECTS or not is_object(capture.request.body) or capture.response.status is None:
-        raise CannotMeasure(
-            f"{capture.name} cannot be replayed: it needs a request, and a reply in a known dialect."
-        )
+        raise CannotMeasure(f"{capture.name} cannot be replayed: it needs a request, and a reply in a known dialect.")
     capture = replace(capture, dialect=dialect)
     if not expect:
         return Specimen(capture, replace(_truth_of(repair(capture)[0]), usage=None))
@@ -114,7 +114,7 @@ def _injected() -> Iterator[tuple[str, Capture, Truth]]:
                 elif fault.effect is Effect.TRUNCATED:
                     yield fault.rule, capture, replace(control.truth, calls=None, finish="length")
                 else:
-                    yield fault.rule, capture, control.truth
+                    yield fault.rule, capture, replace(control.truth, is_lost=fault.effect is Effect.DAMAGED)
 
 
 def _sound_replies(dialect: str) -> Iterator[Capture]:

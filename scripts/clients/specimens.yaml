@@ -25,7 +25,6 @@ stream-truncated:
   - {request: {stream: true}, wrong: []}
   - {wrong: [hello, {raw: "data: {\"choices\": [{\"delta"}]}
   - {end: open, wrong: [hello]}
-  - {request: {stream: false}, wrong: [{raw: '{"id": "chatcmpl-1", "choices": [{"mess'}]}
 
 finish-reason-missing:
   - {wrong: [done]}

@@ -1,0 +1,189 @@
+"""`wirelint explain`, from a rule's id or a client's error."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from tests.support.cli import wirelint
+from wirelint import specs
+from wirelint.cli import main
+from wirelint.cli.examples import wrong_and_right
+from wirelint.validator import rules
+from wirelint.validator.explain import suspects
+from wirelint.validator.symptoms import symptoms
+
+PYTHON_TRACE = """\
+Traceback (most recent call last):
+  File "/app/agent.py", line 88, in <module>
+    for chunk in client.chat.completions.create(model=MODEL, messages=history, stream=True):
+  File "/app/.venv/lib/python3.12/site-packages/openai/_streaming.py", line 46, in __iter__
+    for item in self._iterator:
+"""
+NODE_TRACE = """
+    at ChatCompletionStream.finalize (file:///app/node_modules/openai/lib/ChatCompletionStream.mjs:383:27)
+    at process.processTicksAndRejections (node:internal/process/task_queues:95:5)
+"""
+STRICT_CAUSE = """\
+pydantic_core._pydantic_core.ValidationError: 1 validation error for ChatCompletionChunk
+choices.0.delta.tool_calls.3.index
+  Field required [type=missing, input_value={'id': 'x'}, input_type=dict]
+
+The above exception was the direct cause of the following exception:
+
+openai.APIResponseValidationError: Data returned by API invalid for expected schema.
+"""
+ZOD = (
+    'AI_TypeValidationError: Type validation failed: Value: {"choices":null}.\nError message: [{"code":"invalid_union",'
+    '"errors":[[{"expected":"array","path":["choices"],"message":"Invalid input: expected array, received null"}]]}]'
+)
+QUOTED_EVENT = (
+    'could not read {"id":"c","object":"chat.completion.chunk","created":1763205513,"model":"q",'
+    '"choices":[{"index":0,"delta":{"content":"x"},"finish_reason":""}]}'
+)
+
+
+def ids(text):
+    return [suspect.rule for suspect in suspects(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule_id"),
+    [
+        ("Stream ended without finish_reason", "finish-reason-missing"),
+        ("STREAM ENDED WITHOUT FINISH_REASON", "finish-reason-missing"),
+        (
+            "12:00 \x1b[31mERROR\x1b[0m Stream ended\n  without finish_reason (retry 2)",
+            "finish-reason-missing",
+        ),
+        (f"OpenAIError: missing role for choice 17{NODE_TRACE}", "role-missing"),
+        ("missing role for choice", "role-missing"),
+        (json.dumps({"level": "error", "msg": f"Error:\nmissing role for choice 2{NODE_TRACE}"}), "role-missing"),
+        (f"{PYTHON_TRACE}AttributeError: 'NoneType' object has no attribute 'content'", "delta-missing"),
+        (f"{PYTHON_TRACE}{STRICT_CAUSE}", "tool-index-missing"),
+        ("'utf-8' codec can't decode byte 0xfe in position 9001: invalid start byte", "utf8-invalid"),
+        ("peer closed connection without sending complete message body", "stream-truncated"),
+        ("AI_NoSuchToolError: Model tried to call unavailable tool 'grep'. Available tools: ls.", "tool-undeclared"),
+        (ZOD, "choices-not-a-list"),
+        (QUOTED_EVENT, "finish-reason-empty"),
+        ("failed to deserialize: missing field `sequence_number` at line 1 column 80", "sequence-number-missing"),
+        ("Unknown tool: read_fileread_file", "tool-name-repeated"),
+        ("my agent runs half a tool call", "length-overwritten"),
+        (
+            "APIError: wirelint: the connection broke [stream-truncated]",
+            "stream-truncated",
+        ),
+        pytest.param("log line 7\n" * 100_000 + "missing role for choice 0", "role-missing", id="a long log"),
+    ],
+)
+def test_the_likeliest_rule_comes_first(text, rule_id):
+    assert ids(text)[0] == rule_id
+
+
+def test_an_error_with_several_causes_gets_them_all():
+    assert ids("Stream ended without finish_reason")[:2] == ["finish-reason-missing", "stream-truncated"]
+
+
+def test_each_measured_error_leads_back_to_its_rule():
+    telling = [one for one in symptoms() if one.clients and sum(len(phrase.words) for phrase in one.phrases) > 3]
+    assert len(telling) > 300
+    assert [(one.rule, one.words) for one in telling[::7] if one.rule not in ids(one.words)] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "error",
+        "stream",
+        "the quick brown fox jumps over the lazy dog",
+        "my cat is missing",
+        "???",
+        "\x00\ud800",
+        "process terminated by signal 9",
+        "KeyError: 'HOME'",
+        f"{PYTHON_TRACE}ModuleNotFoundError: No module named 'yaml'",
+        f"{PYTHON_TRACE}AttributeError: 'NoneType' object has no attribute 'group'",
+        f"TypeError: Cannot read properties of undefined (reading 'map'){NODE_TRACE}",
+        "ValidationError: 1 validation error for User\nname\n  Field required",
+        "openai.AuthenticationError: Error code: 401 - {'error': {'message': 'Bad key', 'type': None, 'param': None}}",
+        '{"id": ' * 5000,
+    ],
+    ids=lambda text: ascii(text[-30:]),
+)
+def test_other_text_matches_nothing(text):
+    assert ids(text) == []
+
+
+def test_no_match_says_so_and_what_to_try():
+    result = wirelint("explain", "disk", "quota", "exceeded")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "No match" in result.stderr
+    assert "wirelint proxy --upstream" in result.stderr
+
+
+def test_a_misspelt_rule_gets_a_suggestion():
+    result = wirelint("explain", "finish_reason_mising")
+    assert (result.exit_code, "Did you mean 'finish-reason-missing'?" in result.stderr) == (2, True)
+
+
+def test_nothing_to_explain_is_an_error():
+    result = wirelint("explain", stdin=" \n")
+    assert (result.exit_code, "standard input" in result.stderr) == (2, True)
+
+
+def test_an_error_may_be_quoted_unquoted_or_piped():
+    error = "--> Stream ended without finish_reason"
+    ways = [
+        wirelint("explain", error),
+        wirelint("explain", *error.split()),
+        wirelint("explain", stdin=b"\xff " + error.encode()),
+        wirelint("explain", "-", stdin=error),
+    ]
+    assert {(result.exit_code, result.stdout) for result in ways} == {(0, ways[0].stdout)}
+
+
+def test_the_rules_come_before_anything_else():
+    text = wirelint("explain", "Stream ended without finish_reason").stdout
+    openings = [line.split()[0] for line in text.splitlines()[:3]]
+    assert openings == [
+        "Likely",
+        "finish-reason-missing",
+        "stream-truncated",
+    ]
+    assert re.findall(r"(?m)^(\w+):$", text) == ["Wrong", "Right", "Clients", "Repair", "Next"]
+
+
+def test_a_rule_is_explained_by_examples_that_differ_in_its_fault():
+    text = wirelint("explain", "tool-type-missing").stdout
+    wrong, right = re.search(r"(?s)Wrong:(.*)Right:(.*)Clients:", text).groups()
+    assert text.startswith("tool-type-missing (error; chat)")
+    assert ('"type":"function"' in wrong, '"type":"function"' in right) == (False, True)
+
+
+@pytest.mark.parametrize("rule", [rule for rule in rules().values() if rule.example], ids=lambda rule: rule.id)
+def test_no_two_examples_read_alike(rule):
+    wrong, right = wrong_and_right(rule)
+    assert wrong != right
+
+
+def test_an_opt_in_repair_comes_with_its_flag():
+    assert "--mode repair --repair stop-string-leaked" in wirelint("explain", "stop-string-leaked").stdout
+
+
+def test_every_rule_is_explained_with_commands_that_exist():
+    lines = set()
+    for rule_id in rules():
+        (entry,) = json.loads(wirelint("explain", rule_id, "--format", "json").stdout)["rules"]
+        assert entry["id"] == rule_id
+        assert entry["next"]
+        lines.update(entry["next"])
+    for _, name, *arguments in map(shlex.split, lines):
+        main.get_command(None, name).make_context(name, arguments)
+
+
+def test_the_lists_name_only_rules():
+    listing = specs.load("symptoms.yaml")
+    named = {*listing["commonest"], *specs.load("illustrations.yaml")}
+    named.update(*(entry["rules"] for entry in listing["symptoms"]), *listing["fields"].values())
+    assert named - set(rules()) == set()
