@@ -25,7 +25,7 @@ from wirelint.proxy.listener import raise_file_limit
 PACED = Load(streams=100, chunks=200, rate=50)
 WARM_UP = Load(streams=10, chunks=20, rate=200)
 BRIEF = Load(streams=400, chunks=5, rate=50)
-CROWD = Load(streams=1000, chunks=60, rate=10)
+CROWD = Load(streams=1000, chunks=60, rate=10, together=True)
 
 LITELLM_LISTS = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 NGINX = """

@@ -45,6 +45,8 @@ class Load:
     rate: float
     """Chunks a second in each stream."""
     kind: str = "clean"
+    together: bool = False
+    """No stream ends before all have begun."""
 
 
 @dataclass
@@ -110,6 +112,8 @@ class _Sender(asyncio.Protocol):
             self._left -= 1
             choice = CHOICES[self._upstream.load.kind] % time.monotonic_ns()
             self._send(event(id(self), choice, self._left % 7))
+            self._upstream.schedule(self)
+        elif self._upstream.load.together and self._upstream.most_open < self._upstream.load.streams:
             self._upstream.schedule(self)
         else:
             self._send(closing(id(self)))

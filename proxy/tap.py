@@ -6,11 +6,14 @@ aside, aiohttp buffers as usual, and stops reading once its buffer is full.
 """
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import Any, cast
 
 import aiohttp
 from aiohttp import web
+
+_CHUNK_SIZE = re.compile(rb"([1-9a-fA-F][0-9a-fA-F]{0,5})\r\n")
 
 
 class Tap(asyncio.Protocol):
@@ -59,8 +62,8 @@ class Tap(asyncio.Protocol):
             # Nearly every read is one whole HTTP chunk, which leaves aiohttp's parser just as it found it.
             body = data[data.find(b"\n") + 1 : -2] if self._is_chunked else b""
             if not body or data != b"%x\r\n%b\r\n" % (len(body), body):
-                self._parse(data, None)
-            elif not self._is_between_chunks:
+                body = _unchunk(data) if self._is_between_chunks else None
+            if body is None or not self._is_between_chunks:
                 self._parse(data, body)
             elif not self._take(body):
                 self._step_aside()
@@ -111,6 +114,18 @@ class Tap(asyncio.Protocol):
             stopped.set_exception(error)
         else:
             stopped.set_result(None)
+
+
+def _unchunk(data: bytes) -> bytes | None:
+    """The bodies of several whole HTTP chunks, as a busy proxy reads them. None if `data` is anything else."""
+    bodies: list[bytes] = []
+    start = 0
+    while size := _CHUNK_SIZE.match(data, start):
+        start = size.end() + int(size[1], 16) + 2
+        if data[start - 2 : start] != b"\r\n":
+            return None
+        bodies.append(data[size.end() : start - 2])
+    return b"".join(bodies) if start == len(data) else None
 
 
 def take_over(side: web.BaseRequest | aiohttp.ClientResponse) -> tuple[asyncio.Transport, bytes]:

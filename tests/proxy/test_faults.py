@@ -288,6 +288,10 @@ async def test_how_the_upstream_frames_its_chunks_does_not_matter(session, mode)
             for part in cut_at(framed, cuts):
                 await seen.raw(part)
                 await asyncio.sleep(0.001)
+            if rest.startswith(TEXT * 2) and choose.random() < 0.5:
+                await seen.raw(chunk(TEXT) * 2)
+                rest = rest.removeprefix(TEXT * 2)
+                await asyncio.sleep(0.001)
         await seen.raw(b"0\r\nX-Trailer: 1\r\n\r\n")
 
     async with proxied(ragged, mode) as rig:

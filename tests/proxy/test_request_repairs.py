@@ -7,10 +7,12 @@ import json
 import openai
 import pytest
 
+from tests.backend.harness import serving
+from tests.backend.models import build_tiny_model
 from tests.support.sdk import chat_result, messages_result, openai_client, responses_result
 from tests.support.streams import by_event, exchange, run
-from tests.support.upstream import proxied
-from wirelint.validator import Capture, Request, Response
+from tests.support.upstream import proxied, proxy_to
+from wirelint.validator import Capture, Level, Request, Response
 from wirelint.validator.request_repairs import RequestRepairs
 
 from .harness import BODY_REQUEST, CHAT, HELLO, REQUEST, ROLE, SOUND, TEXT, read_all
@@ -231,3 +233,21 @@ async def test_a_body_gets_no_keep_alives(session):
     async with proxied(slow, keep_alive=0.01) as rig:
         assert await (await session.post(rig.url + CHAT, json=BODY_REQUEST)).read() == body.body
         assert await rig.rules() == []
+
+
+async def test_a_real_model_says_the_same_through_each_repair(tmp_path):
+    async def said(url, stream):
+        async with openai_client(url, _strict_response_validation=True) as client:
+            reply = await client.chat.completions.create(
+                model="default", messages=REQUEST["messages"], temperature=0, max_tokens=8, stream=stream
+            )
+            if not stream:
+                return reply.choices[0].message.content, reply.choices[0].finish_reason, reply.usage.total_tokens
+            choices = [chunk.choices[0] async for chunk in reply]
+            return "".join(choice.delta.content or "" for choice in choices), choices[-1].finish_reason
+
+    async with serving(build_tiny_model(tmp_path)) as backend:
+        for repairs, stream in ((ALWAYS, False), (NEVER, True), (USAGE, True)):
+            async with proxy_to(backend.url, request_repairs=repairs, keep_alive=0.001) as rig:
+                assert await said(rig.url, stream) == await said(backend.url, stream)
+                assert not (await rig.outcome()).result.reaches(Level.ERROR)
