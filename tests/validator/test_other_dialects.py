@@ -1,5 +1,6 @@
 """What is particular to Completions, Responses and Messages."""
 
+import json
 from functools import partial
 
 import pytest
@@ -98,6 +99,24 @@ def test_bare_deltas_and_a_terminal_event_become_a_whole_response():
     assert said(responses("text", "completed")) == Said("Hello", finish="stop")
     assert said(responses("created", "call_completed")).calls == PARIS
     assert said(responses("hello", {"completed": {"response.output": []}})).text == "Hello"
+
+
+def test_calls_with_no_id_or_index_that_all_close_at_the_end_are_told_apart_by_their_call_id():
+    calls = [
+        {"type": "function_call", "call_id": city, "name": "get_weather", "arguments": json.dumps({"city": city})}
+        for city in ("Tokyo", "Paris")
+    ]
+    events = []
+    for call in calls:
+        events.append({"type": "response.output_item.added", "item": call | {"arguments": ""}})
+        events.append(
+            {"type": "response.function_call_arguments.delta", "item_id": call["call_id"], "delta": call["arguments"]}
+        )
+    events += [{"type": "response.output_item.done", "item": call} for call in calls]
+    frames = [raw(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n") for event in events]
+    capture = responses("created", *frames, {"call_completed": {"response.output": calls}})
+    assert said(capture).calls == [["get_weather", call["arguments"]] for call in calls]
+    assert {"tool-id-duplicate", "done-differs-from-deltas", "final-output-differs"}.isdisjoint(run(capture).rules)
 
 
 def cut_call_response(**request):

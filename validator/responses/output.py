@@ -39,7 +39,7 @@ class Output:
     def add(self, event: Event, fields: Json) -> Item:
         """Enter an item, without any event for it."""
         item = Item(self._exchange, self._sequence, len(self.items), fields)
-        self._by_sent_id[as_text(fields.get("id"))] = item
+        self._by_sent_id[as_text(fields.get("id") or fields.get("call_id"))] = item
         mend_item(self._exchange, event, fields)
         item.name(event, self._call_ids)
         self.items.append(item)
@@ -94,7 +94,9 @@ class Output:
                     part.has_text_done = True
 
     def _read_done(self, event: Event, fields: Json) -> None:
-        item, fix = self._find(event, fields.get("id"), as_text(fields.get("type")) or None), None
+        # llama.cpp gives a call no id and no index, and closes all calls at the end.
+        sent_id = fields.get("id") or (None if "output_index" in event.data else fields.get("call_id"))
+        item, fix = self._find(event, sent_id, as_text(fields.get("type")) or None), None
         if item and item.is_done and (item.closed_by is not None or _says_the_same(fields, item.fields)):
             self._drop_repeat(event, item.closed_by)
             return
