@@ -31,6 +31,5 @@ async def models(trial: Trial) -> None:
             ]
         for key, holder, place, expected, is_sound in checks:
             if not is_sound:
-                trial.flag(
-                    "models-field-invalid", capture, key=key, value=holder.get(key), place=place, expected=expected
-                )
+                facts = {"key": key, "value": holder.get(key), "place": place, "expected": expected}
+                trial.flag("models-field-invalid", capture, "default" if key in holder else "missing", **facts)

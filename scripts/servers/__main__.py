@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.names) - set(SUBJECTS):
         parser.error(f"there is no server {min(unknown)!r}; choose from {', '.join(SUBJECTS)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.pop("OPENAI_API_KEY", None)
     names = options.names or list(SUBJECTS)
@@ -63,7 +65,7 @@ async def _test(name: str, cache: Cache, port: int, *, full: bool) -> None:
     line = f"{subject.launch_line(cache, port)} >{shlex.quote(str(folder / 'server.log'))} 2>&1"
     print(f"testing {name}; its log and results go to {folder}", file=sys.stderr)
     async with launched(line, Target(parse_url(url)), patience=600):
-        await asyncio.to_thread(subprocess.run, [*gate, *(() if full else subject.slow)])
+        subprocess.run([*gate, *(() if full else subject.slow)], check=False)  # noqa: ASYNC221
         rows = subject.repaired and try_helpers(url, subject.model, subject.repaired, folder / "sdks.jsonl")
     (folder / "sdks.json").write_text(json.dumps(rows, indent=1))
 

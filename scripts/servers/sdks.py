@@ -39,7 +39,7 @@ def _requests(dialect: str, model: str) -> Iterator[tuple[str, dict]]:
     cases = {"text": prompts["natural-stop"], "non-ascii": prompts["non-ascii"]}
     cases["cut"] = replace(prompts["sweep-text"], limit=4)
     if dialect in ("responses", "messages"):
-        cases["call"] = prompts["tool-auto"]
+        cases |= {"call": prompts["tool-auto"], "two calls": prompts["tool-parallel"]}
     for case, prompt in cases.items():
         body = {"model": model, wording.input_key: wording.conversation(prompt), wording.limit_key: prompt.limit}
         body |= {key: value for key, value in wording.parameters(prompt, stream=True).items() if value is not None}

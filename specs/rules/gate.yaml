@@ -134,7 +134,9 @@ models-field-invalid:
   level: warning
   basis: schema
   summary: /v1/models lacks a field, or has one of the wrong type.
-  message: "{key!r} is {value!r} in {place}; expected {expected}"
+  message:
+    default: "{key!r} is {value!r} in {place}; expected {expected}"
+    missing: "{key!r} is missing in {place}; expected {expected}"
   why: Typed clients refuse the whole list.
 
 sdk-failed:
