@@ -44,7 +44,8 @@ def parse(text: str | bytes) -> Any:
     try:
         return decode(text)
     except UNREADABLE:
-        pass
+        if text[:1].islower():  # Such as a whole stream, which the next attempt would copy before it failed.
+            return None
     try:
         return json.loads(text)  # Slower, but it takes lone surrogates and NaN.
     except UNREADABLE:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -184,3 +185,11 @@ def test_the_rules_marked_as_needing_the_request_are_those_that_fall_silent_with
     assert [rule.id for rule in with_examples if needs_it(rule)] == [
         rule.id for rule in with_examples if "request" in rule.needs
     ]
+
+
+@pytest.mark.parametrize("dialect", ["chat", "responses", "messages"])
+def test_a_stream_as_the_server_sent_it_is_not_searched_for_damage(monkeypatch, dialect):
+    body = exchange("sound", dialect=dialect).response.body.replace(b"Hello", b"Well... ```")
+    searched = read_file(body + b"\n").captures[0]
+    monkeypatch.setattr("wirelint.validator.files.saved.blocks_in", None)
+    assert read_file(body).captures == [replace(searched, response=replace(searched.response, body=body))]

@@ -74,6 +74,10 @@ class Arguments:
     def _in_doubt(self) -> str:
         return "".join(spot.value for spot in self._held)
 
+    @property
+    def _may_be_closed(self) -> bool:
+        return self._pieces[-1].rstrip()[-1:] in ("}", "]", "")
+
     def _is_doubtful(self, piece: str) -> bool:
         if self._is_beyond_repair:
             return False
@@ -82,8 +86,7 @@ class Arguments:
             return _is_placeholder(value) or (bool(value) and rest.lstrip().startswith("{"))
         if len(piece) >= self._length and piece.startswith(self._settled):
             return True
-        may_be_closed = self._pieces[-1].rstrip()[-1:] in ("}", "]", "")
-        return may_be_closed and piece.lstrip().startswith("{") and self._is_closed()
+        return "{" in piece and self._may_be_closed and piece.lstrip().startswith("{") and self._is_closed()
 
     def _decide(self, *, final: bool) -> None:
         settled, pieces = self._settled, [spot.value for spot in self._held]

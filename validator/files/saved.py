@@ -17,7 +17,7 @@ from .curl import Printed, responses_in
 from .doubts import doubts_about
 from .encoding import inflate
 from .pasted import Block, blocks_in, is_request, request_in
-from .tidy import Tidied, has_dots_for_values
+from .tidy import Tidied, has_dots_for_values, is_untouched
 
 _SIGN_OF_A_REPLY = re.compile(
     rb'"choices" ?:|"(?:object|type)" ?: ?"(?:chat\.|text_completion|response\b|message_|content_block_|error")'
@@ -34,6 +34,8 @@ _SECRET_WORDS = (b"uthorization", b"-key", b"-Key", b"ookie")
 
 
 def read_saved(data: bytes, name: str, request: Json | None, *, partial: bool) -> File:
+    if not partial and is_untouched(data) and _is_reply(data) and len(_replies_in(data)) == 1:
+        return File([Capture(name, Request(), Response(body=data), caveats=Caveats(doubts_about(data)))], is_bare=True)
     text = data.removeprefix(BOM)
     found: list[tuple[Block, Capture]] = []
     notices: list[str] = []

@@ -19,6 +19,9 @@ _GAP = re.compile(
 _ELLIPSES = (b"...", "…".encode())
 _DOTS = re.compile(b"|".join(map(re.escape, _ELLIPSES)))
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"?')
+_WHOLE_FRAMES = re.compile(
+    rb'(?:(?:event: ?[\w.]+\r?\n)?data: ?(?:\{"[^\n]*\}|\[DONE\]) *\r?\n\r?\n|:[^\n]*\n(?:\r?\n)?)++'
+)
 _NARROWEST_TERMINAL = 40
 _TYPOGRAPHY = str.maketrans({"\u201c": '"', "\u201d": '"', "\u201e": '"', "\u00a0": " "})
 
@@ -156,6 +159,15 @@ class Tidied:
         if not last or last.startswith((b":", b"id:", b"retry:", b"error:")) or _is_whole(last.removeprefix(b"data:")):
             return self.text
         return re.sub(rb"(?m)^event:[^\n]*\n\Z", b"", self.text[:start])
+
+
+def is_untouched(text: bytes) -> bool:
+    """Whether `text` is a stream with nothing to undo. To find that out by trying takes longer than to check it."""
+    first = _DATA_LINE.search(text) if _WHOLE_FRAMES.fullmatch(text) else None
+    if first is None or not _is_whole(first[0][5:]):
+        return False
+    dotted = (found for dots in _ELLIPSES for found in re.finditer(re.escape(dots) + rb"[^\n]*", text))
+    return not any(_is_shortened(text[text.rfind(b"\n", 0, found.start()) + 1 : found.end()]) for found in dotted)
 
 
 def _split(data: bytes) -> tuple[bytes, bytes]:
