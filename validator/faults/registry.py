@@ -32,9 +32,12 @@ class Fault:
         """Return whether the reply had a place for this fault."""
         if wire.dialect not in (self.dialects or DIALECTS):
             return False
-        before = wire.to_response()
+        before, reframe = wire.to_response(), wire.reframe
         self.edit(wire)
-        return wire.to_response() != before
+        if wire.to_response() == before:
+            wire.reframe = reframe  # Or it would take effect if a later fault made a stream of this body.
+            return False
+        return True
 
 
 FAULTS: dict[str, Fault] = {}

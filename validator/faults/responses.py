@@ -187,5 +187,8 @@ def incomplete_overwritten(wire: Wire) -> None:
         last = as_object(next(reversed(objects_in(response.get("output"))), None))
         if response.get("status") == "incomplete" and parse(as_text(last.get("arguments")) or "{}") is None:
             response |= {"status": "completed", "incomplete_details": None}
+            for item in objects_in([last, *(event.get("item") for event in wire.chunks)]):
+                if item.get("status") == "incomplete":
+                    item["status"] = "completed"
             for event in of_type(wire, "response.incomplete"):
                 event["type"] = "response.completed"
