@@ -244,7 +244,7 @@ terminal-status-wrong:
     item: the response's last item is "incomplete", but its own status is {status!r}; expected {expected!r}
     body: the response's status is {status!r}; expected {expected!r}
   why: Clients go by the event's type, so a truncated reply passes for a whole one.
-  repair: make them agree; a claim that the reply was cut wins
+  repair: make them agree; a claim that the reply was cut wins, with the token limit as its reason if it has none
   example:
     dialect: responses
     wrong: [hello, closed, {completed: {response.status: incomplete}}]

@@ -184,3 +184,12 @@ def test_a_repair_is_reported_even_where_it_only_mends_a_symptom():
     result = run(exchange("hello", "closed", "text", "completed", dialect="responses"))
     assert result.rules == ["delta-after-done", "done-differs-from-deltas"]
     assert result.events[-1]["response"]["output"][0]["content"][0]["text"] == "HelloHello"
+
+
+def test_a_response_that_repair_marks_as_cut_has_a_reason():
+    def reason(**fields):
+        last = {"completed": {"response.status": "incomplete", **fields}}
+        return run(exchange("hello", "closed", last, dialect="responses")).events[-1]["response"]["incomplete_details"]
+
+    assert reason() == {"reason": "max_output_tokens"}
+    assert reason(**{"response.incomplete_details": {"reason": "content_filter"}}) == {"reason": "content_filter"}

@@ -191,6 +191,9 @@ class Responses(Dialect):
             case = "item" if ends_cut and not is_cut else "body" if kind is None else "default"
             fix = self._flag("terminal-status-wrong", event, case, type=kind, status=said, expected=status)
             fix.set(response, "status", status)
+            if status == "incomplete" and not response.get("incomplete_details"):
+                # Without a reason, some clients take the reply for a whole one.
+                fix.set(response, "incomplete_details", {"reason": "max_output_tokens"})
             if kind is not None:
                 retype(event, fix, f"response.{status}")
             elif said in _UNFINISHED:
