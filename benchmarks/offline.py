@@ -19,7 +19,7 @@ from paced import CHOICES, closing, event, opening
 from processes import WIRELINT
 from tables import met, print_table
 
-from wirelint.validator import check
+from wirelint.validator import Capture, Request, Response, check
 
 LONG = 100_000
 CHUNKS_A_SECOND = 100_000
@@ -44,9 +44,14 @@ def call(chunks: int) -> Iterator[bytes]:
     yield closing(1, "tool_calls")
 
 
+def captured(chunks: int) -> Iterator[bytes]:
+    request = Request("POST", "/v1/chat/completions", {"model": "m", "stream": True, "messages": []})
+    yield Capture("long", request, Response(200, {}, b"".join(text(chunks)))).to_line()
+
+
 def timed(folder: Path, events: Iterable[bytes], *, runs: int, is_faulty: bool = False) -> tuple[float, float]:
     """Seconds by the clock, and of CPU."""
-    path = folder / "stream.sse"
+    path = folder / "input"
     with path.open("wb") as file:
         file.writelines(events)
     # pip compiles what it installs, so the bytecode is kept here too.
@@ -70,6 +75,7 @@ def rows(folder: Path) -> Iterator[list[str]]:
     for name, make, sizes in (
         ("text", text, (LONG, 10 * LONG)),
         ("one tool call", call, (LONG, 10 * LONG)),
+        ("text, in a capture", captured, (LONG,)),
         ("a fault in every chunk", partial(text, kind="faulty"), (LONG,)),
         ("logprobs (no shortcut)", partial(text, kind="logprobs"), (LONG,)),
     ):

@@ -8,14 +8,15 @@ from ..jsontext import is_array, is_object, parse
 from ..sse import BOM
 from .contents import Damage, File
 
-_LINE = re.compile(rb"[^\r\n]+")
-_OPENING = re.compile(rb'\{\s*"(name|version)".*"request"\s*:')
+_LINE = re.compile(rb"[^\n]+")  # Leaving out two characters would make this ten times as slow.
+_OPENING = re.compile(rb'\{\s*"(name|version)".*?"request"\s*:')
 _LINES_TO_TRY = 10
 
 
 def read_lines(text: bytes, name: str) -> File | None:
     """None if `text` is not captures, one a line."""
-    first_lines = [line[0].removeprefix(BOM) for line in islice(_LINE.finditer(text), _LINES_TO_TRY)]
+    lazy_lines = (line for found in _LINE.finditer(text) for line in found[0].splitlines() if line)
+    first_lines = (line.removeprefix(BOM) for line in islice(lazy_lines, _LINES_TO_TRY))
     if not any(_OPENING.match(line) or (line[:1] == b"{" and _is_capture(parse(line))) for line in first_lines):
         return None
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
