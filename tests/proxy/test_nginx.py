@@ -90,8 +90,8 @@ async def test_replies_failures_hang_ups_and_websockets_pass_through(site, sessi
         assert await reader.readexactly(4) == b"ping"
 
 
-async def test_load_is_shared_and_an_instance_can_stop_or_die(site, session):
-    go_on, (first, second) = asyncio.Event(), site.proxies
+async def test_load_is_shared_and_an_instance_can_be_stopped(site):
+    go_on, first = asyncio.Event(), site.proxies[0]
     site.answer = pausing(go_on)
     replies = [asyncio.create_task(chat_result(site.url, REQUEST)) for _ in range(4)]
     await eventually(lambda: len(site.requests) == 4)
@@ -103,8 +103,12 @@ async def test_load_is_shared_and_an_instance_can_stop_or_die(site, session):
     assert await asyncio.gather(*replies) == [HELLO] * 8
     assert await first.status() == 0
 
+
+async def test_a_request_is_not_sent_again_when_its_instance_dies(site, session):
     site.answer = lambda seen: seen.until_closed()
     unanswered = asyncio.ensure_future(session.post(site.url + CHAT, json=REQUEST))
-    await eventually(lambda: len(site.requests) == 9)
-    second.process.kill()
-    assert ((await unanswered).status, len(site.requests)) == (502, 9)
+    await eventually(lambda: site.requests)
+    site.answer = lambda seen: seen.play(FAULTY.response)
+    site.proxies[0].process.kill()  # nginx begins with its first server.
+    assert ((await unanswered).status, len(site.requests)) == (502, 1)
+    assert await chat_result(site.url, REQUEST) == HELLO
