@@ -1847,9 +1847,6 @@ terminal-status-wrong:
   - {outcome: raises, clients: [pi-ai], words: 'Response incomplete without a provider reason'}
   despite_repair:
   - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Didn''t receive a `response.completed` event.'}
-  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "length"'}
-  - {outcome: silent-finish, clients: [ai-sdk-openai], words: 'gets the finish "stop" for "length"'}
-  - {outcome: raises, clients: [pi-ai], words: 'Response incomplete without a provider reason'}
 
 stop-sequence-mismatch:
 - dialect: messages
@@ -3160,9 +3157,9 @@ delta-after-done:
   form: stream
   case: default
   direct:
-  - {outcome: silent, clients: [openai-python, langchain, pydantic-ai], words: 'gets the text "HelloHello" for "Hello"'}
-  - {outcome: ok, clients: [openai-python-stream, openai-node, pi-ai]}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai], words: 'gets the text "HelloHello" for "Hello"'}
   - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
+  - {outcome: ok, clients: [pi-ai]}
   despite_repair:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai], words: 'gets the text "HelloHello" for "Hello"'}
   - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
