@@ -44,3 +44,7 @@ pin:
 # Make a tool call and the turn after it with the real pi-ai, on the bundled backend (needs Node 22)
 pi-ai:
     python -m tests.backend.pi_ai
+
+# Replay each rule's faults into real clients, and write specs/clients.yaml (needs Node 22)
+clients *args:
+    python -m scripts.clients {{ args }}
