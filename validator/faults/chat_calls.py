@@ -202,7 +202,7 @@ def tool_calls_interleaved(wire: Wire) -> None:
 
 @fault(Effect.FAILED)
 def tool_piece_ambiguous(wire: Wire) -> None:
-    if late := _interleave(wire):
+    if any(len(pieces) > 1 for _, pieces in list(_calls_in_pieces(wire))[:1]) and (late := _interleave(wire)):
         late.pop("index", None)
 
 

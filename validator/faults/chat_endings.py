@@ -2,7 +2,7 @@
 
 import copy
 
-from ..jsontext import Json, Shape, as_object, as_text, shape_of
+from ..jsontext import Json, Shape, as_object, as_text, objects_in, shape_of
 from .chat_calls import streamed_calls
 from .chat_fields import WITH_CHOICES
 from .registry import Effect, fault
@@ -144,7 +144,7 @@ def length_overwritten(wire: Wire) -> None:
         if wire.is_stream:
             calls = [call for (index, _), call in streamed_calls(wire).items() if index == part.get("index")]
         else:
-            calls = [[call] for call in as_object(part.get("message")).get("tool_calls") or ()]
+            calls = [[call] for call in objects_in(as_object(part.get("message")).get("tool_calls"))]
         texts = [
             "".join(as_text(as_object(piece.get("function")).get("arguments")) for piece in call) for call in calls
         ]
