@@ -1,6 +1,7 @@
 """The whole running proxy: its server or workers, its admin port, and all that hears of its exchanges."""
 
 import asyncio
+import gc
 import socket
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
@@ -37,6 +38,7 @@ class Service:
             await self.server.start(listener)
             if admin is not None:
                 await stack.enter_async_context(serve_app(self.admin, admin))
+            gc.freeze()  # Each collection would hold traffic up while it went through all that was imported.
             ready()
             await self.stopping.wait()
             waits = [asyncio.create_task(self.server.drain()), asyncio.create_task(self._hurrying.wait())]
