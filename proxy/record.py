@@ -31,6 +31,11 @@ class Outcome:
     delivered: Response | None
 
     @property
+    def size(self) -> int:
+        """About how many bytes of the wire it holds."""
+        return self.request_size + (len(self.capture.response.body) if self.capture else 0)
+
+    @property
     def verdict(self) -> str:
         """The level of the worst finding, or else "unchecked" or "clean"."""
         worst = next((level.value for level in reversed(Level) if self.result.reaches(level)), None)

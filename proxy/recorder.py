@@ -54,7 +54,7 @@ class Recorder:
         capture = outcome.capture
         if capture is None or (self._recording.only_faulty and not outcome.result.reaches(Level.WARNING)):
             return
-        if not self._spool.put(capture, outcome.request_size + len(capture.response.body) + 2**10):
+        if not self._spool.put(capture, outcome.size + 2**10):
             self._complain("it cannot be written fast enough")
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Listens for clients, and runs a relay for each request."""
 
 import asyncio
+import gc
 import itertools
 import socket
 from collections.abc import AsyncGenerator, Callable, Iterator
@@ -20,6 +21,7 @@ Observe = Callable[[Outcome], None]
 _SECONDS_FOR_LAST_EVENTS = 2.5
 _SECONDS_TO_SAY_GOODBYE = 1.0
 _READ_BUFFER = 2**16
+_MOST_GARBAGE = 32 * 2**20
 
 
 class Server:
@@ -43,6 +45,7 @@ class Server:
         self._access = Access(settings)
         self._running: dict[asyncio.Task[None], Relay] = {}
         self._is_draining = False
+        self._garbage = 0
         # Without cancellation a handler never learns that its client left during a silence. Request bodies are
         # forwarded as they came, so they must not be inflated.
         server = web.Server(
@@ -110,7 +113,13 @@ class Server:
         return relay.client.response
 
     async def _run(self, relay: Relay) -> None:
-        self._observe(await relay.run())
+        outcome = await relay.run()
+        self._observe(outcome)
+        # An exchange's state has cycles, and the collector counts objects: it does not see that a prompt is large.
+        self._garbage += outcome.size
+        if self._garbage > _MOST_GARBAGE:
+            self._garbage = 0
+            gc.collect()
 
     def _forget(self, task: asyncio.Task[None]) -> None:
         client = self._running.pop(task).client

@@ -4,6 +4,7 @@ It reports outcomes, its number of open exchanges, and lines for the log.
 """
 
 import asyncio
+import gc
 import itertools
 import signal
 import socket
@@ -47,5 +48,6 @@ if __name__ == "__main__":
     # A service manager may signal every process of the service, and the parent says when to stop.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    gc.freeze()
     with asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(_work(*(socket.socket(fileno=int(argument)) for argument in sys.argv[1:])))

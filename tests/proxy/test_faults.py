@@ -1,9 +1,11 @@
 """Connections that break, clients that lag, and checks that fail."""
 
 import asyncio
+import gc
 import os
 import random
 import socket
+import weakref
 import zlib
 from contextlib import suppress
 
@@ -298,3 +300,18 @@ async def test_how_the_upstream_frames_its_chunks_does_not_matter(session, mode)
         for _ in range(2):  # The second time on pooled connections.
             responses = await asyncio.gather(*(session.post(f"{rig.url}{CHAT}?{n}", json=REQUEST) for n in range(15)))
             assert {await response.read() for response in responses} == {body}
+
+
+async def test_long_prompts_do_not_wait_in_memory_for_the_collector(monkeypatch):
+    monkeypatch.setattr("wirelint.proxy.server._MOST_GARBAGE", 2**20)
+    states, begin = weakref.WeakSet(), Chat.__init__
+    monkeypatch.setattr(Chat, "__init__", lambda self, exchange: (states.add(self), begin(self, exchange))[1])
+    gc.disable()
+    try:
+        async with proxied(SOUND.response) as rig:
+            for _ in range(6):
+                await raw_reply(rig.url, posting(REQUEST | {"user": "x" * 2**19}))
+                await rig.outcome()
+            assert len(states) <= 2
+    finally:
+        gc.enable()
