@@ -48,3 +48,14 @@ pi-ai:
 # Replay each rule's faults into real clients, and write specs/clients.yaml (needs Node 22)
 clients *args:
     python -m scripts.clients {{ args }}
+
+# Run the gate and the SDKs on real servers, all or those named (needs uv, micromamba and ../shared/servers)
+servers *args:
+    python scripts/servers {{ args }}
+
+# On the real vllm-mlx 0.4.0: report mode names the missing finish, and repair mode hands the SDK one stop
+vllm-mlx *args: (servers "vllm-mlx-0.4.0" args)
+
+# Run one of benchmarks/: cost, offline, soak, inspector or backend
+bench name *args:
+    python benchmarks/{{ name }}.py {{ args }}
