@@ -105,7 +105,7 @@ class Framing:
             event.data = DONE
         elif event.name == "error":
             event.data = parse(data) or data.decode(errors="replace") or "The server sent an empty error."
-        elif _KEEP_ALIVE.fullmatch(data):
+        elif _KEEP_ALIVE.fullmatch(data) and not self._is_told_by_its_name(event, data):
             self._flag("keepalive-as-data", event).replace(_as_comment(data))
         elif (value := self.payloads.read(event, data)) is ABSENT:
             self.lost_an_event = True
@@ -116,6 +116,10 @@ class Framing:
         if event.data is None:
             event.changed = False
         return event
+
+    def _is_told_by_its_name(self, event: Event, data: bytes) -> bool:
+        """An event such as `message_stop` has nothing to say but its type."""
+        return data == b"{}" and event.name != "ping" and self._dialect.is_event({"type": event.name})
 
     def _is_understood(self, event: Event) -> bool:
         return (is_object(event.data) and self._dialect.owns(event)) or bool(self._dialect.find_error(event))

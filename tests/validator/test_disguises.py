@@ -150,3 +150,9 @@ def test_a_response_whose_last_item_is_incomplete_was_cut():
     ending = [{"item_done": {"item.status": "incomplete"}}, {"completed": {"response.output.0.status": "incomplete"}}]
     result = run(exchange("hello", "text_done", "part_done", *ending, dialect="responses"))
     assert (result.rules, receive(result.delivered)[0].finish) == (["terminal-status-wrong"], "length")
+
+
+def test_an_event_with_only_its_name_is_no_keep_alive():
+    stop, ping = (raw(f"event: {name}\ndata: {{}}\n\n") for name in ("message_stop", "ping"))
+    assert run(exchange("hello", "stop", stop, dialect="messages")).rules == ["event-type-missing"]
+    assert run(exchange("hello", ping, "stopped", dialect="messages")).rules == ["keepalive-as-data"]
