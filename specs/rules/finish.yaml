@@ -186,6 +186,7 @@ content-after-finish:
 content-with-finish:
   level: note
   basis: recorded
+  needs: [whole]
   dialects: [chat]
   field: finish_reason
   summary: The last output shares a chunk with the finish.
