@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.cli import wirelint
-from tests.support.serving import saved, serving
+from tests.support.cli import saved, serving, wirelint
 from tests.support.streams import by_event, exchange, named, piece, raw, text, timed
 from wirelint.validator import check, read_captures, rules
 from wirelint.validator.examples import wrong_example

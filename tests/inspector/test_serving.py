@@ -15,8 +15,7 @@ from aiohttp import web
 
 from tests.gate.harness import gate
 from tests.gate.server import Server
-from tests.support.cli import wirelint
-from tests.support.serving import saved, serving
+from tests.support.cli import saved, serving, wirelint
 from tests.support.streams import exchange, text
 from tests.support.upstream import upstream
 from wirelint.cli.gate_html import run_as_html

@@ -13,8 +13,8 @@ import openai
 import pytest
 import respx
 
+from tests.support.cli import saved
 from tests.support.sdk import chat_result
-from tests.support.serving import saved
 from tests.support.streams import exchange, timed
 from wirelint.proxy.replay.mock import replay
 from wirelint.validator import End, Response

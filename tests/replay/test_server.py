@@ -10,9 +10,8 @@ from dataclasses import replace
 import aiohttp
 import pytest
 
-from tests.support.cli import wirelint
+from tests.support.cli import saved, serving, wirelint
 from tests.support.sdk import chat_result, messages_result, responses_result
-from tests.support.serving import saved, serving
 from tests.support.streams import exchange, named, raw, timed
 from wirelint.proxy.admin import serve_app
 from wirelint.proxy.listener import listen, url_of

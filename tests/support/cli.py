@@ -31,16 +31,25 @@ class RunningProxy:
 
 
 @contextmanager
-def proxy_process(*arguments, command=COMMAND, **options):
-    """`wirelint proxy` as a user would start it, with both of its output streams in one."""
-    line = [*command, "proxy", "--port=0", *map(str, arguments)]
+def serving(*arguments, until="Listening on", command=COMMAND, **options):
+    """A server as a user would start it, with both output streams in one. Its URL is the first after `until`."""
+    line = [*command, arguments[0], "--port=0", *map(str, arguments[1:])]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options) as process:
         try:
             seen = ""
-            while not (found := re.search(r"Listening on (\S+)/v1", seen)):
+            while not (found := re.search(rf"{until} (http://[^/\s,]+)", seen)):
                 more = process.stdout.readline()
                 assert more, seen
                 seen += more
             yield RunningProxy(process, found[1])
         finally:
             process.kill()
+
+
+def proxy_process(*arguments, **options):
+    return serving("proxy", *arguments, **options)
+
+
+def saved(path, *captures):
+    path.write_bytes(b"".join(capture.to_line() for capture in captures))
+    return path
