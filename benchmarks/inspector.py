@@ -7,13 +7,13 @@ time, which a busy machine disturbs less.
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
+from processes import WIRELINT
 
 from wirelint.proxy.inspector.detail import detail_of
 from wirelint.proxy.inspector.entry import Entry
@@ -48,7 +48,7 @@ def in_the_page(page: Page, file: Path) -> tuple[float, float]:
     def spent() -> float:
         return next(m["value"] for m in tools.send("Performance.getMetrics")["metrics"] if m["name"] == "TaskDuration")
 
-    line = [sys.executable, "-P", "-m", "wirelint.cli", "inspect", str(file), "--port=0"]
+    line = [*WIRELINT, "inspect", str(file), "--port=0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         try:
             page.goto(re.findall(r"http://\S+", server.stdout.readline())[0])

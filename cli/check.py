@@ -8,6 +8,7 @@ import click
 
 from ..validator import Level, Policy, check
 from ..validator.credentials import Credentials
+from ..validator.findings import plain
 from ..validator.jsontext import Json
 from .check_report import Checked, checked_as_json, checked_as_junit, checked_as_markdown, checked_as_text
 from .failure import STATUS, Failure
@@ -16,7 +17,6 @@ from .html_report import checked_as_html
 from .options import rule_options
 from .outputs import output_options, planned_reports, write_output
 from .progress import with_progress
-from .report import plain
 
 _FORMATS: dict[str, Callable[[Checked], str]] = {
     "text": checked_as_text,

@@ -7,7 +7,7 @@ from itertools import groupby
 from xml.etree import ElementTree
 
 from ..validator import Finding, rules
-from .report import plain
+from ..validator.findings import plain
 
 
 @dataclass(frozen=True)

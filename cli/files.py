@@ -9,11 +9,12 @@ import click
 
 from ..validator import CaptureError
 from ..validator.files import Damage, File, NothingToCheck, as_utf8, read_file
+from ..validator.findings import plain
 from ..validator.jsontext import Json, is_object, parse
 from ..validator.sse import BOM
 from .failure import Failure
 from .options import Command
-from .report import plain, some_of
+from .report import some_of
 
 _DAMAGE_NAMED = 20
 

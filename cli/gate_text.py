@@ -9,7 +9,8 @@ from ..gate.errors import Verdict
 from ..gate.outcome import Outcome, Run
 from ..gate.trial import Evidence
 from ..validator import Level, rules
-from .report import clients_of, count_of, level_word, plain
+from ..validator.findings import plain
+from .report import clients_of, count_of, level_word, some_of
 
 _COLOURS = {"pass": "green", "fail": "red", "unsupported": "yellow", "inconclusive": "yellow", "incomplete": "yellow"}
 _NAMED_SCENARIOS = 6
@@ -28,8 +29,7 @@ class Cause:
         how = "streamed and not" if len(modes) > 1 else "streamed" if True in modes else "not streamed"
         example_first = sorted(self.seen, key=lambda seen: seen[1] is not self.example)
         ids = list(dict.fromkeys(outcome.id for outcome, _ in example_first))
-        more = f" and {len(ids) - _NAMED_SCENARIOS} more" if len(ids) > _NAMED_SCENARIOS else ""
-        return ", ".join(ids[:_NAMED_SCENARIOS]) + more + (f" ({how})" if modes else "")
+        return some_of(ids, _NAMED_SCENARIOS) + (f" ({how})" if modes else "")
 
 
 def causes(run: Run, *, known: bool) -> list[Cause]:

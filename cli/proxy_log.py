@@ -11,9 +11,10 @@ import click
 from ..proxy.record import Outcome
 from ..proxy.spool import Spool
 from ..validator import Mode
+from ..validator.findings import plain
 from ..validator.jsontext import Json
 from ..validator.summary import Summary
-from .report import count_of, finding_lines, plain, summary_lines, verdict
+from .report import count_of, finding_lines, summary_lines, verdict
 
 _MAX_QUEUED = 4 * 2**20
 
@@ -90,7 +91,11 @@ class Log:
             text = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "event": event, **facts})
         elif not self._has_colour:
             text = click.unstyle(text)
-        return f"{text}\n".encode(sys.stdout.encoding, errors="backslashreplace")
+        return output_line(text)
+
+
+def output_line(text: str) -> bytes:
+    return f"{text}\n".encode(sys.stdout.encoding, errors="backslashreplace")
 
 
 def output_spool() -> Spool[bytes]:

@@ -1,7 +1,6 @@
 """`wirelint replay`."""
 
 import math
-import sys
 from contextlib import closing
 from functools import partial
 
@@ -13,10 +12,11 @@ from ..proxy.replay.server import replay_app
 from ..proxy.spool import Spool
 from ..validator import Request
 from ..validator.faults import faults_named
+from ..validator.findings import plain
 from .failure import Failure
 from .files import read_exchanges
-from .proxy_log import output_spool
-from .report import count_of, plain
+from .proxy_log import output_line, output_spool
+from .report import count_of
 from .serving import listen_or_fail, serve_until_signalled
 
 
@@ -55,4 +55,4 @@ def command(
 def _log(output: Spool[bytes], request: Request, answer: Answer) -> None:
     chosen = f" {answer.name}" if answer.name else ""
     line = f"{request.method} {request.path} {answer.playback.status or '-'}{chosen} ({'; '.join(answer.remarks)})"
-    output.put(f"{plain(line)}\n".encode(sys.stdout.encoding, errors="backslashreplace"), len(line))
+    output.put(output_line(plain(line)), len(line))

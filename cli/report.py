@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from ..validator import Finding, Level, Result, rules
+from ..validator.findings import plain
 from ..validator.jsontext import Json
 from ..validator.summary import Summary
 from .client_text import brief_client_lines
@@ -13,11 +14,6 @@ from .client_text import brief_client_lines
 REPORT_VERSION = 1
 
 _COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
-
-
-def plain(text: str) -> str:
-    """Text from the wire, with nothing left in it that a terminal would act on."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def level_word(level: Level) -> str:

@@ -21,6 +21,7 @@ from ..gate.scenario import load_scenarios
 from ..gate.target import Target, parse_url
 from ..gate.wording import WORDINGS
 from ..validator import Capture, Level, Policy
+from ..validator.findings import plain
 from ..validator.jsontext import is_object, parse
 from .failure import STATUS, Failure
 from .gate_ci import run_as_junit, run_as_markdown
@@ -28,7 +29,7 @@ from .gate_html import run_as_html
 from .gate_text import as_text, progress_line, result_line
 from .options import rule_options
 from .outputs import expect_writable, output_options, planned_reports, write_output
-from .report import as_json, plain
+from .report import as_json
 
 _FORMATS: dict[str, Callable[[Run], str]] = {
     "text": as_text,

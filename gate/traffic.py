@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from ..validator import Capture, End, Level, Policy, Request, Response, Result, check
 from ..validator.dialects import dialect_of_route
+from ..validator.findings import plain
 from ..validator.jsontext import Json, is_object, parse
 
 
@@ -69,7 +70,7 @@ class Traffic:
                 place = f"exchange {number} ({result.name})" + (f", event {finding.event}" if finding.event else "")
                 lines.append(f"{finding.level}: {finding.rule} in {place}: {finding.message}")
                 lines += [f"    | {finding.excerpt}"] if finding.excerpt else []
-        return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+        return "\n".join(map(plain, lines))
 
     @contextmanager
     def watching(self) -> Generator[None]:

@@ -74,6 +74,11 @@ def excerpt(raw: bytes, field: str | None) -> str | None:
     return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "") or None
 
 
+def plain(text: str) -> str:
+    """Text from the wire, with nothing left in it that a terminal would act on."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
     """Leave out each finding that is only a symptom of another, unless it alone accounts for a repair."""
     findings = list(findings)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from wirelint.validator import rules
 from wirelint.validator.clients import Outcome, Setting
+from wirelint.validator.findings import plain
 
 from .judge import Reaction
 from .roster import ROSTER
@@ -55,7 +56,7 @@ def _groups(reactions: Iterable[Reaction]) -> Iterator[str]:
 
 
 def _quoted(words: str) -> str:
-    return "'" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in words).replace("'", "''") + "'"
+    return "'" + plain(words).replace("'", "''") + "'"
 
 
 def before_and_after(cells: Sequence[Cell]) -> str:

@@ -1,7 +1,5 @@
 """The gate passes a sound server, and catches each fault of the catalogue in it."""
 
-import asyncio
-
 import pytest
 
 from wirelint.validator import Level, rules
@@ -24,9 +22,7 @@ class Caught(BaseException):
     """Ends a run early."""
 
 
-async def test_a_sound_server_passes_every_scenario_in_every_dialect(monkeypatch):
-    waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
+async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
     run = await gate(Server())
     # What keeps the run within five seconds, without a clock: it never waits, and a request takes about 2 ms.
     assert not any(waits)

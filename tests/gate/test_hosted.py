@@ -1,6 +1,5 @@
 """What hosted APIs do: keys, rate limits, and models that refuse common parameters."""
 
-import asyncio
 from email.utils import formatdate
 
 import pytest
@@ -13,14 +12,6 @@ from .server import MODEL, Refusal, Server
 from .test_sound_servers import hides_its_reasoning
 
 KEY = "sk-test-0123456789abcdef"
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The seconds that the gate has asked to sleep. It does not get them."""
-    asked, sleep = [], asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: (seconds and asked.append(seconds)) or sleep(0))
-    return asked
 
 
 def limiting(numbers, headers):

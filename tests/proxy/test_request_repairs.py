@@ -9,7 +9,7 @@ import pytest
 
 from tests.backend.harness import serving
 from tests.backend.models import build_tiny_model
-from tests.support.sdk import chat_result, messages_result, openai_client, responses_result
+from tests.support.sdk import READERS, chat_result, openai_client
 from tests.support.streams import by_event, exchange, run
 from tests.support.upstream import proxied, proxy_to
 from wirelint.validator import Capture, Level, Request, Response
@@ -20,7 +20,6 @@ from .harness import BODY_REQUEST, CHAT, HELLO, REQUEST, ROLE, SOUND, TEXT, read
 ALWAYS = RequestRepairs(stream=True)
 NEVER = RequestRepairs(stream=False)
 USAGE = RequestRepairs(usage=True)
-READERS = {"chat": chat_result, "responses": responses_result, "messages": messages_result}
 NO_USAGE = {key: value for key, value in REQUEST.items() if key != "stream_options"}
 CALL = {"id": "call_a", "type": "function", "function": {"name": "get_weather", "arguments": '{"city":"Paris"}'}}
 

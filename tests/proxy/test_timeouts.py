@@ -6,7 +6,7 @@ import socket
 import aiohttp
 import pytest
 
-from tests.support.sdk import chat_result, messages_result, responses_result
+from tests.support.sdk import READERS, chat_result
 from tests.support.streams import by_event, exchange
 from tests.support.upstream import proxied, proxy_to
 from wirelint.validator import End, Response
@@ -95,9 +95,7 @@ async def test_a_server_that_sends_only_headers(mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize(
-    ("dialect", "read"), [("chat", chat_result), ("responses", responses_result), ("messages", messages_result)]
-)
+@pytest.mark.parametrize(("dialect", "read"), READERS.items())
 async def test_silence_reaches_each_sdk_as_an_error(mode, dialect, read):
     stalled = exchange("hello", dialect=dialect, end="open")
     async with proxied(stalled.response, mode, silence_timeout=0.1) as rig:

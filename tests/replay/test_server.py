@@ -11,7 +11,7 @@ import aiohttp
 import pytest
 
 from tests.support.cli import saved, serving, wirelint
-from tests.support.sdk import chat_result, messages_result, responses_result
+from tests.support.sdk import READERS, chat_result
 from tests.support.streams import exchange, named, raw, timed
 from wirelint.proxy.admin import serve_app
 from wirelint.proxy.listener import listen, url_of
@@ -59,9 +59,7 @@ async def test_every_example_comes_back_byte_for_byte_with_its_ending():
         assert got.headers["content-type"] == sent.headers["content-type"]
 
 
-@pytest.mark.parametrize(
-    ("dialect", "result"), [("chat", chat_result), ("responses", responses_result), ("messages", messages_result)]
-)
+@pytest.mark.parametrize(("dialect", "result"), READERS.items())
 async def test_real_sdks_read_a_replay(dialect, result):
     capture = exchange("sound", dialect=dialect)
     async with replaying(capture) as url:

@@ -4,21 +4,20 @@ import asyncio
 
 import pytest
 
-from tests.support.sdk import chat_result, messages_result, responses_result
+from tests.support.sdk import READERS
 from tests.support.upstream import proxied
 
 from . import captures
 
 pytestmark = pytest.mark.shared
 
-RESULT_BY_DIALECT = {"chat": chat_result, "responses": responses_result, "messages": messages_result}
 CASES_WITH_EXPECT = {"chat": 113, "responses": 27, "messages": 14}
 
 
 async def misses(case, read_size) -> list:
     async with proxied(lambda seen: seen.play(case.response, read_size)) as rig:
         try:
-            got = await RESULT_BY_DIALECT[case.dialect](rig.url, case.request.body)
+            got = await READERS[case.dialect](rig.url, case.request.body)
         except Exception as error:
             got = {"raised": repr(error)}
     expect = case.extra["expect"]
@@ -27,7 +26,7 @@ async def misses(case, read_size) -> list:
 
 
 @pytest.mark.parametrize("read_size", [None, 7])
-@pytest.mark.parametrize("dialect", RESULT_BY_DIALECT)
+@pytest.mark.parametrize("dialect", READERS)
 async def test_repair_mode_gives_what_is_expected(dialect, read_size):
     cases = [case for case in captures(f"faults/{dialect}.jsonl") if case.extra.get("expect")]
     assert len(cases) >= CASES_WITH_EXPECT[dialect]

@@ -69,3 +69,6 @@ async def messages_result(url: str, request: dict) -> dict:
     return summary(
         text, calls, {"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length"}[message.stop_reason]
     )
+
+
+READERS = {"chat": chat_result, "responses": responses_result, "messages": messages_result}

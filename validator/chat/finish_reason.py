@@ -25,22 +25,23 @@ def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str
     if reason := meaning_of(word or ""):
         exchange.flag("finish-reason-alias", event, said=said, expected=reason).set_at(spot, reason)
         return reason
-    is_failure = tells_of_failure(word or "")
-    fix = exchange.flag("finish-reason-failure" if is_failure else "finish-reason-unknown", event, said=said)
-    fix.set_at(spot, None)
-    fix.fail()
-    return "error"
+    rule = "finish-reason-failure" if tells_of_failure(word or "") else "finish-reason-unknown"
+    return _fail(exchange, spot, rule, said)
 
 
 def _read_native(exchange: Exchange, spot: Spot, native: str) -> str:
     """Gateways keep the provider's own word beside theirs, and turn one that they do not know into a natural end."""
     said: str = spot.value
     if tells_of_failure(native):
-        fix = exchange.flag("finish-reason-failure", spot.event, said=native)
-        fix.set_at(spot, None)
-        fix.fail()
-        return "error"
+        return _fail(exchange, spot, "finish-reason-failure", native)
     if meaning_of(native) == "length":
         exchange.flag("length-overwritten", spot.event, "native", said=said, native=native).set_at(spot, "length")
         return "length"
     return said
+
+
+def _fail(exchange: Exchange, spot: Spot, rule: str, said: object) -> str:
+    fix = exchange.flag(rule, spot.event, said=said)
+    fix.set_at(spot, None)
+    fix.fail()
+    return "error"
