@@ -1,7 +1,7 @@
 """The exchanges that a test makes through httpx or requests, which the SDKs and Starlette's TestClient are built on.
 
 A reply is copied as the test reads it, so streams keep their timing, and one that is abandoned is judged only as
-far as it was read. No request header is kept.
+far as it was read. A capture has no request header, and a finding quotes no credential.
 """
 
 import importlib
@@ -13,6 +13,7 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from ..validator import Capture, End, Level, Policy, Request, Response, Result, check
+from ..validator.credentials import Credentials
 from ..validator.dialects import dialect_of_route
 from ..validator.findings import plain
 from ..validator.jsontext import Json, is_object, parse
@@ -23,12 +24,16 @@ class _Copy:
     request: Request
     status: int
     content_type: str
+    secrets: Credentials
     body: bytearray = field(default_factory=bytearray)
     end: End = End.CLIENT_LEFT
 
     def capture(self) -> Capture:
         response = Response(self.status, {"content-type": self.content_type}, bytes(self.body), self.end)
         return Capture(f"{self.request.method} {self.request.path}", self.request, response)
+
+    def result(self, policy: Policy) -> Result:
+        return self.secrets.hide_in_result(check(self.capture(), policy=policy))
 
     @contextmanager
     def reading(self) -> Generator[Callable[[bytes], bytes]]:
@@ -55,7 +60,8 @@ class Traffic:
 
     @property
     def results(self) -> list[Result]:
-        return [check(capture, policy=self._policy) for capture in self.captures]
+        policy = self._policy
+        return [one.result(policy) if isinstance(one, _Copy) else check(one, policy=policy) for one in self._exchanges]
 
     def add(self, body: bytes | str, *, request: Json | None = None, status: int = 200) -> None:
         """Check a reply that came some other way, such as the joined output of a server's own generator."""
@@ -100,7 +106,9 @@ class Traffic:
         path = urlsplit(str(sent.url)).path
         if dialect_of_route(sent.method, path) is None or 300 <= status < 400:
             return response
-        copy = _Copy(Request(sent.method, path, _body_of(sent)), status, response.headers.get("content-type", ""))
+        request = Request(sent.method, path, _body_of(sent))
+        secrets = Credentials(((name, str(value)) for name, value in sent.headers.items()), str(sent.url), request.body)
+        copy = _Copy(request, status, response.headers.get("content-type", ""), secrets)
         self._exchanges.append(copy)
         if not options.get("stream") or getattr(response, "is_stream_consumed", False):
             copy.body, copy.end = bytearray(response.content), End.CLEAN

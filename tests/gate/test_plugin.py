@@ -160,3 +160,18 @@ def test_a_stream_that_the_test_abandons_is_no_fault_but_one_that_breaks_is(serv
             with contextlib.suppress(httpx.RemoteProtocolError):
                 response.read()
     assert "stream-truncated in exchange 2" in traffic.complaint()
+
+
+@pytest.mark.parametrize("library", [httpx, requests])
+def test_a_key_that_the_server_echoes_is_not_printed(serve, library):
+    key, traffic = "sk-test-0123456789abcdef", Traffic()
+
+    def echoes(wire):
+        wire.status, wire.events = 401, [{"detail": f"Bad key {key}"}]
+
+    url = f"{serve(edit=echoes)}/v1/chat/completions"
+    with traffic.watching():
+        library.post(url, json=REQUEST, headers={"Authorization": f"Bearer {key}"})
+        library.post(url, json=REQUEST, params={"key": key})
+    assert (traffic.complaint().count("error-malformed"), key in traffic.complaint()) == (2, False)
+    assert "Bad key [redacted]" in traffic.complaint()
