@@ -45,7 +45,7 @@ pin:
 pi-ai:
     python -m tests.backend.pi_ai
 
-# Replay each rule's faults into real clients, and write specs/clients.yaml (needs Node 22)
+# Replay each rule's faults into real clients, and write specs/clients.yaml (measured with Node 26.10)
 clients *args:
     python -m scripts.clients {{ args }}
 
