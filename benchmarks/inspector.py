@@ -18,8 +18,8 @@ from processes import WIRELINT
 from wirelint.proxy.inspector.detail import detail_of
 from wirelint.proxy.inspector.entry import Entry
 from wirelint.validator import Policy, read_captures
-from wirelint.validator.examples import build_example
-from wirelint.validator.jsontext import encode
+from wirelint.validator.captures.examples import build_example
+from wirelint.validator.protocol.jsontext import encode
 
 SIZES = (500, 50_000)
 PRESSES = 20

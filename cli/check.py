@@ -7,9 +7,9 @@ from dataclasses import replace
 import click
 
 from ..validator import Level, Policy, check
-from ..validator.credentials import Credentials
-from ..validator.findings import plain
-from ..validator.jsontext import Json
+from ..validator.captures import redactor_for
+from ..validator.protocol import Json
+from ..validator.rules import plain
 from .check_report import Checked, checked_as_json, checked_as_junit, checked_as_markdown, checked_as_text
 from .failure import STATUS, Failure
 from .files import input_options, read_exchanges, read_request, remark
@@ -51,7 +51,7 @@ def command(
     _read_into(checked, files, read_request(request), partial=partial)
     for capture in with_progress(checked.captures, "Checking"):
         result = replace(check(capture, policy=policy), reply=None)
-        checked.results.append(Credentials.of_saved(capture).hide_in_result(result) if result.findings else result)
+        checked.results.append(redactor_for(capture).hide_in_result(result) if result.findings else result)
         checked.summary.add(result)
     for name, path in reports:
         write_output(_FORMATS[name](checked), path)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import click
 
 from ..validator import Capture, Finding, Level, Policy, Result
-from ..validator.findings import plain
+from ..validator.rules import plain
 from ..validator.summary import Summary
 from .ci_formats import Case, as_junit, code, detail_lines, section
 from .report import as_json, count_of, finding_lines, some_of, summary_lines, verdict

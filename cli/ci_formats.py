@@ -7,7 +7,7 @@ from itertools import groupby
 from xml.etree import ElementTree
 
 from ..validator import Finding, rules
-from ..validator.findings import plain
+from ..validator.rules import plain
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..validator.clients import Outcome, Reaction
+from ..validator.rules import Impact, Reaction
 
 _VERBS = {
-    Outcome.RAISES: "raises",
-    Outcome.FLAGGED: "marks the call invalid",
-    Outcome.HANGS: "hangs",
-    Outcome.SILENT: "silently wrong",
-    Outcome.SILENT_FINISH: "silently wrong finish",
-    Outcome.SILENT_USAGE: "silently wrong usage",
-    Outcome.OK: "unharmed",
+    Impact.RAISES: "raises",
+    Impact.FLAGGED: "marks the call invalid",
+    Impact.HANGS: "hangs",
+    Impact.SILENT: "silently wrong",
+    Impact.SILENT_FINISH: "silently wrong finish",
+    Impact.SILENT_USAGE: "silently wrong usage",
+    Impact.OK: "unharmed",
 }
 _MOST_QUOTED = 3
 _LONGEST_QUOTE = 100
@@ -25,10 +25,10 @@ def client_lines(reactions: Iterable[Reaction]) -> Iterator[str]:
 
 def brief_client_lines(reactions: Sequence[Reaction]) -> Iterator[str]:
     """For a finding: a few errors in their own words, and one line that names the other clients that are harmed."""
-    harmed = [reaction for reaction in reactions if reaction.outcome is not Outcome.OK]
+    harmed = [reaction for reaction in reactions if reaction.outcome is not Impact.OK]
     if reactions and not harmed:
-        yield f"{_VERBS[Outcome.OK]}: {_named([reaction.client for reaction in reactions], reactions)}"
-    errors = _grouped(reaction for reaction in harmed if reaction.outcome is Outcome.RAISES)
+        yield f"{_VERBS[Impact.OK]}: {_named([reaction.client for reaction in reactions], reactions)}"
+    errors = _grouped(reaction for reaction in harmed if reaction.outcome is Impact.RAISES)
     # The shortest errors are the likeliest to fit on a line.
     quoted = sorted(errors.items(), key=lambda item: len(item[0][1] or ""))[:_MOST_QUOTED]
     for (_, words), names in quoted:
@@ -36,7 +36,7 @@ def brief_client_lines(reactions: Sequence[Reaction]) -> Iterator[str]:
     rest: dict[str, list[str]] = {}
     for reaction in sorted(harmed, key=_in_order_of_telling):
         if not any(reaction.client in names for _, names in quoted):
-            verb = "also raises" if reaction.outcome is Outcome.RAISES else _VERBS[reaction.outcome]
+            verb = "also raises" if reaction.outcome is Impact.RAISES else _VERBS[reaction.outcome]
             rest.setdefault(verb, []).append(reaction.client)
     if rest:
         yield "; ".join(f"{verb}: {_named(names, reactions)}" for verb, names in rest.items())
@@ -46,8 +46,8 @@ def _named(names: list[str], everyone: Sequence[Reaction]) -> str:
     return f"all {len(names)} measured" if len(names) == len(everyone) > 3 else ", ".join(names)
 
 
-def _grouped(reactions: Iterable[Reaction]) -> dict[tuple[Outcome, str | None], list[str]]:
-    groups: dict[tuple[Outcome, str | None], list[str]] = {}
+def _grouped(reactions: Iterable[Reaction]) -> dict[tuple[Impact, str | None], list[str]]:
+    groups: dict[tuple[Impact, str | None], list[str]] = {}
     for reaction in sorted(reactions, key=_in_order_of_telling):
         groups.setdefault((reaction.outcome, reaction.words), []).append(reaction.client)
     return groups

@@ -7,9 +7,9 @@ import click
 import yaml
 
 from .. import specs
-from ..validator.catalogue import suggest
-from ..validator.files import as_utf8
-from ..validator.jsontext import Json, as_object, is_object
+from ..validator.captures import as_utf8
+from ..validator.protocol import Json, as_object, is_object
+from ..validator.rules import suggest
 from . import COMMANDS
 from .failure import Failure
 

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 import click
 
 from ..validator import Rule, rules
-from ..validator.catalogue import Safety, suggest
-from ..validator.clients import reactions
 from ..validator.explain import Suspect, suspects
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
+from ..validator.rules import Safety, reactions, suggest
 from .client_text import client_lines
 from .examples import wrong_and_right
 from .failure import Failure

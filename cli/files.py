@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from ..validator import CaptureError
-from ..validator.files import Damage, File, NothingToCheck, as_utf8, read_file
-from ..validator.findings import plain
-from ..validator.jsontext import Json, is_object, parse
-from ..validator.sse import BOM
+from ..validator.captures import Damage, File, NothingToCheck, as_utf8, read_file
+from ..validator.protocol import Json, is_object, parse
+from ..validator.rules import plain
+from ..validator.wire import BOM
 from .failure import Failure
 from .options import Command
 from .report import some_of

@@ -9,7 +9,7 @@ from ..gate.errors import Verdict
 from ..gate.outcome import Outcome, Run
 from ..gate.trial import Evidence
 from ..validator import Level, rules
-from ..validator.findings import plain
+from ..validator.rules import plain
 from .report import clients_of, count_of, level_word, some_of
 
 _COLOURS = {"pass": "green", "fail": "red", "unsupported": "yellow", "inconclusive": "yellow", "incomplete": "yellow"}

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from ..validator import Level, Limits, Policy, PolicyError
-from ..validator.catalogue import suggest
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
+from ..validator.rules import suggest
 from .config import apply_config
 from .failure import Failure
 

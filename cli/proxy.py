@@ -20,7 +20,7 @@ from ..proxy.service import Service
 from ..proxy.settings import Settings
 from ..proxy.upstream import parse_upstream
 from ..validator import Level, Policy
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
 from .bundled import bundled_backend
 from .failure import Failure
 from .options import rule_options

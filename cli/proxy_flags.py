@@ -18,8 +18,8 @@ from ..proxy.settings import Settings
 from ..proxy.upstream import parse_upstream, tls_context
 from ..validator import Mode, Policy
 from ..validator.faults import Fault, faults_named
-from ..validator.jsontext import Json
-from ..validator.request_repairs import RequestRepairs
+from ..validator.protocol import Json
+from ..validator.repair import RequestRepairs
 from .failure import Failure
 from .options import Command
 from .serving import key_in

@@ -11,8 +11,8 @@ import click
 from ..proxy.record import Outcome
 from ..proxy.spool import Spool
 from ..validator import Mode
-from ..validator.findings import plain
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
+from ..validator.rules import plain
 from ..validator.summary import Summary
 from .report import count_of, finding_lines, summary_lines, verdict
 

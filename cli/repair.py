@@ -5,8 +5,7 @@ import sys
 import click
 
 from ..validator import Level, Policy, Response, repair
-from ..validator.credentials import Credentials
-from ..validator.files import Damage
+from ..validator.captures import Damage, redactor_for
 from ..validator.summary import Summary
 from .check_report import outcome
 from .failure import STATUS
@@ -36,7 +35,7 @@ def command(file: str, request: str | None, partial: bool, policy: Policy, fail_
         summary.add(result)
         output.write(_as_saved(repaired.response) if source.is_bare else repaired.to_line())
         output.flush()
-        for finding in Credentials.of_saved(entry).hide_in_result(result).findings if len(source.entries) == 1 else ():
+        for finding in redactor_for(entry).hide_in_result(result).findings if len(source.entries) == 1 else ():
             click.echo("\n".join(finding_lines(finding, repaired=True)), err=True)
     click.echo("\n".join(summary_lines(summary)), err=True)
     sys.exit(STATUS[outcome(summary, fail_on, is_damaged=not all(damage.is_torn_end for damage in source.damage))])

@@ -12,7 +12,7 @@ from ..proxy.replay.server import replay_app
 from ..proxy.spool import Spool
 from ..validator import Request
 from ..validator.faults import faults_named
-from ..validator.findings import plain
+from ..validator.rules import plain
 from .failure import Failure
 from .files import read_exchanges
 from .proxy_log import output_line, output_spool

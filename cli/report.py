@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import click
 
 from ..validator import Finding, Level, Result, rules
-from ..validator.findings import plain
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
+from ..validator.rules import plain
 from ..validator.summary import Summary
 from .client_text import brief_client_lines
 

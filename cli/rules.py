@@ -6,10 +6,9 @@ from itertools import groupby
 import click
 
 from ..validator import Rule, rules
-from ..validator.catalogue import Safety
-from ..validator.clients import reactions
 from ..validator.dialects import DIALECTS
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
+from ..validator.rules import Safety, reactions
 from .client_text import client_lines
 from .examples import wrong_and_right
 from .report import as_json, level_word

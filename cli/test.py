@@ -21,8 +21,8 @@ from ..gate.scenario import load_scenarios
 from ..gate.target import Target, parse_url
 from ..gate.wording import WORDINGS
 from ..validator import Capture, Level, Policy
-from ..validator.findings import plain
-from ..validator.jsontext import is_object, parse
+from ..validator.protocol import is_object, parse
+from ..validator.rules import plain
 from .failure import STATUS, Failure
 from .gate_ci import run_as_junit, run_as_markdown
 from .gate_html import run_as_html

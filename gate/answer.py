@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from ..validator import Capture, Finding, Reply
-from ..validator.jsontext import quote
-from ..validator.reply import Choice, Usage
+from ..validator.protocol import Choice, Usage, quote
 from .errors import Skip, Verdict
 from .prompt import Prompt
 

@@ -13,7 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 
 from ..validator import Capture, Checker, End, Request, Response
-from ..validator.jsontext import Json, encode
+from ..validator.protocol import Json, encode
 from .target import Target
 
 BUSY = (429, 503, 529)

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..validator.jsontext import Json, Shape, parse, shape_of
-from ..validator.reply import Call, Choice
+from ..validator.protocol import Call, Choice, Json, Shape, parse, shape_of
 from .answer import Answer
 
 _CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..validator import Policy, check
 from ..validator.dialects import DIALECTS, dialect_of_bytes
-from ..validator.jsontext import quote
+from ..validator.protocol import quote
 from .answer import Answer
 from .client import Client
 from .errors import GateError

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ..validator.jsontext import Shape, shape_of
+from ..validator.protocol import Shape, shape_of
 from .answer import Answer
 from .errors import Skip, Verdict
 from .prompt import Prompt

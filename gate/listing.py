@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ..validator import Capture, Request
-from ..validator.jsontext import Json, as_object, as_text, is_count, objects_in, parse
+from ..validator.protocol import Json, as_object, as_text, is_count, objects_in, parse
 from .client import Client
 
 _NOT_FOR_TEXT = re.compile(r"embed|rerank|whisper|tts|dall-e|moderation|image|audio|realtime", re.I)

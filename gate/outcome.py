@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..validator import Capture, Level, Policy
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
 from .errors import Verdict
 from .trial import Evidence
 

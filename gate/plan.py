@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ..validator.catalogue import suggest
+from ..validator.rules import suggest
 from .errors import GateError
 from .scenario import Scenario
 from .wording import WORDINGS

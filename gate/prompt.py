@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..validator.jsontext import Json
-from ..validator.reply import Call
+from ..validator.protocol import Call, Json
 
 TOOL_RESULT = "Done"
 

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from .. import specs
 from ..validator import rules
-from ..validator.catalogue import suggest
-from ..validator.jsontext import Json
-from ..validator.reply import Call
+from ..validator.protocol import Call, Json
+from ..validator.rules import suggest
 from .documents import read_document
 from .errors import GateError
 from .prompt import Example, Prompt

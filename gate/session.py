@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from ..validator import Policy, Reply, Request, check
-from ..validator.jsontext import Json, encode
+from ..validator.protocol import Json, encode
 from .answer import Answer
 from .client import Client
 from .listing import Listing

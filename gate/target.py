@@ -11,8 +11,8 @@ from urllib.parse import quote, urlsplit
 from yarl import URL
 
 from ..validator import Request
-from ..validator.curl import curl_line, standard_headers
-from ..validator.jsontext import Json, is_array, is_object
+from ..validator.captures import curl_line, standard_headers
+from ..validator.protocol import Json, is_array, is_object
 from .errors import GateError
 
 REDACTED = "[redacted]"

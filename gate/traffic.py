@@ -13,10 +13,10 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from ..validator import Capture, End, Level, Policy, Request, Response, Result, check
-from ..validator.credentials import Credentials
 from ..validator.dialects import dialect_of_route
-from ..validator.findings import plain
-from ..validator.jsontext import Json, is_object, parse
+from ..validator.privacy import Redactor
+from ..validator.protocol import Json, is_object, parse
+from ..validator.rules import plain
 
 
 @dataclass
@@ -24,7 +24,7 @@ class _Copy:
     request: Request
     status: int
     content_type: str
-    secrets: Credentials
+    secrets: Redactor
     body: bytearray = field(default_factory=bytearray)
     end: End = End.CLIENT_LEFT
 
@@ -107,7 +107,7 @@ class Traffic:
         if dialect_of_route(sent.method, path) is None or 300 <= status < 400:
             return response
         request = Request(sent.method, path, _body_of(sent))
-        secrets = Credentials(((name, str(value)) for name, value in sent.headers.items()), str(sent.url), request.body)
+        secrets = Redactor(((name, str(value)) for name, value in sent.headers.items()), str(sent.url), request.body)
         copy = _Copy(request, status, response.headers.get("content-type", ""), secrets)
         self._exchanges.append(copy)
         if not options.get("stream") or getattr(response, "is_stream_consumed", False):

@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from ..validator import Capture, Finding, Level, Reply, Response, rules
-from ..validator.clients import Form, Setting
-from ..validator.findings import describe, excerpt
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
+from ..validator.rules import Form, Setting, describe, excerpt
 from .answer import Answer
 from .errors import GateError, Skip
 from .prompt import GREETING, Prompt

@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from ..validator.jsontext import Json, as_object, is_object, objects_in, parse
-from ..validator.reply import Call
+from ..validator.protocol import Call, Json, as_object, is_object, objects_in, parse
 from .prompt import TOOL_RESULT, Prompt
 
 

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ..validator.credentials import Credentials
-from ..validator.failure import Failure
+from ..validator.privacy import Redactor
+from ..validator.protocol import Failure
 from .settings import Settings
 from .upstream import own_headers, parse_upstream, url_holds_key
 
@@ -106,10 +106,10 @@ class Access:
         return None
 
 
-def _own_secrets(settings: Settings) -> Credentials:
+def _own_secrets(settings: Settings) -> Redactor:
     url = parse_upstream(settings.upstream)
     headers = [("Authorization", f"Bearer {settings.upstream_key or ''}"), *own_headers(url).items()]
-    return Credentials(headers, url.raw_path_qs)
+    return Redactor(headers, url.raw_path_qs)
 
 
 def _climbs(path: str) -> bool:

@@ -7,8 +7,7 @@ from aiohttp import HttpVersion11, web
 from multidict import CIMultiDict
 
 from ..validator import End, Response
-from ..validator.delivery import JSON
-from ..validator.jsontext import Json, encode
+from ..validator.protocol import JSON, Json, encode
 from .access import add_cors_headers
 from .record import MAX_KEPT_BODY
 

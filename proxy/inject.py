@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..validator import Capture, Finding, rules
-from ..validator.findings import describe
+from ..validator.rules import describe
 from .replay.playback import Playback, with_faults
 from .settings import Settings
 from .source import Source

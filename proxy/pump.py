@@ -8,7 +8,7 @@ from time import monotonic
 from multidict import CIMultiDict
 
 from ..validator import Checker, End, Mode
-from ..validator.failure import Failure
+from ..validator.protocol import Failure
 from .downstream import Downstream
 from .headers import coding_of, end_to_end
 from .inflate import READABLE, Inflater

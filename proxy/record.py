@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..validator import Capture, End, Level, Request, Response, Result
-from ..validator.jsontext import Json
+from ..validator.protocol import Json
 
 MAX_KEPT_BODY = 2**28
 MAX_UNCHECKED_BODY = 2**20

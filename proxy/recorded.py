@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from ..validator import Response
-from ..validator.jsontext import as_object, is_array, is_count, is_object, parse
-from ..validator.sse import BOM, Frame, Parser
+from ..validator.protocol import as_object, is_array, is_count, is_object, parse
+from ..validator.wire import BOM, Frame, Parser
 
 _SSE_LINE = re.compile(rb"^[ \t]*((?i:data)|event|id|retry|error)?:", re.M)
 

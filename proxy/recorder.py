@@ -12,8 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from ..validator import Capture, Level
-from ..validator.jsontext import parse
-from ..validator.mask import mask
+from ..validator.captures import mask
+from ..validator.protocol import parse
 from .record import Outcome
 from .spool import Spool
 

@@ -12,11 +12,10 @@ from multidict import CIMultiDict
 
 from ..validator import Capture, Checker, End, Mode, Request, Result
 from ..validator.api import reason_not_to_check
-from ..validator.credentials import Credentials
-from ..validator.dialect import Dialect
-from ..validator.dialects import dialect_named, dialect_of_route
-from ..validator.failure import Failure
-from ..validator.jsontext import encode, parse
+from ..validator.captures import redact
+from ..validator.dialects import dialect_of_route, error_body
+from ..validator.privacy import Redactor
+from ..validator.protocol import Failure, encode, parse
 from .access import Access, is_preflight, preflight_headers
 from .downstream import Downstream
 from .headers import accept_only_readable, coding_of, end_to_end
@@ -94,8 +93,7 @@ class Relay:
         silence = monotonic() - pump.last_byte
         try:
             if not await pump.close(end, failure) and failure:
-                kind = dialect_named(self._dialect) if self._dialect else Dialect
-                await self.client.answer(failure.status, kind.error_body(failure))
+                await self.client.answer(failure.status, error_body(self._dialect, failure))
         except asyncio.CancelledError:
             self.client.hang_up()
         return self._outcome(end, silence)
@@ -183,7 +181,7 @@ class Relay:
             self._tape.start(source.status, source.headers)
         return await (self._tunnel(response) if source.status == 101 else self._pump.run(source))
 
-    async def _hide(self, secrets: Credentials, source: Source) -> Source:
+    async def _hide(self, secrets: Redactor, source: Source) -> Source:
         """A refusal may quote the key that it refuses, and a redirect the URL."""
         source, whole = await source.hold(self._settings, self._pump.asked_at)
         if whole and (body := secrets.hide_in_bytes(whole.body)) != whole.body:
@@ -223,7 +221,7 @@ class Relay:
     def _outcome(self, end: End, silence: float) -> Outcome:
         request, pump = self._request, self._pump
         path = self._url.raw_path_qs
-        secrets = Credentials([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
+        secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
         findings = tuple(pump.checker.findings) if pump.checker else ()
         if self._injection:
             findings = (*self._injection.findings(), *findings)
@@ -235,9 +233,9 @@ class Relay:
         capture = delivered = None
         if self._tape:
             asked = Request(request.method, path, self._sent_body)
-            capture = secrets.hide_in_capture(self._tape.to_capture(result, asked, end, silence, pump.problem))
+            capture = redact(self._tape.to_capture(result, asked, end, silence, pump.problem), secrets)
             if copy := self.client.delivered:
-                delivered = secrets.hide_in_capture(replace(capture, response=copy)).response
+                delivered = redact(replace(capture, response=copy), secrets).response
         return Outcome(
             method=request.method,
             path=secrets.hide_in_path(request.rel_url.raw_path_qs),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..validator import Mode, Policy
 from ..validator.faults import Fault
-from ..validator.request_repairs import RequestRepairs
+from ..validator.repair import RequestRepairs
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ..validator import End
-from ..validator.credentials import is_secret
+from ..validator.privacy import is_secret
 from .connector import Connector
 from .settings import Settings
 

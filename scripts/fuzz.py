@@ -19,8 +19,8 @@ with atheris.instrument_imports(include=["wirelint"]):
     from tests.support.streams import cut_at, run
     from tests.validator.test_recorders import FORMS
     from wirelint.validator import CaptureError, read_captures, repair, rules
-    from wirelint.validator.examples import wrong_example
-    from wirelint.validator.files import read_file
+    from wirelint.validator.captures.examples import wrong_example
+    from wirelint.validator.captures.readers import read_file
 
 EXAMPLES = [wrong_example(rule) for rule in rules().values() if rule.example]
 TRACE = "* Trying\n> POST /v1/messages HTTP/1.1\n< HTTP/1.1 200\n< a: b\n<\n2\r\n{}\r\ncurl: (18) closed\n"

@@ -3,16 +3,12 @@
 The names exported here are the library's public interface; docs/library.md shows them in use.
 """
 
-from .api import Result, check, repair
-from .capture import Capture, CaptureError, Request, Response
-from .catalogue import Level, Rule, rules
+# `repair` and `rules` are both folders and functions. The folders are loaded first, so the functions keep the names.
+from .api import check, repair
+from .captures import Capture, CaptureError, Request, Response, read_captures
 from .checker import Checker
-from .dialect import End
-from .files import read_captures
-from .findings import Finding
-from .limits import Limits
-from .policy import Mode, Policy, PolicyError
-from .reply import Reply
+from .protocol import End, Reply
+from .rules import Finding, Level, Limits, Mode, Policy, PolicyError, Result, Rule, rules
 
 __all__ = [
     "Capture",

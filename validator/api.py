@@ -1,47 +1,15 @@
 """Checking and repairing whole exchanges."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from .capture import Capture, Request, Response
-from .catalogue import Level, rules
+from .captures import Capture, Request, Response
 from .checker import Checker
-from .dialect import End
 from .dialects import DIALECTS, dialect_of_bytes, dialect_of_route
-from .findings import Finding
-from .jsontext import Json, is_object
-from .policy import Mode, Policy
-from .reply import Reply
+from .protocol import End, Json, is_object
+from .rules import Mode, Policy, Result, rules
 
 _READ_SIZE = 2**18
 _STALE_HEADERS = ("content-length", "content-md5", "etag")
-
-
-@dataclass(frozen=True)
-class Result:
-    """What became of one exchange. One that was not checked has `unchecked`, the reason, and is never clean.
-
-    `not_applied` names the rules that need the request, where that is not known.
-    """
-
-    name: str
-    dialect: str | None
-    findings: tuple[Finding, ...] = ()
-    reply: Reply | None = None
-    unchecked: str | None = None
-    not_applied: tuple[str, ...] = ()
-
-    def reaches(self, level: Level) -> bool:
-        return any(finding.level.reaches(level) for finding in self.findings)
-
-    def to_json(self) -> Json:
-        return {
-            "name": self.name,
-            "dialect": self.dialect,
-            "checked": self.unchecked is None,
-            **({"reason": self.unchecked} if self.unchecked else {}),
-            **({"not_applied": list(self.not_applied)} if self.not_applied else {}),
-            "findings": [finding.to_json() for finding in self.findings],
-        }
 
 
 def check(exchange: Capture | bytes, *, request: Json | None = None, policy: Policy | None = None) -> Result:

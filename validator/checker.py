@@ -18,24 +18,12 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from .ask import Ask
-from .body import BodyReader
-from .catalogue import rules
-from .clients import Form
-from .delivery import EVENT_STREAM, JSON, Delivery, Head
-from .dialect import Dialect, End
-from .dialects import dialect_named
-from .exchange import Exchange
-from .failure import Failure
-from .findings import Finding, describe, without_echoes
-from .jsontext import Json, is_object, parse
-from .limits import LimitExceeded
-from .policy import Mode, Policy
-from .reply import Reply
-from .request_repairs import RequestRepairs
-from .shortcut import Shortcut
-from .sse import BOM
-from .stream import StreamReader
+from .checks import Exchange
+from .dialects import Dialect, dialect_named
+from .protocol import EVENT_STREAM, JSON, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
+from .repair import Delivery, RequestRepairs
+from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules, without_echoes
+from .wire import BOM, BodyReader, FastPath, StreamReader
 
 LONG_SILENCE = 10.0
 """Seconds of silence after which a client that leaves has probably met a stall."""
@@ -70,15 +58,17 @@ class Checker:
     ) -> None:
         kind = dialect_named(dialect)
         policy = policy or Policy.default()
-        asked = kind.read_request(request) if is_object(request) else Ask()
-        ask, change = repairs.apply(kind, asked, policy) if repairs and mode is Mode.REPAIR else (asked, None)
-        self.changed_request: Json | None = ask.body if change else None
-        self._exchange = Exchange(dialect, ask, policy, strict=mode is Mode.STRICT, now=now)
+        asked = kind.spec.read_request(request) if is_object(request) else ParsedRequest()
+        sent, change = (
+            repairs.apply(kind.spec.read_request, asked, policy) if repairs and mode is Mode.REPAIR else (asked, None)
+        )
+        self.changed_request: Json | None = sent.body if change else None
+        self._exchange = Exchange(dialect, sent, policy, strict=mode is Mode.STRICT, now=now)
         self._dialect: Dialect = kind(self._exchange)
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
         self._shortcut = shortcut
-        self._delivery = Delivery(self._dialect, 200)
+        self._delivery = Delivery(self._dialect, self._exchange.outbox, 200)
         self._delivery.wants_stream = asked.stream
         self._reader: StreamReader | BodyReader | None = None
         self._upstream_head: Head | None = None
@@ -88,7 +78,7 @@ class Checker:
         self._opening = bytearray()
         self._size = 0
         self._gave_up = False
-        self._ready_shortcut: Shortcut | None = None
+        self._ready_shortcut: FastPath | None = None
         self._skimmed = 0
         if change:
             self._exchange.flag(change, None)
@@ -166,7 +156,7 @@ class Checker:
 
     def release_head(self) -> bytes:
         """Stop waiting for a first event that might change the status."""
-        delivery, asked_stream = self._delivery, self._exchange.ask.stream
+        delivery, asked_stream = self._delivery, self._exchange.request.stream
         if self._converts and not delivery.wants_stream:
             return b""  # The client expects to wait for its body, and would lose the status of an error.
         if self._reader is None and asked_stream is not None:
@@ -211,7 +201,7 @@ class Checker:
 
     @property
     def _converts(self) -> bool:
-        return self._delivery.wants_stream != self._exchange.ask.stream
+        return self._delivery.wants_stream != self._exchange.request.stream
 
     @property
     def _will_stream(self) -> bool:
@@ -287,20 +277,20 @@ class Checker:
         start = bytes(self._opening).removeprefix(BOM).lstrip()
         if start.startswith(b"{"):
             first_line = parse(start.partition(b"\n")[0])
-            return is_object(first_line) and self._dialect.is_event(first_line)
+            return is_object(first_line) and self._dialect.spec.is_event(first_line)
         claims_stream = EVENT_STREAM in (self._content_type or "").lower()
         return bool(_SSE_FIELD.match(start)) or (claims_stream and start[:1] not in b"[<")
 
     def _open_reader(self, is_stream: bool) -> StreamReader | BodyReader:
         delivery, exchange = self._delivery, self._exchange
         if not is_stream:
-            if exchange.ask.stream is None and exchange.form is Form.STREAM:
+            if exchange.request.stream is None and exchange.form is Form.STREAM:
                 exchange.form = Form.BODY
             self._reader = BodyReader(self._dialect, delivery, self._content_type, from_file=self._from_file)
         else:
-            if exchange.ask.stream is not False:
+            if exchange.request.stream is not False:
                 self._expect_content_type(EVENT_STREAM)
-            may_gather = exchange.flag("stream-instead-of-body", None) if exchange.ask.stream is False else True
+            may_gather = exchange.flag("stream-instead-of-body", None) if exchange.request.stream is False else True
             if may_gather and delivery.wants_stream is False:
                 delivery.set_content_type(JSON)
                 delivery.gathered = []

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from .api import check
-from .catalogue import Level, rules
 from .dialects import dialect_of_bytes
 from .phrases import Paste, Phrase, Sighting
+from .rules import Level, rules
 from .symptoms import Symptom, rules_of_fields, symptoms
 
 _LONGEST_PASTE = 200_000

@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from .api import Result
-from .catalogue import Level
-from .jsontext import Json
+from .protocol import Json
+from .rules import Level, Result
 
 _WORST_FIRST = (Level.ERROR, Level.WARNING, Level.NOTE)
 

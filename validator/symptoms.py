@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from .. import specs
-from .catalogue import rules
-from .clients import SERVERS_MESSAGE, Outcome, measurements
-from .jsontext import Json
 from .phrases import Phrase
+from .protocol import Json
+from .rules import SERVERS_MESSAGE, Impact, measurements, rules
 
 _JOINTS = re.compile(
     rf"""…|{SERVERS_MESSAGE}|\(from |\(in (?=\w+\))|Error message: |Received arguments|Available tools|"message": """
@@ -60,7 +59,7 @@ def _measured() -> Iterator[Symptom]:
         per_client = Counter(reaction.client for reaction in reactions)
         speakers: dict[str, list[str]] = {}
         for reaction in reactions:
-            if reaction.words and reaction.outcome in (Outcome.RAISES, Outcome.FLAGGED):
+            if reaction.words and reaction.outcome in (Impact.RAISES, Impact.FLAGGED):
                 speakers.setdefault(reaction.words, []).append(reaction.client)
         prior = 1 / (4 + (commonest.index(rule_id) if rule_id in commonest else 2 * len(commonest)))
         for words, names in speakers.items():

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...validator.jsontext import Json
+from ...validator.protocol import Json
 from ..answer import Answer
 from ..chance import persists, repeat
 from ..client import BUSY

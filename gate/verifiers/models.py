@@ -1,6 +1,6 @@
 """The list of models."""
 
-from ...validator.jsontext import as_object, as_text, is_array, is_count, parse, quote
+from ...validator.protocol import as_object, as_text, is_array, is_count, parse, quote
 from ..errors import Skip, Verdict
 from ..trial import Trial
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ...validator.jsontext import as_object, parse
+from ...validator.protocol import as_object, parse
 from ..answer import Answer
 from ..elicit import elicit
 from ..errors import Skip

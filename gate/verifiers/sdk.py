@@ -4,7 +4,7 @@ import asyncio
 import warnings
 from typing import Any
 
-from ...validator.jsontext import Json
+from ...validator.protocol import Json
 from ..elicit import elicit
 from ..errors import Skip
 from ..trial import Trial

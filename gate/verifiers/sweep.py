@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from ...validator.jsontext import Shape, shape_of
-from ...validator.reply import Choice
+from ...validator.protocol import Choice, Shape, shape_of
 from ..answer import Answer
 from ..chance import is_deterministic, is_proven, persists
 from ..differences import settled_text

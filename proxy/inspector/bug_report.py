@@ -10,10 +10,9 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from ...validator import Capture, Finding, Level, Policy, check, rules
-from ...validator.clients import Outcome
-from ...validator.curl import curl_line
-from ...validator.jsontext import as_object, as_text
-from ...validator.mask import mask
+from ...validator.captures import curl_line, mask
+from ...validator.protocol import as_object, as_text
+from ...validator.rules import Impact
 from .entry import Entry
 from .steps import Step, place_of, steps_of
 
@@ -87,7 +86,7 @@ def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> 
         yield "The masked capture does not show this by itself."
     else:
         yield from _block(f"{shown.message}\n\n{_context(shown, steps)}", "text")
-    if broken := [reaction for reaction in finding.clients if reaction.outcome is not Outcome.OK]:
+    if broken := [reaction for reaction in finding.clients if reaction.outcome is not Impact.OK]:
         yield from ("", "What real clients did on small examples of this fault:", "")
     for reaction in broken:
         yield f"- {reaction.client}: {reaction.outcome.value} {_code(reaction.words) if reaction.words else ''}".strip()

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import msgspec
 
 from ...validator import Capture, Policy, check, repair, rules
-from ...validator.jsontext import Json, encode
+from ...validator.protocol import Json, encode
 from .bug_report import bug_report, curl_of, masked
 from .entry import Entry
 from .steps import Step, place_of, steps_of

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from ...validator import Capture, Mode, Policy, Request, Response, Result, check
-from ...validator.credentials import Credentials
-from ...validator.jsontext import Json, as_object, as_text, is_array, is_object
+from ...validator.captures import redact, redactor_for
+from ...validator.protocol import Json, as_object, as_text, is_array, is_object
 from ..recorded import seconds_taken
 
 WIDTH = 160
@@ -28,9 +28,9 @@ class Entry:
 
     @classmethod
     def of_saved(cls, capture: Capture, policy: Policy, result: Result | None = None) -> "Entry":
-        secrets = Credentials.of_saved(capture)
+        secrets = redactor_for(capture)
         result = replace(result or check(capture, policy=policy), reply=None)
-        return cls(secrets.hide_in_result(result), secrets.hide_in_capture(capture))
+        return cls(secrets.hide_in_result(result), redact(capture, secrets))
 
     def to_row(self) -> Json:
         """Its size does not depend on the exchange's."""

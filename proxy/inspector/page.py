@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from ...validator import Policy
-from ...validator.jsontext import Json, encode
+from ...validator.protocol import Json, encode
 from .detail import EXPORTS, detail_of
 from .entry import Entry
 

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 
 from ...validator import Policy
-from ...validator.jsontext import encode
+from ...validator.protocol import encode
 from ..access import is_loopback
 from ..record import Outcome
 from ..service import Service

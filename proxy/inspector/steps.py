@@ -8,11 +8,10 @@ from itertools import zip_longest
 import msgspec
 
 from ...validator import End, Finding, Response, rules
-from ...validator.findings import excerpt
-from ...validator.framing import is_whole, unglue
-from ...validator.sse import Flaw, Frame, Kind
+from ...validator.dialects import summarise_event
+from ...validator.rules import excerpt
+from ...validator.wire import Flaw, Frame, Kind, is_whole, unglue
 from ..recorded import Timing, frames_of, is_stream
-from .gist import gist_of
 
 _ENDS = {
     End.CLEAN: "the response ended cleanly",
@@ -103,7 +102,7 @@ def _end(response: Response) -> Step:
 def _events(response: Response, timing: Timing | None) -> list[Step]:
     body = response.body
     if not is_stream(response):
-        return [Step("body", gist_of(body)[1], _text(body), at=timing and timing.arrival(len(body)))] if body else []
+        return [Step("body", _summary(body)[1], _text(body), at=timing and timing.arrival(len(body)))] if body else []
     steps: list[Step] = []
     offset = count = 0
     for frame in frames_of(body):
@@ -111,7 +110,7 @@ def _events(response: Response, timing: Timing | None) -> list[Step]:
         if steps and _is_a_tail(frame, steps[-1]):
             steps[-1].raw = f"{steps[-1].raw}{_text(frame.raw)}"
             continue
-        kind, gist = ("comment", _text(frame.raw[:200]).strip()) if frame.data is None else gist_of(frame.data)
+        kind, gist = ("comment", _text(frame.raw[:200]).strip()) if frame.data is None else _summary(frame.data)
         steps.append(Step(kind, gist, _text(frame.raw), at=timing and timing.arrival(offset)))
         if frame.data is not None and (frame.flaw is not Flaw.UNFINISHED or is_whole(frame)):
             steps[-1].number = count + 1
@@ -159,3 +158,8 @@ def _paired(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
         else:
             becomes = after.gist if after.gist != before.gist else None
             yield msgspec.structs.replace(before, delivered=after.raw, becomes=becomes)
+
+
+def _summary(data: bytes) -> tuple[str, str]:
+    kind, text = summarise_event(data)
+    return kind, (text or _text(data[:800]))[:200]

@@ -5,7 +5,7 @@ import pickle
 from dataclasses import replace
 from itertools import count
 
-from ...validator.jsontext import Json
+from ...validator.protocol import Json
 from .entry import Entry
 
 _ROW_SIZE = 2**13  # At most what a row takes, which also bounds how many small exchanges the page must list.

@@ -6,12 +6,9 @@ from dataclasses import dataclass, replace
 
 from ...validator import Capture, CaptureError, Request, Response
 from ...validator.api import dialect_of
-from ...validator.delivery import JSON
-from ...validator.dialect import Dialect
-from ...validator.dialects import dialect_named, dialect_of_route
-from ...validator.failure import Failure
+from ...validator.dialects import dialect_of_route, error_body
 from ...validator.faults import Fault
-from ...validator.jsontext import Json, as_object, as_text, encode, quote
+from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote
 from ..recorded import is_stream
 from .playback import Playback, with_faults
 
@@ -125,7 +122,7 @@ def _difference(nearest: _Held, asked: Json) -> str:
 def _refusal(request: Request, reason: str) -> Answer:
     dialect = dialect_of_route(request.method, request.path)
     failure = Failure(f"wirelint replay: {reason}", 404, "invalid_request_error", code="no-capture")
-    return _own_answer(404, (dialect_named(dialect) if dialect else Dialect).error_body(failure), reason)
+    return _own_answer(404, error_body(dialect, failure), reason)
 
 
 def _own_answer(status: int, body: Json, remark: str) -> Answer:

@@ -22,7 +22,7 @@ except ImportError as error:
 
 from ...validator import Capture, End, Request, read_captures
 from ...validator.faults import faults_named
-from ...validator.jsontext import parse
+from ...validator.protocol import parse
 from .library import NAME_HEADER, Library
 from .playback import Playback
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from ...validator import Capture, End, Response
-from ...validator.credentials import is_secret
-from ...validator.delivery import EVENT_STREAM, JSON
 from ...validator.faults import Fault, Wire
+from ...validator.privacy import is_secret
+from ...validator.protocol import EVENT_STREAM, JSON
 from ..recorded import Timing, frames_of, is_stream
 
 # These tell of the recorded connection and its bytes on the wire, not of the reply.

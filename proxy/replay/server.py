@@ -7,7 +7,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from ...validator import End, Request
-from ...validator.jsontext import parse
+from ...validator.protocol import parse
 from ..downstream import Downstream
 from ..inbound import MAX_REQUEST
 from .library import NAME_HEADER, Answer, Library

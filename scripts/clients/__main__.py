@@ -12,8 +12,8 @@ from wirelint import specs
 from wirelint.cli.failure import Failure
 from wirelint.cli.files import read_exchanges
 from wirelint.validator import rules
-from wirelint.validator.catalogue import Safety
-from wirelint.validator.clients import MEASUREMENTS
+from wirelint.validator.rules.catalogue import Safety
+from wirelint.validator.rules.clients import MEASUREMENTS
 
 from . import specimens, tables
 from .roster import DEFAULT_CACHE, CannotMeasure, install

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from wirelint.validator.clients import SERVERS_MESSAGE, Outcome
-from wirelint.validator.jsontext import Json
+from wirelint.validator.protocol.jsontext import Json
+from wirelint.validator.rules.clients import SERVERS_MESSAGE, Impact
 
 from .specimens import Specimen, Truth
 
@@ -39,25 +39,25 @@ class Reaction:
     """`is_clear` marks an error that is the right result: the reply failed or was cut, and the error says why."""
 
     client: str
-    outcome: Outcome
+    outcome: Impact
     words: str | None = None
     is_clear: bool = False
 
     @property
     def is_right(self) -> bool:
-        return self.outcome is Outcome.OK or self.is_clear
+        return self.outcome is Impact.OK or self.is_clear
 
 
 def judge(client: str, specimen: Specimen, result: Json) -> Reaction:
     truth = specimen.truth
     if result.get("hangs"):
-        return Reaction(client, Outcome.HANGS)
+        return Reaction(client, Impact.HANGS)
     if "error" in result:
         is_clear = _gives_the_cause(result["error"], truth)
         if is_clear and specimen.capture.response.status >= 400:
-            return Reaction(client, Outcome.OK)
+            return Reaction(client, Impact.OK)
         words = result["error"].replace(truth.error, SERVERS_MESSAGE) if truth.error else result["error"]
-        return Reaction(client, Outcome.RAISES, _tidy(words), is_clear)
+        return Reaction(client, Impact.RAISES, _tidy(words), is_clear)
     outcome, words = _difference(result, truth, specimen.capture.dialect)
     return Reaction(client, outcome, words and _tidy(words))
 
@@ -70,30 +70,30 @@ def _gives_the_cause(words: str, truth: Truth) -> bool:
     return (truth.error is not None or truth.is_lost) and "wirelint:" in words
 
 
-def _difference(result: Json, truth: Truth, dialect: str | None) -> tuple[Outcome, str | None]:
+def _difference(result: Json, truth: Truth, dialect: str | None) -> tuple[Impact, str | None]:
     calls, finish = result["calls"], _finish(result, dialect)
     if truth.calls is None and finish == truth.finish:
-        return Outcome.OK, None
+        return Impact.OK, None
     if complaint := next((call["invalid"] for call in calls if call.get("invalid")), None):
-        return Outcome.FLAGGED, complaint
+        return Impact.FLAGGED, complaint
     got = [(call.get("name"), _parsed(call.get("arguments"))) for call in calls]
     if truth.error is not None or truth.calls is None:
-        return Outcome.SILENT, f"takes {'a failed' if truth.calls is not None else 'a cut'} reply for a whole one"
+        return Impact.SILENT, f"takes {'a failed' if truth.calls is not None else 'a cut'} reply for a whole one"
     if got != list(truth.calls):
-        return Outcome.SILENT, f"gets {_written(got)} for {_written(truth.calls)}"
+        return Impact.SILENT, f"gets {_written(got)} for {_written(truth.calls)}"
     if result["text"] != truth.text:
-        return Outcome.SILENT, f"gets the text {_json(result['text'])} for {_json(truth.text)}"
+        return Impact.SILENT, f"gets the text {_json(result['text'])} for {_json(truth.text)}"
     if words := _id_trouble([call.get("id") for call in calls]):
-        return Outcome.SILENT, words
+        return Impact.SILENT, words
     if dialect == "chat" and any(call.get("type", "function") is None for call in calls):
-        return Outcome.SILENT, "gets a call without a type"
+        return Impact.SILENT, "gets a call without a type"
     if result.get("role", "assistant") != "assistant":
-        return Outcome.SILENT, f"gets the role {_json(result['role'])}"
+        return Impact.SILENT, f"gets the role {_json(result['role'])}"
     if finish != truth.finish:
-        return Outcome.SILENT_FINISH, f"gets the finish {_json(result.get('finish'))} for {_json(truth.finish)}"
+        return Impact.SILENT_FINISH, f"gets the finish {_json(result.get('finish'))} for {_json(truth.finish)}"
     if truth.usage and (usage := tuple(result.get("usage") or (None, None))) != truth.usage:
-        return Outcome.SILENT_USAGE, f"counts {_tokens(usage)} for {_tokens(truth.usage)}"
-    return Outcome.OK, None
+        return Impact.SILENT_USAGE, f"counts {_tokens(usage)} for {_tokens(truth.usage)}"
+    return Impact.OK, None
 
 
 def _finish(result: Json, dialect: str | None) -> str | None:

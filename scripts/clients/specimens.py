@@ -9,12 +9,12 @@ from typing import Any
 
 from wirelint import specs
 from wirelint.validator import Capture, End, Level, Policy, Rule, check, repair, rules
-from wirelint.validator.clients import Setting
-from wirelint.validator.dialects import DIALECTS
-from wirelint.validator.examples import build_example, right_example, wrong_example
+from wirelint.validator.captures.examples import build_example, right_example, wrong_example
+from wirelint.validator.dialects.registry import DIALECTS
 from wirelint.validator.faults import FAULTS, Effect, Wire
-from wirelint.validator.jsontext import is_object
-from wirelint.validator.reply import Choice
+from wirelint.validator.protocol.jsontext import is_object
+from wirelint.validator.protocol.reply import Choice
+from wirelint.validator.rules.clients import Setting
 
 from .roster import CannotMeasure
 

@@ -17,8 +17,8 @@ from http.client import responses
 
 from tests.support.upstream import Seen, proxy_to, upstream
 from wirelint.validator import End, Response
-from wirelint.validator.clients import Form, Setting
-from wirelint.validator.jsontext import Json
+from wirelint.validator.protocol.jsontext import Json
+from wirelint.validator.rules.clients import Form, Setting
 
 from .judge import Reaction, judge
 from .roster import ROSTER, CannotMeasure, Member

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from wirelint.validator import rules
-from wirelint.validator.clients import Outcome, Setting
-from wirelint.validator.findings import plain
+from wirelint.validator.rules.clients import Impact, Setting
+from wirelint.validator.rules.findings import plain
 
 from .judge import Reaction
 from .roster import ROSTER
@@ -14,10 +14,10 @@ from .stage import Cell
 
 _COLUMNS = {
     "right": (),
-    "cryptic error": (Outcome.RAISES, Outcome.FLAGGED),
-    "hangs": (Outcome.HANGS,),
-    "silently wrong": (Outcome.SILENT, Outcome.SILENT_FINISH),
-    "wrong usage": (Outcome.SILENT_USAGE,),
+    "cryptic error": (Impact.RAISES, Impact.FLAGGED),
+    "hangs": (Impact.HANGS,),
+    "silently wrong": (Impact.SILENT, Impact.SILENT_FINISH),
+    "wrong usage": (Impact.SILENT_USAGE,),
 }
 
 
@@ -47,7 +47,7 @@ def as_yaml(cells: Sequence[Cell]) -> str:
 
 
 def _groups(reactions: Iterable[Reaction]) -> Iterator[str]:
-    groups: dict[tuple[Outcome, str | None], dict[str, None]] = {}
+    groups: dict[tuple[Impact, str | None], dict[str, None]] = {}
     for reaction in reactions:
         groups.setdefault((reaction.outcome, reaction.words), {})[reaction.client] = None
     for (outcome, words), names in groups.items():

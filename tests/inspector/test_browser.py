@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.cli import saved, serving, wirelint
 from tests.support.streams import by_event, exchange, named, piece, raw, text, timed
 from wirelint.validator import check, read_captures, rules
-from wirelint.validator.examples import wrong_example
+from wirelint.validator.captures.examples import wrong_example
 
 SOUND = named("sound", exchange("sound"))
 CUT_CALL = named("cut-call", exchange("role", "opener", piece('{"city": "Pa'), "called"))

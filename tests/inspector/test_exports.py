@@ -13,8 +13,8 @@ from tests.support.upstream import upstream
 from wirelint.proxy.inspector.detail import EXPORTS, detail_of
 from wirelint.proxy.inspector.entry import Entry
 from wirelint.validator import Policy, Request, Response, check, read_captures, rules
-from wirelint.validator.curl import curl_line
-from wirelint.validator.examples import wrong_example
+from wirelint.validator.captures.curl_command import curl_line
+from wirelint.validator.captures.examples import wrong_example
 
 
 def export(name, capture):

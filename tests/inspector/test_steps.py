@@ -9,8 +9,8 @@ from wirelint.proxy.inspector.detail import detail_of
 from wirelint.proxy.inspector.entry import Entry
 from wirelint.proxy.inspector.steps import steps_of
 from wirelint.validator import Policy, Response, repair, rules
-from wirelint.validator.examples import wrong_example
-from wirelint.validator.findings import excerpt
+from wirelint.validator.captures.examples import wrong_example
+from wirelint.validator.rules.findings import excerpt
 
 EXAMPLES = {rule.id: capture for rule in rules().values() if (capture := wrong_example(rule))}
 

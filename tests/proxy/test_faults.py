@@ -16,7 +16,7 @@ from tests.support.sdk import chat_result
 from tests.support.streams import cut_at, exchange, text
 from tests.support.upstream import proxied, proxy_to, upstream
 from wirelint.validator import End, Limits, Policy
-from wirelint.validator.chat import Chat
+from wirelint.validator.dialects.chat import Chat
 
 from .harness import (
     CHAT,

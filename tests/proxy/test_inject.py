@@ -8,8 +8,8 @@ from tests.support.sdk import chat_result
 from tests.support.streams import exchange
 from tests.support.upstream import proxied
 from wirelint.validator import Limits, Policy, Response, check
+from wirelint.validator.captures.sharing import mask
 from wirelint.validator.faults import FAULTS, Wire, faults_named
-from wirelint.validator.mask import mask
 
 from .harness import CHAT, HELLO, PLAIN, REQUEST, SOUND, pausing, read_all
 

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.streams import exchange, piece, raw, text
 from wirelint.validator import Request, Response, check, read_captures, rules
-from wirelint.validator.examples import wrong_example
-from wirelint.validator.mask import mask
+from wirelint.validator.captures.examples import wrong_example
+from wirelint.validator.captures.sharing import mask
 
 SECRET = "Zq87"
 

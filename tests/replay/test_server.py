@@ -19,7 +19,7 @@ from wirelint.proxy.replay.library import Library
 from wirelint.proxy.replay.playback import Playback, with_faults
 from wirelint.proxy.replay.server import replay_app
 from wirelint.validator import End, Response, check, rules
-from wirelint.validator.examples import wrong_example
+from wirelint.validator.captures.examples import wrong_example
 from wirelint.validator.faults import FAULTS, faults_named
 
 SOUND = exchange("sound")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import jsonschema
 
 from wirelint.validator import Capture, End
-from wirelint.validator.common.schema import protocol_schema
+from wirelint.validator.checks.schema import protocol_schema
 
 
 @dataclass

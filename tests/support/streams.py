@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from wirelint.validator import Capture, Checker, Mode, Policy, Response
-from wirelint.validator.examples import build_example
+from wirelint.validator.captures.examples import build_example
 
 
 def exchange(*items, **setting) -> Capture:

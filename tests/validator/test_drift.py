@@ -9,9 +9,9 @@ from openai.types import responses
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from pydantic import BaseModel
 
-from wirelint.validator.common.schema import protocol_schema
-from wirelint.validator.messages.stop import WORDS
-from wirelint.validator.responses.channels import CHANNELS
+from wirelint.validator.checks.schema import protocol_schema
+from wirelint.validator.dialects.messages.spec import MESSAGES
+from wirelint.validator.dialects.responses.channels import CHANNELS
 
 MODELS = {
     "chat#chunk": ChatCompletionChunk,
@@ -91,4 +91,4 @@ def test_event_types_and_stop_reasons_are_the_sdks():
     events = [kind for kind in leaves(responses.ResponseStreamEvent) if isinstance(kind, type)]
     types = {typing.get_args(event.model_fields["type"].annotation)[0] for event in events}
     assert {f"{channel.prefix}.{step}" for channel in CHANNELS for step in ("delta", "done")} <= types
-    assert set(WORDS.values()) <= set(typing.get_args(anthropic.StopReason))
+    assert set(MESSAGES.finish_words.values()) <= set(typing.get_args(anthropic.StopReason))

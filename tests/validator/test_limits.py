@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.streams import by_event, exchange, piece, raw, run, text
 from wirelint.validator import Limits
-from wirelint.validator.common.request_schema import breach_of
+from wirelint.validator.checks.request_schema import breach_of
 
 
 def nested(depth):

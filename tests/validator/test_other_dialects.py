@@ -8,7 +8,7 @@ import pytest
 from tests.support.client import ApiError, Said, receive
 from tests.support.streams import exchange, raw, run
 from wirelint.validator import check
-from wirelint.validator.dialects import DIALECTS, dialect_of_route
+from wirelint.validator.dialects.registry import DIALECTS, dialect_of_route
 
 completions = partial(exchange, dialect="completions")
 responses = partial(exchange, dialect="responses")

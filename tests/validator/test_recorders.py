@@ -9,7 +9,7 @@ import yaml
 
 from tests.support.streams import exchange
 from wirelint.validator import CaptureError, End, check, read_captures
-from wirelint.validator.files import read_file
+from wirelint.validator.captures.readers import read_file
 
 KEY = "sk-0123456789abcdef"
 URL = f"https://me:password@example.test/openai/v1/chat/completions?api-key={KEY}"

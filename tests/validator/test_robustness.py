@@ -8,8 +8,8 @@ import pytest
 from tests.support.mutations import mutate
 from tests.support.streams import by_event, exchange, raw, run, text
 from wirelint.validator import rules
-from wirelint.validator.chat.message import Message
-from wirelint.validator.examples import wrong_example
+from wirelint.validator.captures.examples import wrong_example
+from wirelint.validator.dialects.chat.message import Message
 
 EXAMPLES = [wrong_example(rule) for rule in rules().values() if rule.example]
 

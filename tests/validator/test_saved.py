@@ -9,8 +9,8 @@ import pytest
 from tests.support.pastes import ANY, COMMAND, DOUBTFUL, STREAM, as_bytes, fenced, with_head
 from tests.support.streams import by_event, exchange, raw, text
 from wirelint.validator import CaptureError, Level, check, read_captures, repair, rules
-from wirelint.validator.examples import right_example, wrong_example
-from wirelint.validator.files import read_file
+from wirelint.validator.captures.examples import right_example, wrong_example
+from wirelint.validator.captures.readers import read_file
 
 WITH_EXAMPLES = [rule for rule in rules().values() if rule.example and rule.family not in ("framing", "errors")]
 RIGHT = [right_example(rule) for rule in WITH_EXAMPLES]
@@ -191,5 +191,5 @@ def test_the_rules_marked_as_needing_the_request_are_those_that_fall_silent_with
 def test_a_stream_as_the_server_sent_it_is_not_searched_for_damage(monkeypatch, dialect):
     body = exchange("sound", dialect=dialect).response.body.replace(b"Hello", b"Well... ```")
     searched = read_file(body + b"\n").captures[0]
-    monkeypatch.setattr("wirelint.validator.files.saved.blocks_in", None)
+    monkeypatch.setattr("wirelint.validator.captures.readers.saved.blocks_in", None)
     assert read_file(body).captures == [replace(searched, response=replace(searched.response, body=body))]

@@ -13,8 +13,8 @@ from tests.support.mutations import ODD_VALUES, places
 from tests.support.streams import cut_at, exchange, piece
 from wirelint.validator import Checker, Mode, Policy
 from wirelint.validator.faults import FAULTS, Wire
-from wirelint.validator.shortcut import REPEATABLE
-from wirelint.validator.sse import Parser
+from wirelint.validator.wire.fast_path import REPEATABLE
+from wirelint.validator.wire.sse import Parser
 
 STREAMS = [
     ("chat", ["role", "text", "stopped"], "content"),

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.support.client import sse_events
 from tests.support.streams import cut_at
-from wirelint.validator.sse import Flaw, Parser
+from wirelint.validator.wire.sse import Flaw, Parser
 
 
 def frames(reads, close=True):

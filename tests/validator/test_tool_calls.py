@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.client import receive
 from tests.support.streams import by_event, exchange, piece, run, text
-from wirelint.validator.jsontext import Brackets, Shape, shape_of
+from wirelint.validator.protocol.jsontext import Brackets, Shape, shape_of
 
 PARIS = '{"city":"Paris"}'
 WEATHER = ["get_weather", PARIS]

@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import Callable, Iterator
 
-from ..jsontext import Json, as_object, as_text, is_count, is_object, objects_in, parse
+from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse
 from .registry import Effect, fault
 from .wire import Wire
 

@@ -1,7 +1,6 @@
 """Faults in a chat reply's text, reasoning and log probabilities."""
 
-from ..ask import stop_strings
-from ..jsontext import Json, as_object, as_text, is_array, objects_in, parse
+from ..protocol import Json, as_object, as_text, is_array, objects_in, parse, stop_strings
 from .chat_fields import WITH_CHOICES
 from .registry import Effect, fault
 from .wire import Wire

@@ -2,7 +2,7 @@
 
 import copy
 
-from ..jsontext import Json, Shape, as_object, as_text, objects_in, shape_of
+from ..protocol import Json, Shape, as_object, as_text, objects_in, shape_of
 from .chat_calls import streamed_calls
 from .chat_fields import WITH_CHOICES
 from .registry import Effect, fault

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 
-from ..jsontext import Json, as_object, as_text, is_count, is_object
+from ..protocol import Json, as_object, as_text, is_count, is_object
 from .registry import Effect, fault
 from .wire import Wire
 

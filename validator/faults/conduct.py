@@ -1,8 +1,7 @@
 """Faults in which requests a server answers, refuses or leaves waiting."""
 
-from ..dialect import End
-from ..examples import build_example
-from ..jsontext import objects_in
+from ..captures import build_example
+from ..protocol import End, objects_in
 from .framing import CRASH, is_overflow
 from .registry import Effect, gate_fault
 from .wire import Wire

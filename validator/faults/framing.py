@@ -1,9 +1,8 @@
 """Faults in how a reply is framed and how it fails, for any dialect."""
 
-from ..chat.convert import gather, scatter
-from ..dialect import End
-from ..jsontext import as_object, as_text
-from ..sse import BOM
+from ..dialects import gather, scatter
+from ..protocol import End, as_object, as_text
+from ..wire import BOM
 from .registry import Effect, fault
 from .wire import DONE_FRAME, Wire
 

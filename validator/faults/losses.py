@@ -2,7 +2,7 @@
 
 import re
 
-from ..jsontext import Json, as_object, as_text, objects_in
+from ..protocol import Json, as_object, as_text, objects_in
 from .chat_fields import WITH_CHOICES, recount
 from .registry import gate_fault
 from .responses import of_type, remove, responses_in

@@ -3,7 +3,7 @@
 import copy
 import json
 
-from ..jsontext import Json, as_object, as_text, is_object, objects_in, parse
+from ..protocol import Json, as_object, as_text, is_object, objects_in, parse
 from .registry import Effect, fault
 from .responses import of_type, remove
 from .wire import DONE_FRAME, Wire

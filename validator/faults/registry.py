@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ..catalogue import suggest
 from ..dialects import DIALECTS
+from ..rules import suggest
 from .wire import Wire
 
 

@@ -2,7 +2,7 @@
 
 import copy
 
-from ..jsontext import Json, as_object, as_text, is_count, is_object, objects_in, parse
+from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse
 from .registry import Effect, fault
 from .wire import Wire
 

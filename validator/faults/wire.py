@@ -4,11 +4,9 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ..capture import Capture, Response
-from ..delivery import EVENT_STREAM, JSON
-from ..dialect import End
-from ..jsontext import Json, as_object, as_text, is_object, objects_in, parse
-from ..sse import Parser
+from ..captures import Capture, Response
+from ..protocol import EVENT_STREAM, JSON, End, Json, as_object, as_text, is_object, objects_in, parse
+from ..wire import Parser
 
 DONE_FRAME = b"data: [DONE]\n\n"
 

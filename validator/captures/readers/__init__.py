@@ -1,0 +1,75 @@
+"""Reads the bytes of a file as people have it, and tells the formats apart by their content."""
+
+import re
+from dataclasses import replace
+
+from ...protocol import Json, as_object, parse
+from ...wire import BOM
+from ..capture import Capture, CaptureError
+from .cassette import is_cassette, load_yaml, looks_like_cassette, read_cassette
+from .contents import Damage, File, NothingToCheck
+from .encoding import as_utf8, inflate
+from .har import is_har, read_har
+from .lines import is_capture_list, read_capture_list, read_lines
+from .pasted import fenced_blocks
+from .saved import read_saved
+
+__all__ = ["Damage", "File", "NothingToCheck", "as_utf8", "read_captures", "read_file"]
+
+_START_OF_RECORDS = re.compile(rb"\s*(\[?\s*\{|---|[a-z_]+:)")
+_BROKEN_DOCUMENT = re.compile(rb'\[?\s*\{\s*"(log|interactions|http_interactions|request|response|dialect)"\s*:')
+
+
+def read_captures(data: bytes, name: str = "input") -> list[Capture]:
+    """The exchanges in a file's bytes. Raises CaptureError, unless all that is wrong is a torn last line."""
+    file = read_file(data, name)
+    for damage in file.damage:
+        if not damage.is_torn_end:
+            raise CaptureError(damage.message)
+    return file.captures
+
+
+def read_file(data: bytes, name: str = "input", request: Json | None = None, *, partial: bool = False) -> File:
+    """`request` is the request's body, for exchanges that come without one. `partial` says that they are excerpts."""
+    try:
+        data = as_utf8(inflate(data))
+    except CaptureError as error:
+        raise CaptureError(f"{name}: {error}") from None
+    text = data.removeprefix(BOM)
+    if not text or text.isspace():
+        raise NothingToCheck(f"{name} is empty")
+    file = (
+        _read_fenced_records(text, name)
+        or _read_records(text, name)
+        or read_saved(data, name, request, partial=partial)
+    )
+    for at, entry in enumerate(file.entries):
+        if isinstance(entry, Capture):
+            if request is not None and entry.request.body is None:
+                entry = entry.with_request(request)
+            file.entries[at] = replace(entry, caveats=replace(entry.caveats, is_excerpt=True)) if partial else entry
+    return file
+
+
+def _read_fenced_records(text: bytes, name: str) -> File | None:
+    """A capture in a bug report. It says more than any bytes that the report quotes beside it."""
+    if _START_OF_RECORDS.match(text):
+        return None
+    files = [_read_records(block.text, f"{name}#{number}") for number, block in enumerate(fenced_blocks(text), 1)]
+    return File(entries) if (entries := [entry for file in files if file for entry in file.entries]) else None
+
+
+def _read_records(text: bytes, name: str) -> File | None:
+    """The formats that a program writes."""
+    if file := read_lines(text, name):
+        return file
+    document = load_yaml(text, name) if looks_like_cassette(text) else parse(text)
+    if is_capture_list(document):
+        return read_capture_list(document, name)
+    if is_har(document):
+        return read_har(as_object(document), name)
+    if is_cassette(document):
+        return read_cassette(as_object(document), name)
+    if document is None and _BROKEN_DOCUMENT.match(text[:4096].lstrip()):
+        raise CaptureError(f"{name} is not valid JSON: it is damaged or cut short")
+    return None

@@ -1,0 +1,67 @@
+"""What HAR files and cassettes share: another tool's record of an exchange, made into a capture."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable
+
+from ...privacy import Redactor
+from ...protocol import Json, as_text, is_object, parse
+from ..capture import Capture, CaptureError, Request, Response
+from ..sharing import redact
+from .contents import Damage, File
+from .encoding import inflate
+
+Headers = list[tuple[str, str]]
+
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/?#]*", re.I)
+_ABOUT_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
+
+
+def read_entries(entries: Iterable[object], name: str, read: Callable[[Json, str], Capture]) -> File:
+    file = File([])
+    for number, entry in enumerate(entries, 1):
+        place = f"{name}#{number}"
+        try:
+            if not (is_object(entry) and is_object(entry.get("request")) and is_object(entry.get("response"))):
+                raise CaptureError("the entry lacks its request or its response")
+            file.entries.append(read(entry, place))
+        except CaptureError as error:
+            file.entries.append(Damage(f"{place}: {error}"))
+    return file
+
+
+def as_request(method: object, url: object, body: bytes | None) -> Request:
+    path = _ORIGIN.sub("", as_text(url), count=1) or ("/" if url else "")
+    parsed = parse(inflate(body)) if body else None
+    return Request(as_text(method).upper() or "POST", path, parsed if is_object(parsed) else None)
+
+
+def as_response(status: int, headers: Headers, body: bytes) -> Response:
+    """Recorders are often set to drop headers, so without a content type none count as recorded."""
+    kept = {key.lower(): value for key, value in headers if key.lower() not in _ABOUT_THE_TRANSFER}
+    return Response(status, kept if "content-type" in kept else {}, inflate(body))
+
+
+def as_capture(
+    name: str, request: Request, request_headers: Headers, response: Response, unchecked: str | None = None
+) -> Capture:
+    capture = Capture(name, request, response, extra={"unchecked": unchecked} if unchecked else {})
+    return redact(capture, Redactor(request_headers, request.path, request.body))
+
+
+def still_compressed(headers: Headers, body: bytes) -> str | None:
+    """Why a body cannot be read, if that is so. Most recorders keep the header after they have decoded the body."""
+    coding = next((value for key, value in headers if key.lower() == "content-encoding"), "identity")
+    is_binary = "\ufffd" in body[:64].decode(errors="replace")[:16]
+    return f"the body was saved with the encoding {coding!r}" if coding != "identity" and is_binary else None
+
+
+def from_base64(text: object) -> bytes:
+    try:
+        return base64.b64decode(as_text(text))
+    except ValueError:
+        raise CaptureError("the body is not Base64") from None
+
+
+def from_text(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

@@ -1,0 +1,113 @@
+"""Text from a bug report or a log: finds the blocks that may hold a reply, and the request beside them."""
+
+import ast
+import re
+from dataclasses import dataclass
+
+from ...protocol import Json, is_object, parse, split_value
+
+LONGEST_REQUEST = 200_000
+"""Bytes of pasted text that are searched for a request."""
+
+_FENCE = re.compile(
+    rb"^[ \t>]*(?:[-*] +)?(```+|~~~+)(?:[\w+ -]*\r?\n|(?=data:|\{))(.*?)(?:\1[`~]*[ \t]*\r?$|\Z)", re.M | re.S
+)
+_MARGIN = re.compile(rb"^([ \t>]*)((?:< )?HTTP/\d|data:|event:|\{)", re.M)
+_FIELD_AT_THE_EDGE = re.compile(rb"(?:\A|\n)(?:data:|event:|\{)")
+_LOGGED_FIELD = re.compile(rb"^[^\n]*?[ \t|\]](?=data: ?[{\[]|event: ?[\w.]+\r?$)([^\r\n]*)", re.M)
+_COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+_REPR = re.compile(rb"^[ \t]*(b'.*'|b\".*\"|'(?:data|event):.*'|\"(?:data|event):.*\"),?\r?$", re.M)
+_REQUEST_START = re.compile(r"""(?:^\s*|(?:-d|--data[\w-]*|--json)[ =]\$?['"])(?=\{)""", re.M)
+_OF_A_REPLY = frozenset({"choices", "output", "object", "type", "error"})
+_CONVERSATION = ("messages", "input", "prompt")
+
+
+@dataclass(frozen=True)
+class Block:
+    """`undone` says what had to be taken off the text."""
+
+    text: bytes
+    undone: tuple[str, ...] = ()
+
+
+def blocks_in(text: bytes) -> list[Block]:
+    """The code blocks, then the text as a whole for a reply that stands outside them."""
+    blocks = fenced_blocks(text)
+    return [_unwrapped(block) for block in [*blocks, Block(_FENCE.sub(b"", text) if blocks else text)]]
+
+
+def fenced_blocks(text: bytes) -> list[Block]:
+    fences = _FENCE.finditer(text) if b"```" in text or b"~~~" in text else ()
+    return [Block(fence[2], ("code fences",)) for fence in fences]
+
+
+def _unwrapped(block: Block) -> Block:
+    text, undone = block.text, list(block.undone)
+    for what, undo in (
+        ("colour codes", _without_colours),
+        ("doubled carriage returns", _without_doubled_returns),
+        ("Python's quoting", _without_quoting),
+        ("a margin", _without_margin),
+        ("the start of each log line", _without_log_prefixes),
+    ):
+        if (changed := undo(text)) != text:
+            text = changed
+            undone.append(what)
+    return Block(text, tuple(undone))
+
+
+def _without_colours(text: bytes) -> bytes:
+    return _COLOUR.sub(b"", text) if text.startswith(b"\x1b[") or b"\n\x1b[" in text else text
+
+
+def _without_doubled_returns(text: bytes) -> bytes:
+    return text.replace(b"\r\r\n", b"\r\n")
+
+
+def _without_quoting(text: bytes) -> bytes:
+    """What `print` makes of the lines or the reads of a response."""
+    if _FIELD_AT_THE_EDGE.search(text):
+        return text
+    try:
+        values = [ast.literal_eval(literal.decode()) for literal in _REPR.findall(text)]
+    except (ValueError, SyntaxError, RecursionError):
+        return text
+    pieces = [value if isinstance(value, bytes) else str(value).encode(errors="surrogatepass") for value in values]
+    are_lines = all(re.fullmatch(rb"((data|event|id|retry)?:.*)?", piece) for piece in pieces)
+    return (b"\n" if are_lines else b"").join(pieces) or text
+
+
+def _without_margin(text: bytes) -> bytes:
+    """Indentation, or a quotation's `>`. Copying often loses that of the first line."""
+    if not (text[:1] in b" \t>" or re.search(rb"\n[ \t>]", text)):
+        return text
+    starts: list[tuple[bytes, bytes]] = _MARGIN.findall(text)
+    of_heads = [margin for margin, start in starts if b"HTTP" in start]
+    of_fields = [margin for margin, start in starts if start.endswith(b":")]
+    if of_fields and not of_heads:
+        return re.sub(rb"(?m)^[ \t>]+", b"", text) if any(of_fields) else text
+    # In a trace `>` is curl's own, and indented JSON must keep the rest of its indentation.
+    margin = max(of_heads[:1] + of_fields[:2] or [margin for margin, _ in starts[:1]] or [b""], key=len)
+    return re.sub(rb"(?m)^(?:%s|%s[ \t]*(?=\r?$))" % (margin, margin.rstrip()), b"", text) if margin else text
+
+
+def _without_log_prefixes(text: bytes) -> bytes:
+    if _FIELD_AT_THE_EDGE.search(text):
+        return text
+    fields = _LOGGED_FIELD.findall(text)
+    return b"".join(line + (b"\n\n" if line.startswith(b"data:") else b"\n") for line in fields) or text
+
+
+def request_in(text: bytes) -> Json | None:
+    """A request's body, on lines of its own or in a curl command."""
+    if not any(b'"%s"' % key.encode() in text[:LONGEST_REQUEST] for key in _CONVERSATION):
+        return None
+    readable = text[:LONGEST_REQUEST].decode(errors="replace")
+    for start in [*_REQUEST_START.finditer(readable)][:20]:
+        if is_request(value := parse(split_value(readable[start.end() :].replace("'\\''", "'"))[0])):
+            return value
+    return None
+
+
+def is_request(value: object) -> bool:
+    return is_object(value) and any(key in value for key in _CONVERSATION) and _OF_A_REPLY.isdisjoint(value)

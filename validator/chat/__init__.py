@@ -1,5 +1,0 @@
-"""Chat Completions."""
-
-from .dialect import Chat
-
-__all__ = ["Chat"]

@@ -1,0 +1,156 @@
+"""A tool call's arguments as they arrive.
+
+Pieces are meant to be joined. Some servers instead send all the text so far in each piece, send the whole again
+at the end, or send `{}` first. A guess would corrupt good calls (`{"a":` can rightly be followed by `{"a":`), so
+a piece with two readings is held until one of them can no longer be JSON.
+"""
+
+from ..protocol import Brackets, Shape, Spot, parse, shape_of, split_value
+from .exchange import Exchange, Fix
+
+
+class Arguments:
+    def __init__(self, exchange: Exchange) -> None:
+        self.fix: Fix | None = None
+        """The latest repair of the pieces."""
+        self._exchange = exchange
+        self._pieces: list[str] = []
+        self._length = 0
+        self._has_begun = False
+        self._held: list[Spot] = []
+        self._is_cumulative = False
+        self._is_beyond_repair = False
+        self._brackets = Brackets()
+        self._scanned = 0
+
+    @property
+    def text(self) -> str:
+        return self._settled + self._in_doubt
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return bool(self._held)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._has_begun and not self._held
+
+    @property
+    def is_complete(self) -> bool:
+        return self._is_closed() or (bool(self._held) and shape_of(self.text) is Shape.COMPLETE)
+
+    def take_as_it_is(self, piece: str) -> None:
+        self._pieces.append(piece)
+        self._length += len(piece)
+        self._has_begun = self._has_begun or bool(piece.strip())
+
+    def take_plain(self, piece: str) -> bool:
+        """Add `piece` if it has only one reading."""
+        if self._held or self._is_cumulative or self._is_doubtful(piece):
+            return False
+        self.take_as_it_is(piece)
+        return True
+
+    def add(self, spot: Spot) -> None:
+        piece = spot.value
+        if not piece or self.take_plain(piece):
+            return
+        self._exchange.outbox.hold(spot.event)
+        self._held.append(spot)
+        self._decide(final=False)
+
+    def let_go(self, *, cut_short: bool = False) -> None:
+        """No more evidence will come. If the reply was `cut_short`, unfinished JSON proves nothing."""
+        if self._held and not cut_short:
+            self._decide(final=True)
+        self._settle(self._in_doubt)
+
+    @property
+    def _settled(self) -> str:
+        return "".join(self._pieces)
+
+    @property
+    def _in_doubt(self) -> str:
+        return "".join(spot.value for spot in self._held)
+
+    @property
+    def _may_be_closed(self) -> bool:
+        return self._pieces[-1].rstrip()[-1:] in ("}", "]", "")
+
+    def _is_doubtful(self, piece: str) -> bool:
+        if self._is_beyond_repair:
+            return False
+        if not self._has_begun:
+            value, rest = split_value(piece) if "}" in piece else ("", "")
+            return _is_placeholder(value) or (bool(value) and rest.lstrip().startswith("{"))
+        if len(piece) >= self._length and piece.startswith(self._settled):
+            return True
+        return "{" in piece and self._may_be_closed and piece.lstrip().startswith("{") and self._is_closed()
+
+    def _decide(self, *, final: bool) -> None:
+        settled, pieces = self._settled, [spot.value for spot in self._held]
+        first, rest = split_value(self.text)
+        if first and rest.strip():
+            self._decide_surplus(first, rest, final=final)
+        elif _is_placeholder(first) and not self._has_begun:
+            if final:
+                self._settle(self._in_doubt)
+        elif not all(map(str.startswith, pieces, [settled, *pieces])):
+            self._is_cumulative = False
+            self._settle(self._in_doubt)
+        elif self._is_cumulative or _only_one_reads(joined=self.text, last=pieces[-1], final=final):
+            self._is_cumulative = True
+            self._rewrite("tool-arguments-cumulative", pieces[-1][len(settled) :])
+
+    def _decide_surplus(self, first: str, rest: str, *, final: bool) -> None:
+        """The text goes on after a whole value."""
+        unsent = first[self._length :]
+        if _is_placeholder(first) and not self._has_begun and rest.lstrip().startswith("{"):
+            self._rewrite("tool-arguments-placeholder", rest)
+        elif len(first) < self._length:
+            self._give_up()
+        elif self._is_cumulative and rest == first:
+            self._rewrite("tool-arguments-cumulative", unsent)
+        elif parse(rest) == parse(first) or (final and first.lstrip().startswith(rest.strip())):
+            self._rewrite("tool-arguments-resent", unsent)
+        elif len(rest) > 4 * len(first) + 256 or rest.lstrip()[0] != "{" or shape_of(rest) is not Shape.CUT:
+            self._give_up()
+
+    def _give_up(self) -> None:
+        self._is_beyond_repair = True
+        self._settle(self._in_doubt)
+
+    def _rewrite(self, rule_id: str, text: str) -> None:
+        """Make the held pieces add up to `text`."""
+        *earlier, last = self._held
+        self.fix = fix = self._exchange.flag(rule_id, last.event, piece=last.value)
+        for spot in earlier:
+            fix.set_at(spot, "")
+        fix.set_at(last, text)
+        if rule_id == "tool-arguments-placeholder" and self._is_doubtful(text):
+            self._decide(final=False)
+        else:
+            self._settle(text)
+
+    def _settle(self, text: str) -> None:
+        for spot in self._held:
+            self._exchange.outbox.release(spot.event)
+        self._held.clear()
+        self.take_as_it_is(text)
+
+    def _is_closed(self) -> bool:
+        """Whether the settled text has closed its first bracket. Scanning waits until someone asks."""
+        self._brackets.feed("".join(self._pieces[self._scanned :]))
+        self._scanned = len(self._pieces)
+        return self._brackets.closed
+
+
+def _is_placeholder(value: str) -> bool:
+    return "".join(value.split()) == "{}"
+
+
+def _only_one_reads(*, joined: str, last: str, final: bool) -> bool:
+    as_joined, as_cumulative = shape_of(joined), shape_of(last)
+    if final:
+        return as_cumulative is Shape.COMPLETE and as_joined is not Shape.COMPLETE
+    return as_joined is Shape.BROKEN and as_cumulative is not Shape.BROKEN

@@ -1,0 +1,115 @@
+"""Whether the way a choice says it ended is the way it did. Reasons are in Chat's words."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..protocol import Call, Event, Json, ParsedRequest, Shape, Usage, shape_of
+from .exchange import Exchange, Fix
+from .reasons import meaning_of
+
+CUT_SHORT = ("length", "content_filter")
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The evidence on how one choice ended. `usage` may be a running count, unless `usage_is_final`."""
+
+    exchange: Exchange
+    event: Event
+    calls: Sequence[Call]
+    usage: Usage | None
+    words: Mapping[str, str]
+    usage_is_final: bool = True
+
+    def judge(self, said: str, restate: Callable[[Fix, str], None]) -> str:
+        """Return the true reason. `restate` is to put a corrected one on the wire."""
+        flag, request = self.exchange.flag, self.exchange.request
+        facts: Json = {"said": self._word(said), "length": self._word("length"), "limit": request.limit}
+
+        def correct(fix: Fix, reason: str) -> str:
+            restate(fix, reason)
+            return reason
+
+        if said in CUT_SHORT:
+            return said
+        if cut := self._cut_call():
+            case = "no-limit" if request.limit is None else "under-limit" if self.is_under_limit else "default"
+            fix = flag("length-overwritten", self.event, case, call=cut.name, text=cut.arguments, **facts)
+            if self.is_under_limit:
+                fix.fail()
+            return correct(fix, "length")
+        if said == "tool_calls" and not self.calls:
+            fix = flag("tool-calls-finish-without-call", self.event, **facts)
+            if request.forces_call and not self.is_at_limit:
+                fix.fail()
+            return correct(fix, "length" if self.is_at_limit else "stop")
+        if said == "stop" and self.calls and request.tool_choice != "named" and request.tools is not None:
+            fix = flag("stop-after-tool-calls", self.event, expected=self._word("tool_calls"), **facts)
+            said = correct(fix, "tool_calls")
+        if self.is_at_limit and (fix := flag("finish-at-limit", self.event, opt_in=said == "stop", **facts)):
+            return correct(fix, "length")
+        return said
+
+    def infer(self, pieces: int, elsewhere: str | None) -> str | None:
+        """The likeliest reason, for a choice that came in so many pieces and never gave one where it belongs.
+
+        None if what it said `elsewhere` tells of a failure, which then ends the reply.
+        """
+        request, stated = self.exchange.request, meaning_of(elsewhere or "")
+        if elsewhere and stated is None:
+            self.exchange.flag("finish-reason-failure", self.event, said=elsewhere).fail()
+            return None
+        if stated in CUT_SHORT:
+            return stated
+        spent = (self.usage.output if self.usage else None) or 0
+        choices = request.choices or 1
+        # Usage is a sum over the choices. A piece holds at least one token.
+        if request.limit is not None and (spent >= request.limit * choices or min(spent, pieces) >= request.limit):
+            return "length"
+        if self._cut_call():
+            return "length"
+        return "tool_calls" if self.calls else "stop"
+
+    def check_length(self) -> None:
+        limit, spent = self.exchange.request.limit, self._spent
+        if self.is_under_limit and limit is not None and spent < 0.9 * limit - 2:
+            facts: Json = {"length": self._word("length"), "spent": spent, "limit": limit}
+            self.exchange.flag("length-below-limit", self.event, **facts)
+
+    @property
+    def is_at_limit(self) -> bool:
+        request = self.exchange.request
+        return (
+            request.choices == 1
+            and request.limit is not None
+            and bool(self.usage and self.usage.output == request.limit)
+        )
+
+    @property
+    def is_under_limit(self) -> bool:
+        return self.usage_is_final and 0 < self._spent < (self.exchange.request.limit or 0)
+
+    @property
+    def _spent(self) -> int:
+        """Output tokens, with any reasoning that the server counts only in the total."""
+        usage = self.usage or Usage()
+        rest = usage.total - usage.input if usage.total and usage.input else 0
+        return max(usage.output or 0, rest)
+
+    def _cut_call(self) -> Call | None:
+        for call in self.calls:
+            shape = Shape.COMPLETE if call.free_form else shape_of(call.arguments)
+            if shape is Shape.CUT:
+                return call
+            may_be_cut = _needs_arguments(self.exchange.request, call) or (self.is_at_limit and call is self.calls[-1])
+            if shape is Shape.EMPTY and may_be_cut:
+                return call
+        return None
+
+    def _word(self, reason: str) -> str:
+        return self.words.get(reason, reason)
+
+
+def _needs_arguments(request: ParsedRequest, call: Call) -> bool:
+    tool = (request.tools or {}).get(call.name)
+    return tool is not None and tool.requires_arguments

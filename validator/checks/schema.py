@@ -1,0 +1,49 @@
+"""Validation against the protocol's JSON Schemas in specs/."""
+
+import json
+from functools import cache
+from typing import Any
+
+import jsonschema_rs
+
+from ... import specs
+from ..protocol import Event, Json, quote
+from .exchange import Exchange
+
+
+def check_schema(exchange: Exchange, event: Event, schema: str) -> None:
+    """Flag what the more specific rules, which have mended the event by now, left wrong in it."""
+    if problem := first_problem(_protocol_validator(schema), event.data):
+        path, reason = problem
+        key = next((step for step in reversed(path) if isinstance(step, str)), None)
+        exchange.flag("schema-violation", event, path=dotted(path), reason=reason, key=key)
+
+
+def protocol_schema(name: str) -> Json:
+    """The schema that `name`, such as "chat#chunk", stands for."""
+    file, _, part = name.partition("#")
+    definitions = specs.load("schemas/common.json")["$defs"] | specs.load(f"schemas/{file}.json")["$defs"]
+    return {"$defs": definitions, "$ref": f"#/$defs/{part}"}
+
+
+@cache
+def _protocol_validator(name: str) -> Any:
+    return jsonschema_rs.Draft202012Validator(protocol_schema(name))
+
+
+def first_problem(validator: Any, value: object) -> tuple[list[str | int], str] | None:
+    try:
+        if validator.is_valid(value):
+            return None
+        error = next(validator.iter_errors(value))
+    except UnicodeEncodeError:  # A lone surrogate, which has its own rule.
+        readable = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        return first_problem(validator, readable)
+    except ValueError:
+        return [], "it is nested too deeply to check"
+    return error.instance_path, quote(error.message, 200)[1:-1].replace('\\"', '"')
+
+
+def dotted(path: list[str | int]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".") or "the top level"

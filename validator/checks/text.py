@@ -1,0 +1,60 @@
+"""A finished choice's text, against what the request asked and what a server should have kept to itself."""
+
+import re
+
+from ..protocol import Choice, Event, Shape, parse, shape_of
+from .ending import CUT_SHORT
+from .exchange import Exchange
+from .request_schema import breach_of
+
+END_TOKENS = (
+    "<|im_end|>",
+    "<|endoftext|>",
+    "<|eot_id|>",
+    "<|end_of_text|>",
+    "<end_of_turn>",
+    "<|return|>",
+    "<｜end▁of▁sentence｜>",  # noqa: RUF001
+)
+
+# A reply cut at its limit may rightly hand over a call that it could not finish, so these count only otherwise.
+_OPENING_MARKER = re.compile(r"<tool_call(>|\s*\Z)|\[TOOL_CALLS\]|<\|python_tag\|>|<function=\w|\A\s*<think>")
+_OTHER_MARKER = re.compile(r"</tool_call>|</think>|<\|(im_start|channel|message|start_header_id|tool_call\w*)\|>")
+
+
+def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None) -> None:
+    """`answer` is the last of several texts, where only that one must have the format asked for."""
+    request, flag, text = exchange.request, exchange.flag, choice.text
+    is_cut = reason in CUT_SHORT
+    if leaked := next((stop for stop in request.stop if stop in text), None):
+        flag("stop-string-leaked", event, stop=leaked)
+    elif leaked := next((token for token in END_TOKENS if token in text and not _is_quoted(exchange, token)), None):
+        flag("end-token-leaked", event, stop=leaked)
+    marker = _OTHER_MARKER.search(text) or (None if is_cut else _OPENING_MARKER.search(text))
+    is_data = request.json_format is not None and text.lstrip().startswith(("{", "["))
+    if marker and not is_data and not _is_quoted(exchange, marker[0]):
+        flag("template-marker-leaked", event, marker=marker[0].strip(), place="text")
+    elif "</tool_call>" in choice.reasoning and not choice.calls and not is_cut:
+        flag("template-marker-leaked", event, marker="</tool_call>", place="reasoning")
+    if "\ufffd" in (text.rstrip("\ufffd") if is_cut else text) and not _is_quoted(exchange, "\ufffd"):
+        at = text.index("\ufffd")
+        flag("replacement-character", event, text=text[max(0, at - 20) : at + 20])
+    if request.logprobs and text and not choice.logprobs:
+        flag("logprobs-missing", event)
+    if reason == "stop" and not choice.calls and not choice.refusal and not request.stop:
+        _check_format(exchange, event, text if answer is None else answer)
+
+
+def _check_format(exchange: Exchange, event: Event, text: str) -> None:
+    wanted = exchange.request.json_format
+    if wanted is None:
+        return
+    if shape_of(text) is not Shape.COMPLETE:
+        exchange.flag("response-format-ignored", event, text=text)
+    elif wanted.schema and (breach := breach_of(wanted.schema, parse(text))):
+        exchange.flag("response-off-schema", event, breach=breach)
+
+
+def _is_quoted(exchange: Exchange, marker: str) -> bool:
+    """A reply may well repeat what the request holds."""
+    return marker.strip().encode() in exchange.request.text

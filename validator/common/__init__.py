@@ -1,1 +1,0 @@
-"""Checks that more than one dialect needs."""

@@ -1,0 +1,10 @@
+"""The four protocols. Each has a `Spec`, for the rest of the project, and a `Dialect` that checks one reply."""
+
+from .base import SECONDS_AFTER_THE_END, Dialect
+from .chat import gather, scatter
+from .registry import DIALECTS, dialect_named, dialect_of_bytes, dialect_of_route, error_body, summarise_event
+
+__all__ = [
+    "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "dialect_named", "dialect_of_bytes", "dialect_of_route",
+    "error_body", "gather", "scatter", "summarise_event",
+]  # fmt: skip

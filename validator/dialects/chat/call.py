@@ -1,0 +1,60 @@
+"""One tool call, and one entry of `tool_calls` that opens or continues it."""
+
+from ...checks import Arguments, Exchange
+from ...protocol import Call, Event, Json, Spot, as_object, as_text, encode, is_array, is_count, is_object
+
+_NO_ID = ("null", "None", "undefined")
+
+
+class Entry:
+    """An entry as the server sent it, with its payload put where it belongs."""
+
+    def __init__(self, exchange: Exchange, event: Event, fields: Json) -> None:
+        self.event = event
+        self.fields = fields
+        self.kind = "custom" if is_object(fields.get("custom")) else "function"
+        self.text_key = "input" if self.kind == "custom" else "arguments"
+        if not is_object(fields.get(self.kind)) and ("name" in fields or "arguments" in fields):
+            flat = {key: fields[key] for key in ("name", "arguments") if key in fields}
+            exchange.flag("tool-function-missing", event).set(fields, "function", flat)
+        self.payload = as_object(fields.get(self.kind))
+        text = self.payload.get(self.text_key)
+        if is_object(text) or is_array(text):
+            fix = exchange.flag("tool-arguments-not-a-string", event)
+            fix.set(self.payload, self.text_key, encode(text).decode())
+        self.index = fields["index"] if is_count(fields.get("index")) else None
+        self.id = "" if fields.get("id") in _NO_ID else as_text(fields.get("id"))
+        self.name = as_text(self.payload.get("name"))
+
+    @property
+    def text(self) -> str:
+        return as_text(self.payload.get(self.text_key))
+
+    @property
+    def text_spot(self) -> Spot:
+        return Spot(self.event, self.payload, self.text_key)
+
+
+class OpenCall:
+    """`sent_index` and `sent_id` are the server's. `index` and `id` are the client's, set once it has a name."""
+
+    def __init__(self, exchange: Exchange, opener: Entry) -> None:
+        exchange.count_call()
+        self.sent_index = opener.index
+        self.sent_id = opener.id
+        self.had_type = "type" in opener.fields
+        self.index = -1
+        self.id = ""
+        self.name = ""
+        self.opener = opener
+        self.nameless: list[Entry] = []
+        """Entries that came before the name, and were kept from the client."""
+        self.name_is_held = False
+        self.arguments = Arguments(exchange)
+
+    @property
+    def is_free_form(self) -> bool:
+        return self.opener.kind == "custom"
+
+    def snapshot(self) -> Call:
+        return Call(self.id, self.name, self.arguments.text, self.is_free_form)

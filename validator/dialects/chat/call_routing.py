@@ -1,0 +1,91 @@
+"""Which call an entry belongs to, when its index cannot be trusted."""
+
+from ...checks import Exchange
+from ...protocol import parse
+from .call import Entry, OpenCall
+
+
+class Router:
+    def __init__(self, exchange: Exchange) -> None:
+        self.went_by_text = False
+        """The latest entry's place depended on whether a call's arguments were finished."""
+        self._exchange = exchange
+        self._by_index: dict[int, OpenCall] = {}
+        self._by_id: dict[str, OpenCall] = {}
+        self._calls: list[OpenCall] = []
+
+    def find(self, entry: Entry) -> OpenCall | None:
+        """The call that `entry` continues, or None if it opens one."""
+        self.went_by_text = entry.index is not None and entry.index not in self._by_index
+        if self.went_by_text:
+            return None if entry.name else self._find_for_new_index(entry)
+        call = self._by_index.get(entry.index) if entry.index is not None else None
+        if entry.id in self._by_id and (call is None or self._by_id[entry.id].sent_index == entry.index):
+            call = self._by_id[entry.id]
+        elif call is None and self._calls:
+            call = self._calls[-1]
+            if not entry.name and entry.text:
+                self._check_ambiguity(entry)
+        return None if call is None or self._opens_another(call, entry) else call
+
+    def add(self, call: OpenCall) -> bool:
+        """Return whether the call's index was already taken."""
+        is_taken = call.sent_index in self._by_index
+        if call.sent_index is not None:
+            self._by_index[call.sent_index] = call
+        if call.sent_id:
+            self._by_id[call.sent_id] = call
+        self._calls.append(call)
+        return is_taken
+
+    def could_be_a_name(self, text: str) -> bool:
+        return any(name.startswith(text) for name in self._exchange.request.tools or ())
+
+    def _find_for_new_index(self, entry: Entry) -> OpenCall | None:
+        """Some servers count pieces, not calls."""
+        call = self._by_id.get(entry.id) if entry.id else self._calls[-1] if self._calls else None
+        return call if call and entry.text and not call.arguments.is_complete else None
+
+    def _check_ambiguity(self, entry: Entry) -> None:
+        # A call that has no arguments yet may simply take none, so only a half-written one is a rival.
+        rivals = [call for call in self._calls[-8:-1] if self._awaits_arguments(call)]
+        if rivals:
+            self._exchange.flag("tool-piece-ambiguous", entry.event, count=len(rivals) + 1).refuse()
+
+    def _awaits_arguments(self, call: OpenCall) -> bool:
+        if call.arguments.is_empty:
+            tool = (self._exchange.request.tools or {}).get(call.name)
+            return tool is not None and tool.requires_arguments
+        return not call.is_free_form and not call.arguments.is_complete
+
+    def _opens_another(self, call: OpenCall, entry: Entry) -> bool:
+        has_new_id = bool(entry.id) and entry.id != call.sent_id
+        looks_like_opener = "type" in entry.fields or not call.had_type
+        if not call.name:
+            return False
+        if not entry.name:
+            return has_new_id and not entry.text and "type" in entry.fields and call.arguments.is_complete
+        if entry.name != call.name:
+            if call.name_is_held and self._continues_name(call, entry, has_new_id):
+                return False
+            is_declared = entry.name in (self._exchange.request.tools or ())
+            return has_new_id or is_declared or call.arguments.is_complete
+        if not call.arguments.is_complete:
+            return has_new_id and call.arguments.is_empty and not entry.text and not self._awaits_arguments(call)
+        if has_new_id:
+            return bool(entry.text) or looks_like_opener
+        if not entry.text.strip():
+            return not call.sent_id and "type" in entry.fields
+        # The same name and no new id: the same call again, unless its arguments say otherwise.
+        sent, again = parse(call.arguments.text), parse(entry.text)
+        if again is None or again == sent:
+            return entry.index is None and not call.sent_id
+        return sent != {}
+
+    def _continues_name(self, call: OpenCall, entry: Entry, has_new_id: bool) -> bool:
+        if self._exchange.request.tools is None:
+            return not has_new_id
+        if self.could_be_a_name(call.name + entry.name):
+            return True
+        is_growing = entry.name.startswith(call.name) and self.could_be_a_name(entry.name)
+        return is_growing and not (has_new_id and call.name in self._exchange.request.tools)

@@ -1,0 +1,86 @@
+"""Between a stream of chunks and the body that says the same."""
+
+from collections.abc import Iterable
+
+from ...protocol import Json, as_object, is_array, is_object, objects_in
+
+_JOINED = frozenset(
+    {
+        "content",
+        "reasoning_content",
+        "reasoning",
+        "refusal",
+        "arguments",
+        "input",
+        "text",
+        "data",
+        "transcript",
+    }
+)
+
+
+def gather(chunks: Iterable[Json], kind: str) -> Json:
+    body: Json = {}
+    choices: dict[object, Json] = {}
+    for chunk in chunks:
+        body |= {key: value for key, value in chunk.items() if value is not None}
+        for part in objects_in(chunk.get("choices")):
+            _merge(choices.setdefault(str(part.get("index")), {}), part)
+    for choice in choices.values():
+        if "delta" in choice:
+            message = choice["message"] = {"content": None} | as_object(choice.pop("delta"))
+            for call in objects_in(message.get("tool_calls")):
+                call.pop("index", None)
+    body.pop("obfuscation", None)
+    return body | {"object": kind, "choices": list(choices.values())}
+
+
+def scatter(body: Json, kind: str, *, usage_chunk: bool) -> list[Json]:
+    envelope = {key: value for key, value in body.items() if key not in ("choices", "usage")} | {"object": kind}
+    chunks: list[Json] = []
+    for choice in objects_in(body.get("choices")):
+        output = {key: value for key, value in choice.items() if key != "message"} | {"finish_reason": None}
+        finish = {
+            "index": choice.get("index"),
+            "logprobs": None,
+            "finish_reason": choice.get("finish_reason"),
+        }
+        if "message" in choice:
+            delta = dict(as_object(choice["message"]))
+            if calls := objects_in(delta.get("tool_calls")):
+                delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
+            output["delta"], finish["delta"] = delta, {}
+        else:
+            finish["text"] = ""
+        chunks += [envelope | {"choices": [output]}, envelope | {"choices": [finish]}]
+    if body.get("usage") and chunks:
+        if usage_chunk:
+            chunks.append(envelope | {"choices": []})
+        chunks[-1]["usage"] = body["usage"]
+    return chunks
+
+
+def _merge(whole: Json, piece: Json) -> None:
+    for key, value in piece.items():
+        before = whole.get(key)
+        if key == "tool_calls" and is_array(value):
+            _merge_calls(whole, objects_in(value))
+        elif is_object(value):
+            whole[key] = as_object(before)
+            _merge(whole[key], value)
+        elif is_array(value):
+            whole[key] = before if is_array(before) else []
+            whole[key] += value
+        elif key in _JOINED and isinstance(value, str) and isinstance(before, str):
+            whole[key] += value
+        elif value is not None or before is None:
+            whole[key] = value
+
+
+def _merge_calls(message: Json, entries: list[Json]) -> None:
+    calls = message["tool_calls"] = objects_in(message.get("tool_calls"))
+    for entry in entries:
+        call = next((call for call in reversed(calls) if call.get("index") == entry.get("index")), None)
+        if call is None:
+            calls.append(call := {})
+        _merge(call, entry)

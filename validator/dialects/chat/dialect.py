@@ -1,0 +1,295 @@
+"""The state of one Chat Completions reply.
+
+A chunk is read in this order: its envelope; each choice's index, message and finish reason; the schema, for
+whatever those left wrong; then what it means for the finishes and the usage held so far. A body is read as a
+stream of one chunk.
+"""
+
+from collections.abc import Iterable
+from typing import ClassVar, NamedTuple
+
+from ...checks import Envelope, Exchange, Repeat, check_schema, reason_elsewhere
+from ...protocol import (
+    DONE,
+    Event,
+    Json,
+    Reply,
+    Spot,
+    as_object,
+    is_count,
+    is_object,
+    objects_in,
+)
+from ..base import SECONDS_AFTER_THE_END, Dialect
+from . import convert
+from .finish_reason import read_finish_reason
+from .finishes import ChoiceState, Finishes
+from .message import Message
+from .spec import CHAT
+from .usage import UsagePlacement
+
+_SECONDS_TO_AWAIT_USAGE = 15.0
+
+
+class _Arrival(NamedTuple):
+    choice: ChoiceState
+    has_output: bool
+    reason: str | None
+
+
+class Chat(Dialect):
+    spec = CHAT
+    message_class: ClassVar[type[Message]] = Message
+    chunk_kind: ClassVar[str] = "chat.completion.chunk"
+    body_kind: ClassVar[str] = "chat.completion"
+    id_prefix: ClassVar[str] = "chatcmpl-"
+
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange)
+        self._flag = exchange.flag
+        self._envelope = Envelope(exchange, id_prefix=self.id_prefix)
+        self._usage = UsagePlacement(exchange, self._make_chunk)
+        self._finishes = Finishes(exchange, self._usage, self._make_chunk)
+        self._choices: dict[int, ChoiceState] = {}
+        self._preamble: list[Event] = []
+
+    def owns(self, event: Event) -> bool:
+        data = event.data
+        return "choices" in data or "usage" in data or self.spec.recognises(data)
+
+    @property
+    def patience(self) -> float | None:
+        if not self._all_finished():
+            return None
+        return SECONDS_AFTER_THE_END if self._usage.is_final else _SECONDS_TO_AWAIT_USAGE
+
+    def reply(self) -> Reply:
+        choices = (choice.message.snapshot(choice.finish) for _, choice in sorted(self._choices.items()))
+        return Reply(tuple(choices), self._usage.counts, self.exchange.server_error)
+
+    def read_event(self, event: Event) -> Repeat | None:
+        chunk = event.data
+        if not self._read_envelope(event):
+            return None
+        if chunk.get("choices") is None:
+            self._flag("choices-not-a-list", event).set(chunk, "choices", [])
+        elif is_object(choice := chunk["choices"]):
+            self._flag("choices-not-a-list", event, "object").set(chunk, "choices", [choice] if choice else [])
+        known = len(self._choices)
+        arrivals = self._read_choices(event, streamed=True)
+        check_schema(self.exchange, event, f"{self.spec.name}#chunk")
+
+        has_output = any(arrival.has_output for arrival in arrivals)
+        finishing = [arrival for arrival in arrivals if arrival.reason]
+        self._read_progress(event, arrivals)
+        terminal = self._split_off_finish(event, arrivals)
+        for choice, _, reason in finishing:
+            self._finishes.finish_arrived(choice, choice.latest, reason or "")
+        finishes = any(arrival.reason != "error" for arrival in finishing)
+        self._usage.read(terminal, has_output=has_output or len(self._choices) > known, finishes=finishes)
+        if has_output and len(arrivals) > 1:  # Holding one choice's finish would hold up another's text.
+            for arrival in finishing:
+                self._finishes.settle(arrival.choice, None)
+        if len(arrivals) == 1 and arrivals[0].choice.reason is None and not chunk.get("usage"):
+            return arrivals[0].choice.message.repeat(arrivals[0].choice.latest.holder)
+        return None
+
+    def read_body(self, event: Event) -> None:
+        self._envelope.check(event, event.data, self.body_kind)
+        arrivals = self._read_choices(event, streamed=False)
+        if not arrivals:
+            self._flag("choices-missing", event).fail()
+            return
+        self._usage.read(event, has_output=False, finishes=True)
+        for choice, _, reason in arrivals:
+            if reason:
+                self._finishes.finish_arrived(choice, choice.latest, reason)
+        self._wind_up(event, "body", before=None)
+        if self.exchange.failure is None:
+            check_schema(self.exchange, event, f"{self.spec.name}#body")
+
+    def read_done(self, event: Event) -> None:
+        if self.ended:
+            self._flag("data-after-done", event).drop()
+            return
+        self.ended = True
+        case = "closed-out" if self._usage.closes_out else "trusted" if self.exchange.policy.trust_done else None
+        unfinished = [choice.index for choice in self._choices.values() if not (choice.reason or choice.elsewhere)]
+        if not self._choices:
+            self._flag("finish-reason-missing", event, "no-choice").fail()
+        elif unfinished and case is None:
+            self._flag("finish-reason-missing", event, "bare", index=unfinished[0]).fail()
+        else:
+            self._wind_up(event, case or "", before=event)
+
+    def close(self, last: Event, how: str) -> bool:
+        if any(choice.reason == "error" for choice in self._choices.values()):
+            return False
+        if not self._all_finished():
+            finished = sum(choice.reason is not None for choice in self._choices.values())
+            wanted = max(self.exchange.request.choices or 1, len(self._choices))
+            case = "choices" if 0 < finished < wanted else "default"
+            self._flag("stream-truncated", last, case, how=how, finished=finished, wanted=wanted).fail()
+            return False
+        self._wind_up(last, "", before=None)
+        fix = self._flag("done-missing", last, how=how)
+        if fix and self.exchange.failure is None:
+            self.exchange.outbox.append(Event.made(DONE))
+        return bool(fix)
+
+    def abandon(self) -> bool:
+        self._release_preamble()
+        self._usage.put_back(before=None)
+        return any([self._finishes.abandon(choice) for choice in self._choices.values()])  # noqa: C419
+
+    def salvage(self, event: Event) -> bool:
+        chunk = as_object(event.data)
+        parts = objects_in(chunk.get("choices"))
+        deltas = [as_object(part.get("delta")) for part in parts]
+        has_delta = any(value for delta in deltas for key, value in delta.items() if key != "error")
+        if not (has_delta or any(part.get("text") for part in parts)):
+            return False
+        for holder in (chunk, *parts, *deltas):
+            holder.pop("error", None)
+        for part in parts:
+            part["finish_reason"] = None
+        event.changed, event.name = True, None
+        self.read_event(event)
+        return True
+
+    def gather(self, events: Iterable[Json]) -> Json:
+        return convert.gather(events, self.body_kind)
+
+    def scatter(self, body: Json) -> list[Event]:
+        chunks = convert.scatter(body, self.chunk_kind, usage_chunk=bool(self.exchange.request.usage))
+        return [Event.made(data) for data in [*chunks, DONE]]
+
+    def _read_envelope(self, event: Event) -> bool:
+        """Return False for a chunk that must wait for the envelope of the next."""
+        chunk = event.data
+        if chunk.get("id") != "" or chunk.get("object") != "":
+            self._envelope.check(event, chunk, self.chunk_kind)
+        elif self._envelope.fields or chunk.get("choices") or chunk.get("usage"):
+            self._fill_envelope(event)
+        else:
+            self._preamble.append(event)
+            self.exchange.outbox.hold(event)
+            return False
+        self._release_preamble()
+        return True
+
+    def _release_preamble(self) -> None:
+        while self._preamble:
+            event = self._preamble.pop(0)
+            self._fill_envelope(event)
+            self.exchange.outbox.release(event)
+
+    def _fill_envelope(self, event: Event) -> None:
+        fix = self._flag("envelope-blank", event)
+        for key, value in self._envelope.supplied(event, self.chunk_kind).items():
+            fix.set(event.data, key, value)
+        if event.data.get("choices") is None:
+            fix.set(event.data, "choices", [])
+
+    def _read_choices(self, event: Event, *, streamed: bool) -> list[_Arrival]:
+        arrivals: list[_Arrival] = []
+        parts = objects_in(event.data.get("choices"))
+        for position, part in enumerate(parts):
+            index = self._read_index(event, part, position if len(parts) > 1 or not streamed else None)
+            spot = Spot(event, part, "finish_reason")
+            choice = self._choices.get(index)
+            if choice is None:
+                self.exchange.policy.limits.enforce("choices", len(self._choices) + 1)
+                message = self.message_class(self.exchange, streamed=streamed)
+                choice = self._choices[index] = ChoiceState(index, message, spot)
+            choice.latest = spot
+            has_output = choice.message.read(event, part)
+            reason = read_finish_reason(self.exchange, spot, streamed=streamed)
+            if reason is None:
+                word = reason_elsewhere(part, as_object(part.get("delta") or part.get("message")), event.data)
+                choice.elsewhere = word or (None if has_output else choice.elsewhere)
+            arrivals.append(_Arrival(choice, has_output, reason))
+        return arrivals
+
+    def _read_index(self, event: Event, part: Json, position: int | None) -> int:
+        """`position` is the choice's place in the list, where that says anything."""
+        index, wanted = part.get("index"), self.exchange.request.choices
+        is_repeat = event.number is None and is_count(index) and index in self._choices
+        if is_count(index) and not is_repeat:
+            if wanted is None or index < wanted:
+                return index
+            if wanted > 1 or position or self._opens_second_choice(index, part):
+                self._flag("choice-unexpected", event, index=index, wanted=wanted)
+                return index
+        fix = self._flag("choice-index-missing" if index is None else "choice-index-wrong", event, index=index)
+        fix.set(part, "index", position or 0)
+        if position is None and (wanted or 1) > 1:
+            fix.refuse()
+        return position or 0
+
+    def _opens_second_choice(self, index: int, part: Json) -> bool:
+        first = self._choices.get(0)
+        has_role = bool(as_object(part.get("delta")).get("role"))
+        return index in self._choices or (first is not None and first.reason is not None and has_role)
+
+    def _read_progress(self, event: Event, arrivals: list[_Arrival]) -> None:
+        for choice, has_output, reason in arrivals:
+            if reason:
+                choice.always_finishes = has_output and choice.reason is not None
+            if has_output:
+                self._finishes.output_arrived(choice, event)
+            elif choice.reason and not choice.went_on and not reason and not event.data.get("usage"):
+                self._flag("chunk-after-finish", event, index=choice.index)
+        if arrivals and len(self._choices) > 1:
+            self._finishes.others_arrived([arrival.choice for arrival in arrivals])
+
+    def _split_off_finish(self, event: Event, arrivals: list[_Arrival]) -> Event:
+        """Give a finish that shares its chunk with output a chunk of its own. Return the chunk that has it."""
+        if len(arrivals) != 1:
+            return event
+        choice, has_output, reason = arrivals[0]
+        if not has_output or reason in (None, "error") or not (fix := self._flag("content-with-finish", event)):
+            return event
+        part = choice.message.blank_part(choice.index) | {"finish_reason": reason}
+        terminal = self._make_chunk(event)
+        terminal.data["choices"] = [part]
+        fix.set_at(choice.latest, None)
+        if event.data.get("usage"):
+            terminal.data["usage"] = event.data["usage"]
+            fix.set(event.data, "usage", None)
+        choice.latest = Spot(terminal, part, "finish_reason")
+        self.exchange.outbox.append(terminal)
+        return terminal
+
+    def _wind_up(self, last: Event, case: str, before: Event | None) -> None:
+        """Settle every choice, supplying any missing finish on the grounds that `case` names."""
+        self._release_preamble()
+        choices = list(self._choices.values())
+        if any(choice.reason == "error" for choice in choices):
+            return
+        for choice in choices:
+            if choice.reason is None:
+                self._finishes.supply(choice, last, case, before)
+            self._finishes.settle(choice, before)
+        wanted = self.exchange.request.choices or 1
+        if len(choices) < wanted:
+            self._flag("choices-too-few", last, count=len(choices), wanted=wanted)
+        terminals = [choice.terminal.event for choice in choices if choice.terminal]
+        finish = next((event for event in reversed(terminals) if event in self.exchange.outbox), None)
+        has_output = any(choice.message.pieces for choice in choices)
+        self._usage.close(last, before, finish=finish, has_output=has_output)
+
+    def _all_finished(self) -> bool:
+        """Final usage vouches for a reply with fewer choices than asked for, or with output after its finish."""
+        choices = self._choices.values()
+        if not choices or any(choice.reason is None for choice in choices):
+            return False
+        has_doubt = any(choice.went_on or choice.always_finishes for choice in choices)
+        is_in_order = len(choices) >= (self.exchange.request.choices or 1) and not has_doubt
+        return is_in_order or self._usage.closes_out
+
+    def _make_chunk(self, near: Event) -> Event:
+        chunk: Json = {**self._envelope.supplied(near, self.chunk_kind), "choices": []}
+        if self.exchange.request.usage:
+            chunk["usage"] = None
+        return Event.made(chunk, number=near.number)

@@ -1,0 +1,214 @@
+"""How each choice ends.
+
+A finish is held until the stream ends or another choice's chunk arrives, because what follows can prove it
+wrong: more output, a second finish, usage at the limit, an error. Then the choice is settled, once.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...checks import CUT_SHORT, Ending, Exchange, Fix, check_calls, check_text
+from ...protocol import Event, Json, Spot, objects_in
+from .message import Message
+from .usage import UsagePlacement
+
+
+@dataclass(eq=False)
+class ChoiceState:
+    index: int
+    message: Message
+    latest: Spot
+    """The `finish_reason` of the choice's latest chunk."""
+    reason: str | None = None
+    terminal: Spot | None = None
+    """The finish that the client is to get, while it can still be changed."""
+    is_delivered: bool = False
+    is_settled: bool = False
+    went_on: bool = False
+    """Output has come since the last finish."""
+    always_finishes: bool = False
+    """Chunks of output carry a finish one after another, so the last is no sign of the end."""
+    elsewhere: str | None = None
+    """A finish reason since the last output, under a key where no client looks."""
+
+    @property
+    def finish(self) -> str | None:
+        return "tool_calls" if self.reason == "function_call" else self.reason
+
+
+class Finishes:
+    def __init__(self, exchange: Exchange, usage: UsagePlacement, make_chunk: Callable[[Event], Event]) -> None:
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._outbox = exchange.outbox
+        self._usage = usage
+        self._make_chunk = make_chunk
+        self._held: list[ChoiceState] = []
+
+    def output_arrived(self, choice: ChoiceState, event: Event) -> None:
+        if choice.reason is None or choice.reason == "error":
+            return
+        choice.went_on = True
+        fix = self._flag("content-after-finish", event, repairable=not choice.is_delivered, said=choice.reason)
+        if choice in self._held:
+            self._withdraw(choice, fix)
+            choice.is_delivered = not fix
+
+    def finish_arrived(self, choice: ChoiceState, spot: Spot, reason: str) -> None:
+        choice.went_on = False
+        if reason == "error":
+            choice.reason = reason
+            return
+        if choice.reason is not None:
+            fix = self._flag("terminal-chunk-repeated", spot.event, first=choice.reason, said=reason)
+            first, reason = choice.reason, _outranking(choice, reason)
+            if choice.is_delivered:
+                fix.set_at(spot, None)
+                if reason in CUT_SHORT and first not in CUT_SHORT:
+                    fix.fail()
+                return
+            if choice.terminal:
+                self._withdraw(choice, fix)
+            fix.set_at(spot, reason)
+        choice.reason = reason
+        choice.message.calls.move_on()
+        self._hold(choice, spot)
+
+    def others_arrived(self, choices: list[ChoiceState]) -> None:
+        for choice in [held for held in self._held if held not in choices]:
+            self.settle(choice, None)
+
+    def supply(self, choice: ChoiceState, event: Event, case: str, before: Event | None) -> None:
+        """Infer the finish that never came."""
+        choice.message.let_go(cut_short=False)
+        inferred = self._ending(choice, event).infer(choice.message.pieces, choice.elsewhere)
+        if inferred is None:
+            return
+        choice.reason = self._word(choice, inferred)
+        facts: Json = {"index": choice.index, "inferred": choice.reason, "word": choice.elsewhere}
+        fix = self._flag("finish-reason-missing", event, "elsewhere" if choice.elsewhere else case, **facts)
+        if fix or case == "body":
+            self._place(choice, fix, before)
+        self.settle(choice, before, is_inferred=True)
+        choice.reason = None
+
+    def settle(self, choice: ChoiceState, before: Event | None, *, is_inferred: bool = False) -> None:
+        """Judge the choice and let its finish go. A chunk that has to be added goes in front of `before`."""
+        if choice.is_settled or choice.finish is None:
+            return
+        choice.is_settled = True
+        message, reason = choice.message, choice.finish
+        message.let_go(cut_short=reason in CUT_SHORT)
+        if reason == "error":
+            return
+        if choice.went_on and not choice.is_delivered:
+            self._place(choice, self._exchange.forced(), before)
+        event = (choice.terminal or choice.latest).event
+        message.calls.check_unnamed(cut_short=reason in CUT_SHORT)
+        if not is_inferred and self._exchange.failure is None:
+            reason = self._judge(choice, event, reason)
+        self._fill_empty_arguments(choice, event, reason)
+        snapshot = message.snapshot(reason)
+        check_calls(self._exchange, event, snapshot, reason)
+        check_text(self._exchange, event, snapshot, reason)
+        if choice in self._held:
+            self._held.remove(choice)
+            self._outbox.release(event)
+        choice.is_delivered = True
+
+    def abandon(self, choice: ChoiceState) -> bool:
+        choice.message.let_go(cut_short=True)
+        spot = choice.terminal
+        if spot is None or spot.event not in self._outbox or spot.value is None:
+            return False
+        self._exchange.forced().set_at(spot, None)
+        return True
+
+    def _judge(self, choice: ChoiceState, event: Event, said: str) -> str:
+        def restate(fix: Fix, reason: str) -> None:
+            if choice.terminal:
+                fix.set_at(choice.terminal, self._word(choice, reason))
+            elif reason in CUT_SHORT:
+                fix.fail()
+
+        cutter, ending = choice.message.cutter, self._ending(choice, event)
+        if cutter and cutter.fix and not ending.calls:
+            restate(cutter.fix, "stop")
+            return "stop"
+        if said == "length":
+            ending.check_length()
+        elif said == "tool_calls" and ending.calls and choice.reason != (word := self._word(choice, said)):
+            restate(self._flag("finish-reason-alias", event, said=choice.reason, expected=word), said)
+        return ending.judge(said, restate)
+
+    def _fill_empty_arguments(self, choice: ChoiceState, event: Event, reason: str) -> None:
+        """Give `{}` to each finished call that has no arguments and needs none."""
+        calls = choice.message.calls
+        for call in calls.named[:-1] if reason in CUT_SHORT else calls.named:
+            if call.is_free_form or not call.arguments.is_empty:
+                continue
+            tool = (self._exchange.request.tools or {}).get(call.name)
+            can_fill = tool is not None and not tool.requires_arguments and choice.terminal is not None
+            fix = self._flag("tool-arguments-empty", call.opener.event, repairable=can_fill, name=call.name)
+            if not fix:
+                continue
+            call.arguments.take_as_it_is("{}")
+            if call.opener.event is event:
+                fix.set_at(call.opener.text_spot, "{}")
+                continue
+            piece = {"arguments": "{}"}
+            entry = {"index": call.index, "function": piece}
+            part = choice.message.blank_part(choice.index)
+            part["delta"] = {"function_call": piece} if calls.is_legacy else {"tool_calls": [entry]}
+            self._add_chunk(event, part, before=event)
+
+    def _place(self, choice: ChoiceState, fix: Fix, before: Event | None) -> None:
+        """Put the choice's finish on its latest chunk if that is still here and free of output, or on a new one."""
+        spot = choice.latest
+        if spot.event.number is None or spot.event is self._usage.held:
+            fix.set_at(spot, choice.reason)
+        else:
+            part = choice.message.blank_part(choice.index) | {"finish_reason": choice.reason}
+            near, usage = before or spot.event, self._usage.held
+            before = usage if usage and not objects_in(usage.data.get("choices")) else before
+            spot = Spot(self._add_chunk(near, part, before), part, "finish_reason")
+        self._hold(choice, spot)
+
+    def _add_chunk(self, near: Event, part: Json, before: Event | None) -> Event:
+        chunk = self._make_chunk(near)
+        chunk.data["choices"] = [part]
+        self._outbox.insert(chunk, before)
+        return chunk
+
+    def _hold(self, choice: ChoiceState, spot: Spot) -> None:
+        choice.terminal = spot
+        self._held.append(choice)
+        self._outbox.hold(spot.event)
+
+    def _withdraw(self, choice: ChoiceState, fix: Fix) -> None:
+        spot = choice.terminal
+        assert spot is not None
+        fix.set_at(spot, None)
+        if fix and not spot.event.raw and not spot.event.data.get("usage"):
+            spot.event.drop()
+        choice.terminal = None
+        self._held.remove(choice)
+        self._outbox.release(spot.event)
+
+    def _ending(self, choice: ChoiceState, event: Event) -> Ending:
+        calls = choice.message.calls.snapshot()
+        return Ending(self._exchange, event, calls, self._usage.counts, {}, self._usage.is_final)
+
+    @staticmethod
+    def _word(choice: ChoiceState, reason: str) -> str:
+        return "function_call" if reason == "tool_calls" and choice.message.calls.is_legacy else reason
+
+
+def _outranking(choice: ChoiceState, second: str) -> str:
+    first = choice.reason or second
+    if second in CUT_SHORT or first in CUT_SHORT:
+        return second if second in CUT_SHORT else first
+    if "stop" not in (first, second):
+        return second
+    other = first if second == "stop" else second
+    return other if choice.message.calls.named else "stop"

@@ -1,0 +1,181 @@
+"""What one choice says: its role, text, reasoning and calls, from a `message` or from many a `delta`."""
+
+from copy import deepcopy
+from functools import partial
+
+from ...checks import Arguments, Cutter, Exchange, Repeat
+from ...protocol import Choice, Event, Json, Spot, as_object, as_text, is_array, is_object, objects_in
+from .logprobs import read_logprobs
+from .tool_calls import ToolCalls
+
+_TEXT_KEYS = ("content", "reasoning_content", "reasoning", "refusal")
+_OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
+
+
+class Message:
+    def __init__(self, exchange: Exchange, *, streamed: bool) -> None:
+        self.calls = ToolCalls(exchange, streamed=streamed)
+        self.cutter = Cutter.if_wanted(exchange)
+        self.pieces = 0
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._key = "delta" if streamed else "message"
+        self._texts: dict[str, list[str]] = {key: [] for key in _TEXT_KEYS}
+        self._logprobs = 0
+        self._has_role = False
+        self._role_was_supplied = False
+
+    @staticmethod
+    def blank_part(index: int) -> Json:
+        return {"index": index, "delta": {}, "logprobs": None, "finish_reason": None}
+
+    def snapshot(self, finish: str | None) -> Choice:
+        text, reasoning_content, reasoning, refusal = ("".join(self._texts[key]) for key in _TEXT_KEYS)
+        text = self.cutter.text if self.cutter else text
+        return Choice(text, reasoning_content or reasoning, refusal, self.calls.snapshot(), finish, self._logprobs)
+
+    def read(self, event: Event, part: Json) -> bool:
+        """Read one element of `choices`. Return whether it holds any output."""
+        delta = part.get(self._key)
+        if delta is None:
+            delta = self._supply(event, part)
+        if not is_object(delta):
+            return False
+        if "role" in delta or not self._has_role:
+            self._check_role(event, delta)
+        if "tool_calls" in part or (self._key == "delta" and "message" in part):
+            self._fetch_misplaced(event, part, delta)
+        if isinstance(delta.get("content"), (list, dict)):
+            self._flatten(event, delta)
+        has_output = self._read_texts(event, delta) or bool(delta.get("audio"))
+        if "tool_calls" in delta or "function_call" in delta:
+            has_output |= self.calls.read(event, delta)
+        if is_object(part.get("logprobs")):
+            self._logprobs += read_logprobs(self._exchange, event, part["logprobs"])
+        self.pieces += has_output
+        return has_output
+
+    def repeat(self, part: Json) -> Repeat | None:
+        """How to take more like `part`, which broke no rule, if all it does is add one piece of text."""
+        delta = as_object(part.get("delta"))
+        filled = [key for key, value in delta.items() if value and key in _OUTPUT_KEYS]
+        if len(filled) != 1 or part.get("logprobs") or self.cutter:
+            return None
+        key, call = filled[0], self.calls.steady_call
+        if key in _TEXT_KEYS and isinstance(delta[key], str):
+            return Repeat(key, partial(self._take_text, key))
+        entries = objects_in(delta[key]) if key == "tool_calls" else []
+        function = as_object(entries[0].get("function")) if len(entries) == 1 else {}
+        if call and not call.is_free_form and list(function) == ["arguments"] and function["arguments"]:
+            return Repeat("arguments", partial(self._take_arguments, call.arguments))
+        return None
+
+    def let_go(self, *, cut_short: bool) -> None:
+        self.calls.let_go(cut_short=cut_short)
+        if self.cutter:
+            self.cutter.let_go()
+
+    def _take_text(self, key: str, text: str) -> bool:
+        self._texts[key].append(text)
+        self.pieces += 1
+        return True
+
+    def _take_arguments(self, arguments: Arguments, text: str) -> bool:
+        is_taken = arguments.take_plain(text)
+        self.pieces += is_taken
+        return is_taken
+
+    def _supply(self, event: Event, part: Json) -> Json:
+        """The server may have put the output under another dialect's or mode's key."""
+        other = part.get("message" if self._key == "delta" else "delta")
+        if is_object(other) and not self.pieces:  # Later on, it is a summary of what has been sent.
+            delta = dict(other)
+        else:
+            delta = {"content": part["text"]} if as_text(part.get("text")) else {}
+        fix = self._flag("delta-missing", event, key=self._key)
+        fix.set(part, self._key, delta)
+        if not delta and self._key == "message":
+            fix.fail()
+        if not self._has_role:
+            delta.setdefault("role", "assistant")
+        return delta
+
+    def _fetch_misplaced(self, event: Event, part: Json, delta: Json) -> None:
+        """Some servers sum a reply up in its last chunk. That matters only if the deltas never held it."""
+        summary = as_object(part.get("message")) if self._key == "delta" and part.get("finish_reason") else {}
+        has_calls = self.calls.named or any(entry.get("function") for entry in objects_in(delta.get("tool_calls")))
+        for place, holder, key, has_come in (
+            ("the choice", part, "tool_calls", has_calls),
+            ('"message"', summary, "tool_calls", has_calls),
+            ('"message"', summary, "content", self._texts["content"] or delta.get("content")),
+        ):
+            if holder.get(key) and not has_come:
+                fix = self._flag("output-misplaced", event, key=key, place=place, expected=self._key)
+                fix.set(delta, key, deepcopy(holder[key]))
+                # The Node SDK takes a chunk's "message" for the reply so far, and then adds the delta to it.
+                fix.remove(holder, key)
+                if holder is summary and not any(value for name, value in summary.items() if name != "role"):
+                    fix.remove(part, "message")
+
+    def _check_role(self, event: Event, delta: Json) -> None:
+        role = delta.get("role")
+        if not self._has_role:
+            self._has_role = True
+            if role != "assistant":
+                self._role_was_supplied = not role
+                self._flag("role-invalid" if role else "role-missing", event, role=role).set(delta, "role", "assistant")
+        elif role is not None:
+            rule = "role-repeated" if role == "assistant" else "role-invalid"
+            if self._role_was_supplied and role in ("", "assistant"):
+                rule = "role-missing"
+            self._flag(rule, event, role=role).remove(delta, "role")
+
+    def _flatten(self, event: Event, delta: Json) -> None:
+        text, reasoning, others = "", as_text(delta.get("reasoning_content")), list[object]()
+        for item in delta["content"] if is_array(delta["content"]) else [delta["content"]]:
+            kind = as_object(item).get("type", "text")
+            if isinstance(item, str) or kind in ("text", "output_text"):
+                text += _text_in(item)
+            elif kind in ("thinking", "reasoning"):
+                reasoning += _text_in(item.get(kind) or item)
+            else:
+                others.append(item)
+        fix = self._flag("content-not-a-string", event)
+        fix.set(delta, "content", text)
+        if reasoning:
+            fix.set(delta, "reasoning_content", reasoning)
+        if others:
+            fix.set(delta, "content_parts", others)
+
+    def _read_texts(self, event: Event, delta: Json) -> bool:
+        has_text = False
+        for key in _TEXT_KEYS:
+            text = delta.get(key)
+            if text and isinstance(text, str):
+                self._texts[key].append(text)
+                has_text = True
+        if not has_text:
+            return False
+        self.calls.move_on(for_text=True)
+        if self.cutter and as_text(delta.get("content")):
+            self.cutter.add(Spot(event, delta, "content"))
+        if delta.get("reasoning") or delta.get("reasoning_content"):
+            self._check_reasoning_keys(event, delta)
+        return True
+
+    def _check_reasoning_keys(self, event: Event, delta: Json) -> None:
+        short, long = as_text(delta.get("reasoning")), as_text(delta.get("reasoning_content"))
+        if short and long:
+            if short != long:
+                self._flag("reasoning-fields-differ", event, short=short, long=long)
+        # Neither key is OpenAI's. The older and commoner one is only worth a finding to someone who wants both.
+        elif short or (long and self._exchange.will_repair("reasoning-field-single")):
+            has, lacks = ("reasoning", "reasoning_content") if short else ("reasoning_content", "reasoning")
+            if fix := self._flag("reasoning-field-single", event, key=has, lacks=lacks):
+                fix.set(delta, lacks, short or long)
+
+
+def _text_in(item: object) -> str:
+    if is_array(item):
+        return "".join(as_text(part) or as_text(as_object(part).get("text")) for part in item)
+    return as_text(item) or as_text(as_object(item).get("text"))

@@ -1,0 +1,247 @@
+"""The tool calls of one choice: their indexes, ids, types and names."""
+
+from ...checks import Exchange, declared_name
+from ...protocol import ABSENT, Call, Event, Json, Spot, is_array, is_object
+from .call import Entry, OpenCall
+from .call_routing import Router
+
+
+class ToolCalls:
+    def __init__(self, exchange: Exchange, *, streamed: bool) -> None:
+        self.named: list[OpenCall] = []
+        self.is_legacy = False
+        """The calls reach the client as `function_call`."""
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._streamed = streamed
+        self._router = Router(exchange)
+        self._unnamed: list[OpenCall] = []
+        self._unsettled: list[OpenCall] = []
+        self._ids: set[str] = set()
+        self._current: OpenCall | None = None
+        self._index_rule = "tool-index-gap"
+
+    def snapshot(self) -> tuple[Call, ...]:
+        return tuple(call.snapshot() for call in self.named)
+
+    @property
+    def steady_call(self) -> OpenCall | None:
+        """The call being written, while nothing about any call is in doubt."""
+        return None if self._unsettled or self._unnamed or self._router.went_by_text else self._current
+
+    def read(self, event: Event, delta: Json) -> bool:
+        """Return whether `delta` holds anything of a call."""
+        if is_object(delta.get("function_call")) and not delta.get("tool_calls"):
+            return self._read_legacy(event, delta)
+        entries = delta.get("tool_calls")
+        if is_object(entries):
+            entries = [entries]
+            self._flag("tool-calls-not-a-list", event).set(delta, "tool_calls", entries)
+        if not is_array(entries):
+            return False
+        if not entries:
+            self._flag("tool-calls-empty-list", event).remove(delta, "tool_calls")
+            return False
+        if self._exchange.request.legacy_functions and not self.named:
+            self._flag("tool-call-form-wrong", event, "modern", repairable=False)
+        seen: dict[OpenCall, Entry] = {}
+        kept = [fields for fields in entries if not is_object(fields) or self._read_entry(event, fields, seen)]
+        if len(kept) < len(entries):
+            event.edit(delta, "tool_calls", kept or ABSENT)
+        return bool(seen or self._unnamed)
+
+    def move_on(self, *, to: OpenCall | None = None, for_text: bool = False) -> None:
+        """Something else has arrived. Let go of what that settles, and of everything if it is text."""
+        for call in self._unsettled:
+            if call is to:
+                continue
+            if for_text or self._may_be_whole(call.name):
+                self._settle_name(call)
+            if call.arguments.is_in_doubt and (for_text or call.arguments.is_complete):
+                call.arguments.let_go()
+        self._unsettled = [call for call in self._unsettled if call.name_is_held or call.arguments.is_in_doubt]
+
+    def let_go(self, *, cut_short: bool) -> None:
+        for call in self._unsettled:
+            self._settle_name(call)
+            call.arguments.let_go(cut_short=cut_short and call is self._current)
+        self._unsettled.clear()
+
+    def check_unnamed(self, *, cut_short: bool) -> None:
+        for call in self._unnamed:
+            if any(entry.text for entry in call.nameless) and not cut_short:
+                self._flag("tool-name-missing", call.opener.event).fail()
+            else:
+                self._flag("tool-call-empty", call.opener.event)
+        self._unnamed.clear()
+
+    def _read_legacy(self, event: Event, delta: Json) -> bool:
+        fields: Json = {"index": 0, "function": delta["function_call"]}
+        if not any(delta["function_call"].values()):
+            return False
+        if not self.named:
+            fields |= {"id": self._exchange.make_id(event), "type": "function"}
+        self.is_legacy = True
+        if self._exchange.request.legacy_functions is False and (fix := self._flag("tool-call-form-wrong", event)):
+            self.is_legacy = False
+            fix.set(delta, "tool_calls", [fields])
+            fix.remove(delta, "function_call")
+        if not self._read_entry(event, fields, {}):
+            event.edit(delta, "function_call" if self.is_legacy else "tool_calls", ABSENT)
+        return True
+
+    def _read_entry(self, event: Event, fields: Json, seen: dict[OpenCall, Entry]) -> bool:
+        """Return whether the entry is to stay in its event."""
+        entry = Entry(self._exchange, event, fields)
+        call = self._router.find(entry) if self._streamed else None
+        if call is None:
+            if not (entry.id or entry.name or entry.text):
+                return not self._flag("tool-call-empty", event)
+            call = OpenCall(self._exchange, entry)
+            if self._router.add(call):
+                self._index_rule = "tool-index-reused"
+        if call.name:
+            self._continue(call, entry)
+        elif entry.name:
+            self._open(call, entry)
+        else:
+            return self._await_name(call, entry)
+
+        self._read_arguments(call, entry)
+        if call not in seen:
+            seen[call] = entry
+            return True
+        return not self._merge(call, seen[call], entry)
+
+    def _await_name(self, call: OpenCall, entry: Entry) -> bool:
+        if not call.nameless:
+            self._unnamed.append(call)
+        call.nameless.append(entry)
+        return not all(map(self._exchange.will_repair, ("tool-name-late", "tool-name-missing")))
+
+    def _open(self, call: OpenCall, entry: Entry) -> None:
+        event, fields = entry.event, entry.fields
+        if call.nameless:
+            self._bring_forward(call, entry)
+        call.opener, call.index, call.name = entry, len(self.named), entry.name
+        self.named.append(call)
+        if self._streamed:
+            self._check_index(call, entry)
+        elif not isinstance(entry.payload.get(entry.text_key), str):
+            event.edit(entry.payload, entry.text_key, entry.text, visible=False)
+
+        call.id = call.sent_id or entry.id
+        if not call.id or call.id in self._ids:
+            fix = self._flag("tool-id-duplicate" if call.id else "tool-id-missing", event, id=call.id)
+            call.id = self._exchange.make_id(event, f"{call.index} {call.name} {len(self._ids)}")
+            fix.set(fields, "id", call.id)
+        self._ids.add(call.id)
+        if fields.get("type") != entry.kind:
+            self._flag("tool-type-missing", event, expected=entry.kind).set(fields, "type", entry.kind)
+
+        self._clean_name(call)
+        if self._streamed and self._may_grow(call.name, entry):
+            call.name_is_held = True
+            self._exchange.outbox.hold(event)
+
+    def _bring_forward(self, call: OpenCall, entry: Entry) -> None:
+        """Make the entry that has the name say all that the nameless ones did."""
+        fix = self._flag("tool-name-late", entry.event)
+        text = "".join(earlier.text for earlier in [*call.nameless, entry])
+        for earlier in call.nameless:
+            for source, target in ((earlier.fields, entry.fields), (earlier.payload, entry.payload)):
+                for key, value in source.items():
+                    if value and key not in (entry.kind, "index") and (key == "id" or not target.get(key)):
+                        fix.set(target, key, call.sent_id or value if key == "id" else value)
+        fix.set(entry.payload, entry.text_key, text)
+        call.nameless.clear()
+        self._unnamed.remove(call)
+
+    def _continue(self, call: OpenCall, entry: Entry) -> None:
+        event, fields = entry.event, entry.fields
+        self._check_index(call, entry)
+        if fields.get("id"):
+            rule = "tool-id-repeated" if fields["id"] == call.sent_id else "tool-id-changed"
+            self._flag(rule, event, id=fields["id"], first=call.sent_id).remove(fields, "id")
+        blanks = [
+            (fields, "id", ""),
+            (entry.payload, "name", ""),
+            (fields, "type", ""),
+            (fields, "type", None),
+        ]
+        for holder, key, blank in blanks:
+            if holder.get(key, ABSENT) == blank:
+                self._flag("tool-field-blank", event, key=key, value=blank).remove(holder, key)
+        if entry.name:
+            self._continue_name(call, entry)
+        if call.name_is_held and not self._may_grow(call.name, entry):
+            self._settle_name(call)
+
+    def _continue_name(self, call: OpenCall, entry: Entry) -> None:
+        joined = call.name + entry.name
+        if entry.name == call.name and not (call.name_is_held and self._router.could_be_a_name(joined)):
+            fix = self._flag("tool-name-repeated", entry.event, name=entry.name)
+        elif call.name_is_held:
+            fix = self._flag("tool-name-split", entry.event, first=call.name, name=entry.name)
+            is_growing = entry.name.startswith(call.name) and not self._router.could_be_a_name(joined)
+            call.name = entry.name if is_growing else joined
+            fix.set_at(Spot(call.opener.event, call.opener.payload, "name"), call.name)
+        else:
+            fix = self._flag("tool-name-changed", entry.event, first=call.name, name=entry.name)
+            fix.fail()
+        fix.remove(entry.payload, "name")
+
+    def _check_index(self, call: OpenCall, entry: Entry) -> None:
+        if entry.index == call.index:
+            return
+        if entry.index is None:
+            rule = "tool-index-missing"
+        else:
+            rule = self._index_rule if call.sent_index in (entry.index, None) else "tool-index-changed"
+        fix = self._flag(rule, entry.event, index=entry.index, expected=call.index)
+        fix.set(entry.fields, "index", call.index)
+
+    def _read_arguments(self, call: OpenCall, entry: Entry) -> None:
+        if call is not self._current:
+            if entry is not call.opener and entry.text:
+                self._flag("tool-calls-interleaved", entry.event, index=call.index)
+            self.move_on(to=call)
+            self._current = call
+        if call.is_free_form:
+            call.arguments.take_as_it_is(entry.text)
+        elif entry.text:
+            call.arguments.add(entry.text_spot)
+        is_unsettled = call.name_is_held or call.arguments.is_in_doubt
+        if is_unsettled != (call in self._unsettled):
+            (self._unsettled.append if is_unsettled else self._unsettled.remove)(call)
+
+    def _merge(self, call: OpenCall, first: Entry, second: Entry) -> bool:
+        """Join two entries for one call in one event. Return whether the second is now spent."""
+        is_plain = not call.arguments.is_in_doubt and len(second.payload) <= 1 and bool(first.payload)
+        is_plain = is_plain and second.fields.keys() <= {"index", "type", "id", second.kind}
+        fix = self._flag("tool-entries-split", second.event, repairable=is_plain, index=call.index)
+        if fix:
+            fix.set_at(first.text_spot, first.text + second.text)
+        return bool(fix)
+
+    def _may_be_whole(self, name: str) -> bool:
+        tools = self._exchange.request.tools
+        return tools is None or name in tools
+
+    def _may_grow(self, name: str, latest: Entry) -> bool:
+        """Whether more of the name could yet come. Arguments end a name that makes sense as it is."""
+        tools = self._exchange.request.tools
+        if latest.text and self._may_be_whole(name):
+            return False
+        return tools is None or any(other != name and other.startswith(name) for other in tools)
+
+    def _settle_name(self, call: OpenCall) -> None:
+        if call.name_is_held:
+            call.name_is_held = False
+            self._exchange.outbox.release(call.opener.event)
+
+    def _clean_name(self, call: OpenCall) -> None:
+        if clean := declared_name(self._exchange.request, call.name):
+            if fix := self._flag("tool-name-polluted", call.opener.event, name=call.name, clean=clean):
+                call.name = clean
+                fix.set(call.opener.payload, "name", clean)

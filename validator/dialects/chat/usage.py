@@ -1,0 +1,94 @@
+"""Where a stream puts its usage: once, in a chunk of its own after the last finish, and only if asked."""
+
+from collections.abc import Callable
+
+from ...checks import Exchange, Fix, UsageKeys, check_final_usage, read_usage
+from ...protocol import Event, Json, Spot, Usage, is_object, objects_in
+
+KEYS = UsageKeys("prompt_tokens", "completion_tokens", "total_tokens")
+
+_BARE_CHUNK = frozenset({"id", "object", "created", "model", "choices", "usage", "system_fingerprint"})
+
+
+class UsagePlacement:
+    def __init__(self, exchange: Exchange, make_chunk: Callable[[Event], Event]) -> None:
+        self.counts: Usage | None = None
+        self.is_final = False
+        self.closes_out = False
+        """Usage came for the first time after the last output: the server believed that it was done."""
+        self.held: Event | None = None
+        """The event with the latest usage, while that may still be in the right place."""
+        self._exchange = exchange
+        self._make_chunk = make_chunk
+        self._latest: Event | None = None
+        self._taken_out: Json | None = None
+
+    def read(self, event: Event, *, has_output: bool, finishes: bool) -> None:
+        if has_output:
+            self.is_final = self.closes_out = False
+        if self.held and (has_output or (finishes and not self.held.data.get("choices"))):
+            self._take_out(self._exchange.flag("usage-early", self.held), self.held)
+        if not is_object(event.data.get("usage")):
+            return
+        counts = read_usage(self._exchange, Spot(event, event.data, "usage"), KEYS)
+        if counts is None:
+            return
+        self.closes_out = self.closes_out or (self.counts is None and not has_output)
+        self.counts, self._latest = counts, event
+        self.is_final = finishes or not has_output
+        if self._exchange.request.running_usage or event.number is None:
+            return
+        if self.held:
+            self._take_out(self._exchange.flag("usage-repeated", event), self.held)
+        if self.is_final:
+            self.held, self._taken_out = event, None
+            self._exchange.outbox.hold(event)
+        else:
+            self._take_out(self._exchange.flag("usage-early", event), event)
+
+    def close(self, last: Event, before: Event | None, *, finish: Event | None, has_output: bool) -> None:
+        """Put the usage in its place. `finish` is the last terminal chunk, if it can still be changed."""
+        exchange = self._exchange
+        if self.counts is None or self._latest is None:
+            if last.number is None:
+                exchange.flag("body-usage-missing", last)
+            elif exchange.request.usage and before is not None:
+                exchange.flag("usage-missing", last)
+            return
+        check_final_usage(exchange, self._latest, self.counts, has_output=has_output)
+        if last.number is not None and exchange.request.stream and not exchange.request.usage:
+            if fix := exchange.flag("usage-unasked", self._latest):
+                if self.held:
+                    self._take_out(fix, self.held)
+                self._taken_out = None
+        elif self.held and exchange.request.usage and objects_in(self.held.data.get("choices")):
+            self._take_out(exchange.flag("usage-misplaced", self.held), self.held)
+        # A client that did not ask for usage may not expect a chunk without choices.
+        self.put_back(before, onto=finish if exchange.request.usage is False else None)
+
+    def put_back(self, before: Event | None, onto: Event | None = None) -> None:
+        if self.held:
+            self._exchange.outbox.release(self.held)
+            self.held = None
+        if self._taken_out is None or self._latest is None:
+            return
+        if onto is None:
+            onto = self._make_chunk(self._latest)
+            self._exchange.outbox.insert(onto, before)
+        onto.edit(onto.data, "usage", self._taken_out)
+        self._taken_out = None
+
+    def _take_out(self, fix: Fix, event: Event) -> None:
+        chunk = event.data
+        if fix:
+            self._taken_out = chunk["usage"]
+            fix.set_at(Spot(event, chunk, "usage"), None)
+            if chunk.keys() <= _BARE_CHUNK and all(map(_says_nothing, objects_in(chunk.get("choices")))):
+                event.drop()
+        if event is self.held:
+            self._exchange.outbox.release(event)
+            self.held = None
+
+
+def _says_nothing(part: Json) -> bool:
+    return not any(value for key, value in part.items() if key != "index")

@@ -1,0 +1,217 @@
+"""The life cycle of a stream's content blocks: start, deltas, stop, and one block at a time."""
+
+from collections.abc import Callable
+
+from ...checks import Exchange, Fix, Repeat, made_event
+from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
+from .content import EMPTY_FIELDS, Block, Content
+
+_DELTAS = {  # The kind of block that each belongs to, and the key of its text.
+    "text_delta": ("text", "text"),
+    "citations_delta": ("text", ""),
+    "thinking_delta": ("thinking", "thinking"),
+    "signature_delta": ("thinking", ""),
+    "input_json_delta": ("tool_use", "partial_json"),
+}
+_PLAIN_KINDS = ("text", "thinking", "tool_use")
+
+
+class Blocks:
+    def __init__(self, exchange: Exchange, content: Content) -> None:
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._outbox = exchange.outbox
+        self._content = content
+        self._by_sent_index: dict[int, Block] = {}
+        self._open: list[Block] = []
+        self._stopped_by: dict[Block, Fix] = {}
+        """The blocks that a repair has stopped, whose own stop may yet come."""
+        self._doubtful_stop: tuple[Block, Event] | None = None
+        self._deferred: list[Json] = []
+        """Text that was addressed to an open tool block."""
+        self._renumbering: Fix | None = None
+
+    def start(self, event: Event) -> None:
+        self._accept_stop()
+        self._stop_finished(event, self._open_but_unfinished_calls())
+        if self._open:
+            self._flag("blocks-overlap", event, index=self._open[-1].index)
+        self._begin(event, self._content.add(event, as_object(event.data.get("content_block"))))
+
+    def delta(self, event: Event) -> Repeat | None:
+        delta = as_object(event.data.get("delta"))
+        self._mend_delta(event, delta)
+        kind, key = _DELTAS.get(as_text(delta.get("type")), ("", ""))
+        block = self._find(event)
+        if kind == "tool_use":
+            block = self._find_call(event, block)
+        elif kind:
+            self._accept_stop()
+            block = self._find_text(event, block, kind)
+        if block is None:
+            return None
+        self._check_index(event, block)
+        block.is_signed |= bool(delta.get("signature"))
+        text = as_text(delta.get(key))
+        if not text:
+            return None
+        if kind == "tool_use":
+            block.arguments.add(Spot(event, delta, key))
+            return Repeat(key, block.arguments.take_plain)
+        block.pieces.append(text)
+        return Repeat(key, _appender(block))
+
+    def stop(self, event: Event) -> None:
+        block = self._find(event)
+        if block is None or block not in self._open or (self._doubtful_stop and block is self._doubtful_stop[0]):
+            fix = self._stopped_by.pop(block, None) if block else None
+            if self._flag("event-repeated", event, type="content_block_stop") if fix is None else fix:
+                event.drop()
+            return
+        self._accept_stop()
+        self._check_index(event, block)
+        if block.kind == "tool_use" and not block.arguments.is_empty and not block.arguments.is_complete:
+            self._doubtful_stop = block, event
+            self._outbox.hold(event)
+        else:
+            self._end(block, before=None)
+
+    def stop_all(self, before: Event, *, cut_short: bool = False) -> None:
+        self._accept_stop(cut_short=cut_short)
+        for block in self._open:
+            block.arguments.let_go(cut_short=cut_short)
+        self._stop_finished(before, keep=[])
+
+    def abandon(self) -> None:
+        self._accept_stop(cut_short=True)
+        for block in self._open:
+            block.arguments.let_go(cut_short=True)
+
+    def _mend_delta(self, event: Event, delta: Json) -> None:
+        said = delta.get("type")
+        for name, (kind, key) in _DELTAS.items():
+            if key in delta and said in (None, kind, name.removesuffix("_delta")):
+                self._flag("text-type-wrong", event, kind=said, expected=name).set(delta, "type", name)
+        if is_object(arguments := delta.get("partial_json")):
+            self._flag("tool-arguments-not-a-string", event).set(delta, "partial_json", encode(arguments).decode())
+
+    def _find(self, event: Event) -> Block | None:
+        index = event.data.get("index")
+        return self._by_sent_index.get(index) if is_count(index) else self._open[-1] if self._open else None
+
+    def _find_text(self, event: Event, block: Block | None, kind: str) -> Block | None:
+        """Text that has no block of its kind open gets one."""
+        if block in self._open and block and (block.kind == kind or block.kind not in _PLAIN_KINDS):
+            return block
+        if block is None or block not in self._open:
+            fix = self._flag("opening-event-missing", event, missing="content_block_start")
+        else:
+            fix = self._flag("delta-type-wrong", event, type=event.data["delta"]["type"], kind=block.kind)
+        if fix and any(other.kind == "tool_use" for other in self._open):
+            self._deferred.append(event.data["delta"])
+            fix.drop()
+            return None
+        self._stop_finished(event, keep=[], fix=fix)
+        block = self._supply_start(kind, fix, before=event)
+        self._begin(event, block)
+        return block
+
+    def _find_call(self, event: Event, block: Block | None) -> Block | None:
+        if self._doubtful_stop and block in (None, self._doubtful_stop[0]):
+            (block, stop), self._doubtful_stop = self._doubtful_stop, None
+            self._renumbering = self._stopped_by[block] = self._flag("block-stopped-early", event, index=block.index)
+            if self._renumbering:
+                stop.drop()
+            self._outbox.release(stop)
+            self._begin(event, block)
+        elif block is None or block not in self._open or block.kind in ("text", "thinking"):
+            if as_text(event.data["delta"].get("partial_json")):
+                self._flag("tool-name-missing", event).refuse()
+            else:
+                self._flag("delta-type-wrong", event, type="input_json_delta", kind=block and block.kind).drop()
+            return None
+        return block
+
+    def _begin(self, event: Event, block: Block) -> None:
+        if block not in self._open:
+            self._open.append(block)
+        if is_count(index := event.data.get("index")):
+            self._by_sent_index[index] = block
+        self._check_index(event, block)
+
+    def _check_index(self, event: Event, block: Block) -> None:
+        index = event.data.get("index")
+        if not is_count(index) or index != block.index:
+            fix = self._renumbering if is_count(index) else None
+            if fix is None:
+                fix = self._flag(
+                    "index-wrong",
+                    event,
+                    "missing" if index is None else "default",
+                    key="index",
+                    index=index,
+                    expected=block.index,
+                )
+            fix.set_at(Spot(event, event.data, "index"), block.index)
+
+    def _open_but_unfinished_calls(self) -> list[Block]:
+        """Parallel calls may be written side by side, and stopping one would cut it."""
+        return [block for block in self._open if block.kind == "tool_use" and not block.arguments.is_complete]
+
+    def _stop_finished(self, before: Event, keep: list[Block], fix: Fix | None = None) -> None:
+        for block in [block for block in self._open if block not in keep]:
+            cause = self._stopped_by.get(block, fix)
+            if cause is None:
+                cause = self._flag(
+                    "closing-event-missing", before, missing=f"content_block_stop of block {block.index}"
+                )
+            self._stopped_by[block] = cause
+            self._add({"type": "content_block_stop", "index": block.index}, cause, before)
+            self._end(block, before)
+
+    def _accept_stop(self, *, cut_short: bool = False) -> None:
+        if self._doubtful_stop:
+            (block, stop), self._doubtful_stop = self._doubtful_stop, None
+            block.arguments.let_go(cut_short=cut_short)
+            self._end(block, before=self._outbox.after(stop))
+            self._outbox.release(stop)
+
+    def _end(self, block: Block, before: Event | None) -> None:
+        block.arguments.let_go()
+        self._open.remove(block)
+        if self._deferred and not self._open:
+            self._write_deferred(before)
+
+    def _write_deferred(self, before: Event | None) -> None:
+        fix, block = self._exchange.forced(), None
+        for delta in self._deferred:
+            kind, key = _DELTAS[delta["type"]]
+            if block is None or block.kind != kind:
+                if block:
+                    self._add({"type": "content_block_stop", "index": block.index}, fix, before)
+                block = self._supply_start(kind, fix, before)
+            block.pieces.append(as_text(delta.get(key)))
+            self._add({"type": "content_block_delta", "index": block.index, "delta": delta}, fix, before)
+        if block:
+            self._add({"type": "content_block_stop", "index": block.index}, fix, before)
+        self._deferred.clear()
+
+    def _supply_start(self, kind: str, fix: Fix, before: Event | None) -> Block:
+        start: Json = {"type": "content_block_start", "index": len(self._content.blocks)}
+        start["content_block"] = {"type": kind, **EMPTY_FIELDS[kind]}
+        self._renumbering = fix
+        return self._content.add(self._add(start, fix, before), start["content_block"])
+
+    def _add(self, data: Json, fix: Fix, before: Event | None) -> Event:
+        event = made_event(data, before)
+        if fix:
+            self._outbox.insert(event, before)
+        return event
+
+
+def _appender(block: Block) -> Callable[[str], bool]:
+    def take(text: str) -> bool:
+        block.pieces.append(text)
+        return True
+
+    return take

@@ -1,0 +1,89 @@
+"""How a message ends: its stop reason and its usage."""
+
+from ...checks import (
+    CUT_SHORT,
+    Ending,
+    Exchange,
+    Fix,
+    check_calls,
+    check_final_usage,
+    check_text,
+    meaning_of,
+    tells_of_failure,
+)
+from ...protocol import Event, Json, Spot, Usage, as_object, as_text, is_count, is_object
+from .content import Content
+from .spec import MESSAGES
+
+_OWN_WORDS = (*MESSAGES.finish_words.values(), "stop_sequence", "model_context_window_exceeded")
+
+
+class Stop:
+    def __init__(self, exchange: Exchange, content: Content) -> None:
+        self.reason: str | None = None
+        """In Chat's words where it has one. The list of stop reasons is open, so any other stays as it came."""
+        self.usage: Usage | None = None
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._content = content
+
+    def read_reason(self, spot: Spot) -> str | None:
+        said = as_text(spot.value)
+        reason = meaning_of(said)
+        if reason and said not in _OWN_WORDS:
+            word = MESSAGES.finish_words.get(reason, "tool_use")
+            self._flag("finish-reason-alias", spot.event, said=said, expected=word, key=spot.key).set_at(spot, word)
+            return meaning_of(word)
+        if not reason and tells_of_failure(said):
+            fix = self._flag("finish-reason-failure", spot.event, said=said, key=spot.key)
+            fix.set_at(spot, None)
+            fix.fail()
+            return "error"
+        return reason or said or None
+
+    def read_usage(self, event: Event, holder: Json, *required: str) -> None:
+        if not is_object(holder.get("usage")):
+            self._flag("message-usage-missing", event, "object").set(holder, "usage", {})
+        usage = holder["usage"]
+        for key in required:
+            if usage.get(key) is None and (fix := self._flag("message-usage-missing", event, opt_in=True, key=key)):
+                fix.set(usage, key, 0)
+        known = self.usage or Usage()
+        counts = {key: value for key, value in as_object(usage).items() if is_count(value)}
+        if "output_tokens" not in required:
+            counts.pop("output_tokens", None)  # At the start of a stream it is only a placeholder.
+        if counts:
+            self.usage = Usage(counts.get("input_tokens", known.input), counts.get("output_tokens", known.output))
+
+    def infer(self, event: Event, elsewhere: str | None) -> str | None:
+        return self._ending(event).infer(0, elsewhere)
+
+    def settle(self, spot: Spot, *, is_inferred: bool = False) -> None:
+        """Judge the stop reason at `spot`, and the content in its light."""
+        event, reason = spot.event, meaning_of(as_text(spot.value)) or ""
+
+        def restate(fix: Fix, truth: str) -> None:
+            fix.set_at(spot, MESSAGES.word_for(truth))
+            if spot.holder.get("stop_sequence"):
+                fix.set_at(spot._replace(key="stop_sequence"), None)
+
+        ending = self._ending(event)
+        if spot.value == "max_tokens":
+            ending.check_length()
+        elif reason and not is_inferred:
+            reason = ending.judge(reason, restate)
+        if (spot.value == "stop_sequence") != bool(spot.holder.get("stop_sequence")):
+            self._flag("stop-sequence-mismatch", event, said=spot.value, sequence=spot.holder.get("stop_sequence"))
+        choice = self._content.snapshot(reason)
+        check_calls(self._exchange, event, choice, reason)
+        check_text(self._exchange, event, choice, reason, self._content.last_text)
+        if reason not in CUT_SHORT:
+            self._content.check_signatures(event)
+        if self.usage:
+            check_final_usage(self._exchange, event, self.usage, has_output=bool(choice.text or choice.calls))
+
+    def _ending(self, event: Event) -> Ending:
+        limit = self._exchange.request.limit
+        is_spent = limit is not None and self.usage is not None and self.usage.output == limit
+        calls = self._content.snapshot(None, may_be_cut=is_spent).calls
+        return Ending(self._exchange, event, calls, self.usage, MESSAGES.finish_words)

@@ -1,0 +1,211 @@
+"""The state of one Responses reply: `response.created`, output items, and a terminal event with the whole.
+
+The terminal event is the last, so it is never held: all the evidence is in when it arrives.
+"""
+
+from collections.abc import Iterable
+
+from ...checks import Envelope, Exchange, Repeat, check_schema, find_error, made_event, read_type, require
+from ...protocol import Event, Failure, Json, Reply, Spot, as_object, as_text, is_object, objects_in
+from ..base import Dialect
+from .channels import BY_CALL_KIND
+from .convert import scatter
+from .final import Final, choice_of, has_cut_arguments, retype
+from .output import Output
+from .sequence import KEY, Sequence
+from .spec import RESPONSES
+
+_OPENING = ("response.created", "response.queued", "response.in_progress")
+_TERMINAL = ("response.completed", "response.incomplete", "response.done")
+_WRITTEN = ("message", "reasoning", *BY_CALL_KIND)
+_UNFINISHED = ("queued", "in_progress")
+_FAILED = ("failed", "cancelled")
+
+
+class Responses(Dialect):
+    spec = RESPONSES
+
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange)
+        self._flag = exchange.flag
+        self._envelope = Envelope(exchange, id_prefix="resp_", created_key="created_at")
+        self._sequence = Sequence(exchange)
+        self._output = Output(exchange, self._sequence)
+        self._final = Final(exchange, self._sequence, self._output)
+        self._has_started = False
+        self._cut_call: Spot | None = None
+        """The status of a call that is done with half its arguments. Clients run a call as soon as it is done."""
+
+    def owns(self, event: Event) -> bool:
+        if event.number is None:
+            return "output" in event.data or self.spec.recognises(event.data)
+        return bool(as_text(event.data.get("type")) or event.name)
+
+    def reply(self) -> Reply:
+        items = [item.fields if item.is_done else item.as_told("in_progress") for item in self._output.items]
+        choices = (choice_of(items, self._final.finish),) if self._has_started else ()
+        return Reply(choices, self._final.usage, self.exchange.server_error)
+
+    def read_body(self, event: Event) -> None:
+        response = event.data
+        self._has_started = True
+        if failure := _failure_of(response):
+            self.exchange.server_error = failure.message
+            self._flag("reply-failed", event, message=failure.message).fail(failure)
+            return
+        self._read_response(event, response)
+        if response.get("status") in _UNFINISHED and self.exchange.request.body.get(
+            "background", not self.exchange.request.body
+        ):
+            return
+        self._read_status(event, response, None)
+        for fields in objects_in(response["output"]):
+            self._output.add(event, fields).is_done = True
+        self._final.judge(event, response, [])
+        check_schema(self.exchange, event, "responses#response")
+
+    def read_event(self, event: Event) -> Repeat | None:
+        kind, repeat = read_type(self.exchange, event), None
+        self._sequence.check(event)
+        cut_call, self._cut_call = self._cut_call, None
+        if kind in _OPENING or kind in _TERMINAL:
+            self._read_life_cycle(event, kind, [cut_call] if cut_call else [])
+        elif kind.startswith("response."):
+            self._ensure_started(event, None)
+            repeat = self._output.read(event, kind)
+        if cut_call:
+            self.exchange.outbox.release(cut_call.event)
+        if event.is_dropped:
+            return None
+        if kind == "response.output_item.done" and has_cut_arguments(item := as_object(event.data.get("item"))):
+            self._cut_call = Spot(event, item, "status")
+            self.exchange.outbox.hold(event)
+        if not self._sequence.stamp(event):
+            repeat = None
+        if schema := _schema_of(kind):
+            check_schema(self.exchange, event, f"responses#{schema}")
+        return repeat
+
+    def read_done(self, event: Event) -> None:
+        if not self.ended:  # After the terminal event it is how Open Responses ends.
+            self.ended = True
+            self.close(event, "the server sent [DONE]")
+
+    def close(self, last: Event, how: str) -> bool:
+        self._flag("stream-truncated", last, how=how).fail()
+        return False
+
+    def abandon(self) -> bool:
+        for item in self._output.items:
+            for part in item.parts.values():
+                part.let_go()
+        if self._cut_call is None or self._cut_call.value == "incomplete":
+            return False
+        self.exchange.forced().set_at(self._cut_call, "incomplete")
+        return True
+
+    def gather(self, events: Iterable[Json]) -> Json:
+        return next((event["response"] for event in reversed(list(events)) if event.get("type") in _TERMINAL), Json())
+
+    def scatter(self, body: Json) -> list[Event]:
+        return [made_event(data) for data in scatter(body)]
+
+    def find_error(self, event: Event) -> Failure | None:
+        data = as_object(event.data)
+        if event.number is None and data.get("object") == "response":
+            return None  # A failed response is a proper body.
+        if is_object(data.get("response")) and not data.get("error"):
+            return _failure_of(data["response"], has_failed=data.get("type") == "response.failed")
+        return super().find_error(event)
+
+    def is_standard_error(self, event: Event, *, streamed: bool) -> bool:
+        if not streamed:
+            return super().is_standard_error(event, streamed=False)
+        data = as_object(event.data)
+        message = as_object(data.get("error")).get("message") or data.get("message")
+        return data.get("type") == "response.failed" or (data.get("type") == "error" and bool(as_text(message)))
+
+    def makes_clients_raise(self, event: Event) -> bool:
+        """The documented flat event does not, nor does `response.failed`."""
+        return event.data.get("type") == "error" and is_object(event.data.get("error"))
+
+    def may_follow_error(self, data: Json) -> bool:
+        return data.get("type") == "response.failed"
+
+    def error_event(self, failure: Failure) -> Event:
+        flat = {"type": "error", "message": failure.message, "param": failure.param, "code": failure.code}
+        return made_event(self.spec.error_body(failure) | flat | {KEY: self._sequence.next})
+
+    def _read_life_cycle(self, event: Event, kind: str, earlier_statuses: list[Spot]) -> None:
+        require(self.exchange, event, event.data, {"response": {}})
+        response = as_object(event.data["response"])
+        self._read_response(event, response)
+        if kind == "response.created":
+            if self._has_started:
+                self._flag("event-repeated", event, type=kind).drop()
+            self._has_started = True
+        self._ensure_started(event, response)
+        if kind in _TERMINAL:
+            self.ended = True
+            self._read_status(event, response, kind)
+            self._final.close_items(event, response)
+            self._final.judge(event, response, earlier_statuses)
+            if self.exchange.failure is not None:
+                event.drop()
+
+    def _read_response(self, event: Event, response: Json) -> None:
+        self._envelope.check(event, response, "response")
+        require(self.exchange, event, response, self._required_fields())
+
+    def _read_status(self, event: Event, response: Json, kind: str | None) -> None:
+        """Where the event's type, the status and the details disagree, a claim that it was cut wins."""
+        said = response.get("status")
+        is_cut = "response.incomplete" in (kind, f"response.{said}") or bool(response.get("incomplete_details"))
+        # An earlier item may have been given up for another, but a reply whose last is unfinished was cut.
+        last = objects_in(response.get("output"))[-1:]
+        ends_cut = any(item.get("status") == "incomplete" and item.get("type") in _WRITTEN for item in last)
+        status = "incomplete" if is_cut or ends_cut else "completed"
+        if said != status or kind not in (None, f"response.{status}"):
+            case = "item" if ends_cut and not is_cut else "body" if kind is None else "default"
+            fix = self._flag("terminal-status-wrong", event, case, type=kind, status=said, expected=status)
+            fix.set(response, "status", status)
+            if status == "incomplete" and not response.get("incomplete_details"):
+                # Without a reason, some clients take the reply for a whole one.
+                fix.set(response, "incomplete_details", {"reason": "max_output_tokens"})
+            if kind is not None:
+                retype(event, fix, f"response.{status}")
+            elif said in _UNFINISHED:
+                fix.fail()
+
+    def _ensure_started(self, event: Event, response: Json | None) -> None:
+        if self._has_started:
+            return
+        self._has_started = True
+        known = response or self._envelope.supplied(event, "response") | self._required_fields()
+        opening: Json = {**known, "status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+        fix = self._flag("opening-event-missing", event, missing="response.created")
+        self._sequence.add({"type": "response.created", "response": opening}, fix, event)
+
+    def _required_fields(self) -> Json:
+        """The output, and the settings that a response repeats from its request."""
+        settings: Json = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+        asked = self.exchange.request.body
+        return {"output": list[Json]()} | {
+            key: default if asked.get(key) is None else asked[key] for key, default in settings.items()
+        }
+
+
+def _failure_of(response: Json, *, has_failed: bool = False) -> Failure | None:
+    status = response.get("status")
+    failure = find_error({"error": response.get("error"), "response": response})
+    if failure is None and (has_failed or status in _FAILED):
+        return Failure(f"The response has the status {status or 'failed'}.", siblings={"response": response})
+    return failure
+
+
+def _schema_of(kind: str) -> str | None:
+    if kind in _OPENING or kind in _TERMINAL:
+        return "lifeCycle"
+    if kind.startswith("response.output_item."):
+        return "itemEvent"
+    return "textDelta" if kind.endswith(("text.delta", "refusal.delta", "arguments.delta")) else None

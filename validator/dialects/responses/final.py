@@ -1,0 +1,156 @@
+"""The finished response: its status, its output against what was streamed, and its usage."""
+
+from ...checks import (
+    CUT_SHORT,
+    Ending,
+    Exchange,
+    Fix,
+    UsageKeys,
+    check_calls,
+    check_final_usage,
+    check_text,
+    read_usage,
+)
+from ...protocol import (
+    Call,
+    Choice,
+    Event,
+    Json,
+    Shape,
+    Spot,
+    Usage,
+    as_object,
+    as_text,
+    is_object,
+    objects_in,
+    shape_of,
+)
+from .channels import BY_CALL_KIND
+from .item import Item, texts_in
+from .output import Output
+from .sequence import Sequence
+from .spec import RESPONSES
+
+_USAGE_KEYS = UsageKeys("input_tokens", "output_tokens", "total_tokens")
+
+
+def choice_of(items: list[Json], finish: str | None) -> Choice:
+    def text_of(*part_kinds: str) -> str:
+        texts = (found for item in items for found in texts_in(item) if found[0].part_kind in part_kinds)
+        return "".join(as_text(holder.get(channel.key)) for channel, _, holder in texts)
+
+    calls = (
+        Call(
+            as_text(item.get("call_id")),
+            as_text(item.get("name")),
+            as_text(item.get(channel.key)),
+            channel.key == "input",
+        )
+        for item in items
+        if (channel := BY_CALL_KIND.get(as_text(item.get("type"))))
+    )
+    reasoning = text_of("reasoning_text") or text_of("summary_text")
+    return Choice(text_of("output_text"), reasoning, text_of("refusal"), tuple(calls), finish)
+
+
+def has_cut_arguments(item: Json) -> bool:
+    return item.get("type") == "function_call" and shape_of(as_text(item.get("arguments"))) is Shape.CUT
+
+
+class Final:
+    def __init__(self, exchange: Exchange, sequence: Sequence, output: Output) -> None:
+        self.finish: str | None = None
+        self.usage: Usage | None = None
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._sequence = sequence
+        self._output = output
+
+    def close_items(self, event: Event, response: Json) -> None:
+        """Close what the stream left open, and make the final output list the items that it told of."""
+        listed = objects_in(response["output"])
+        matched = self._match(listed)
+        status = "completed" if response["status"] == "completed" else "incomplete"
+        for item in list(self._output.items):
+            self._close(event, item, matched.get(item), status)
+        for fields in listed:
+            if not any(fields is other for other in matched.values()):
+                item, fix = self._output.supply(event, fields)
+                matched[item] = fields
+                self._close(event, item, fields, status, fix)
+        if self._output.nameless:
+            self._flag("tool-name-missing", event, key="name").fail()
+        whole = [matched.get(item, item.fields) for item in self._output.items]
+        if list(map(id, whole)) != list(map(id, listed)):
+            fix = self._flag("final-output-differs", event, listed=len(listed), streamed=len(whole))
+            fix.set(response, "output", whole)
+
+    def judge(self, event: Event, response: Json, earlier_statuses: list[Spot]) -> None:
+        """`earlier_statuses` are those of finished items, in events that have not yet left."""
+        exchange, items = self._exchange, objects_in(response["output"])
+        self._read_usage(event, response)
+        choice = choice_of(items, None)
+        self.finish = "tool_calls" if choice.calls else "stop"
+        if response["status"] != "completed":
+            is_filtered = as_object(response.get("incomplete_details")).get("reason") == "content_filter"
+            self.finish = "content_filter" if is_filtered else "length"
+
+        def restate(fix: Fix, _reason: str) -> None:
+            fix.set(response, "status", "incomplete")
+            fix.set(response, "incomplete_details", {"reason": "max_output_tokens"})
+            for spot in [
+                *earlier_statuses,
+                *(Spot(event, item, "status") for item in items if has_cut_arguments(item)),
+            ]:
+                fix.set_at(spot, "incomplete")
+            if event.number is not None:
+                retype(event, fix, "response.incomplete")
+
+        reason = Ending(exchange, event, choice.calls, self.usage, RESPONSES.finish_words).judge(self.finish, restate)
+        for item in items if reason not in CUT_SHORT else ():
+            if item.get("type") == "function_call" and item.get("arguments") == "":
+                self._flag("tool-arguments-empty", event, repairable=False, name=item.get("name"))
+        check_calls(exchange, event, choice, reason)
+        # Text that comes before a built-in tool's work, or a request for approval, is no answer yet.
+        answers = items[-1:] if items and items[-1].get("type") == "message" else []
+        check_text(exchange, event, choice, reason if answers else "length", choice_of(answers, None).text)
+        if self.usage:
+            check_final_usage(exchange, event, self.usage, has_output=bool(choice.text))
+
+    def _read_usage(self, event: Event, response: Json) -> None:
+        if is_object(response.get("usage")):
+            self.usage = read_usage(self._exchange, Spot(event, response, "usage"), _USAGE_KEYS)
+        else:
+            self._flag("body-usage-missing", event)
+
+    def _match(self, listed: list[Json]) -> dict[Item, Json]:
+        """Pair the streamed items with the listed ones: by id, and what is left by kind and order."""
+        matched: dict[Item, Json] = {}
+        spare = list(listed)
+        for key in ("id", "type"):
+            for item in [item for item in self._output.items if item not in matched]:
+                wanted = item.id if key == "id" else item.kind
+                place = next((at for at, fields in enumerate(spare) if fields.get(key) == wanted), None)
+                if place is not None:
+                    matched[item] = spare.pop(place)
+        return matched
+
+    def _close(self, event: Event, item: Item, listed: Json | None, status: str, fix: Fix | None = None) -> None:
+        if item.is_done:
+            if listed is not None:
+                item.reconcile(event, listed)
+            return
+        if fix is None:
+            fix = self._flag("closing-event-missing", event, missing="response.output_item.done")
+        for part in item.parts.values():
+            part.settle()
+        item.reconcile(event, item.as_told(status) if listed is None else listed, fix)
+        item.is_done, item.closed_by = True, fix
+        done = {"type": "response.output_item.done", "output_index": item.index, "item": item.fields}
+        self._sequence.add(done, fix, event)
+
+
+def retype(event: Event, fix: Fix, kind: str) -> None:
+    fix.set(event.data, "type", kind)
+    if fix:
+        event.name = kind

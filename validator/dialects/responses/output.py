@@ -1,0 +1,222 @@
+"""The output items of a stream: which item and part each event is about, and that each is opened and closed."""
+
+from ...checks import Exchange, Fix, Repeat, made_event
+from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
+from .channels import BY_CALL_KIND, BY_PART_KIND, BY_PREFIX, PART_PREFIXES, Channel, empty_fields
+from .item import Item, mend_item, mend_part, mend_text_type, texts_in
+from .part import Part
+from .sequence import KEY, Sequence
+
+
+class Output:
+    def __init__(self, exchange: Exchange, sequence: Sequence) -> None:
+        self.items: list[Item] = []
+        self.nameless: list[Event] = []
+        """The events of a call whose name has not come. They wait until a whole picture of it does."""
+        self._exchange = exchange
+        self._flag = exchange.flag
+        self._sequence = sequence
+        self._by_sent_index: dict[int, Item] = {}
+        self._by_sent_id: dict[str, Item] = {}
+        self._call_ids: set[str] = set()
+        self._renumbering: Fix | None = None
+
+    def read(self, event: Event, kind: str) -> Repeat | None:
+        prefix, _, step = kind.rpartition(".")
+        if prefix == "response.output_item" and is_object(event.data.get("item")):
+            (self._read_added if step == "added" else self._read_done)(event, event.data["item"])
+        elif prefix in BY_PREFIX and step in ("delta", "done"):
+            return self._read_text(event, BY_PREFIX[prefix], step)
+        elif prefix in PART_PREFIXES and step in ("added", "done"):
+            self._read_part(event, PART_PREFIXES[prefix], step)
+        elif "output_index" in event.data and (item := self._find(event, event.data.get("item_id"))):
+            self._check_address(event, item, check_id="item_id" in event.data)
+        return None
+
+    def add(self, event: Event, fields: Json) -> Item:
+        """Enter an item, without any event for it."""
+        item = Item(self._exchange, self._sequence, len(self.items), fields)
+        self._by_sent_id[as_text(fields.get("id") or fields.get("call_id"))] = item
+        mend_item(self._exchange, event, fields)
+        item.name(event, self._call_ids)
+        self.items.append(item)
+        return item
+
+    def supply(self, event: Event, whole: Json) -> tuple[Item, Fix]:
+        """Open an item that the server never did, and let the events that waited for it follow."""
+        if any(waiting.data["type"] == "response.output_item.added" for waiting in self.nameless):
+            fix = self._flag("tool-name-late", event)
+        else:
+            fix = self._flag("opening-event-missing", event, missing="response.output_item.added")
+        item = self.add(event, whole)
+        status: Json = {"status": "in_progress"} if "status" in whole else {}
+        item.fields = whole | empty_fields(item.kind) | status if item.kind != "reasoning" else dict(whole)
+        added = {"type": "response.output_item.added", "output_index": item.index, "item": item.fields}
+        self._sequence.add(added, fix, event)
+        self._renumbering = fix
+        self._remember(event, item)
+        if item.kind in BY_CALL_KIND:
+            self._replay_nameless(event, item, fix)
+        return item, fix
+
+    def _find(self, event: Event, sent_id: object, kind: str | None = None) -> Item | None:
+        """By id first, since some servers give every item index 0; by index where the id keeps changing."""
+        index = event.data.get("output_index")
+        by_index = self._by_sent_index.get(index) if is_count(index) else None
+        by_id = self._by_sent_id.get(as_text(sent_id)) if as_text(sent_id) else None
+        candidates = [by_index, by_id] if by_index and by_index.id == sent_id else [by_id, by_index]
+        if by_index is None and self.items and not self.items[-1].is_done and not (sent_id and is_count(index)):
+            candidates.append(self.items[-1])
+        return next((item for item in candidates if item and kind in (None, item.kind)), None)
+
+    def _remember(self, event: Event, item: Item) -> None:
+        if is_count(index := event.data.get("output_index")):
+            self._by_sent_index[index] = item
+
+    def _read_added(self, event: Event, fields: Json) -> None:
+        known = self._by_sent_id.get(as_text(fields.get("id"))) if fields.get("id") else None
+        if known and not known.is_done and known is self._find(event, None):
+            self._flag("event-repeated", event, type="response.output_item.added").drop()
+        elif as_text(fields.get("type")) in BY_CALL_KIND and not fields.get("name"):
+            self._await_name(event, "tool-name-late")
+        else:
+            item = self.add(event, fields)
+            self._remember(event, item)
+            self._check_address(event, item, check_id=False)
+            for channel, _, holder in texts_in(fields):
+                # Some open a call with "{}" or with all its arguments, and then stream them anyway.
+                if as_text(holder.get(channel.key)) and (channel.list_key or fields.get("status") == "completed"):
+                    part = item.add_part(channel)
+                    part.begin_with(holder[channel.key])
+                    part.has_text_done = True
+
+    def _read_done(self, event: Event, fields: Json) -> None:
+        # llama.cpp gives a call no id and no index, and closes all calls at the end.
+        sent_id = fields.get("id") or (None if "output_index" in event.data else fields.get("call_id"))
+        item, fix = self._find(event, sent_id, as_text(fields.get("type")) or None), None
+        if item and item.is_done and (item.closed_by is not None or _says_the_same(fields, item.fields)):
+            self._drop_repeat(event, item.closed_by)
+            return
+        if item is None or item.is_done:
+            item, fix = self.supply(event, fields)
+        item.reconcile(event, fields, fix)
+        item.is_done = True
+        self._check_address(event, item, check_id=False)
+
+    def _read_part(self, event: Event, list_key: str, step: str) -> None:
+        fields = as_object(event.data.get("part"))
+        if list_key == "content" and not self._find(event, event.data.get("item_id"), "reasoning"):
+            mend_text_type(self._exchange, event, fields)
+        channel = BY_PART_KIND.get(as_text(fields.get("type")))
+        item = self._item_for(event, channel) if channel else self._find(event, event.data.get("item_id"))
+        if item is None:
+            return
+        self._check_address(event, item)
+        if channel is None or channel.list_key != list_key:
+            if step == "added":
+                item.take_place(list_key)
+            return
+        mend_part(self._exchange, event, fields)
+        if step == "added":
+            part = item.add_part(channel, event.data.get(channel.index_key))
+            part.is_open = True
+            part.begin_with(as_text(fields.get(channel.key)))
+        else:
+            part = self._part_for(event, item, channel)
+            if not part.is_open and channel.part_prefix:
+                self._drop_repeat(event, part.closed_by)
+                return
+            part.reconcile(Spot(event, fields, channel.key))
+            part.end_text(event)
+            part.is_open = False
+        self._check_index(event, channel.index_key, part.address[channel.index_key])
+
+    def _read_text(self, event: Event, channel: Channel, step: str) -> Repeat | None:
+        item = self._item_for(event, channel)
+        if item is None:
+            return None
+        self._check_address(event, item)
+        part, data = self._part_for(event, item, channel), event.data
+        if channel.list_key:
+            self._check_index(event, channel.index_key, part.address[channel.index_key])
+        key = "delta" if step == "delta" else channel.key
+        if is_object(data.get(key)) and channel.key == "arguments":
+            self._flag("tool-arguments-not-a-string", event).set(data, key, encode(data[key]).decode())
+        if step == "done" and part.closed_by is not None:
+            self._drop_repeat(event, part.closed_by)
+        elif step == "done":
+            part.reconcile(Spot(event, data, key))
+            part.has_text_done = True
+        elif as_text(data.get(key)):
+            if item.is_done:
+                self._flag("delta-after-done", event)
+            part.add(Spot(event, data, key))
+            return Repeat(key, part.take, KEY)
+        return None
+
+    def _item_for(self, event: Event, channel: Channel) -> Item | None:
+        if item := self._find(event, event.data.get("item_id"), channel.item_kind):
+            is_another = item.is_done and event.data.get("item_id") not in (None, item.id)
+            if not is_another:
+                return item
+        if channel.item_kind in BY_CALL_KIND:
+            self._await_name(event, "tool-name-late" if self.nameless else "opening-event-missing")
+            return None
+        sent_id = as_text(event.data.get("item_id"))
+        is_free = sent_id and sent_id not in self._by_sent_id
+        item_id = sent_id if is_free else f"item_{self._exchange.make_id(event)}"
+        opening = {"id": item_id, "type": channel.item_kind, "status": "in_progress"}
+        return self.supply(event, opening | empty_fields(channel.item_kind))[0]
+
+    def _part_for(self, event: Event, item: Item, channel: Channel) -> Part:
+        part = item.find_part(event, channel)
+        if part is None:
+            part = item.add_part(channel, event.data.get(channel.index_key))
+            if channel.part_prefix:
+                part.open(self._flag("opening-event-missing", event, missing=f"{channel.part_prefix}.added"), event)
+        return part
+
+    def _await_name(self, event: Event, rule_id: str) -> None:
+        self.nameless.append(event)
+        if self._exchange.will_repair(rule_id):
+            event.drop()
+
+    def _replay_nameless(self, before: Event, item: Item, fix: Fix) -> None:
+        first = self.nameless[0].data.get("output_index") if self.nameless else None
+        waiting = [event for event in self.nameless if event.data.get("output_index") == first]
+        self.nameless = [event for event in self.nameless if event not in waiting]
+        for event in waiting:
+            if event.data["type"] == "response.output_item.added":
+                continue
+            again = made_event(event.data | item.address, event)
+            self._by_sent_id[item.id] = item
+            if event.is_dropped and fix:
+                self._exchange.outbox.insert(again, before)
+            self.read(again, again.data["type"])
+            if event.is_dropped and fix:
+                self._sequence.stamp(again)
+
+    def _drop_repeat(self, event: Event, closed_by: Fix | None) -> None:
+        """A repair has already closed what this event closes, or else the server has."""
+        if self._flag("event-repeated", event, type=event.data["type"]) if closed_by is None else closed_by:
+            event.drop()
+
+    def _check_address(self, event: Event, item: Item, *, check_id: bool = True) -> None:
+        if check_id:
+            item.check_name(Spot(event, event.data, "item_id"), "id")
+        self._check_index(event, "output_index", item.index)
+
+    def _check_index(self, event: Event, key: str, expected: int) -> None:
+        index = event.data.get(key)
+        if is_count(index) and index == expected:
+            return
+        fix = self._renumbering if is_count(index) and key == "output_index" else None
+        if fix is None:
+            case = "missing" if index is None else "default"
+            fix = self._flag("index-wrong", event, case, key=key, index=index, expected=expected)
+        fix.set_at(Spot(event, event.data, key), expected)
+
+
+def _says_the_same(again: Json, first: Json) -> bool:
+    """Ids may be new on every event, but a second item would have its own text or call id."""
+    return again.get("id") == first.get("id") or again | {"id": None} == first | {"id": None}

@@ -1,0 +1,33 @@
+"""Reads a Responses request."""
+
+from typing import Literal
+
+from ...protocol import Json, ParsedRequest, Tool, as_object, as_text, json_format, objects_in, token_limit
+
+_CLIENT_TOOLS = ("function", "custom")
+
+
+def read_request(body: Json) -> ParsedRequest:
+    tools, choice = objects_in(body.get("tools")), body.get("tool_choice")
+    wanted = as_object(as_object(body.get("text")).get("format"))
+    # A stored prompt or another kind of tool can bring functions that the request does not list.
+    lists_all = "prompt" not in body and all(tool.get("type") in _CLIENT_TOOLS for tool in tools)
+    named = objects_in(as_object(choice).get("tools")) or [as_object(choice)]
+    names = frozenset(as_text(tool.get("name")) for tool in named if tool.get("type") in _CLIENT_TOOLS)
+    mode: Literal["auto", "none", "required"] = "none" if choice == "none" else "auto"
+    if "required" in (choice, as_object(choice).get("mode")) or as_object(choice).get("type") in _CLIENT_TOOLS:
+        mode = "required" if lists_all else "auto"
+    declared = {
+        as_text(tool.get("name")): Tool(as_object(tool.get("parameters")), tool.get("strict") is True) for tool in tools
+    }
+    return ParsedRequest(
+        body=body,
+        stream=bool(body.get("stream")),
+        choices=1,
+        limit=token_limit(body, "max_output_tokens"),
+        tools=declared if lists_all else None,
+        tool_choice=mode,
+        allowed_tools=names or None,
+        parallel_calls=body.get("parallel_tool_calls") is not False,
+        json_format=json_format(wanted.get("type"), wanted),
+    )

@@ -1,0 +1,23 @@
+"""The little of HTTP that a check needs."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+JSON = "application/json"
+EVENT_STREAM = "text/event-stream"
+
+
+class Head(NamedTuple):
+    """A response's status, and its content type where that is not the upstream's own."""
+
+    status: int
+    content_type: str | None = None
+
+
+class End(StrEnum):
+    """How a response's HTTP body ended."""
+
+    CLEAN = "clean"
+    CUT = "cut"
+    OPEN = "open"
+    CLIENT_LEFT = "client-left"

@@ -1,0 +1,73 @@
+"""What a request asked for, in the same terms for every dialect."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from .jsontext import Json, as_object, as_text, encode, is_array, is_count
+
+
+@dataclass(frozen=True)
+class Tool:
+    parameters: Json
+    strict: bool = False
+
+    @property
+    def requires_arguments(self) -> bool:
+        return bool(self.parameters.get("required"))
+
+
+@dataclass(frozen=True)
+class JsonFormat:
+    """The reply's text is to be JSON. `schema` is set only where the request made it binding."""
+
+    schema: Json | None = None
+
+
+@dataclass(frozen=True)
+class ParsedRequest:
+    """None stands for "not known", as when a stream is checked without its request: rules then stay quiet."""
+
+    body: Json = field(default_factory=dict[str, object])
+    stream: bool | None = None
+    choices: int | None = None
+    limit: int | None = None
+    limit_binds_usage: bool = True
+    usage: bool | None = None
+    running_usage: bool = False
+    tools: Mapping[str, Tool] | None = None
+    tool_choice: Literal["auto", "none", "required", "named"] = "auto"
+    allowed_tools: frozenset[str] | None = None
+    parallel_calls: bool = True
+    legacy_functions: bool | None = None
+    stop: tuple[str, ...] = ()
+    logprobs: bool = False
+    json_format: JsonFormat | None = None
+
+    @property
+    def model(self) -> str:
+        return as_text(self.body.get("model"))
+
+    @property
+    def forces_call(self) -> bool:
+        return self.tool_choice in ("required", "named")
+
+    @cached_property
+    def text(self) -> bytes:
+        """The whole request, to search or hash."""
+        return encode(self.body)
+
+
+def token_limit(body: Json, *keys: str) -> int | None:
+    return next((body[key] for key in keys if is_count(body.get(key)) and body[key]), None)
+
+
+def stop_strings(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(as_text, value if is_array(value) else [value])))
+
+
+def json_format(kind: object, declaration: Json) -> JsonFormat | None:
+    if kind == "json_schema" and declaration.get("strict") is True:
+        return JsonFormat(as_object(declaration.get("schema")))
+    return JsonFormat() if kind in ("json_object", "json_schema") else None

@@ -1,0 +1,90 @@
+"""The rules, as specs/rules/ describes them."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from types import MappingProxyType
+
+from ... import specs
+from ..protocol import Json, is_object
+
+FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "checker", "gate")
+
+
+class Level(StrEnum):
+    NOTE = "note"
+    WARNING = "warning"
+    ERROR = "error"
+
+    def reaches(self, threshold: "Level") -> bool:
+        order = list(Level)
+        return order.index(self) >= order.index(threshold)
+
+
+class Safety(StrEnum):
+    SAFE = "safe"
+    OPT_IN = "opt-in"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One fault. `messages` holds a template for each case of it, and `field` is the key that it is about.
+
+    `needs` names what the rule cannot do without: the `request`, or the `whole` reply.
+    """
+
+    id: str
+    family: str
+    level: Level
+    basis: str
+    dialects: tuple[str, ...]
+    needs: tuple[str, ...]
+    summary: str
+    why: str
+    messages: Mapping[str, str]
+    field: str | None
+    repair: str | None
+    safety: Safety
+    explains: tuple[str, ...]
+    example: Json | None
+
+
+@cache
+def rules() -> Mapping[str, Rule]:
+    """Every rule, by id."""
+    return MappingProxyType(
+        {
+            rule_id: _rule(rule_id, family, entry)
+            for family in FAMILIES
+            for rule_id, entry in specs.load(f"rules/{family}.yaml").items()
+        }
+    )
+
+
+def _rule(rule_id: str, family: str, entry: Json) -> Rule:
+    message = entry["message"]
+    return Rule(
+        id=rule_id,
+        family=family,
+        level=Level(entry["level"]),
+        basis=entry["basis"],
+        dialects=tuple(entry.get("dialects", ())),
+        needs=tuple(entry.get("needs", ())),
+        summary=entry["summary"],
+        why=entry["why"],
+        messages=message if is_object(message) else {"default": message},
+        field=entry.get("field"),
+        repair=entry.get("repair"),
+        safety=Safety(entry.get("safety", "safe" if "repair" in entry else "none")),
+        explains=tuple(entry.get("explains", ())),
+        example=entry.get("example"),
+    )
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `known`, with a leading space; empty if none is near."""
+    nearest = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

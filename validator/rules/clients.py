@@ -1,0 +1,157 @@
+"""What real clients do when a rule is broken, as scripts/clients measured it into specs/clients.yaml."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from typing import Any, NamedTuple
+
+from ... import specs
+from ..protocol import Json
+
+MEASUREMENTS = "clients.yaml"
+SERVERS_MESSAGE = "<the server's message>"
+"""Stands for that in a client's words."""
+
+_MET_ONLY_BY = {
+    "sdk-failed": ("openai-python-stream",),
+    "bad-request-accepted": (),
+    "bad-request-as-server-error": (),
+    "unknown-model-accepted": (),
+    "models-list-invalid": (),
+    "models-field-invalid": (),
+}
+"""The gate finds these with requests that other clients do not send."""
+
+
+class Form(StrEnum):
+    """What the client is reading when it meets a fault."""
+
+    STREAM = "stream"
+    CUT = "cut"  # The end of a stream whose connection broke.
+    OPEN = "open"  # The end of a stream that was never closed.
+    BODY = "body"
+    REFUSAL = "refusal"  # A status of 400 or more.
+
+
+class Setting(NamedTuple):
+    """Where a rule fired. One rule can stop a client in one setting and be harmless in another."""
+
+    dialect: str
+    form: Form
+    case: str = "default"
+
+
+class Impact(StrEnum):
+    """The worst comes first: nobody looks into a result that seems right."""
+
+    SILENT = "silent"
+    HANGS = "hangs"
+    RAISES = "raises"
+    FLAGGED = "flagged"
+    SILENT_FINISH = "silent-finish"
+    SILENT_USAGE = "silent-usage"
+    OK = "ok"
+
+
+@dataclass(frozen=True)
+class Client:
+    """One way of using a library. `version` is that of `package`."""
+
+    name: str
+    package: str
+    version: str
+    how: str
+    dialects: tuple[str, ...]
+    reads_bodies: bool
+
+    def reads(self, setting: Setting) -> bool:
+        return setting.dialect in self.dialects and (self.reads_bodies or setting.form is not Form.BODY)
+
+    def can_meet(self, rule_id: str, setting: Setting | None) -> bool:
+        return self.name in _MET_ONLY_BY.get(rule_id, [self.name]) and (setting is None or self.reads(setting))
+
+
+@dataclass(frozen=True)
+class Reaction:
+    """`words` is the client's own error, or else an account of what it got wrong."""
+
+    client: str
+    outcome: Impact
+    words: str | None = None
+
+    def to_json(self) -> Json:
+        return {"client": self.client, "outcome": self.outcome.value, "words": self.words}
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Each distinct reaction to one rule's specimens in one setting, and those that repair mode leaves wrong."""
+
+    setting: Setting
+    reactions: tuple[Reaction, ...]
+    despite_repair: tuple[Reaction, ...]
+
+
+@cache
+def clients() -> Mapping[str, Client]:
+    """Every measured client, by name."""
+    return {
+        name: Client(name, **entry | {"dialects": tuple(entry["dialects"])})
+        for name, entry in _section("clients").items()
+    }
+
+
+@cache
+def measurements(rule_id: str) -> tuple[Measurement, ...]:
+    """The first is in the setting of the rule's own example."""
+    return tuple(
+        Measurement(
+            Setting(entry["dialect"], Form(entry["form"]), entry["case"]),
+            tuple(_reactions(entry["direct"])),
+            tuple(_reactions(entry.get("despite_repair", []))),
+        )
+        for entry in _section(rule_id) or ()
+    )
+
+
+@cache
+def reactions(rule_id: str, setting: Setting | None = None) -> tuple[Reaction, ...]:
+    """Each client's worst reaction in the nearest setting that was measured, or by default in that of the example."""
+    known = measurements(rule_id)
+    nearest = _nearest(known, setting) if setting else known[:1]
+    return worst_of_each([reaction for measurement in nearest for reaction in measurement.reactions])
+
+
+def worst_of_each(seen: Iterable[Reaction]) -> tuple[Reaction, ...]:
+    worst: dict[str, Reaction] = {}
+    for reaction in sorted(seen, key=lambda reaction: list(Impact).index(reaction.outcome)):
+        worst.setdefault(reaction.client, reaction)
+    return tuple(worst.values())
+
+
+def _nearest(known: Iterable[Measurement], setting: Setting) -> list[Measurement]:
+    in_dialect = [measurement for measurement in known if measurement.setting.dialect == setting.dialect]
+    forms = (setting.form, Form.STREAM) if setting.form in (Form.CUT, Form.OPEN) else (setting.form,)
+    for form in forms:
+        if in_form := [measurement for measurement in in_dialect if measurement.setting.form is form]:
+            return [measurement for measurement in in_form if measurement.setting.case == setting.case] or in_form
+    return []
+
+
+def _reactions(groups: list[Json]) -> Iterable[Reaction]:
+    for group in groups:
+        for client in group["clients"]:
+            yield Reaction(client, Impact(group["outcome"]), group.get("words"))
+
+
+def _section(key: str) -> Any:
+    """The value of one top-level key. To parse the whole file would take longer than a small check does."""
+    found = re.search(rf"\n{re.escape(key)}:\n(?:[ -].*\n)+", _text())
+    return specs.parse(found[0])[key] if found else None
+
+
+@cache
+def _text() -> str:
+    return (specs.ROOT / MEASUREMENTS).read_text(encoding="utf-8")

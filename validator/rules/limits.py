@@ -1,0 +1,46 @@
+"""How much of a response is checked before wirelint gives up on it. They bound its memory and time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..protocol import is_array, is_object
+
+
+class LimitExceeded(Exception):
+    """`name` is a field of Limits."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """The first three are sizes in bytes. `calls` also counts content blocks, output items and their parts."""
+
+    event: int = 16 * 2**20
+    body: int = 64 * 2**20
+    stream: int = 2**30
+    nesting: int = 200
+    choices: int = 256
+    calls: int = 4096
+    held: int = 100_000
+
+    def enforce(self, name: str, amount: int) -> None:
+        if amount > getattr(self, name):
+            raise LimitExceeded(name)
+
+    def enforce_nesting(self, text: bytes, value: object) -> None:
+        """`value` is `text`, parsed."""
+        if len(text) < 2 * self.nesting or text.count(b"{") + text.count(b"[") <= self.nesting:
+            return
+        level: list[Any] = [value]
+        for _ in range(self.nesting):
+            level = [inner for outer in level for inner in _contents(outer) if is_object(inner) or is_array(inner)]
+            if not level:
+                return
+        raise LimitExceeded("nesting")
+
+
+def _contents(value: object) -> Iterable[Any]:
+    return value.values() if is_object(value) else value if is_array(value) else ()

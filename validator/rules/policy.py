@@ -1,0 +1,126 @@
+"""What the user wants done about each rule."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from functools import cache
+
+from .catalogue import FAMILIES, Level, Safety, rules, suggest
+from .clients import Impact, Setting, clients, reactions
+from .limits import Limits
+
+_MISCOUNTS = ("twin-usage-differs", "usage-omits-choices")
+"""No one response shows these, so they are not measured. All that a client gets from them is wrong usage."""
+
+
+class Mode(StrEnum):
+    REPORT = "report"
+    REPAIR = "repair"
+    STRICT = "strict"
+
+
+class PolicyError(ValueError):
+    """A policy names a rule, a level, a repair or a client that does not exist."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Which rules run, at what level, and which repairs are made.
+
+    A rule is named by its id, its family or a pattern such as `tool-*`. A rule that does not run repairs
+    nothing, because every repair is a finding. With `clients`, a level says what the fault does to those clients.
+    """
+
+    select: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    levels: Mapping[str, str] = field(default_factory=dict[str, str])
+    repairs: Mapping[str, bool] = field(default_factory=dict[str, bool])
+    trust_done: bool = False
+    limits: Limits = field(default_factory=Limits)
+    clients: Sequence[str] = ()
+
+    audience: frozenset[str] = field(init=False, repr=False, compare=False)
+    """The measured clients that `clients` stands for."""
+    _levels: dict[str, Level] = field(init=False, repr=False, compare=False)
+    _repairs: dict[str, bool] = field(init=False, repr=False, compare=False)
+    _relevelled: set[str] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        running = (_matching(self.select) or set(rules())) - _matching(self.ignore)
+        levels = {rule_id: rules()[rule_id].level for rule_id in running}
+        for name, level in self.levels.items():
+            levels |= dict.fromkeys(_matching([name]) & running, _level(level))
+        repairs: dict[str, bool] = {}
+        for name, wanted in self.repairs.items():
+            repairable = [rule_id for rule_id in _matching([name]) if rules()[rule_id].repair]
+            if wanted and not repairable:
+                raise PolicyError(f"{name!r} has no repair to switch on.")
+            repairs |= dict.fromkeys(repairable, wanted)
+        object.__setattr__(self, "_levels", levels)
+        object.__setattr__(self, "_repairs", repairs)
+        object.__setattr__(self, "_relevelled", _matching(self.levels))
+        object.__setattr__(self, "audience", frozenset(_clients_named(self.clients)))
+
+    @staticmethod
+    @cache
+    def default() -> "Policy":
+        return Policy()
+
+    def level_of(self, rule_id: str, setting: Setting | None = None) -> Level | None:
+        """The level that a finding gets, or None if the rule does not run."""
+        level = self._levels.get(rule_id)
+        if level is None or rule_id in self._relevelled:
+            return level
+        return self._level_for_clients(rule_id, setting) or level
+
+    def sets_level(self, rule_id: str, setting: Setting | None = None) -> bool:
+        """Whether the user's choices decide this finding's level, rather than the catalogue."""
+        return rule_id in self._relevelled or self._level_for_clients(rule_id, setting) is not None
+
+    def allows_repair(self, rule_id: str, *, opt_in: bool = False) -> bool:
+        """Whether repair mode mends this rule. `opt_in` marks a risky case of a rule that is otherwise safe."""
+        by_default = rules()[rule_id].safety is Safety.SAFE and not opt_in
+        return rule_id in self._levels and self._repairs.get(rule_id, by_default)
+
+    def _level_for_clients(self, rule_id: str, setting: Setting | None) -> Level | None:
+        """None where it is not known what the fault does to them."""
+        if not self.audience or rules()[rule_id].family == "checker":
+            return None
+        exposed = {name for name in self.audience if clients()[name].can_meet(rule_id, setting)}
+        outcomes = [reaction.outcome for reaction in reactions(rule_id, setting) if reaction.client in exposed]
+        if set(outcomes) - {Impact.OK, Impact.SILENT_USAGE}:
+            return Level.ERROR
+        if len(outcomes) < len(exposed):
+            return Level.WARNING if rule_id in _MISCOUNTS else None
+        return Level.WARNING if Impact.SILENT_USAGE in outcomes else Level.NOTE
+
+
+def _clients_named(names: Iterable[str]) -> set[str]:
+    """A package's name stands for each way of using it that was measured."""
+    found: set[str] = set()
+    for name in names:
+        matches = {client.name for client in clients().values() if name.lower() in (client.name, client.package)}
+        if not matches:
+            hint = suggest(name.lower(), [*clients(), *(client.package for client in clients().values())])
+            raise PolicyError(f"There is no client {name!r}.{hint} The clients are: {', '.join(clients())}.")
+        found |= matches
+    return found
+
+
+def _matching(names: Iterable[str]) -> set[str]:
+    found: set[str] = set()
+    for name in names:
+        matches = {rule.id for rule in rules().values() if name == rule.family or fnmatchcase(rule.id, name)}
+        if not matches:
+            raise PolicyError(f"There is no rule {name!r}.{suggest(name, [*rules(), *FAMILIES])}")
+        found |= matches
+    return found
+
+
+def _level(name: str) -> Level:
+    try:
+        return Level(name)
+    except ValueError:
+        hint = suggest(name, [level.value for level in Level]) or " Use error, warning or note."
+        raise PolicyError(f"There is no level {name!r}.{hint}") from None

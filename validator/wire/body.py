@@ -1,0 +1,123 @@
+"""Reads a reply that is one JSON body, successful or not."""
+
+import re
+from dataclasses import replace
+
+from ..checks import check_error_status, read_error
+from ..dialects import SECONDS_AFTER_THE_END, Dialect
+from ..protocol import ABSENT, EVENT_STREAM, JSON, End, Event, is_object, parse, split_value
+from ..repair import Delivery
+from .payload import PayloadReader
+from .sse import BOM
+
+_TRAILING_DONE = re.compile(rb"(data: ?)?\[DONE\]\s*\Z")
+
+
+class BodyReader:
+    events = 0
+
+    def __init__(self, dialect: Dialect, delivery: Delivery, content_type: str | None, *, from_file: bool) -> None:
+        self._from_file = from_file
+        self._dialect = dialect
+        self._exchange = dialect.exchange
+        self._delivery = delivery
+        self._content_type = content_type
+        self._body = bytearray()
+
+    @property
+    def patience(self) -> float | None:
+        is_whole = self._body[-32:].rstrip().endswith((b"}", b"[DONE]")) and split_value(self._text)[0]
+        return SECONDS_AFTER_THE_END if is_whole else None
+
+    @property
+    def _text(self) -> str:
+        return self._body.decode("utf-8-sig", errors="replace")
+
+    def feed(self, data: bytes) -> None:
+        self._body += data
+        self._exchange.policy.limits.enforce("body", len(self._body))
+
+    def give_up(self) -> bytes:
+        return bytes(self._body)
+
+    def close(self, end: End, how: str) -> None:
+        event = Event(None, bytes(self._body))
+        if self._delivery.head.status >= 400:
+            self._read_refusal(event)
+        elif end is End.CLEAN:
+            self._read_reply(event)
+        elif self.patience is None:
+            self._exchange.flag("stream-truncated", event, "body", how=how).fail()
+        else:
+            if self._exchange.flag("connection-not-closed", event, end.value):
+                end = End.CLEAN
+            self._read_reply(event)
+
+        if self._exchange.failure is not None:
+            self._delivery.fail(self._exchange.failure)
+        elif not event.is_dropped:
+            self._delivery.write(event.as_body())
+        self._delivery.finish(end)
+
+    def _read_reply(self, event: Event) -> None:
+        exchange, dialect = self._exchange, self._dialect
+        text = self._unwrap(event)
+        if not text.strip():
+            rule = "stream-truncated" if exchange.request.stream else "body-empty"
+            exchange.flag(rule, event, how="the server closed the stream").fail()
+            return
+        event.data = PayloadReader(exchange).read(event, text)
+        if event.data is ABSENT:
+            event.changed = False
+        elif self._from_file and dialect.find_error(event):  # A bare file does not show its status.
+            self._read_refusal(event)
+        elif failure := dialect.find_error(event):
+            exchange.server_error = failure.message
+            exchange.flag("error-under-200", event, message=failure.message).fail(failure)
+        elif not is_object(event.data) or not dialect.owns(event):
+            exchange.flag("body-not-a-reply", event, dialect=dialect.spec.name).fail()
+        elif exchange.request.stream or self._delivery.wants_stream:
+            self._read_as_stream(event)
+        else:
+            self._check_content_type(event)
+            dialect.read_body(event)
+
+    def _unwrap(self, event: Event) -> bytes:
+        text = event.raw
+        if text.startswith(BOM):
+            self._exchange.flag("byte-order-mark", event).reframe()
+            text = text.removeprefix(BOM)
+        if done := _TRAILING_DONE.search(text, max(0, len(text) - 32)):
+            self._exchange.flag("done-after-body", event).reframe()
+            text = text[: done.start()]
+        return text
+
+    def _read_as_stream(self, event: Event) -> None:
+        exchange, delivery = self._exchange, self._delivery
+        may_convert = exchange.flag("body-instead-of-stream", event) if exchange.request.stream else True
+        self._dialect.read_body(event)
+        if may_convert and delivery.wants_stream and exchange.failure is None:
+            event.drop()
+            delivery.set_content_type(EVENT_STREAM)
+            for piece in self._dialect.scatter(event.data):
+                exchange.outbox.append(piece)
+
+    def _read_refusal(self, event: Event) -> None:
+        exchange, status = self._exchange, self._delivery.head.status
+        event.data = parse(event.raw)
+        failure = replace(self._dialect.find_error(event) or read_error(event.raw, status), status=status)
+        exchange.server_error = failure.message
+        fault = self._dialect.check_error(event, failure, streamed=False)
+        if fault is None:
+            self._check_content_type(event)
+        # Once keep-alives have begun a stream, an error can only be one of its events.
+        if self._delivery.as_stream or (fault is not None and exchange.will_repair(fault)):
+            exchange.failure = failure
+        if better := check_error_status(exchange, event, failure, status):
+            self._delivery.head = self._delivery.head._replace(status=better)
+
+    def _check_content_type(self, event: Event) -> None:
+        sent = self._content_type
+        if sent is not None and not re.match(r"application/([\w.-]+\+)?json\b", sent, re.I):
+            if self._exchange.flag("content-type-wrong", event, sent=sent, expected=JSON):
+                self._delivery.set_content_type(JSON)

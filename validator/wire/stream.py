@@ -1,0 +1,206 @@
+"""Reads a streamed reply: frames become events, the dialect judges them, and the delivery passes them on."""
+
+import re
+
+from ..checks import Repeat
+from ..dialects import SECONDS_AFTER_THE_END, Dialect
+from ..protocol import DONE, End, Event, Failure, as_object, encode, is_object, parse
+from ..repair import Delivery
+from .fast_path import FastPath
+from .framing import Framing, is_whole
+from .sse import Flaw, Frame, Parser
+
+_SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
+
+
+class StreamReader:
+    def __init__(self, dialect: Dialect, delivery: Delivery, *, from_file: bool, shortcut: bool) -> None:
+        self._dialect = dialect
+        self._exchange = dialect.exchange
+        self._delivery = delivery
+        self._parser = Parser()
+        self._framing = Framing(dialect, from_file=from_file)
+        self._may_shortcut = shortcut and delivery.gathered is None
+        self._shortcut: FastPath | None = None
+        self._repeats_read = 0
+        self._last: Event | None = None
+        self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
+        self._error_rule: str | None = None
+        self._cut_inside_output = False
+
+    @property
+    def events(self) -> int:
+        return self._framing.count
+
+    @property
+    def backlog(self) -> int:
+        return self._parser.backlog
+
+    @property
+    def patience(self) -> float | None:
+        return SECONDS_AFTER_THE_END if self._is_over else self._dialect.patience
+
+    @property
+    def ready_shortcut(self) -> FastPath | None:
+        """The shortcut, if the next read may go straight to it. `skip` must then hear of each event it takes."""
+        return self._shortcut if self._parser.is_between_frames and not self.backlog else None
+
+    @property
+    def _is_over(self) -> bool:
+        return self._dialect.ended or self._error_rule is not None
+
+    def feed(self, data: bytes) -> None:
+        parser, limits = self._parser, self._exchange.policy.limits
+        parser.receive(data)
+        while True:
+            if self._shortcut is not None and parser.backlog <= limits.event:
+                if outputs := parser.skip(self._shortcut.take_run):
+                    self.skip(len(outputs))
+                    self._delivery.write(b"".join(outputs))
+            frame = parser.next_frame()
+            if frame is None:
+                limits.enforce("event", parser.backlog)
+                return
+            self._in_hand = frame.raw
+            limits.enforce("event", len(frame.raw))
+            self._read_frame(frame)
+            self._in_hand, self._last = b"", None
+            limits.enforce("held", len(self._exchange.outbox))
+
+    def skip(self, events: int) -> None:
+        self._framing.skip(events)
+        self._repeats_read = 0
+
+    def close(self, end: End, how: str) -> None:
+        self._parser.close()
+        self.feed(b"")
+        exchange, dialect = self._exchange, self._dialect
+        last = Event(self.events or None, b"")
+        mended = False
+        if self._error_rule is not None or self._framing.lost_an_event:
+            pass
+        elif dialect.ended:
+            mended = end is not End.CLEAN and bool(exchange.flag("connection-not-closed", last, end.value))
+        elif self._cut_inside_output:
+            exchange.flag("stream-truncated", last, how=f"{how} inside an event").fail()
+        else:
+            mended = dialect.close(last, how)
+            self._framing.payloads.close(last)
+        self._pass_on()
+        self._write_gathered()
+        self._delivery.finish(End.CLEAN if mended else end)
+
+    def give_up(self) -> bytes:
+        """Let go of all that is held, and return the bytes not yet read."""
+        if self._last is not None:
+            self._last.changed = False
+        self._delivery.flush(held_too=True)
+        return self._in_hand + self._parser.take_backlog()
+
+    def _read_frame(self, frame: Frame) -> None:
+        exchange = self._exchange
+        if frame.flaw is Flaw.UNFINISHED and not is_whole(frame) and not self._is_over:
+            self._cut_inside_output = bool(_SIGN_OF_MORE.search(frame.raw))
+            if not (exchange.strict or exchange.will_repair("stream-truncated")):
+                exchange.outbox.append(Event(None, frame.raw))
+            return
+        if self._is_over and frame.data is not None and frame.data.strip() != DONE:
+            self._read_latecomer(frame)
+            return
+        exchange.fired.clear()
+        for event in self._framing.events(frame):
+            exchange.outbox.append(event)
+            self._in_hand = b""
+            repeat = None
+            if event.data is not None:
+                self._last, self._shortcut = event, None
+                repeat = self._read_event(event)
+            if exchange.failure is not None:
+                self._shortcut = None
+                if exchange.strict or not is_object(event.data):
+                    event.drop()
+            is_alone = len(exchange.outbox) == 1 and not event.holds
+            self._pass_on()
+            if repeat and is_alone and self._may_shortcut and exchange.failure is None:
+                self._learn(event, repeat)
+        if self._dialect.ended:
+            self._write_gathered()
+
+    def _learn(self, event: Event, repeat: Repeat) -> None:
+        """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""
+        self._repeats_read += 1
+        if self._repeats_read < 8 or self._repeats_read % 32 == 0:
+            self._shortcut = FastPath.learn(event, repeat, self._exchange)
+
+    def _read_event(self, event: Event) -> Repeat | None:
+        exchange, dialect = self._exchange, self._dialect
+        if self._error_rule is not None:
+            self._exchange.note_repair(self._error_rule)
+        elif event.data == DONE:
+            self._framing.payloads.close(event)
+            if self._framing.lost_an_event:
+                dialect.ended = True  # What the lost event held would be reported as missing.
+            else:
+                dialect.read_done(event)
+        elif dialect.ended:
+            exchange.flag("data-after-done", event).drop()
+        elif self._framing.lost_an_event and exchange.failure is not None:
+            pass
+        elif failure := dialect.find_error(event):
+            self._read_error(event, failure)
+        else:
+            return dialect.read_event(event)
+        return None
+
+    def _read_error(self, event: Event, failure: Failure) -> None:
+        exchange, dialect = self._exchange, self._dialect
+        exchange.server_error = failure.message
+        fault = dialect.check_error(event, failure, streamed=True)
+        self._error_rule = "reply-failed" if fault is None else fault
+        if fault is None:
+            exchange.flag("reply-failed", event, repairable=False, message=failure.message)
+        if exchange.failure is not None:
+            return
+        if not exchange.will_repair(self._error_rule):
+            self._delivery.flush(held_too=True)
+            return
+        if not dialect.salvage(event):
+            event.drop()
+        is_fit = fault is None and not event.changed and dialect.makes_clients_raise(event)
+        had_finish = dialect.abandon()
+        self._delivery.flush(held_too=True)
+        if had_finish or not is_fit or not self._delivery.head_is_sent:
+            exchange.note_repair(self._error_rule)
+        self._delivery.fail(failure, Event(None, event.raw) if is_fit else None)
+
+    def _read_latecomer(self, frame: Frame) -> None:
+        """An event after the end. Nothing in it can matter, except to say what was lost."""
+        self._framing.skip(1)
+        event = Event(self.events, frame.raw, frame.name)
+        event.data = parse(frame.data or b"")
+        failure = self._dialect.find_error(event)
+        self._exchange.outbox.append(event)
+        self._in_hand = b""
+        if self._error_rule is None:
+            case = "error" if failure else "default"
+            self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()
+        elif failure or self._dialect.may_follow_error(as_object(event.data)):
+            self._exchange.note_repair(self._error_rule)
+        else:
+            self._exchange.flag("data-after-error", event).drop()
+        if self._exchange.failure is not None:
+            event.drop()
+        self._pass_on()
+
+    def _pass_on(self) -> None:
+        if self._exchange.failure is None:
+            self._delivery.flush()
+        else:
+            self._delivery.fail(self._exchange.failure)
+
+    def _write_gathered(self) -> None:
+        delivery = self._delivery
+        if delivery.gathered is not None and delivery.end is None:
+            delivery.flush(held_too=True)
+            delivery.write(encode(self._dialect.gather(delivery.gathered)))
+            delivery.finish(End.CLEAN)
