@@ -23,7 +23,7 @@ from pathlib import Path
 import aiohttp
 
 from wirelint.backend.device import default_model
-from wirelint.cli.bundled import bundled_backend
+from wirelint.cli.commands.bundled import bundled_backend
 
 MLX_LM_SERVER = (
     "from wirelint.backend.device import load_fast_blas; load_fast_blas(); from mlx_lm.server import main; main()"

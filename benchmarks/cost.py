@@ -20,7 +20,7 @@ from paced import KEY, Load, Upstream, drive
 from processes import WIRELINT, Program, free_port, running
 from tables import met, print_table
 
-from wirelint.proxy.listener import raise_file_limit
+from wirelint.proxy.transport.listener import raise_file_limit
 
 PACED = Load(streams=100, chunks=200, rate=50)
 WARM_UP = Load(streams=10, chunks=20, rate=200)

@@ -15,8 +15,8 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 from processes import WIRELINT
 
-from wirelint.proxy.inspector.detail import detail_of
-from wirelint.proxy.inspector.entry import Entry
+from wirelint.inspector.detail import detail_of
+from wirelint.inspector.entry import Entry
 from wirelint.validator import Policy, read_captures
 from wirelint.validator.captures.examples import build_example
 from wirelint.validator.protocol.jsontext import encode

@@ -1,4 +1,4 @@
-"""The command line. Each command is a module here, imported only when it runs, so that start-up stays short."""
+"""The command line. A command's module is imported only when it runs, so that start-up stays short."""
 
 from importlib import import_module
 
@@ -12,7 +12,7 @@ class _LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f".{cmd_name}", __name__).command if cmd_name in COMMANDS else None
+        return import_module(f".commands.{cmd_name}", __name__).command if cmd_name in COMMANDS else None
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "auto_envvar_prefix": "WIRELINT"})

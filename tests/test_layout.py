@@ -15,7 +15,8 @@ MAY_IMPORT = {
     "backend": set(),
     "proxy": {"validator", "specs"},
     "gate": {"validator", "specs"},
-    "cli": {"proxy", "gate", "backend", "validator", "specs"},
+    "inspector": {"proxy", "validator"},
+    "cli": {"inspector", "proxy", "gate", "backend", "validator", "specs"},
 }
 
 
@@ -34,6 +35,6 @@ def test_imports_run_one_way(top):
 
 
 def test_the_base_commands_import_nothing_of_the_mlx_extra():
-    script = "import sys, wirelint.cli.proxy, wirelint.cli.check, wirelint.cli.backend; print(*sys.modules)"
+    script = "import sys; from wirelint.cli.commands import proxy, check, backend; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True).stdout
     assert {"mlx", "mlx_lm", "llguidance", "transformers"}.isdisjoint(modules.split())

@@ -1,1 +1,6 @@
-"""Plays captures back to a client: over a socket in `server`, or inside the client's own process in `mock`."""
+"""Chooses and plays captures for a client. `mock` does so in the client's own process, without aiohttp."""
+
+from .library import NAME_HEADER, Answer, Library
+from .playback import Playback, with_faults
+
+__all__ = ["NAME_HEADER", "Answer", "Library", "Playback", "with_faults"]

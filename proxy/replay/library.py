@@ -9,7 +9,7 @@ from ...validator.api import dialect_of
 from ...validator.dialects import dialect_of_route, error_body
 from ...validator.faults import Fault
 from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote
-from ..recorded import is_stream
+from ..recording import is_stream
 from .playback import Playback, with_faults
 
 NAME_HEADER = "X-Wirelint-Capture"

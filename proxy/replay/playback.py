@@ -9,7 +9,7 @@ from ...validator import Capture, End, Response
 from ...validator.faults import Fault, Wire
 from ...validator.privacy import is_secret
 from ...validator.protocol import EVENT_STREAM, JSON
-from ..recorded import Timing, frames_of, is_stream
+from ..recording import Timing, frames_of, is_stream
 
 # These tell of the recorded connection and its bytes on the wire, not of the reply.
 _STALE_HEADER = re.compile(

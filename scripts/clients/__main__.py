@@ -10,7 +10,7 @@ import click
 
 from wirelint import specs
 from wirelint.cli.failure import Failure
-from wirelint.cli.files import read_exchanges
+from wirelint.cli.options.files import read_exchanges
 from wirelint.validator import rules
 from wirelint.validator.rules.catalogue import Safety
 from wirelint.validator.rules.clients import MEASUREMENTS

@@ -1,6 +1,6 @@
 """The models that tests run, and request fields that steer them.
 
-Start either with `wirelint.cli.bundled.bundled_backend(name)` or `wirelint proxy --model NAME`.
+Start either with `wirelint.cli.commands.bundled.bundled_backend(name)` or `wirelint proxy --model NAME`.
 """
 
 import json

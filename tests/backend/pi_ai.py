@@ -10,7 +10,7 @@ import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
-from wirelint.cli.bundled import bundled_backend
+from wirelint.cli.commands.bundled import bundled_backend
 
 from .models import SMOL
 

@@ -12,7 +12,7 @@ from urllib.request import urlopen
 import pytest
 from yarl import URL
 
-from wirelint.cli.bundled import bundled_backend
+from wirelint.cli.commands.bundled import bundled_backend
 from wirelint.cli.failure import Failure
 
 BACKEND = [sys.executable, "-m", "wirelint.cli", "backend"]
@@ -20,7 +20,7 @@ BACKEND = [sys.executable, "-m", "wirelint.cli", "backend"]
 # Holds the backend, outlasts Ctrl-C as a draining proxy does, and says when it has had one.
 PARENT = """
 import signal, sys
-from wirelint.cli.bundled import bundled_backend
+from wirelint.cli.commands.bundled import bundled_backend
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 with bundled_backend(sys.argv[1]) as url:
     print(url, flush=True)
@@ -101,6 +101,6 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
 
 
 def test_the_command_line_imports_nothing_heavy():
-    code = "import sys, wirelint.cli.bundled; print(*sys.modules)"
+    code = "import sys, wirelint.cli.commands.bundled; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"mlx", "mlx_lm", "transformers", "aiohttp", "numpy"}.isdisjoint(loaded)

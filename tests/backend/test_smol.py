@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from tests.support.cli import wirelint
-from wirelint.cli.bundled import bundled_backend
+from wirelint.cli.commands.bundled import bundled_backend
 
 from .models import SMOL, WEATHER
 

@@ -208,7 +208,7 @@ def test_an_excerpt_is_told_of_partial():
 
 
 def test_a_long_run_shows_progress(monkeypatch):
-    monkeypatch.setattr("wirelint.cli.progress._SECONDS_BEFORE_THE_FIRST", 0)
+    monkeypatch.setattr("wirelint.cli.reports.progress._SECONDS_BEFORE_THE_FIRST", 0)
     assert "Checking: 0 of 2" in wirelint("check", saved(lines(SOUND, SOUND))).stderr
 
 

@@ -9,10 +9,10 @@ import pytest
 from tests.support.cli import wirelint
 from wirelint import specs
 from wirelint.cli import main
-from wirelint.cli.examples import wrong_and_right
+from wirelint.cli.explain.examples import wrong_and_right
+from wirelint.cli.explain.suspects import suspects
+from wirelint.cli.explain.symptoms import symptoms
 from wirelint.validator import rules
-from wirelint.validator.explain import suspects
-from wirelint.validator.symptoms import symptoms
 
 PYTHON_TRACE = """\
 Traceback (most recent call last):

@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.streams import exchange, named, piece, raw, text
 from tests.support.upstream import upstream
-from wirelint.proxy.inspector.detail import EXPORTS, detail_of
-from wirelint.proxy.inspector.entry import Entry
+from wirelint.inspector.detail import EXPORTS, detail_of
+from wirelint.inspector.entry import Entry
 from wirelint.validator import Policy, Request, Response, check, read_captures, rules
 from wirelint.validator.captures.curl_command import curl_line
 from wirelint.validator.captures.examples import wrong_example

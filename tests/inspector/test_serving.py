@@ -18,12 +18,12 @@ from tests.gate.server import Server
 from tests.support.cli import saved, serving, wirelint
 from tests.support.streams import exchange, text
 from tests.support.upstream import upstream
-from wirelint.cli.gate_html import run_as_html
-from wirelint.proxy.admin import serve_app
-from wirelint.proxy.inspector.entry import Entry
-from wirelint.proxy.inspector.routes import Inspector
-from wirelint.proxy.inspector.store import Store
-from wirelint.proxy.listener import listen, url_of
+from wirelint.cli.reports.gate.html import run_as_html
+from wirelint.inspector.entry import Entry
+from wirelint.inspector.server.routes import Inspector
+from wirelint.inspector.server.store import Store
+from wirelint.proxy.runtime.admin import serve_app
+from wirelint.proxy.transport.listener import listen, url_of
 from wirelint.validator import Policy
 
 FAULTY = exchange("hello", "usage", "done")

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.streams import exchange, raw, text, timed
-from wirelint.proxy.inspector.detail import detail_of
-from wirelint.proxy.inspector.entry import Entry
-from wirelint.proxy.inspector.steps import steps_of
+from wirelint.inspector.detail import detail_of
+from wirelint.inspector.entry import Entry
+from wirelint.inspector.steps import steps_of
 from wirelint.validator import Policy, Response, repair, rules
 from wirelint.validator.captures.examples import wrong_example
 from wirelint.validator.rules.findings import excerpt

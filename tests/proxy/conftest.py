@@ -3,7 +3,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from wirelint.proxy.listener import new_loop
+from wirelint.proxy.transport.listener import new_loop
 
 
 def pytest_asyncio_loop_factories(config, item):

@@ -182,11 +182,11 @@ async def test_a_pooled_connection_that_has_just_gone_stale_is_not_used(tmp_path
             server_end.send(last_words)
             server_end.shutdown(socket.SHUT_RDWR)
 
-    monkeypatch.setattr("wirelint.proxy.upstream._IDLE_SECONDS", {"http": PATIENCE, "https": PATIENCE})
+    monkeypatch.setattr("wirelint.proxy.transport.upstream._IDLE_SECONDS", {"http": PATIENCE, "https": PATIENCE})
     context, authority = private_tls(tmp_path) if is_tls else (None, None)
     async with upstream(SOUND.response, context) as (url, requests), proxy_to(url, upstream_ca=authority) as rig:
         assert b"[DONE]" in await raw_reply(rig.url, posting())
-        monkeypatch.setattr("wirelint.proxy.relay.accept_only_readable", give_up_unnoticed)
+        monkeypatch.setattr("wirelint.proxy.relay.relay.accept_only_readable", give_up_unnoticed)
         assert b"[DONE]" in await raw_reply(rig.url, posting())
     assert len(requests) == 2
 
@@ -252,7 +252,7 @@ async def test_input_past_a_limit_is_reported_and_the_rest_relayed(session, mode
 
 @pytest.mark.parametrize("mode", MODES)
 async def test_a_request_too_large_to_hold_is_relayed_unchecked(session, monkeypatch, mode):
-    monkeypatch.setattr("wirelint.proxy.inbound.MAX_REQUEST", 100)
+    monkeypatch.setattr("wirelint.proxy.transport.inbound.MAX_REQUEST", 100)
     async with proxied(SOUND.response, mode) as rig:
         response = await session.post(rig.url + CHAT, json=REQUEST)
         body = await response.read()
@@ -263,7 +263,7 @@ async def test_a_request_too_large_to_hold_is_relayed_unchecked(session, monkeyp
 async def test_a_bug_in_the_proxy_fails_one_reply_and_says_so(monkeypatch, caplog):
     async with proxied(SOUND.response) as rig:
         with monkeypatch.context() as patch:
-            patch.setattr("wirelint.proxy.relay.accept_only_readable", lambda _: 1 / 0)
+            patch.setattr("wirelint.proxy.relay.relay.accept_only_readable", lambda _: 1 / 0)
             assert "please report this" in (await chat_result(rig.url, REQUEST))["error"]
         assert await chat_result(rig.url, REQUEST) == HELLO
     assert "the proxy failed in exchange #1" in caplog.text
@@ -303,7 +303,7 @@ async def test_how_the_upstream_frames_its_chunks_does_not_matter(session, mode)
 
 
 async def test_long_prompts_do_not_wait_in_memory_for_the_collector(monkeypatch):
-    monkeypatch.setattr("wirelint.proxy.server._MOST_GARBAGE", 2**20)
+    monkeypatch.setattr("wirelint.proxy.runtime.server._MOST_GARBAGE", 2**20)
     states, begin = weakref.WeakSet(), Chat.__init__
     monkeypatch.setattr(Chat, "__init__", lambda self, exchange: (states.add(self), begin(self, exchange))[1])
     gc.disable()

@@ -10,8 +10,8 @@ import yaml
 from tests.support.cli import wirelint
 from tests.support.sdk import chat_result
 from tests.support.upstream import upstream
-from wirelint.cli import proxy
-from wirelint.cli.proxy_flags import with_short_variables
+from wirelint.cli.commands import proxy
+from wirelint.cli.commands.proxy_flags import with_short_variables
 
 from .harness import CHAT, FAULTY, HELLO, REQUEST, SOUND, command, private_tls
 

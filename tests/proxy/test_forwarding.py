@@ -20,7 +20,7 @@ import trustme
 from tests.support.sdk import chat_result, openai_client
 from tests.support.streams import by_event, exchange
 from tests.support.upstream import proxied, proxy_to, upstream
-from wirelint.proxy.upstream import upstream_path
+from wirelint.proxy.transport.upstream import upstream_path
 from wirelint.validator import End, Response
 
 from .harness import CHAT, PLAIN, REQUEST, SOUND, connected, posting, raw_reply

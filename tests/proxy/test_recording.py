@@ -13,7 +13,7 @@ import pytest
 from tests.support.cli import wirelint
 from tests.support.streams import exchange
 from tests.support.upstream import proxied, upstream
-from wirelint.proxy import recorder
+from wirelint.proxy.recording import recorder
 from wirelint.validator import End, Response, check, read_captures
 
 from .harness import CHAT, FAULTY, PATIENCE, REQUEST, SOUND, command, eventually

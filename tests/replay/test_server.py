@@ -13,11 +13,11 @@ import pytest
 from tests.support.cli import saved, serving, wirelint
 from tests.support.sdk import READERS, chat_result
 from tests.support.streams import exchange, named, raw, timed
-from wirelint.proxy.admin import serve_app
-from wirelint.proxy.listener import listen, url_of
 from wirelint.proxy.replay.library import Library
 from wirelint.proxy.replay.playback import Playback, with_faults
-from wirelint.proxy.replay.server import replay_app
+from wirelint.proxy.runtime.admin import serve_app
+from wirelint.proxy.runtime.replay_server import replay_app
+from wirelint.proxy.transport.listener import listen, url_of
 from wirelint.validator import End, Response, check, rules
 from wirelint.validator.captures.examples import wrong_example
 from wirelint.validator.faults import FAULTS, faults_named

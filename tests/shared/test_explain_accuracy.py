@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import pytest
 
+from wirelint.cli.explain.suspects import suspects
 from wirelint.validator import check
-from wirelint.validator.explain import suspects
 
 from . import SHARED, captures
 

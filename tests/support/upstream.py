@@ -4,7 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from wirelint.proxy.server import serve
+from wirelint.proxy.runtime.server import serve
 from wirelint.proxy.settings import Settings
 from wirelint.validator import End, Mode, Response
 

@@ -1,0 +1,1 @@
+"""A module for each command. Nothing is imported here, so that a command loads only what it needs."""

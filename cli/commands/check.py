@@ -1,0 +1,88 @@
+"""`wirelint check`."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+import click
+
+from ...validator import Level, Policy, check
+from ...validator.captures import redactor_for
+from ...validator.protocol import Json
+from ...validator.rules import plain
+from ..failure import STATUS, Failure
+from ..options import (
+    input_options,
+    output_options,
+    planned_reports,
+    read_exchanges,
+    read_request,
+    remark,
+    rule_options,
+    write_output,
+)
+from ..reports import (
+    Checked,
+    checked_as_html,
+    checked_as_json,
+    checked_as_junit,
+    checked_as_markdown,
+    checked_as_text,
+    with_progress,
+)
+
+_FORMATS: dict[str, Callable[[Checked], str]] = {
+    "text": checked_as_text,
+    "json": checked_as_json,
+    "junit": checked_as_junit,
+    "markdown": checked_as_markdown,
+    "html": checked_as_html,
+}
+
+
+@click.command("check")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@input_options
+@output_options(_FORMATS)
+@rule_options
+def command(
+    files: tuple[str, ...],
+    request: str | None,
+    partial: bool,
+    formats: tuple[str, ...],
+    outputs: tuple[str, ...],
+    policy: Policy,
+    fail_on: Level | None,
+) -> None:
+    """Check saved exchanges.
+
+    A FILE holds captures, a HAR export, a VCR cassette, what curl printed, or text pasted from a bug report. It may
+    be gzipped, a folder, or `-` for standard input.
+    """
+    reports = planned_reports(formats, outputs)
+    checked = Checked(policy, fail_on)
+    _read_into(checked, files, read_request(request), partial=partial)
+    for capture in with_progress(checked.captures, "Checking"):
+        result = replace(check(capture, policy=policy), reply=None)
+        checked.results.append(redactor_for(capture).hide_in_result(result) if result.findings else result)
+        checked.summary.add(result)
+    for name, path in reports:
+        write_output(_FORMATS[name](checked), path)
+    if checked.summary.unchecked == checked.summary.exchanges:
+        raise Failure("the input holds nothing that can be checked")
+    sys.exit(STATUS[checked.outcome])
+
+
+def _read_into(checked: Checked, files: tuple[str, ...], request: Json | None, *, partial: bool) -> None:
+    """One file that cannot be read does not keep the others from being checked."""
+    for path in with_progress(files, "Reading"):
+        try:
+            file = read_exchanges(path, request, partial=partial)
+        except Failure as failure:
+            if len(files) == 1:
+                raise
+            remark("error", failure.message)
+            checked.unreadable.append(failure.message)
+        else:
+            checked.captures += file.captures
+            checked.unreadable += [plain(damage.message) for damage in file.damage if not damage.is_torn_end]

@@ -1,0 +1,111 @@
+"""`wirelint explain`."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+
+import click
+
+from ...validator import Rule, rules
+from ...validator.protocol import Json
+from ...validator.rules import Safety, reactions, suggest
+from ..explain import Suspect, suspects, wrong_and_right
+from ..failure import Failure
+from ..reports import as_json, client_lines, level_word
+
+_MOST_LISTED = 8
+_SERVER = "http://127.0.0.1:8000"
+_NO_MATCH = f"""\
+No match: that resembles no client error that wirelint knows.
+The server may still be at fault. To see what it sends, put the proxy in front of it and repeat the request:
+  wirelint proxy --upstream {_SERVER}"""
+
+
+@click.command("explain", context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, metavar="RULE-OR-CLIENT-ERROR")
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def command(words: tuple[str, ...], format_: str) -> None:
+    """Explain a rule, or find the rules behind a client's error.
+
+    Paste the error as it is, with any stack trace, as arguments or on standard input.
+
+    \b
+      wirelint explain finish-reason-missing
+      wirelint explain Stream ended without finish_reason
+      node agent.mjs 2>&1 | wirelint explain
+    """
+    text = _read(words)
+    found = suspects(text)
+    if not found and re.fullmatch(r"\w+([-_]\w+)+", text) and (hint := suggest(text.lower(), rules())):
+        raise Failure(f"There is no rule {text!r}.{hint}")
+    if format_ == "json":
+        click.echo(as_json(rules=[_as_json(suspect) for suspect in found]))
+    elif found:
+        click.echo("\n".join([*([] if text in rules() else _list(found)), *_account(rules()[found[0].rule])]))
+    if not found:
+        raise Failure(_NO_MATCH)
+
+
+def _read(words: tuple[str, ...]) -> str:
+    is_piped = words == ("-",) or not (words or sys.stdin.isatty())
+    text = (sys.stdin.buffer.read().decode(errors="replace") if is_piped else " ".join(words)).strip()
+    if not text:
+        raise Failure("Give a rule's id or a client's error, as arguments or on standard input.")
+    return text
+
+
+def _list(found: list[Suspect]) -> Iterator[str]:
+    listed = found[:_MOST_LISTED]
+    width = max(len(suspect.rule) for suspect in listed)
+    yield "Likely rules, the likeliest first:" if found[1:] else "Likely rule:"
+    for suspect in listed:
+        yield f"  {click.style(suspect.rule.ljust(width), bold=True)}  {rules()[suspect.rule].summary}"
+    if rest := found[_MOST_LISTED:]:
+        yield f"  Less likely: {', '.join(suspect.rule for suspect in rest)}"
+    if found[0].clients:
+        yield f"Matched what {', '.join(found[0].clients)} said: {found[0].words}"
+    yield ""
+
+
+def _account(rule: Rule) -> Iterator[str]:
+    yield f"{click.style(rule.id, bold=True)} ({level_word(rule.level)}; {', '.join(rule.dialects) or 'all dialects'})"
+    yield textwrap.fill(f"{rule.summary} {rule.why}", 110, initial_indent="  ", subsequent_indent="  ")
+    sections: dict[str, str] = dict(zip(("Wrong", "Right"), wrong_and_right(rule) or (), strict=False))
+    sections["Clients"] = "\n".join(client_lines(reactions(rule.id)))
+    sections["Repair"] = _repair(rule)
+    sections["Next"] = "\n".join(f"# {purpose}\n{line}" for line, purpose in _next_steps(rule).items())
+    for title, text in sections.items():
+        if text:
+            yield f"\n{click.style(title, bold=True)}:\n{textwrap.indent(text, '  ')}"
+
+
+def _repair(rule: Rule) -> str:
+    if rule.repair is None:
+        return "None." if rule.family == "checker" else "None: this has to be mended in the server."
+    return f"{'With --repair ' + rule.id if rule.safety is Safety.OPT_IN else 'In repair mode'}: {rule.repair}."
+
+
+def _next_steps(rule: Rule) -> dict[str, str]:
+    """Command lines, each with its purpose."""
+    proxy = f"wirelint proxy --upstream {_SERVER}"
+    if rule.family == "gate":
+        return {f"wirelint test {_SERVER} --select {rule.id}": "See whether your server has this fault."}
+    steps = {f"{proxy} --inspect": "Point your client at the proxy, and see which rule fires on which event."}
+    if rule.repair and rule.family != "checker":
+        switch = f" --repair {rule.id}" if rule.safety is Safety.OPT_IN else ""
+        steps[f"{proxy} --mode repair{switch}"] = "Repair the replies until the server is mended."
+    return steps
+
+
+def _as_json(suspect: Suspect) -> Json:
+    rule = rules()[suspect.rule]
+    wrong, right = wrong_and_right(rule) or (None, None)
+    return {
+        **{key: getattr(rule, key) for key in ("id", "level", "summary", "why", "repair", "safety")},
+        "matched": {"words": suspect.words, "clients": suspect.clients},
+        "wrong": wrong,
+        "right": right,
+        "clients": [reaction.to_json() for reaction in reactions(rule.id)],
+        "next": list(_next_steps(rule)),
+    }

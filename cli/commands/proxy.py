@@ -1,0 +1,140 @@
+"""`wirelint proxy`."""
+
+import asyncio
+import signal
+import socket
+import sys
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+import click
+
+from ...inspector.server import Inspector, Store
+from ...proxy import Settings
+from ...proxy.recording import Recorder, Recording
+from ...proxy.relay import holds_key, is_loopback
+from ...proxy.runtime import Service, notices_to
+from ...proxy.transport import new_loop, parse_upstream, raise_file_limit, url_of
+from ...validator import Level, Policy
+from ...validator.protocol import Json
+from ..failure import Failure
+from ..options import rule_options
+from ..reports import count_of
+from .bundled import bundled_backend
+from .proxy_flags import proxy_flags, read_recording, read_settings, with_short_variables
+from .proxy_log import Log
+from .serving import inspector_token, listen_or_fail
+
+_INSPECTOR_MEMORY = 128 * 2**20
+_FIRST_REQUEST = (
+    '{"model": "default", "stream": true, "messages": [{"role": "user", "content": "Say hi"}], "max_tokens": 16}'
+)
+
+
+@with_short_variables
+@click.command("proxy")
+@proxy_flags
+@rule_options
+def command(policy: Policy, fail_on: Level | None, **flags: Any) -> None:
+    """Check every reply on its way to the client.
+
+    Prints each exchange with its findings, and a summary when stopped with Ctrl-C or SIGTERM. Each flag can also
+    come from the environment, as WIRELINT_MODE does for --mode, or from the proxy section of wirelint.yaml.
+    """
+    settings, recording = read_settings(flags, policy), read_recording(flags)
+    raise_file_limit()
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen_or_fail(settings.host, settings.port))
+        if holds_key(settings) and settings.client_key is None and not is_loopback(listener.getsockname()[0]):
+            raise Failure(f"anyone who can reach {settings.host} could spend the upstream's key: add --client-key-env")
+        admin = inspector = None
+        if (admin_port := _admin_port(flags)) is not None:
+            admin = stack.enter_context(listen_or_fail(flags["admin_host"], admin_port))
+            inspector = _inspector(flags, policy, admin) if flags["inspect"] else None
+        log = stack.enter_context(closing(Log(settings.mode, as_json=flags["log_format"] == "json")))
+        stack.enter_context(notices_to(log.notice))
+        recorder = stack.enter_context(closing(_open_recorder(recording))) if recording else None
+        if is_bundled := flags["upstream"] is None:
+            settings = replace(settings, upstream=stack.enter_context(bundled_backend(flags["model"])))
+        run = _Run(settings, listener, admin, log, recorder, inspector, flags["workers"], is_bundled)
+        with asyncio.Runner(loop_factory=new_loop) as runner:
+            runner.run(run.until_stopped())
+        if recorder:
+            recorder.close()
+        if unrecorded := recorder.dropped if recorder else 0:
+            log.notice(f"{count_of(unrecorded, 'exchange')} could not be recorded in {flags['record']}")
+        log.summarise()
+    sys.exit(2 if unrecorded else 1 if log.summary.fails(fail_on) else 0)
+
+
+@dataclass(frozen=True)
+class _Run:
+    settings: Settings
+    listener: socket.socket
+    admin: socket.socket | None
+    log: Log
+    recorder: Recorder | None
+    inspector: Inspector | None
+    workers: int
+    is_bundled: bool
+
+    async def until_stopped(self) -> None:
+        service = Service(self.settings, self.workers, self._dropped)
+        service.observers.append(self.log.exchange)
+        if self.recorder:
+            service.observers.append(self.recorder.add)
+        if self.inspector:
+            self.inspector.watch(service, self.settings)
+        loop = asyncio.get_running_loop()
+
+        def on_signal(_number: int, _frame: object) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self._stop, service)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        try:
+            await service.run(self.listener, self.admin, self._announce)
+        except ChildProcessError as error:
+            raise Failure(str(error)) from None
+
+    def _announce(self) -> None:
+        url, admin, mode = url_of(self.listener), self.admin and url_of(self.admin), self.settings.mode
+        upstream = str(parse_upstream(self.settings.upstream).with_user(None).with_query(None))
+        behind = "the bundled backend" if self.is_bundled else upstream
+        lines = [f"Listening on {url}/v1 in {mode} mode, in front of {behind}"]
+        if admin:
+            lines.append(f"Health and metrics are at {admin}/health and {admin}/metrics")
+        if self.inspector:
+            lines.append(f"The inspector is at {admin}/")
+        if self.is_bundled:
+            lines.append(f"Try: curl -N {url}/v1/chat/completions -d '{_FIRST_REQUEST}'")
+        self.log.listening("\n".join(lines), url=url, admin_url=admin, upstream=upstream, mode=mode.value)
+
+    def _stop(self, service: Service) -> None:
+        if not service.stopping.is_set() and (count := service.server.open_exchanges):
+            seconds = self.settings.drain_timeout
+            self.log.notice(f"waiting up to {seconds:g} s for {count_of(count, 'open exchange')}; signal again to stop")
+        service.stop()
+
+    def _dropped(self) -> dict[str, int]:
+        return {"log": self.log.dropped, "recording": self.recorder.dropped if self.recorder else 0}
+
+
+def _admin_port(flags: Json) -> int | None:
+    if flags["admin_port"] is None and flags["inspect"]:
+        return flags["port"] and (flags["port"] + 1) % 2**16
+    return flags["admin_port"]
+
+
+def _inspector(flags: Json, policy: Policy, admin: socket.socket) -> Inspector:
+    token = inspector_token("--inspect-token-env", flags["inspect_token_env"], admin)
+    return Inspector(Store(flags["inspect_memory"] or _INSPECTOR_MEMORY), policy, token)
+
+
+def _open_recorder(recording: Recording) -> Recorder:
+    try:
+        return Recorder(recording)
+    except OSError as error:
+        raise Failure(f"cannot record to {recording.path}: {error.strerror}") from None

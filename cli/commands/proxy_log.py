@@ -1,0 +1,113 @@
+"""What the proxy prints, as text or as JSON lines. A blocked terminal loses lines, and never holds up traffic."""
+
+import json
+import os
+import select
+import sys
+from datetime import UTC, datetime
+
+import click
+
+from ...proxy.recording import Outcome, Spool
+from ...validator import Mode
+from ...validator.protocol import Json
+from ...validator.rules import plain
+from ..reports import Summary, count_of, finding_lines, summary_lines, verdict
+
+_MAX_QUEUED = 4 * 2**20
+
+
+class Log:
+    def __init__(self, mode: Mode, *, as_json: bool) -> None:
+        self.summary = Summary()
+        self._repairs = mode is Mode.REPAIR
+        self._as_json = as_json
+        self._has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        self._explained: set[str] = set()
+        self._told_dropped = 0
+        self._spool = output_spool()
+
+    @property
+    def dropped(self) -> int:
+        return self._spool.dropped
+
+    def listening(self, text: str, **facts: object) -> None:
+        self._print("listening", text, facts)
+
+    def notice(self, message: str) -> None:
+        """This one may be called from any thread."""
+        self._print("notice", f"wirelint: {plain(message)}", {"message": message})
+
+    def exchange(self, outcome: Outcome) -> None:
+        self.summary.add(outcome.result)
+        if self._as_json:
+            self._print("exchange", "", self._facts(outcome))
+        else:
+            self._print("exchange", "\n".join(self._lines(outcome)), {})
+
+    def summarise(self) -> None:
+        self._print("summary", "\n".join(["", *summary_lines(self.summary)]), self.summary.to_json())
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def _lines(self, outcome: Outcome) -> list[str]:
+        """A rule is explained the first time that it fires, and after that only named."""
+        result = outcome.result
+        line = f"{result.name} {plain(outcome.method)} {plain(outcome.path)} {outcome.status or '-'}"
+        line += f" {outcome.seconds:.1f}s {verdict(result)}"
+        known = [finding for finding in result.findings if finding.rule in self._explained]
+        if known:
+            names = (f.rule + (" (repaired)" if f.repair and self._repairs else "") for f in known)
+            line += f": {', '.join(names)}"
+        new = [finding for finding in result.findings if finding.rule not in self._explained]
+        self._explained.update(finding.rule for finding in new)
+        return [line, *(text for finding in new for text in finding_lines(finding, repaired=self._repairs))]
+
+    def _facts(self, outcome: Outcome) -> Json:
+        return {
+            "method": outcome.method,
+            "path": outcome.path,
+            "status": outcome.status,
+            "seconds": round(outcome.seconds, 3),
+            "first_chunk_seconds": outcome.first_chunk and round(outcome.first_chunk, 3),
+            "end": outcome.end.value,
+            "verdict": outcome.verdict,
+            **outcome.result.to_json(),
+        }
+
+    def _print(self, event: str, text: str, facts: Json) -> None:
+        line, dropped = self._format(event, text, facts), self.dropped
+        if missed := dropped - self._told_dropped:
+            message = f"the output was blocked, and the log lacks {count_of(missed, 'line')}"
+            line = self._format("notice", f"wirelint: {message}", {"message": message}) + line
+        if self._spool.put(line, len(line)):
+            self._told_dropped = dropped
+
+    def _format(self, event: str, text: str, facts: Json) -> bytes:
+        if self._as_json:
+            text = json.dumps({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "event": event, **facts})
+        elif not self._has_colour:
+            text = click.unstyle(text)
+        return output_line(text)
+
+
+def output_line(text: str) -> bytes:
+    return f"{text}\n".encode(sys.stdout.encoding, errors="backslashreplace")
+
+
+def output_spool() -> Spool[bytes]:
+    return Spool(_write, _MAX_QUEUED)
+
+
+def _write(line: bytes) -> bool:
+    """Not through sys.stdout, whose lock a blocked thread would still hold when the interpreter exits."""
+    rest = memoryview(line)
+    while rest:
+        try:
+            rest = rest[os.write(sys.stdout.fileno(), rest) :]
+        except BlockingIOError:
+            select.select([], [sys.stdout], [])
+        except OSError:
+            return False
+    return True

@@ -1,0 +1,185 @@
+"""`wirelint test`: the release gate."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Callable, Coroutine, Generator, Iterable
+from contextlib import AsyncExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...gate.baseline import Baseline, apply_baseline, read_baseline, updated_baseline, write_baseline
+from ...gate.errors import GateError
+from ...gate.launch import launched
+from ...gate.outcome import Outcome, Run
+from ...gate.plan import Plan
+from ...gate.runner import run_gate
+from ...gate.scenario import load_scenarios
+from ...gate.target import Target, parse_url
+from ...gate.wording import WORDINGS
+from ...validator import Capture, Level, Policy
+from ...validator.protocol import is_object, parse
+from ...validator.rules import plain
+from ..failure import STATUS, Failure
+from ..options import expect_writable, output_options, planned_reports, rule_options, write_output
+from ..reports import as_json
+from ..reports.gate import as_text, progress_line, result_line, run_as_html, run_as_junit, run_as_markdown
+
+_FORMATS: dict[str, Callable[[Run], str]] = {
+    "text": as_text,
+    "json": lambda run: as_json(scenarios=[outcome.to_json() for outcome in run.outcomes], summary=run.summary()),
+    "junit": run_as_junit,
+    "markdown": run_as_markdown,
+    "html": run_as_html,
+}
+_SECONDS = click.FloatRange(0, 1e6, min_open=True)
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("test")
+@click.argument("url", required=False)
+@click.option("--model", metavar="NAME", help="The model to ask for.  [default: the first in /v1/models]")
+@click.option("--dialect", multiple=True, type=click.Choice(list(WORDINGS)), help="[default: all that are offered]")
+@click.option("--timeout", type=_SECONDS, default=120, show_default=True, metavar="SECONDS", help="For each request.")
+@output_options(_FORMATS)
+@click.option("--record", type=_FILE, help="Save every exchange here, as captures.")
+@click.option("--baseline", type=_FILE, help="Known failures, which do not fail the run.")
+@click.option("--update-baseline", is_flag=True, help="Write this run's failures to the baseline.")
+@click.option("--quick", is_flag=True, help="Run only the scenarios that find the most for their tokens.")
+@click.option("--only", multiple=True, metavar="SCENARIOS", help="Run only these: ids, names or patterns.")
+@click.option("--skip", multiple=True, metavar="SCENARIOS", help="Leave these out.")
+@click.option(
+    "--require",
+    multiple=True,
+    is_flag=False,
+    flag_value="*",
+    metavar="[SCENARIOS]",
+    help="Fail these, or all, if they are unsupported or inconclusive.",
+)
+@click.option("--scenarios", multiple=True, type=_FILE, help="Add the scenarios in this YAML file.")
+@click.option("--list", "list_", is_flag=True, help="List the scenarios and exit.")
+@click.option("--launch", metavar="COMMAND", help="Start the server with this shell command, and stop it afterwards.")
+@click.option("--launch-timeout", type=_SECONDS, default=600, show_default=True, metavar="SECONDS")
+@click.option("--api-key-env", default="OPENAI_API_KEY", show_default=True, metavar="NAME", help="Holds the key.")
+@click.option("--header", multiple=True, metavar="'NAME: VALUE'", help="Send this with every request.")
+@click.option("--extra-body", metavar="JSON", help="Add this object's fields to every request.")
+@click.option("--context-length", type=click.IntRange(1), metavar="TOKENS", help="[default: as /v1/models says]")
+@rule_options
+def command(url: str | None, policy: Policy, fail_on: Level | None, **options: Any) -> None:
+    """Test the server at URL for conformance.
+
+    Exit status: 0 if it passes, 1 if a scenario fails that the baseline does not hold, 2 if it could not be tested.
+    """
+    try:
+        selection = {key: _split(options[key]) for key in ("only", "skip", "require")}
+        plan = Plan(load_scenarios(options["scenarios"]), options["dialect"], quick=options["quick"], **selection)
+        if options["list_"]:
+            click.echo(_listing(plan))
+            return
+        if url is None:
+            raise click.UsageError("Missing argument 'URL'.")
+        target, reports = _target(url, options), planned_reports(options["formats"], options["outputs"])
+        baseline = _baseline(options["baseline"], update=options["update_baseline"])
+        with _recorder(options["record"]) as record:
+            testing = run_gate(
+                target, plan, model=options["model"], policy=policy, fail_on=fail_on, record=record, progress=_progress
+            )
+            run = _run(testing, target, options["launch"], options["launch_timeout"])
+        if options["update_baseline"] and not run.stopped:
+            baseline = updated_baseline(run, baseline)
+            write_baseline(options["baseline"], baseline)
+    except GateError as error:
+        raise Failure("\n".join(map(plain, str(error).split("\n")))) from None
+    apply_baseline(run, baseline)
+    for name, path in reports:
+        write_output(_FORMATS[name](run), path)
+    if ("text", "-") not in reports:
+        click.echo(result_line(run) + (f"; {plain(run.stopped)}" if run.stopped else ""), err=True)
+    sys.exit(STATUS[run.result])
+
+
+def _run(testing: Coroutine[None, None, Run], target: Target, launch: str | None, launch_timeout: float) -> Run:
+    async def main() -> Run:
+        task = asyncio.current_task()
+        assert task is not None
+        # CI ends a job with a signal, and the launched server must go too. Not every platform or thread can do this.
+        with suppress(NotImplementedError, RuntimeError, AttributeError):
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        async with AsyncExitStack() as stack:
+            stack.callback(testing.close)
+            if launch:
+                await stack.enter_async_context(launched(launch, target, launch_timeout))
+            return await testing
+
+    try:
+        return asyncio.run(main())
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        raise Failure("interrupted") from None
+
+
+def _target(url: str, options: dict[str, Any]) -> Target:
+    headers = [header.partition(":") for header in options["header"]]
+    if not all(colon for _, colon, _ in headers):
+        raise Failure("--header takes 'NAME: VALUE'")
+    extra_body = parse(options["extra_body"] or "{}")
+    if not is_object(extra_body):
+        raise Failure("""--extra-body takes a JSON object, such as '{"seed": 1}'""")
+    variable = options["api_key_env"]
+    if not (variable.isidentifier() and variable.isascii()) or (
+        variable != "OPENAI_API_KEY" and variable not in os.environ
+    ):
+        raise Failure("--api-key-env takes the name of an environment variable that is set")
+    return Target(
+        parse_url(url),
+        key=os.environ.get(variable, "").strip(),
+        key_variable=variable,
+        headers={name.strip(): value.strip() for name, _, value in headers},
+        extra_body=extra_body,
+        timeout=options["timeout"],
+        context_length=options["context_length"],
+    )
+
+
+def _baseline(path: Path | None, *, update: bool) -> Baseline:
+    if path is None:
+        if update:
+            raise Failure("--update-baseline needs --baseline FILE")
+        return {}
+    if update:
+        expect_writable(path)
+    return {} if update and not path.exists() else read_baseline(path)
+
+
+@contextmanager
+def _recorder(path: Path | None) -> Generator[Callable[[Capture], None] | None]:
+    if path is None:
+        yield None
+        return
+
+    def record(capture: Capture) -> None:
+        with path.open("ab") as file:
+            file.write(capture.to_line())
+
+    try:
+        path.write_bytes(b"")
+        yield record
+    except OSError as error:
+        raise Failure(f"cannot write {path}: {error.strerror}") from None
+
+
+def _progress(outcome: Outcome, done: int, total: int) -> None:
+    click.echo(progress_line(outcome, done, total) + ("\n" if done == total else ""), err=True)
+
+
+def _listing(plan: Plan) -> str:
+    order = list(WORDINGS)
+    steps = sorted(plan.steps(), key=lambda step: order.index(step[0]))
+    return "\n".join(f"{f'{dialect}/{scenario.name}':<32} {plain(scenario.summary)}" for dialect, scenario in steps)
+
+
+def _split(values: Iterable[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]

@@ -1,0 +1,6 @@
+"""Finds the rules behind a client's error, and shows a rule's examples."""
+
+from .examples import wrong_and_right
+from .suspects import Suspect, suspects
+
+__all__ = ["Suspect", "suspects", "wrong_and_right"]

@@ -1,0 +1,90 @@
+"""From what a client said, or did, to the rules that can cause it."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from ...validator import check
+from ...validator.dialects import dialect_of_bytes
+from ...validator.rules import Level, rules
+from .phrases import Paste, Phrase, Sighting
+from .symptoms import Symptom, rules_of_fields, symptoms
+
+_LONGEST_PASTE = 200_000
+_MOST_QUOTED_EVENTS = 20
+_AS_GOOD = 0.9
+"""Matches this close to the best are told apart by their odds."""
+_WORTH_NAMING = 0.65
+_BEYOND_CHANCE = 12.0
+"""The weight of about three uncommon words."""
+_NEEDS_THE_STREAM = ("index-wrong", "tool-name-missing", "finish-reason-key-missing")
+"""A lone event breaks the first two by being alone. So many servers break the third that it tells nothing."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A rule that may be the cause, and the known `words` that the paste has. `clients` were measured to say them."""
+
+    rule: str
+    words: str
+    clients: tuple[str, ...] = ()
+
+
+def suspects(text: str) -> list[Suspect]:
+    """The rules that `text` points to, the likeliest first. Empty if it resembles nothing that is known."""
+    if len(text) > _LONGEST_PASTE:
+        text = f"{text[: _LONGEST_PASTE // 2]} {text[-_LONGEST_PASTE // 2 :]}"
+    # The errors that wirelint itself sends name their rule.
+    if named := [word for word in re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)+", text.lower()) if word in rules()]:
+        return [Suspect(rule_id, rule_id) for rule_id in dict.fromkeys(named)]
+    shown = dict([*_broken_by_quoted_events(text), *_broken_by_doubled_words(text)])
+    found = _by_phrases(text) or [Suspect(*pair) for pair in (shown or dict(rules_of_fields(text))).items()]
+    return sorted(found, key=lambda suspect: suspect.rule not in shown)
+
+
+def _by_phrases(text: str) -> list[Suspect]:
+    phrases = {phrase for symptom in symptoms() for phrase in symptom.phrases}
+    paste = Paste(text, phrases)
+    sightings = {phrase: sighting for phrase in phrases if (sighting := paste.find(phrase))}
+    scores = {symptom: score for symptom in symptoms() if (score := _score(symptom, sightings))}
+    best = max(scores.values(), default=0.0)
+    matches = [symptom for symptom, score in scores.items() if score >= best * _WORTH_NAMING]
+    matches.sort(key=lambda symptom: (min(scores[symptom] / best, _AS_GOOD), symptom.odds), reverse=True)
+    by_rule: dict[str, list[Symptom]] = {}
+    for symptom in matches:
+        by_rule.setdefault(symptom.rule, []).append(symptom)
+    closest = (max(group, key=lambda one: (scores[one], bool(one.clients))) for group in by_rule.values())
+    return [Suspect(symptom.rule, symptom.words, symptom.clients) for symptom in closest]
+
+
+def _score(symptom: Symptom, sightings: Mapping[Phrase, Sighting]) -> float:
+    """A listed symptom must be there whole. Of a measured one, any phrase will do that is no coincidence."""
+    seen = [sightings[phrase] for phrase in symptom.phrases if phrase in sightings]
+    if symptom.clients:
+        counts = any(one.weight >= _BEYOND_CHANCE or one.has_class or one.share > 0.6 for one in seen)
+    else:
+        counts = len(seen) == len(symptom.phrases)
+    return sum(one.weight for one in seen) if counts else 0.0
+
+
+def _broken_by_doubled_words(text: str) -> Iterator[tuple[str, str]]:
+    """A client that joins a field's repeats ends up with a name such as get_timeget_time."""
+    for word in re.finditer(r"\b([a-z]{2,20}[_A-Z]\w{2,40}?)\1+\b", text):
+        yield "tool-id-repeated" if word[0].startswith("call_") else "tool-name-repeated", word[0]
+
+
+def _broken_by_quoted_events(text: str) -> Iterator[tuple[str, str]]:
+    """Many clients quote the event that they refuse. Out of its stream, only its schema can be judged."""
+    for start in islice(re.finditer(r'\{\s*"(?:id|type|object|choices|created)"', text), _MOST_QUOTED_EVENTS):
+        with suppress(ValueError, RecursionError):
+            quoted, _ = json.JSONDecoder().raw_decode(text, start.start())
+            data = json.dumps(quoted).encode()
+            if dialect_of_bytes(data):
+                is_event = b'"delta"' in data or not re.search(rb'"(message|output|content)"', data)
+                for finding in check(b"data: %s\n\n" % data if is_event else data).findings:
+                    rule = rules()[finding.rule]
+                    if rule.basis == "schema" and rule.level is Level.ERROR and rule.id not in _NEEDS_THE_STREAM:
+                        yield rule.id, finding.field or finding.message

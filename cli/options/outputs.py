@@ -1,0 +1,48 @@
+"""Where reports go: each `--format` to the `--output` in the same place, or to standard output."""
+
+import os
+from collections.abc import Callable, Iterable
+from itertools import zip_longest
+from pathlib import Path
+
+import click
+
+from ..failure import Failure
+from .policy import Command
+
+
+def output_options(formats: Iterable[str]) -> Callable[[Command], Command]:
+    """The command takes `formats` and `outputs`, for `planned_reports`."""
+    choice = click.Choice(list(formats))
+    format_ = click.option("--format", "formats", multiple=True, type=choice, help="May be repeated.  [default: text]")
+    output = click.option(
+        "--output", "outputs", multiple=True, metavar="FILE", help="Where the --format in the same place goes."
+    )
+    return lambda command: format_(output(command))
+
+
+def planned_reports(formats: tuple[str, ...], outputs: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each format, with where it goes. A bad path is better found now than after the run."""
+    formats = formats or ("text",)
+    reports = list(zip_longest(formats, outputs, fillvalue="-"))
+    if len(outputs) > len(formats) or len({path for _, path in reports}) < len(reports):
+        raise Failure("each --format needs an --output of its own, except one that goes to standard output")
+    for path in outputs:
+        if path != "-":
+            expect_writable(Path(path))
+    return reports
+
+
+def expect_writable(path: Path) -> None:
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise Failure(f"cannot write {path}: it is not a file in a folder that can be written to")
+
+
+def write_output(text: str, path: str) -> None:
+    if path == "-":
+        click.echo(text)
+        return
+    try:
+        Path(path).write_text(click.unstyle(text) + "\n", encoding="utf-8")
+    except OSError as error:
+        raise Failure(f"cannot write {path}: {error.strerror}") from None

@@ -1,0 +1,101 @@
+"""The options that every checking command shares."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...validator import Level, Limits, Policy, PolicyError
+from ...validator.protocol import Json
+from ...validator.rules import suggest
+from ..failure import Failure
+from .config import apply_config
+
+Command = Callable[..., None]
+
+_RULE_OPTIONS = (
+    click.option("--select", multiple=True, metavar="RULES", help="Run only these: ids, families or patterns."),
+    click.option("--ignore", multiple=True, metavar="RULES", help="Neither report nor repair these."),
+    click.option("--level", multiple=True, metavar="RULES=LEVEL", help="Report these at another level."),
+    click.option("--repair", multiple=True, metavar="RULES", help="Switch these repairs on."),
+    click.option("--no-repair", multiple=True, metavar="RULES", help="Switch these repairs off."),
+    click.option("--trust-done", is_flag=True, help="Take [DONE] alone as proof that a reply is whole."),
+    click.option("--limit", multiple=True, metavar="NAME=N", help="Change a limit, such as event=32MiB or calls=9000."),
+    click.option(
+        "--client", multiple=True, metavar="NAME", help="Fail on just what breaks this client, such as pi-ai."
+    ),
+    click.option(
+        "--fail-on",
+        type=click.Choice(["error", "warning", "note", "never"]),
+        default="error",
+        show_default=True,
+        help="The lowest level that makes the exit status 1.",
+    ),
+    click.option(
+        "--config",
+        type=click.Path(path_type=Path),
+        is_eager=True,
+        callback=apply_config,
+        help="Read settings from this file.  [default: wirelint.yaml, if there is one]",
+    ),
+)
+
+
+def rule_options(command: Command) -> Command:
+    """Give `command` the options on rules. It takes `policy: Policy` and `fail_on: Level | None`."""
+
+    @functools.wraps(command)
+    def with_policy(*, config: Json, fail_on: str, **options: Any) -> None:
+        names = {key: _split(options.pop(key)) for key in ("select", "ignore", "repair", "no_repair", "client")}
+        levels = {**config.get("levels", {}), **_pairs(options.pop("level"), "--level", "role-repeated=note")}
+        limits = {**config.get("limits", {}), **_pairs(options.pop("limit"), "--limit", "event=32MiB")}
+        repairs = dict(config.get("repairs", {}))
+        for name in [*names["repair"], *names["no_repair"]]:
+            repairs.pop(name, None)  # Later settings win, so a flag must come after the file's patterns.
+            repairs[name] = name not in names["no_repair"]
+        try:
+            policy = Policy(
+                select=names["select"] or config.get("select", ()),
+                ignore=[*config.get("ignore", ()), *names["ignore"]],
+                levels=levels,
+                repairs=repairs,
+                trust_done=options.pop("trust_done"),
+                limits=_limits(limits),
+                clients=names["client"],
+            )
+        except PolicyError as error:
+            raise Failure(str(error)) from None
+        command(policy=policy, fail_on=None if fail_on == "never" else Level(fail_on), **options)
+
+    return functools.reduce(lambda inner, option: option(inner), reversed(_RULE_OPTIONS), with_policy)
+
+
+def _split(values: Iterable[str]) -> list[str]:
+    return [name.strip() for value in values for name in value.split(",") if name.strip()]
+
+
+def _pairs(values: Iterable[str], flag: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for value in _split(values):
+        name, equals, setting = value.partition("=")
+        if not equals:
+            raise Failure(f"{flag} takes a name and a value, such as {example}; got {value!r}")
+        pairs[name] = setting
+    return pairs
+
+
+def _limits(settings: Json) -> Limits:
+    known = [field.name for field in fields(Limits)]
+    amounts: dict[str, int] = {}
+    for name, value in settings.items():
+        if name not in known:
+            hint = suggest(name, known) or f" The limits are: {', '.join(known)}."
+            raise Failure(f"There is no limit {name!r}.{hint}")
+        if not (amount := re.fullmatch(r"([1-9]\d{0,15}) ?(?:([KMG])(?:iB)?)?", str(value), re.A)):
+            raise Failure(f"The limit {name} is {value!r}; expected a number above 0, or a size such as 32MiB.")
+        amounts[name] = int(amount[1]) * 1024 ** " KMG".index(amount[2] or " ")
+    return Limits(**amounts)

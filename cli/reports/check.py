@@ -1,0 +1,86 @@
+"""The reports of `wirelint check`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import click
+
+from ...validator import Capture, Finding, Level, Policy, Result
+from ...validator.rules import plain
+from .ci import Case, as_junit, code, detail_lines, section
+from .summary import Summary
+from .text import as_json, count_of, finding_lines, some_of, summary_lines, verdict
+
+
+@dataclass
+class Checked:
+    """All that one run has read. `unreadable` tells of each file or line that could not be."""
+
+    policy: Policy
+    fail_on: Level | None
+    captures: list[Capture] = field(default_factory=list[Capture])
+    results: list[Result] = field(default_factory=list[Result])
+    unreadable: list[str] = field(default_factory=list[str])
+    summary: Summary = field(default_factory=Summary)
+
+    @property
+    def outcome(self) -> str:
+        return outcome(self.summary, self.fail_on, is_damaged=bool(self.unreadable))
+
+
+def outcome(summary: Summary, fail_on: Level | None, *, is_damaged: bool) -> str:
+    """Only input that was all read, and of which something was judged, can pass."""
+    if summary.fails(fail_on):
+        return "fail"
+    return "incomplete" if is_damaged or summary.unchecked == summary.exchanges else "pass"
+
+
+def checked_as_text(checked: Checked) -> str:
+    lines: list[str] = []
+    for result in checked.results:
+        if result.findings:
+            lines.append(f"{click.style(plain(result.name), bold=True)}: {verdict(result)}")
+            lines += [*(line for finding in result.findings for line in finding_lines(finding)), ""]
+    return "\n".join([*lines, *map(plain, _remarks(checked)), *summary_lines(checked.summary)])
+
+
+def checked_as_json(checked: Checked) -> str:
+    summary = checked.summary.to_json() | {"result": checked.outcome, "unreadable": checked.unreadable}
+    return as_json(exchanges=[result.to_json() for result in checked.results], summary=summary)
+
+
+def checked_as_junit(checked: Checked) -> str:
+    cases = [_case(result, checked.fail_on) for result in checked.results]
+    cases += [Case("input", f"unreadable {number}", error=why) for number, why in enumerate(checked.unreadable, 1)]
+    return as_junit(cases)
+
+
+def checked_as_markdown(checked: Checked) -> str:
+    by_rule: dict[str, list[tuple[Finding, Result]]] = {}
+    for result in checked.results:
+        for finding in result.findings:
+            by_rule.setdefault(finding.rule, []).append((finding, result))
+    *_, totals = summary_lines(checked.summary)
+    lines = [f"## wirelint: {checked.outcome}", "", f"{totals}.", ""]
+    for (finding, first), *others in sorted(by_rule.values(), key=lambda seen: -list(Level).index(seen[0][0].level)):
+        lines += section(finding, code(first.name) + (f" and {len(others):,} more" if others else ""))
+    return "\n".join([*lines, *(f"- {code(item)}" for item in [*checked.unreadable, *_remarks(checked)])]).rstrip()
+
+
+def _case(result: Result, fail_on: Level | None) -> Case:
+    failures = [finding for finding in result.findings if fail_on and finding.level.reaches(fail_on)]
+    details = [line for finding in result.findings for line in detail_lines(finding)]
+    return Case(result.dialect or "unknown", result.name, failures, details, result.unchecked)
+
+
+def _remarks(checked: Checked) -> Iterator[str]:
+    """What the run could not judge."""
+    for reason in dict.fromkeys(result.unchecked for result in checked.results if result.unchecked):
+        yield f"not checked: {some_of([one.name for one in checked.results if one.unchecked == reason])}: {reason}"
+    if not_applied := dict.fromkeys(rule for result in checked.results for rule in result.not_applied):
+        rules = count_of(len(not_applied), "rule")
+        yield f"not applied: {rules} that need the request (give it with --request): {', '.join(not_applied)}"
+    if any(capture.caveats.is_excerpt for capture in checked.captures):
+        yield "not applied to an excerpt: the rules that need the whole reply, such as those on its start and end"
+    if checked.unreadable:
+        yield f"unreadable: {len(checked.unreadable):,} of the input's files or entries"

@@ -1,0 +1,63 @@
+"""What real clients do on a fault, in words."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...validator.rules import Impact, Reaction
+
+_VERBS = {
+    Impact.RAISES: "raises",
+    Impact.FLAGGED: "marks the call invalid",
+    Impact.HANGS: "hangs",
+    Impact.SILENT: "silently wrong",
+    Impact.SILENT_FINISH: "silently wrong finish",
+    Impact.SILENT_USAGE: "silently wrong usage",
+    Impact.OK: "unharmed",
+}
+_MOST_QUOTED = 3
+_LONGEST_QUOTE = 100
+
+
+def client_lines(reactions: Iterable[Reaction]) -> Iterator[str]:
+    """All of it: a line for each thing that some clients do."""
+    for (outcome, words), names in _grouped(reactions).items():
+        yield f"{_VERBS[outcome]}: {', '.join(names)}" + (f": {words}" if words else "")
+
+
+def brief_client_lines(reactions: Sequence[Reaction]) -> Iterator[str]:
+    """For a finding: a few errors in their own words, and one line that names the other clients that are harmed."""
+    harmed = [reaction for reaction in reactions if reaction.outcome is not Impact.OK]
+    if reactions and not harmed:
+        yield f"{_VERBS[Impact.OK]}: {_named([reaction.client for reaction in reactions], reactions)}"
+    errors = _grouped(reaction for reaction in harmed if reaction.outcome is Impact.RAISES)
+    # The shortest errors are the likeliest to fit on a line.
+    quoted = sorted(errors.items(), key=lambda item: len(item[0][1] or ""))[:_MOST_QUOTED]
+    for (_, words), names in quoted:
+        yield f'{", ".join(names)} {"raise" if names[1:] else "raises"} "{_shortened(words or "")}"'
+    rest: dict[str, list[str]] = {}
+    for reaction in sorted(harmed, key=_in_order_of_telling):
+        if not any(reaction.client in names for _, names in quoted):
+            verb = "also raises" if reaction.outcome is Impact.RAISES else _VERBS[reaction.outcome]
+            rest.setdefault(verb, []).append(reaction.client)
+    if rest:
+        yield "; ".join(f"{verb}: {_named(names, reactions)}" for verb, names in rest.items())
+
+
+def _named(names: list[str], everyone: Sequence[Reaction]) -> str:
+    return f"all {len(names)} measured" if len(names) == len(everyone) > 3 else ", ".join(names)
+
+
+def _grouped(reactions: Iterable[Reaction]) -> dict[tuple[Impact, str | None], list[str]]:
+    groups: dict[tuple[Impact, str | None], list[str]] = {}
+    for reaction in sorted(reactions, key=_in_order_of_telling):
+        groups.setdefault((reaction.outcome, reaction.words), []).append(reaction.client)
+    return groups
+
+
+def _in_order_of_telling(reaction: Reaction) -> int:
+    return list(_VERBS).index(reaction.outcome)
+
+
+def _shortened(words: str) -> str:
+    """From the middle: the end is where a validator names the field."""
+    half = _LONGEST_QUOTE // 2
+    return words if len(words) <= _LONGEST_QUOTE else f"{words[:half].rstrip()}…{words[-half:].lstrip()}"

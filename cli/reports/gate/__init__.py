@@ -1,0 +1,7 @@
+"""The reports of `wirelint test`. They stand apart so that other commands do not import the gate."""
+
+from .ci import run_as_junit, run_as_markdown
+from .html import run_as_html
+from .text import as_text, progress_line, result_line
+
+__all__ = ["as_text", "progress_line", "result_line", "run_as_html", "run_as_junit", "run_as_markdown"]

@@ -1,0 +1,30 @@
+"""The gate's reports for CI."""
+
+from ....gate.outcome import Outcome, Run
+from ....validator import Level
+from ..ci import Case, as_junit, code, detail_lines, section
+from .text import causes, remarks, skips, tally
+
+
+def run_as_junit(run: Run) -> str:
+    cases = [_scenario_case(outcome, run.threshold) for outcome in run.outcomes]
+    if run.result == "incomplete":
+        cases.append(Case("run", "complete", error=run.stopped or "no scenario could be judged"))
+    return as_junit(cases)
+
+
+def run_as_markdown(run: Run) -> str:
+    lines = [f"## wirelint: {run.result}", "", f"{tally(run)}.", ""]
+    for cause in causes(run, known=False):
+        lines += section(cause.example.finding, cause.places, cause.example.curl)
+    items = [f"known: `{cause.example.finding.rule}` in {cause.places}" for cause in causes(run, known=True)]
+    items += [f"{verdict}: {', '.join(ids)}: {code(reason)}" for (verdict, reason), ids in skips(run).items()]
+    return "\n".join([*lines, *(f"- {item}" for item in [*items, *map(code, remarks(run))])])
+
+
+def _scenario_case(outcome: Outcome, threshold: Level) -> Case:
+    details = [line for item in outcome.evidence for line in detail_lines(item.finding, item.curl)]
+    known = ", ".join(dict.fromkeys(item.finding.rule for item in outcome.failures(threshold)))
+    skipped = f"known to fail: {known}" if known else outcome.reason and f"{outcome.verdict}: {outcome.reason}"
+    failures = [item.finding for item in outcome.new_failures(threshold)]
+    return Case(outcome.id.partition("/")[0], outcome.id, failures, details, skipped, seconds=outcome.seconds)

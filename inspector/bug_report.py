@@ -1,0 +1,121 @@
+"""An exchange as Markdown for a server's maintainers.
+
+All of it comes from the masked capture, which is checked afresh: the original findings quote the text.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+
+from ..validator import Capture, Finding, Level, Policy, check, rules
+from ..validator.captures import curl_line, mask
+from ..validator.protocol import as_object, as_text
+from ..validator.rules import Impact
+from .entry import Entry
+from .steps import Step, place_of, steps_of
+
+_PATHS = {"chat": "/v1/chat/completions"}
+_LONGEST_REPORT = 60_000  # GitHub takes 65,536 characters.
+_LONGEST_CONTEXT = 1500
+_EVENTS_BEFORE = 2
+_LONGEST_CURL = 12_000
+_MOST_SHOWN = 10
+
+
+def masked(capture: Capture, dialect: str | None) -> Capture:
+    """A name may be a path on the user's machine, and a problem may name a host."""
+    response = replace(capture.response, problem=None)
+    return mask(replace(capture, name="exchange", dialect=dialect, response=response))
+
+
+def curl_of(capture: Capture, dialect: str | None, server: str | None) -> str:
+    request = capture.request
+    request = replace(request, path=request.path or _PATHS.get(dialect or "chat", f"/v1/{dialect}"))
+    return curl_line(request, server and f"{server}/{request.path.removeprefix('/')}", "API_KEY")
+
+
+def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
+    shared = masked(capture, entry.result.dialect)
+    shown = {finding.rule: finding for finding in check(shared, policy=policy).findings}
+    findings = sorted(entry.result.findings, key=lambda finding: -list(Level).index(finding.level))
+    title = rules()[findings[0].rule].summary.rstrip(".") if findings else "An exchange without findings"
+    lines = [f"# {title}", "", *_facts(entry, shared)]
+    steps = steps_of(shared.response)
+    for finding in findings[:_MOST_SHOWN]:
+        lines += _section(finding, shown.get(finding.rule), steps)
+    if rest := findings[_MOST_SHOWN:]:
+        lines += ["", f"Also found: {', '.join(f'`{finding.rule}`' for finding in rest)}."]
+    lines += ["", "## To reproduce", ""]
+    lines.append("Text is masked: letters are `x` and digits `1`. Structure, ids, model and tool names are as sent.")
+    if shared.request.body is not None and len(curl := curl_of(shared, shared.dialect, None)) <= _LONGEST_CURL:
+        lines += ["", "The request, with the origin in `$SERVER`. It may need real text.", "", *_block(curl, "sh")]
+    line = shared.to_line().decode().rstrip("\n")
+    lines += ["", "With the capture saved as `exchange.jsonl`, `wirelint check exchange.jsonl` gives the findings, and"]
+    lines += ["`wirelint replay exchange.jsonl` serves the reply to any client.", ""]
+    if sum(map(len, lines)) + len(line) > _LONGEST_REPORT:
+        lines.append("The capture is too long to include. Attach the masked capture to this report.")
+    else:
+        lines += ["<details><summary>exchange.jsonl</summary>", "", *_block(line, "json"), "", "</details>"]
+    return "\n".join(lines) + "\n"
+
+
+def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
+    request, response = shared.request, shared.response
+    headers = {name.lower(): value for name, value in (response.headers or {}).items()}
+    facts = {
+        "Request": request.path and f"{request.method} {request.path}",
+        "Model": as_text(as_object(request.body).get("model")),
+        "Server": headers.get("server"),
+        "Response": f"{response.status or 'none'} {headers.get('content-type', '')}",
+        "Ending": response.end.value,
+        "Scenario": entry.scenario and entry.scenario[0],
+        "Checked with": f"wirelint {version('wirelint')}",
+    }
+    return (f"- {name}: {_code(value[:200])}" for name, value in facts.items() if value)
+
+
+def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> Iterator[str]:
+    """`shown` is the same finding in the masked capture, which one that compares two exchanges is not."""
+    rule = rules()[finding.rule]
+    place = f" at event {finding.event}" if finding.event else ""
+    times = f" ({finding.count:,} times)" if finding.count > 1 else ""
+    yield from ("", f"## {finding.level.value}: `{finding.rule}`{place}{times}", "", f"{rule.summary} {rule.why}", "")
+    if shown is None:
+        yield "The masked capture does not show this by itself."
+    else:
+        yield from _block(f"{shown.message}\n\n{_context(shown, steps)}", "text")
+    if broken := [reaction for reaction in finding.clients if reaction.outcome is not Impact.OK]:
+        yield from ("", "What real clients did on small examples of this fault:", "")
+    for reaction in broken:
+        yield f"- {reaction.client}: {reaction.outcome.value} {_code(reaction.words) if reaction.words else ''}".strip()
+
+
+def _context(finding: Finding, steps: Sequence[Step]) -> str:
+    """An error's event comes with those just before it, since what is missing cannot be quoted."""
+    at = place_of(finding, steps)
+    first = max(at - _EVENTS_BEFORE, 1) if finding.event and finding.level is Level.ERROR else at
+    for start in range(min(first, at), at + 1):
+        if len(text := "".join(step.raw or "" for step in steps[start : at + 1])) <= _LONGEST_CONTEXT:
+            return text
+    return finding.excerpt or ""
+
+
+def _block(text: str, language: str) -> list[str]:
+    fence = "`" * max(3, _longest_run(text) + 1)
+    return [fence + language, *map(_visible, text.rstrip().split("\n")), fence]
+
+
+def _code(text: str) -> str:
+    ticks, text = "`" * (_longest_run(text) + 1), _visible(text.strip())
+    return f"{ticks} {text} {ticks}" if len(ticks) > 1 else f"`{text}`"
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall(r"`+", text)), default=0)
+
+
+def _visible(line: str) -> str:
+    """Written as JSON escapes, so that a capture stays valid."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)

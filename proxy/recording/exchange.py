@@ -1,0 +1,80 @@
+"""What is known of an exchange once it is over."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...validator import Capture, End, Level, Request, Response, Result
+from ...validator.protocol import Json
+
+MAX_KEPT_BODY = 2**28
+MAX_UNCHECKED_BODY = 2**20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Free of credentials. `status` is the one that the client got.
+
+    `capture` has what the upstream was asked and what it sent, and `delivered` what the client got for it. Each is
+    there only if the settings keep it.
+    """
+
+    method: str
+    path: str
+    status: int | None
+    seconds: float
+    first_chunk: float | None
+    request_size: int
+    end: End
+    result: Result
+    capture: Capture | None
+    delivered: Response | None
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of the wire it holds."""
+        return self.request_size + (len(self.capture.response.body) if self.capture else 0)
+
+    @property
+    def verdict(self) -> str:
+        """The level of the worst finding, or else "unchecked" or "clean"."""
+        worst = next((level.value for level in reversed(Level) if self.result.reaches(level)), None)
+        return worst or ("unchecked" if self.result.unchecked else "clean")
+
+
+class Tape:
+    """What the upstream sent, and when."""
+
+    def __init__(self, limit: int) -> None:
+        self.extra: Json = {}
+        """More keys for the capture."""
+        self._limit = limit
+        self._time = time.time()
+        self._began = time.monotonic()
+        self._status: int | None = None
+        self._headers: dict[str, str] = {}
+        self._body = bytearray()
+        self._timing: Json = {"reads": []}
+
+    def start(self, status: int, headers: Mapping[str, str]) -> None:
+        self._status = status
+        self._timing["head"] = self._elapsed()
+        stale = ("content-encoding", "content-length")  # The body is kept inflated.
+        self._headers = {name.lower(): value for name, value in headers.items() if name.lower() not in stale}
+
+    def add(self, data: bytes) -> None:
+        if len(self._body) + len(data) > self._limit:
+            self._limit = 0
+            self.extra["unchecked"] = "the body was too large to record"
+        else:
+            self._body += data
+            self._timing["reads"].append([self._elapsed(), len(data)])
+
+    def to_capture(self, result: Result, request: Request, end: End, silence: float, problem: str | None) -> Capture:
+        timing = {"timing": self._timing | {"end": self._elapsed()}}
+        response = Response(self._status, self._headers, bytes(self._body), end, round(silence, 3), problem, timing)
+        extra = {"version": 1, **self.extra, **({"unchecked": result.unchecked} if result.unchecked else {})}
+        return Capture(result.name, request, response, result.dialect, round(self._time, 3), extra)
+
+    def _elapsed(self) -> float:
+        return round(time.monotonic() - self._began, 4)

@@ -1,0 +1,74 @@
+"""What a recorded response shows of its form and its pace. Any part of a capture may be missing or wrong."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeGuard
+
+from ...validator import Response
+from ...validator.protocol import as_object, is_array, is_count, is_object, parse
+from ...validator.wire import BOM, Frame, Parser
+
+_SSE_LINE = re.compile(rb"^[ \t]*((?i:data)|event|id|retry|error)?:", re.M)
+
+
+def is_stream(response: Response) -> bool:
+    """By the bytes, whatever the headers claim."""
+    body = response.body.removeprefix(BOM).lstrip()
+    if (response.status or 0) >= 400 or body.startswith((b"[", b"<")):
+        return False
+    if not body.startswith(b"{"):
+        return bool(_SSE_LINE.search(body[:4096]))
+    first, _, rest = body.partition(b"\n")
+    return rest.lstrip().startswith(b"{") and is_object(parse(first))
+
+
+def frames_of(stream: bytes) -> Iterator[Frame]:
+    parser = Parser()
+    parser.receive(stream)
+    parser.close()
+    return iter(parser.next_frame, None)
+
+
+def seconds_taken(response: Response) -> float | None:
+    end = as_object(response.extra.get("timing")).get("end")
+    return end if _is_seconds(end) else None
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds since the request. Read `n` came at `times[n]`, and ended at byte `offsets[n]` of the body."""
+
+    head: float
+    times: list[float]
+    offsets: list[int]
+    end: float
+
+    @classmethod
+    def of(cls, response: Response) -> "Timing | None":
+        timing = as_object(response.extra.get("timing"))
+        head, reads = timing.get("head", 0), timing.get("reads")
+        if not (is_array(reads) and _is_seconds(head)):
+            return None
+        times: list[float] = []
+        offsets: list[int] = []
+        now, offset, size = head, 0, len(response.body)
+        for read in reads:
+            if not (is_array(read) and len(read) == 2 and _is_seconds(read[0]) and is_count(read[1])):
+                return None
+            now, offset = max(now, read[0]), min(offset + read[1], size)
+            times.append(now)
+            offsets.append(offset)
+        if offset < size:  # Masking and repair change a body's length.
+            times.append(now)
+            offsets.append(size)
+        return cls(head, times, offsets, max(now, seconds_taken(response) or 0))
+
+    def arrival(self, offset: int) -> float:
+        """When the first `offset` bytes had come."""
+        return self.times[min(bisect_left(self.offsets, offset), len(self.times) - 1)] if self.times else self.head
+
+
+def _is_seconds(value: Any) -> TypeGuard[float]:
+    return type(value) in (int, float) and 0 <= value < 1e7

@@ -1,0 +1,202 @@
+"""Moves one response from the upstream, through the checker, to the client."""
+
+import asyncio
+import zlib
+from math import inf
+from time import monotonic
+
+from multidict import CIMultiDict
+
+from ...validator import Checker, End, Mode
+from ...validator.protocol import Failure
+from ..recording import Tape
+from ..settings import Settings
+from ..transport import READABLE, Downstream, Inflater, coding_of, end_to_end
+from .source import Source, seconds_until
+
+
+class Pump:
+    """`checker` is None for a response that is only relayed, and `tape` for one that is not kept."""
+
+    def __init__(self, settings: Settings, client: Downstream) -> None:
+        self.checker: Checker | None = None
+        self.tape: Tape | None = None
+        self.first_byte: float | None = None
+        self.last_byte = self.asked_at = monotonic()
+        self.problem: str | None = None
+        """Why the response stopped, or never came, where the proxy knows more than how it ended."""
+        self._settings = settings
+        self._client = client
+        self._source: Source | None = None
+        self._inflater: Inflater | None = None
+        self._head_deadline = inf
+        self._events = 0
+        self._last_event = self.last_byte
+
+    @property
+    def rewrites(self) -> bool:
+        """The client gets the checker's output, not the upstream's bytes."""
+        return self.checker is not None and self._settings.mode is not Mode.REPORT
+
+    @property
+    def patience(self) -> float | None:
+        return self.checker.patience if self.checker else None
+
+    async def run(self, source: Source) -> End:
+        self._source, self.last_byte = source, monotonic()
+        if self.checker:
+            self.checker.start(source.status, {"content-type": source.headers.get("Content-Type", "")})
+        if self.rewrites:
+            self._head_deadline = self.last_byte + self._settings.head_wait
+        else:
+            await self._client.begin(source.status, source.reason, source.headers)
+        coding = coding_of(source.headers)
+        if coding in READABLE and coding not in ("", "identity") and (self.checker or self.tape):
+            self._inflater = Inflater(coding)
+        while not source.body.is_exhausted:
+            if end := await self._step(source):
+                return end
+        return End.CLEAN
+
+    async def keep_alive(self, interval: float) -> None:
+        """Fill each silence of `interval` seconds, until cancelled."""
+        client = self._client
+        while self.checker:
+            wait = client.last_write + interval - monotonic()
+            if wait <= 0 and (not client.has_begun or client.write(b"")):
+                await self._deliver(self.checker.keep_alive())
+            await asyncio.sleep(wait if wait > 0 else interval)
+
+    async def close(self, end: End, failure: Failure | None) -> bool:
+        """Tell the checker and the client how the response ended. Return False if the client has had no answer.
+
+        `failure` is the proxy's own reason for ending it, if it had one.
+        """
+        checker, client = self.checker, self._client
+        is_whole, output = self.patience is not None, b""
+        if checker:
+            if failure and end is End.CLIENT_LEFT and is_whole:
+                end = End.OPEN
+            is_own_doing = end is End.CLIENT_LEFT or (not self.rewrites and self._source is not None)
+            if failure and is_own_doing and not is_whole:
+                output = checker.interrupt(failure)
+            output += checker.close(end, silence=monotonic() - self.last_byte, problem=self.problem)
+        if end is End.CLIENT_LEFT and not failure:
+            pass
+        elif checker and (self.rewrites or self._source is None):
+            await self._deliver(output)
+        elif not client.has_begun:
+            return False
+        elif client.is_chunked and not self._inflater:
+            client.write(output)
+        await client.end(end)
+        return True
+
+    async def _step(self, source: Source) -> End | None:
+        """Pass on what comes, until something needs the task. Return how the response ended, if it has."""
+        client, body, patience = self._client, source.body, self.patience
+        is_unheard = client.has_left or client.ended.is_set()
+        if is_unheard and patience is None:
+            return End.CLIENT_LEFT
+        is_steady = client.has_begun and self.first_byte is not None and patience is None and not self._inflater
+        try:
+            async with asyncio.timeout(seconds_until(self._deadline(patience))):
+                data = b"" if is_steady and await body.push(self._take_pushed) else await body.read()
+        except TimeoutError:
+            return await self._time_out()
+        if data is None or not await self._take(data):
+            return End.CUT
+        await self._drain()
+        return None
+
+    def _take_pushed(self, data: bytes) -> bool:
+        """The hot path. Return False when the task has something to see to."""
+        self.last_byte = monotonic()
+        checker = self.checker
+        if self.tape:
+            self.tape.add(data)
+        if checker is None:
+            return self._client.write(data)
+        if (output := checker.skim(data)) is not None:
+            return self._client.write(output)
+        has_room = self._client.write(self._check(checker, data))
+        return has_room and checker.patience is None and checker.end is None
+
+    async def _take(self, data: bytes) -> bool:
+        """Return False if `data` cannot be inflated."""
+        if not data:
+            await self._deliver_if_rewriting(b"")
+            return True
+        self.last_byte = monotonic()
+        self.first_byte = self.first_byte or self.last_byte
+        if not self.rewrites:
+            self._client.write(data)
+        try:
+            for piece in self._inflater.feed(data) if self._inflater else (data,):
+                if self.tape:
+                    self.tape.add(piece)
+                if self.checker:
+                    await self._deliver_if_rewriting(self._check(self.checker, piece))
+                if self._inflater:  # One read may inflate a thousandfold.
+                    await self._drain()
+                    await asyncio.sleep(0)
+        except zlib.error:
+            self.problem = "the compressed data went wrong"
+            return False
+        return True
+
+    def _check(self, checker: Checker, data: bytes) -> bytes:
+        output = checker.feed(data)
+        if checker.events > self._events or not self._events:
+            self._events, self._last_event = checker.events, self.last_byte
+        return output
+
+    async def _drain(self) -> None:
+        if await self._client.drain():
+            self.last_byte = self._last_event = monotonic()  # The upstream was not silent: it was not being read.
+
+    def _deadline(self, patience: float | None) -> float:
+        if self.first_byte is None:
+            deadline = self.asked_at + self._settings.first_byte_timeout
+        else:
+            deadline = self.last_byte + self._settings.silence_timeout
+        if patience is not None and (self.rewrites or self._client.has_left):
+            deadline = min(deadline, self._last_event + patience)
+        return deadline if self._client.has_begun else min(deadline, self._head_deadline)
+
+    async def _time_out(self) -> End | None:
+        """A timer is not moved for each read, so it may go off when nothing is due."""
+        now, patience = monotonic(), self.patience
+        if self.checker and not self._client.has_begun and now >= self._head_deadline:
+            self._head_deadline = inf
+            await self._deliver(self.checker.release_head())
+        if now < self._deadline(patience):
+            return None
+        if self.first_byte is None:
+            self.problem = self._settings.first_byte_problem
+        elif patience is None:
+            self.problem = self._settings.silence_problem
+        return End.OPEN
+
+    async def _deliver_if_rewriting(self, output: bytes) -> None:
+        if self.rewrites:
+            await self._deliver(output)
+
+    async def _deliver(self, output: bytes) -> None:
+        """Write what the checker has handed out."""
+        assert self.checker is not None
+        head, end, source = self.checker.head, self.checker.end, self._source
+        if head is None:
+            return
+        if not self._client.has_begun:
+            stale = ("content-length", "content-encoding")
+            headers = end_to_end(source.headers, *stale) if source else CIMultiDict[str]()
+            if head.content_type:
+                headers["Content-Type"] = head.content_type
+            if end is End.CLEAN:
+                headers["Content-Length"] = str(len(output))
+            reason = source.reason if source and source.status == head.status else None
+            await self._client.begin(head.status, reason, headers)
+        self._client.write(output)
+        if end is not None:
+            await self._client.end(end)

@@ -1,0 +1,29 @@
+"""`--inject`: puts faults into a reply between the upstream and the checker."""
+
+from collections.abc import Iterator
+
+from ...validator import Capture, Finding, rules
+from ...validator.rules import describe
+from ..replay import Playback, with_faults
+from ..settings import Settings
+from .source import Source
+
+
+class Injection:
+    """What was done to one reply. A fault may need to see the end of a reply to change its beginning."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.injected: list[str] = []
+        self._settings = settings
+
+    def apply(self, source: Source, capture: Capture) -> Source:
+        """`capture` has the whole of `source`."""
+        response, faults = with_faults(capture, self._settings.faults)
+        self.injected = [fault.name for fault in faults]
+        return source.edited(response, (piece for _, piece in Playback.of(response).pieces)) if faults else source
+
+    def findings(self) -> Iterator[Finding]:
+        skipped = [fault.name for fault in self._settings.faults if fault.name not in self.injected]
+        for rule, names in (("fault-injected", self.injected), ("fault-not-injected", skipped)):
+            if names and (level := self._settings.policy.level_of(rule)):
+                yield Finding(rule, level, describe(rules()[rule], "default", {"names": ", ".join(names)}))

@@ -1,0 +1,78 @@
+"""A response as the pump reads it: straight from the upstream, or from memory once it has been edited."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from time import monotonic
+
+import aiohttp
+from multidict import CIMultiDict
+
+from ...validator import End, Response
+from ..settings import Settings
+from ..transport import Tap, Unanswered, coding_of, end_to_end, inflate
+
+
+class _Stored:
+    """Does what a `Tap` does, for a body that is in memory."""
+
+    def __init__(self, pieces: Iterable[bytes], end: End) -> None:
+        self._pieces = deque(filter(None, pieces))
+        self._end = end
+
+    @property
+    def is_exhausted(self) -> bool:
+        return not self._pieces and self._end is End.CLEAN
+
+    async def read(self) -> bytes | None:
+        await asyncio.sleep(0)
+        if not self._pieces and self._end is End.OPEN:
+            await asyncio.Event().wait()
+        return self._pieces.popleft() if self._pieces else None
+
+    async def push(self, _take: Callable[[bytes], bool]) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Source:
+    status: int
+    reason: str | None
+    headers: CIMultiDict[str]
+    body: Tap | _Stored
+
+    @classmethod
+    def of(cls, response: aiohttp.ClientResponse) -> "Source":
+        return cls(response.status, response.reason, end_to_end(response.headers), Tap(response))
+
+    async def hold(self, settings: Settings, asked_at: float) -> tuple["Source", Response | None]:
+        """Read to the end. Return the same response anew, and its inflated form if it has one. Raises Unanswered."""
+        pieces: list[bytes] = []
+        size, limit, end = 0, settings.policy.limits.body, End.CLEAN
+        while not self.body.is_exhausted and end is End.CLEAN:
+            deadline = monotonic() + settings.silence_timeout if size else asked_at + settings.first_byte_timeout
+            try:
+                async with asyncio.timeout(seconds_until(deadline)):
+                    piece = await self.body.read()
+            except TimeoutError:
+                raise Unanswered(settings.silence_problem if size else settings.first_byte_problem, End.OPEN) from None
+            pieces.append(piece or b"")
+            size, end = size + len(pieces[-1]), End.CUT if piece is None else end
+            if size > limit:
+                raise Unanswered(f"the response is too large to hold (--limit body={limit})", End.CUT)
+        body = inflate(b"".join(pieces), coding_of(self.headers), limit)
+        headers = {"content-type": self.headers.get("Content-Type", "")}
+        whole = None if body is None else Response(self.status, headers, body, end)
+        return replace(self, body=_Stored(pieces, end)), whole
+
+    def edited(self, response: Response, pieces: Iterable[bytes]) -> "Source":
+        """`response` takes the place of what `hold` gave. `pieces` is its body, as it is to be read."""
+        headers = end_to_end(self.headers, "content-length", "content-encoding", "content-md5", "content-digest")
+        headers.update({name.title(): value for name, value in (response.headers or {}).items() if value})
+        status = response.status or self.status
+        return Source(status, self.reason if status == self.status else None, headers, _Stored(pieces, response.end))
+
+
+def seconds_until(deadline: float) -> float | None:
+    return None if deadline == float("inf") else deadline - monotonic()

@@ -1,0 +1,140 @@
+"""Listens for clients, and runs a relay for each request."""
+
+import asyncio
+import gc
+import itertools
+import socket
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from ..recording import Outcome
+from ..relay import Access, Relay
+from ..settings import Settings
+from ..transport import BACKLOG, MAX_HEADER, Upstream, listen, url_of
+
+Observe = Callable[[Outcome], None]
+
+_SECONDS_FOR_LAST_EVENTS = 2.5
+_SECONDS_TO_SAY_GOODBYE = 1.0
+_READ_BUFFER = 2**16
+_MOST_GARBAGE = 32 * 2**20
+
+
+class Server:
+    """The proxy in one process.
+
+    `observe` hears of each exchange when it is over, and `count` of each change in how many are open.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        observe: Observe,
+        numbers: Iterator[int] | None = None,
+        count: Callable[[int], None] = lambda _: None,
+    ) -> None:
+        self._count = count
+        self._settings = settings
+        self._observe = observe
+        self._numbers = numbers or itertools.count(1)
+        self._upstream = Upstream(settings)
+        self._access = Access(settings)
+        self._running: dict[asyncio.Task[None], Relay] = {}
+        self._is_draining = False
+        self._garbage = 0
+        # Without cancellation a handler never learns that its client left during a silence. Request bodies are
+        # forwarded as they came, so they must not be inflated.
+        server = web.Server(
+            self._handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            access_log=None,
+            max_line_size=MAX_HEADER,
+            max_field_size=MAX_HEADER,
+            read_bufsize=_READ_BUFFER,
+        )
+        self._runner = web.ServerRunner(server, shutdown_timeout=_SECONDS_TO_SAY_GOODBYE)
+
+    @property
+    def open_exchanges(self) -> int:
+        return len(self._running)
+
+    async def start(self, listener: socket.socket) -> None:
+        await self._runner.setup()
+        await web.SockSite(self._runner, listener, backlog=BACKLOG).start()
+
+    async def drain(self) -> None:
+        """Take no more connections, and wait for the open exchanges for as long as the settings allow."""
+        self._is_draining = True
+        for relay in self._running.values():
+            relay.client.is_last = True
+        for site in self._runner.sites:
+            await site.stop()
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + self._settings.drain_timeout
+        await asyncio.sleep(0.01)  # A request that has only just arrived has no relay yet.
+        while self._running and (left := deadline - loop.time()) > 0:
+            await asyncio.wait(self._running, timeout=min(left, 60))
+
+    async def close(self) -> None:
+        """End whatever is still open with an error."""
+        for site in self._runner.sites:
+            await site.stop()
+        while self._running:
+            for task, relay in self._running.items():
+                relay.is_shutting_down = not relay.client.has_left
+                task.cancel()
+            await asyncio.wait(self._running, timeout=_SECONDS_TO_SAY_GOODBYE)
+        await self._runner.cleanup()
+        await self._upstream.close()
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        relay = Relay(self._settings, self._upstream, self._access, request, f"#{next(self._numbers)}")
+        relay.client.is_last = self._is_draining
+        # The relay has a task of its own because it can outlast the client's response.
+        task = asyncio.create_task(self._run(relay))
+        self._running[task] = relay
+        self._count(len(self._running))
+        task.add_done_callback(self._forget)
+        try:
+            await relay.client.ended.wait()
+        except asyncio.CancelledError:
+            relay.client.has_left = True
+            if relay.is_worth_finishing:
+                timer = asyncio.get_running_loop().call_later(_SECONDS_FOR_LAST_EVENTS, task.cancel)
+                task.add_done_callback(lambda _: timer.cancel())
+            else:
+                task.cancel()
+            raise
+        return relay.client.response
+
+    async def _run(self, relay: Relay) -> None:
+        outcome = await relay.run()
+        self._observe(outcome)
+        # An exchange's state has cycles, and the collector counts objects: it does not see that a prompt is large.
+        self._garbage += outcome.size
+        if self._garbage > _MOST_GARBAGE:
+            self._garbage = 0
+            gc.collect()
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        client = self._running.pop(task).client
+        self._count(len(self._running))
+        if not client.ended.is_set():  # Or else aiohttp would round the response off as if all were well.
+            client.hang_up()
+            client.ended.set()
+
+
+@asynccontextmanager
+async def serve(settings: Settings, observe: Observe) -> AsyncGenerator[str]:
+    """Run the proxy in this process, and yield its URL. Raises OSError."""
+    with listen(settings.host, settings.port) as listener:
+        server = Server(settings, observe)
+        try:
+            await server.start(listener)
+            yield url_of(listener)
+            await server.drain()
+        finally:
+            await server.close()

@@ -1,0 +1,53 @@
+"""A worker process. Its arguments are the file numbers of its channel and of the listening socket.
+
+It reports outcomes, its number of open exchanges, and lines for the log.
+"""
+
+import asyncio
+import gc
+import itertools
+import signal
+import socket
+import sys
+from dataclasses import replace
+
+from ..recording import Outcome
+from ..transport import new_loop
+from .channel import Channel, Order
+from .notices import notices_to
+from .server import Server
+
+_MAX_UNSENT = 2**28
+
+
+async def _work(channel_end: socket.socket, listener: socket.socket) -> None:
+    channel = await Channel.open(channel_end)
+    settings, first, step = await channel.receive()
+
+    def report(outcome: Outcome) -> None:
+        if outcome.capture and channel.unsent > _MAX_UNSENT:
+            channel.send(f"exchange {outcome.result.name} is not recorded: the parent process is behind")
+            outcome = replace(outcome, capture=None, delivered=None)
+        channel.send(outcome)
+
+    with notices_to(channel.send):
+        server = Server(settings, report, itertools.count(first, step), channel.send)
+        await server.start(listener)
+        channel.send(server.open_exchanges)
+        order = await channel.receive()
+        if order is not Order.CLOSE:
+            waits = [asyncio.create_task(server.drain())]
+            if order is Order.DRAIN:
+                waits.append(asyncio.create_task(channel.receive()))
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        await server.close()
+    await channel.close()
+
+
+if __name__ == "__main__":
+    # A service manager may signal every process of the service, and the parent says when to stop.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    gc.freeze()
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(_work(*(socket.socket(fileno=int(argument)) for argument in sys.argv[1:])))
