@@ -15,9 +15,10 @@ from functools import partial
 from aiohttp import web
 
 from wirelint.validator import End
-from wirelint.validator.faults import FAULTS, GATE_FAULTS, Wire
+from wirelint.validator.faults import FAULTS, Wire
 
 from .dialects import CREATED, DIALECTS
+from .faults import GATE_FAULTS, ServedWire
 from .model import Job, Said, generate, write
 
 MODEL = "toy"
@@ -83,7 +84,9 @@ class Server:
     async def _list(self, request: web.Request) -> web.StreamResponse:
         model = {"id": MODEL, "object": "model", "created": CREATED, "owned_by": "tests"}
         model |= {"max_model_len": CONTEXT} if self.context_is_listed else {}
-        return await self._send(request, Wire("models", {}, [{"object": "list", "data": [model]}], is_stream=False))
+        return await self._send(
+            request, ServedWire("models", {}, [{"object": "list", "data": [model]}], is_stream=False)
+        )
 
     async def _answer(self, name: str, request: web.Request) -> web.StreamResponse:
         body, headers = {}, None
@@ -93,7 +96,7 @@ class Server:
             wire = self._reply(name, body)
         except Refusal as refusal:
             error, headers = DIALECTS[name].error(refusal.message, refusal.code), refusal.headers
-            wire = Wire(name, body, [error], is_stream=False, status=refusal.status)
+            wire = ServedWire(name, body, [error], is_stream=False, status=refusal.status)
         return await self._send(request, wire, headers)
 
     def _reply(self, name: str, body: dict) -> Wire:
@@ -110,7 +113,7 @@ class Server:
         events = dialect.events(said) if is_stream else [dialect.body(said)]
         if self.faults or self.edit:  # A fault in one event must not show in another that shares a part of it.
             events = [event if isinstance(event, bytes) else json.loads(json.dumps(event)) for event in events]
-        return Wire(name, body, events, is_stream)
+        return ServedWire(name, body, events, is_stream)
 
     async def _send(self, request: web.Request, wire: Wire, headers: dict | None = None) -> web.StreamResponse:
         wire.earlier, wire.overlapping = tuple(self.sent), tuple(self._sending)

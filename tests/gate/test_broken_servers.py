@@ -97,7 +97,7 @@ async def test_a_broken_engine_fails(speak, scenario, rule):
 
 def loses_the_first_token(wire: Wire) -> None:
     if wire.is_stream:
-        wire.retell(lambda text: text.partition(" ")[2] or text)
+        wire.edit_text(lambda text: text.partition(" ")[2] or text)
 
 
 def loses_the_last_reasoning_token(wire: Wire) -> None:
@@ -121,7 +121,7 @@ def streams_calls_as_text(wire: Wire) -> None:
 
 def garbles_characters_in_streams(wire: Wire) -> None:
     if wire.is_stream:
-        wire.retell(lambda text: text.encode().decode("ascii", "replace"))
+        wire.edit_text(lambda text: text.encode().decode("ascii", "replace"))
 
 
 def counts_chunks_as_tokens(wire: Wire) -> None:
@@ -136,7 +136,7 @@ def filters_at_the_limit(wire: Wire) -> None:
 
 def swaps_a_word_between_streams(wire: Wire) -> None:
     for other in wire.overlapping[-1:]:
-        wire.retell(lambda text, other=other: text.replace(text.split()[2], other.text.split()[2]))
+        wire.edit_text(lambda text, other=other: text.replace(text.split()[2], other.text.split()[2]))
 
 
 @pytest.mark.parametrize(

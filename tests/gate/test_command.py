@@ -60,7 +60,7 @@ def test_failures_come_first_by_cause_with_the_event_and_a_curl_line_that_reprod
 def test_one_run_writes_every_format_and_keeps_text_from_the_wire_as_text(serve, tmp_path):
     def shouts(wire):
         if wire.is_stream:
-            wire.retell(lambda text: f"{text}\x1b[2J\x00</failure>\n```\n# owned")
+            wire.edit_text(lambda text: f"{text}\x1b[2J\x00</failure>\n```\n# owned")
 
     pairs = [
         f"--{flag}={value}"

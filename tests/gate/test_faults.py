@@ -3,9 +3,10 @@
 import pytest
 
 from wirelint.validator import Level, rules
-from wirelint.validator.faults import FAULTS, GATE_FAULTS
+from wirelint.validator.faults import FAULTS
 
 from .dialects import DIALECTS
+from .faults import GATE_FAULTS
 from .harness import broken, gate, verdicts
 from .server import CATALOGUE, MODEL, Server
 

@@ -118,7 +118,7 @@ def adds_fields_and_crlf(wire: Wire) -> None:
 
 def drifts_in_a_batch(wire: Wire) -> None:
     if wire.overlapping:
-        wire.retell(lambda text: f"Here is the sentence: {' '.join(tokens_of(text)[:2])}")
+        wire.edit_text(lambda text: f"Here is the sentence: {' '.join(tokens_of(text)[:2])}")
 
 
 SPEAKERS = [

@@ -7,7 +7,7 @@ from .wire import Wire
 
 
 def _append(wire: Wire, suffix: str) -> None:
-    wire.retell(lambda text: text + suffix)
+    wire.edit_text(lambda text: text + suffix)
 
 
 def _reasoned(wire: Wire) -> list[Json]:
@@ -25,7 +25,7 @@ def surrogate_unpaired(wire: Wire) -> None:
 @fault(Effect.DAMAGED)
 def replacement_character(wire: Wire) -> None:
     """Each byte is decoded by itself."""
-    wire.retell(lambda text: "".join(c if c.isascii() else "\ufffd\ufffd" for c in text))
+    wire.edit_text(lambda text: "".join(c if c.isascii() else "\ufffd\ufffd" for c in text))
 
 
 @fault(Effect.DAMAGED)
@@ -49,13 +49,13 @@ def stop_string_leaked(wire: Wire) -> None:
 @fault(Effect.DAMAGED)
 def response_format_ignored(wire: Wire) -> None:
     if wire.request.get("response_format"):
-        wire.retell(lambda text: f"Here you are: {text}")
+        wire.edit_text(lambda text: f"Here you are: {text}")
 
 
 @fault(Effect.DAMAGED)
 def response_off_schema(wire: Wire) -> None:
     if wire.request.get("response_format") and parse(wire.text):
-        wire.retell(lambda _: '{"unheard_of": true}')
+        wire.edit_text(lambda _: '{"unheard_of": true}')
 
 
 @fault()

@@ -20,7 +20,7 @@ class Effect(Enum):
 
 @dataclass(frozen=True)
 class Fault:
-    """`rule` is the finding that it earns. Empty `dialects` means all."""
+    """An edit to a reply that breaks `rule`. Empty `dialects` means all of them."""
 
     name: str
     rule: str
@@ -43,9 +43,6 @@ class Fault:
 FAULTS: dict[str, Fault] = {}
 """Faults that show in the bytes of one response."""
 
-GATE_FAULTS: dict[str, Fault] = {}
-"""Faults that take a second request, a clock, or knowledge of why the request was sent. `wirelint test` has these."""
-
 Edit = Callable[[Wire], None]
 
 
@@ -53,13 +50,13 @@ def fault(
     effect: Effect = Effect.RESTORED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
 ) -> Callable[[Edit], Edit]:
     """Register a function as the fault of its own name, which is also its rule's unless `rule` is given."""
-    return _registrar(FAULTS, effect, rule, dialects)
 
+    def register(edit: Edit) -> Edit:
+        name = edit.__name__.replace("_", "-")
+        FAULTS[name] = Fault(name, rule or name, effect, dialects, edit)
+        return edit
 
-def gate_fault(
-    effect: Effect = Effect.DAMAGED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
-) -> Callable[[Edit], Edit]:
-    return _registrar(GATE_FAULTS, effect, rule, dialects)
+    return register
 
 
 def faults_named(names: Iterable[str]) -> list[Fault]:
@@ -70,14 +67,3 @@ def faults_named(names: Iterable[str]) -> list[Fault]:
             hint = suggest(name, FAULTS) or f" The faults are: {', '.join(sorted(FAULTS))}."
             raise ValueError(f"There is no fault {name!r} to inject.{hint}")
     return [FAULTS[name] for name in dict.fromkeys(names)]
-
-
-def _registrar(
-    catalogue: dict[str, Fault], effect: Effect, rule: str | None, dialects: tuple[str, ...]
-) -> Callable[[Edit], Edit]:
-    def register(edit: Edit) -> Edit:
-        name = edit.__name__.replace("_", "-")
-        catalogue[name] = Fault(name, rule or name, effect, dialects, edit)
-        return edit
-
-    return register

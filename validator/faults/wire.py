@@ -1,8 +1,8 @@
-"""A reply laid open for editing."""
+"""A reply as a list of events, for faults to edit."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from ..captures import Capture, Response
 from ..protocol import EVENT_STREAM, JSON, End, Json, as_object, as_text, is_object, objects_in, parse
@@ -27,12 +27,6 @@ class Wire:
     end: End = End.CLEAN
     reframe: Callable[[bytes], bytes] | None = None
     """Applied to each frame as it is written."""
-    is_answered: bool = True
-    """False if not even a status is sent."""
-    earlier: Sequence["Wire"] = field(default=(), repr=False, compare=False)
-    """The server's replies before this one, if whoever injects the faults keeps them."""
-    overlapping: Sequence["Wire"] = field(default=(), repr=False, compare=False)
-    """Those of `earlier` that are still being sent."""
 
     @classmethod
     def of(cls, capture: Capture) -> "Wire":
@@ -53,8 +47,6 @@ class Wire:
         return [self.reframe(frame) for frame in frames] if self.reframe and self.is_stream else frames
 
     def to_response(self) -> Response:
-        if not self.is_answered:
-            return Response(None, {}, b"", self.end)
         content_type = self.content_type or (EVENT_STREAM if self.is_stream else JSON)
         return Response(self.status, {"content-type": content_type}, b"".join(self.frames()), self.end)
 
@@ -72,11 +64,7 @@ class Wire:
         self.events = [{"error": {"message": message, "type": kind, "param": None, "code": None}}]
         self.status, self.is_stream = status, False
 
-    def withhold(self, end: End) -> None:
-        """Send nothing at all, and then drop the connection or leave it open."""
-        self.events, self.is_answered, self.end = [], False, end
-
-    def retell(self, edit: Callable[[str], str]) -> None:
+    def edit_text(self, edit: Callable[[str], str]) -> None:
         """Change the text of a chat reply that has one choice. The result goes in the first piece."""
         pieces = [message for message in self.messages if as_text(message.get("content"))]
         if pieces and self.request.get("n", 1) == 1 and (text := edit(self.text)) != self.text:
