@@ -13,7 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 
 from ..validator import Capture, Checker, End, Request, Response
-from ..validator.protocol import Json, encode
+from ..validator.protocol import Json, encode, is_object
 from .target import Target
 
 BUSY = (429, 503, 529)
@@ -108,18 +108,19 @@ class Client:
         except TimeoutError:
             end, problem = End.OPEN, f"no answer within {target.timeout:g} s"
         except (aiohttp.ClientError, OSError) as error:
-            end, problem = End.CUT, target.redact(_cause(error))
+            end, problem = End.CUT, target.redactor.hide_in_text(_cause(error))
         now = time.monotonic()
+        redactor, is_error = target.redactor, download.status != 200 or b'"error"' in download.body
         response = Response(
             download.status,
-            {key: target.redact(value) for key, value in download.headers.items()},
-            target.redact_reply(bytes(download.body), is_error=download.status != 200 or b'"error"' in download.body),
+            {key: redactor.hide_in_text(value) for key, value in download.headers.items()},
+            redactor.hide_in_bytes(bytes(download.body), spare_placeholders=not is_error),
             end,
             silence=round(now - download.progressed_at, 3) if end is End.OPEN else 0,
             problem=problem if download.status is None else None,
         )
-        shown = Request(request.method, request.path, target.redact_request(request.body))
-        capture = Capture(name, shown, response, dialect, round(began, 3))
+        body = request.body | redactor.hide_in_body(target.extra_body) if is_object(request.body) else request.body
+        capture = Capture(name, Request(request.method, request.path, body), response, dialect, round(began, 3))
         self.spent["requests"] += 1
         if self._record:
             self._record(capture)

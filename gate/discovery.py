@@ -53,7 +53,7 @@ async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) 
 
 
 def _unanswered(server: Server, dialect: str, reason: str) -> GateError:
-    place = server.client.target.address(server.listing.base + WORDINGS[dialect].route)
+    place = server.client.target.address(server.listing.base + DIALECTS[dialect].path)
     return GateError(f"{place} does not answer a plain request for the model {quote(server.model)}: {reason}")
 
 
@@ -67,7 +67,7 @@ async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool
     stream = await session.greet(stream=True)
     if any(_speaks(answer, is_expected) for answer in (body, stream)):
         return None
-    if session.wording.name == "chat" and not (body.is_refusal or 0 < body.status < 400):
+    if session.spec.name == "chat" and not (body.is_refusal or 0 < body.status < 400):
         # To call it "not offered" would let a server with a broken main route pass on its other dialects.
         raise _unanswered(session.server, "chat", body.trouble)
     return "its reply is in another dialect" if body.status == 200 and not body.is_failure else body.trouble

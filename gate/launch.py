@@ -102,5 +102,5 @@ def _is_running(process: subprocess.Popen[bytes]) -> bool:
 
 def _last_words(log: IO[bytes], target: Target) -> str:
     log.seek(max(0, log.seek(0, os.SEEK_END) - 20_000))
-    lines = target.redact(log.read().decode(errors="replace")).splitlines()[-_LOG_LINES:]
+    lines = target.redactor.hide_in_text(log.read().decode(errors="replace")).splitlines()[-_LOG_LINES:]
     return "".join(f"\n  | {line}" for line in lines)

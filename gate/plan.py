@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from ..validator.dialects import DIALECTS
 from ..validator.rules import suggest
 from .errors import GateError
 from .scenario import Scenario
-from .wording import WORDINGS
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Plan:
             (dialect, scenario)
             for scenario in self.scenarios
             for dialect in scenario.dialects
-            if dialect in (self.dialects or WORDINGS)
+            if dialect in (self.dialects or DIALECTS)
             and (scenario.quick or not self.quick)
             and _matches(self.only or ["*"], dialect, scenario)
             and not _matches(self.skip, dialect, scenario)

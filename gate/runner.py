@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..validator import Capture, Level, Policy
+from ..validator.dialects import DIALECTS
 from .client import Client
 from .discovery import find_server, open_sessions
 from .errors import GateError, Skip, Verdict
@@ -16,7 +17,6 @@ from .plan import Plan
 from .target import Target
 from .trial import Trial
 from .verifiers import VERIFIERS
-from .wording import WORDINGS
 
 Progress = Callable[[Outcome, int, int], None]
 """Takes an outcome, how many there are so far, and how many there will be."""
@@ -35,11 +35,11 @@ async def run_gate(
     """Raises `GateError` if the run cannot start. One that cannot go on is returned, with `stopped` set."""
     async with aclosing(Client(target, record)) as client:
         server = await find_server(client, policy or Policy.default(), model)
-        planned = [name for name in WORDINGS if any(dialect == name for dialect, _ in plan.steps())]
+        planned = [name for name in DIALECTS if any(dialect == name for dialect, _ in plan.steps())]
         found, absent = await open_sessions(server, planned, insist=bool(plan.dialects))
         if missing := next(filter(plan.names, absent), None):
             raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
-        server, sessions = found[0].server, {session.wording.name: session for session in found}
+        server, sessions = found[0].server, {session.spec.name: session for session in found}
         run = Run(target.address(server.listing.base), server.model, fail_on, absent=absent, policy=server.policy)
         steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
         for dialect, scenario in steps:
@@ -64,7 +64,7 @@ async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
         summary=trial.scenario.summary,
         verdict=skip.verdict if skip else Verdict.PASS,
         evidence=tuple(trial.evidence),
-        reason=skip and trial.server.client.target.redact(skip.reason),
+        reason=skip and trial.server.client.target.redactor.hide_in_text(skip.reason),
         seconds=time.monotonic() - started,
         captures=tuple(trial.captures.values()),
     )
@@ -74,7 +74,7 @@ async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
 async def _verify(trial: Trial, run: Run) -> Skip | None:
     if run.stopped:
         return Skip("the run had stopped")
-    needed = f"{trial.session.wording.name}/{trial.scenario.needs}"
+    needed = f"{trial.session.spec.name}/{trial.scenario.needs}"
     for earlier in run.outcomes:
         if earlier.id == needed and earlier.reason:
             is_refused = earlier.verdict is Verdict.UNSUPPORTED

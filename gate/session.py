@@ -49,6 +49,7 @@ class Session:
     def __init__(self, server: Server, wording: Wording) -> None:
         self.server = server
         self.wording = wording
+        self.spec = wording.spec
         self.adapted: dict[str, str | None] = {}
         self.stalls: list[tuple[bool, frozenset[str]]] = []
         """The mode and features of each request that stalled."""
@@ -57,7 +58,7 @@ class Session:
 
     async def greet(self, *, stream: bool) -> Answer:
         """Send the plainest request, adapting it until the server takes it."""
-        before, name = dict(self.adapted), f"{self.wording.name}/greeting"
+        before, name = dict(self.adapted), f"{self.spec.name}/greeting"
         first = answer = await self.send(name, GREETING, stream=stream)
         while answer.status in (400, 422):
             sent, complaint = answer.capture.request.body, answer.capture.response.body
@@ -65,7 +66,7 @@ class Session:
             if refused is None or refused in self.adapted:
                 self.adapted = before
                 return first
-            self.adapted[refused] = _STAND_INS[refused] if self.wording.name == "chat" else None
+            self.adapted[refused] = _STAND_INS[refused] if self.spec.name == "chat" else None
             answer = await self.send(name, GREETING, stream=stream)
         if "temperature" in self.adapted:
             self.server.varies = True
@@ -80,7 +81,7 @@ class Session:
         if earlier and not fresh:
             return replace(earlier[-1], prompt=prompt)
         name = f"{name}/{'stream' if stream else 'body'}#{next(self._numbers)}"
-        sent = await server.client.send(name, request, self.wording.name, hang_up=hang_up)
+        sent = await server.client.send(name, request, self.spec.name, hang_up=hang_up)
         result = check(sent.capture, policy=server.policy)
         findings = [f for f in result.findings if not (sent.timed_out and f.rule in _ECHOES_OF_A_TIME_OUT)]
         reply = result.reply or Reply()
@@ -93,20 +94,20 @@ class Session:
         return answer
 
     def request(self, prompt: Prompt, *, stream: bool) -> Request:
-        wording, path = self.wording, self.server.listing.base + self.wording.route
+        spec, path = self.spec, self.server.listing.base + self.spec.path
         if prompt.raw is not None:
             return Request("POST", path, prompt.raw)
-        limit_key = prompt.limit_key or self.adapted.get(wording.limit_key) or wording.limit_key
+        limit_key = prompt.limit_key or self.adapted.get(spec.limit_key) or spec.limit_key
         body: Json = {
             "model": self.server.model,
-            wording.input_key: wording.conversation(prompt),
+            spec.input_key: self.wording.conversation(prompt),
             "temperature": prompt.temperature,
             "stream": stream or None,
-            **wording.parameters(prompt, stream=stream),
+            **self.wording.parameters(prompt, stream=stream),
         }
         body = {key: value for key, value in body.items() if key not in self.adapted}
         body |= {limit_key: prompt.limit} | self.server.client.target.extra_body
-        aliases = {"$input": wording.input_key, "$limit": limit_key}
+        aliases = {"$input": spec.input_key, "$limit": limit_key}
         body |= {aliases.get(key, key): value for key, value in prompt.body.items()}
         return Request("POST", path, {key: value for key, value in body.items() if value is not None})
 

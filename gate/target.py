@@ -1,28 +1,23 @@
-"""The server under test, and the credentials that must not leave the gate by any other way."""
+"""The address of the server under test, and the credentials to send to it."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from yarl import URL
 
 from ..validator import Request
 from ..validator.captures import curl_line, standard_headers
-from ..validator.protocol import Json, is_array, is_object
+from ..validator.dialects import DIALECTS
+from ..validator.privacy import REDACTED, Redactor, is_secret_setting
+from ..validator.protocol import Json
 from .errors import GateError
 
-REDACTED = "[redacted]"
-
-_ROUTE = re.compile(r"/(chat/completions|completions|responses|messages|models)$")
-_SECRET_NAME = re.compile(r"auth|key|token(?!s)|secret|pass|cookie|credential|sig", re.I)
+_ROUTE = re.compile(f"({'|'.join(spec.path for spec in DIALECTS.values())}|/models)$")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _LONGEST_CURL = 8000
-_SHORTEST_SECRET = 4
-_LONGEST_PLACEHOLDER = 7
 
 
 @dataclass(frozen=True)
@@ -50,10 +45,6 @@ class Target:
         path = _ROUTE.sub("", self.url.raw_path.rstrip("/"))
         return [path] if re.search(r"/v\d+\w*(/|$)", path) else [f"{path}/v1", path]
 
-    @property
-    def has_credentials(self) -> bool:
-        return bool(self._secrets)
-
     def address(self, path: str = "") -> str:
         """A URL that is safe to show."""
         return f"{self.url.origin()}{path}"
@@ -64,43 +55,18 @@ class Target:
     def headers_for(self, path: str) -> dict[str, str]:
         return standard_headers(path, self.key) | {name.lower(): value for name, value in self.headers.items()}
 
-    def redact(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, REDACTED)
-        return text
-
-    def redact_reply(self, body: bytes, *, is_error: bool) -> bytes:
-        """A placeholder key such as "none" is also a word, and replacing it would damage a sound reply."""
-        for secret in self._secrets:
-            if is_error or len(secret) > _LONGEST_PLACEHOLDER:
-                body = body.replace(secret.encode(errors="replace"), REDACTED.encode())
-        return body
-
-    def redact_request(self, body: Any) -> Any:
-        return body | _without_secrets(self.extra_body, []) if is_object(body) else body
-
     def curl(self, request: Request) -> str | None:
         """A shell command that repeats the request, unless it is too long to be of use."""
         url = self.url_for(request.path)
-        url = url.with_query({name: "REDACTED" if _SECRET_NAME.search(name) else v for name, v in url.query.items()})
+        url = url.with_query({name: "REDACTED" if is_secret_setting(name) else v for name, v in url.query.items()})
         headers = {name.lower(): REDACTED for name in self.headers}
         line = curl_line(request, str(url), self.key_variable if self.key else None, headers)
         return line if len(line) <= _LONGEST_CURL else None
 
     @cached_property
-    def _secrets(self) -> list[str]:
-        """Each credential, in each spelling that a server might echo, the longest first."""
-        found = [self.key]
-        for name, value in [*self.headers.items(), *self.url.query.items()]:
-            found += [value, *value.split()[1:]] if _SECRET_NAME.search(name) or len(value) >= 20 else []
-        _without_secrets(self.extra_body, found)
-        spellings = {
-            spelling
-            for secret in found
-            if len(secret) >= _SHORTEST_SECRET
-            for spelling in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1], secret.replace("/", r"\/"))
-        }
-        return sorted(spellings, key=len, reverse=True)
+    def redactor(self) -> Redactor:
+        settings = [("key", self.key), *self.headers.items(), *self.url.query.items()]
+        return Redactor.for_settings(settings, self.extra_body)
 
 
 def parse_url(text: str) -> URL:
@@ -114,14 +80,3 @@ def parse_url(text: str) -> URL:
     if "@" in parts.netloc:
         raise GateError("the URL holds credentials; give them in the environment or with --header")
     return url
-
-
-def _without_secrets(value: Any, found: list[str], name: str = "") -> Any:
-    if is_object(value):
-        return {key: _without_secrets(inner, found, key) for key, inner in value.items()}
-    if is_array(value):
-        return [_without_secrets(inner, found, name) for inner in value]
-    if isinstance(value, str) and _SECRET_NAME.search(name):
-        found.append(value)
-        return REDACTED
-    return value

@@ -39,7 +39,7 @@ class Trial:
         self.scenario = scenario
         self.session = session
         self.server = session.server
-        self.id = f"{session.wording.name}/{scenario.name}"
+        self.id = f"{session.spec.name}/{scenario.name}"
         self.tolerated = set(scenario.tolerate)
         """Rules that the scenario itself provokes, or that its verifier judges on better evidence."""
         self.gap: Skip | None = None
@@ -108,7 +108,7 @@ class Trial:
         capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
         # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
         form = Form.BODY if stream is False and rules()[rule_id].family != "gate" else Form.STREAM
-        setting = Setting(self.session.wording.name, form, case)
+        setting = Setting(self.session.spec.name, form, case)
         rule, level = rules()[rule_id], self.server.policy.level_of(rule_id, setting)
         if level is None:
             return
@@ -171,7 +171,7 @@ class Trial:
         if earlier and earlier.finding.level.reaches(level):
             earlier.finding.count = count
             return
-        finding = replace(finding, level=level, count=count, message=target.redact(finding.message))
+        finding = replace(finding, level=level, count=count, message=target.redactor.hide_in_text(finding.message))
         name, curl = (capture.name, target.curl(capture.request)) if capture else (None, None)
         self._evidence[finding.rule, stream] = Evidence(finding, name, stream, curl)
 

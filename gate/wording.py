@@ -1,22 +1,18 @@
-"""How each dialect words a prompt."""
+"""Builds the request body for a prompt, in each dialect."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
+from ..validator.dialects import DIALECTS, Spec
 from ..validator.protocol import Call, Json, as_object, is_object, objects_in, parse
 from .prompt import TOOL_RESULT, Prompt
 
 
 class Wording(ABC):
-    name: ClassVar[str]
-    route: ClassVar[str]
-    input_key: ClassVar[str]
-    limit_key: ClassVar[str] = "max_tokens"
+    spec: ClassVar[Spec]
     features: ClassVar[frozenset[str]]
-    """Those of `Prompt.features` that the dialect has words for."""
-    finishes: ClassVar[dict[str, str]] = {}
-    """Its own words for Chat's finish reasons."""
+    """Those of `Prompt.features` that the dialect can express."""
 
     @abstractmethod
     def conversation(self, prompt: Prompt) -> object: ...
@@ -24,9 +20,6 @@ class Wording(ABC):
     @abstractmethod
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         """The dialect's own parameters. Those that are None are not sent."""
-
-    def word_for(self, finish: str) -> str:
-        return self.finishes.get(finish, finish)
 
 
 class _WithTurns(Wording):
@@ -63,7 +56,7 @@ class _WithTurns(Wording):
 
 
 class _Chat(_WithTurns):
-    name, route, input_key = "chat", "/chat/completions", "messages"
+    spec = DIALECTS["chat"]
     features = frozenset({"tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage", "limit_key"})
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
@@ -94,7 +87,7 @@ class _Chat(_WithTurns):
 
 
 class _Completions(Wording):
-    name, route, input_key = "completions", "/completions", "prompt"
+    spec = DIALECTS["completions"]
     features = frozenset({"stop", "n", "logprobs", "omit_usage"})
 
     def conversation(self, prompt: Prompt) -> str:
@@ -107,9 +100,8 @@ class _Completions(Wording):
 
 
 class _Responses(_WithTurns):
-    name, route, input_key, limit_key = "responses", "/responses", "input", "max_output_tokens"
+    spec = DIALECTS["responses"]
     features = frozenset({"tools", "json", "reasoning"})
-    finishes: ClassVar = {"stop": "completed", "tool_calls": "completed", "length": "incomplete"}
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         named = prompt.named_tool and {"type": "function", "name": prompt.named_tool}
@@ -135,9 +127,8 @@ class _Responses(_WithTurns):
 
 
 class _Messages(_WithTurns):
-    name, route, input_key = "messages", "/messages", "messages"
+    spec = DIALECTS["messages"]
     features = frozenset({"tools", "stop", "reasoning"})
-    finishes: ClassVar = {"stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens"}
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         parameters: Json = {
@@ -189,4 +180,4 @@ def _json_format(prompt: Prompt, under: str | None = None) -> Json | None:
     return {"type": "json_schema", **({under: declaration} if under else declaration)}
 
 
-WORDINGS = {wording.name: wording for wording in (_Chat(), _Completions(), _Responses(), _Messages())}
+WORDINGS = {wording.spec.name: wording for wording in (_Chat(), _Completions(), _Responses(), _Messages())}

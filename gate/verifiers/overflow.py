@@ -39,7 +39,7 @@ async def overflow(trial: Trial) -> None:
 
 async def _climb(trial: Trial) -> None:
     small = await trial.ask(GREETING, stream=True)
-    for words in _PAID_STEPS if trial.server.client.target.has_credentials else _STEPS:
+    for words in _PAID_STEPS if trial.server.client.target.redactor.has_secrets else _STEPS:
         answer = await _send(trial, words, stream=True)
         evidence = _sign_of_loss(answer, small, words)
         if evidence or not answer.is_reply:

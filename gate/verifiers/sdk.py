@@ -30,7 +30,7 @@ async def stream_helper(trial: Trial) -> None:
     async with client:
         # Once may be the network, or a busy host.
         if await _failure(trial, client, request.body) and (error := await _failure(trial, client, request.body)):
-            message = target.redact(str(error))
+            message = target.redactor.hide_in_text(str(error))
             trial.flag("sdk-failed", answer, version=openai.__version__, error=type(error).__name__, message=message)
 
 
@@ -41,7 +41,7 @@ async def _failure(trial: Trial, client: Any, body: Json) -> Exception | None:
     spent["requests"] += 1
     try:
         async with asyncio.timeout(target.timeout):
-            spent.update(await _complete(client, trial.session.wording.name, body))
+            spent.update(await _complete(client, trial.session.spec.name, body))
     except TimeoutError:
         raise Skip(f"the helper did not finish within {target.timeout:g} s") from None
     except (openai.RateLimitError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:

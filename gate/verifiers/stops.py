@@ -55,7 +55,7 @@ async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> 
         await _expect_text(trial, answer, control, before, "default")
         if answer.is_cut and answer.choice.text == before and await is_proven(trial, "stop finish", control, answer):
             trial.flag(
-                "stop-string-mishandled", answer, "finish", stop=stop, said=trial.session.wording.word_for("length")
+                "stop-string-mishandled", answer, "finish", stop=stop, said=trial.session.spec.word_for("length")
             )
 
 

@@ -121,7 +121,7 @@ class _Sweep:
         for cut in twins.replies:
             whole = self._whole.twin(stream=cut.stream)
             if whole.is_reply and self._claims_too_much(cut, whole) and await self._is_certain(cut, whole):
-                word_for = self._trial.session.wording.word_for
+                word_for = self._trial.session.spec.word_for
                 facts = {"said": word_for(cut.choice.finish or ""), "length": word_for("length"), "limit": limit}
                 self._trial.flag("length-overwritten", cut, "swept", whole=whole.usage.output or self._length, **facts)
         calls = self._whole.replies[0].choice.calls

@@ -5,17 +5,19 @@ import re
 import shlex
 from collections.abc import Mapping
 
+from ..dialects import DIALECTS, dialect_of_route
 from .capture import Request
 
 _LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB, and the shell's own printf has no limit.
 
 
 def standard_headers(path: str, key: str) -> dict[str, str]:
-    headers = {"content-type": "application/json"}
+    """The key goes in the dialect's own header and as a bearer token, since a gateway may want either."""
+    spec = DIALECTS[dialect_of_route("POST", path) or "chat"]
+    headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
+    headers |= spec.required_headers
     if key:
-        headers["authorization"] = f"Bearer {key}"
-    if path.partition("?")[0].endswith("/messages"):
-        headers |= {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        headers.setdefault(spec.key_header.lower(), key)
     return headers
 
 

@@ -3,8 +3,9 @@
 from .base import SECONDS_AFTER_THE_END, Dialect
 from .chat import gather, scatter
 from .registry import DIALECTS, dialect_named, dialect_of_bytes, dialect_of_route, error_body, summarise_event
+from .spec import Spec
 
 __all__ = [
-    "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "dialect_named", "dialect_of_bytes", "dialect_of_route",
-    "error_body", "gather", "scatter", "summarise_event",
+    "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "Spec", "dialect_named", "dialect_of_bytes",
+    "dialect_of_route", "error_body", "gather", "scatter", "summarise_event",
 ]  # fmt: skip

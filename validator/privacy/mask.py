@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..checks import END_TOKENS
+from ..dialects import DIALECTS
 from ..protocol import as_object, as_text, is_array, is_object
 
 _STRUCTURAL = re.compile(
@@ -22,6 +23,7 @@ _STRUCTURAL = re.compile(
     r"|tool_choice|function_call|mode|stop|stop_sequences?|required|enum|const|format|pattern|\$ref|\$schema|include"
 )
 _PAYLOADS = frozenset({"arguments", "input", "metadata", "variables", "default", "examples", "logit_bias"})
+_MESSAGES, _INPUT = DIALECTS["chat"].input_key, DIALECTS["responses"].input_key
 _SPARED_IN_SCHEMAS = ("enum", "const", "required")
 _SYNTAX = frozenset({"true", "false", "null", "NaN", "Infinity"})
 _FRAMING = _SYNTAX | {"data", "event", "id", "retry", "error", "done", "ping", "pong", "keep", "alive", "keepalive"}
@@ -150,7 +152,7 @@ class _Nest:
             return value.strip("[ ]").lower() == "done"  # An end marker in quotes.
         if self.key in ("code", "reason", "param"):  # An error's code is a word; an interpreter's is the model's text.
             return bool(re.fullmatch(r"[\w.\[\]-]{0,80}", value))
-        is_a_person = self.key in ("user_id", "name") and self._open[-1][1] in ("messages", "")
+        is_a_person = self.key in ("user_id", "name") and self._open[-1][1] in (_MESSAGES, "")
         return bool(_STRUCTURAL.fullmatch(self.key)) and not (is_a_person and len(self._open) > 1)
 
     @property
@@ -162,7 +164,7 @@ class _Nest:
         if mark in "{[":
             self._open.append((mark, self.key, self.in_payload))
             # A request's `input` is a list of messages, and a call's is an object.
-            is_conversation = self.key == "input" and (mark == "[" or self._open[-2:-1] == [("[", "input", False)])
+            is_conversation = self.key == _INPUT and (mark == "[" or self._open[-2:-1] == [("[", _INPUT, False)])
             is_property = len(self._open) > 1 and self._open[-2][1] == "properties"
             self.in_payload |= self.key in _PAYLOADS and not is_conversation and not is_property
         elif mark in "}]":

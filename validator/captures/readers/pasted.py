@@ -4,6 +4,7 @@ import ast
 import re
 from dataclasses import dataclass
 
+from ...dialects import DIALECTS
 from ...protocol import Json, is_object, parse, split_value
 
 LONGEST_REQUEST = 200_000
@@ -19,7 +20,7 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 _REPR = re.compile(rb"^[ \t]*(b'.*'|b\".*\"|'(?:data|event):.*'|\"(?:data|event):.*\"),?\r?$", re.M)
 _REQUEST_START = re.compile(r"""(?:^\s*|(?:-d|--data[\w-]*|--json)[ =]\$?['"])(?=\{)""", re.M)
 _OF_A_REPLY = frozenset({"choices", "output", "object", "type", "error"})
-_CONVERSATION = ("messages", "input", "prompt")
+_INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def _without_log_prefixes(text: bytes) -> bytes:
 
 def request_in(text: bytes) -> Json | None:
     """A request's body, on lines of its own or in a curl command."""
-    if not any(b'"%s"' % key.encode() in text[:LONGEST_REQUEST] for key in _CONVERSATION):
+    if not any(b'"%s"' % key.encode() in text[:LONGEST_REQUEST] for key in _INPUT_KEYS):
         return None
     readable = text[:LONGEST_REQUEST].decode(errors="replace")
     for start in [*_REQUEST_START.finditer(readable)][:20]:
@@ -110,4 +111,4 @@ def request_in(text: bytes) -> Json | None:
 
 
 def is_request(value: object) -> bool:
-    return is_object(value) and any(key in value for key in _CONVERSATION) and _OF_A_REPLY.isdisjoint(value)
+    return is_object(value) and any(key in value for key in _INPUT_KEYS) and _OF_A_REPLY.isdisjoint(value)
