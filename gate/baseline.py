@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from .documents import read_document
+from .. import specs
 from .errors import GateError
 from .outcome import Run
 
@@ -16,7 +16,8 @@ Baseline = dict[str, list[str]]
 
 
 def read_baseline(path: Path) -> Baseline:
-    return read_document(path, "baseline.schema.json")["known"]
+    """Raises DocumentError."""
+    return specs.validate(specs.read_document(path), "baseline.schema.json", path)["known"]
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:

@@ -1,4 +1,4 @@
-"""The two ways in which the gate stops short."""
+"""A scenario's verdicts, and the exceptions that end a scenario or a run early."""
 
 from enum import StrEnum
 

@@ -11,7 +11,6 @@ from .. import specs
 from ..validator import rules
 from ..validator.protocol import Call, Json
 from ..validator.rules import suggest
-from .documents import read_document
 from .errors import GateError
 from .prompt import Example, Prompt
 from .wording import WORDINGS
@@ -42,9 +41,9 @@ class Scenario:
 
 
 def load_scenarios(extra: Iterable[Path] = ()) -> list[Scenario]:
-    """The built-in scenarios, with those of the `extra` files before the last group."""
+    """The built-in scenarios, with those of the `extra` files before the last group. Raises DocumentError too."""
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
-    own = [(str(path), read_document(path, "scenarios.schema.json")) for path in extra]
+    own = [(str(path), specs.validate(specs.read_document(path), "scenarios.schema.json", path)) for path in extra]
     scenarios: dict[str, Scenario] = {}
     for source, document in [*usual, *own, last]:
         for name, entry in document["scenarios"].items():

@@ -1,21 +1,15 @@
-"""What wirelint knows, as data: JSON Schemas, the rule catalogue and its examples."""
+"""What wirelint knows, as data: JSON Schemas, the rule catalogue and its examples. Also the one reader of YAML."""
 
-import json
-from pathlib import Path
-from typing import Any
+from .documents import ROOT, DocumentError, Loader, as_utf8, load, parse, parse_untrusted, read_document, validate
 
-import yaml
-
-ROOT = Path(__file__).parent
-
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-
-def load(name: str) -> Any:
-    """Parse the JSON or YAML file at `name`, a path inside this package."""
-    text = (ROOT / name).read_text(encoding="utf-8")
-    return json.loads(text) if name.endswith(".json") else parse(text)
-
-
-def parse(text: str) -> Any:
-    return yaml.load(text, _Loader)
+__all__ = [
+    "ROOT",
+    "DocumentError",
+    "Loader",
+    "as_utf8",
+    "load",
+    "parse",
+    "parse_untrusted",
+    "read_document",
+    "validate",
+]

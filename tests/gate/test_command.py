@@ -11,7 +11,6 @@ import yaml
 
 from tests.support.cli import wirelint
 from wirelint import specs
-from wirelint.gate.documents import read_document
 from wirelint.gate.scenario import BUILT_IN
 from wirelint.validator import End
 
@@ -161,7 +160,7 @@ def test_a_users_scenario_runs_in_every_dialect_that_has_words_for_it(serve, tmp
 def test_the_built_in_scenarios_keep_to_the_schema(name, tmp_path):
     document = specs.load(f"scenarios/{name}.yaml")
     (path := tmp_path / "copy.json").write_text(json.dumps(document, ensure_ascii=False))
-    assert read_document(path, "scenarios.schema.json") == document
+    assert specs.validate(specs.read_document(path), "scenarios.schema.json", path) == document
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,11 @@
 from .body import BodyReader
 from .fast_path import FastPath
 from .framing import is_whole, unglue
+from .inflate import READABLE, Inflater, inflate
 from .sse import BOM, Flaw, Frame, Kind, Parser
 from .stream import StreamReader
 
-__all__ = ["BOM", "BodyReader", "FastPath", "Flaw", "Frame", "Kind", "Parser", "StreamReader", "is_whole", "unglue"]
+__all__ = [
+    "BOM", "READABLE", "BodyReader", "FastPath", "Flaw", "Frame", "Inflater", "Kind", "Parser", "StreamReader",
+    "inflate", "is_whole", "unglue",
+]  # fmt: skip

@@ -3,18 +3,19 @@
 import re
 from dataclasses import replace
 
+from ....specs import as_utf8
 from ...protocol import Json, as_object, parse
 from ...wire import BOM
 from ..capture import Capture, CaptureError
 from .cassette import is_cassette, load_yaml, looks_like_cassette, read_cassette
+from .compression import decompress
 from .contents import Damage, File, NothingToCheck
-from .encoding import as_utf8, inflate
 from .har import is_har, read_har
 from .lines import is_capture_list, read_capture_list, read_lines
 from .pasted import fenced_blocks
 from .saved import read_saved
 
-__all__ = ["Damage", "File", "NothingToCheck", "as_utf8", "read_captures", "read_file"]
+__all__ = ["Damage", "File", "NothingToCheck", "read_captures", "read_file"]
 
 _START_OF_RECORDS = re.compile(rb"\s*(\[?\s*\{|---|[a-z_]+:)")
 _BROKEN_DOCUMENT = re.compile(rb'\[?\s*\{\s*"(log|interactions|http_interactions|request|response|dialect)"\s*:')
@@ -32,7 +33,7 @@ def read_captures(data: bytes, name: str = "input") -> list[Capture]:
 def read_file(data: bytes, name: str = "input", request: Json | None = None, *, partial: bool = False) -> File:
     """`request` is the request's body, for exchanges that come without one. `partial` says that they are excerpts."""
     try:
-        data = as_utf8(inflate(data))
+        data = as_utf8(decompress(data))
     except CaptureError as error:
         raise CaptureError(f"{name}: {error}") from None
     text = data.removeprefix(BOM)

@@ -6,23 +6,13 @@ from typing import Any
 
 import yaml
 
+from .... import specs
 from ...protocol import Json, as_object, as_text, is_array, is_count, is_object
 from ..capture import Capture, CaptureError
 from .contents import File
-from .imported import (
-    Headers,
-    as_capture,
-    as_request,
-    as_response,
-    from_base64,
-    from_text,
-    read_entries,
-    still_compressed,
-)
+from .imported import Headers, as_capture, as_request, as_response, from_base64, from_text, read_entries
 
 _TOP_KEY = re.compile(rb"^(interactions|http_interactions|requests|responses):", re.M)
-_MAX_DEPTH = 200
-_MAX_NODES_A_BYTE = 20
 
 
 def _construct_plainly(loader: Any, tag: str, node: Any) -> Any:
@@ -34,7 +24,7 @@ def _construct_plainly(loader: Any, tag: str, node: Any) -> Any:
     return from_base64(node.value) if tag.endswith("binary") else node.value
 
 
-_LOADER: Any = type("CassetteLoader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
+_LOADER: Any = type("CassetteLoader", (specs.Loader,), {})
 _LOADER.add_multi_constructor("", _construct_plainly)
 
 
@@ -44,32 +34,12 @@ def looks_like_cassette(text: bytes) -> bool:
 
 def load_yaml(text: bytes, name: str) -> object:
     try:
-        _bound(text)
-        return yaml.load(text, _LOADER)
+        return specs.parse_untrusted(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise CaptureError(f"{name}{line}: the cassette is not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # Its constructors raise what they meet.
+    except (yaml.YAMLError, ValueError) as error:
         raise CaptureError(f"{name}: the cassette cannot be read: {str(error).splitlines()[0]}") from None
-
-
-def _bound(text: bytes) -> None:
-    """Deep nesting overflows the loader's stack, and aliases of aliases can stand for more than any memory holds."""
-    nodes, sizes, open_nodes = 0, dict[str | None, int](), list[tuple[str | None, int]]()
-    events: Any = yaml.parse(text, _LOADER)  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
-    for event in events:
-        nodes += 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append((event.anchor, nodes))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_nodes.pop()
-            sizes[anchor] = nodes - before
-        elif isinstance(event, yaml.AliasEvent):
-            if any(anchor == event.anchor for anchor, _ in open_nodes):
-                raise ValueError("a node holds itself")
-            nodes += sizes.get(event.anchor, 0)
-        if len(open_nodes) > _MAX_DEPTH or nodes > _MAX_NODES_A_BYTE * len(text):
-            raise ValueError("it is nested too deeply, or its aliases expand too far")
 
 
 def is_cassette(document: object) -> bool:
@@ -99,8 +69,15 @@ def _read_interaction(interaction: Json, name: str) -> Capture:
     # A recorder that cannot read a stream leaves its body empty.
     is_missing = not response.body and status < 400
     unchecked = "the cassette does not hold the response's body" if is_missing else None
-    unchecked = unchecked or still_compressed(_headers(received), response.body)
+    unchecked = unchecked or _still_compressed(_headers(received), response.body)
     return as_capture(name, request, _headers(sent), response, unchecked)
+
+
+def _still_compressed(headers: Headers, body: bytes) -> str | None:
+    """Why a body cannot be read, if that is so. Most recorders keep the header after they have decoded the body."""
+    coding = next((value for key, value in headers if key.lower() == "content-encoding"), "identity")
+    is_binary = "\ufffd" in body[:64].decode(errors="replace")[:16]
+    return f"the body was saved with the encoding {coding!r}" if coding != "identity" and is_binary else None
 
 
 def _headers(message: Json) -> Headers:

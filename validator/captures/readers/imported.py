@@ -8,8 +8,8 @@ from ...privacy import Redactor
 from ...protocol import Json, as_text, is_object, parse
 from ..capture import Capture, CaptureError, Request, Response
 from ..sharing import redact
+from .compression import decompress
 from .contents import Damage, File
-from .encoding import inflate
 
 Headers = list[tuple[str, str]]
 
@@ -32,14 +32,14 @@ def read_entries(entries: Iterable[object], name: str, read: Callable[[Json, str
 
 def as_request(method: object, url: object, body: bytes | None) -> Request:
     path = _ORIGIN.sub("", as_text(url), count=1) or ("/" if url else "")
-    parsed = parse(inflate(body)) if body else None
+    parsed = parse(decompress(body)) if body else None
     return Request(as_text(method).upper() or "POST", path, parsed if is_object(parsed) else None)
 
 
 def as_response(status: int, headers: Headers, body: bytes) -> Response:
     """Recorders are often set to drop headers, so without a content type none count as recorded."""
     kept = {key.lower(): value for key, value in headers if key.lower() not in _ABOUT_THE_TRANSFER}
-    return Response(status, kept if "content-type" in kept else {}, inflate(body))
+    return Response(status, kept if "content-type" in kept else {}, decompress(body))
 
 
 def as_capture(
@@ -47,13 +47,6 @@ def as_capture(
 ) -> Capture:
     capture = Capture(name, request, response, extra={"unchecked": unchecked} if unchecked else {})
     return redact(capture, Redactor(request_headers, request.path, request.body))
-
-
-def still_compressed(headers: Headers, body: bytes) -> str | None:
-    """Why a body cannot be read, if that is so. Most recorders keep the header after they have decoded the body."""
-    coding = next((value for key, value in headers if key.lower() == "content-encoding"), "identity")
-    is_binary = "\ufffd" in body[:64].decode(errors="replace")[:16]
-    return f"the body was saved with the encoding {coding!r}" if coding != "identity" and is_binary else None
 
 
 def from_base64(text: object) -> bytes:

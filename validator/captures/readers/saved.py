@@ -12,10 +12,10 @@ from ...wire import BOM
 from ..capture import Capture, Request, Response
 from ..caveats import Caveats
 from ..sharing import redact
+from .compression import decompress
 from .contents import File, NothingToCheck
 from .curl import Printed, responses_in
 from .doubts import doubts_about
-from .encoding import inflate
 from .pasted import Block, blocks_in, is_request, request_in
 from .tidy import Tidied, has_dots_for_values, is_untouched
 
@@ -64,13 +64,13 @@ def read_saved(data: bytes, name: str, request: Json | None, *, partial: bool) -
 def _read_response(
     printed: Printed, block: Block, *, has_request: bool, partial: bool
 ) -> Iterator[tuple[Capture, list[str]]]:
-    tidied = Tidied(inflate(printed.body), is_pasted=bool(block.undone), is_excerpt=partial)
+    tidied = Tidied(decompress(printed.body), is_pasted=bool(block.undone), is_excerpt=partial)
     claims_stream = "event-stream" in (printed.headers or {}).get("content-type", "")
     if not _is_reply(tidied.text):
         is_asked_for = has_request and not block.undone and tidied.text.lstrip().startswith((b"{", b"data:"))
         if not (printed.path or printed.status >= 400 or claims_stream or is_asked_for) or _is_shortened(tidied.text):
             return
-        tidied.text, tidied.undone = inflate(printed.body), []
+        tidied.text, tidied.undone = decompress(printed.body), []
     for body in _replies_in(tidied.text):
         if printed.headers is not None and body.rstrip().endswith((DONE, b"}")) and b"data:" in body[:4096]:
             # Editors and shells drop the blank line at the end of a file.

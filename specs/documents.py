@@ -1,0 +1,81 @@
+"""Reads YAML and JSON documents: this package's own, and those that users write."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+ROOT = Path(__file__).parent
+Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+_MAX_DEPTH = 200
+_MAX_NODES_A_BYTE = 20
+
+
+class DocumentError(Exception):
+    """A user's file cannot be used. The message names the file and the cause."""
+
+
+def load(name: str) -> Any:
+    """Parse the JSON or YAML file at `name`, a path inside this package."""
+    text = (ROOT / name).read_text(encoding="utf-8")
+    return json.loads(text) if name.endswith(".json") else parse(text)
+
+
+def parse(text: str | bytes, loader: Any = Loader) -> Any:
+    return yaml.load(text, loader)
+
+
+def parse_untrusted(text: bytes, loader: Any = Loader) -> Any:
+    """Raises YAMLError or ValueError."""
+    _check_size(text, loader)
+    try:
+        return parse(text, loader)
+    except (LookupError, AttributeError) as error:  # PyYAML's constructors raise these on a value like `!!bool x`.
+        raise ValueError(error) from None
+
+
+def as_utf8(data: bytes) -> bytes:
+    """A user's file in UTF-8. One that already is keeps every byte, since rules judge its mark and invalid bytes."""
+    encoding = json.detect_encoding(data)
+    return data if encoding.startswith("utf-8") else data.decode(encoding, errors="replace").encode()
+
+
+def read_document(path: Path) -> Any:
+    try:
+        return parse_untrusted(as_utf8(path.read_bytes()))
+    except OSError as error:
+        raise DocumentError(f"cannot read {path}: {error.strerror}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise DocumentError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def validate(document: Any, schema: str, path: Path) -> Any:
+    """Return the document that was read from `path`, if it fits the schema of that name."""
+    import jsonschema  # It takes longer to import than a small check takes to run.
+
+    try:
+        jsonschema.validate(document, load(schema))
+    except jsonschema.ValidationError as error:
+        raise DocumentError(": ".join([str(path), *map(str, error.absolute_path), error.message])) from None
+    return document
+
+
+def _check_size(text: bytes, loader: Any) -> None:
+    """Deep nesting overflows the loader's stack, and aliases of aliases can stand for more than any memory holds."""
+    nodes, sizes, open_nodes = 0, dict[str | None, int](), list[tuple[str | None, int]]()
+    events: Any = yaml.parse(text, loader)  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+    for event in events:
+        nodes += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, nodes))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_nodes.pop()
+            sizes[anchor] = nodes - before
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_nodes):
+                raise ValueError("a node holds itself")
+            nodes += sizes.get(event.anchor, 0)
+        if len(open_nodes) > _MAX_DEPTH or nodes > _MAX_NODES_A_BYTE * (len(text) + 1):
+            raise ValueError("it is nested too deeply, or its aliases expand too far")
