@@ -3,5 +3,28 @@
 `runner` finds the server's dialects and gives each scenario a `Trial`. The scenario's verifier asks for replies
 through that trial, which puts every one through the validator, and adds what only a comparison can show.
 
-This file imports nothing, because pytest loads the plugin in this package on every run.
+The names here are imported on first use, because pytest loads the plugin in this package on every run.
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .baseline import Baseline, apply_baseline, read_baseline, updated_baseline, write_baseline
+    from .outcome import Outcome, Run
+    from .runner import run_gate
+    from .scenarios import GateError, Plan, Verdict, load_scenarios
+    from .server import Target, launched, parse_url
+    from .trials import Evidence
+
+__all__ = [
+    "Baseline", "Evidence", "GateError", "Outcome", "Plan", "Run", "Target", "Verdict", "apply_baseline", "launched",
+    "load_scenarios", "parse_url", "read_baseline", "run_gate", "updated_baseline", "write_baseline",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    for module in ("scenarios", "server", "trials", "outcome", "baseline", "runner") if name in __all__ else ():
+        if found := getattr(import_module(f".{module}", __name__), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

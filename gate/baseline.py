@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from .. import specs
-from .errors import GateError
 from .outcome import Run
+from .scenarios import GateError
 
 FORMAT_VERSION = 1
 
@@ -39,7 +39,7 @@ def apply_baseline(run: Run, baseline: Baseline) -> None:
 
 
 def updated_baseline(run: Run, old: Baseline) -> Baseline:
-    """The run's failures, and the old entries of which it can say nothing."""
+    """The run's failures, and the old entries whose scenarios it did not judge."""
     entries = {(scenario, rule) for scenario, rules in old.items() for rule in rules} - set(_stale(run, old))
     entries |= {(outcome.id, item.finding.rule) for outcome in run.outcomes for item in outcome.failures(run.threshold)}
     baseline: Baseline = {}

@@ -1,12 +1,12 @@
-"""What became of each scenario, and of the run."""
+"""The outcome of each scenario, and of the whole run."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 from ..validator import Capture, Level, Policy
 from ..validator.protocol import Json
-from .errors import Verdict
-from .trial import Evidence
+from .scenarios import Verdict
+from .trials import Evidence
 
 
 @dataclass(frozen=True)

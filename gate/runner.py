@@ -9,13 +9,10 @@ from pathlib import Path
 
 from ..validator import Capture, Level, Policy
 from ..validator.dialects import DIALECTS
-from .client import Client
-from .discovery import find_server, open_sessions
-from .errors import GateError, Skip, Verdict
 from .outcome import Outcome, Run
-from .plan import Plan
-from .target import Target
-from .trial import Trial
+from .scenarios import GateError, Plan, Skip, Verdict
+from .server import Client, Target, find_server, open_sessions
+from .trials import Trial
 from .verifiers import VERIFIERS
 
 Progress = Callable[[Outcome, int, int], None]

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from ..trial import Trial
+from ..trials import Trial
 from . import isolation, models, overflow, refusal, replies, sdk, stops, sweep
 
 VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {

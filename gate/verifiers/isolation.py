@@ -7,14 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...validator.protocol import Json
-from ..answer import Answer
-from ..chance import persists, repeat
-from ..client import BUSY
-from ..differences import is_subsequence, spelt
-from ..elicit import elicit
-from ..errors import Skip, Verdict
-from ..prompt import GREETING, Prompt
-from ..trial import Trial
+from ..scenarios import GREETING, Prompt, Skip, Verdict
+from ..server import BUSY, Answer
+from ..trials import Trial, elicit, format_calls, is_subsequence, persists, repeat
 
 _SENTENCES = (
     "Seven hungry walruses swam north before winter.",
@@ -32,8 +27,8 @@ _ID = re.compile(rb'"id"\s*:\s*"([^"]+)"')
 async def concurrent(trial: Trial) -> None:
     """Batching may change a reply, so a mere difference from the same request sent alone proves nothing."""
     base = (await elicit(trial)).prompt
-    prompts = [base] * 2 if base.tools else [replace(base, ask=f"Repeat: {text}") for text in _SENTENCES]
-    alone = [await trial.ask(prompt, stream=True) for prompt in prompts]
+    prompts = [base] * 2 if base.tools else [replace(base, question=f"Repeat: {text}") for text in _SENTENCES]
+    alone = [await trial.query(prompt, stream=True) for prompt in prompts]
     if failed := next((answer for answer in alone if not answer.is_reply), None):
         raise failed.as_skip()
     signs: list[tuple[Answer, str, Json]] = []
@@ -48,20 +43,22 @@ async def concurrent(trial: Trial) -> None:
 
 
 async def after_a_cut(trial: Trial) -> None:
-    """The control follows the same prompt, uncut, so that the server's cache is in the same state for both."""
+    """Whether a cut reply corrupts the next. The control follows the uncut prompt, so the cache is the same."""
     whole = await elicit(trial)
-    limits = await _telling_limits(trial, whole.replies[0])
+    limits = await _risky_limits(trial, whole.replies[0])
     for usual in whole.replies:
         for limit in limits:
-            if spoilt := await _spoilt_by(trial, replace(usual.prompt, limit=limit), usual):
-                trial.flag("state-shared", spoilt[0], limit=limit, after=_output(spoilt[0]), usual=_output(spoilt[1]))
+            if corrupted := await _corrupted_by(trial, replace(usual.prompt, limit=limit), usual):
+                trial.flag(
+                    "state-shared", corrupted[0], limit=limit, after=_output(corrupted[0]), usual=_output(corrupted[1])
+                )
                 return
 
 
 async def hang_up(trial: Trial) -> None:
-    await trial.expect_life(await _abandon(trial))
+    await trial.expect_alive(await _abandon(trial))
     for stream in (True, False):
-        await trial.ask(GREETING, stream=stream, fresh=True)
+        await trial.query(GREETING, stream=stream, fresh=True)
 
 
 async def _abandon(trial: Trial) -> Answer:
@@ -85,7 +82,7 @@ async def _together(trial: Trial, alone: list[Answer]) -> list[Answer]:
             raise Skip(f"the server takes one request at a time: {answer.trouble}", Verdict.UNSUPPORTED)
         trial.keep(answer)
         if answer.timed_out:
-            await trial.expect_life(answer, certain=False)
+            await trial.expect_alive(answer, certain=False)
             if sum(one.seconds for one in alone) < timeout / 10:
                 trial.flag("request-stalled", answer, "together", timeout=f"{timeout:g}")
             raise Skip(f"a queued request was not answered within {timeout:g} s; raise --timeout")
@@ -119,15 +116,15 @@ def _signs_of_mixing(alone: list[Answer], together: list[Answer]) -> Iterator[tu
         for rule in _SIGNS_OF_DAMAGE:
             if after.breaks(rule) and not before.breaks(rule):
                 yield after, "rule", {"rule": rule}
-        if _has_overheard(before, after, alone) or is_conserved or _is_resized(before, after):
+        if _has_words_of_another(before, after, alone) or is_conserved or _is_resized(before, after):
             yield after, "default", {"together": _output(after), "alone": _output(before)}
 
 
-def _has_overheard(before: Answer, after: Answer, alone: list[Answer]) -> bool:
-    """It has a word that only another was told, or all its new words are the others'. Drift makes words up."""
-    own = [_output(before), before.prompt.ask, *(example.ask for example in before.prompt.examples)]
+def _has_words_of_another(before: Answer, after: Answer, alone: list[Answer]) -> bool:
+    """Whether a reply has words from the other requests or their replies, which sampling would not explain."""
+    own = [_output(before), before.prompt.question, *(example.question for example in before.prompt.examples)]
     new = _words(_output(after)) - _words(" ".join(own))
-    told = {word for other in alone for word in _words(other.prompt.ask) if len(word) > 6}
+    told = {word for other in alone for word in _words(other.prompt.question) if len(word) > 6}
     return bool(new & told) or (len(new) > 1 and new <= _words(" ".join(map(_output, alone))))
 
 
@@ -142,12 +139,12 @@ def _is_resized(before: Answer, after: Answer) -> bool:
     return spent_alike and len(long) - len(short) > 3 and is_subsequence(short, long)
 
 
-async def _telling_limits(trial: Trial, whole: Answer) -> list[int]:
-    """Near the start, inside the arguments, in the closing marker, and where a parser first holds a token back."""
+async def _risky_limits(trial: Trial, whole: Answer) -> list[int]:
+    """Limits that cut near the start, in the arguments, in the closing marker, and at the first held token."""
     length = whole.usage.output or 2 * _ROUNDS
     limits, shown = {2, length * 2 // 3, length - 2}, ""
     for limit in range(1, min(length, _SEARCHED)):
-        output = _output(await trial.ask(replace(whole.prompt, limit=limit), stream=whole.stream))
+        output = _output(await trial.query(replace(whole.prompt, limit=limit), stream=whole.stream))
         if output == shown or output.rstrip().endswith(("<", "[")):
             limits.add(limit)
             break
@@ -155,11 +152,11 @@ async def _telling_limits(trial: Trial, whole: Answer) -> list[int]:
     return sorted(limit for limit in limits if 0 < limit < length)
 
 
-async def _spoilt_by(trial: Trial, cut: Prompt, usual: Answer) -> tuple[Answer, Answer] | None:
+async def _corrupted_by(trial: Trial, cut: Prompt, usual: Answer) -> tuple[Answer, Answer] | None:
     """The reply that follows `cut` and the one that follows that, if they differ, and in the same way each time."""
     rounds: list[tuple[Answer, Answer]] = []
     for number in range(2 * _ROUNDS if trial.server.varies else _ROUNDS + 1):
-        await trial.ask(cut, stream=usual.stream, fresh=True)
+        await trial.query(cut, stream=usual.stream, fresh=True)
         after = await repeat(trial, usual)
         if not after.is_reply or (not rounds and _is_like(after, usual)):
             return None
@@ -179,4 +176,4 @@ def _is_like(one: Answer, other: Answer) -> bool:
 
 def _output(answer: Answer) -> str:
     choice = answer.choice
-    return (choice.reasoning and f"({choice.reasoning}) ") + choice.text + spelt(choice.calls)
+    return (choice.reasoning and f"({choice.reasoning}) ") + choice.text + format_calls(choice.calls)

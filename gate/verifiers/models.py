@@ -1,8 +1,8 @@
-"""The list of models."""
+"""Verifies the response to GET /v1/models."""
 
 from ...validator.protocol import as_object, as_text, is_array, is_count, parse, quote
-from ..errors import Skip, Verdict
-from ..trial import Trial
+from ..scenarios import Skip, Verdict
+from ..trials import Trial
 
 
 async def models(trial: Trial) -> None:

@@ -7,10 +7,9 @@ the server is quick, not far if it needs a key, and a finish counts only with ev
 
 from dataclasses import replace
 
-from ..answer import Answer
-from ..errors import Skip
-from ..prompt import GREETING
-from ..trial import Trial
+from ..scenarios import GREETING, Skip
+from ..server import Answer
+from ..trials import Trial
 
 _STEPS = (600, 5_000, 36_000, 240_000)
 _PAID_STEPS = _STEPS[:2]
@@ -38,7 +37,7 @@ async def overflow(trial: Trial) -> None:
 
 
 async def _climb(trial: Trial) -> None:
-    small = await trial.ask(GREETING, stream=True)
+    small = await trial.query(GREETING, stream=True)
     for words in _PAID_STEPS if trial.server.client.target.redactor.has_secrets else _STEPS:
         answer = await _send(trial, words, stream=True)
         evidence = _sign_of_loss(answer, small, words)
@@ -68,12 +67,12 @@ def _sign_of_loss(answer: Answer, small: Answer, words: int) -> str | None:
 async def _send(trial: Trial, words: int, *, stream: bool) -> Answer:
     # The start differs from one request to the next, so that no cache holds it.
     filler = " ".join(_WORDS[number % len(_WORDS)] for number in range(words))
-    prompt = replace(trial.scenario.prompt, ask=f"{trial.server.client.spent['requests']} {filler}\nSay OK.")
+    prompt = replace(trial.scenario.prompt, question=f"{trial.server.client.spent['requests']} {filler}\nSay OK.")
     answer = await trial.probe(prompt, stream=stream)
     if answer.timed_out or not answer.status or answer.status in _TOO_LARGE:
         # A gateway may turn the request away by its size, in its own way, before the server sees it.
         if not answer.status and not answer.timed_out:
-            await trial.expect_life(answer)
+            await trial.expect_alive(answer)
         if answer.status != 413 or answer.findings:
             trial.server.hides_context = True
             raise Skip(f"a prompt of {words:,} words got no verdict: {answer.trouble}")

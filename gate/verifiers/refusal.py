@@ -1,12 +1,12 @@
 """Invalid requests. The validator judges the shape of the error; this judges that there is one."""
 
-from ..trial import Trial
+from ..trials import Trial
 
 
 async def refusal(trial: Trial) -> None:
     prompt = trial.scenario.prompt
     for stream in (False, True) if prompt.raw is None else (False,):
-        answer = await trial.ask(prompt, stream=stream, valid=False)
+        answer = await trial.query(prompt, stream=stream, valid=False)
         if answer.is_refusal:
             continue
         if answer.status >= 500:

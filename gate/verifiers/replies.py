@@ -1,15 +1,12 @@
-"""Whole replies."""
+"""Verifiers of a reply that runs to its end, and of a second turn after a tool call."""
 
 import re
 from dataclasses import replace
 
 from ...validator.protocol import as_object, parse
-from ..answer import Answer
-from ..elicit import elicit
-from ..errors import Skip
-from ..prompt import Replay
-from ..trial import Trial
-from ..twins import ask_twins
+from ..scenarios import PriorReply, Skip
+from ..server import Answer
+from ..trials import Trial, elicit, query_twins
 
 _AN_ALTERNATIVE = re.compile(rb'"top_logprobs"\s*:\s*\[\s*(null\s*,\s*)?[\[{]\s*["{]')
 _SECOND_TURN_LIMIT = 16
@@ -27,11 +24,11 @@ async def second_turn(trial: Trial) -> None:
     first = (await elicit(trial)).body
     if not first.is_reply or not first.choice.calls:
         raise Skip("there is no body with a call to send back")
-    replay = Replay(as_object(parse(first.capture.response.body)), first.choice.calls)
+    prior = PriorReply(as_object(parse(first.capture.response.body)), first.choice.calls)
     limit = first.prompt.limit if trial.server.room_to_think or first.choice.reasoning else _SECOND_TURN_LIMIT
     # What a model writes after a result is its own affair, and a small one imitates the template.
     trial.tolerated.add("template-marker-leaked")
-    second = await ask_twins(trial, replace(first.prompt, replay=replay, tool_choice=None, limit=limit))
+    second = await query_twins(trial, replace(first.prompt, prior_reply=prior, tool_choice=None, limit=limit))
     if second.body.is_refusal:
         trial.flag("replay-refused", second.body, trouble=second.body.trouble)
     elif not second.replies:

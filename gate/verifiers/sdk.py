@@ -5,9 +5,8 @@ import warnings
 from typing import Any
 
 from ...validator.protocol import Json
-from ..elicit import elicit
-from ..errors import Skip
-from ..trial import Trial
+from ..scenarios import Skip
+from ..trials import Trial, elicit
 
 
 async def stream_helper(trial: Trial) -> None:
@@ -16,7 +15,7 @@ async def stream_helper(trial: Trial) -> None:
     answer = (await elicit(trial)).stream
     if not answer.is_reply or answer.is_cut:
         raise Skip("there is no whole stream for the helper to read")
-    server, request = trial.server, trial.session.request(answer.prompt, stream=True)
+    server, request = trial.server, trial.session.build_request(answer.prompt, stream=True)
     target = server.client.target
     client = openai.AsyncOpenAI(
         base_url=target.address(server.listing.base),

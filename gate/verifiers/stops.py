@@ -3,13 +3,9 @@
 import re
 from dataclasses import replace
 
-from ..answer import Answer
-from ..chance import is_proven
-from ..differences import settled_text
-from ..elicit import elicit
-from ..errors import Skip
-from ..trial import Trial
-from ..twins import Twins, ask_twins
+from ..scenarios import Skip
+from ..server import Answer
+from ..trials import Trial, Twins, elicit, is_proven, query_twins, settled_text
 
 _NEVER = "~never~"
 
@@ -23,14 +19,14 @@ async def across_tokens(trial: Trial) -> None:
 
 
 async def near_miss(trial: Trial) -> None:
-    """A server holds back what may be the start of a stop string. It has to let go, at a stop and at a limit."""
+    """A server holds back what may be the start of a stop string. It must still send it when the reply ends."""
     whole = await elicit(trial, "text")
     half = max(1, (whole.replies[0].usage.output or 0) // 2)
-    for plain in (whole, await ask_twins(trial, replace(whole.prompt, limit=half))):
+    for plain in (whole, await query_twins(trial, replace(whole.prompt, limit=half))):
         text = plain.replies[-1].choice.text.rstrip() if plain.replies else ""
         if text:
             stops = (text[-3:] + _NEVER, text[len(text) // 2 :][:3] + _NEVER)
-            for answer, control in _with_controls(plain, await _ask_with(trial, plain, stops)):
+            for answer, control in _with_controls(plain, await _query_with(trial, plain, stops)):
                 await _expect_text(trial, answer, control, control.choice.text, "near-miss")
 
 
@@ -46,7 +42,7 @@ async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> 
     if not stops:
         raise Skip("the model's text has no place for such a stop string")
     stop = stops[len(stops) // 3]
-    for answer, control in _with_controls(plain, await _ask_with(trial, plain, (*others, stop))):
+    for answer, control in _with_controls(plain, await _query_with(trial, plain, (*others, stop))):
         before, found, _ = control.choice.text.partition(stop)
         if not found or stop in answer.choice.text:
             continue
@@ -59,8 +55,8 @@ async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> 
             )
 
 
-async def _ask_with(trial: Trial, plain: Twins, stops: tuple[str, ...]) -> Twins:
-    twins = await ask_twins(trial, replace(plain.prompt, stop=stops))
+async def _query_with(trial: Trial, plain: Twins, stops: tuple[str, ...]) -> Twins:
+    twins = await query_twins(trial, replace(plain.prompt, stop=stops))
     if not twins.replies:
         raise twins.body.as_skip()
     return twins

@@ -6,14 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ...validator.protocol import Choice, Shape, shape_of
-from ..answer import Answer
-from ..chance import is_deterministic, is_proven, persists
-from ..differences import settled_text
-from ..elicit import elicit
-from ..errors import Skip, Verdict
-from ..prompt import GREETING, Prompt
-from ..trial import Trial
-from ..twins import Twins, ask_twins
+from ..scenarios import GREETING, Prompt, Skip, Verdict
+from ..server import Answer
+from ..trials import Trial, Twins, elicit, is_deterministic, is_proven, persists, query_twins, settled_text
 
 _SHORT_REPLY = 24
 """A reply of up to so many tokens is cheap enough to cut at every one."""
@@ -40,7 +35,7 @@ async def sweep(trial: Trial) -> None:
         if not is_prose or skip.verdict is not Verdict.UNSUPPORTED:
             raise
         # A server may have a least limit, as OpenAI's Responses has, and a longer reply leaves room above it.
-        longer = replace(whole.prompt, ask=_LONGER.ask, examples=(), limit=_LONGER.limit)
+        longer = replace(whole.prompt, question=_LONGER.question, examples=(), limit=_LONGER.limit)
         await _Sweep(trial, await elicit(trial, "text", attempts=[longer])).run()
 
 
@@ -58,7 +53,7 @@ class _Sweep:
         cuts: dict[int, Twins] = {}
         async for limit in self._limits():
             if 0 < limit < self._length and limit not in cuts:
-                cuts[limit] = await ask_twins(self._trial, replace(self._whole.prompt, limit=limit))
+                cuts[limit] = await query_twins(self._trial, replace(self._whole.prompt, limit=limit))
                 await self._judge(cuts[limit])
         if not cuts:
             raise Skip(f"a reply of {self._length} tokens has no such place to cut")
@@ -114,7 +109,7 @@ class _Sweep:
 
     async def _cut(self, limit: int) -> Choice:
         guide = self._whole.replies[0]
-        return (await self._trial.ask(replace(guide.prompt, limit=limit), stream=guide.stream)).choice
+        return (await self._trial.query(replace(guide.prompt, limit=limit), stream=guide.stream)).choice
 
     async def _judge(self, twins: Twins) -> None:
         limit = twins.prompt.limit
@@ -161,10 +156,10 @@ class _Sweep:
 
 async def _forgives_the_end_token(trial: Trial, *, stream: bool) -> bool:
     """Whether the server counts an end token, yet calls a text whole when there was no room for that token."""
-    whole = await trial.ask(GREETING, stream=stream)
+    whole = await trial.query(GREETING, stream=stream)
     if not whole.ends_naturally or (whole.usage.output or 0) < 2:
         return False
-    cut = await trial.ask(replace(GREETING, limit=(whole.usage.output or 0) - 1), stream=stream)
+    cut = await trial.query(replace(GREETING, limit=(whole.usage.output or 0) - 1), stream=stream)
     return cut.ends_naturally and cut.choice.text == whole.choice.text
 
 

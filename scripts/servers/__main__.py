@@ -18,9 +18,9 @@ from sdks import try_helpers
 from subjects import SUBJECTS, WIRELINT
 from tables import misses, tables
 
-from wirelint.gate.errors import GateError
-from wirelint.gate.launch import launched
-from wirelint.gate.target import Target, parse_url
+from wirelint.gate.scenarios.errors import GateError
+from wirelint.gate.server.launch import launched
+from wirelint.gate.server.target import Target, parse_url
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -1,12 +1,12 @@
 scenarios:
   natural-stop:
-    summary: A reply that the model ends says so.
+    summary: A reply that the model ends by itself reports a natural stop.
     prompt: capital
     expect: stop
     quick: true
 
   token-limit:
-    summary: A reply ends at its token limit, and says so.
+    summary: A reply ends at its token limit, and reports that it was cut.
     verify: sweep
     prompt: sentence
     cuts: [middle]
@@ -36,7 +36,7 @@ scenarios:
     dialects: &with-stop [chat, completions, messages]
 
   stop-across-tokens:
-    summary: So does one that begins inside one word and ends inside the next.
+    summary: A stop string that spans two words ends the text before it.
     verify: stop-across-tokens
     prompt: sentence
     dialects: *with-stop

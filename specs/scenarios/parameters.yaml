@@ -50,7 +50,7 @@ scenarios:
     expect: json
 
   reasoning:
-    summary: Reasoning is kept apart from the answer, and is the same in both modes.
+    summary: Reasoning is kept apart from the answer, and is the same in a stream and a body.
     prompt: capital
     request: &thinking {reasoning: true, limit: 1280}  # Messages needs room for a budget of 1,024.
     fallbacks: [{reasoning: false}]

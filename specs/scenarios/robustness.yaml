@@ -23,7 +23,7 @@ scenarios:
     dialects: [chat]
 
   state-after-cut-reasoning:
-    summary: Nor does reasoning that was cut.
+    summary: Reasoning that was cut leaves nothing behind for the next request.
     verify: isolation
     prompt: capital
     request: {reasoning: true, limit: 1280}

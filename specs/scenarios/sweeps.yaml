@@ -1,6 +1,6 @@
 scenarios:
   sweep-text:
-    summary: Text that is cut anywhere ends as cut, and alike in both modes.
+    summary: Text that is cut anywhere is reported as cut, and its stream and body agree.
     verify: sweep
     prompt: sentence
     cuts: &everywhere [start, middle, boundaries, end]
@@ -13,7 +13,7 @@ scenarios:
     dialects: [chat]
 
   cut-call:
-    summary: A call that is cut in its arguments, or in its last few tokens, ends as cut.
+    summary: A call that is cut in its arguments, or in its last few tokens, is reported as cut.
     verify: sweep
     prompt: weather
     fallbacks: &forced [{tool_choice: required}]
@@ -22,7 +22,7 @@ scenarios:
     quick: true
 
   sweep-call:
-    summary: A call that is cut anywhere ends as cut, and alike in both modes.
+    summary: A call that is cut anywhere is reported as cut, and its stream and body agree.
     verify: sweep
     prompt: weather
     fallbacks: *forced
@@ -30,7 +30,7 @@ scenarios:
     cuts: *everywhere
 
   sweep-parallel:
-    summary: A reply that is cut between two calls ends as cut.
+    summary: A reply that is cut between two calls is reported as cut.
     verify: sweep
     prompt: two-cities
     fallbacks: *forced
@@ -40,7 +40,7 @@ scenarios:
     dialects: [chat]
 
   sweep-reasoning:
-    summary: Reasoning that is cut anywhere, or just after its end, ends as cut and alike in both modes.
+    summary: Reasoning that is cut anywhere, or just after its end, is reported as cut, and its stream and body agree.
     verify: sweep
     prompt: capital
     request: &thinking {reasoning: true, limit: 1280}
@@ -50,7 +50,7 @@ scenarios:
     needs: reasoning
 
   sweep-reasoning-call:
-    summary: So does a reply that is cut between its reasoning and a call.
+    summary: A reply that is cut between its reasoning and a call is reported as cut, and its stream and body agree.
     verify: sweep
     prompt: weather
     request: *thinking

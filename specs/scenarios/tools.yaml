@@ -64,7 +64,7 @@ scenarios:
     dialects: [chat]
 
   tool-second-turn:
-    summary: The server takes its own call back, with a result.
+    summary: The server accepts its own call, with a result, in the next request.
     verify: second-turn
     prompt: weather
     fallbacks: *forced

@@ -3,10 +3,10 @@
 from functools import cache
 
 from wirelint.gate.outcome import Run
-from wirelint.gate.plan import Plan
 from wirelint.gate.runner import run_gate
-from wirelint.gate.scenario import load_scenarios
-from wirelint.gate.target import Target, parse_url
+from wirelint.gate.scenarios.plan import Plan
+from wirelint.gate.scenarios.scenario import load_scenarios
+from wirelint.gate.server.target import Target, parse_url
 from wirelint.validator import Level
 
 from .server import Server

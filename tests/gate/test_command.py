@@ -11,7 +11,7 @@ import yaml
 
 from tests.support.cli import wirelint
 from wirelint import specs
-from wirelint.gate.scenario import BUILT_IN
+from wirelint.gate.scenarios.scenario import BUILT_IN
 from wirelint.validator import End
 
 from .model import generate

@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from wirelint.gate.errors import GateError
+from wirelint.gate.scenarios.errors import GateError
 from wirelint.validator import End, Level
 
 from .harness import broken, gate, verdicts

@@ -46,7 +46,7 @@ def test_damage_that_a_server_could_have_done_is_no_error_and_its_message_says_s
         assert all(finding.level is not Level.ERROR and finding.message.endswith(")") for finding in some), some
 
 
-def test_another_code_page_is_doubted_but_broken_utf8_among_good_is_not():
+def test_another_code_page_is_downgraded_but_broken_utf8_among_good_is_not():
     def level(content):
         body = exchange("role", text("X"), "stopped").response.body.replace(b'"X"', b'"%s"' % content)
         return [(finding.rule, finding.level) for finding in findings(body)[0]]

@@ -1,4 +1,4 @@
-"""What cannot be known about an exchange that was saved or pasted, and what that means for its findings."""
+"""What saving or pasting may have changed in a capture, and how that qualifies its findings."""
 
 import re
 from dataclasses import dataclass, replace
@@ -16,21 +16,24 @@ _ENOUGH_FOR = {
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """These rules may fire through no fault of the server's. `words` say so, and the level is lowered by one."""
+class Artifact:
+    """A fault that saving or pasting may have caused, rather than the server."""
 
     rules: tuple[str, ...]
-    words: str
+    explanation: str
+    """Added to the message of a finding of one of `rules`."""
     lowers: bool = True
+    """Whether such a finding is reported one level lower."""
 
 
 @dataclass(frozen=True)
 class Caveats:
-    """`after_gap` is the end of an excerpt that has a part left out in its middle."""
+    """What saving or pasting may have changed in a capture."""
 
-    doubts: tuple[Doubt, ...] = ()
+    artifacts: tuple[Artifact, ...] = ()
     is_excerpt: bool = False
     after_gap: bytes | None = None
+    """If a part was left out of the middle of the body, the bytes that follow it."""
 
     def narrow(self, policy: Policy, body: bytes) -> Policy:
         """`policy` without the rules that an excerpt cannot answer."""
@@ -42,8 +45,8 @@ class Caveats:
         return replace(policy, ignore=[*policy.ignore, *unanswered])
 
     def soften(self, finding: Finding) -> Finding:
-        doubt = next((doubt for doubt in self.doubts if finding.rule in doubt.rules), None)
-        if doubt is None:
+        artifact = next((artifact for artifact in self.artifacts if finding.rule in artifact.rules), None)
+        if artifact is None:
             return finding
-        level = _ONE_LOWER[finding.level] if doubt.lowers else finding.level
-        return replace(finding, level=level, message=f"{finding.message} ({doubt.words})")
+        level = _ONE_LOWER[finding.level] if artifact.lowers else finding.level
+        return replace(finding, level=level, message=f"{finding.message} ({artifact.explanation})")

@@ -1,4 +1,4 @@
-"""Makes a capture fit to store or to share."""
+"""Redacts a capture's credentials and masks its text, so that it can be stored or shared."""
 
 import re
 from dataclasses import replace

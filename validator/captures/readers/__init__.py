@@ -1,4 +1,4 @@
-"""Reads the bytes of a file as people have it, and tells the formats apart by their content."""
+"""Reads captures, HAR files, cassettes and pasted text, and tells the formats apart by their content."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a file turns out to hold."""
+"""The result of reading a file: its captures, and the entries that could not be read."""
 
 from dataclasses import dataclass, field
 

@@ -12,10 +12,10 @@ from ...wire import BOM
 from ..capture import Capture, Request, Response
 from ..caveats import Caveats
 from ..sharing import redact
+from .artifacts import possible_artifacts
 from .compression import decompress
 from .contents import File, NothingToCheck
 from .curl import Printed, responses_in
-from .doubts import doubts_about
 from .pasted import Block, blocks_in, is_request, request_in
 from .tidy import Tidied, has_dots_for_values, is_untouched
 
@@ -35,7 +35,9 @@ _SECRET_WORDS = (b"uthorization", b"-key", b"-Key", b"ookie")
 
 def read_saved(data: bytes, name: str, request: Json | None, *, partial: bool) -> File:
     if not partial and is_untouched(data) and _is_reply(data) and len(_replies_in(data)) == 1:
-        return File([Capture(name, Request(), Response(body=data), caveats=Caveats(doubts_about(data)))], is_bare=True)
+        return File(
+            [Capture(name, Request(), Response(body=data), caveats=Caveats(possible_artifacts(data)))], is_bare=True
+        )
     text = data.removeprefix(BOM)
     found: list[tuple[Block, Capture]] = []
     notices: list[str] = []
@@ -75,7 +77,7 @@ def _read_response(
         if printed.headers is not None and body.rstrip().endswith((DONE, b"}")) and b"data:" in body[:4096]:
             # Editors and shells drop the blank line at the end of a file.
             body = body if body.endswith((b"\n\n", b"\r\n\r\n")) or parse(body) else body.rstrip() + b"\n\n"
-        caveats = Caveats(doubts_about(body), tidied.after_gap is not None, tidied.after_gap)
+        caveats = Caveats(possible_artifacts(body), tidied.after_gap is not None, tidied.after_gap)
         response = Response(printed.status, printed.headers, body, printed.end)
         capture = Capture("", Request(printed.method, printed.path), response, caveats=caveats)
         yield capture, [*block.undone, *tidied.undone]

@@ -12,9 +12,9 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import IO
 
-from ..validator import Request
+from ...validator import Request
+from ..scenarios import GateError
 from .client import Client
-from .errors import GateError
 from .target import Target
 
 _GRACE = 10.0
@@ -31,7 +31,7 @@ async def launched(command: str, target: Target, patience: float) -> AsyncGenera
         process = _start(command, log)
         try:
             if problem := await _wait_until_ready(process, target, patience):
-                raise GateError(problem + _last_words(log, target))
+                raise GateError(problem + _log_tail(log, target))
             yield
         finally:
             _stop(process)
@@ -100,7 +100,7 @@ def _is_running(process: subprocess.Popen[bytes]) -> bool:
     return True
 
 
-def _last_words(log: IO[bytes], target: Target) -> str:
+def _log_tail(log: IO[bytes], target: Target) -> str:
     log.seek(max(0, log.seek(0, os.SEEK_END) - 20_000))
     lines = target.redactor.hide_in_text(log.read().decode(errors="replace")).splitlines()[-_LOG_LINES:]
     return "".join(f"\n  | {line}" for line in lines)

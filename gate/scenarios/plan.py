@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ..validator.dialects import DIALECTS
-from ..validator.rules import suggest
+from ...validator.dialects import DIALECTS
+from ...validator.rules import suggest
 from .errors import GateError
 from .scenario import Scenario
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..validator.protocol import Call, Json
+from ...validator.protocol import Call, Json
 
 TOOL_RESULT = "Done"
 
@@ -13,13 +13,13 @@ _OPTIONAL = ("tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage"
 class Example:
     """An earlier round of the conversation. Small models do what their history shows."""
 
-    ask: str
+    question: str
     answer: str
     calls: tuple[Call, ...] = ()
 
 
 @dataclass(frozen=True)
-class Replay:
+class PriorReply:
     """The server's own reply to the prompt, as its whole body, and the calls in it that need results."""
 
     body: Json
@@ -28,9 +28,9 @@ class Replay:
 
 @dataclass(frozen=True)
 class Prompt:
-    ask: str = ""
+    question: str = ""
     examples: tuple[Example, ...] = ()
-    replay: Replay | None = None
+    prior_reply: PriorReply | None = None
     limit: int = 128
     limit_key: str | None = None
     temperature: float = 0

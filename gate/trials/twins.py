@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from .answer import Answer
-from .chance import is_deterministic, is_proven, persists, repeat
+from ..scenarios import Prompt
+from ..server import Answer
+from .determinism import is_deterministic, is_proven, persists, repeat
 from .differences import Difference, differences, input_differences, traits
-from .prompt import Prompt
 from .trial import Trial
 
 
@@ -26,11 +26,11 @@ class Twins:
         return self.stream if stream else self.body
 
 
-async def ask_twins(trial: Trial, prompt: Prompt) -> Twins:
+async def query_twins(trial: Trial, prompt: Prompt) -> Twins:
     """Send both, and flag how they differ."""
-    body = await trial.ask(prompt, stream=False)
+    body = await trial.query(prompt, stream=False)
     # Where the body is refused, an error event is the stream's way of saying the same.
-    twins = Twins(await trial.ask(prompt, stream=True, valid=not body.is_refusal), body)
+    twins = Twins(await trial.query(prompt, stream=True, valid=not body.is_refusal), body)
     if len(twins.replies) == 2:
         return await _compare(trial, twins)
     if twins.replies:

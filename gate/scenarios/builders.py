@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from ..validator.dialects import DIALECTS, Spec
-from ..validator.protocol import Call, Json, as_object, is_object, objects_in, parse
+from ...validator.dialects import DIALECTS, Spec
+from ...validator.protocol import Call, Json, as_object, is_object, objects_in, parse
 from .prompt import TOOL_RESULT, Prompt
 
 
-class Wording(ABC):
+class RequestBuilder(ABC):
     spec: ClassVar[Spec]
     features: ClassVar[frozenset[str]]
     """Those of `Prompt.features` that the dialect can express."""
@@ -22,21 +22,21 @@ class Wording(ABC):
         """The dialect's own parameters. Those that are None are not sent."""
 
 
-class _WithTurns(Wording):
+class _WithTurns(RequestBuilder):
     def conversation(self, prompt: Prompt) -> list[Json]:
         return list(self._turns(prompt))
 
     def _turns(self, prompt: Prompt) -> Iterator[Json]:
         for example in prompt.examples:
-            yield self.user(example.ask)
+            yield self.user(example.question)
             if example.calls:
                 yield from self.calls(example.calls)
                 yield from self.results(example.calls)
             yield self.assistant(example.answer)
-        yield self.user(prompt.ask)
-        if prompt.replay:
-            yield from self.replayed(prompt.replay.body)
-            yield from self.results(prompt.replay.calls)
+        yield self.user(prompt.question)
+        if prompt.prior_reply:
+            yield from self.replayed(prompt.prior_reply.body)
+            yield from self.results(prompt.prior_reply.calls)
 
     def user(self, text: str) -> Json:
         return {"role": "user", "content": text}
@@ -86,14 +86,14 @@ class _Chat(_WithTurns):
         return [as_object(choice.get("message")) for choice in objects_in(body.get("choices"))[:1]]
 
 
-class _Completions(Wording):
+class _Completions(RequestBuilder):
     spec = DIALECTS["completions"]
     features = frozenset({"stop", "n", "logprobs", "omit_usage"})
 
     def conversation(self, prompt: Prompt) -> str:
         """ChatML is the template that the most models know, and a model ends a turn only in one that it knows."""
-        turns = [turn for e in prompt.examples for turn in (f"user\n{e.ask}", f"assistant\n{e.answer}")]
-        return "<|im_start|>" + "<|im_end|>\n<|im_start|>".join([*turns, f"user\n{prompt.ask}", "assistant\n"])
+        turns = [turn for e in prompt.examples for turn in (f"user\n{e.question}", f"assistant\n{e.answer}")]
+        return "<|im_start|>" + "<|im_end|>\n<|im_start|>".join([*turns, f"user\n{prompt.question}", "assistant\n"])
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         return {**_sampling(prompt, stream=stream), "logprobs": prompt.logprobs}
@@ -180,4 +180,4 @@ def _json_format(prompt: Prompt, under: str | None = None) -> Json | None:
     return {"type": "json_schema", **({under: declaration} if under else declaration)}
 
 
-WORDINGS = {wording.spec.name: wording for wording in (_Chat(), _Completions(), _Responses(), _Messages())}
+BUILDERS = {builder.spec.name: builder for builder in (_Chat(), _Completions(), _Responses(), _Messages())}

@@ -1,11 +1,10 @@
-"""One request, with what the server and the validator made of it."""
+"""One request, with the server's response and the validator's findings."""
 
 from dataclasses import dataclass
 
-from ..validator import Capture, Finding, Reply
-from ..validator.protocol import Choice, Usage, quote
-from .errors import Skip, Verdict
-from .prompt import Prompt
+from ...validator import Capture, Finding, Reply
+from ...validator.protocol import Choice, Usage, quote
+from ..scenarios import Prompt, Skip, Verdict
 
 NOT_IMPLEMENTED = 501
 
@@ -53,7 +52,7 @@ class Answer:
 
     @property
     def met_its_limit(self) -> bool:
-        """Whatever its finish claims."""
+        """Whether it used all of its tokens, whatever its finish reason says."""
         return self.is_cut or self.usage.output == self.prompt.limit
 
     @property

@@ -1,4 +1,4 @@
-"""Tells a fault from chance.
+"""Repeats requests to tell a server's fault from nondeterminism.
 
 At temperature 0 a correct server may still vary: with its batch, with whether the prompt was cached, or for no
 reason at all. So a difference between two replies counts only if each of them comes again, several times, in an
@@ -7,8 +7,8 @@ order that no alternation follows. A server that is seen to vary must repeat its
 
 from collections.abc import Callable
 
-from .answer import Answer
-from .prompt import Prompt
+from ..scenarios import Prompt
+from ..server import Answer
 from .trial import Trial
 
 _OPEN_QUESTION = Prompt("Invent a word.", limit=8)
@@ -57,11 +57,11 @@ async def persists(trial: Trial, answer: Answer, test: Callable[[Answer], bool],
 
 
 async def repeat(trial: Trial, answer: Answer) -> Answer:
-    return await trial.ask(answer.prompt, stream=answer.stream, fresh=True)
+    return await trial.query(answer.prompt, stream=answer.stream, fresh=True)
 
 
 async def _still_varies(trial: Trial, changed: Answer) -> bool:
-    """A reply that changes once and then stays has only met a cache. That excuse is good for a few changes."""
+    """A reply that changes once and then stays the same is put down to a cache, but only a few times in a run."""
     trial.server.changes += 1
     steady = await persists(trial, changed, lambda again: again.content == changed.content, times=3)
     return not steady or trial.server.changes > _EXCUSED_CHANGES

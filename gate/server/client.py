@@ -1,4 +1,4 @@
-"""HTTP: one request in, one capture out, within the time-out and without credentials."""
+"""The gate's HTTP client. It returns each exchange as a capture, with the credentials redacted."""
 
 import asyncio
 import os
@@ -12,8 +12,8 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
-from ..validator import Capture, Checker, End, Request, Response
-from ..validator.protocol import Json, encode, is_object
+from ...validator import Capture, Checker, End, Request, Response
+from ...validator.protocol import Json, encode, is_object
 from .target import Target
 
 BUSY = (429, 503, 529)
@@ -26,7 +26,7 @@ _KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "location")
 
 @dataclass(frozen=True)
 class Sent:
-    """`timed_out` is false for a reply that was whole and only left open. `events` counts a stream's."""
+    """`timed_out` is false for a reply that was whole and only left open. `events` counts a stream's events."""
 
     capture: Capture
     seconds: float

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ..validator.protocol import Shape, shape_of
-from .answer import Answer
-from .errors import Skip, Verdict
-from .prompt import Prompt
+from ...validator.protocol import Shape, shape_of
+from ..scenarios import Prompt, Skip, Verdict
+from ..server import Answer
 from .trial import Trial
-from .twins import Twins, ask_twins
+from .twins import Twins, query_twins
 
 _ROOM_TO_TALK = 512
 _ROOM_TO_THINK = 2048
@@ -16,7 +15,7 @@ _ROOM_TO_THINK = 2048
 
 @dataclass(frozen=True)
 class _Expectation:
-    """`is_prose` says that a reply which is cut in plain text may yet have met it."""
+    """A kind of reply. With `is_prose`, text that the limit cut is tried again with a higher limit."""
 
     unmet: str
     is_met: Callable[[Answer], bool]
@@ -61,9 +60,9 @@ async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[
 async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) -> Twins:
     """Raise the limit while the model is cut off on its way to the expected reply."""
     if expectation is EXPECTATIONS["any"]:
-        return await ask_twins(trial, prompt)
+        return await query_twins(trial, prompt)
     prompt = replace(prompt, limit=max(prompt.limit, trial.server.room_to_think))
-    twins = await ask_twins(trial, prompt)
+    twins = await query_twins(trial, prompt)
     for room in (_ROOM_TO_TALK, _ROOM_TO_THINK):
         # Some servers refuse a limit that the context has no room for.
         limit = min(room, (trial.server.context_length or 2 * room) // 2)
@@ -72,7 +71,7 @@ async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) ->
             continue
         if not _needs_room(trial, cut, expectation, room):
             break
-        roomier = await ask_twins(trial, replace(prompt, limit=limit))
+        roomier = await query_twins(trial, replace(prompt, limit=limit))
         if not roomier.replies:
             break
         if (again := roomier.twin(stream=cut.stream)).content == cut.content and _is_brief(again):

@@ -1,10 +1,10 @@
-"""What a server says of itself at /v1/models."""
+"""The server's list of models, from /v1/models."""
 
 import re
 from dataclasses import dataclass
 
-from ..validator import Capture, Request
-from ..validator.protocol import Json, as_object, as_text, is_count, objects_in, parse
+from ...validator import Capture, Request
+from ...validator.protocol import Json, as_object, as_text, is_count, objects_in, parse
 from .client import Client
 
 _NOT_FOR_TEXT = re.compile(r"embed|rerank|whisper|tts|dall-e|moderation|image|audio|realtime", re.I)

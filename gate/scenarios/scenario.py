@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from .. import specs
-from ..validator import rules
-from ..validator.protocol import Call, Json
-from ..validator.rules import suggest
+from ... import specs
+from ...validator import rules
+from ...validator.protocol import Call, Json
+from ...validator.rules import suggest
+from .builders import BUILDERS
 from .errors import GateError
 from .prompt import Example, Prompt
-from .wording import WORDINGS
 
 BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "robustness")
 """In running order: what may leave a server in a bad state comes last."""
@@ -67,7 +67,7 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
     json.dumps([request, entry.get("fallbacks")])  # YAML has dates and the like, which no request can hold.
     patches: list[Json] = [{}, *entry.get("fallbacks", ())]
     attempts = tuple(_attempts(_prompt(request | patch) for patch in patches))
-    able = [dialect for dialect, wording in WORDINGS.items() if attempts[0].features <= wording.features]
+    able = [dialect for dialect, builder in BUILDERS.items() if attempts[0].features <= builder.features]
     return Scenario(
         name=name,
         summary=entry["summary"],
@@ -94,7 +94,8 @@ def _attempts(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
 def _prompt(request: Json) -> Prompt:
     lists: Json = {key: tuple(request.get(key, ())) for key in ("tools", "stop")}
     lists["examples"] = tuple(_example(number, entry) for number, entry in enumerate(request.get("examples", ())))
-    return Prompt(**request | lists)
+    fields = {"question" if key == "ask" else key: value for key, value in request.items()}
+    return Prompt(**fields | lists)
 
 
 def _example(number: int, entry: Json) -> Example:

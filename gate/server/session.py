@@ -4,23 +4,22 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from ..validator import Policy, Reply, Request, check
-from ..validator.protocol import Json, encode
+from ...validator import Policy, Reply, Request, check
+from ...validator.protocol import Json, encode
+from ..scenarios import GREETING, Prompt, RequestBuilder
 from .answer import Answer
 from .client import Client
 from .listing import Listing
-from .prompt import GREETING, Prompt
-from .wording import Wording
 
-_STAND_INS = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
+_SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
 """Parameters that the gate sends with every request and can do without, and what takes the place of each."""
 
-_ECHOES_OF_A_TIME_OUT = ("no-response", "stream-truncated")
+_CAUSED_BY_A_TIME_OUT = ("no-response", "stream-truncated")
 
 
 @dataclass
 class Server:
-    """What holds for every dialect."""
+    """What the gate has learnt about the server, whatever the dialect."""
 
     client: Client
     policy: Policy
@@ -38,7 +37,7 @@ class Server:
     room_to_think: int = 0
     """The limit that a whole reply has needed, if the model spends tokens before it answers."""
     proven: set[str] = field(default_factory=set[str])
-    """Faults that have stood up to repetition, and need not again."""
+    """Faults that repetition has confirmed, so that they need not be confirmed again."""
 
     def is_quick(self, time_outs: int = 1) -> bool:
         """Whether so many time-outs in a row are far more than slowness could explain."""
@@ -46,10 +45,10 @@ class Server:
 
 
 class Session:
-    def __init__(self, server: Server, wording: Wording) -> None:
+    def __init__(self, server: Server, builder: RequestBuilder) -> None:
         self.server = server
-        self.wording = wording
-        self.spec = wording.spec
+        self.builder = builder
+        self.spec = builder.spec
         self.adapted: dict[str, str | None] = {}
         self.stalls: list[tuple[bool, frozenset[str]]] = []
         """The mode and features of each request that stalled."""
@@ -62,11 +61,11 @@ class Session:
         first = answer = await self.send(name, GREETING, stream=stream)
         while answer.status in (400, 422):
             sent, complaint = answer.capture.request.body, answer.capture.response.body
-            refused = next((key for key in _STAND_INS if key in sent and key.encode() in complaint), None)
+            refused = next((key for key in _SUBSTITUTES if key in sent and key.encode() in complaint), None)
             if refused is None or refused in self.adapted:
                 self.adapted = before
                 return first
-            self.adapted[refused] = _STAND_INS[refused] if self.spec.name == "chat" else None
+            self.adapted[refused] = _SUBSTITUTES[refused] if self.spec.name == "chat" else None
             answer = await self.send(name, GREETING, stream=stream)
         if "temperature" in self.adapted:
             self.server.varies = True
@@ -75,15 +74,15 @@ class Session:
     async def send(
         self, name: str, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False
     ) -> Answer:
-        """Unless `fresh`, a request that has been answered before costs nothing."""
-        server, request = self.server, self.request(prompt, stream=stream)
+        """Unless `fresh`, a request that was sent before gets its cached answer."""
+        server, request = self.server, self.build_request(prompt, stream=stream)
         earlier = self._answers[encode([request.body, stream])]
         if earlier and not fresh:
             return replace(earlier[-1], prompt=prompt)
         name = f"{name}/{'stream' if stream else 'body'}#{next(self._numbers)}"
         sent = await server.client.send(name, request, self.spec.name, hang_up=hang_up)
         result = check(sent.capture, policy=server.policy)
-        findings = [f for f in result.findings if not (sent.timed_out and f.rule in _ECHOES_OF_A_TIME_OUT)]
+        findings = [f for f in result.findings if not (sent.timed_out and f.rule in _CAUSED_BY_A_TIME_OUT)]
         reply = result.reply or Reply()
         answer = Answer(prompt, stream, sent.capture, reply, tuple(findings), sent.seconds, sent.timed_out, sent.events)
         server.client.spent.update(input_tokens=answer.usage.input or 0, output_tokens=answer.usage.output or 0)
@@ -93,17 +92,17 @@ class Session:
             earlier.append(answer)
         return answer
 
-    def request(self, prompt: Prompt, *, stream: bool) -> Request:
+    def build_request(self, prompt: Prompt, *, stream: bool) -> Request:
         spec, path = self.spec, self.server.listing.base + self.spec.path
         if prompt.raw is not None:
             return Request("POST", path, prompt.raw)
         limit_key = prompt.limit_key or self.adapted.get(spec.limit_key) or spec.limit_key
         body: Json = {
             "model": self.server.model,
-            spec.input_key: self.wording.conversation(prompt),
+            spec.input_key: self.builder.conversation(prompt),
             "temperature": prompt.temperature,
             "stream": stream or None,
-            **self.wording.parameters(prompt, stream=stream),
+            **self.builder.parameters(prompt, stream=stream),
         }
         body = {key: value for key, value in body.items() if key not in self.adapted}
         body |= {limit_key: prompt.limit} | self.server.client.target.extra_body

@@ -3,29 +3,31 @@
 import re
 from collections.abc import Iterator
 
-from ..caveats import Doubt
+from ..caveats import Artifact
 
 _BLANK_BETWEEN_EVENTS = re.compile(rb"(?:\n\r?\n|\r\r)(?=data:|event:|:)")
 _MULTI_BYTE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 _FOREIGN_LINE = re.compile(rb"\n(?!data:|event:|:|\r?\n|\Z)")
 
-_MARK = Doubt(("byte-order-mark",), "an editor may have added it to the file")
-_NO_BLANKS = Doubt(("separator-missing",), "pasting or printing may have lost the blank lines, so check a raw capture")
-_NO_PREFIXES = Doubt(
+_MARK = Artifact(("byte-order-mark",), "an editor may have added it to the file")
+_NO_BLANKS = Artifact(
+    ("separator-missing",), "pasting or printing may have lost the blank lines, so check a raw capture"
+)
+_NO_PREFIXES = Artifact(
     ("data-prefix-missing", "separator-missing", "done-missing", "event-name-wrong"),
     "a log of parsed events looks like this too, so check a raw capture",
 )
-_CODE_PAGE = Doubt(("utf8-invalid",), "the file may have been saved in another encoding")
-_REPLACED = Doubt(("replacement-character",), "a terminal or an editor may have put it there")
-_LINE_BREAK = Doubt(("json-invalid", "stray-line"), "unless the line was wrapped when it was pasted", lowers=False)
-_EXCERPT = Doubt(("stream-truncated",), "if the file is only an excerpt, use --partial", lowers=False)
+_CODE_PAGE = Artifact(("utf8-invalid",), "the file may have been saved in another encoding")
+_REPLACED = Artifact(("replacement-character",), "a terminal or an editor may have put it there")
+_LINE_BREAK = Artifact(("json-invalid", "stray-line"), "unless the line was wrapped when it was pasted", lowers=False)
+_EXCERPT = Artifact(("stream-truncated",), "if the file is only an excerpt, use --partial", lowers=False)
 
 
-def doubts_about(body: bytes) -> tuple[Doubt, ...]:
+def possible_artifacts(body: bytes) -> tuple[Artifact, ...]:
     return (_MARK, _EXCERPT, *_by_content(body))
 
 
-def _by_content(body: bytes) -> Iterator[Doubt]:
+def _by_content(body: bytes) -> Iterator[Artifact]:
     if not body.startswith(b"data:") and b"\ndata:" not in body:
         yield _NO_PREFIXES
     elif not _BLANK_BETWEEN_EVENTS.search(body) and body.count(b"\n") > 1:

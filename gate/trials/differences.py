@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ..validator.protocol import Call, Choice, Json, Shape, parse, shape_of
-from .answer import Answer
+from ...validator.protocol import Call, Choice, Json, Shape, parse, shape_of
+from ..server import Answer
 
 _CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')
 
@@ -21,7 +21,7 @@ class Difference:
 
 
 def differences(stream: Answer, body: Answer) -> list[Difference]:
-    """All that a deterministic server must keep the same. A reply with no finish has its own finding."""
+    """The differences in what a deterministic server must keep the same. A reply with no finish has its own finding."""
     pairs = list(zip(stream.reply.choices, body.reply.choices, strict=False))
     if not all(streamed.finish and whole.finish for streamed, whole in pairs):
         return []
@@ -41,7 +41,7 @@ def input_differences(stream: Answer, body: Answer) -> list[Difference]:
 
 
 def traits(answer: Answer) -> set[str]:
-    """What a whole reply has. A server that varies may vary in these too, but not by mode."""
+    """The kinds of output in a reply. Even on a nondeterministic server they must not depend on streaming."""
     choice = answer.choice
     has = {
         "a template marker in its text": answer.breaks("template-marker-leaked"),
@@ -70,12 +70,12 @@ def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
     for part in ("reasoning", "text", "refusal"):
         yield from _in_text(part, getattr(stream, part), getattr(body, part))
     if list(map(_meaning, stream.calls)) != list(map(_meaning, body.calls)):
-        yield _unequal("call", spelt(stream.calls), spelt(body.calls))
+        yield _unequal("call", format_calls(stream.calls), format_calls(body.calls))
     if stream.finish != body.finish and not (stream.calls and {stream.finish, body.finish} == {"stop", "tool_calls"}):
         yield Difference("twins-differ", "finish", {"stream": stream.finish, "body": body.finish})
 
 
-def spelt(calls: tuple[Call, ...]) -> str:
+def format_calls(calls: tuple[Call, ...]) -> str:
     return " ".join(f"{call.name}({call.arguments})" for call in calls)
 
 

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from yarl import URL
 
-from ..validator import Request
-from ..validator.captures import curl_line, standard_headers
-from ..validator.dialects import DIALECTS
-from ..validator.privacy import REDACTED, Redactor, is_secret_setting
-from ..validator.protocol import Json
-from .errors import GateError
+from ...validator import Request
+from ...validator.captures import curl_line, standard_headers
+from ...validator.dialects import DIALECTS
+from ...validator.privacy import REDACTED, Redactor, is_secret_setting
+from ...validator.protocol import Json
+from ..scenarios import GateError
 
 _ROUTE = re.compile(f"({'|'.join(spec.path for spec in DIALECTS.values())}|/models)$")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

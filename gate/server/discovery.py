@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..validator import Policy, check
-from ..validator.dialects import DIALECTS, dialect_of_bytes
-from ..validator.protocol import quote
+from ...validator import Policy, check
+from ...validator.dialects import DIALECTS, dialect_of_bytes
+from ...validator.protocol import quote
+from ..scenarios import BUILDERS, GateError
 from .answer import Answer
 from .client import Client
-from .errors import GateError
 from .listing import Listing, fetch_listing
 from .session import Server, Session
-from .wording import WORDINGS
 
 _NO_ROUTE = (404, 405, 501)
-_NO_ENTRY = (401, 403, 407)
+_NO_ACCESS = (401, 403, 407)
 
 
 async def find_server(client: Client, policy: Policy, model: str | None) -> Server:
@@ -24,7 +23,7 @@ async def find_server(client: Client, policy: Policy, model: str | None) -> Serv
         raise GateError(f"cannot reach {target.address()}: {problem}")
     model = model or listing.first_text_model()
     if model is None:
-        _expect_entry(client, listing.status or 0, _complaint(listing))
+        _expect_access(client, listing.status or 0, _complaint(listing))
         place = target.address(listing.capture.request.path)
         raise GateError(f"{place} names no model ({_complaint(listing)}); give one with --model")
     return Server(client, policy, listing, model, target.context_length or listing.context_length(model))
@@ -35,7 +34,7 @@ async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) 
     sessions: list[Session] = []
     absent: dict[str, str] = {}
     for name in (name for name in wanted if name in DIALECTS):
-        session = Session(server, WORDINGS[name])
+        session = Session(server, BUILDERS[name])
         if reason := await _why_absent(session, is_expected=insist or name == "chat", may_be_first=not sessions):
             absent[name] = reason
         else:
@@ -61,8 +60,8 @@ async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool
     """One working mode is enough: what is wrong with the other is for the scenarios to report."""
     body = await session.greet(stream=False)
     if may_be_first:
-        _expect_entry(session.server.client, body.status, body.trouble)
-    if body.status in (*_NO_ROUTE, *_NO_ENTRY, 429):
+        _expect_access(session.server.client, body.status, body.trouble)
+    if body.status in (*_NO_ROUTE, *_NO_ACCESS, 429):
         return body.trouble
     stream = await session.greet(stream=True)
     if any(_speaks(answer, is_expected) for answer in (body, stream)):
@@ -80,9 +79,9 @@ def _speaks(answer: Answer, is_expected: bool) -> bool:
     return is_expected or dialect_of_bytes(answer.capture.response.body) == answer.capture.dialect
 
 
-def _expect_entry(client: Client, status: int, complaint: str) -> None:
+def _expect_access(client: Client, status: int, complaint: str) -> None:
     target = client.target
-    if status in _NO_ENTRY:
+    if status in _NO_ACCESS:
         variable = f"${target.key_variable}"
         advice = f"check the key in {variable}" if target.key else f"put the key in {variable}"
         raise GateError(f"{target.address()} refuses access with {complaint}; {advice}")

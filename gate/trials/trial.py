@@ -1,16 +1,13 @@
-"""One scenario's run: the requests that it sends, and the findings that they earn."""
+"""One scenario's run: the requests that it sends, and the findings about them."""
 
 import re
 from dataclasses import dataclass, replace
 
-from ..validator import Capture, Finding, Level, Reply, Response, rules
-from ..validator.protocol import Json
-from ..validator.rules import Form, Setting, describe, excerpt
-from .answer import Answer
-from .errors import GateError, Skip
-from .prompt import GREETING, Prompt
-from .scenario import Scenario
-from .session import Session
+from ...validator import Capture, Finding, Level, Reply, Response, rules
+from ...validator.protocol import Json
+from ...validator.rules import Form, Setting, describe, excerpt
+from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
+from ..server import Answer, Session
 
 _PROBES = 3
 _SPELLINGS = {
@@ -21,7 +18,7 @@ _SPELLINGS = {
 
 @dataclass(frozen=True)
 class Evidence:
-    """A finding, and the first exchange that earned it. A `known` one is in the baseline."""
+    """A finding, and the first exchange that showed it. A `known` one is in the baseline."""
 
     finding: Finding
     exchange: str | None = None
@@ -45,7 +42,7 @@ class Trial:
         self.gap: Skip | None = None
         """Why a part of the scenario could not be judged, though the rest went on."""
         self.captures: dict[str, Capture] = {}
-        """Its exchanges, by name. One that an earlier scenario has paid for keeps that scenario's name."""
+        """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
         self._evidence: dict[tuple[str, bool | None], Evidence] = {}
         self._seen: set[str] = set()
 
@@ -69,11 +66,11 @@ class Trial:
         self.keep(answer)
         return answer
 
-    async def ask(self, prompt: Prompt, *, stream: bool, fresh: bool = False, valid: bool = True) -> Answer:
-        """Send a request that is owed an answer: a reply or a refusal if it is `valid`, and else anything."""
+    async def query(self, prompt: Prompt, *, stream: bool, fresh: bool = False, valid: bool = True) -> Answer:
+        """Send a request, and flag a stall or a crash. If it is `valid`, a server error is a finding too."""
         if self.session.would_stall(prompt, stream=stream):
             problem = f"not sent: a {'stream' if stream else 'body'} like it has stalled"
-            request = self.session.request(prompt, stream=stream)
+            request = self.session.build_request(prompt, stream=stream)
             return Answer(prompt, stream, Capture(self.id, request, Response(None, problem=problem)), Reply())
         answer = await self.send(prompt, stream=stream, fresh=fresh)
         if answer.status == 429:
@@ -81,10 +78,10 @@ class Trial:
         if answer.timed_out:
             return await self._after_time_out(answer)
         if not answer.status:
-            await self.expect_life(answer)
+            await self.expect_alive(answer)
         return await self._after_failure(answer) if valid and answer.is_failure else answer
 
-    async def expect_life(self, last: Answer, *, certain: bool = True) -> None:
+    async def expect_alive(self, last: Answer, *, certain: bool = True) -> None:
         """End the run unless the server still answers after `last`. One that is only busy gets time to finish."""
         modes = [stream for stream in (True, False) if not self.session.would_stall(GREETING, stream=stream)] or [True]
         probe = last
@@ -120,7 +117,7 @@ class Trial:
         self._add(finding, capture, stream)
 
     def confirm(self, rule_id: str, answer: Answer) -> None:
-        """What the validator could only suspect of `answer` is now certain."""
+        """Raise the validator's finding of this rule to an error, now that the gate has confirmed it."""
         for finding in answer.findings:
             if finding.rule == rule_id:
                 self._add(replace(finding, count=0), answer.capture, answer.stream, certain=True)
@@ -138,7 +135,7 @@ class Trial:
     async def _after_time_out(self, answer: Answer) -> Answer:
         """Tell a stall from slowness. A stall happens twice, because the first try may have warmed a cache."""
         prompt, stream, timeout = answer.prompt, answer.stream, self.server.client.target.timeout
-        await self.expect_life(answer, certain=False)
+        await self.expect_alive(answer, certain=False)
         if answer.capture.response.silence < timeout / 2:
             if answer.events > 100 + 4 * prompt.limit * (prompt.n or 1):
                 self.flag("request-stalled", answer, "endless", events=answer.events, limit=prompt.limit)
