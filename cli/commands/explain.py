@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import click
 
+from ...specs import as_utf8
 from ...validator import Rule, rules
 from ...validator.protocol import Json
 from ...validator.rules import Safety, reactions, suggest
@@ -49,7 +50,7 @@ def command(words: tuple[str, ...], format_: str) -> None:
 
 def _read(words: tuple[str, ...]) -> str:
     is_piped = words == ("-",) or not (words or sys.stdin.isatty())
-    text = (sys.stdin.buffer.read().decode(errors="replace") if is_piped else " ".join(words)).strip()
+    text = (as_utf8(sys.stdin.buffer.read()).decode(errors="replace") if is_piped else " ".join(words)).strip()
     if not text:
         raise Failure("Give a rule's id or a client's error, as arguments or on standard input.")
     return text

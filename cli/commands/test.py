@@ -11,16 +11,25 @@ from typing import Any
 
 import click
 
-from ...gate.baseline import Baseline, apply_baseline, read_baseline, updated_baseline, write_baseline
-from ...gate.errors import GateError
-from ...gate.launch import launched
-from ...gate.outcome import Outcome, Run
-from ...gate.plan import Plan
-from ...gate.runner import run_gate
-from ...gate.scenario import load_scenarios
-from ...gate.target import Target, parse_url
-from ...gate.wording import WORDINGS
+from ...gate import (
+    Baseline,
+    GateError,
+    Outcome,
+    Plan,
+    Run,
+    Target,
+    apply_baseline,
+    launched,
+    load_scenarios,
+    parse_url,
+    read_baseline,
+    run_gate,
+    updated_baseline,
+    write_baseline,
+)
+from ...specs import DocumentError
 from ...validator import Capture, Level, Policy
+from ...validator.dialects import DIALECTS
 from ...validator.protocol import is_object, parse
 from ...validator.rules import plain
 from ..failure import STATUS, Failure
@@ -42,7 +51,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.command("test")
 @click.argument("url", required=False)
 @click.option("--model", metavar="NAME", help="The model to ask for.  [default: the first in /v1/models]")
-@click.option("--dialect", multiple=True, type=click.Choice(list(WORDINGS)), help="[default: all that are offered]")
+@click.option("--dialect", multiple=True, type=click.Choice(list(DIALECTS)), help="[default: all that are offered]")
 @click.option("--timeout", type=_SECONDS, default=120, show_default=True, metavar="SECONDS", help="For each request.")
 @output_options(_FORMATS)
 @click.option("--record", type=_FILE, help="Save every exchange here, as captures.")
@@ -91,7 +100,7 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
         if options["update_baseline"] and not run.stopped:
             baseline = updated_baseline(run, baseline)
             write_baseline(options["baseline"], baseline)
-    except GateError as error:
+    except (GateError, DocumentError) as error:
         raise Failure("\n".join(map(plain, str(error).split("\n")))) from None
     apply_baseline(run, baseline)
     for name, path in reports:
@@ -176,7 +185,7 @@ def _progress(outcome: Outcome, done: int, total: int) -> None:
 
 
 def _listing(plan: Plan) -> str:
-    order = list(WORDINGS)
+    order = list(DIALECTS)
     steps = sorted(plan.steps(), key=lambda step: order.index(step[0]))
     return "\n".join(f"{f'{dialect}/{scenario.name}':<32} {plain(scenario.summary)}" for dialect, scenario in steps)
 

@@ -4,16 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import click
-import yaml
 
 from ... import specs
-from ...validator.captures import as_utf8
 from ...validator.protocol import Json, as_object, is_object
 from ...validator.rules import suggest
 from ..failure import Failure
 
 DEFAULT_PATH = Path("wirelint.yaml")
 
+_SCHEMA = "config.schema.json"
 _SHARED_FLAGS = ("trust-done", "fail-on", "client")
 
 
@@ -35,23 +34,14 @@ def apply_config(ctx: click.Context, _param: click.Parameter, path: Path | None)
 
 
 def _read(path: Path, commands: list[str]) -> Json:
-    import jsonschema  # It takes longer to import than a small check takes to run.
-
     try:
-        config: Any = yaml.safe_load(as_utf8(path.read_bytes()))
-    except OSError as error:
-        raise Failure(f"cannot read {path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        raise Failure(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    schema = specs.load("config.schema.json")
-    if is_object(config):
-        _check_keys(config, [*schema["properties"], *commands], str(path))
-        config = {key: value for key, value in config.items() if value is not None}
-    try:
-        jsonschema.validate({} if config is None else config, schema)
-    except jsonschema.ValidationError as error:
-        raise Failure(": ".join([str(path), *map(str, error.absolute_path), error.message])) from None
-    return as_object(config)
+        config = specs.read_document(path)
+        if is_object(config):
+            _check_keys(config, [*specs.load(_SCHEMA)["properties"], *commands], str(path))
+            config = {key: value for key, value in config.items() if value is not None}
+        return specs.validate({} if config is None else config, _SCHEMA, path)
+    except specs.DocumentError as error:
+        raise Failure(str(error)) from None
 
 
 def _check_keys(settings: Json, known: list[str], place: str) -> None:

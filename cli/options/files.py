@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
+from ...specs import as_utf8
 from ...validator import CaptureError
-from ...validator.captures import Damage, File, NothingToCheck, as_utf8, read_file
+from ...validator.captures import Damage, File, NothingToCheck, read_file
 from ...validator.protocol import Json, is_object, parse
 from ...validator.rules import plain
 from ...validator.wire import BOM

@@ -1,12 +1,12 @@
 """What the gate sends: scenarios, their prompts, and the request body for a prompt in each dialect."""
 
-from .builders import BUILDERS, WORDINGS, RequestBuilder
+from .builders import BUILDERS, RequestBuilder
 from .errors import GateError, Skip, Verdict
 from .plan import Plan
 from .prompt import GREETING, PriorReply, Prompt
 from .scenario import Scenario, load_scenarios
 
 __all__ = [
-    "BUILDERS", "GREETING", "WORDINGS", "GateError", "Plan", "PriorReply", "Prompt", "RequestBuilder", "Scenario",
+    "BUILDERS", "GREETING", "GateError", "Plan", "PriorReply", "Prompt", "RequestBuilder", "Scenario",
     "Skip", "Verdict", "load_scenarios",
 ]  # fmt: skip

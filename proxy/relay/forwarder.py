@@ -9,9 +9,10 @@ from multidict import CIMultiDict
 
 from ...validator import Checker, End, Mode
 from ...validator.protocol import Failure
+from ...validator.wire import READABLE, Inflater
 from ..recording import Tape
 from ..settings import Settings
-from ..transport import READABLE, Downstream, Inflater, coding_of, end_to_end
+from ..transport import Downstream, coding_of, end_to_end
 from .source import Source, seconds_until
 
 

@@ -16,11 +16,11 @@ from ...validator.captures import redact
 from ...validator.dialects import dialect_of_route, error_body
 from ...validator.privacy import Redactor
 from ...validator.protocol import Failure, encode, parse
+from ...validator.wire import READABLE, inflate
 from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, Outcome, Tape
 from ..settings import Settings
 from ..transport import (
     MAX_REQUEST,
-    READABLE,
     Downstream,
     Inbound,
     Unanswered,
@@ -28,7 +28,6 @@ from ..transport import (
     accept_only_readable,
     coding_of,
     end_to_end,
-    inflate,
     tunnel,
     wants_websocket,
 )

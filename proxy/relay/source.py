@@ -10,8 +10,9 @@ import aiohttp
 from multidict import CIMultiDict
 
 from ...validator import End, Response
+from ...validator.wire import inflate
 from ..settings import Settings
-from ..transport import Tap, Unanswered, coding_of, end_to_end, inflate
+from ..transport import Tap, Unanswered, coding_of, end_to_end
 
 
 class _Stored:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from multidict import CIMultiDict, MultiMapping
 
-from .inflate import READABLE
+from ...validator.wire import READABLE
 
 _HOP_BY_HOP = frozenset(
     [

@@ -18,9 +18,7 @@ from sdks import try_helpers
 from subjects import SUBJECTS, WIRELINT
 from tables import misses, tables
 
-from wirelint.gate.scenarios.errors import GateError
-from wirelint.gate.server.launch import launched
-from wirelint.gate.server.target import Target, parse_url
+from wirelint.gate import GateError, Target, launched, parse_url
 
 ROOT = Path(__file__).resolve().parents[2]
 

@@ -14,8 +14,8 @@ import anthropic
 import openai
 from subjects import WIRELINT
 
-from wirelint.gate.scenarios.builders import BUILDERS
-from wirelint.gate.scenarios.scenario import load_scenarios
+from wirelint.gate import load_scenarios
+from wirelint.gate.scenarios import BUILDERS
 
 _OPTIONS = {"api_key": "none", "max_retries": 0, "timeout": 600}
 
@@ -36,12 +36,13 @@ def try_helpers(url: str, model: str, dialects: tuple[str, ...], record: Path) -
 
 def _requests(dialect: str, model: str) -> Iterator[tuple[str, dict]]:
     builder, prompts = BUILDERS[dialect], {scenario.name: scenario.prompt for scenario in load_scenarios()}
+    spec = builder.spec
     cases = {"text": prompts["natural-stop"], "non-ascii": prompts["non-ascii"]}
     cases["cut"] = replace(prompts["sweep-text"], limit=4)
     if dialect in ("responses", "messages"):
         cases |= {"call": prompts["tool-auto"], "two calls": prompts["tool-parallel"]}
     for case, prompt in cases.items():
-        body = {"model": model, builder.input_key: builder.conversation(prompt), builder.limit_key: prompt.limit}
+        body = {"model": model, spec.input_key: builder.conversation(prompt), spec.limit_key: prompt.limit}
         body |= {key: value for key, value in builder.parameters(prompt, stream=True).items() if value is not None}
         yield case, body | {"extra_body": {"temperature": 0}}
 

@@ -23,7 +23,7 @@ STREAMED = REQUEST | {"stream": True}
 SUITE = f"""
 import os, sys, httpx, pytest
 
-def query(server):
+def ask(server):
     return httpx.post(os.environ[server] + "/v1/chat/completions", json={STREAMED})
 
 def test_unused():

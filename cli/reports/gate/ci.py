@@ -1,6 +1,6 @@
 """The gate's reports for CI."""
 
-from ....gate.outcome import Outcome, Run
+from ....gate import Outcome, Run
 from ....validator import Level
 from ..ci import Case, as_junit, code, detail_lines, section
 from .text import causes, remarks, skips, tally

@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 from yarl import URL
 
-from ....gate.outcome import Outcome, Run
+from ....gate import Outcome, Run
 from ....inspector import Entry, standalone_page
 from ....validator import Result, check
 from .text import remarks, result_line

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import click
 
-from ....gate.errors import Verdict
-from ....gate.outcome import Outcome, Run
-from ....gate.trial import Evidence
+from ....gate import Evidence, Outcome, Run, Verdict
 from ....validator import Level, rules
 from ....validator.rules import plain
 from ..text import clients_of, count_of, level_word, some_of
