@@ -1,5 +1,6 @@
 """Damage done by saving or pasting is not blamed on the server, and does not hide what the server did."""
 
+import gzip
 import json
 import re
 from dataclasses import replace
@@ -193,3 +194,11 @@ def test_a_stream_as_the_server_sent_it_is_not_searched_for_damage(monkeypatch, 
     searched = read_file(body + b"\n").captures[0]
     monkeypatch.setattr("wirelint.validator.captures.readers.saved.blocks_in", None)
     assert read_file(body).captures == [replace(searched, response=replace(searched.response, body=body))]
+
+
+def test_a_gzip_file_may_have_several_members_and_padding_but_not_be_cut():
+    body = b'data: {"choices":[{"index":0,"delta":{"content":"Hi"}}]}\n\ndata: [DONE]\n\n'
+    packed = gzip.compress(body[:20]) + gzip.compress(body[20:])
+    assert read_captures(packed + bytes(9))[0].response.body == body
+    with pytest.raises(CaptureError, match="cut short"):
+        read_captures(packed[:-4])

@@ -1,0 +1,33 @@
+"""The gate and the proxy share one redactor. The gate's is wider, since all that it sees is the user's settings."""
+
+import base64
+
+import pytest
+
+from wirelint.gate import Target, parse_url
+from wirelint.validator.privacy import Redactor
+
+KEY = "sk-ab/cd+0123456789"
+URL = parse_url("http://127.0.0.1:1")
+
+
+@pytest.mark.parametrize("redactor", [Target(URL, KEY).redactor, Redactor([("Authorization", f"Bearer {KEY}")])])
+@pytest.mark.parametrize("echo", [KEY, r"sk-ab\/cd+0123456789", "sk-ab%2Fcd%2B0123456789", f"{KEY[:14]}…"])
+def test_a_key_is_hidden_escaped_or_shortened(redactor, echo):
+    assert redactor.hide_in_text(f"Bad key {echo}").removesuffix("…") == "Bad key [redacted]"
+
+
+def test_a_placeholder_key_is_hidden_in_an_error_and_left_in_a_reply():
+    redactor = Target(URL, "none").redactor
+    assert redactor.hide_in_bytes(b"Bad key none") == b"Bad key [redacted]"
+    assert redactor.hide_in_bytes(b"There is none", spare_placeholders=True) == b"There is none"
+
+
+def test_secrets_are_found_in_every_kind_of_setting():
+    headers = {
+        "Authorization": f"Basic {base64.b64encode(b'me:password1').decode()}",
+        "X-Team": "t" * 20,
+        "X-A": "blue",
+    }
+    target = Target(URL.with_query(sig="signed"), headers=headers, extra_body={"vault": {"keys": ["first"]}})
+    assert target.redactor.hide_in_text(f"password1 {'t' * 20} signed first blue") == "[redacted] " * 4 + "blue"
