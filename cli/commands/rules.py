@@ -45,7 +45,7 @@ def command(format_: str) -> None:
 def _as_json(rule: Rule) -> Json:
     keys = ("id", "family", "level", "basis", "summary", "why", "repair", "safety")
     clients = [reaction.to_json() for reaction in reactions(rule.id)]
-    return {key: getattr(rule, key) for key in keys} | {"dialects": rule.dialects or DIALECTS, "clients": clients}
+    return {key: getattr(rule, key) for key in keys} | {"dialects": rule.dialects or [*DIALECTS], "clients": clients}
 
 
 def _table() -> Iterator[str]:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse
-from .registry import Effect, fault
+from .registry import Effect, dropping, fault, register
 from .wire import Wire
 
 
@@ -37,10 +37,9 @@ def _arguments(entries: list[Json]) -> str:
     return "".join(as_text(entry["function"].get("arguments")) for entry in entries)
 
 
-@fault()
-def tool_index_missing(wire: Wire) -> None:
-    for entry in _entries(wire) if wire.is_stream else ():
-        entry.pop("index", None)
+register("tool-index-missing", dropping("index", lambda wire: _entries(wire) if wire.is_stream else []))
+register("tool-id-missing", dropping("id", _entries))
+register("tool-type-missing", dropping("type", _entries))
 
 
 @fault()
@@ -77,12 +76,6 @@ def tool_call_empty(wire: Wire) -> None:
 
 
 @fault()
-def tool_id_missing(wire: Wire) -> None:
-    for entry in _entries(wire):
-        entry.pop("id", None)
-
-
-@fault()
 def tool_id_duplicate(wire: Wire) -> None:
     openers = [entry for entry in _entries(wire) if entry.get("id")]
     for entry in openers if len(openers) > wire.request.get("n", 1) else ():
@@ -101,12 +94,6 @@ def tool_id_changed(wire: Wire) -> None:
     for _, rest in _calls_in_pieces(wire):
         for number, entry in enumerate(rest):
             entry["id"] = f"piece_{number}"
-
-
-@fault()
-def tool_type_missing(wire: Wire) -> None:
-    for entry in _entries(wire):
-        entry.pop("type", None)
 
 
 @fault()

@@ -5,7 +5,7 @@ import copy
 from ..protocol import Json, Shape, as_object, as_text, objects_in, shape_of
 from .chat_calls import streamed_calls
 from .chat_fields import WITH_CHOICES
-from .registry import Effect, fault
+from .registry import Edit, Effect, fault, register
 from .wire import DONE_FRAME, Wire
 
 
@@ -22,6 +22,22 @@ def _last_finish(wire: Wire) -> tuple[Json, Json, Json] | None:
     if parts[-1][1].get("index") != parts[-2][1].get("index") or "role" in (parts[-2][1].get("delta") or ["role"]):
         return None
     return *parts[-1], parts[-2][0]
+
+
+def _finishing_as(reason: str, *replaced: str) -> Edit:
+    """Put `reason` in the place of those finish reasons, or of all."""
+
+    def edit(wire: Wire) -> None:
+        for _, part in _finishes(wire, *replaced):
+            part["finish_reason"] = reason
+
+    return edit
+
+
+register("finish-reason-failure", _finishing_as("abort"), Effect.FAILED, dialects=WITH_CHOICES)
+register("finish-reason-unknown", _finishing_as("other"), Effect.FAILED, dialects=WITH_CHOICES)
+register("length-below-limit", _finishing_as("length", "stop"), Effect.DAMAGED, dialects=WITH_CHOICES)
+register("finish-at-limit", _finishing_as("stop", "length"), Effect.DAMAGED, dialects=WITH_CHOICES)
 
 
 @fault(dialects=WITH_CHOICES)
@@ -55,18 +71,6 @@ def finish_reason_missing(wire: Wire) -> None:
 def crash_then_done(wire: Wire) -> None:
     if len(wire.chunks) > 1:
         wire.events[wire.position(wire.chunks[0]) + 1 :] = [DONE_FRAME]
-
-
-@fault(Effect.FAILED, dialects=WITH_CHOICES)
-def finish_reason_failure(wire: Wire) -> None:
-    for _, part in _finishes(wire):
-        part["finish_reason"] = "abort"
-
-
-@fault(Effect.FAILED, dialects=WITH_CHOICES)
-def finish_reason_unknown(wire: Wire) -> None:
-    for _, part in _finishes(wire):
-        part["finish_reason"] = "other"
 
 
 @fault(Effect.FAILED, dialects=WITH_CHOICES)
@@ -110,19 +114,6 @@ def chunk_after_finish(wire: Wire) -> None:
         terminal, part, _ = found
         empty: Json = terminal | {"choices": [part | {"delta": {}, "finish_reason": None}], "usage": None}
         wire.events.insert(wire.position(terminal) + 1, empty)
-
-
-@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
-def length_below_limit(wire: Wire) -> None:
-    for _, part in _finishes(wire, "stop"):
-        part["finish_reason"] = "length"
-
-
-@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
-def finish_at_limit(wire: Wire) -> None:
-    """Every reply that the limit cut ends as `stop`."""
-    for _, part in _finishes(wire, "length"):
-        part["finish_reason"] = "stop"
 
 
 @fault()

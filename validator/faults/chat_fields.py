@@ -4,30 +4,21 @@ import copy
 from collections.abc import Callable
 
 from ..protocol import Json, as_object, as_text, is_count, is_object
-from .registry import Effect, fault
+from .registry import Effect, dropping, fault, register
 from .wire import Wire
 
 WITH_CHOICES = ("chat", "completions")
 
 
-def _drop(wire: Wire, key: str) -> None:
-    for event in wire.objects:
-        event.pop(key, None)
+def _body(wire: Wire) -> list[Json]:
+    return [] if wire.is_stream else wire.objects
 
 
-@fault(dialects=WITH_CHOICES)
-def id_missing(wire: Wire) -> None:
-    _drop(wire, "id")
-
-
-@fault(dialects=WITH_CHOICES)
-def created_missing(wire: Wire) -> None:
-    _drop(wire, "created")
-
-
-@fault(dialects=WITH_CHOICES)
-def model_missing(wire: Wire) -> None:
-    _drop(wire, "model")
+register("id-missing", dropping("id"), dialects=WITH_CHOICES)
+register("created-missing", dropping("created"), dialects=WITH_CHOICES)
+register("model-missing", dropping("model"), dialects=WITH_CHOICES)
+register("role-missing", dropping("role", lambda wire: wire.messages))
+register("body-usage-missing", dropping("usage", _body), Effect.DAMAGED, dialects=WITH_CHOICES)
 
 
 @fault(dialects=WITH_CHOICES)
@@ -138,12 +129,6 @@ def output_misplaced(wire: Wire) -> None:
 
 
 @fault()
-def role_missing(wire: Wire) -> None:
-    for message in wire.messages:
-        message.pop("role", None)
-
-
-@fault()
 def role_invalid(wire: Wire) -> None:
     for message in wire.messages:
         if "role" in message:
@@ -212,12 +197,6 @@ def usage_total_wrong(wire: Wire) -> None:
 def usage_missing(wire: Wire) -> None:
     if wire.is_stream:
         wire.events = [event for event in wire.events if isinstance(event, bytes) or not event.get("usage")]
-
-
-@fault(Effect.DAMAGED, dialects=WITH_CHOICES)
-def body_usage_missing(wire: Wire) -> None:
-    if not wire.is_stream:
-        _drop(wire, "usage")
 
 
 @fault(dialects=WITH_CHOICES)

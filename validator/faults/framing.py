@@ -3,10 +3,22 @@
 from ..dialects import gather, scatter
 from ..protocol import End, as_object, as_text
 from ..wire import BOM
-from .registry import Effect, fault
+from .registry import Edit, Effect, fault, register
 from .wire import DONE_FRAME, Wire
 
 CRASH = "The engine crashed"
+
+
+def _inserting(frame: bytes) -> Edit:
+    return lambda wire: wire.insert_midway(frame)
+
+
+register("keepalive-as-data", _inserting(b"data: : ping\n\n"), dialects=())
+register("event-without-data", _inserting(b"retry: 3000\n\n"), dialects=())
+register("comment-as-frame", _inserting(b": ping\n\n"), dialects=())
+register("stray-line", _inserting(b"INFO decoding\n\n"), dialects=())
+register("foreign-event", _inserting(b'event: progress\ndata: {"percent": 40}\n\n'))
+register("json-invalid", _inserting(b'data: {"choices": [{"del\n\n'), Effect.FAILED, dialects=())
 
 
 @fault(dialects=())
@@ -37,36 +49,6 @@ def event_wrapped(wire: Wire) -> None:
 @fault(dialects=("chat", "completions"))
 def done_misspelt(wire: Wire) -> None:
     wire.reframe = lambda frame: b"data: [Done]\n\n" if frame == DONE_FRAME else frame
-
-
-@fault(dialects=())
-def keepalive_as_data(wire: Wire) -> None:
-    wire.insert_midway(b"data: : ping\n\n")
-
-
-@fault(dialects=())
-def event_without_data(wire: Wire) -> None:
-    wire.insert_midway(b"retry: 3000\n\n")
-
-
-@fault(dialects=())
-def comment_as_frame(wire: Wire) -> None:
-    wire.insert_midway(b": ping\n\n")
-
-
-@fault(dialects=())
-def stray_line(wire: Wire) -> None:
-    wire.insert_midway(b"INFO decoding\n\n")
-
-
-@fault()
-def foreign_event(wire: Wire) -> None:
-    wire.insert_midway(b'event: progress\ndata: {"percent": 40}\n\n')
-
-
-@fault(Effect.FAILED, dialects=())
-def json_invalid(wire: Wire) -> None:
-    wire.insert_midway(b'data: {"choices": [{"del\n\n')
 
 
 @fault(Effect.FAILED, dialects=())
@@ -128,8 +110,8 @@ def error_malformed(wire: Wire) -> None:
 @fault(Effect.FAILED, dialects=())
 def error_under_200(wire: Wire) -> None:
     if not wire.is_stream:
+        wire.refuse(500, CRASH)
         wire.status = 200
-        wire.events = [{"error": {"message": CRASH, "type": "server_error", "param": None, "code": None}}]
 
 
 @fault(Effect.FAILED, dialects=())

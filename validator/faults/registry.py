@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 from ..dialects import DIALECTS
+from ..protocol import Json
 from ..rules import suggest
 from .wire import Wire
 
@@ -46,17 +48,25 @@ FAULTS: dict[str, Fault] = {}
 Edit = Callable[[Wire], None]
 
 
-def fault(
-    effect: Effect = Effect.RESTORED, *, rule: str | None = None, dialects: tuple[str, ...] = ("chat",)
-) -> Callable[[Edit], Edit]:
-    """Register a function as the fault of its own name, which is also its rule's unless `rule` is given."""
+def register(
+    name: str, edit: Edit, effect: Effect = Effect.RESTORED, *, rule: str = "", dialects: tuple[str, ...] = ("chat",)
+) -> Edit:
+    """The fault breaks the rule of its own name, unless `rule` is given."""
+    FAULTS[name] = Fault(name, rule or name, effect, dialects, edit)
+    return edit
 
-    def register(edit: Edit) -> Edit:
-        name = edit.__name__.replace("_", "-")
-        FAULTS[name] = Fault(name, rule or name, effect, dialects, edit)
-        return edit
 
-    return register
+def fault(effect: Effect = Effect.RESTORED, **options: Any) -> Callable[[Edit], Edit]:
+    """Register a function as the fault of its own name. The options are those of `register`."""
+    return lambda edit: register(edit.__name__.replace("_", "-"), edit, effect, **options)
+
+
+def dropping(key: str, holders: Callable[[Wire], list[Json]] = lambda wire: wire.objects) -> Edit:
+    def drop(wire: Wire) -> None:
+        for holder in holders(wire):
+            holder.pop(key, None)
+
+    return drop
 
 
 def faults_named(names: Iterable[str]) -> list[Fault]:

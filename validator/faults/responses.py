@@ -3,7 +3,7 @@
 import copy
 
 from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse
-from .registry import Effect, fault
+from .registry import Edit, Effect, dropping, fault, register
 from .wire import Wire
 
 RESPONSES = ("responses",)
@@ -27,9 +27,33 @@ def responses_in(wire: Wire) -> list[Json]:
 
 
 def _items(wire: Wire) -> list[Json]:
-    """Every picture of every item."""
+    """Every copy of every item: in the events and in the response's output."""
     listed = [item for response in responses_in(wire) for item in objects_in(response.get("output"))]
     return objects_in([event.get("item") for event in wire.chunks]) + listed
+
+
+def _removing(*endings: str) -> Edit:
+    return lambda wire: remove(wire, of_type(wire, *endings))
+
+
+register("part-never-opened", _removing("part.added"), rule="opening-event-missing", dialects=RESPONSES)
+register(
+    "reply-never-opened",
+    _removing("response.created", "message_start"),
+    rule="opening-event-missing",
+    dialects=NAMED_EVENTS,
+)
+register("closing-event-missing", _removing("block_stop", "output_item.done"), dialects=NAMED_EVENTS)
+register(
+    "text-never-closed",
+    _removing("text.done", "part.done", "arguments.done"),
+    rule="closing-event-missing",
+    dialects=RESPONSES,
+)
+register("sequence-number-missing", dropping("sequence_number", lambda wire: wire.chunks), dialects=RESPONSES)
+register("item-id-missing", dropping("item_id", lambda wire: wire.chunks), dialects=RESPONSES)
+register("call-id-missing", dropping("call_id", _items), rule="tool-id-missing", dialects=RESPONSES)
+register("deltas-missing", _removing("output_text.delta", "arguments.delta"), dialects=RESPONSES)
 
 
 @fault(dialects=NAMED_EVENTS)
@@ -43,26 +67,6 @@ def opening_event_missing(wire: Wire) -> None:
         event for event in of_type(wire, "block_start") if as_object(event.get("content_block")).get("text") == ""
     ]
     remove(wire, starts + of_type(wire, "output_item.added"))
-
-
-@fault(rule="opening-event-missing", dialects=RESPONSES)
-def part_never_opened(wire: Wire) -> None:
-    remove(wire, of_type(wire, "part.added"))
-
-
-@fault(rule="opening-event-missing", dialects=NAMED_EVENTS)
-def reply_never_opened(wire: Wire) -> None:
-    remove(wire, of_type(wire, "response.created", "message_start"))
-
-
-@fault(dialects=NAMED_EVENTS)
-def closing_event_missing(wire: Wire) -> None:
-    remove(wire, of_type(wire, "block_stop", "output_item.done"))
-
-
-@fault(rule="closing-event-missing", dialects=RESPONSES)
-def text_never_closed(wire: Wire) -> None:
-    remove(wire, of_type(wire, "text.done", "part.done", "arguments.done"))
 
 
 @fault(dialects=NAMED_EVENTS)
@@ -96,21 +100,9 @@ def required_field_missing(wire: Wire) -> None:
 
 
 @fault(dialects=RESPONSES)
-def sequence_number_missing(wire: Wire) -> None:
-    for event in wire.chunks:
-        event.pop("sequence_number", None)
-
-
-@fault(dialects=RESPONSES)
 def sequence_number_wrong(wire: Wire) -> None:
     for number, event in enumerate(wire.chunks):
         event["sequence_number"] = number + 1
-
-
-@fault(dialects=RESPONSES)
-def item_id_missing(wire: Wire) -> None:
-    for event in wire.chunks:
-        event.pop("item_id", None)
 
 
 @fault(dialects=RESPONSES)
@@ -118,12 +110,6 @@ def item_id_changed(wire: Wire) -> None:
     for number, holder in enumerate([*wire.chunks, *_items(wire)] if wire.is_stream else ()):
         for key in holder.keys() & {"id", "item_id"}:
             holder[key] = f"opaque_{number}"
-
-
-@fault(rule="tool-id-missing", dialects=RESPONSES)
-def call_id_missing(wire: Wire) -> None:
-    for item in _items(wire):
-        item.pop("call_id", None)
 
 
 @fault(rule="tool-name-late", dialects=RESPONSES)
@@ -143,11 +129,6 @@ def call_arguments_parsed(wire: Wire) -> None:
 def final_output_differs(wire: Wire) -> None:
     for response in responses_in(wire) if wire.is_stream else ():
         response["output"] = []
-
-
-@fault(dialects=RESPONSES)
-def deltas_missing(wire: Wire) -> None:
-    remove(wire, of_type(wire, "output_text.delta", "arguments.delta"))
 
 
 @fault(dialects=RESPONSES)
