@@ -11,12 +11,12 @@ from importlib.metadata import version
 
 from ..validator import Capture, Finding, Level, Policy, check, rules
 from ..validator.captures import curl_line, mask
+from ..validator.dialects import DIALECTS
 from ..validator.protocol import as_object, as_text
 from ..validator.rules import Impact
 from .entry import Entry
 from .steps import Step, place_of, steps_of
 
-_PATHS = {"chat": "/v1/chat/completions"}
 _LONGEST_REPORT = 60_000  # GitHub takes 65,536 characters.
 _LONGEST_CONTEXT = 1500
 _EVENTS_BEFORE = 2
@@ -25,14 +25,15 @@ _MOST_SHOWN = 10
 
 
 def masked(capture: Capture, dialect: str | None) -> Capture:
-    """A name may be a path on the user's machine, and a problem may name a host."""
+    """The capture with its text masked, and without its name and problem, which may hold a path or a host."""
     response = replace(capture.response, problem=None)
     return mask(replace(capture, name="exchange", dialect=dialect, response=response))
 
 
 def curl_of(capture: Capture, dialect: str | None, server: str | None) -> str:
     request = capture.request
-    request = replace(request, path=request.path or _PATHS.get(dialect or "chat", f"/v1/{dialect}"))
+    spec = DIALECTS.get(dialect or "chat")
+    request = replace(request, path=request.path or (f"/v1{spec.path}" if spec else f"/v1/{dialect}"))
     return curl_line(request, server and f"{server}/{request.path.removeprefix('/')}", "API_KEY")
 
 
@@ -77,7 +78,7 @@ def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
 
 
 def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> Iterator[str]:
-    """`shown` is the same finding in the masked capture, which one that compares two exchanges is not."""
+    """One finding. `shown` is the same one in the masked capture: None if it takes two exchanges to show."""
     rule = rules()[finding.rule]
     place = f" at event {finding.event}" if finding.event else ""
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
@@ -93,7 +94,7 @@ def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> 
 
 
 def _context(finding: Finding, steps: Sequence[Step]) -> str:
-    """An error's event comes with those just before it, since what is missing cannot be quoted."""
+    """The finding's event. An error also gets those just before it, since it may be about a missing one."""
     at = place_of(finding, steps)
     first = max(at - _EVENTS_BEFORE, 1) if finding.event and finding.level is Level.ERROR else at
     for start in range(min(first, at), at + 1):
@@ -117,5 +118,5 @@ def _longest_run(text: str) -> int:
 
 
 def _visible(line: str) -> str:
-    """Written as JSON escapes, so that a capture stays valid."""
+    """Escape what cannot be printed, as JSON does, so that a capture stays valid."""
     return line if line.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)

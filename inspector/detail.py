@@ -13,7 +13,7 @@ from .steps import Step, place_of, steps_of
 
 
 def detail_of(entry: Entry, policy: Policy) -> Json:
-    """A saved exchange is shown beside what repair mode would deliver."""
+    """The page's data for one exchange. A saved one is shown beside what repair mode would deliver."""
     capture, findings = entry.capture, entry.result.findings
     detail: Json = {"mode": entry.mode and entry.mode.value, "remark": entry.remark}
     steps: list[Step] = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from ..proxy.recording import seconds_taken
 from ..validator import Capture, Mode, Policy, Request, Response, Result, check
 from ..validator.captures import redact, redactor_for
+from ..validator.dialects import DIALECTS
 from ..validator.protocol import Json, as_object, as_text, is_array, is_object
 
 WIDTH = 160
@@ -12,7 +13,7 @@ WIDTH = 160
 
 @dataclass(frozen=True)
 class Entry:
-    """Free of credentials. Without a `capture`, `remark` says why there is none.
+    """An exchange with its credentials redacted. Without a `capture`, `remark` says why there is none.
 
     `mode` is that of the proxy which relayed it, and `delivered` what the client then got. For a saved exchange
     both are None. `server` is the origin that it went to, and `scenario` the gate's id and verdict.
@@ -33,7 +34,7 @@ class Entry:
         return cls(secrets.hide_in_result(result), redact(capture, secrets))
 
     def to_row(self) -> Json:
-        """Its size does not depend on the exchange's."""
+        """The entry's line in the list, whose size is bounded however large the exchange."""
         result, capture = self.result, self.capture
         row: Json = {
             "name": result.name[-WIDTH:],
@@ -49,16 +50,17 @@ class Entry:
             "route": f"{request.method} {request.path}"[:WIDTH] if request.path else None,
             "status": capture.response.status,
             "model": as_text(as_object(request.body).get("model"))[:WIDTH],
-            "prompt": " ".join(_last_words(request)[: 2 * WIDTH].split())[:WIDTH],
+            "prompt": " ".join(_last_message(request, result.dialect)[: 2 * WIDTH].split())[:WIDTH],
             "time": capture.time,
             "seconds": seconds_taken(capture.response),
         }
 
 
-def _last_words(request: Request) -> str:
-    """The text of the last message, in any dialect."""
+def _last_message(request: Request, dialect: str | None) -> str:
+    """The text of the last message. A request of no dialect, such as one for embeddings, may have the same keys."""
     body = as_object(request.body)
-    value = body.get("messages") or body.get("input") or body.get("prompt")
+    specs = sorted(DIALECTS.values(), key=lambda spec: spec.name != dialect)
+    value = next(filter(None, (body.get(spec.input_key) for spec in specs)), None)
     while True:
         if is_array(value) and value:
             value = value[-1]

@@ -19,22 +19,21 @@ _ENDS = {
     End.OPEN: "the response was left open",
     End.CLIENT_LEFT: "the client left",
 }
-_OF_THE_END = ("client-left-in-silence", "no-response")
+_RULES_ABOUT_THE_END = ("client-left-in-silence", "no-response")
 _NEVER_COMPARED = ("date", "server", "transfer-encoding", "content-length", "connection")
 
 
 class Step(msgspec.Struct, omit_defaults=True):
-    """`raw` is None for an event that a repair added. `delivered` is set where the client got something else, and
-    is empty where it got nothing; `becomes` is its gist, if that differs too. `number` is the one that findings use,
-    and `at` is in seconds.
-    """
+    """One row in the page's list of events. `number` is the one that findings use, and `at` is in seconds."""
 
     kind: str
-    gist: str
+    summary: str = msgspec.field(name="gist")
     raw: str | None = None
+    """None for an event that a repair added."""
     number: int | None = None
     at: float | None = None
     delivered: str | None = None
+    """What the client got, if that differs, and empty if it got nothing. `becomes` is its summary, if that differs."""
     becomes: str | None = None
 
 
@@ -56,7 +55,7 @@ def steps_of(upstream: Response, delivered: Response | None = None) -> list[Step
 
 def place_of(finding: Finding, steps: Sequence[Step]) -> int:
     """The index of the step that a finding is about."""
-    if finding.rule in _OF_THE_END:
+    if finding.rule in _RULES_ABOUT_THE_END:
         return len(steps) - 1
     if finding.event is None:
         body = next((at for at in range(min(len(steps), 3)) if steps[at].kind == "body"), 0)
@@ -102,7 +101,7 @@ def _end(response: Response) -> Step:
 def _events(response: Response, timing: Timing | None) -> list[Step]:
     body = response.body
     if not is_stream(response):
-        return [Step("body", _summary(body)[1], _text(body), at=timing and timing.arrival(len(body)))] if body else []
+        return [Step("body", _summarise(body)[1], _text(body), at=timing and timing.arrival(len(body)))] if body else []
     steps: list[Step] = []
     offset = count = 0
     for frame in frames_of(body):
@@ -110,8 +109,8 @@ def _events(response: Response, timing: Timing | None) -> list[Step]:
         if steps and _is_a_tail(frame, steps[-1]):
             steps[-1].raw = f"{steps[-1].raw}{_text(frame.raw)}"
             continue
-        kind, gist = ("comment", _text(frame.raw[:200]).strip()) if frame.data is None else _summary(frame.data)
-        steps.append(Step(kind, gist, _text(frame.raw), at=timing and timing.arrival(offset)))
+        kind, summary = ("comment", _text(frame.raw[:200]).strip()) if frame.data is None else _summarise(frame.data)
+        steps.append(Step(kind, summary, _text(frame.raw), at=timing and timing.arrival(offset)))
         if frame.data is not None and (frame.flaw is not Flaw.UNFINISHED or is_whole(frame)):
             steps[-1].number = count + 1
             count += len(unglue(frame.data))
@@ -128,10 +127,10 @@ def _text(raw: bytes) -> str:
 
 
 def _side_by_side(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
-    """Pair events by their gist, which most repairs leave alone. difflib would take minutes on a long stream."""
+    """Pair events by their summary, which most repairs leave alone. difflib would take minutes on a long stream."""
     places: dict[tuple[str, str], list[int]] = defaultdict(list)
     for at, step in enumerate(delivered):
-        places[step.kind, step.gist].append(at)
+        places[step.kind, step.summary].append(at)
     left = right = 0
     while left < len(sent) or right < len(delivered):
         # The nearest pair that agrees, or else the ends of both.
@@ -139,7 +138,7 @@ def _side_by_side(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
         for at in range(left, len(sent)):
             if at + right >= sum(best):
                 break
-            matches = places[sent[at].kind, sent[at].gist]
+            matches = places[sent[at].kind, sent[at].summary]
             if (nth := bisect_left(matches, right)) < len(matches) and at + matches[nth] < sum(best):
                 best = at, matches[nth]
         yield from _paired(sent[left : best[0]], delivered[right : best[1]])
@@ -150,16 +149,16 @@ def _side_by_side(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
 def _paired(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
     for before, after in zip_longest(sent, delivered):
         if before is None:
-            yield Step(after.kind, after.gist, delivered=after.raw)
+            yield Step(after.kind, after.summary, delivered=after.raw)
         elif after is None:
             yield msgspec.structs.replace(before, delivered="")
         elif before.raw == after.raw:
             yield before
         else:
-            becomes = after.gist if after.gist != before.gist else None
+            becomes = after.summary if after.summary != before.summary else None
             yield msgspec.structs.replace(before, delivered=after.raw, becomes=becomes)
 
 
-def _summary(data: bytes) -> tuple[str, str]:
+def _summarise(data: bytes) -> tuple[str, str]:
     kind, text = summarise_event(data)
     return kind, (text or _text(data[:800]))[:200]

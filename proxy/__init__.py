@@ -1,4 +1,4 @@
-"""The proxy: it relays every request to one upstream, and puts the replies it knows through the validator."""
+"""The proxy: it relays every request to one upstream, and checks the replies that are in a known dialect."""
 
 from .settings import Settings
 

@@ -15,8 +15,6 @@ class Settings:
     upstream: str = field(repr=False)
     mode: Mode = Mode.REPORT
     policy: Policy = field(default_factory=Policy.default)
-    host: str = "127.0.0.1"
-    port: int = 0
 
     request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
     keep_alive: float | None = None
@@ -25,7 +23,7 @@ class Settings:
 
     keep_captures: bool = False
     keep_delivered: bool = False
-    """Each outcome also has the response as the client got it."""
+    """Each exchange also has the response as the client got it."""
 
     head_wait: float = 3.0
     """How long the headers wait for a first event, which may turn out to be an error."""

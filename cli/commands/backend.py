@@ -10,7 +10,7 @@ import click
 
 from ...backend.device import default_model, load_fast_blas
 from ...backend.errors import StartupError, one_line
-from ..failure import Failure
+from ..errors import CliError
 
 _INSTALL = 'run `pip install ".[mlx]"` in a clone of wirelint'
 _SLOW_BLAS = (
@@ -42,13 +42,13 @@ def command(model: str, host: str, port: int, supervised: bool) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         _serve(model, host, port, lambda url: click.echo(json.dumps({"url": url})))
-    except Failure as failure:
+    except CliError as failure:
         click.echo(json.dumps({"error": failure.message}))
 
 
 def require_mlx() -> None:
     if not all(map(find_spec, ("mlx", "mlx_lm", "llguidance"))):
-        raise Failure(f"the bundled backend needs the mlx extra: {_INSTALL}")
+        raise CliError(f"the bundled backend needs the mlx extra: {_INSTALL}")
 
 
 def _serve(model: str, host: str, port: int, on_ready: Callable[[str], None]) -> None:
@@ -61,13 +61,13 @@ def _serve(model: str, host: str, port: int, on_ready: Callable[[str], None]) ->
         from ...backend.model import on_cpu
         from ...backend.run import serve
     except ImportError as error:
-        raise Failure(f"the mlx extra does not load ({one_line(error)}): {_INSTALL}") from error
+        raise CliError(f"the mlx extra does not load ({one_line(error)}): {_INSTALL}") from error
     if on_cpu() and not fast_blas:
         click.echo(_SLOW_BLAS, err=True)
     try:
         serve(model, host, port, on_ready=on_ready)
     except StartupError as error:
-        raise Failure(str(error)) from error
+        raise CliError(str(error)) from error
 
 
 def _exit_with_parent() -> None:

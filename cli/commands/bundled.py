@@ -6,7 +6,7 @@ import sys
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 
-from ..failure import Failure
+from ..errors import CliError
 from .backend import require_mlx
 
 _EXIT_SECONDS = 5
@@ -29,7 +29,7 @@ def bundled_backend(model: str | None) -> Generator[str]:
         try:
             url = _announced_url(child.stdout)
             if url is None:
-                raise Failure(f"the bundled backend ended with status {child.wait()} while starting")
+                raise CliError(f"the bundled backend ended with status {child.wait()} while starting")
             yield url
         finally:
             child.stdin.close()
@@ -44,5 +44,5 @@ def _announced_url(output: Iterable[bytes]) -> str | None:
         if line.startswith(b'{"url"'):
             return json.loads(line)["url"]
         if line.startswith(b'{"error"'):
-            raise Failure(json.loads(line)["error"])
+            raise CliError(json.loads(line)["error"])
     return None

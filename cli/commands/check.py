@@ -1,7 +1,6 @@
 """`wirelint check`."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 
 import click
@@ -10,7 +9,7 @@ from ...validator import Level, Policy, check
 from ...validator.captures import redactor_for
 from ...validator.protocol import Json
 from ...validator.rules import plain
-from ..failure import STATUS, Failure
+from ..errors import STATUS, CliError
 from ..options import (
     input_options,
     output_options,
@@ -21,29 +20,13 @@ from ..options import (
     rule_options,
     write_output,
 )
-from ..reports import (
-    Checked,
-    checked_as_html,
-    checked_as_json,
-    checked_as_junit,
-    checked_as_markdown,
-    checked_as_text,
-    with_progress,
-)
-
-_FORMATS: dict[str, Callable[[Checked], str]] = {
-    "text": checked_as_text,
-    "json": checked_as_json,
-    "junit": checked_as_junit,
-    "markdown": checked_as_markdown,
-    "html": checked_as_html,
-}
+from ..reports import CHECK_FORMATS, Checked, with_progress
 
 
 @click.command("check")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @input_options
-@output_options(_FORMATS)
+@output_options(CHECK_FORMATS)
 @rule_options
 def command(
     files: tuple[str, ...],
@@ -67,18 +50,18 @@ def command(
         checked.results.append(redactor_for(capture).hide_in_result(result) if result.findings else result)
         checked.summary.add(result)
     for name, path in reports:
-        write_output(_FORMATS[name](checked), path)
+        write_output(CHECK_FORMATS[name](checked), path)
     if checked.summary.unchecked == checked.summary.exchanges:
-        raise Failure("the input holds nothing that can be checked")
-    sys.exit(STATUS[checked.outcome])
+        raise CliError("the input holds nothing that can be checked")
+    sys.exit(STATUS[checked.result])
 
 
 def _read_into(checked: Checked, files: tuple[str, ...], request: Json | None, *, partial: bool) -> None:
-    """One file that cannot be read does not keep the others from being checked."""
+    """Read the files. One that cannot be read does not keep the others from being checked."""
     for path in with_progress(files, "Reading"):
         try:
             file = read_exchanges(path, request, partial=partial)
-        except Failure as failure:
+        except CliError as failure:
             if len(files) == 1:
                 raise
             remark("error", failure.message)

@@ -11,8 +11,8 @@ from ...specs import as_utf8
 from ...validator import Rule, rules
 from ...validator.protocol import Json
 from ...validator.rules import Safety, reactions, suggest
+from ..errors import CliError
 from ..explain import Suspect, suspects, wrong_and_right
-from ..failure import Failure
 from ..reports import as_json, client_lines, level_word
 
 _MOST_LISTED = 8
@@ -39,20 +39,20 @@ def command(words: tuple[str, ...], format_: str) -> None:
     text = _read(words)
     found = suspects(text)
     if not found and re.fullmatch(r"\w+([-_]\w+)+", text) and (hint := suggest(text.lower(), rules())):
-        raise Failure(f"There is no rule {text!r}.{hint}")
+        raise CliError(f"There is no rule {text!r}.{hint}")
     if format_ == "json":
         click.echo(as_json(rules=[_as_json(suspect) for suspect in found]))
     elif found:
-        click.echo("\n".join([*([] if text in rules() else _list(found)), *_account(rules()[found[0].rule])]))
+        click.echo("\n".join([*([] if text in rules() else _list(found)), *_rule_lines(rules()[found[0].rule])]))
     if not found:
-        raise Failure(_NO_MATCH)
+        raise CliError(_NO_MATCH)
 
 
 def _read(words: tuple[str, ...]) -> str:
     is_piped = words == ("-",) or not (words or sys.stdin.isatty())
     text = (as_utf8(sys.stdin.buffer.read()).decode(errors="replace") if is_piped else " ".join(words)).strip()
     if not text:
-        raise Failure("Give a rule's id or a client's error, as arguments or on standard input.")
+        raise CliError("Give a rule's id or a client's error, as arguments or on standard input.")
     return text
 
 
@@ -69,7 +69,7 @@ def _list(found: list[Suspect]) -> Iterator[str]:
     yield ""
 
 
-def _account(rule: Rule) -> Iterator[str]:
+def _rule_lines(rule: Rule) -> Iterator[str]:
     yield f"{click.style(rule.id, bold=True)} ({level_word(rule.level)}; {', '.join(rule.dialects) or 'all dialects'})"
     yield textwrap.fill(f"{rule.summary} {rule.why}", 110, initial_indent="  ", subsequent_indent="  ")
     sections: dict[str, str] = dict(zip(("Wrong", "Right"), wrong_and_right(rule) or (), strict=False))

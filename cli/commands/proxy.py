@@ -1,7 +1,6 @@
 """`wirelint proxy`."""
 
 import asyncio
-import signal
 import socket
 import sys
 from contextlib import ExitStack, closing
@@ -12,19 +11,19 @@ import click
 
 from ...inspector.server import Inspector, Store
 from ...proxy import Settings
-from ...proxy.recording import Recorder, Recording
+from ...proxy.recording import Recorder
 from ...proxy.relay import holds_key, is_loopback
 from ...proxy.runtime import Service, notices_to
 from ...proxy.transport import new_loop, parse_upstream, raise_file_limit, url_of
 from ...validator import Level, Policy
 from ...validator.protocol import Json
-from ..failure import Failure
+from ..errors import CliError, failing_on
 from ..options import rule_options
 from ..reports import count_of
 from .bundled import bundled_backend
-from .proxy_flags import proxy_flags, read_recording, read_settings, with_short_variables
+from .proxy_flags import proxy_flags, read_recorder_settings, read_settings, with_short_variables
 from .proxy_log import Log
-from .serving import inspector_token, listen_or_fail
+from .serving import inspector_token, listen_or_fail, on_stop_signal
 
 _INSPECTOR_MEMORY = 128 * 2**20
 _FIRST_REQUEST = (
@@ -42,20 +41,24 @@ def command(policy: Policy, fail_on: Level | None, **flags: Any) -> None:
     Prints each exchange with its findings, and a summary when stopped with Ctrl-C or SIGTERM. Each flag can also
     come from the environment, as WIRELINT_MODE does for --mode, or from the proxy section of wirelint.yaml.
     """
-    settings, recording = read_settings(flags, policy), read_recording(flags)
+    settings, recording = read_settings(flags, policy), read_recorder_settings(flags)
+    host, is_bundled = flags["host"], flags["upstream"] is None
     raise_file_limit()
     with ExitStack() as stack:
-        listener = stack.enter_context(listen_or_fail(settings.host, settings.port))
+        listener = stack.enter_context(listen_or_fail(host, flags["port"]))
         if holds_key(settings) and settings.client_key is None and not is_loopback(listener.getsockname()[0]):
-            raise Failure(f"anyone who can reach {settings.host} could spend the upstream's key: add --client-key-env")
+            raise CliError(f"anyone who can reach {host} could spend the upstream's key: add --client-key-env")
         admin = inspector = None
         if (admin_port := _admin_port(flags)) is not None:
             admin = stack.enter_context(listen_or_fail(flags["admin_host"], admin_port))
-            inspector = _inspector(flags, policy, admin) if flags["inspect"] else None
+            if flags["inspect"]:
+                token = inspector_token("--inspect-token-env", flags["inspect_token_env"], admin)
+                inspector = Inspector(Store(flags["inspect_memory"] or _INSPECTOR_MEMORY), policy, token)
         log = stack.enter_context(closing(Log(settings.mode, as_json=flags["log_format"] == "json")))
         stack.enter_context(notices_to(log.notice))
-        recorder = stack.enter_context(closing(_open_recorder(recording))) if recording else None
-        if is_bundled := flags["upstream"] is None:
+        with failing_on(OSError, f"cannot record to {flags['record']}"):
+            recorder = stack.enter_context(closing(Recorder(recording))) if recording else None
+        if is_bundled:
             settings = replace(settings, upstream=stack.enter_context(bundled_backend(flags["model"])))
         run = _Run(settings, listener, admin, log, recorder, inspector, flags["workers"], is_bundled)
         with asyncio.Runner(loop_factory=new_loop) as runner:
@@ -86,18 +89,9 @@ class _Run:
             service.observers.append(self.recorder.add)
         if self.inspector:
             self.inspector.watch(service, self.settings)
-        loop = asyncio.get_running_loop()
-
-        def on_signal(_number: int, _frame: object) -> None:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(self._stop, service)
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, on_signal)
-        try:
+        on_stop_signal(lambda: self._stop(service))
+        with failing_on(ChildProcessError):
             await service.run(self.listener, self.admin, self._announce)
-        except ChildProcessError as error:
-            raise Failure(str(error)) from None
 
     def _announce(self) -> None:
         url, admin, mode = url_of(self.listener), self.admin and url_of(self.admin), self.settings.mode
@@ -126,15 +120,3 @@ def _admin_port(flags: Json) -> int | None:
     if flags["admin_port"] is None and flags["inspect"]:
         return flags["port"] and (flags["port"] + 1) % 2**16
     return flags["admin_port"]
-
-
-def _inspector(flags: Json, policy: Policy, admin: socket.socket) -> Inspector:
-    token = inspector_token("--inspect-token-env", flags["inspect_token_env"], admin)
-    return Inspector(Store(flags["inspect_memory"] or _INSPECTOR_MEMORY), policy, token)
-
-
-def _open_recorder(recording: Recording) -> Recorder:
-    try:
-        return Recorder(recording)
-    except OSError as error:
-        raise Failure(f"cannot record to {recording.path}: {error.strerror}") from None

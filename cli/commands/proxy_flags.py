@@ -14,17 +14,15 @@ import click
 from yarl import URL
 
 from ...proxy import Settings
-from ...proxy.recording import Recording
+from ...proxy.recording import RecorderSettings
 from ...proxy.transport import parse_upstream, tls_context
 from ...validator import Mode, Policy
-from ...validator.faults import Fault, faults_named
+from ...validator.faults import faults_named
 from ...validator.protocol import Json
 from ...validator.repair import RequestRepairs
-from ..failure import Failure
-from ..options import Command
+from ..errors import CliError, failing_on
+from ..options import Command, parse_size
 from .serving import key_in
-
-_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
 
 
 def seconds(value: object) -> float:
@@ -35,8 +33,7 @@ def seconds(value: object) -> float:
 
 
 def size(value: object) -> int:
-    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?([kmg]?)(?:i?b)?", str(value).lower())
-    if not found or not (count := int(float(found[1]) * _UNITS[found[2]])):
+    if not (count := parse_size(value)):
         raise click.BadParameter(f"{value!r} is not a size, such as 500k or 100M")
     return count
 
@@ -53,6 +50,10 @@ def _timeout(name: str, default: float, help: str) -> Any:
     return click.option(f"--{name}-timeout", type=seconds, default=int(default), show_default=True, help=help)
 
 
+_NEEDS = {
+    **dict.fromkeys(("inspect_token_env", "inspect_memory"), "inspect"),
+    **dict.fromkeys(("record_faulty", "record_mask", "record_max_size"), "record FILE"),
+}
 _PORT = click.IntRange(0, 65535)
 _FILE = click.Path(path_type=Path)
 _FLAGS = (
@@ -98,7 +99,7 @@ _FLAGS = (
     click.option(
         "--record-keep",
         type=click.IntRange(1, 1000),
-        default=Recording.keep,
+        default=RecorderSettings.keep,
         show_default=True,
         metavar="N",
         help="How many full files to keep.",
@@ -132,23 +133,23 @@ def with_short_variables(command: click.Command) -> click.Command:
 def read_settings(flags: Json, policy: Policy) -> Settings:
     """Without --upstream, the caller must put in the bundled backend's address."""
     if flags["upstream"] is not None and flags["model"] is not None:
-        raise Failure("--model chooses the bundled backend's model, so it cannot go with --upstream")
+        raise CliError("--model chooses the bundled backend's model, so it cannot go with --upstream")
     if flags["workers"] > 1 and sys.platform == "win32":
-        raise Failure("--workers needs Linux or macOS")
-    for name in ("inspect_token_env", "inspect_memory"):
-        if flags[name] and not flags["inspect"]:
-            raise Failure(f"--{name.replace('_', '-')} needs --inspect")
+        raise CliError("--workers needs Linux or macOS")
+    for name, needed in _NEEDS.items():
+        if flags[name] and not flags[needed.split()[0]]:
+            raise CliError(f"--{name.replace('_', '-')} needs --{needed}")
+    with failing_on(ValueError):
+        faults = tuple(faults_named(flags["inject"]))
     settings = Settings(
         upstream="127.0.0.1" if flags["upstream"] is None else flags["upstream"],
         mode=Mode(flags["mode"]),
         policy=policy,
-        host=flags["host"],
-        port=flags["port"],
         request_repairs=RequestRepairs(
             {"always": True, "never": False}.get(flags["upstream_stream"]), flags["ask_usage"]
         ),
         keep_alive=flags["keep_alive"] or None,
-        faults=_faults(flags["inject"]),
+        faults=faults,
         keep_captures=flags["record"] is not None or flags["inspect"],
         keep_delivered=flags["inspect"] and flags["mode"] != Mode.REPORT,
         connect_timeout=flags["connect_timeout"] or math.inf,
@@ -161,51 +162,33 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         upstream_ca=flags["upstream_ca"],
         allowed_origins=frozenset(flags["allow_origin"]),
     )
-    _check_upstream(settings)
+    _check_upstream(settings, flags["host"], flags["port"])
     _check_request_repairs(settings)
     return settings
 
 
-def read_recording(flags: Json) -> Recording | None:
-    if flags["record"] is not None:
-        return Recording(
-            flags["record"],
-            flags["record_max_size"],
-            flags["record_keep"],
-            flags["record_faulty"],
-            flags["record_mask"],
-        )
-    for name in ("record_faulty", "record_mask", "record_max_size"):
-        if flags[name]:
-            raise Failure(f"--{name.replace('_', '-')} needs --record FILE")
-    return None
+def read_recorder_settings(flags: Json) -> RecorderSettings | None:
+    return flags["record"] and RecorderSettings(
+        flags["record"], flags["record_max_size"], flags["record_keep"], flags["record_faulty"], flags["record_mask"]
+    )
 
 
-def _faults(names: tuple[str, ...]) -> tuple[Fault, ...]:
-    try:
-        return tuple(faults_named(names))
-    except ValueError as error:
-        raise Failure(str(error)) from None
-
-
-def _check_upstream(settings: Settings) -> None:
-    try:
+def _check_upstream(settings: Settings, host: str, port: int) -> None:
+    with failing_on(ValueError, "--upstream"):
         url = parse_upstream(settings.upstream)
-    except ValueError as error:
-        raise Failure(f"--upstream: {error}") from None
-    if url.port == settings.port and _is_same_host(url.host or "", settings.host):
-        raise Failure(f"--upstream is the proxy's own address: give the proxy another --port than {settings.port}")
+    if url.port == port and _is_same_host(url.host or "", host):
+        raise CliError(f"--upstream is the proxy's own address: give the proxy another --port than {port}")
     if settings.upstream_key and (url.user or url.password):
-        raise Failure("--upstream-key-env cannot go with a password in the upstream's URL")
+        raise CliError("--upstream-key-env cannot go with a password in the upstream's URL")
     if settings.upstream_ca is None:
         return
     if url.scheme != "https":
-        raise Failure("--upstream-ca needs an https upstream")
+        raise CliError("--upstream-ca needs an https upstream")
     try:
         tls_context(settings)
     except OSError as error:
         reason = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
-        raise Failure(f"--upstream-ca: cannot read {settings.upstream_ca}: {reason}") from None
+        raise CliError(f"--upstream-ca: cannot read {settings.upstream_ca}: {reason}") from None
 
 
 def _is_same_host(upstream: str, bound: str) -> bool:
@@ -223,6 +206,6 @@ def _check_request_repairs(settings: Settings) -> None:
         ("--keep-alive", "keepalive-added", settings.keep_alive is not None),
     ):
         if is_wanted and settings.mode is not Mode.REPAIR:
-            raise Failure(f"{flag} changes what is sent, so it needs --mode repair")
+            raise CliError(f"{flag} changes what is sent, so it needs --mode repair")
         if is_wanted and not settings.policy.allows_repair(rule):
-            raise Failure(f"{flag} is the repair of the rule {rule}, which is switched off")
+            raise CliError(f"{flag} is the repair of the rule {rule}, which is switched off")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import click
 
-from ...proxy.recording import Outcome, Spool
+from ...proxy.recording import BackgroundWriter, RelayedExchange
 from ...validator import Mode
 from ...validator.protocol import Json
 from ...validator.rules import plain
@@ -25,37 +25,37 @@ class Log:
         self._has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self._explained: set[str] = set()
         self._told_dropped = 0
-        self._spool = output_spool()
+        self._writer = stdout_writer()
 
     @property
     def dropped(self) -> int:
-        return self._spool.dropped
+        return self._writer.dropped
 
     def listening(self, text: str, **facts: object) -> None:
         self._print("listening", text, facts)
 
     def notice(self, message: str) -> None:
-        """This one may be called from any thread."""
+        """Print a line of the proxy's own. Unlike the other methods, it may be called from any thread."""
         self._print("notice", f"wirelint: {plain(message)}", {"message": message})
 
-    def exchange(self, outcome: Outcome) -> None:
-        self.summary.add(outcome.result)
+    def exchange(self, exchange: RelayedExchange) -> None:
+        self.summary.add(exchange.result)
         if self._as_json:
-            self._print("exchange", "", self._facts(outcome))
+            self._print("exchange", "", self._facts(exchange))
         else:
-            self._print("exchange", "\n".join(self._lines(outcome)), {})
+            self._print("exchange", "\n".join(self._lines(exchange)), {})
 
     def summarise(self) -> None:
         self._print("summary", "\n".join(["", *summary_lines(self.summary)]), self.summary.to_json())
 
     def close(self) -> None:
-        self._spool.close()
+        self._writer.close()
 
-    def _lines(self, outcome: Outcome) -> list[str]:
+    def _lines(self, exchange: RelayedExchange) -> list[str]:
         """A rule is explained the first time that it fires, and after that only named."""
-        result = outcome.result
-        line = f"{result.name} {plain(outcome.method)} {plain(outcome.path)} {outcome.status or '-'}"
-        line += f" {outcome.seconds:.1f}s {verdict(result)}"
+        result = exchange.result
+        line = f"{result.name} {plain(exchange.method)} {plain(exchange.path)} {exchange.status or '-'}"
+        line += f" {exchange.seconds:.1f}s {verdict(result)}"
         known = [finding for finding in result.findings if finding.rule in self._explained]
         if known:
             names = (f.rule + (" (repaired)" if f.repair and self._repairs else "") for f in known)
@@ -64,16 +64,16 @@ class Log:
         self._explained.update(finding.rule for finding in new)
         return [line, *(text for finding in new for text in finding_lines(finding, repaired=self._repairs))]
 
-    def _facts(self, outcome: Outcome) -> Json:
+    def _facts(self, exchange: RelayedExchange) -> Json:
         return {
-            "method": outcome.method,
-            "path": outcome.path,
-            "status": outcome.status,
-            "seconds": round(outcome.seconds, 3),
-            "first_chunk_seconds": outcome.first_chunk and round(outcome.first_chunk, 3),
-            "end": outcome.end.value,
-            "verdict": outcome.verdict,
-            **outcome.result.to_json(),
+            "method": exchange.method,
+            "path": exchange.path,
+            "status": exchange.status,
+            "seconds": round(exchange.seconds, 3),
+            "first_chunk_seconds": exchange.first_chunk and round(exchange.first_chunk, 3),
+            "end": exchange.end.value,
+            "verdict": exchange.verdict,
+            **exchange.result.to_json(),
         }
 
     def _print(self, event: str, text: str, facts: Json) -> None:
@@ -81,7 +81,7 @@ class Log:
         if missed := dropped - self._told_dropped:
             message = f"the output was blocked, and the log lacks {count_of(missed, 'line')}"
             line = self._format("notice", f"wirelint: {message}", {"message": message}) + line
-        if self._spool.put(line, len(line)):
+        if self._writer.put(line, len(line)):
             self._told_dropped = dropped
 
     def _format(self, event: str, text: str, facts: Json) -> bytes:
@@ -96,8 +96,8 @@ def output_line(text: str) -> bytes:
     return f"{text}\n".encode(sys.stdout.encoding, errors="backslashreplace")
 
 
-def output_spool() -> Spool[bytes]:
-    return Spool(_write, _MAX_QUEUED)
+def stdout_writer() -> BackgroundWriter[bytes]:
+    return BackgroundWriter(_write, _MAX_QUEUED)
 
 
 def _write(line: bytes) -> bool:

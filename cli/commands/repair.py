@@ -6,9 +6,9 @@ import click
 
 from ...validator import Level, Policy, Response, repair
 from ...validator.captures import Damage, redactor_for
-from ..failure import STATUS
+from ..errors import STATUS
 from ..options import input_options, read_exchanges, read_request, rule_options
-from ..reports import Summary, finding_lines, outcome, summary_lines, with_progress
+from ..reports import Summary, finding_lines, overall_result, summary_lines, with_progress
 
 
 @click.command("repair")
@@ -34,7 +34,9 @@ def command(file: str, request: str | None, partial: bool, policy: Policy, fail_
         for finding in redactor_for(entry).hide_in_result(result).findings if len(source.entries) == 1 else ():
             click.echo("\n".join(finding_lines(finding, repaired=True)), err=True)
     click.echo("\n".join(summary_lines(summary)), err=True)
-    sys.exit(STATUS[outcome(summary, fail_on, is_damaged=not all(damage.is_torn_end for damage in source.damage))])
+    sys.exit(
+        STATUS[overall_result(summary, fail_on, is_damaged=not all(damage.is_torn_end for damage in source.damage))]
+    )
 
 
 def _as_saved(response: Response) -> bytes:

@@ -6,17 +6,17 @@ from functools import partial
 
 import click
 
-from ...proxy.recording import Spool
+from ...proxy.recording import BackgroundWriter
 from ...proxy.replay import Answer, Library
 from ...proxy.runtime import replay_app
 from ...proxy.transport import raise_file_limit, url_of
 from ...validator import Request
 from ...validator.faults import faults_named
 from ...validator.rules import plain
-from ..failure import Failure
+from ..errors import CliError
 from ..options import read_exchanges
 from ..reports import count_of
-from .proxy_log import output_line, output_spool
+from .proxy_log import output_line, stdout_writer
 from .serving import listen_or_fail, serve_until_signalled
 
 
@@ -37,22 +37,22 @@ def command(
     the next one for its route. FILE is anything that `wirelint check` reads.
     """
     if speed is not None and at_once:
-        raise Failure("--speed cannot go with --at-once")
+        raise CliError("--speed cannot go with --at-once")
     if speed is not None and not speed > 0:
-        raise Failure("--speed takes a number above 0")
+        raise CliError("--speed takes a number above 0")
     try:
         faults = faults_named(inject)
         library = Library([one for path in files for one in read_exchanges(path).captures], faults, exact=exact)
     except ValueError as error:
-        raise Failure(plain(str(error))) from None
+        raise CliError(plain(str(error))) from None
     raise_file_limit()
-    with listen_or_fail(host, port) as listener, closing(output_spool()) as output:
+    with listen_or_fail(host, port) as listener, closing(stdout_writer()) as output:
         line = f"Listening on {url_of(listener)}/v1, replaying {count_of(len(library.captures), 'exchange')}"
         app = replay_app(library, math.inf if at_once else speed or 1, partial(_log, output))
         serve_until_signalled(app, listener, lambda: click.echo(line))
 
 
-def _log(output: Spool[bytes], request: Request, answer: Answer) -> None:
+def _log(output: BackgroundWriter[bytes], request: Request, answer: Answer) -> None:
     chosen = f" {answer.name}" if answer.name else ""
     line = f"{request.method} {request.path} {answer.playback.status or '-'}{chosen} ({'; '.join(answer.remarks)})"
     output.put(output_line(plain(line)), len(line))

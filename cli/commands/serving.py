@@ -11,7 +11,7 @@ from aiohttp import web
 from ...proxy.relay import is_loopback
 from ...proxy.runtime import serve_app
 from ...proxy.transport import listen, new_loop
-from ..failure import Failure
+from ..errors import CliError
 
 
 def listen_or_fail(host: str, port: int) -> socket.socket:
@@ -19,38 +19,44 @@ def listen_or_fail(host: str, port: int) -> socket.socket:
         return listen(host, port)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise Failure(f"cannot listen on {host}:{port}: {reason}") from None
+        raise CliError(f"cannot listen on {host}:{port}: {reason}") from None
 
 
 def inspector_token(flag: str, variable: str | None, listener: socket.socket) -> str | None:
     token, host = key_in(flag, variable), listener.getsockname()[0]
     if token is None and not is_loopback(host):
-        raise Failure(f"anyone who can reach {host} could read the prompts in the inspector: add {flag}")
+        raise CliError(f"anyone who can reach {host} could read the prompts in the inspector: add {flag}")
     return token
 
 
 def key_in(flag: str, variable: str | None) -> str | None:
-    """The messages leave out the variable's name, in case the key itself was given in its place."""
+    """The key in an environment variable. Errors leave out its name, in case the key was given in its place."""
     if variable is None:
         return None
     key = os.environ.get(variable, "").strip()
     if not key:
-        raise Failure(f"{flag} takes the name of an environment variable, and that one is not set")
+        raise CliError(f"{flag} takes the name of an environment variable, and that one is not set")
     if not (key.isascii() and key.isprintable()):
-        raise Failure(f"{flag}: the key has characters that cannot go in a header")
+        raise CliError(f"{flag}: the key has characters that cannot go in a header")
     return key
+
+
+def on_stop_signal(stop: Callable[[], None]) -> None:
+    """Call `stop` in the running loop on each SIGINT or SIGTERM."""
+    loop = asyncio.get_running_loop()
+
+    def on_signal(_number: int, _frame: object) -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(stop)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, on_signal)
 
 
 def serve_until_signalled(app: web.Application, listener: socket.socket, ready: Callable[[], None]) -> None:
     async def serve() -> None:
-        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-
-        def on_signal(_number: int, _frame: object) -> None:
-            if not loop.is_closed():
-                loop.call_soon_threadsafe(stopping.set)
-
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, on_signal)
+        stopping = asyncio.Event()
+        on_stop_signal(stopping.set)
         async with serve_app(app, listener):
             ready()
             await stopping.wait()

@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Generator, Iterable
+from collections.abc import Callable, Coroutine, Generator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -32,13 +32,13 @@ from ...validator import Capture, Level, Policy
 from ...validator.dialects import DIALECTS
 from ...validator.protocol import is_object, parse
 from ...validator.rules import plain
-from ..failure import STATUS, Failure
-from ..options import expect_writable, output_options, planned_reports, rule_options, write_output
+from ..errors import STATUS, CliError, failing_on
+from ..options import expect_writable, output_options, planned_reports, rule_options, split_names, write_output
 from ..reports import as_json
-from ..reports.gate import as_text, progress_line, result_line, run_as_html, run_as_junit, run_as_markdown
+from ..reports.gate import progress_line, result_line, run_as_html, run_as_junit, run_as_markdown, run_as_text
 
 _FORMATS: dict[str, Callable[[Run], str]] = {
-    "text": as_text,
+    "text": run_as_text,
     "json": lambda run: as_json(scenarios=[outcome.to_json() for outcome in run.outcomes], summary=run.summary()),
     "junit": run_as_junit,
     "markdown": run_as_markdown,
@@ -83,7 +83,7 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
     Exit status: 0 if it passes, 1 if a scenario fails that the baseline does not hold, 2 if it could not be tested.
     """
     try:
-        selection = {key: _split(options[key]) for key in ("only", "skip", "require")}
+        selection = {key: split_names(options[key]) for key in ("only", "skip", "require")}
         plan = Plan(load_scenarios(options["scenarios"]), options["dialect"], quick=options["quick"], **selection)
         if options["list_"]:
             click.echo(_listing(plan))
@@ -101,7 +101,7 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
             baseline = updated_baseline(run, baseline)
             write_baseline(options["baseline"], baseline)
     except (GateError, DocumentError) as error:
-        raise Failure("\n".join(map(plain, str(error).split("\n")))) from None
+        raise CliError("\n".join(map(plain, str(error).split("\n")))) from None
     apply_baseline(run, baseline)
     for name, path in reports:
         write_output(_FORMATS[name](run), path)
@@ -127,21 +127,21 @@ def _run(testing: Coroutine[None, None, Run], target: Target, launch: str | None
     try:
         return asyncio.run(main())
     except (KeyboardInterrupt, asyncio.CancelledError):
-        raise Failure("interrupted") from None
+        raise CliError("interrupted") from None
 
 
 def _target(url: str, options: dict[str, Any]) -> Target:
     headers = [header.partition(":") for header in options["header"]]
     if not all(colon for _, colon, _ in headers):
-        raise Failure("--header takes 'NAME: VALUE'")
+        raise CliError("--header takes 'NAME: VALUE'")
     extra_body = parse(options["extra_body"] or "{}")
     if not is_object(extra_body):
-        raise Failure("""--extra-body takes a JSON object, such as '{"seed": 1}'""")
+        raise CliError("""--extra-body takes a JSON object, such as '{"seed": 1}'""")
     variable = options["api_key_env"]
     if not (variable.isidentifier() and variable.isascii()) or (
         variable != "OPENAI_API_KEY" and variable not in os.environ
     ):
-        raise Failure("--api-key-env takes the name of an environment variable that is set")
+        raise CliError("--api-key-env takes the name of an environment variable that is set")
     return Target(
         parse_url(url),
         key=os.environ.get(variable, "").strip(),
@@ -156,7 +156,7 @@ def _target(url: str, options: dict[str, Any]) -> Target:
 def _baseline(path: Path | None, *, update: bool) -> Baseline:
     if path is None:
         if update:
-            raise Failure("--update-baseline needs --baseline FILE")
+            raise CliError("--update-baseline needs --baseline FILE")
         return {}
     if update:
         expect_writable(path)
@@ -173,11 +173,9 @@ def _recorder(path: Path | None) -> Generator[Callable[[Capture], None] | None]:
         with path.open("ab") as file:
             file.write(capture.to_line())
 
-    try:
+    with failing_on(OSError, f"cannot write {path}"):
         path.write_bytes(b"")
         yield record
-    except OSError as error:
-        raise Failure(f"cannot write {path}: {error.strerror}") from None
 
 
 def _progress(outcome: Outcome, done: int, total: int) -> None:
@@ -188,7 +186,3 @@ def _listing(plan: Plan) -> str:
     order = list(DIALECTS)
     steps = sorted(plan.steps(), key=lambda step: order.index(step[0]))
     return "\n".join(f"{f'{dialect}/{scenario.name}':<32} {plain(scenario.summary)}" for dialect, scenario in steps)
-
-
-def _split(values: Iterable[str]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]

@@ -44,7 +44,7 @@ def wrong_and_right(rule: Rule) -> tuple[str, str] | None:
 
 
 def _counterpart(rule: Rule) -> Capture | None:
-    """The same reply without its fault, where a repair gives that. The catalogue's own is only a near miss."""
+    """The right example: the wrong one repaired if possible, since the catalogue's may differ in other ways."""
     if rule.safety is Safety.SAFE and (wrong := wrong_example(rule)):
         mended = repair(wrong)[0]
         result = check(mended)
@@ -54,7 +54,7 @@ def _counterpart(rule: Rule) -> Capture | None:
 
 
 def _transcript(example: Capture, other: Capture) -> list[str]:
-    """Its events, with its head and its ending where those differ from the other's."""
+    """The example's events as text, with its head and its ending where those differ from the other's."""
     response = example.response
     text = response.body.decode(errors="backslashreplace").replace("\ufeff", "\\ufeff").replace("\r", "\\r")
     for envelope in _SOUND_ENVELOPES:
@@ -71,7 +71,7 @@ def _transcript(example: Capture, other: Capture) -> list[str]:
 
 
 def _abridged(events: list[str], follows_a_change: bool, precedes_a_change: bool) -> list[str]:
-    """Events that both examples have. Those beside a change stay."""
+    """Shorten a run of events that both examples have, keeping those beside a change."""
     first, last = events[:follows_a_change], events[len(events) - precedes_a_change :]
     return events if len(events) <= len(first) + len(last) else [*first, "…", *last]
 

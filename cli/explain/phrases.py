@@ -11,18 +11,18 @@ _WORD = re.compile(r"<\|?[a-z_/]+\|?>|\w+|\]")
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*m|\\+[nrt]|0x[0-9a-f]+")
 _ERROR_CLASS = re.compile(r"\w*(?:Error|Behavior): ")
 _NAME = re.compile(r"""['`"]([\w.]+)['`"]|\b((?:[A-Z][a-z]+|AI){2,})\b""")
-_ENOUGH = 0.78
+_LEAST_FIT = 0.78
 _MOST_PLACES = 12
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    """Every number is the same word. A closing bracket is one too: it ends the path in a validator's report."""
+    """Split into lower-case words, with every number as 0. "]" is a word: it ends the path in a schema error."""
     return tuple(re.sub(r"\d+", "0", word) for word in _WORD.findall(_ESCAPES.sub(" ", text).lower()))
 
 
 @dataclass(frozen=True)
 class Phrase:
-    """A stretch of an error that is the same for everyone.
+    """A part of an error message that does not vary between users.
 
     The exception's class may be left out of a paste. With other `names`, such as a quoted field, it is another error.
     """
@@ -40,12 +40,12 @@ class Phrase:
 
     @classmethod
     def exactly(cls, text: str) -> "Phrase":
-        """One that needs every word."""
+        """A phrase that matches only if every word is there."""
         return cls((), words_of(text), frozenset(words_of(text)))
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Match:
     """`weight` grows with the rarity of the words that were seen. `share` is the part of the paste that they are."""
 
     weight: float
@@ -66,18 +66,18 @@ class Paste:
         for place, word in enumerate(self._words):
             self._places[word].append(place)
 
-    def find(self, phrase: Phrase) -> Sighting | None:
-        """Either the paste has most of the phrase, or the paste is itself a piece of the phrase."""
+    def find(self, phrase: Phrase) -> Match | None:
+        """Match if the paste has most of the phrase, or the paste is itself a piece of the phrase."""
         seen = self._best_alignment(phrase.error_class + phrase.words)
         has_class = bool(phrase.error_class) and seen[:1] == list(phrase.error_class)
         if not (own := seen[has_class:]):
             return None
         fit, share = self._weigh(own) / self._weigh(phrase.words), self._weigh(seen) / self._total
-        is_whole = fit >= _ENOUGH and phrase.names <= set(own)
+        is_whole = fit >= _LEAST_FIT and phrase.names <= set(own)
         is_piece = share > 0.95 and len(own) >= 3
         if not (is_whole or is_piece):
             return None
-        return Sighting(self._weigh(seen) * (fit if is_whole else _ENOUGH), share, has_class)
+        return Match(self._weigh(seen) * (fit if is_whole else _LEAST_FIT), share, has_class)
 
     def _best_alignment(self, wanted: Sequence[str]) -> list[str]:
         """The words of `wanted` that stand in their order, and close together, somewhere in the paste."""

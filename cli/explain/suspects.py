@@ -1,4 +1,4 @@
-"""From what a client said, or did, to the rules that can cause it."""
+"""Finds the rules whose faults can cause a client's error message."""
 
 import json
 import re
@@ -10,18 +10,18 @@ from itertools import islice
 from ...validator import check
 from ...validator.dialects import dialect_of_bytes
 from ...validator.rules import Level, rules
-from .phrases import Paste, Phrase, Sighting
+from .phrases import Match, Paste, Phrase
 from .symptoms import Symptom, rules_of_fields, symptoms
 
 _LONGEST_PASTE = 200_000
 _MOST_QUOTED_EVENTS = 20
-_AS_GOOD = 0.9
+_NEAR_TIE = 0.9
 """Matches this close to the best are told apart by their odds."""
-_WORTH_NAMING = 0.65
-_BEYOND_CHANCE = 12.0
+_LEAST_SCORE_SHARE = 0.65
+_SIGNIFICANT_WEIGHT = 12.0
 """The weight of about three uncommon words."""
-_NEEDS_THE_STREAM = ("index-wrong", "tool-name-missing", "finish-reason-key-missing")
-"""A lone event breaks the first two by being alone. So many servers break the third that it tells nothing."""
+_IGNORED_IN_QUOTES = ("index-wrong", "tool-name-missing", "finish-reason-key-missing")
+"""Ignored in a quoted event: the first two need the whole stream, and the third is too common to mean much."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ def suspects(text: str) -> list[Suspect]:
 def _by_phrases(text: str) -> list[Suspect]:
     phrases = {phrase for symptom in symptoms() for phrase in symptom.phrases}
     paste = Paste(text, phrases)
-    sightings = {phrase: sighting for phrase in phrases if (sighting := paste.find(phrase))}
-    scores = {symptom: score for symptom in symptoms() if (score := _score(symptom, sightings))}
+    found = {phrase: match for phrase in phrases if (match := paste.find(phrase))}
+    scores = {symptom: score for symptom in symptoms() if (score := _score(symptom, found))}
     best = max(scores.values(), default=0.0)
-    matches = [symptom for symptom, score in scores.items() if score >= best * _WORTH_NAMING]
-    matches.sort(key=lambda symptom: (min(scores[symptom] / best, _AS_GOOD), symptom.odds), reverse=True)
+    matches = [symptom for symptom, score in scores.items() if score >= best * _LEAST_SCORE_SHARE]
+    matches.sort(key=lambda symptom: (min(scores[symptom] / best, _NEAR_TIE), symptom.odds), reverse=True)
     by_rule: dict[str, list[Symptom]] = {}
     for symptom in matches:
         by_rule.setdefault(symptom.rule, []).append(symptom)
@@ -60,11 +60,11 @@ def _by_phrases(text: str) -> list[Suspect]:
     return [Suspect(symptom.rule, symptom.words, symptom.clients) for symptom in closest]
 
 
-def _score(symptom: Symptom, sightings: Mapping[Phrase, Sighting]) -> float:
-    """A listed symptom must be there whole. Of a measured one, any phrase will do that is no coincidence."""
-    seen = [sightings[phrase] for phrase in symptom.phrases if phrase in sightings]
+def _score(symptom: Symptom, found: Mapping[Phrase, Match]) -> float:
+    """How well the paste matches. A listed symptom needs all its phrases, a measured one any distinctive one."""
+    seen = [found[phrase] for phrase in symptom.phrases if phrase in found]
     if symptom.clients:
-        counts = any(one.weight >= _BEYOND_CHANCE or one.has_class or one.share > 0.6 for one in seen)
+        counts = any(one.weight >= _SIGNIFICANT_WEIGHT or one.has_class or one.share > 0.6 for one in seen)
     else:
         counts = len(seen) == len(symptom.phrases)
     return sum(one.weight for one in seen) if counts else 0.0
@@ -86,5 +86,5 @@ def _broken_by_quoted_events(text: str) -> Iterator[tuple[str, str]]:
                 is_event = b'"delta"' in data or not re.search(rb'"(message|output|content)"', data)
                 for finding in check(b"data: %s\n\n" % data if is_event else data).findings:
                     rule = rules()[finding.rule]
-                    if rule.basis == "schema" and rule.level is Level.ERROR and rule.id not in _NEEDS_THE_STREAM:
+                    if rule.basis == "schema" and rule.level is Level.ERROR and rule.id not in _IGNORED_IN_QUOTES:
                         yield rule.id, finding.field or finding.message

@@ -11,12 +11,12 @@ from ...validator.protocol import Json
 from ...validator.rules import SERVERS_MESSAGE, Impact, measurements, rules
 from .phrases import Phrase
 
-_JOINTS = re.compile(
+_PHRASE_BREAKS = re.compile(
     rf"""…|{SERVERS_MESSAGE}|\(from |\(in (?=\w+\))|Error message: |Received arguments|Available tools|"message": """
     r"|(?<=failed): |\b(?=\w+Error: )"
 )
-"""Where a measured error falls into phrases that may be pasted apart."""
-_OF_THE_SPECIMEN = re.compile(
+"""Splits a measured error into phrases, since a user may paste only some of them."""
+_SPECIMEN_DETAILS = re.compile(
     r"""(?<=tool )'[^']*'|'?\b(get_weather|(msg|fc|opaque)_\d+|call_[ab])\b'?|[{(]['"a-z_]+[:=].*"""
 )
 _COMPLAINT = (
@@ -28,7 +28,7 @@ _NEAR = 60
 
 @dataclass(frozen=True)
 class Symptom:
-    """A measured one has the `clients` that say it. `odds` weighs it against other rules with the same words."""
+    """An error that points to a rule. `odds` ranks rules with the same words. `clients` were seen to say it."""
 
     rule: str
     words: str
@@ -65,13 +65,13 @@ def _measured() -> Iterator[Symptom]:
         for words, names in speakers.items():
             distinct = tuple(dict.fromkeys(names))
             typicality = len(names) / sum(per_client[name] for name in distinct)
-            parts = _JOINTS.split(_OF_THE_SPECIMEN.sub(" ", words))
+            parts = _PHRASE_BREAKS.split(_SPECIMEN_DETAILS.sub(" ", words))
             phrases = dict.fromkeys(Phrase.of(part.lstrip()) for part in parts)
             yield Symptom(rule_id, words, tuple(one for one in phrases if one.words), prior * typicality, distinct)
 
 
 def _listed() -> Iterator[Symptom]:
-    """Their odds keep them in their order, and ahead of the measured ones."""
+    """The symptoms of symptoms.yaml. Their odds keep them in the file's order, ahead of the measured ones."""
     for entry in _listing()["symptoms"]:
         for words in entry["words"]:
             phrases = tuple(Phrase.exactly(part) for part in words.split("…"))

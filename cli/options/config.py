@@ -8,7 +8,7 @@ import click
 from ... import specs
 from ...validator.protocol import Json, as_object, is_object
 from ...validator.rules import suggest
-from ..failure import Failure
+from ..errors import CliError, failing_on
 
 DEFAULT_PATH = Path("wirelint.yaml")
 
@@ -34,21 +34,19 @@ def apply_config(ctx: click.Context, _param: click.Parameter, path: Path | None)
 
 
 def _read(path: Path, commands: list[str]) -> Json:
-    try:
+    with failing_on(specs.DocumentError):
         config = specs.read_document(path)
         if is_object(config):
             _check_keys(config, [*specs.load(_SCHEMA)["properties"], *commands], str(path))
             config = {key: value for key, value in config.items() if value is not None}
         return specs.validate({} if config is None else config, _SCHEMA, path)
-    except specs.DocumentError as error:
-        raise Failure(str(error)) from None
 
 
 def _check_keys(settings: Json, known: list[str], place: str) -> None:
     for key in settings:
         if key not in known:
             hint = suggest(str(key), known) or f" The keys are: {', '.join(known)}."
-            raise Failure(f"{place}: there is no key {key!r}.{hint}")
+            raise CliError(f"{place}: there is no key {key!r}.{hint}")
 
 
 def _checked(ctx: click.Context, flag: click.Parameter, value: Any, place: str) -> Any:
@@ -57,5 +55,5 @@ def _checked(ctx: click.Context, flag: click.Parameter, value: Any, place: str) 
     try:
         flag.type_cast_value(ctx, value)
     except (click.BadParameter, TypeError, AttributeError) as error:
-        raise Failure(f"{place}: {error}") from None
+        raise CliError(f"{place}: {error}") from None
     return value

@@ -13,7 +13,7 @@ from ...validator.captures import Damage, File, NothingToCheck, read_file
 from ...validator.protocol import Json, is_object, parse
 from ...validator.rules import plain
 from ...validator.wire import BOM
-from ..failure import Failure
+from ..errors import CliError
 from ..reports import some_of
 from .policy import Command
 
@@ -33,7 +33,7 @@ def read_exchanges(path: str, request: Json | None = None, *, partial: bool = Fa
         try:
             return _read_one(path, request, partial=partial)
         except CaptureError as error:
-            raise Failure(plain(str(error))) from None
+            raise CliError(plain(str(error))) from None
     found, skipped = File([]), list[str]()
     for inner in _files_under(path):
         try:
@@ -46,7 +46,7 @@ def read_exchanges(path: str, request: Json | None = None, *, partial: bool = Fa
     if skipped:
         remark("skipped", f"{some_of(skipped)}: nothing to check")
     if not found.entries:
-        raise Failure(plain(f"the folder {path} holds nothing to check"))
+        raise CliError(plain(f"the folder {path} holds nothing to check"))
     return found
 
 
@@ -56,9 +56,9 @@ def read_request(path: str | None) -> Json | None:
     try:
         request = parse(as_utf8(_read(path)).removeprefix(BOM))
     except CaptureError as error:
-        raise Failure(plain(str(error))) from None
+        raise CliError(plain(str(error))) from None
     if not is_object(request):
-        raise Failure(plain(f"{path} is not a request: expected a JSON object"))
+        raise CliError(plain(f"{path} is not a request: expected a JSON object"))
     # A capture's "request", or the whole capture, is as good as the body alone.
     for key in ("request", "body"):
         if is_object(inner := request.get(key)):

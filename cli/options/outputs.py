@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ..failure import Failure
+from ..errors import CliError, failing_on
 from .policy import Command
 
 
@@ -26,7 +26,7 @@ def planned_reports(formats: tuple[str, ...], outputs: tuple[str, ...]) -> list[
     formats = formats or ("text",)
     reports = list(zip_longest(formats, outputs, fillvalue="-"))
     if len(outputs) > len(formats) or len({path for _, path in reports}) < len(reports):
-        raise Failure("each --format needs an --output of its own, except one that goes to standard output")
+        raise CliError("each --format needs an --output of its own, except one that goes to standard output")
     for path in outputs:
         if path != "-":
             expect_writable(Path(path))
@@ -35,14 +35,12 @@ def planned_reports(formats: tuple[str, ...], outputs: tuple[str, ...]) -> list[
 
 def expect_writable(path: Path) -> None:
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise Failure(f"cannot write {path}: it is not a file in a folder that can be written to")
+        raise CliError(f"cannot write {path}: it is not a file in a folder that can be written to")
 
 
 def write_output(text: str, path: str) -> None:
     if path == "-":
         click.echo(text)
         return
-    try:
+    with failing_on(OSError, f"cannot write {path}"):
         Path(path).write_text(click.unstyle(text) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise Failure(f"cannot write {path}: {error.strerror}") from None

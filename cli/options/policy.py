@@ -1,7 +1,6 @@
 """The options that every checking command shares."""
 
 import functools
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -12,8 +11,9 @@ import click
 from ...validator import Level, Limits, Policy, PolicyError
 from ...validator.protocol import Json
 from ...validator.rules import suggest
-from ..failure import Failure
+from ..errors import CliError, failing_on
 from .config import apply_config
+from .values import parse_size, split_names
 
 Command = Callable[..., None]
 
@@ -50,14 +50,14 @@ def rule_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_policy(*, config: Json, fail_on: str, **options: Any) -> None:
-        names = {key: _split(options.pop(key)) for key in ("select", "ignore", "repair", "no_repair", "client")}
+        names = {key: split_names(options.pop(key)) for key in ("select", "ignore", "repair", "no_repair", "client")}
         levels = {**config.get("levels", {}), **_pairs(options.pop("level"), "--level", "role-repeated=note")}
         limits = {**config.get("limits", {}), **_pairs(options.pop("limit"), "--limit", "event=32MiB")}
         repairs = dict(config.get("repairs", {}))
         for name in [*names["repair"], *names["no_repair"]]:
             repairs.pop(name, None)  # Later settings win, so a flag must come after the file's patterns.
             repairs[name] = name not in names["no_repair"]
-        try:
+        with failing_on(PolicyError):
             policy = Policy(
                 select=names["select"] or config.get("select", ()),
                 ignore=[*config.get("ignore", ()), *names["ignore"]],
@@ -67,23 +67,17 @@ def rule_options(command: Command) -> Command:
                 limits=_limits(limits),
                 clients=names["client"],
             )
-        except PolicyError as error:
-            raise Failure(str(error)) from None
         command(policy=policy, fail_on=None if fail_on == "never" else Level(fail_on), **options)
 
     return functools.reduce(lambda inner, option: option(inner), reversed(_RULE_OPTIONS), with_policy)
 
 
-def _split(values: Iterable[str]) -> list[str]:
-    return [name.strip() for value in values for name in value.split(",") if name.strip()]
-
-
 def _pairs(values: Iterable[str], flag: str, example: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
-    for value in _split(values):
+    for value in split_names(values):
         name, equals, setting = value.partition("=")
         if not equals:
-            raise Failure(f"{flag} takes a name and a value, such as {example}; got {value!r}")
+            raise CliError(f"{flag} takes a name and a value, such as {example}; got {value!r}")
         pairs[name] = setting
     return pairs
 
@@ -94,8 +88,8 @@ def _limits(settings: Json) -> Limits:
     for name, value in settings.items():
         if name not in known:
             hint = suggest(name, known) or f" The limits are: {', '.join(known)}."
-            raise Failure(f"There is no limit {name!r}.{hint}")
-        if not (amount := re.fullmatch(r"([1-9]\d{0,15}) ?(?:([KMG])(?:iB)?)?", str(value), re.A)):
-            raise Failure(f"The limit {name} is {value!r}; expected a number above 0, or a size such as 32MiB.")
-        amounts[name] = int(amount[1]) * 1024 ** " KMG".index(amount[2] or " ")
+            raise CliError(f"There is no limit {name!r}.{hint}")
+        if not (amount := parse_size(value)):
+            raise CliError(f"The limit {name} is {value!r}; expected a number above 0, or a size such as 32MiB.")
+        amounts[name] = amount
     return Limits(**amounts)

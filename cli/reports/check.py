@@ -1,15 +1,17 @@
 """The reports of `wirelint check`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import click
 
 from ...validator import Capture, Finding, Level, Policy, Result
 from ...validator.rules import plain
-from .ci import Case, as_junit, code, detail_lines, section
+from .ci import Case, as_junit, code, section
+from .finding import Layout, finding_lines, worst_first
+from .progress import with_progress
 from .summary import Summary
-from .text import as_json, count_of, finding_lines, some_of, summary_lines, verdict
+from .text import as_json, count_of, some_of, summary_lines, verdict
 
 
 @dataclass
@@ -24,18 +26,18 @@ class Checked:
     summary: Summary = field(default_factory=Summary)
 
     @property
-    def outcome(self) -> str:
-        return outcome(self.summary, self.fail_on, is_damaged=bool(self.unreadable))
+    def result(self) -> str:
+        return overall_result(self.summary, self.fail_on, is_damaged=bool(self.unreadable))
 
 
-def outcome(summary: Summary, fail_on: Level | None, *, is_damaged: bool) -> str:
-    """Only input that was all read, and of which something was judged, can pass."""
+def overall_result(summary: Summary, fail_on: Level | None, *, is_damaged: bool) -> str:
+    """Return pass, fail or incomplete. To pass, all input must be readable and some of it checked."""
     if summary.fails(fail_on):
         return "fail"
     return "incomplete" if is_damaged or summary.unchecked == summary.exchanges else "pass"
 
 
-def checked_as_text(checked: Checked) -> str:
+def _text(checked: Checked) -> str:
     lines: list[str] = []
     for result in checked.results:
         if result.findings:
@@ -44,32 +46,42 @@ def checked_as_text(checked: Checked) -> str:
     return "\n".join([*lines, *map(plain, _remarks(checked)), *summary_lines(checked.summary)])
 
 
-def checked_as_json(checked: Checked) -> str:
-    summary = checked.summary.to_json() | {"result": checked.outcome, "unreadable": checked.unreadable}
+def _json(checked: Checked) -> str:
+    summary = checked.summary.to_json() | {"result": checked.result, "unreadable": checked.unreadable}
     return as_json(exchanges=[result.to_json() for result in checked.results], summary=summary)
 
 
-def checked_as_junit(checked: Checked) -> str:
+def _junit(checked: Checked) -> str:
     cases = [_case(result, checked.fail_on) for result in checked.results]
     cases += [Case("input", f"unreadable {number}", error=why) for number, why in enumerate(checked.unreadable, 1)]
     return as_junit(cases)
 
 
-def checked_as_markdown(checked: Checked) -> str:
+def _markdown(checked: Checked) -> str:
     by_rule: dict[str, list[tuple[Finding, Result]]] = {}
     for result in checked.results:
         for finding in result.findings:
             by_rule.setdefault(finding.rule, []).append((finding, result))
     *_, totals = summary_lines(checked.summary)
-    lines = [f"## wirelint: {checked.outcome}", "", f"{totals}.", ""]
-    for (finding, first), *others in sorted(by_rule.values(), key=lambda seen: -list(Level).index(seen[0][0].level)):
+    lines = [f"## wirelint: {checked.result}", "", f"{totals}.", ""]
+    for (finding, first), *others in sorted(by_rule.values(), key=lambda seen: worst_first(seen[0][0].level)):
         lines += section(finding, code(first.name) + (f" and {len(others):,} more" if others else ""))
     return "\n".join([*lines, *(f"- {code(item)}" for item in [*checked.unreadable, *_remarks(checked)])]).rstrip()
 
 
+def _html(checked: Checked) -> str:
+    # Imported here, to keep every other check's start short.
+    from ...inspector import Entry, standalone_page
+
+    pairs = with_progress(list(zip(checked.captures, checked.results, strict=True)), "Writing the page")
+    entries = (Entry.of_saved(capture, checked.policy, result) for capture, result in pairs)
+    title = f"check of {count_of(len(checked.results), 'exchange')}: {checked.result}"
+    return standalone_page(entries, checked.policy, title, checked.unreadable)
+
+
 def _case(result: Result, fail_on: Level | None) -> Case:
     failures = [finding for finding in result.findings if fail_on and finding.level.reaches(fail_on)]
-    details = [line for finding in result.findings for line in detail_lines(finding)]
+    details = [line for finding in result.findings for line in finding_lines(finding, Layout.CI)]
     return Case(result.dialect or "unknown", result.name, failures, details, result.unchecked)
 
 
@@ -84,3 +96,12 @@ def _remarks(checked: Checked) -> Iterator[str]:
         yield "not applied to an excerpt: the rules that need the whole reply, such as those on its start and end"
     if checked.unreadable:
         yield f"unreadable: {len(checked.unreadable):,} of the input's files or entries"
+
+
+CHECK_FORMATS: dict[str, Callable[[Checked], str]] = {
+    "text": _text,
+    "json": _json,
+    "junit": _junit,
+    "markdown": _markdown,
+    "html": _html,
+}

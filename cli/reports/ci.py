@@ -1,13 +1,14 @@
 """The parts of reports for CI: JUnit XML, and Markdown for a job summary. Text from the wire stays text in both."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from xml.etree import ElementTree
 
 from ...validator import Finding, rules
 from ...validator.rules import plain
+from .finding import Layout, finding_lines
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,6 @@ class Case:
     skipped: str | None = None
     error: str | None = None
     seconds: float = 0.0
-
-
-def detail_lines(finding: Finding, curl: str | None = None) -> Iterator[str]:
-    place = f" at event {finding.event}" if finding.event else ""
-    yield f"{finding.level}: {finding.rule}{place}: {finding.message}"
-    if finding.excerpt:
-        yield f"  | {finding.excerpt}"
-    if curl:
-        yield f"  {curl}"
 
 
 def as_junit(cases: Iterable[Case]) -> str:
@@ -46,7 +38,7 @@ def as_junit(cases: Iterable[Case]) -> str:
 
 def _test_case(case: Case) -> ElementTree.Element:
     attributes = {"classname": plain(f"wirelint.{case.suite}"), "name": plain(case.name), "time": f"{case.seconds:.3f}"}
-    element, details = ElementTree.Element("testcase", attributes), "\n".join(map(plain, case.details))
+    element, details = ElementTree.Element("testcase", attributes), "\n".join(case.details)
     if case.failures:
         first = case.failures[0]
         ElementTree.SubElement(element, "failure", type=first.rule, message=plain(first.message)).text = details
@@ -60,7 +52,7 @@ def _test_case(case: Case) -> ElementTree.Element:
 
 def section(finding: Finding, places: str, curl: str | None = None) -> list[str]:
     # Each line of the block starts with wirelint's own words, so none can close the fence.
-    block = ["```", *map(plain, detail_lines(finding, curl)), "```"]
+    block = ["```", *finding_lines(finding, Layout.CI, curl=curl), "```"]
     return [f"### {finding.level}: `{finding.rule}`", "", f"In {places}. {rules()[finding.rule].why}", "", *block, ""]
 
 

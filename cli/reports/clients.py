@@ -18,7 +18,7 @@ _LONGEST_QUOTE = 100
 
 
 def client_lines(reactions: Iterable[Reaction]) -> Iterator[str]:
-    """All of it: a line for each thing that some clients do."""
+    """The full list: a line for each reaction, with the clients that have it."""
     for (outcome, words), names in _grouped(reactions).items():
         yield f"{_VERBS[outcome]}: {', '.join(names)}" + (f": {words}" if words else "")
 
@@ -34,7 +34,7 @@ def brief_client_lines(reactions: Sequence[Reaction]) -> Iterator[str]:
     for (_, words), names in quoted:
         yield f'{", ".join(names)} {"raise" if names[1:] else "raises"} "{_shortened(words or "")}"'
     rest: dict[str, list[str]] = {}
-    for reaction in sorted(harmed, key=_in_order_of_telling):
+    for reaction in sorted(harmed, key=_report_order):
         if not any(reaction.client in names for _, names in quoted):
             verb = "also raises" if reaction.outcome is Impact.RAISES else _VERBS[reaction.outcome]
             rest.setdefault(verb, []).append(reaction.client)
@@ -48,16 +48,16 @@ def _named(names: list[str], everyone: Sequence[Reaction]) -> str:
 
 def _grouped(reactions: Iterable[Reaction]) -> dict[tuple[Impact, str | None], list[str]]:
     groups: dict[tuple[Impact, str | None], list[str]] = {}
-    for reaction in sorted(reactions, key=_in_order_of_telling):
+    for reaction in sorted(reactions, key=_report_order):
         groups.setdefault((reaction.outcome, reaction.words), []).append(reaction.client)
     return groups
 
 
-def _in_order_of_telling(reaction: Reaction) -> int:
+def _report_order(reaction: Reaction) -> int:
     return list(_VERBS).index(reaction.outcome)
 
 
 def _shortened(words: str) -> str:
-    """From the middle: the end is where a validator names the field."""
+    """Cut out the middle, since a schema error names its field at the end."""
     half = _LONGEST_QUOTE // 2
     return words if len(words) <= _LONGEST_QUOTE else f"{words[:half].rstrip()}…{words[-half:].lstrip()}"

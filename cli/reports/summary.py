@@ -4,8 +4,7 @@ from collections import Counter
 
 from ...validator.protocol import Json
 from ...validator.rules import Level, Result
-
-_WORST_FIRST = (Level.ERROR, Level.WARNING, Level.NOTE)
+from .finding import worst_first
 
 
 class Summary:
@@ -20,7 +19,7 @@ class Summary:
     def add(self, result: Result) -> None:
         self.exchanges += 1
         if result.findings:
-            self.worst[next(level for level in _WORST_FIRST if result.reaches(level))] += 1
+            self.worst[min((finding.level for finding in result.findings), key=worst_first)] += 1
         elif result.unchecked:
             self.unchecked += 1
         else:
@@ -29,13 +28,13 @@ class Summary:
 
     def by_rule(self) -> list[tuple[tuple[Level, str], int]]:
         """In how many exchanges each rule fired, the worst and commonest first."""
-        return sorted(self._rules.items(), key=lambda item: (_WORST_FIRST.index(item[0][0]), -item[1], item[0]))
+        return sorted(self._rules.items(), key=lambda item: (worst_first(item[0][0]), -item[1], item[0]))
 
     def fails(self, threshold: Level | None) -> bool:
         return threshold is not None and any(level.reaches(threshold) for level in self.worst)
 
     def to_json(self) -> Json:
-        findings = {level: sum(n for (at, _), n in self._rules.items() if at is level) for level in _WORST_FIRST}
+        findings = {level: sum(n for (at, _), n in self._rules.items() if at is level) for level in reversed(Level)}
         return {
             "exchanges": self.exchanges,
             "clean": self.clean,

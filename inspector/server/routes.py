@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 
 from ...proxy import Settings
-from ...proxy.recording import Outcome
+from ...proxy.recording import RelayedExchange
 from ...proxy.relay import is_loopback
 from ...proxy.runtime import Service
 from ...proxy.transport import parse_upstream
@@ -33,7 +33,7 @@ _RELAYED = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
 
 class Inspector:
-    """Without a `token` it answers only what comes straight from this machine."""
+    """The inspector's routes. Without a `token` they answer only requests straight from this machine."""
 
     def __init__(self, store: Store, policy: Policy, token: str | None, title: str = "") -> None:
         self._store = store
@@ -56,11 +56,11 @@ class Inspector:
         self._title = f"{mode.value} mode, in front of {server}"
         self._open_exchanges = lambda: service.server.open_exchanges
 
-        def observe(outcome: Outcome) -> None:
-            delivered = outcome.delivered if outcome.result.findings else None
-            remark = None if outcome.capture else "The proxy kept nothing of this exchange."
-            entry = Entry(outcome.result, outcome.capture, mode, delivered, server, remark=remark)
-            self._store.add(entry, route=f"{outcome.method} {outcome.path}"[:WIDTH], status=outcome.status)
+        def observe(exchange: RelayedExchange) -> None:
+            delivered = exchange.delivered if exchange.result.findings else None
+            remark = None if exchange.capture else "The proxy kept nothing of this exchange."
+            entry = Entry(exchange.result, exchange.capture, mode, delivered, server, remark=remark)
+            self._store.add(entry, route=f"{exchange.method} {exchange.path}"[:WIDTH], status=exchange.status)
 
         service.observers.append(observe)
         self.add_routes(service.admin)

@@ -16,15 +16,11 @@ class Store:
 
     def __init__(self, limit: float = math.inf) -> None:
         self.size = 0
+        self.first = 1
+        """Ids count from 1, and those below this one are gone."""
         self._limit = limit
         self._ids = count(1)
         self._held: dict[int, tuple[Json, bytes]] = {}
-        self._first = 1
-
-    @property
-    def first(self) -> int:
-        """Ids count from 1, and those below this one are gone."""
-        return self._first
 
     def add(self, entry: Entry, **facts: object) -> None:
         """`facts` go in the entry's row."""
@@ -32,11 +28,11 @@ class Store:
         self._held[entry_id] = entry.to_row() | facts | {"id": entry_id}, packed
         self.size += len(packed) + _ROW_SIZE
         while self.size > self._limit and len(self._held) > 1:
-            self.size -= len(self._held.pop(self._first)[1]) + _ROW_SIZE
-            self._first += 1
+            self.size -= len(self._held.pop(self.first)[1]) + _ROW_SIZE
+            self.first += 1
 
     def rows_after(self, last_seen: int) -> list[Json]:
-        ids = range(max(last_seen + 1, self._first), self._first + len(self._held))
+        ids = range(max(last_seen + 1, self.first), self.first + len(self._held))
         return [self._held[entry_id][0] for entry_id in ids]
 
     def get(self, entry_id: int) -> Entry | None:

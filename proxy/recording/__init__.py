@@ -1,11 +1,20 @@
 """What is kept of a finished exchange, and the file that it is written to. It needs no aiohttp."""
 
-from .exchange import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, Outcome, Tape
-from .recorder import Recorder, Recording
+from .exchange import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, RelayedExchange
+from .recorder import Recorder, RecorderSettings
 from .timing import Timing, frames_of, is_stream, seconds_taken
-from .writer import Spool
+from .writer import BackgroundWriter
 
 __all__ = [
-    "MAX_KEPT_BODY", "MAX_UNCHECKED_BODY", "Outcome", "Recorder", "Recording", "Spool", "Tape", "Timing", "frames_of",
-    "is_stream", "seconds_taken",
+    "MAX_KEPT_BODY",
+    "MAX_UNCHECKED_BODY",
+    "BackgroundWriter",
+    "CaptureBuilder",
+    "Recorder",
+    "RecorderSettings",
+    "RelayedExchange",
+    "Timing",
+    "frames_of",
+    "is_stream",
+    "seconds_taken",
 ]  # fmt: skip

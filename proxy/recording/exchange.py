@@ -12,8 +12,8 @@ MAX_UNCHECKED_BODY = 2**20
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """Free of credentials. `status` is the one that the client got.
+class RelayedExchange:
+    """An exchange that the proxy has finished, with credentials redacted. `status` is the one that the client got.
 
     `capture` has what the upstream was asked and what it sent, and `delivered` what the client got for it. Each is
     there only if the settings keep it.
@@ -42,8 +42,8 @@ class Outcome:
         return worst or ("unchecked" if self.result.unchecked else "clean")
 
 
-class Tape:
-    """What the upstream sent, and when."""
+class CaptureBuilder:
+    """Collects what the upstream sends, and when, into a capture."""
 
     def __init__(self, limit: int) -> None:
         self.extra: Json = {}

@@ -14,8 +14,8 @@ from pathlib import Path
 from ...validator import Capture, Level
 from ...validator.captures import mask
 from ...validator.protocol import parse
-from .exchange import Outcome
-from .writer import Spool
+from .exchange import RelayedExchange
+from .writer import BackgroundWriter
 
 _log = logging.getLogger(__name__)
 
@@ -25,8 +25,8 @@ _LINE_START = b'{"name":'
 
 
 @dataclass(frozen=True)
-class Recording:
-    """A file that would pass `max_size` bytes becomes FILE.1, and `keep` such files are kept."""
+class RecorderSettings:
+    """Where to record, and what. A file that would pass `max_size` bytes becomes FILE.1, and `keep` are kept."""
 
     path: Path
     max_size: int | None = None
@@ -36,34 +36,34 @@ class Recording:
 
 
 class Recorder:
-    """Opening raises OSError. After that, a capture that cannot be written is counted in `dropped`."""
+    """Writes captures to a file. Opening raises OSError; a later failure to write is counted in `dropped`."""
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
-        self._file = _open(recording.path)
+    def __init__(self, settings: RecorderSettings) -> None:
+        self._settings = settings
+        self._file = _open(settings.path)
         self._trouble: str | None = None
-        if recording.masks:  # That is slow Python, and by default each relayed chunk would wait 5 ms for its turn.
+        if settings.masks:  # Masking holds the GIL, and by default each relayed chunk would wait 5 ms for it.
             sys.setswitchinterval(0.0002)
-        self._spool = Spool(self._write, _MAX_QUEUED)
+        self._writer = BackgroundWriter(self._write, _MAX_QUEUED)
 
     @property
     def dropped(self) -> int:
-        return self._spool.dropped
+        return self._writer.dropped
 
-    def add(self, outcome: Outcome) -> None:
-        capture = outcome.capture
-        if capture is None or (self._recording.only_faulty and not outcome.result.reaches(Level.WARNING)):
+    def add(self, exchange: RelayedExchange) -> None:
+        capture = exchange.capture
+        if capture is None or (self._settings.only_faulty and not exchange.result.reaches(Level.WARNING)):
             return
-        if not self._spool.put(capture, outcome.size + 2**10):
+        if not self._writer.put(capture, exchange.size + 2**10):
             self._complain("it cannot be written fast enough")
 
     def close(self) -> None:
-        self._spool.close()
+        self._writer.close()
         self._file.close()
 
     def _write(self, capture: Capture) -> bool:
         try:
-            self._append((mask(capture) if self._recording.masks else capture).to_line())
+            self._append((mask(capture) if self._settings.masks else capture).to_line())
         except Exception as error:  # Whatever went wrong with this capture, the next may be fine.
             self._complain((isinstance(error, OSError) and error.strerror) or type(error).__name__)
             return False
@@ -71,7 +71,7 @@ class Recorder:
         return True
 
     def _append(self, line: bytes) -> None:
-        size, limit = os.fstat(self._file.fileno()).st_size, self._recording.max_size
+        size, limit = os.fstat(self._file.fileno()).st_size, self._settings.max_size
         if limit is not None and size and size + len(line) > limit:
             self._rotate()
             size = 0
@@ -85,8 +85,8 @@ class Recorder:
             raise
 
     def _rotate(self) -> None:
-        path = self._recording.path
-        names = [path, *(Path(f"{path}.{number}") for number in range(1, self._recording.keep + 1))]
+        path = self._settings.path
+        names = [path, *(Path(f"{path}.{number}") for number in range(1, self._settings.keep + 1))]
         # If the last attempt could not open the new file, another shift would push every old one out.
         for newer, older in reversed(list(pairwise(names))) if path.exists() else ():
             with suppress(FileNotFoundError):
@@ -97,7 +97,7 @@ class Recorder:
     def _complain(self, trouble: str) -> None:
         if trouble != self._trouble:
             self._trouble = trouble
-            _log.warning("exchanges are missing from %s: %s", self._recording.path, trouble)
+            _log.warning("exchanges are missing from %s: %s", self._settings.path, trouble)
 
 
 def _open(path: Path) -> FileIO:

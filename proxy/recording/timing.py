@@ -1,4 +1,4 @@
-"""What a recorded response shows of its form and its pace. Any part of a capture may be missing or wrong."""
+"""Reads a captured response's frames and their timing. Any part of a capture may be missing or wrong."""
 
 import re
 from bisect import bisect_left
@@ -14,7 +14,7 @@ _SSE_LINE = re.compile(rb"^[ \t]*((?i:data)|event|id|retry|error)?:", re.M)
 
 
 def is_stream(response: Response) -> bool:
-    """By the bytes, whatever the headers claim."""
+    """Whether the body is a stream, judged by its bytes and not by its headers."""
     body = response.body.removeprefix(BOM).lstrip()
     if (response.status or 0) >= 400 or body.startswith((b"[", b"<")):
         return False

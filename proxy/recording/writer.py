@@ -1,4 +1,4 @@
-"""Keeps slow output away from the traffic."""
+"""A bounded queue that a thread writes out, so that slow output does not hold up the traffic."""
 
 import threading
 from collections import deque
@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 _SECONDS_WITHOUT_PROGRESS = 3.0
 
 
-class Spool(Generic[Item]):
+class BackgroundWriter(Generic[Item]):
     """A thread gives each item to `write`, which returns whether it could. Past `limit` bytes, items are dropped."""
 
     def __init__(self, write: Callable[[Item], bool], limit: int) -> None:

@@ -1,4 +1,4 @@
-"""Who may use the proxy, and with whose key."""
+"""Access control: which requests the proxy refuses, and which key it sends to the upstream."""
 
 import hmac
 import ipaddress
@@ -8,12 +8,14 @@ from urllib.parse import unquote
 from aiohttp import web
 from multidict import CIMultiDict
 
+from ...validator.dialects import DIALECTS
 from ...validator.privacy import Redactor
 from ...validator.protocol import Failure
 from ..settings import Settings
 from ..transport import own_headers, parse_upstream, url_holds_key
 
-_KEY_HEADERS = ("Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key")
+# Azure and Google serve the same dialects, but read the key from headers of their own.
+_KEY_HEADERS = (*dict.fromkeys(spec.key_header for spec in DIALECTS.values()), "Api-Key", "X-Goog-Api-Key")
 _DOT_SEGMENT = re.compile(r"[/\\]\.\.([/\\;?#\0]|$)")
 
 
@@ -52,7 +54,7 @@ class Access:
         self._client_key = settings.client_key
         self._holds_key = holds_key(settings)
         self.own_secrets = _own_secrets(settings) if self._holds_key else None
-        """What a client must not learn from a server that quotes the request."""
+        """Hides the proxy's own key from the client, in case the server quotes the request."""
 
     def allowed_origin(self, request: web.BaseRequest) -> str | None:
         origin = request.headers.get("Origin")
@@ -62,7 +64,7 @@ class Access:
         # TRACE would echo the proxy's key back.
         if request.method == "CONNECT" or (request.method == "TRACE" and self._holds_key):
             return _refuse(405, "method-refused", f"{request.method} is not relayed")
-        if _climbs(request.rel_url.raw_path):
+        if _has_dot_segment(request.rel_url.raw_path):
             return _refuse(400, "path-refused", 'a path with a ".." segment is not relayed')
         if self._client_key is not None:
             if not self._has_client_key(request, self._client_key):
@@ -72,7 +74,7 @@ class Access:
         return None
 
     def rewrite(self, headers: CIMultiDict[str], dialect: str | None) -> None:
-        """Turn the client's headers into the upstream's."""
+        """Change the client's headers, in place, into those to send upstream."""
         if headers.get("Origin") in self._origins:
             del headers["Origin"]  # The proxy has vouched for the page, which the upstream may not know.
         if self._upstream_key is None and self._client_key is None:
@@ -80,7 +82,7 @@ class Access:
         used = [name for name in _KEY_HEADERS if headers.popall(name, None)]
         if self._upstream_key is not None:
             # The client knows best which header its kind of server reads.
-            for name in used or ["X-Api-Key" if dialect == "messages" else "Authorization"]:
+            for name in used or [DIALECTS[dialect or "chat"].key_header]:
                 headers[name] = f"Bearer {self._upstream_key}" if name == "Authorization" else self._upstream_key
 
     @staticmethod
@@ -89,7 +91,7 @@ class Access:
         return any(hmac.compare_digest(value.encode(errors="replace"), key.encode()) for value in offered)
 
     def _refusal_of_browser(self, request: web.BaseRequest) -> Failure | None:
-        """Any page that the user has open can send requests to a loopback port."""
+        """Refuse web pages: any that the user has open can send requests to a loopback port."""
         headers = request.headers
         # A page whose own name has been pointed at this machine counts as same-origin, and may send no Origin.
         if not is_loopback(re.sub(r":\d*$", "", headers.get("Host", "localhost"))):
@@ -106,8 +108,8 @@ def _own_secrets(settings: Settings) -> Redactor:
     return Redactor(headers, url.raw_path_qs)
 
 
-def _climbs(path: str) -> bool:
-    """Servers differ in what they decode before they resolve a path, and a gateway may decode it twice."""
+def _has_dot_segment(path: str) -> bool:
+    """Whether the path has a ".." segment, also once decoded, or twice as a gateway and its server would."""
     return any(_DOT_SEGMENT.search(form) for form in (path, unquote(path), unquote(unquote(path))))
 
 

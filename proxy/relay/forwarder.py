@@ -10,18 +10,18 @@ from multidict import CIMultiDict
 from ...validator import Checker, End, Mode
 from ...validator.protocol import Failure
 from ...validator.wire import READABLE, Inflater
-from ..recording import Tape
+from ..recording import CaptureBuilder
 from ..settings import Settings
 from ..transport import Downstream, coding_of, end_to_end
 from .source import Source, seconds_until
 
 
-class Pump:
-    """`checker` is None for a response that is only relayed, and `tape` for one that is not kept."""
+class Forwarder:
+    """Forwards one response. `checker` is None if it is not checked, and `builder` if it is not captured."""
 
     def __init__(self, settings: Settings, client: Downstream) -> None:
         self.checker: Checker | None = None
-        self.tape: Tape | None = None
+        self.builder: CaptureBuilder | None = None
         self.first_byte: float | None = None
         self.last_byte = self.asked_at = monotonic()
         self.problem: str | None = None
@@ -36,7 +36,7 @@ class Pump:
 
     @property
     def rewrites(self) -> bool:
-        """The client gets the checker's output, not the upstream's bytes."""
+        """Whether the client gets the checker's output, not the upstream's bytes."""
         return self.checker is not None and self._settings.mode is not Mode.REPORT
 
     @property
@@ -52,7 +52,7 @@ class Pump:
         else:
             await self._client.begin(source.status, source.reason, source.headers)
         coding = coding_of(source.headers)
-        if coding in READABLE and coding not in ("", "identity") and (self.checker or self.tape):
+        if coding in READABLE and coding not in ("", "identity") and (self.checker or self.builder):
             self._inflater = Inflater(coding)
         while not source.body.is_exhausted:
             if end := await self._step(source):
@@ -60,7 +60,7 @@ class Pump:
         return End.CLEAN
 
     async def keep_alive(self, interval: float) -> None:
-        """Fill each silence of `interval` seconds, until cancelled."""
+        """Send the client a keep-alive after each `interval` seconds of silence, until cancelled."""
         client = self._client
         while self.checker:
             wait = client.last_write + interval - monotonic()
@@ -78,8 +78,8 @@ class Pump:
         if checker:
             if failure and end is End.CLIENT_LEFT and is_whole:
                 end = End.OPEN
-            is_own_doing = end is End.CLIENT_LEFT or (not self.rewrites and self._source is not None)
-            if failure and is_own_doing and not is_whole:
+            is_ended_by_proxy = end is End.CLIENT_LEFT or (not self.rewrites and self._source is not None)
+            if failure and is_ended_by_proxy and not is_whole:
                 output = checker.interrupt(failure)
             output += checker.close(end, silence=monotonic() - self.last_byte, problem=self.problem)
         if end is End.CLIENT_LEFT and not failure:
@@ -94,10 +94,10 @@ class Pump:
         return True
 
     async def _step(self, source: Source) -> End | None:
-        """Pass on what comes, until something needs the task. Return how the response ended, if it has."""
+        """Forward one read, or many through the tap while they flow. Return how the response ended, if it has."""
         client, body, patience = self._client, source.body, self.patience
-        is_unheard = client.has_left or client.ended.is_set()
-        if is_unheard and patience is None:
+        is_client_gone = client.has_left or client.ended.is_set()
+        if is_client_gone and patience is None:
             return End.CLIENT_LEFT
         is_steady = client.has_begun and self.first_byte is not None and patience is None and not self._inflater
         try:
@@ -111,11 +111,11 @@ class Pump:
         return None
 
     def _take_pushed(self, data: bytes) -> bool:
-        """The hot path. Return False when the task has something to see to."""
+        """The hot path, called by the tap. Return False to wake the task: the client is slow, or the end is near."""
         self.last_byte = monotonic()
         checker = self.checker
-        if self.tape:
-            self.tape.add(data)
+        if self.builder:
+            self.builder.add(data)
         if checker is None:
             return self._client.write(data)
         if (output := checker.skim(data)) is not None:
@@ -124,9 +124,10 @@ class Pump:
         return has_room and checker.patience is None and checker.end is None
 
     async def _take(self, data: bytes) -> bool:
-        """Return False if `data` cannot be inflated."""
+        """Forward one read. Return False if it cannot be inflated."""
         if not data:
-            await self._deliver_if_rewriting(b"")
+            if self.rewrites:
+                await self._deliver(b"")
             return True
         self.last_byte = monotonic()
         self.first_byte = self.first_byte or self.last_byte
@@ -134,10 +135,12 @@ class Pump:
             self._client.write(data)
         try:
             for piece in self._inflater.feed(data) if self._inflater else (data,):
-                if self.tape:
-                    self.tape.add(piece)
+                if self.builder:
+                    self.builder.add(piece)
                 if self.checker:
-                    await self._deliver_if_rewriting(self._check(self.checker, piece))
+                    output = self._check(self.checker, piece)
+                    if self.rewrites:
+                        await self._deliver(output)
                 if self._inflater:  # One read may inflate a thousandfold.
                     await self._drain()
                     await asyncio.sleep(0)
@@ -166,7 +169,7 @@ class Pump:
         return deadline if self._client.has_begun else min(deadline, self._head_deadline)
 
     async def _time_out(self) -> End | None:
-        """A timer is not moved for each read, so it may go off when nothing is due."""
+        """Return None if nothing is due yet, which happens because the timer is not reset on each read."""
         now, patience = monotonic(), self.patience
         if self.checker and not self._client.has_begun and now >= self._head_deadline:
             self._head_deadline = inf
@@ -179,12 +182,8 @@ class Pump:
             self.problem = self._settings.silence_problem
         return End.OPEN
 
-    async def _deliver_if_rewriting(self, output: bytes) -> None:
-        if self.rewrites:
-            await self._deliver(output)
-
     async def _deliver(self, output: bytes) -> None:
-        """Write what the checker has handed out."""
+        """Write the checker's output to the client, with the response's head first if it has not been sent."""
         assert self.checker is not None
         head, end, source = self.checker.head, self.checker.end, self._source
         if head is None:

@@ -10,14 +10,14 @@ from .source import Source
 
 
 class Injection:
-    """What was done to one reply. A fault may need to see the end of a reply to change its beginning."""
+    """The faults put into one reply. The reply is read whole first, since a fault may depend on its end."""
 
     def __init__(self, settings: Settings) -> None:
         self.injected: list[str] = []
         self._settings = settings
 
     def apply(self, source: Source, capture: Capture) -> Source:
-        """`capture` has the whole of `source`."""
+        """Return `source` with the faults in it. `capture` holds the same response, whole."""
         response, faults = with_faults(capture, self._settings.faults)
         self.injected = [fault.name for fault in faults]
         return source.edited(response, (piece for _, piece in Playback.of(response).pieces)) if faults else source

@@ -1,4 +1,4 @@
-"""One exchange, from the client's request to its outcome."""
+"""One exchange, from the client's request until the response has ended."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ from ...validator.dialects import dialect_of_route, error_body
 from ...validator.privacy import Redactor
 from ...validator.protocol import Failure, encode, parse
 from ...validator.wire import READABLE, inflate
-from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, Outcome, Tape
+from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, RelayedExchange
 from ..settings import Settings
 from ..transport import (
     MAX_REQUEST,
@@ -32,7 +32,7 @@ from ..transport import (
     wants_websocket,
 )
 from .access import Access, is_preflight, preflight_headers
-from .forwarder import Pump
+from .forwarder import Forwarder
 from .inject import Injection
 from .source import Source, seconds_until
 
@@ -53,7 +53,7 @@ class Relay:
     ) -> None:
         self._origin = access.allowed_origin(request)
         self.client = Downstream(
-            request, self._origin, patience=settings.client_timeout, keeps_copy=settings.keep_delivered
+            request, self._origin, timeout=settings.client_timeout, keeps_copy=settings.keep_delivered
         )
         self.is_shutting_down = False
         self._settings = settings
@@ -64,8 +64,8 @@ class Relay:
         self._url = upstream.url_for(request.rel_url)
         self._dialect = dialect_of_route(request.method, request.path)
         self._unchecked = reason_not_to_check(self._dialect, None)
-        self._pump = Pump(settings, self.client)
-        self._tape: Tape | None = None
+        self._forwarder = Forwarder(settings, self.client)
+        self._builder: CaptureBuilder | None = None
         self._injection: Injection | None = None
         self._sent_headers = CIMultiDict[str]()
         self._sent_body: object = None
@@ -73,16 +73,16 @@ class Relay:
 
     @property
     def is_worth_finishing(self) -> bool:
-        """The reply is all but over, so its last events should be checked even if the client has gone."""
-        return self._pump.patience is not None
+        """Whether the reply is nearly over, so that its last events are checked even if the client has gone."""
+        return self._forwarder.patience is not None
 
-    async def run(self) -> Outcome:
-        """Cancelling this closes the upstream request, and still gives the outcome."""
-        pump, failure = self._pump, None
+    async def run(self) -> RelayedExchange:
+        """Cancelling this closes the upstream request, and still returns the exchange."""
+        forwarder, failure = self._forwarder, None
         try:
-            end = await self._exchange()
+            end = await self._forward()
         except Unanswered as error:
-            pump.problem, end = str(error), error.end
+            forwarder.problem, end = str(error), error.end
         except _Refused as refused:
             end, failure = End.CLIENT_LEFT, refused.failure
         except (asyncio.CancelledError, ConnectionError):
@@ -92,21 +92,21 @@ class Relay:
             end, failure = End.CLIENT_LEFT, _BROKEN
         if failure and not self.is_worth_finishing:
             self._unchecked = failure.message.removeprefix("wirelint: ")
-        elif pump.problem and (end is End.OPEN or not self.client.has_begun):
+        elif forwarder.problem and (end is End.OPEN or not self.client.has_begun):
             rule = "stream-truncated" if self.client.has_begun else "no-response"
-            failure = Failure.of_rule(rule, pump.problem, 504 if end is End.OPEN else 502)
+            failure = Failure.of_rule(rule, forwarder.problem, 504 if end is End.OPEN else 502)
         if self.is_shutting_down:
-            pump.last_byte = monotonic()  # No client gave up on this silence.
-        silence = monotonic() - pump.last_byte
+            forwarder.last_byte = monotonic()  # No client gave up on this silence.
+        silence = monotonic() - forwarder.last_byte
         try:
-            if not await pump.close(end, failure) and failure:
+            if not await forwarder.close(end, failure) and failure:
                 await self.client.answer(failure.status, error_body(self._dialect, failure))
         except asyncio.CancelledError:
             self.client.hang_up()
-        return self._outcome(end, silence)
+        return self._finished(end, silence)
 
-    async def _exchange(self) -> End:
-        request, settings, pump = self._request, self._settings, self._pump
+    async def _forward(self) -> End:
+        request, settings, forwarder = self._request, self._settings, self._forwarder
         if self._origin and is_preflight(request):
             self._unchecked = "a browser's preflight, which the proxy answers"
             await self.client.begin(204, None, preflight_headers(request))
@@ -115,8 +115,8 @@ class Relay:
             raise _Refused(refusal)
         body = await self._prepare_request()
         if settings.keep_captures:
-            self._tape = pump.tape = Tape(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
-        filling = asyncio.create_task(pump.keep_alive(settings.keep_alive)) if settings.keep_alive else None
+            self._builder = forwarder.builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
+        keep_alive = asyncio.create_task(forwarder.keep_alive(settings.keep_alive)) if settings.keep_alive else None
         try:
             response = await self._send(body)
             del body  # A long prompt need not stay in memory for as long as its reply takes.
@@ -125,8 +125,8 @@ class Relay:
             finally:
                 self._upstream.release(response)
         finally:
-            if filling:
-                filling.cancel()
+            if keep_alive:
+                keep_alive.cancel()
 
     async def _prepare_request(self) -> bytes | AsyncIterator[bytes] | None:
         request, settings = self._request, self._settings
@@ -145,7 +145,7 @@ class Relay:
             self._pass_unchecked(f"the request is larger than {MAX_REQUEST // 2**20} MiB", 413)
             return inbound.pieces()
         self._sent_body = parse(inflate(body, coding_of(headers), MAX_REQUEST) or b"")
-        self._pump.checker = checker = Checker(
+        self._forwarder.checker = checker = Checker(
             self._dialect,
             self._sent_body,
             mode=settings.mode,
@@ -162,10 +162,10 @@ class Relay:
         return encode(checker.changed_request)
 
     async def _send(self, body: bytes | AsyncIterator[bytes] | None) -> aiohttp.ClientResponse:
-        pump, transport = self._pump, self._request.transport
-        pump.last_byte = pump.asked_at = monotonic()
+        forwarder, transport = self._forwarder, self._request.transport
+        forwarder.last_byte = forwarder.asked_at = monotonic()
         try:
-            async with asyncio.timeout(seconds_until(pump.asked_at + self._settings.first_byte_timeout)):
+            async with asyncio.timeout(seconds_until(forwarder.asked_at + self._settings.first_byte_timeout)):
                 return await self._upstream.send(self._request.method, self._url, self._sent_headers, body)
         except TimeoutError:
             raise Unanswered(self._settings.first_byte_problem, End.OPEN) from None
@@ -182,27 +182,27 @@ class Relay:
             self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
         if (secrets := self._access.own_secrets) and source.status >= 300:
             source = await self._hide(secrets, source)
-        if self._settings.faults and self._pump.checker:
+        if self._settings.faults and self._forwarder.checker:
             source = await self._inject(source)
-        if self._tape:
-            self._tape.start(source.status, source.headers)
-        return await (self._tunnel(response) if source.status == 101 else self._pump.run(source))
+        if self._builder:
+            self._builder.start(source.status, source.headers)
+        return await (self._tunnel(response) if source.status == 101 else self._forwarder.run(source))
 
     async def _hide(self, secrets: Redactor, source: Source) -> Source:
-        """A refusal may quote the key that it refuses, and a redirect the URL."""
-        source, whole = await source.hold(self._settings, self._pump.asked_at)
+        """Redact the proxy's key: a refusal may quote it, and a redirect may quote the URL."""
+        source, whole = await source.hold(self._settings, self._forwarder.asked_at)
         if whole and (body := secrets.hide_in_bytes(whole.body)) != whole.body:
             source = source.edited(replace(whole, body=body), [body])
         headers = CIMultiDict((name, secrets.hide_in_text(value)) for name, value in source.headers.items())
         return replace(source, headers=headers)
 
     async def _inject(self, source: Source) -> Source:
-        source, whole = await source.hold(self._settings, self._pump.asked_at)
+        source, whole = await source.hold(self._settings, self._forwarder.asked_at)
         self._injection = injection = Injection(self._settings)
         if whole:
             source = injection.apply(source, Capture(self._name, Request(body=self._sent_body), whole, self._dialect))
-        if self._tape and injection.injected:
-            self._tape.extra["injected"] = injection.injected
+        if self._builder and injection.injected:
+            self._builder.extra["injected"] = injection.injected
         return source
 
     async def _tunnel(self, response: aiohttp.ClientResponse) -> End:
@@ -217,38 +217,38 @@ class Relay:
         return End.CLEAN
 
     def _pass_unchecked(self, reason: str, strict_status: int | None = None) -> None:
-        """Strict mode refuses with `strict_status` what might be a faulty reply."""
-        checker = self._pump.checker
+        """Stop checking this exchange. With a `strict_status`, strict mode refuses it with that status instead."""
+        checker = self._forwarder.checker
         is_converted = checker is not None and checker.changed_request is not None
         is_barred = strict_status and not self._unchecked and (self._settings.mode is Mode.STRICT or is_converted)
         if is_barred or self.client.has_begun:
             raise _Refused(Failure(f"wirelint: {reason}", strict_status or 502, code="not-checked"))
-        self._unchecked, self._pump.checker = self._unchecked or reason, None
+        self._unchecked, self._forwarder.checker = self._unchecked or reason, None
 
-    def _outcome(self, end: End, silence: float) -> Outcome:
-        request, pump = self._request, self._pump
+    def _finished(self, end: End, silence: float) -> RelayedExchange:
+        request, forwarder = self._request, self._forwarder
         path = self._url.raw_path_qs
         secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
-        findings = tuple(pump.checker.findings) if pump.checker else ()
+        findings = tuple(forwarder.checker.findings) if forwarder.checker else ()
         if self._injection:
             findings = (*self._injection.findings(), *findings)
-        unchecked = pump.problem if self._unchecked and pump.problem else self._unchecked
+        unchecked = forwarder.problem if self._unchecked and forwarder.problem else self._unchecked
         if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
             unchecked = "the client left before the reply had ended"
         unchecked = unchecked and secrets.hide_in_text(unchecked)
         result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
         capture = delivered = None
-        if self._tape:
+        if self._builder:
             asked = Request(request.method, path, self._sent_body)
-            capture = redact(self._tape.to_capture(result, asked, end, silence, pump.problem), secrets)
+            capture = redact(self._builder.to_capture(result, asked, end, silence, forwarder.problem), secrets)
             if copy := self.client.delivered:
                 delivered = redact(replace(capture, response=copy), secrets).response
-        return Outcome(
+        return RelayedExchange(
             method=request.method,
             path=secrets.hide_in_path(request.rel_url.raw_path_qs),
             status=self.client.response.status if self.client.has_begun else None,
             seconds=monotonic() - self._began,
-            first_chunk=pump.first_byte and pump.first_byte - pump.asked_at,
+            first_chunk=forwarder.first_byte and forwarder.first_byte - forwarder.asked_at,
             request_size=request.content.total_bytes,
             end=end,
             result=result,

@@ -1,4 +1,4 @@
-"""A response as the pump reads it: straight from the upstream, or from memory once it has been edited."""
+"""A response as the forwarder reads it: straight from the upstream, or from memory once it has been edited."""
 
 import asyncio
 from collections import deque
@@ -16,7 +16,7 @@ from ..transport import Tap, Unanswered, coding_of, end_to_end
 
 
 class _Stored:
-    """Does what a `Tap` does, for a body that is in memory."""
+    """A body in memory, with the interface of a `Tap`."""
 
     def __init__(self, pieces: Iterable[bytes], end: End) -> None:
         self._pieces = deque(filter(None, pieces))
@@ -48,7 +48,7 @@ class Source:
         return cls(response.status, response.reason, end_to_end(response.headers), Tap(response))
 
     async def hold(self, settings: Settings, asked_at: float) -> tuple["Source", Response | None]:
-        """Read to the end. Return the same response anew, and its inflated form if it has one. Raises Unanswered."""
+        """Buffer the body. Return a source that replays it, and the inflated response if any. Raises Unanswered."""
         pieces: list[bytes] = []
         size, limit, end = 0, settings.policy.limits.body, End.CLEAN
         while not self.body.is_exhausted and end is End.CLEAN:
@@ -68,7 +68,7 @@ class Source:
         return replace(self, body=_Stored(pieces, end)), whole
 
     def edited(self, response: Response, pieces: Iterable[bytes]) -> "Source":
-        """`response` takes the place of what `hold` gave. `pieces` is its body, as it is to be read."""
+        """A source for `response`, an edited form of what `hold` returned. `pieces` is its body, cut into reads."""
         headers = end_to_end(self.headers, "content-length", "content-encoding", "content-md5", "content-digest")
         headers.update({name.title(): value for name, value in (response.headers or {}).items() if value})
         status = response.status or self.status

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...validator import Capture, CaptureError, Request, Response
 from ...validator.api import dialect_of
-from ...validator.dialects import dialect_of_route, error_body
+from ...validator.dialects import DIALECTS, dialect_of_route, error_body
 from ...validator.faults import Fault
 from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote
 from ..recording import is_stream
@@ -14,7 +14,7 @@ from .playback import Playback, with_faults
 
 NAME_HEADER = "X-Wirelint-Capture"
 
-_CONVERSATION = ("messages", "input", "prompt", "system", "instructions")
+_CONVERSATION = {key for spec in DIALECTS.values() for key in spec.conversation_keys}
 _MODELS = "GET /models"
 
 
@@ -36,7 +36,7 @@ class _Held:
 
 
 class Library:
-    """Of the captures that fit a request equally well, each takes its turn. Raises CaptureError.
+    """The captures to replay. Those that fit a request equally well take turns. Raises CaptureError.
 
     With `exact`, a request must name a capture or have a recorded body.
     """

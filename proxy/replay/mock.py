@@ -89,7 +89,7 @@ class _HTTPCore2Mocker(HTTPCoreMocker):
 
 
 class _Body(httpx.SyncByteStream, httpx.AsyncByteStream):
-    """Fails as a connection would: each httpx turns only its own httpcore's exceptions into its public ones."""
+    """A replayed body. It raises the exceptions of the caller's httpcore, the only ones that its httpx converts."""
 
     def __init__(self, playback: Playback, speed: float, request: httpx.Request) -> None:
         self._playback = playback
@@ -98,7 +98,7 @@ class _Body(httpx.SyncByteStream, httpx.AsyncByteStream):
         self._timeout: float = request.extensions.get("timeout", {}).get("read") or math.inf
 
     def failure(self, if_cut: str) -> Exception:
-        """A reply that stays open times out at once, since no test wants the wait."""
+        """The exception for an unclean end. A reply that stays open times out at once, to spare tests the wait."""
         is_open = self._playback.end is End.OPEN
         return self._core.ReadTimeout("timed out") if is_open else self._core.RemoteProtocolError(if_cut)
 

@@ -23,8 +23,8 @@ _AFTER_BLANK_LINE = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
 
 @dataclass(frozen=True)
 class Playback:
-    """Times are seconds since the request. `status` is None if the server never answered, and `end` is never the
-    client's doing.
+    """Times are seconds since the request. `status` is None if the server never answered, and `end` is never
+    CLIENT_LEFT.
     """
 
     status: int | None

@@ -13,7 +13,7 @@ _SECONDS_TO_CLOSE = 0.5
 
 
 def admin_app(metrics: Metrics, is_draining: Callable[[], bool]) -> web.Application:
-    """More routes may be added until it is served."""
+    """The app for /health and /metrics. More routes may be added until it is served."""
 
     async def health(_request: web.Request) -> web.Response:
         if is_draining():

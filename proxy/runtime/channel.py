@@ -34,7 +34,7 @@ class Channel:
             self._writer.write(len(data).to_bytes(_LENGTH_BYTES) + data)
 
     async def receive(self) -> Any:
-        """None once the other end has gone."""
+        """The next message, or None once the other end has gone."""
         try:
             length = int.from_bytes(await self._reader.readexactly(_LENGTH_BYTES))
             return pickle.loads(await self._reader.readexactly(length))

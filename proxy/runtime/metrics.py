@@ -7,17 +7,18 @@ from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
 from ...validator import Mode
-from ..recording import Outcome
+from ..recording import RelayedExchange
 
 _FIRST_CHUNK_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600)
 
 
-class Metrics:
+class Metrics(Collector):
     """`dropped` tells, for each output, how many entries could not be written to it."""
 
     def __init__(self, mode: Mode, open_exchanges: Callable[[], int], dropped: Callable[[], Mapping[str, int]]) -> None:
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
+        self._dropped = dropped
         self._repairs_are_made = mode is Mode.REPAIR
         self._exchanges = Counter(
             "wirelint_exchanges", "Exchanges, by their worst finding.", ["dialect", "verdict"], registry=registry
@@ -36,23 +37,18 @@ class Metrics:
             registry=registry,
         )
         Gauge("wirelint_open_streams", "Exchanges in progress.", registry=registry).set_function(open_exchanges)
-        registry.register(_Dropped(dropped))
+        registry.register(self)
         ProcessCollector(registry=registry)
 
-    def add(self, outcome: Outcome) -> None:
-        result = outcome.result
-        self._exchanges.labels(result.dialect or "none", outcome.verdict).inc()
-        if result.dialect and outcome.first_chunk is not None:
-            self._first_chunk.labels(result.dialect).observe(outcome.first_chunk)
+    def add(self, exchange: RelayedExchange) -> None:
+        result = exchange.result
+        self._exchanges.labels(result.dialect or "none", exchange.verdict).inc()
+        if result.dialect and exchange.first_chunk is not None:
+            self._first_chunk.labels(result.dialect).observe(exchange.first_chunk)
         for finding in result.findings:
             self._findings.labels(finding.rule, finding.level.value).inc()
             if finding.repair and self._repairs_are_made:
                 self._repairs.labels(finding.rule).inc()
-
-
-class _Dropped(Collector):
-    def __init__(self, dropped: Callable[[], Mapping[str, int]]) -> None:
-        self._dropped = dropped
 
     def collect(self) -> Iterator[CounterMetricFamily]:
         family = CounterMetricFamily("wirelint_dropped", "Entries that could not be written.", labels=["output"])

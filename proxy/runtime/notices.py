@@ -10,9 +10,9 @@ from aiohttp.http import HttpProcessingError
 
 
 class _Handler(logging.Handler):
-    def __init__(self, tell: Callable[[str], None]) -> None:
+    def __init__(self, show: Callable[[str], None]) -> None:
         super().__init__(logging.WARNING)
-        self._tell = tell
+        self._show = show
 
     def emit(self, record: logging.LogRecord) -> None:
         # An exception's own text may quote a request, key and all, so only its kind and place are told.
@@ -24,13 +24,13 @@ class _Handler(logging.Handler):
             frames = traceback.extract_tb(error.__traceback__)[-1:]
             place = "".join(f" at {PurePath(frame.filename).name}:{frame.lineno}" for frame in frames)
             text = f"{text.partition('(')[0].strip()} ({type(error).__name__}{place})"
-        self._tell(text)
+        self._show(text)
 
 
 @contextmanager
-def notices_to(tell: Callable[[str], None]) -> Generator[None]:
-    """Without a handler, logging writes to standard error, and would stall all traffic if that blocked."""
-    handler = _Handler(tell)
+def notices_to(show: Callable[[str], None]) -> Generator[None]:
+    """Send log records to `show`. By default they go to standard error, which stalls all traffic if it blocks."""
+    handler = _Handler(show)
     logging.root.addHandler(handler)
     try:
         yield

@@ -16,13 +16,13 @@ _STATUSES_WITHOUT_A_BODY = (204, 304)
 
 
 def replay_app(library: Library, speed: float, observe: Callable[[Request, Answer], None]) -> web.Application:
-    """`speed` divides every recorded wait, so infinity means none. `observe` hears of each request as it comes."""
+    """`speed` divides every recorded wait, so infinity means none. `observe` is called for each request."""
 
     async def handle(incoming: web.Request) -> web.StreamResponse:
         request = Request(incoming.method, incoming.path, parse(await incoming.read()))
         answer = library.answer(request, incoming.headers.get(NAME_HEADER))
         observe(request, answer)
-        client = Downstream(incoming, None, patience=_SECONDS_FOR_A_STUCK_CLIENT, keeps_copy=False)
+        client = Downstream(incoming, None, timeout=_SECONDS_FOR_A_STUCK_CLIENT, keeps_copy=False)
         try:
             await _play(answer.playback, client, speed)
         except asyncio.CancelledError:

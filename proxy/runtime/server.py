@@ -4,20 +4,19 @@ import asyncio
 import gc
 import itertools
 import socket
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterator
 
 from aiohttp import web
 
-from ..recording import Outcome
+from ..recording import RelayedExchange
 from ..relay import Access, Relay
 from ..settings import Settings
-from ..transport import BACKLOG, MAX_HEADER, Upstream, listen, url_of
+from ..transport import BACKLOG, MAX_HEADER, Upstream
 
-Observe = Callable[[Outcome], None]
+Observe = Callable[[RelayedExchange], None]
 
 _SECONDS_FOR_LAST_EVENTS = 2.5
-_SECONDS_TO_SAY_GOODBYE = 1.0
+_SECONDS_TO_CLOSE = 1.0
 _READ_BUFFER = 2**16
 _MOST_GARBAGE = 32 * 2**20
 
@@ -25,7 +24,7 @@ _MOST_GARBAGE = 32 * 2**20
 class Server:
     """The proxy in one process.
 
-    `observe` hears of each exchange when it is over, and `count` of each change in how many are open.
+    `observe` is called with each finished exchange, and `count` with the number of open ones when that changes.
     """
 
     def __init__(
@@ -55,7 +54,7 @@ class Server:
             max_field_size=MAX_HEADER,
             read_bufsize=_READ_BUFFER,
         )
-        self._runner = web.ServerRunner(server, shutdown_timeout=_SECONDS_TO_SAY_GOODBYE)
+        self._runner = web.ServerRunner(server, shutdown_timeout=_SECONDS_TO_CLOSE)
 
     @property
     def open_exchanges(self) -> int:
@@ -86,7 +85,7 @@ class Server:
             for task, relay in self._running.items():
                 relay.is_shutting_down = not relay.client.has_left
                 task.cancel()
-            await asyncio.wait(self._running, timeout=_SECONDS_TO_SAY_GOODBYE)
+            await asyncio.wait(self._running, timeout=_SECONDS_TO_CLOSE)
         await self._runner.cleanup()
         await self._upstream.close()
 
@@ -111,10 +110,10 @@ class Server:
         return relay.client.response
 
     async def _run(self, relay: Relay) -> None:
-        outcome = await relay.run()
-        self._observe(outcome)
+        exchange = await relay.run()
+        self._observe(exchange)
         # An exchange's state has cycles, and the collector counts objects: it does not see that a prompt is large.
-        self._garbage += outcome.size
+        self._garbage += exchange.size
         if self._garbage > _MOST_GARBAGE:
             self._garbage = 0
             gc.collect()
@@ -125,16 +124,3 @@ class Server:
         if not client.ended.is_set():  # Or else aiohttp would round the response off as if all were well.
             client.hang_up()
             client.ended.set()
-
-
-@asynccontextmanager
-async def serve(settings: Settings, observe: Observe) -> AsyncGenerator[str]:
-    """Run the proxy in this process, and yield its URL. Raises OSError."""
-    with listen(settings.host, settings.port) as listener:
-        server = Server(settings, observe)
-        try:
-            await server.start(listener)
-            yield url_of(listener)
-            await server.drain()
-        finally:
-            await server.close()

@@ -1,4 +1,4 @@
-"""The whole running proxy: its server or workers, its admin port, and all that hears of its exchanges."""
+"""The whole running proxy: its server or workers, its admin port, and the observers of its exchanges."""
 
 import asyncio
 import gc
@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 
-from ..recording import Outcome
+from ..recording import RelayedExchange
 from ..settings import Settings
 from .admin import admin_app, serve_app
 from .metrics import Metrics
@@ -46,6 +46,6 @@ class Service:
             for wait in waits:
                 wait.cancel()
 
-    def _observe(self, outcome: Outcome) -> None:
+    def _observe(self, exchange: RelayedExchange) -> None:
         for observe in self.observers:
-            observe(outcome)
+            observe(exchange)

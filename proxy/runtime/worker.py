@@ -1,6 +1,6 @@
 """A worker process. Its arguments are the file numbers of its channel and of the listening socket.
 
-It reports outcomes, its number of open exchanges, and lines for the log.
+It reports finished exchanges, its number of open exchanges, and lines for the log.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ import socket
 import sys
 from dataclasses import replace
 
-from ..recording import Outcome
+from ..recording import RelayedExchange
 from ..transport import new_loop
 from .channel import Channel, Order
 from .notices import notices_to
@@ -24,11 +24,11 @@ async def _work(channel_end: socket.socket, listener: socket.socket) -> None:
     channel = await Channel.open(channel_end)
     settings, first, step = await channel.receive()
 
-    def report(outcome: Outcome) -> None:
-        if outcome.capture and channel.unsent > _MAX_UNSENT:
-            channel.send(f"exchange {outcome.result.name} is not recorded: the parent process is behind")
-            outcome = replace(outcome, capture=None, delivered=None)
-        channel.send(outcome)
+    def report(exchange: RelayedExchange) -> None:
+        if exchange.capture and channel.unsent > _MAX_UNSENT:
+            channel.send(f"exchange {exchange.result.name} is not recorded: the parent process is behind")
+            exchange = replace(exchange, capture=None, delivered=None)
+        channel.send(exchange)
 
     with notices_to(channel.send):
         server = Server(settings, report, itertools.count(first, step), channel.send)

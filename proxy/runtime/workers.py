@@ -1,6 +1,6 @@
 """Several processes that accept from one socket.
 
-A worker only relays. It sends each outcome to the parent, so the log, the metrics and the recording have one
+A worker only relays. It sends each exchange to the parent, so the log, the metrics and the recording have one
 writer and stay whole. A worker that loses its parent drains and exits.
 """
 
@@ -10,7 +10,7 @@ import logging
 import socket
 import sys
 
-from ..recording import Outcome
+from ..recording import RelayedExchange
 from ..settings import Settings
 from .channel import Channel, Order
 from .server import Observe
@@ -22,7 +22,7 @@ _SECONDS_TO_EXIT = 5.0
 
 
 class Workers:
-    """Does what a `Server` does."""
+    """A pool of worker processes, with the interface of a `Server`."""
 
     def __init__(self, settings: Settings, observe: Observe, count: int) -> None:
         self._settings = settings
@@ -43,30 +43,30 @@ class Workers:
         """Raises ChildProcessError."""
         self._listener = listener
         ready = [asyncio.get_running_loop().create_future() for _ in range(self._count)]
-        self._tasks = [asyncio.create_task(self._keep(slot, listener, ready[slot])) for slot in range(self._count)]
+        self._tasks = [asyncio.create_task(self._supervise(slot, listener, ready[slot])) for slot in range(self._count)]
         if not all(await asyncio.gather(*ready)):
             raise ChildProcessError("a worker ended while starting")
 
     async def drain(self) -> None:
-        self._tell_all(Order.DRAIN)
+        self._broadcast(Order.DRAIN)
         await asyncio.wait(self._tasks)
 
     async def close(self) -> None:
-        self._tell_all(Order.CLOSE)
+        self._broadcast(Order.CLOSE)
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_SECONDS_TO_EXIT)
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _tell_all(self, order: Order) -> None:
+    def _broadcast(self, order: Order) -> None:
         self._order = order
         if self._listener:
             self._listener.close()
         for channel in self._channels:
             channel.send(order)
 
-    async def _keep(self, slot: int, listener: socket.socket, ready: asyncio.Future[bool]) -> None:
+    async def _supervise(self, slot: int, listener: socket.socket, ready: asyncio.Future[bool]) -> None:
         while self._order is None:
             try:
                 ending = f"ended with status {await self._run(slot, listener, ready)}"
@@ -96,7 +96,7 @@ class Workers:
             if self._order:
                 channel.send(self._order)
             while (message := await channel.receive()) is not None:
-                self._hear(slot, message)
+                self._handle_message(slot, message)
                 if not ready.done():
                     ready.set_result(True)
             return await process.wait()
@@ -106,10 +106,10 @@ class Workers:
             if process.returncode is None:
                 process.kill()
 
-    def _hear(self, slot: int, message: object) -> None:
+    def _handle_message(self, slot: int, message: object) -> None:
         if isinstance(message, int):
             self._open[slot] = message
-        elif isinstance(message, Outcome):
+        elif isinstance(message, RelayedExchange):
             self._highest_number = max(self._highest_number, int(message.result.name.removeprefix("#")))
             self._observe(message)
         else:

@@ -1,4 +1,4 @@
-"""aiohttp's pool of connections, mended where a proxy would trip on it."""
+"""aiohttp's connection pool, with workarounds for stale connections and for broken HTTP framing."""
 
 import asyncio
 import socket
@@ -16,7 +16,7 @@ class Connector(aiohttp.TCPConnector):
         self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
 
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
-        """A busy event loop may not yet have seen that the server has given up a pooled connection."""
+        """Skip pooled connections that the server has closed, which a busy event loop may not yet have seen."""
         while True:
             connection = await super().connect(*arguments, **options)
             protocol = connection.protocol
@@ -39,7 +39,7 @@ class _Protocol(ResponseHandler):
 
 
 def _is_quiet(connection: Connection) -> bool:
-    """Between requests a server has nothing to say but goodbye, be that a 408, a TLS alert or the close itself."""
+    """Whether nothing waits to be read. Between requests, any data (a 408, a TLS alert) means a close."""
     handle = connection.transport and connection.transport.get_extra_info("socket")
     if handle is None or handle.fileno() < 0:
         return False

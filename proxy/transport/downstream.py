@@ -16,9 +16,9 @@ _SECONDS_TO_FLUSH = 30.0
 
 
 class Downstream:
-    """Once the client has left, writing does nothing. `origin` is that of a web page which may read the response."""
+    """Writes a response, or nothing once the client has left. `origin` is a web page that may read it (CORS)."""
 
-    def __init__(self, request: web.BaseRequest, origin: str | None, *, patience: float, keeps_copy: bool) -> None:
+    def __init__(self, request: web.BaseRequest, origin: str | None, *, timeout: float, keeps_copy: bool) -> None:
         self.response = web.StreamResponse()
         self.has_begun = False
         self.has_left = False
@@ -29,7 +29,7 @@ class Downstream:
         self.ended = asyncio.Event()
         self._request = request
         self._origin = origin
-        self._patience = patience
+        self._timeout = timeout
         self._transport: asyncio.Transport | None = None
         self._copy = bytearray() if keeps_copy else None
         self._end = End.CLIENT_LEFT
@@ -80,7 +80,7 @@ class Downstream:
             return False
         draining = asyncio.ensure_future(self._request.writer.drain())
         try:
-            while not (await asyncio.wait([draining], timeout=self._patience))[0]:
+            while not (await asyncio.wait([draining], timeout=self._timeout))[0]:
                 before, unsent = unsent, transport.get_write_buffer_size()
                 if unsent >= before:
                     transport.abort()
@@ -92,7 +92,7 @@ class Downstream:
         return True
 
     async def answer(self, status: int, body: Json, headers: CIMultiDict[str] | None = None) -> None:
-        """A whole response of the proxy's own."""
+        """Send a whole JSON response that the proxy made itself."""
         data, headers = encode(body), headers or CIMultiDict()
         headers.update({"Content-Type": JSON, "Content-Length": str(len(data))})
         await self.begin(status, None, headers)
@@ -115,8 +115,8 @@ class Downstream:
         self.ended.set()
 
     def hang_up(self) -> None:
-        """Send what is buffered, but not the last HTTP chunk."""
+        """Close without the last HTTP chunk, so that the client sees a cut. What is buffered is still sent."""
         if (transport := self._request.transport) is not None:
             if transport.get_write_buffer_size():  # Closing would wait for ever on a client that does not read.
-                asyncio.get_running_loop().call_later(min(self._patience, _SECONDS_TO_FLUSH), transport.abort)
+                asyncio.get_running_loop().call_later(min(self._timeout, _SECONDS_TO_FLUSH), transport.abort)
             transport.close()

@@ -10,17 +10,17 @@ MAX_REQUEST = 64 * 2**20
 
 
 class Inbound:
-    """A client that sends nothing for `patience` seconds is hung up on."""
+    """Reads a request's body, and hangs up on a client that sends nothing for `timeout` seconds."""
 
-    def __init__(self, request: web.BaseRequest, patience: float) -> None:
+    def __init__(self, request: web.BaseRequest, timeout: float) -> None:
         self._request = request
-        self._patience = None if patience == inf else patience
+        self._timeout = None if timeout == inf else timeout
         self._read_so_far: list[bytes] = []
         if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
     async def whole(self) -> bytes | None:
-        """None if it is too large to hold. `pieces` then still gives all of it."""
+        """The body, or None if it is too large to hold. `pieces` then still gives all of it."""
         size = 0
         while piece := await self._read():
             self._read_so_far.append(piece)
@@ -42,7 +42,7 @@ class Inbound:
         if content.is_eof():
             return content.read_nowait()
         try:
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self._timeout):
                 return await content.readany()
         except (TimeoutError, web.RequestPayloadError):
             if self._request.transport:

@@ -1,4 +1,4 @@
-"""Takes bytes straight from aiohttp's connections. Only this and connector.py know aiohttp's insides.
+"""Takes bytes straight from aiohttp's connections.
 
 Waking a task for each read costs more than checking the read does. So while a reply flows steadily, a tap stands
 in for the connection's protocol and hands each read on from the event loop's own callback. Whenever the tap steps
@@ -89,7 +89,7 @@ class Tap(asyncio.Protocol):
         return self._content.is_eof() or self._content.exception() is not None
 
     def _parse(self, data: bytes, as_one_chunk: bytes | None) -> None:
-        """If the parser reads `data` as the one chunk that it looks like, then it stands between chunks."""
+        """Give `data` to aiohttp's parser. If that yields exactly `as_one_chunk`, the parser is between chunks."""
         self._owner.data_received(data)
         self._is_between_chunks = False
         while not self._is_over and (body := self._content.read_nowait()):
@@ -102,7 +102,7 @@ class Tap(asyncio.Protocol):
         self._step_aside()
 
     def _step_aside(self, error: Exception | None = None) -> None:
-        """This must not wait for the task: a connection goes back to the pool the moment that its body ends."""
+        """Give the connection back to aiohttp, at once: it returns to the pool the moment that its body ends."""
         stopped, self._stopped, self._take = self._stopped, None, bool
         if stopped is None or self._transport is None:
             return
@@ -145,7 +145,7 @@ def take_over(side: web.BaseRequest | aiohttp.ClientResponse) -> tuple[asyncio.T
 
 
 class _EarlyBytes:
-    """Stands where aiohttp expects a WebSocket parser."""
+    """Collects bytes in the place of aiohttp's WebSocket parser."""
 
     def __init__(self) -> None:
         self.data = bytearray()

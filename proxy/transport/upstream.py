@@ -123,14 +123,14 @@ class Upstream:
     async def _send_once(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        """aiohttp would send a GET, PUT or DELETE again if it saw the connection's own error."""
+        """Raise Unanswered for a connection's error, on which aiohttp would resend a GET, PUT or DELETE."""
         try:
             return await send(request)
         except (aiohttp.ClientError, OSError) as error:
             raise Unanswered(self._describe(error), End.OPEN if isinstance(error, TimeoutError) else End.CUT) from None
 
     def _describe(self, error: Exception) -> str:
-        """The exception's own text may hold the URL's secrets."""
+        """Say what went wrong, without the exception's own text, which may hold the URL's secrets."""
         if isinstance(error, aiohttp.ClientConnectorCertificateError):
             reason = getattr(error.certificate_error, "verify_message", "its certificate is not trusted")
             return f"cannot verify the upstream at {self.name}: {reason}"

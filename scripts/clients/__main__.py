@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from wirelint import specs
-from wirelint.cli.failure import Failure
+from wirelint.cli.errors import CliError
 from wirelint.cli.options.files import read_exchanges
 from wirelint.validator import rules
 from wirelint.validator.rules.catalogue import Safety
@@ -38,7 +38,7 @@ def main(files: tuple[str, ...], cache: Path, check: bool) -> None:
         cells = asyncio.run(measure(cases if files else [*specimens.controls(), *specimens.of_rules()], drivers))
         sys.exit(_report_cases(cells) if files else _record(cells, check_only=check))
     except CannotMeasure as error:
-        raise Failure(str(error)) from None
+        raise CliError(str(error)) from None
 
 
 def _report_cases(cells: list[Cell]) -> int:

@@ -13,7 +13,7 @@ import pytest
 from yarl import URL
 
 from wirelint.cli.commands.bundled import bundled_backend
-from wirelint.cli.failure import Failure
+from wirelint.cli.errors import CliError
 
 BACKEND = [sys.executable, "-m", "wirelint.cli", "backend"]
 
@@ -89,14 +89,14 @@ def test_the_bundled_backend_is_spared_ctrl_c_but_dies_with_its_parent(tiny_mode
     [("absent", "cannot find the model .* no such folder"), ("", r"cannot load the model .*config\.json")],
 )
 def test_a_model_that_cannot_be_had(tmp_path, capfd, name, cause):
-    with pytest.raises(Failure, match=cause), bundled_backend(str(tmp_path / name)):
+    with pytest.raises(CliError, match=cause), bundled_backend(str(tmp_path / name)):
         pass
     assert "Traceback" not in capfd.readouterr().err
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "mlx_lm", None)
-    with pytest.raises(Failure, match=r'pip install "\.\[mlx\]"'), bundled_backend(None):
+    with pytest.raises(CliError, match=r'pip install "\.\[mlx\]"'), bundled_backend(None):
         pass
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.cli import wirelint
 from tests.support.streams import exchange, text
+from wirelint.cli.options import parse_size
 
 FAULTY = exchange(
     "role", text("a", id="b", **{"delta.role": "assistant"}), "done", request={"stream_options": "$absent"}
@@ -84,3 +85,19 @@ def test_a_limit_is_changed_by_the_file_and_the_flag_wins():
     Path("wirelint.yaml").write_text("limits: {event: 20}")
     assert "limit event=20," in wirelint("check", "input").stdout
     assert "limit-exceeded" not in wirelint("check", "input", "--limit=event=1KiB").stdout
+
+
+@pytest.mark.parametrize(
+    ("size", "count"),
+    [
+        *((size, 32 * 2**20) for size in ("32mb", "32MB", "32M", "32 MiB", 32 * 2**20)),
+        ("1.5k", 1536),
+        *((size, None) for size in ("0", "-1", "1.5", "1t", "k", "", "٣", True)),
+    ],
+)
+def test_sizes(size, count):
+    assert parse_size(size) == count
+
+
+def test_a_limit_takes_the_sizes_that_the_proxy_flags_take():
+    assert findings("--limit=event=32mb", config="limits: {body: 1.5g}") == findings(config="")

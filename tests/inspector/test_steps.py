@@ -78,8 +78,8 @@ def test_pairing_keeps_in_step_when_every_event_changes_and_one_is_added():
 
 @pytest.mark.parametrize("dialect", ["chat", "responses", "messages"])
 def test_every_dialects_events_have_a_gist(dialect):
-    said = {(step.kind, step.gist) for step in steps_of(exchange("sound", dialect=dialect).response)}
-    called = {(step.kind, step.gist) for step in steps_of(exchange("call", "called", dialect=dialect).response)}
+    said = {(step.kind, step.summary) for step in steps_of(exchange("sound", dialect=dialect).response)}
+    called = {(step.kind, step.summary) for step in steps_of(exchange("call", "called", dialect=dialect).response)}
     assert ("text", "Hello") in said
     assert ("call", '"Paris"}') in called
     assert "finish" in dict(said)

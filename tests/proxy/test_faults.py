@@ -96,8 +96,8 @@ async def test_a_client_that_stops_reading_is_hung_up_on_and_the_server_not_blam
             await seen.send(TEXT.replace(b"Hello", b"word " * 2000))
 
     async with proxied(endless, client_timeout=0.5) as rig, connected(rig.url, posting()):
-        outcome = await rig.outcome()
-    assert (outcome.end, outcome.result.findings) == (End.CLIENT_LEFT, ())
+        relayed = await rig.relayed()
+    assert (relayed.end, relayed.result.findings) == (End.CLIENT_LEFT, ())
 
 
 async def test_a_slow_upstream_slows_an_upload():
@@ -169,7 +169,7 @@ async def test_a_client_that_breaks_off_frees_its_upstream(how):
         async with connected(rig.url, posting()) as (reader, writer):
             await reader.readuntil(b"Hello")
             BREAKS[how](writer)
-            assert (await rig.outcome()).end is End.CLIENT_LEFT
+            assert (await rig.relayed()).end is End.CLIENT_LEFT
         await asyncio.wait_for(rig.requests[0].until_closed(), PATIENCE)
 
 
@@ -256,7 +256,7 @@ async def test_a_request_too_large_to_hold_is_relayed_unchecked(session, monkeyp
     async with proxied(SOUND.response, mode) as rig:
         response = await session.post(rig.url + CHAT, json=REQUEST)
         body = await response.read()
-        assert "larger than" in (await rig.outcome()).result.unchecked
+        assert "larger than" in (await rig.relayed()).result.unchecked
     assert (response.status, body == SOUND.response.body) == ((413, False) if mode == "strict" else (200, True))
 
 
@@ -311,7 +311,7 @@ async def test_long_prompts_do_not_wait_in_memory_for_the_collector(monkeypatch)
         async with proxied(SOUND.response) as rig:
             for _ in range(6):
                 await raw_reply(rig.url, posting(REQUEST | {"user": "x" * 2**19}))
-                await rig.outcome()
+                await rig.relayed()
             assert len(states) <= 2
     finally:
         gc.enable()

@@ -38,7 +38,7 @@ async def test_any_other_route_is_forwarded_and_counted_as_not_checked(session, 
         response = await session.request(method, f"{rig.url}/a%2Fb/c?d=%20&d=2", data=b"\xff", headers=headers)
         assert (response.status, await response.read()) == (418, b"\xff")
         assert (response.headers.getall("x-one"), "x-hop" in response.headers) == (["1", "2"], False)
-        assert (await rig.outcome()).result.unchecked
+        assert (await rig.relayed()).result.unchecked
     (seen,) = rig.requests
     assert (seen.method, seen.target) == (method, "/a%2Fb/c?d=%20&d=2")
     assert (seen.headers["authorization"], seen.headers["x-custom"]) == ("Bearer key", "yes")
@@ -72,7 +72,7 @@ async def test_a_redirect_is_passed_on_and_not_followed(session):
     async with proxied(Response(307, {"location": "/elsewhere"})) as rig:
         response = await session.post(rig.url + CHAT, json=REQUEST, allow_redirects=False)
         assert (response.status, response.headers["location"], len(rig.requests)) == (307, "/elsewhere", 1)
-        assert "307" in (await rig.outcome()).result.unchecked
+        assert "307" in (await rig.relayed()).result.unchecked
 
 
 async def test_a_request_over_one_mebibyte_is_forwarded():
@@ -126,9 +126,9 @@ async def test_the_upstream_request_is_closed_when_the_client_leaves_during_a_si
         await silent.wait()
         client.cancel()
         await closed.wait()
-        outcome = await rig.outcome()
-    assert (outcome.end, outcome.result.findings) == (End.CLIENT_LEFT, ())
-    assert "client left" in outcome.result.unchecked
+        relayed = await rig.relayed()
+    assert (relayed.end, relayed.result.findings) == (End.CLIENT_LEFT, ())
+    assert "client left" in relayed.result.unchecked
 
 
 async def test_a_gzip_request_is_forwarded_as_it_came_and_still_read(session):

@@ -44,11 +44,11 @@ async def test_the_mode_acts_on_the_fault(mode):
 async def test_a_capture_has_the_fault_and_says_whose_it_is(session):
     async with injecting(SOUND.response, "done-missing, tool-index-missing", keep_captures=True) as rig:
         await (await session.post(rig.url + CHAT, json=REQUEST)).read()
-        outcome = await rig.outcome()
-    injected, skipped, found = outcome.result.findings
+        relayed = await rig.relayed()
+    injected, skipped, found = relayed.result.findings
     assert ("done-missing" in injected.message, "tool-index-missing" in skipped.message) == (True, True)
-    assert (outcome.capture.extra["injected"], check(outcome.capture).findings) == (["done-missing"], (found,))
-    assert mask(outcome.capture).extra["injected"] == ["done-missing"]
+    assert (relayed.capture.extra["injected"], check(relayed.capture).findings) == (["done-missing"], (found,))
+    assert mask(relayed.capture).extra["injected"] == ["done-missing"]
 
 
 @pytest.mark.parametrize("sent", [SOUND.response, exchange("hello", end="cut").response])

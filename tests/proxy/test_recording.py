@@ -24,17 +24,17 @@ KEY = "sk-0123456789abcdefghijklmnopqrstuvwxyz"
 async def record(response, request, path="/v1/chat/completions", **options):
     async with proxied(response, keep_captures=True) as rig, aiohttp.ClientSession() as session:
         async with session.post(rig.url + path, json=request, **options):
-            return await rig.outcome()
+            return await rig.relayed()
 
 
 async def test_a_capture_holds_what_the_upstream_sent_and_checks_the_same():
     faulty = exchange("role", {"text": {"delta.content": "$xc3"}}, {"text": {"delta.content": "$xa9"}}, end="cut")
-    outcome = await record(faulty.response, faulty.request.body)
-    (capture,) = read_captures(outcome.capture.to_line())
+    relayed = await record(faulty.response, faulty.request.body)
+    (capture,) = read_captures(relayed.capture.to_line())
     assert (capture.request, capture.response.body) == (faulty.request, faulty.response.body)
     assert capture.response.end is End.CUT
-    assert check(capture).findings == outcome.result.findings
-    assert [finding.rule for finding in outcome.result.findings] == ["character-split", "stream-truncated"]
+    assert check(capture).findings == relayed.result.findings
+    assert [finding.rule for finding in relayed.result.findings] == ["character-split", "stream-truncated"]
 
 
 async def test_credentials_reach_neither_the_capture_nor_the_findings():
@@ -43,11 +43,11 @@ async def test_credentials_reach_neither_the_capture_nor_the_findings():
     response = Response(401, {"set-cookie": "session=server-secret", "x-echo": KEY}, echo)
     request = {"api_key": secrets[3], "tools": [{"type": "mcp", "authorization": secrets[5]}]}
     headers = {"Authorization": f"Bearer {KEY}", "Cookie": f"a=b; c={secrets[2]}", "api-key": secrets[4]}
-    outcome = await record(response, request, f"/v1/chat/completions?key={secrets[1]}&v=1", headers=headers)
-    told = repr(outcome) + outcome.capture.to_line().decode()
+    relayed = await record(response, request, f"/v1/chat/completions?key={secrets[1]}&v=1", headers=headers)
+    told = repr(relayed) + relayed.capture.to_line().decode()
     assert [secret for secret in [*secrets, KEY[:14], "server-secret"] if secret in told] == []
-    assert outcome.path == "/v1/chat/completions?key=[redacted]&v=1"
-    assert [finding.rule for finding in outcome.result.findings] == ["error-malformed"]
+    assert relayed.path == "/v1/chat/completions?key=[redacted]&v=1"
+    assert [finding.rule for finding in relayed.result.findings] == ["error-malformed"]
 
 
 def names_in(path) -> list[str]:
@@ -80,11 +80,11 @@ async def test_recordings_are_private_rotate_and_keep_only_faulty_exchanges_mask
 
 
 async def test_a_rotation_that_fails_does_not_push_the_old_files_out(tmp_path, monkeypatch):
-    outcome, path = await record(SOUND.response, REQUEST), tmp_path / "captures.jsonl"
-    writer = recorder.Recorder(recorder.Recording(path, max_size=10, keep=2))
+    relayed, path = await record(SOUND.response, REQUEST), tmp_path / "captures.jsonl"
+    writer = recorder.Recorder(recorder.RecorderSettings(path, max_size=10, keep=2))
     monkeypatch.setattr(recorder, "_open", lambda _: os.open(tmp_path / "missing", os.O_RDONLY))
     for number in range(5):
-        writer.add(replace(outcome, capture=replace(outcome.capture, name=str(number))))
+        writer.add(replace(relayed, capture=replace(relayed.capture, name=str(number))))
     writer.close()
     assert (writer.dropped, names_in(tmp_path / "captures.jsonl.1")) == (4, ["0"])
 

@@ -160,7 +160,7 @@ async def test_a_changed_request_keeps_every_other_field_and_true_headers(sessio
 async def test_a_capture_has_the_request_that_the_server_got(session):
     async with proxied(SOUND.response, request_repairs=ALWAYS, keep_captures=True) as rig:
         await (await session.post(rig.url + CHAT, json=BODY_REQUEST)).read()
-        capture = (await rig.outcome()).capture
+        capture = (await rig.relayed()).capture
     assert (capture.request, run(capture).rules) == (Request("POST", CHAT, REQUEST), [])
 
 
@@ -249,4 +249,4 @@ async def test_a_real_model_says_the_same_through_each_repair(tmp_path):
         for repairs, stream in ((ALWAYS, False), (NEVER, True), (USAGE, True)):
             async with proxy_to(backend.url, request_repairs=repairs, keep_alive=0.001) as rig:
                 assert await said(rig.url, stream) == await said(backend.url, stream)
-                assert not (await rig.outcome()).result.reaches(Level.ERROR)
+                assert not (await rig.relayed()).result.reaches(Level.ERROR)

@@ -94,7 +94,7 @@ async def test_bytes_that_are_not_text_do_not_break_an_exchange(caplog):
 
     async with proxied(odd, keep_captures=True) as rig:
         reply = await raw_reply(rig.url, getting("/caf%E9?a=%FF", "Host: localhost", "X-Name: caf\xe9"))
-        assert (await rig.outcome()).capture.to_line()
+        assert (await rig.relayed()).capture.to_line()
     assert (reply.split()[1], reply[-2:], caplog.text) == (b"200", b"ok", "")
     assert rig.requests[0].target == "/caf%E9?a=%FF"
 
@@ -121,7 +121,7 @@ async def test_a_websocket_is_tunnelled_unchecked(session, tmp_path, is_tls):
             for message in (b"hi", bytes(range(256)) * 12_000):
                 await socket.send_bytes(message)
                 assert await socket.receive_bytes() == message
-        assert (socket.close_code, "WebSocket" in (await rig.outcome()).result.unchecked) == (1000, True)
+        assert (socket.close_code, "WebSocket" in (await rig.relayed()).result.unchecked) == (1000, True)
     await runner.cleanup()
 
 
@@ -254,7 +254,7 @@ async def test_the_proxys_key_is_not_shown_to_a_client_when_the_server_echoes_it
             response = await session.post(rig.url + path, json=REQUEST, allow_redirects=False)
             message = (await response.json())["error"]["message"]
             assert message.startswith("Incorrect API key")
-            assert KEY not in repr([message, response.headers, await rig.outcome()])
+            assert KEY not in repr([message, response.headers, await rig.relayed()])
         assert (await session.request("TRACE", rig.url)).status == 405
 
 

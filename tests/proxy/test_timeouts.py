@@ -84,7 +84,7 @@ async def test_a_server_that_never_answers(session, mode, path, body):
         response = await session.post(rig.url + path, json=body)
         assert response.status == 504
         assert "for 0.1 s (--first-byte-timeout)" in (await response.json())["error"]["message"]
-        assert (await rig.outcome()).end is End.OPEN
+        assert (await rig.relayed()).end is End.OPEN
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -116,7 +116,7 @@ async def test_silence_inside_a_body_is_a_gateway_timeout(session, mode):
 async def test_silence_on_another_route_cuts_the_response(session):
     async with proxied(pausing(), silence_timeout=0.1) as rig:
         assert await read_all(await session.get(rig.url + "/events")) == (ROLE + TEXT, False)
-        assert "--silence-timeout" in (await rig.outcome()).result.unchecked
+        assert "--silence-timeout" in (await rig.relayed()).result.unchecked
 
 
 @pytest.mark.parametrize("filler", [TEXT, b": ping\n"])

@@ -4,8 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from wirelint.proxy.runtime.server import serve
+from wirelint.proxy.runtime.server import Server
 from wirelint.proxy.settings import Settings
+from wirelint.proxy.transport import listen, url_of
 from wirelint.validator import End, Mode, Response
 
 
@@ -61,13 +62,13 @@ class Rig:
     url: str
     upstream_url: str
     requests: list[Seen]
-    outcomes: asyncio.Queue = field(default_factory=asyncio.Queue)
+    exchanges: asyncio.Queue = field(default_factory=asyncio.Queue)
 
-    async def outcome(self):
-        return await asyncio.wait_for(self.outcomes.get(), 30)
+    async def relayed(self):
+        return await asyncio.wait_for(self.exchanges.get(), 30)
 
     async def rules(self) -> list[str]:
-        return [finding.rule for finding in (await self.outcome()).result.findings]
+        return [finding.rule for finding in (await self.relayed()).result.findings]
 
 
 @asynccontextmanager
@@ -96,10 +97,15 @@ async def upstream(answer, ssl=None, port=0):
 @asynccontextmanager
 async def proxy_to(url, mode="repair", requests=(), **settings):
     rig = Rig("", url, requests)
-    async with serve(
-        Settings(url, Mode(mode), **{"drain_timeout": 2.5} | settings), rig.outcomes.put_nowait
-    ) as rig.url:
-        yield rig
+    server = Server(Settings(url, Mode(mode), **{"drain_timeout": 2.5} | settings), rig.exchanges.put_nowait)
+    with listen("127.0.0.1", 0) as listener:
+        try:
+            await server.start(listener)
+            rig.url = url_of(listener)
+            yield rig
+            await server.drain()
+        finally:
+            await server.close()
 
 
 @asynccontextmanager

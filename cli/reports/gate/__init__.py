@@ -2,6 +2,6 @@
 
 from .ci import run_as_junit, run_as_markdown
 from .html import run_as_html
-from .text import as_text, progress_line, result_line
+from .text import progress_line, result_line, run_as_text
 
-__all__ = ["as_text", "progress_line", "result_line", "run_as_html", "run_as_junit", "run_as_markdown"]
+__all__ = ["progress_line", "result_line", "run_as_html", "run_as_junit", "run_as_markdown", "run_as_text"]

@@ -2,7 +2,8 @@
 
 from ....gate import Outcome, Run
 from ....validator import Level
-from ..ci import Case, as_junit, code, detail_lines, section
+from ..ci import Case, as_junit, code, section
+from ..finding import Layout, finding_lines
 from .text import causes, remarks, skips, tally
 
 
@@ -23,7 +24,7 @@ def run_as_markdown(run: Run) -> str:
 
 
 def _scenario_case(outcome: Outcome, threshold: Level) -> Case:
-    details = [line for item in outcome.evidence for line in detail_lines(item.finding, item.curl)]
+    details = [line for item in outcome.evidence for line in finding_lines(item.finding, Layout.CI, curl=item.curl)]
     known = ", ".join(dict.fromkeys(item.finding.rule for item in outcome.failures(threshold)))
     skipped = f"known to fail: {known}" if known else outcome.reason and f"{outcome.verdict}: {outcome.reason}"
     failures = [item.finding for item in outcome.new_failures(threshold)]

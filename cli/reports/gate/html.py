@@ -21,7 +21,7 @@ def run_as_html(run: Run) -> str:
 
 
 def _entries(outcome: Outcome, run: Run, server: str, shown: set[str]) -> Iterator[Entry]:
-    """A scenario may reuse an exchange that is already `shown`, which is repeated only to carry a finding."""
+    """A scenario's entries. An exchange that another has already `shown` is repeated only if it has a finding."""
     is_known = outcome.failures(run.threshold) and not outcome.new_failures(run.threshold)
     scenario = outcome.id, "known failure" if is_known else outcome.verdict.value
     levels = {item.finding.rule: item.finding.level for item in outcome.evidence}

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import click
 
 from ....gate import Evidence, Outcome, Run, Verdict
-from ....validator import Level, rules
+from ....validator import Level
 from ....validator.rules import plain
-from ..text import clients_of, count_of, level_word, some_of
+from ..finding import Layout, finding_lines, worst_first
+from ..text import count_of, some_of
 
 _COLOURS = {"pass": "green", "fail": "red", "unsupported": "yellow", "inconclusive": "yellow", "incomplete": "yellow"}
 _NAMED_SCENARIOS = 6
@@ -36,8 +37,8 @@ def causes(run: Run, *, known: bool) -> list[Cause]:
         for item in outcome.evidence:
             if item.known == known:
                 groups.setdefault((item.finding.level, item.finding.rule), []).append((outcome, item))
-    worst_first = sorted(groups.items(), key=lambda group: -list(Level).index(group[0][0]))
-    return [Cause(min((item for _, item in seen), key=_effort), seen) for _, seen in worst_first]
+    ordered = sorted(groups.items(), key=lambda group: worst_first(group[0][0]))
+    return [Cause(min((item for _, item in seen), key=_effort), seen) for _, seen in ordered]
 
 
 def skips(run: Run) -> dict[tuple[Verdict, str], list[str]]:
@@ -90,29 +91,14 @@ def progress_line(outcome: Outcome, done: int, total: int) -> str:
     return f"[{done:>{len(str(total))}}/{total}] {verdict} {outcome.id}  {detail}".rstrip()
 
 
-def as_text(run: Run) -> str:
-    lines = [line for cause in causes(run, known=False) for line in _cause_lines(cause)]
+def run_as_text(run: Run) -> str:
+    lines: list[str] = []
+    for cause in causes(run, known=False):
+        lines += [*finding_lines(cause.example.finding, Layout.GATE, places=cause.places, curl=cause.example.curl), ""]
     lines += [f"known: {cause.example.finding.rule} in {cause.places}" for cause in causes(run, known=True)]
     for (verdict, reason), ids in skips(run).items():
         lines.append(f"{click.style(verdict, fg=_COLOURS[verdict])}: {', '.join(ids)}: {plain(reason)}")
     return "\n".join([*lines, *map(plain, remarks(run)), result_line(run)])
-
-
-def _cause_lines(cause: Cause) -> Iterator[str]:
-    finding, curl = cause.example.finding, cause.example.curl
-    place = f" at event {finding.event}" if finding.event else ""
-    yield f"{level_word(finding.level)}: {click.style(finding.rule, bold=True)}{place}: {plain(finding.message)}"
-    if finding.excerpt:
-        yield click.style(f"    | {plain(finding.excerpt)}", dim=True)
-    yield f"    in: {cause.places}"
-    if finding.level is not Level.NOTE:
-        yield f"    why: {rules()[finding.rule].why}"
-        yield from clients_of(finding, "    ")
-        if finding.repair:
-            yield f"    repair: {finding.repair}"
-        if curl:
-            yield f"    {plain(curl)}"
-    yield ""
 
 
 def _effort(item: Evidence) -> float:

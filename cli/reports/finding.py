@@ -1,0 +1,66 @@
+"""How a finding is laid out, in every report that shows it as text."""
+
+from collections.abc import Iterator
+from enum import Enum
+
+import click
+
+from ...validator import Finding, Level, rules
+from ...validator.rules import plain
+from .clients import brief_client_lines
+
+COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
+
+
+class Layout(Enum):
+    """The report that a finding stands in. Each value is the indent of its first line and of the others."""
+
+    EXCHANGE = "  ", "      "
+    GATE = "", "    "
+    CI = "", "  "
+
+
+def level_word(level: Level) -> str:
+    return click.style(level.value, fg=COLOURS[level], bold=True)
+
+
+def worst_first(level: Level) -> int:
+    """A sort key."""
+    return list(COLOURS).index(level)
+
+
+def finding_lines(
+    finding: Finding,
+    layout: Layout = Layout.EXCHANGE,
+    *,
+    repaired: bool = False,
+    places: str | None = None,
+    curl: str | None = None,
+) -> list[str]:
+    """A headline, then the evidence, then advice. A note gets less of both, and CI gets no advice and no colour."""
+    (first, rest), is_note, is_exchange = layout.value, finding.level is Level.NOTE, layout is Layout.EXCHANGE
+    place = f" at event {finding.event}" if finding.event else ""
+    times = f" ({finding.count:,} times)" if finding.count > 1 and is_exchange else ""
+    rule = click.style(finding.rule, bold=True)
+    lines = [f"{first}{level_word(finding.level)}: {rule}{place}{times}: {plain(finding.message)}"]
+    if finding.excerpt and not (is_note and is_exchange):
+        lines.append(click.style(f"{rest}| {plain(finding.excerpt)}", dim=True))
+    if places:
+        lines.append(f"{rest}in: {places}")
+    if is_note and layout is Layout.GATE:
+        return lines
+    if layout is not Layout.CI:
+        lines += (rest + line for line in _advice(finding, repaired))
+    if curl:
+        lines.append(rest + plain(curl))
+    return list(map(click.unstyle, lines)) if layout is Layout.CI else lines
+
+
+def _advice(finding: Finding, repaired: bool) -> Iterator[str]:
+    if finding.level is not Level.NOTE and finding.rule in rules():
+        yield f"why: {rules()[finding.rule].why}"
+    if finding.level is not Level.NOTE or finding.audience:
+        for number, line in enumerate(brief_client_lines(finding.clients)):
+            yield f"{'' if number else 'clients:':<9}{line}"
+    if finding.repair:
+        yield f"{'repaired' if repaired else 'repair'}: {finding.repair}"
