@@ -10,7 +10,7 @@ import click
 
 from ...backend.device import default_model, load_fast_blas
 from ...backend.errors import StartupError, one_line
-from ..errors import CliError
+from ..errors import CliError, failing_on
 
 _INSTALL = 'run `pip install ".[mlx]"` in a clone of wirelint'
 _SLOW_BLAS = (
@@ -64,10 +64,8 @@ def _serve(model: str, host: str, port: int, on_ready: Callable[[str], None]) ->
         raise CliError(f"the mlx extra does not load ({one_line(error)}): {_INSTALL}") from error
     if on_cpu() and not fast_blas:
         click.echo(_SLOW_BLAS, err=True)
-    try:
+    with failing_on(StartupError):
         serve(model, host, port, on_ready=on_ready)
-    except StartupError as error:
-        raise CliError(str(error)) from error
 
 
 def _exit_with_parent() -> None:

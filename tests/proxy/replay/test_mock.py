@@ -19,6 +19,8 @@ from tests.support.streams import exchange, timed
 from wirelint.proxy.replay.mock import replay
 from wirelint.validator import End, Response
 
+LOOPS = ["asyncio"]  # The mock runs on its user's loop.
+
 SOUND = exchange("sound")
 
 
@@ -102,6 +104,6 @@ def test_the_example_in_the_docs_runs(url, tmp_path, monkeypatch):
     saved(tmp_path / "session.jsonl", SOUND)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/v1")
-    (code,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/replay.md").read_text(), re.S)
+    (code,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs/replay.md").read_text(), re.S)
     exec(code, names := {})
     names["test_a_cut_stream_has_no_finish"]()
