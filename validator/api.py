@@ -52,7 +52,7 @@ def dialect_of(capture: Capture) -> str | None:
 
 def _needing_the_request(dialect: str, policy: Policy) -> tuple[str, ...]:
     needing = (rule for rule in rules().values() if "request" in rule.needs and policy.level_of(rule.id))
-    return tuple(rule.id for rule in needing if dialect in (rule.dialects or DIALECTS))
+    return tuple(rule.id for rule in needing if rule.applies_to(dialect))
 
 
 def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, Result]:

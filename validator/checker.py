@@ -21,7 +21,7 @@ from typing import Any
 from .checks import Exchange
 from .dialects import Dialect, dialect_named
 from .protocol import EVENT_STREAM, JSON, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
-from .repair import Delivery, RequestRepairs
+from .repair import Delivery, Format, RequestRepairs, Stage
 from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules, without_echoes
 from .wire import BOM, BodyReader, FastPath, StreamReader
 
@@ -43,6 +43,7 @@ class Checker:
 
     `request` is the request's parsed body, if known. `now` is the Unix time, for a reply that lacks its own.
     Where `repairs` change the request, which only repair mode does, the server must be sent `changed_request`.
+    `shortcut=False` turns the fast path off.
     """
 
     def __init__(
@@ -67,9 +68,11 @@ class Checker:
         self._dialect: Dialect = kind(self._exchange)
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
-        self._shortcut = shortcut
-        self._delivery = Delivery(self._dialect, self._exchange.outbox, 200)
-        self._delivery.wants_stream = asked.stream
+        self._allows_fast_path = shortcut
+        hides_usage = bool(change and asked.stream) and asked.usage is False
+        self._delivery = Delivery(
+            self._dialect, self._exchange.outbox, wants_stream=asked.stream, hides_usage=hides_usage
+        )
         self._reader: StreamReader | BodyReader | None = None
         self._upstream_head: Head | None = None
         self._upstream_end: End | None = None
@@ -78,11 +81,10 @@ class Checker:
         self._opening = bytearray()
         self._size = 0
         self._gave_up = False
-        self._ready_shortcut: FastPath | None = None
+        self._fast_path: FastPath | None = None
         self._skimmed = 0
         if change:
-            self._exchange.flag(change, None)
-            self._delivery.hides_usage = bool(asked.stream) and asked.usage is False
+            self._exchange.flag(change, None).record()
 
     @property
     def findings(self) -> list[Finding]:
@@ -101,7 +103,7 @@ class Checker:
         """The status and content type for the client. No output comes while this is None."""
         if self._reports_only and self._upstream_head:
             return self._upstream_head
-        return self._delivery.head if self._delivery.head_is_sent else None
+        return self._delivery.head
 
     @property
     def end(self) -> End | None:
@@ -115,10 +117,11 @@ class Checker:
 
     def start(self, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
         """Without `headers` the bytes are a bare file, whose status cannot change. Empty ones were not kept."""
-        self._upstream_head = self._delivery.head = Head(status)
-        self._delivery.discards = self._reports_only
+        self._upstream_head = Head(status)
+        self._delivery.start(status, discards=self._reports_only)
         self._from_file = headers is None
-        self._delivery.head_is_sent |= self._from_file
+        if self._from_file:
+            self._delivery.commit_head()
         if headers:
             self._content_type = next((v for k, v in headers.items() if k.lower() == "content-type"), "")
         if status >= 400:
@@ -130,10 +133,10 @@ class Checker:
 
         Such a read changes none of `head`, `end` and `patience`, so the caller need not look at them again.
         """
-        if self._ready_shortcut is None or len(data) > self._limits.event or self._size > self._limits.stream:
+        if self._fast_path is None or len(data) > self._limits.event or self._size > self._limits.stream:
             return None
         try:
-            output = self._ready_shortcut.take_whole(data)
+            output = self._fast_path.take_whole(data)
         except Exception as error:
             self._break_off(error)
             return None
@@ -160,22 +163,23 @@ class Checker:
         if self._converts and not delivery.wants_stream:
             return b""  # The client expects to wait for its body, and would lose the status of an error.
         if self._reader is None and asked_stream is not None:
-            delivery.as_stream = bool(delivery.wants_stream)
+            delivery.set_format(Format.STREAM if delivery.wants_stream else Format.BODY)
             self._expect_content_type(EVENT_STREAM if asked_stream else JSON)
         if self._converts or (isinstance(self._reader, BodyReader) and self._will_stream):
-            self._promise_stream()
-        delivery.head_is_sent = True
+            self._delivery.commit_to_stream()
+        delivery.commit_head()
         return self.feed(b"")
 
     def keep_alive(self) -> bytes:
         """A keep-alive, if the client's stream has room for one. Even before `start`, this commits the head."""
-        if self._will_stream and self._exchange.flag("keepalive-added", None):
-            self._promise_stream()
+        if self._will_stream and self._exchange.flag("keepalive-added", None).record():
+            self._delivery.commit_to_stream()
             self._delivery.write(_KEEP_ALIVE)
         return self._delivery.take()
 
     def interrupt(self, failure: Failure) -> bytes:
         """End the reply for a reason of the caller's own. Return the error, if the reply has a place for one."""
+        self._count_skimmed()
         if not (self._reports_only and self._upstream_head):
             self._delivery.fail(failure)
             return self._delivery.take()
@@ -196,7 +200,7 @@ class Checker:
                 self._close(end, silence, problem)
             except Exception as error:
                 self._break_off(error)
-        self._delivery.finish(end)
+        self._delivery.close(end)
         return self._delivery.take()
 
     @property
@@ -209,19 +213,14 @@ class Checker:
         delivery = self._delivery
         if self._reports_only or self._gave_up or delivery.end or not delivery.wants_stream or self._dialect.ended:
             return False
-        if isinstance(self._reader, BodyReader) and not delivery.as_stream:
-            return delivery.head.status < 400 and self._exchange.will_repair("body-instead-of-stream")
+        if isinstance(self._reader, BodyReader) and delivery.format is not Format.STREAM:
+            return self._exchange.form is not Form.REFUSAL and self._exchange.will_repair("body-instead-of-stream")
         return True
-
-    def _promise_stream(self) -> None:
-        if self._delivery.head.status < 400:
-            self._delivery.set_content_type(EVENT_STREAM)
-            self._delivery.as_stream = self._delivery.head_is_sent = True
 
     def _count_skimmed(self) -> None:
         if self._skimmed and isinstance(self._reader, StreamReader):
             self._reader.skip(self._skimmed)
-        self._ready_shortcut, self._skimmed = None, 0
+        self._fast_path, self._skimmed = None, 0
 
     def _read(self, data: bytes) -> None:
         if self._reader is None:
@@ -236,27 +235,28 @@ class Checker:
         self._limits.enforce("body", len(self._opening))
         if isinstance(self._reader, StreamReader):
             self._limits.enforce("stream", self._size)
-            self._ready_shortcut = self._reader.ready_shortcut if self._delivery.end is None else None
+            self._fast_path = self._reader.ready_fast_path if self._delivery.end is None else None
 
     def _close(self, end: End, silence: float, problem: str | None) -> None:
         exchange = self._exchange
         if end is End.CLIENT_LEFT:
+            self._delivery.flush(held_too=True)
             if silence >= LONG_SILENCE:
                 exchange.flag("client-left-in-silence", None, seconds=round(silence))
         elif self._upstream_head is None:
             cause = problem or "the server never answered"
-            exchange.flag("no-response", None, cause=cause)
+            exchange.flag("no-response", None, cause=cause).record()
             self._delivery.fail(Failure.of_rule("no-response", cause, 504 if end is End.OPEN else 502))
         else:
             reader = self._reader or self._open_reader(self._sniff_whole())
             if exchange.form is Form.STREAM and end is not End.CLEAN:
                 exchange.form = Form(end.value)
-            exchange.has_timed_out = end is End.OPEN and reader.patience is None
+            exchange.outbox.has_timed_out = end is End.OPEN and reader.patience is None
             reader.close(end, problem or _HOW_IT_STOPPED[end])
 
     def _pass_leading_space(self) -> None:
         """Some servers keep a slow reply alive with white space."""
-        if self._delivery.head_is_sent and self._opening[:1].isspace():
+        if self._delivery.stage is not Stage.PENDING and self._opening[:1].isspace():
             length = len(self._opening) - len(self._opening.lstrip())
             if self._delivery.wants_stream is not False:
                 length = self._opening.rfind(b"\n", 0, length) + 1
@@ -286,16 +286,19 @@ class Checker:
         if not is_stream:
             if exchange.request.stream is None and exchange.form is Form.STREAM:
                 exchange.form = Form.BODY
-            self._reader = BodyReader(self._dialect, delivery, self._content_type, from_file=self._from_file)
+            head = Head((self._upstream_head or Head(200)).status, self._content_type)
+            self._reader = BodyReader(self._dialect, delivery, head, from_file=self._from_file)
         else:
             if exchange.request.stream is not False:
                 self._expect_content_type(EVENT_STREAM)
-            may_gather = exchange.flag("stream-instead-of-body", None) if exchange.request.stream is False else True
-            if may_gather and delivery.wants_stream is False:
-                delivery.set_content_type(JSON)
-                delivery.gathered = []
-            delivery.as_stream = delivery.gathered is None
-            self._reader = StreamReader(self._dialect, delivery, from_file=self._from_file, shortcut=self._shortcut)
+            is_unasked = exchange.request.stream is False
+            may_gather = exchange.flag("stream-instead-of-body", None).record() if is_unasked else True
+            gathers = may_gather and delivery.wants_stream is False
+            delivery.set_head(content_type=JSON if gathers else None)
+            delivery.set_format(Format.GATHERED if gathers else Format.STREAM)
+            self._reader = StreamReader(
+                self._dialect, delivery, from_file=self._from_file, fast_path=self._allows_fast_path
+            )
         opening, self._opening = bytes(self._opening), bytearray()
         self._reader.feed(opening)
         return self._reader
@@ -303,8 +306,9 @@ class Checker:
     def _expect_content_type(self, expected: str) -> None:
         sent, self._content_type = self._content_type, None
         if sent is not None and expected not in sent.lower():
-            if self._exchange.flag("content-type-wrong", None, sent=sent, expected=expected):
-                self._delivery.set_content_type(expected)
+            self._delivery.retype(
+                expected, self._exchange.flag("content-type-wrong", None, sent=sent, expected=expected)
+            )
 
     def _break_off(self, error: Exception) -> None:
         """A limit, or a bug in a rule, must neither pass unseen nor take the reply down with it."""
@@ -319,12 +323,12 @@ class Checker:
     def _give_up(self, rule_id: str, **facts: Any) -> None:
         exchange = self._exchange
         exchange.flag(rule_id, None, **facts)
-        self._gave_up, self._ready_shortcut = True, None
-        if exchange.failure is None and (self._converts or self._delivery.gathered is not None):
+        self._gave_up, self._fast_path = True, None
+        if self._converts or self._delivery.format is Format.GATHERED:
             # The server's bytes are not in the form that the client asked for, so they cannot pass as they are.
-            exchange.failure = Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts))
+            exchange.outbox.fail(Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts)))
         if exchange.failure is not None:
             self._delivery.fail(exchange.failure)
             return
         self._delivery.write(self._reader.give_up() if self._reader else bytes(self._opening))
-        self._delivery.head_is_sent = True
+        self._delivery.commit_head()

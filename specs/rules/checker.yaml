@@ -1,6 +1,7 @@
 limit-exceeded:
   level: error
   basis: wirelint
+  fast_path: skip
   summary: The response is too large to check.
   message: >-
     the response is past wirelint's limit {name}={limit}, so the rest of it is not checked; --limit {name}=N raises it
@@ -11,6 +12,7 @@ limit-exceeded:
 internal-error:
   level: error
   basis: wirelint
+  fast_path: skip
   summary: One of wirelint's own checks has failed.
   message: wirelint failed ({error} at {place}), so the rest of the response is not checked; please report this
   why: >-
@@ -20,6 +22,7 @@ internal-error:
 request-streamed:
   level: note
   basis: wirelint
+  fast_path: skip
   summary: The proxy asked the server for a stream where the client asked for a body.
   message: the server was asked for a stream in place of a body (--upstream-stream always)
   why: This is no fault of the server's. It serves clients of servers whose non-streamed tool calls stall.
@@ -28,6 +31,7 @@ request-streamed:
 request-unstreamed:
   level: note
   basis: wirelint
+  fast_path: skip
   summary: The proxy asked the server for a body where the client asked for a stream.
   message: the server was asked for a body in place of a stream (--upstream-stream never)
   why: This is no fault of the server's. It serves clients of servers whose streamed tool calls are broken.
@@ -36,6 +40,7 @@ request-unstreamed:
 usage-requested:
   level: note
   basis: wirelint
+  fast_path: skip
   dialects: [chat, completions]
   summary: The proxy asked the server for usage that the client did not ask for.
   message: the server was asked for usage (--ask-usage)
@@ -45,6 +50,7 @@ usage-requested:
 keepalive-added:
   level: note
   basis: wirelint
+  fast_path: skip
   summary: The proxy sent a keep-alive during a silence.
   message: the client was sent a keep-alive while the server was silent (--keep-alive)
   why: This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle.
@@ -53,6 +59,7 @@ keepalive-added:
 fault-injected:
   level: note
   basis: wirelint
+  fast_path: skip
   summary: The proxy put a fault into the reply.
   message: the proxy put {names} into the reply (--inject), so the other findings may not be the server's
   why: This is no fault of the server's. It lets the author of a client try it against a broken reply.
@@ -60,6 +67,7 @@ fault-injected:
 fault-not-injected:
   level: note
   basis: wirelint
+  fast_path: skip
   summary: The reply had no place for a fault that the proxy was to put into it.
   message: the reply had no place for {names} (--inject)
   why: >-

@@ -1,6 +1,7 @@
 content-not-a-string:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat]
   field: content
   summary: The content is a list of parts.
@@ -12,6 +13,7 @@ content-not-a-string:
 reasoning-field-single:
   level: note
   basis: recorded
+  fast_path: repeat
   dialects: [chat]
   summary: Reasoning is sent under only one of its two names.
   message: reasoning is under {key!r}; a client that reads {lacks!r} will not see it
@@ -27,6 +29,7 @@ reasoning-field-single:
 reasoning-fields-differ:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: reasoning
   summary: The two names for reasoning hold different text.
@@ -39,6 +42,7 @@ reasoning-fields-differ:
 logprobs-legacy-layout:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat]
   field: logprobs
   summary: Log probabilities are in the layout of legacy Completions.
@@ -52,6 +56,7 @@ logprobs-legacy-layout:
 logprobs-missing:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, completions]
   summary: Log probabilities were asked for and none came.
@@ -65,6 +70,7 @@ logprobs-missing:
 response-format-ignored:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, responses, messages]
   summary: JSON was asked for, and a finished reply is not JSON.
@@ -78,6 +84,7 @@ response-format-ignored:
 response-off-schema:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, responses, messages]
   summary: A reply breaks the strict schema that was asked for.
@@ -91,6 +98,7 @@ response-off-schema:
 stop-string-leaked:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat, completions, messages]
   summary: The text holds one of the request's stop strings.
@@ -106,16 +114,18 @@ stop-string-leaked:
 end-token-leaked:
   level: warning
   basis: heuristic
+  fast_path: skip
   summary: The text holds a chat template's end-of-turn token.
   message: the text holds the end token {stop!r}
   why: The server does not know this model's end token, so the model may also have run on past its turn.
-  repair: end the text before the token (Chat and Completions)
+  repair: end the text before the token
   safety: opt-in
   example: {wrong: [hello, {text: {delta.content: <|im_end|>}}, stopped]}
 
 template-marker-leaked:
   level: warning
   basis: heuristic
+  fast_path: skip
   dialects: [chat, responses, messages]
   summary: The text holds a marker for reasoning or a tool call.
   message: the {place} holds the template marker {marker!r}
@@ -129,6 +139,7 @@ template-marker-leaked:
 replacement-character:
   level: warning
   basis: heuristic
+  fast_path: skip
   summary: The text holds U+FFFD.
   message: "the text holds U+FFFD: {text!r}"
   why: The server has probably decoded a character whose bytes span tokens one token at a time. The bytes are gone.
@@ -139,6 +150,7 @@ replacement-character:
 logprobs-chat-layout:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [completions]
   field: logprobs
   summary: Log probabilities are in the layout of Chat.
@@ -153,6 +165,7 @@ logprobs-chat-layout:
 content-not-a-list:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [messages]
   field: content
   summary: A message's content is a string.
@@ -164,6 +177,7 @@ content-not-a-list:
 thinking-unsigned:
   level: note
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [messages]
   summary: A thinking block has no signature.

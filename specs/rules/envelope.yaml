@@ -1,6 +1,7 @@
 schema-violation:
   level: error
   basis: schema
+  fast_path: skip
   summary: A value breaks the protocol's schema in a way that no other rule names.
   message: "{path}: {reason}"
   why: Typed clients refuse the event. What the value should have been is not known.
@@ -11,6 +12,7 @@ schema-violation:
 id-missing:
   level: error
   basis: schema
+  fast_path: repeat
   field: id
   summary: The reply has no id.
   message: '"id" is missing or empty; expected the reply''s id'
@@ -21,6 +23,7 @@ id-missing:
 id-changed:
   level: error
   basis: documented
+  fast_path: repeat
   field: id
   summary: The id changes within one reply.
   message: '"id" is {value!r}; it began as {first!r}'
@@ -31,6 +34,7 @@ id-changed:
 object-wrong:
   level: error
   basis: schema
+  fast_path: repeat
   summary: The field that says what kind of object this is has the wrong value.
   message:
     default: "{key!r} is {value!r}; expected {expected!r}"
@@ -42,6 +46,7 @@ object-wrong:
 created-missing:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [chat, completions, responses]
   summary: The reply has no creation time.
   message: "{key!r} is missing; expected Unix time in seconds"
@@ -52,6 +57,7 @@ created-missing:
 created-invalid:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [chat, completions, responses]
   summary: The creation time is not a whole number of seconds.
   message: "{key!r} is {value!r}; expected Unix time in whole seconds"
@@ -62,6 +68,7 @@ created-invalid:
 created-changed:
   level: note
   basis: documented
+  fast_path: repeat
   dialects: [chat, completions, responses]
   summary: The creation time changes within one reply.
   message: "{key!r} is {value!r}; it began as {first!r}"
@@ -72,6 +79,7 @@ created-changed:
 model-missing:
   level: error
   basis: schema
+  fast_path: repeat
   field: model
   summary: The reply does not name its model.
   message: '"model" is missing or empty'
@@ -82,6 +90,7 @@ model-missing:
 model-changed:
   level: note
   basis: recorded
+  fast_path: repeat
   field: model
   summary: The model's name changes within one reply.
   message: '"model" is {value!r}; it began as {first!r}'
@@ -92,6 +101,7 @@ model-changed:
 envelope-blank:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [chat, completions]
   field: id
   summary: A chunk's id, object and model are empty strings.
@@ -105,6 +115,7 @@ envelope-blank:
 choices-not-a-list:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions]
   field: choices
   summary: A chunk's choices are null, missing or one object.
@@ -118,6 +129,7 @@ choices-not-a-list:
 choices-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions]
   field: choices
   summary: A body has no choice.
@@ -129,6 +141,7 @@ choices-missing:
 choices-too-few:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, completions]
   summary: The reply has fewer choices than were asked for.
@@ -142,6 +155,7 @@ choices-too-few:
 choice-unexpected:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat, completions]
   field: index
@@ -153,6 +167,7 @@ choice-unexpected:
 choice-index-missing:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [chat, completions]
   field: choices
   summary: A choice has no index.
@@ -164,6 +179,7 @@ choice-index-missing:
 choice-index-wrong:
   level: error
   basis: documented
+  fast_path: repeat
   needs: [request]
   dialects: [chat, completions]
   field: index
@@ -176,6 +192,7 @@ choice-index-wrong:
 delta-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions]
   summary: A choice lacks the key for its output, be that delta, message or text.
   message: the choice has no {key!r}
@@ -186,6 +203,7 @@ delta-missing:
 output-misplaced:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat]
   needs: [whole]
   summary: A choice has its text or its calls only under a key where no client looks.
@@ -200,6 +218,7 @@ output-misplaced:
 role-missing:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat, messages]
   field: delta
@@ -212,6 +231,7 @@ role-missing:
 role-invalid:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, messages]
   field: role
   summary: The role is something other than "assistant".
@@ -225,6 +245,7 @@ role-invalid:
 role-repeated:
   level: warning
   basis: recorded
+  fast_path: repeat
   dialects: [chat]
   field: role
   summary: The role is sent again after the first delta.

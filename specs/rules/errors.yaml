@@ -1,6 +1,7 @@
 reply-failed:
   level: warning
   basis: documented
+  fast_path: skip
   field: error
   summary: The server ends a stream with a well-formed error.
   message: "the server reports an error: {message!r}"
@@ -13,6 +14,7 @@ reply-failed:
 error-malformed:
   level: error
   basis: schema
+  fast_path: skip
   field: error
   summary: An error is not in the standard shape.
   message: "the error is not in the standard shape: {message!r}"
@@ -24,6 +26,7 @@ error-malformed:
 error-field-invalid:
   level: warning
   basis: schema
+  fast_path: skip
   summary: An error has its message, but lacks another field or has one of the wrong type.
   message:
     default: "the error has no {key!r}: {message!r}"
@@ -35,6 +38,7 @@ error-field-invalid:
 error-under-200:
   level: error
   basis: documented
+  fast_path: skip
   field: error
   summary: An error body has a successful status.
   message: "the status says success, but the body is an error: {message!r}"
@@ -45,6 +49,7 @@ error-under-200:
 data-after-error:
   level: error
   basis: recorded
+  fast_path: skip
   summary: A stream goes on after its error.
   message: the stream goes on after its error
   why: A client that skips the error sees a reply that ended well.
@@ -55,6 +60,7 @@ data-after-error:
 overflow-as-server-error:
   level: warning
   basis: heuristic
+  fast_path: skip
   summary: A prompt that is too long gets a server error's status.
   message: the error tells of a full context, but has status {status}; expected 400
   why: Clients retry a 5xx, and agents shorten their history only on a 400.

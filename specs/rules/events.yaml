@@ -1,6 +1,7 @@
 event-name-wrong:
   level: error
   basis: documented
+  fast_path: repeat
   dialects: [responses, messages]
   summary: An event's name is missing, or differs from its data's type.
   message:
@@ -13,6 +14,7 @@ event-name-wrong:
 event-type-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [responses, messages]
   field: type
   summary: An event's data has no type.
@@ -26,6 +28,7 @@ event-type-missing:
 required-field-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [responses, messages]
   summary: A required field is missing where it could only have been empty, or a copy from the request.
   message: "{key!r} is missing or null; expected {default!r}"
@@ -36,6 +39,7 @@ required-field-missing:
 opening-event-missing:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [responses, messages]
   summary: An event is about something that no event has opened.
@@ -48,6 +52,7 @@ opening-event-missing:
 closing-event-missing:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [responses, messages]
   summary: Something that was opened is never closed.
@@ -60,6 +65,7 @@ closing-event-missing:
 event-repeated:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [responses, messages]
   summary: An event opens what is already open, or closes what is not.
@@ -71,6 +77,7 @@ event-repeated:
 index-wrong:
   level: error
   basis: schema
+  fast_path: repeat
   needs: [whole]
   dialects: [responses, messages]
   summary: The index of an item, a part or a block is missing, or does not count up from 0.
@@ -84,6 +91,7 @@ index-wrong:
 sequence-number-missing:
   level: warning
   basis: schema
+  fast_path: skip
   dialects: [responses]
   field: sequence_number
   summary: An event has no sequence number.
@@ -95,6 +103,7 @@ sequence-number-missing:
 sequence-number-wrong:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [responses]
   field: sequence_number
@@ -107,6 +116,7 @@ sequence-number-wrong:
 item-id-missing:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [responses]
   summary: An item, or an event about one, lacks its id.
   message: "{key!r} is missing"
@@ -117,6 +127,7 @@ item-id-missing:
 item-id-changed:
   level: error
   basis: recorded
+  fast_path: repeat
   dialects: [responses]
   summary: An item's id, call id or name changes between its events.
   message: "{key!r} is {value!r}; the item opened with {first!r}"
@@ -127,6 +138,7 @@ item-id-changed:
 done-differs-from-deltas:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [responses]
   summary: An event that repeats a whole text disagrees with the deltas.
@@ -138,6 +150,7 @@ done-differs-from-deltas:
 deltas-missing:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [responses]
   summary: A text arrives only whole, with no delta.
@@ -149,6 +162,7 @@ deltas-missing:
 delta-after-done:
   level: error
   basis: documented
+  fast_path: skip
   dialects: [responses]
   field: delta
   summary: A delta comes after its item is done.
@@ -162,6 +176,7 @@ delta-after-done:
 final-output-differs:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [responses]
   field: output
@@ -174,6 +189,7 @@ final-output-differs:
 delta-type-wrong:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [messages]
   field: delta
@@ -186,6 +202,7 @@ delta-type-wrong:
 text-type-wrong:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [responses, messages]
   field: type
   summary: A part or a delta that holds output has another dialect's type, or none.
@@ -197,6 +214,7 @@ text-type-wrong:
 block-stopped-early:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [messages]
   summary: A tool's input goes on after its block has stopped.
@@ -208,6 +226,7 @@ block-stopped-early:
 blocks-overlap:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [messages]
   summary: A block starts while a tool block is still being written.
@@ -221,6 +240,7 @@ blocks-overlap:
 done-marker-unexpected:
   level: note
   basis: recorded
+  fast_path: skip
   dialects: [messages]
   summary: A Messages stream ends with Chat's end marker as well.
   message: "[DONE] follows message_stop"

@@ -1,6 +1,7 @@
 finish-reason-key-missing:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [chat, completions]
   field: finish_reason
   summary: A chunk's choice has no finish_reason key.
@@ -12,6 +13,7 @@ finish-reason-key-missing:
 finish-reason-missing:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [chat, completions, messages]
   field: finish_reason
@@ -34,6 +36,7 @@ finish-reason-missing:
 stream-truncated:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   summary: The reply stops before its end.
   message:
@@ -48,6 +51,7 @@ stream-truncated:
 terminal-chunk-repeated:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, completions, messages]
   field: finish_reason
   summary: One choice finishes more than once.
@@ -60,6 +64,7 @@ terminal-chunk-repeated:
 length-overwritten:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   field: finish_reason
   summary: A reply that was cut short claims a natural end.
@@ -81,6 +86,7 @@ length-overwritten:
 finish-at-limit:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [request]
   field: finish_reason
   summary: A reply claims a natural end with exactly its token limit spent.
@@ -94,6 +100,7 @@ finish-at-limit:
 stop-after-tool-calls:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [request]
   dialects: [chat, messages]
   field: finish_reason
@@ -106,6 +113,7 @@ stop-after-tool-calls:
 tool-calls-finish-without-call:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat, messages]
   field: finish_reason
@@ -119,6 +127,7 @@ tool-calls-finish-without-call:
 done-missing:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [chat, completions, messages]
   summary: A finished stream lacks its end marker.
@@ -130,6 +139,7 @@ done-missing:
 finish-reason-empty:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [chat, completions]
   field: finish_reason
   summary: An unfinished chunk has a string for its finish reason.
@@ -141,6 +151,7 @@ finish-reason-empty:
 finish-reason-alias:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions, messages]
   field: finish_reason
   summary: The finish reason is another word for a standard one.
@@ -152,6 +163,7 @@ finish-reason-alias:
 finish-reason-failure:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions, messages]
   field: finish_reason
   summary: A failure is sent as a finish reason.
@@ -163,6 +175,7 @@ finish-reason-failure:
 finish-reason-unknown:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions]
   field: finish_reason
   summary: The finish reason is not a known word.
@@ -174,6 +187,7 @@ finish-reason-unknown:
 content-after-finish:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, completions, messages]
   field: delta
   summary: Output follows the finish.
@@ -186,6 +200,7 @@ content-after-finish:
 content-with-finish:
   level: note
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat]
   field: finish_reason
@@ -198,6 +213,7 @@ content-with-finish:
 chunk-after-finish:
   level: note
   basis: recorded
+  fast_path: skip
   dialects: [chat, completions]
   field: finish_reason
   summary: An empty chunk of a choice follows its finish.
@@ -210,6 +226,7 @@ chunk-after-finish:
 length-below-limit:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [request]
   dialects: [chat, completions, messages]
   field: finish_reason
@@ -221,6 +238,7 @@ length-below-limit:
 client-left-in-silence:
   level: warning
   basis: recorded
+  fast_path: skip
   summary: The client hung up after a long silence.
   message: the client left after {seconds} s without a byte from the server
   why: A client may leave when it likes, but this is how a stalled server looks from a proxy.
@@ -229,6 +247,7 @@ client-left-in-silence:
 no-response:
   level: error
   basis: documented
+  fast_path: skip
   summary: The server never answered.
   message: "{cause}"
   why: The server cannot be reached, closed the connection without a response, or stalled before its headers.
@@ -237,6 +256,7 @@ no-response:
 terminal-status-wrong:
   level: error
   basis: documented
+  fast_path: skip
   dialects: [responses]
   field: status
   summary: The terminal event's type, the response's status and its details disagree.
@@ -254,6 +274,7 @@ terminal-status-wrong:
 stop-sequence-mismatch:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [messages]
   field: stop_sequence
   summary: The stop reason and the stop sequence disagree.

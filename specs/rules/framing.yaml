@@ -1,6 +1,7 @@
 content-type-wrong:
   level: error
   basis: documented
+  fast_path: skip
   summary: The Content-Type does not match what was sent.
   message: Content-Type is {sent!r}; expected {expected}
   why: Clients pick their parser by the header, and gateways buffer whatever is not an event stream.
@@ -10,6 +11,7 @@ content-type-wrong:
 body-instead-of-stream:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request]
   summary: A stream was asked for and one JSON body came.
   message: the request has "stream" set, but the reply is one JSON body
@@ -20,6 +22,7 @@ body-instead-of-stream:
 stream-instead-of-body:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request]
   summary: A body was asked for and a stream came.
   message: the request does not have "stream" set, but the reply is a stream
@@ -30,6 +33,7 @@ stream-instead-of-body:
 done-after-body:
   level: error
   basis: documented
+  fast_path: skip
   summary: A JSON body has a stream's end marker after it.
   message: the JSON body is followed by [DONE]
   why: The body as a whole is no longer JSON.
@@ -40,6 +44,7 @@ done-after-body:
 body-empty:
   level: error
   basis: schema
+  fast_path: skip
   summary: A successful response has no body.
   message: the status says success, but the body is empty
   why: The request failed, and the client learns of it only from a JSON parse error.
@@ -49,6 +54,7 @@ body-empty:
 body-not-a-reply:
   level: error
   basis: schema
+  fast_path: skip
   summary: A successful response holds JSON that is neither a reply nor an error.
   message: the body is JSON, but not a {dialect} reply
   why: Often the URL leads to another API, or a gateway wraps the reply in an object of its own.
@@ -58,6 +64,7 @@ body-not-a-reply:
 byte-order-mark:
   level: warning
   basis: recorded
+  fast_path: skip
   summary: The response begins with a byte order mark.
   message: the response begins with a UTF-8 byte order mark
   why: SSE allows one, but the Python SDK reads it as part of the first field's name and loses the first event.
@@ -67,6 +74,7 @@ byte-order-mark:
 separator-missing:
   level: error
   basis: documented
+  fast_path: skip
   summary: An event is not followed by a blank line.
   message:
     default: no blank line separates this event from the next
@@ -81,6 +89,7 @@ separator-missing:
 data-prefix-missing:
   level: error
   basis: documented
+  fast_path: skip
   summary: A line of JSON has no "data:" before it.
   message:
     default: the line has no "data:" prefix
@@ -92,6 +101,7 @@ data-prefix-missing:
 event-wrapped:
   level: error
   basis: schema
+  fast_path: skip
   summary: An event's data is wrapped once more, as by a framework that frames what is already framed.
   message: the data is wrapped in {wrapper}
   why: Clients raise, or skip the event and lose its output.
@@ -101,6 +111,7 @@ event-wrapped:
 done-misspelt:
   level: error
   basis: documented
+  fast_path: skip
   dialects: [chat, completions]
   summary: The end marker is not exactly [DONE].
   message: the end marker is {text!r}; expected [DONE]
@@ -111,6 +122,7 @@ done-misspelt:
 stray-line:
   level: warning
   basis: documented
+  fast_path: skip
   summary: A line of the stream is neither an SSE field nor a comment.
   message: the line {line!r} is not an SSE field
   why: Clients ignore it. It is often a log line or an error that the user should have seen.
@@ -119,6 +131,7 @@ stray-line:
 keepalive-as-data:
   level: error
   basis: recorded
+  fast_path: skip
   summary: A keep-alive is sent as an event with data.
   message: a keep-alive is sent as data; expected a comment line
   why: Clients parse every event's data as part of the reply, and raise on this one.
@@ -130,6 +143,7 @@ keepalive-as-data:
 event-without-data:
   level: warning
   basis: recorded
+  fast_path: skip
   summary: A frame with no data is dispatched as an event by some clients.
   message:
     default: the frame has a name, an id or a retry time, but no data
@@ -143,6 +157,7 @@ event-without-data:
 comment-as-frame:
   level: note
   basis: recorded
+  fast_path: skip
   summary: A comment is followed by a blank line.
   message: a comment has a blank line after it, like an event
   why: This is legal and common. Older Go clients take the blank line for an event without data.
@@ -155,6 +170,7 @@ comment-as-frame:
 foreign-event:
   level: warning
   basis: recorded
+  fast_path: skip
   summary: An event's data is JSON, but no part of the reply.
   message: the event's data is not part of a reply
   why: Clients that do not look at event names take it for a chunk, and raise.
@@ -164,6 +180,7 @@ foreign-event:
 json-invalid:
   level: error
   basis: schema
+  fast_path: skip
   summary: An event's data, or a body, is not JSON.
   message: "the data is not JSON ({reason}): {text!r}"
   why: Whatever it held is lost, so the rest of the reply cannot be trusted to be whole.
@@ -173,6 +190,7 @@ json-invalid:
 json-nonstandard:
   level: error
   basis: schema
+  fast_path: skip
   summary: The JSON holds NaN, an infinity or a raw control character.
   message: the JSON holds {liberty}, which strict parsers refuse
   why: Python's parser lets these through. JavaScript's, Go's and Rust's do not.
@@ -184,6 +202,7 @@ json-nonstandard:
 utf8-invalid:
   level: error
   basis: documented
+  fast_path: skip
   summary: The response is not UTF-8.
   message: the bytes {bytes} are not UTF-8
   why: The Python SDK raises UnicodeDecodeError. Other clients put U+FFFD in the text without a word.
@@ -195,6 +214,7 @@ utf8-invalid:
 character-split:
   level: error
   basis: documented
+  fast_path: skip
   needs: [whole]
   summary: The bytes of one character are spread over two events.
   message: the event begins or ends inside a UTF-8 character
@@ -207,6 +227,7 @@ character-split:
 surrogate-unpaired:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [whole]
   summary: A JSON string holds half of a UTF-16 surrogate pair.
   message: a string holds half of a surrogate pair
@@ -218,6 +239,7 @@ surrogate-unpaired:
 data-after-done:
   level: error
   basis: documented
+  fast_path: skip
   summary: An event follows the one that ends the stream.
   message:
     default: an event comes after the end of the stream
@@ -229,6 +251,7 @@ data-after-done:
 connection-not-closed:
   level: warning
   basis: recorded
+  fast_path: skip
   summary: The reply is whole, but its HTTP response does not end properly.
   message:
     cut: the connection broke after the reply, before the end of the HTTP response

@@ -1,6 +1,7 @@
 tool-index-missing:
   level: error
   basis: schema
+  fast_path: repeat
   dialects: [chat]
   field: tool_calls
   summary: A piece of a tool call has no index.
@@ -12,6 +13,7 @@ tool-index-missing:
 tool-index-reused:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: A new tool call has the index of an earlier one.
@@ -23,6 +25,7 @@ tool-index-reused:
 tool-index-gap:
   level: error
   basis: recorded
+  fast_path: repeat
   needs: [whole]
   dialects: [chat]
   field: tool_calls
@@ -35,6 +38,7 @@ tool-index-gap:
 tool-index-changed:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: A later piece of a tool call has another index.
@@ -46,6 +50,7 @@ tool-index-changed:
 tool-piece-ambiguous:
   level: error
   basis: schema
+  fast_path: skip
   needs: [whole]
   dialects: [chat]
   field: tool_calls
@@ -61,6 +66,7 @@ tool-piece-ambiguous:
 tool-calls-interleaved:
   level: note
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: A call goes on after the next has opened.
@@ -71,6 +77,7 @@ tool-calls-interleaved:
 tool-entries-split:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: One chunk has two entries for the same call.
@@ -89,6 +96,7 @@ tool-entries-split:
 tool-calls-not-a-list:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: tool_calls is a single object.
@@ -102,6 +110,7 @@ tool-calls-not-a-list:
 tool-calls-empty-list:
   level: note
   basis: recorded
+  fast_path: repeat
   dialects: [chat]
   field: tool_calls
   summary: tool_calls is an empty list.
@@ -115,6 +124,7 @@ tool-calls-empty-list:
 tool-call-empty:
   level: warning
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat]
   field: tool_calls
@@ -127,6 +137,7 @@ tool-call-empty:
 tool-function-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: A call's name and arguments are not under "function".
@@ -140,6 +151,7 @@ tool-function-missing:
 tool-call-form-wrong:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat]
   field: function_call
@@ -162,6 +174,7 @@ tool-call-form-wrong:
 tool-id-missing:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat, responses, messages]
   field: tool_calls
@@ -174,6 +187,7 @@ tool-id-missing:
 tool-id-duplicate:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, responses, messages]
   field: tool_calls
   summary: Two tool calls have the same id.
@@ -185,6 +199,7 @@ tool-id-duplicate:
 tool-id-repeated:
   level: warning
   basis: recorded
+  fast_path: repeat
   dialects: [chat]
   field: tool_calls
   summary: A call's id is sent again with its arguments.
@@ -198,6 +213,7 @@ tool-id-repeated:
 tool-id-changed:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: tool_calls
   summary: A later piece of a tool call has another id.
@@ -209,6 +225,7 @@ tool-id-changed:
 tool-type-missing:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat]
   field: tool_calls
@@ -223,6 +240,7 @@ tool-type-missing:
 tool-field-blank:
   level: warning
   basis: recorded
+  fast_path: repeat
   dialects: [chat]
   summary: A later piece of a tool call has an empty id, name or type.
   message: a later piece of the call has {key!r} set to {value!r}; expected no key
@@ -235,6 +253,7 @@ tool-field-blank:
 tool-name-repeated:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: name
   summary: A call's name is sent again with its arguments.
@@ -246,6 +265,7 @@ tool-name-repeated:
 tool-name-late:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, responses]
   field: name
   summary: A call opens before its name is sent.
@@ -259,6 +279,7 @@ tool-name-late:
 tool-name-split:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: name
   summary: A call's name arrives in pieces.
@@ -272,6 +293,7 @@ tool-name-split:
 tool-name-changed:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat]
   field: name
   summary: A call's name changes after its arguments have begun.
@@ -283,6 +305,7 @@ tool-name-changed:
 tool-name-missing:
   level: error
   basis: schema
+  fast_path: skip
   needs: [whole]
   dialects: [chat, responses, messages]
   field: tool_calls
@@ -295,8 +318,9 @@ tool-name-missing:
 tool-name-polluted:
   level: warning
   basis: heuristic
+  fast_path: skip
   needs: [request]
-  dialects: [chat, responses]
+  dialects: [chat, responses, messages]
   field: name
   summary: A call's name is a declared tool's, with template text attached.
   message: the name {name!r} is not declared, but {clean!r} is
@@ -311,6 +335,7 @@ tool-name-polluted:
 tool-undeclared:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat, responses, messages]
   field: name
@@ -322,6 +347,7 @@ tool-undeclared:
 tool-choice-ignored:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, responses, messages]
   summary: The reply goes against the request's tool_choice.
@@ -335,6 +361,7 @@ tool-choice-ignored:
 parallel-calls-ignored:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat, responses, messages]
   summary: The reply has several calls though the request allows one.
@@ -345,6 +372,7 @@ parallel-calls-ignored:
 tool-arguments-not-a-string:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, responses, messages]
   field: arguments
   summary: A call's arguments are a JSON value rather than JSON text.
@@ -356,6 +384,7 @@ tool-arguments-not-a-string:
 tool-arguments-cumulative:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, responses, messages]
   field: arguments
   summary: Each piece of a call's arguments repeats those before it.
@@ -369,6 +398,7 @@ tool-arguments-cumulative:
 tool-arguments-resent:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, responses, messages]
   field: arguments
   summary: A call's arguments are sent a second time.
@@ -380,6 +410,7 @@ tool-arguments-resent:
 tool-arguments-placeholder:
   level: error
   basis: recorded
+  fast_path: skip
   dialects: [chat, responses, messages]
   field: arguments
   summary: An empty object comes before a call's real arguments.
@@ -393,13 +424,15 @@ tool-arguments-placeholder:
 tool-arguments-empty:
   level: error
   basis: recorded
+  fast_path: skip
   needs: [whole]
   dialects: [chat, responses]
   field: arguments
   summary: A finished call's arguments are the empty string.
   message: the call to {name!r} has empty arguments; expected at least "{{}}"
   why: The empty string is not JSON.
-  repair: send {} if the tool requires nothing (Chat)
+  repair: send {} if the tool requires nothing
+  repair_dialects: [chat]
   example:
     wrong: [role, {opener: {function.name: get_time}}, called]
     right: [role, {second: {call.index: 0}}, called]
@@ -407,6 +440,7 @@ tool-arguments-empty:
 tool-arguments-invalid:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [whole]
   dialects: [chat, responses, messages]
   field: arguments
@@ -418,6 +452,7 @@ tool-arguments-invalid:
 tool-arguments-off-schema:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, responses, messages]
   field: arguments
@@ -432,6 +467,7 @@ tool-arguments-off-schema:
 tool-input-not-an-object:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [messages]
   field: input
   summary: A tool block's input is JSON text rather than a JSON object.

@@ -1,6 +1,7 @@
 usage-missing:
   level: error
   basis: documented
+  fast_path: skip
   needs: [request, whole]
   dialects: [chat, completions]
   summary: Usage was asked for and never sent.
@@ -11,6 +12,7 @@ usage-missing:
 body-usage-missing:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [chat, completions, responses]
   field: usage
   summary: A whole reply has no usage.
@@ -21,6 +23,7 @@ body-usage-missing:
 usage-unasked:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat, completions]
   field: usage
@@ -34,6 +37,7 @@ usage-unasked:
 usage-misplaced:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [request]
   dialects: [chat, completions]
   field: usage
@@ -46,6 +50,7 @@ usage-misplaced:
 usage-early:
   level: warning
   basis: documented
+  fast_path: skip
   dialects: [chat, completions]
   field: usage
   summary: Usage is sent before the reply has finished.
@@ -58,6 +63,7 @@ usage-early:
 usage-repeated:
   level: warning
   basis: documented
+  fast_path: skip
   dialects: [chat, completions]
   field: usage
   summary: Usage is sent more than once at the end.
@@ -69,6 +75,7 @@ usage-repeated:
 message-usage-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [messages]
   field: usage
   summary: A message, or its last delta, lacks its usage or a count in it.
@@ -82,6 +89,7 @@ message-usage-missing:
 usage-count-missing:
   level: error
   basis: schema
+  fast_path: skip
   dialects: [chat, completions, responses]
   summary: Usage lacks one of its counts.
   message: usage has no {key!r}
@@ -93,6 +101,7 @@ usage-count-missing:
 usage-total-wrong:
   level: error
   basis: documented
+  fast_path: skip
   dialects: [chat, completions, responses]
   field: total_tokens
   summary: The total is not the sum of input and output.
@@ -103,6 +112,7 @@ usage-total-wrong:
 usage-omits-reasoning:
   level: warning
   basis: documented
+  fast_path: skip
   dialects: [chat, completions, responses]
   summary: Reasoning tokens are in the total but not in the output count.
   message: "{key!r} leaves out {reasoning} reasoning tokens that the total includes"
@@ -116,6 +126,7 @@ usage-omits-reasoning:
 usage-zero:
   level: warning
   basis: recorded
+  fast_path: skip
   dialects: [chat, completions, messages]
   field: usage
   summary: A reply with output claims to have spent no tokens.
@@ -126,6 +137,7 @@ usage-zero:
 usage-over-limit:
   level: warning
   basis: documented
+  fast_path: skip
   needs: [request]
   field: usage
   summary: The reply spent more tokens than its limit allows.

@@ -1,6 +1,7 @@
 """The product's promises, over generated replies, faults and byte splits."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,35 +12,21 @@ from hypothesis import strategies as st
 from tests.support.client import ApiError, receive
 from tests.support.replies import SCRIPTS, UNKNOWN
 from tests.support.streams import cut_at, run
-from wirelint.validator import End, Level
+from wirelint.validator import End, Level, rules
 from wirelint.validator.faults import FAULTS, Effect
 
 pytestmark = pytest.mark.parametrize("dialect", SCRIPTS)
 many = settings(max_examples=max(settings().max_examples, 250))
 splits = st.lists(st.integers(0, 10_000), max_size=12)
 
-# Together these leave nothing on the wire that tells one reading from another, or one undoes the other's premise.
-AMBIGUOUS = [
-    {"finish-reason-missing", "done-missing"},
-    {"finish-reason-missing", "usage-early"},
-    {"finish-reason-missing", "usage-misplaced"},
-    {"length-overwritten", "usage-unasked"},
-    {"content-type-wrong", "stray-line"},
-    {"separator-missing", "keepalive-as-data", "reply-never-opened"},
-    {"event-repeated", "item-id-changed", "index-missing"},
-    {"content-after-finish", "done-missing"},
-    {"content-after-finish", "content-with-finish"},
-    {"tool-id-duplicate", "tool-index-missing"},
-    {"tool-id-duplicate", "tool-index-reused"},
-    {"tool-index-missing", "tool-name-late"},
-    {"tool-index-reused", "tool-name-late"},
-    {"tool-id-changed", "tool-name-repeated"},
-    {"tool-arguments-cumulative", "tool-arguments-placeholder"},
-    {"separator-missing", "data-prefix-missing"},
-    {"separator-missing", "keepalive-as-data", "byte-order-mark"},
-    {"stop-reason-missing", "message-stop-missing"},
-    {"stop-reason-missing", "message-delta-repeated"},
-]
+
+
+@st.composite
+def repairs(draw) -> dict[str, bool]:
+    """The default repairs, or any others."""
+    random = draw(st.randoms(use_true_random=True))
+    share = random.choice([None, 0.5, 0.9])
+    return {rule.id: random.random() < share for rule in rules().values() if rule.repair and share}
 
 
 def inject(data, script, effects, most=3) -> list:
@@ -96,21 +83,25 @@ def test_report_mode_changes_no_byte_and_finds_what_repair_mode_finds(dialect, d
 
 @many
 @given(st.data())
-def test_one_fault_gives_one_finding(dialect, data):
+def test_one_fault_gives_one_finding_and_its_repair_restores_the_reply(dialect, data):
     script = data.draw(SCRIPTS[dialect])
     (fault,) = inject(data, script, [Effect.RESTORED, Effect.TRUNCATED, Effect.FAILED], most=1)
-    assert run(script.capture).rules == [fault.rule]
+    result = run(script.capture)
+    assert result.rules == [fault.rule]
+    if fault.effect is not Effect.FAILED:
+        assert meaning(receive(result.delivered)) == meaning(script.choices)
 
 
 @many
 @given(st.data())
-def test_repair_restores_the_reply_and_loses_nothing(dialect, data):
+def test_several_faults_give_the_right_reply_or_an_error(dialect, data):
+    """Together, faults can leave nothing on the wire that tells one reading from another."""
     script = data.draw(SCRIPTS[dialect])
-    names = {fault.name for fault in inject(data, script, [Effect.RESTORED, Effect.TRUNCATED])}
-    assume(not any(pair <= names for pair in AMBIGUOUS))
+    inject(data, script, [Effect.RESTORED, Effect.TRUNCATED])
     result = run(script.capture)
-    assert meaning(receive(result.delivered)) == meaning(script.choices), names
-    assert json.dumps(UNKNOWN["x_vendor"]["kept"][1], ensure_ascii=False).encode() in result.body
+    with suppress(ApiError):
+        assert meaning(receive(result.delivered)) == meaning(script.choices)
+        assert json.dumps(UNKNOWN["x_vendor"]["kept"][1], ensure_ascii=False).encode() in result.body
 
 
 @many
@@ -118,8 +109,7 @@ def test_repair_restores_the_reply_and_loses_nothing(dialect, data):
 def test_a_failure_never_becomes_a_success(dialect, data, mode):
     script = data.draw(SCRIPTS[dialect])
     if data.draw(st.booleans()):
-        names = {fault.name for fault in inject(data, script, [Effect.RESTORED], most=2)}
-        assume(not names & {"byte-order-mark", "data-after-done", "data-prefix-missing", "separator-missing"})
+        inject(data, script, [Effect.RESTORED], most=2)
     inject(data, script, [Effect.FAILED], most=1)
     result = run(script.capture, mode)
     if mode == "repair":
@@ -141,22 +131,22 @@ def test_a_reply_cut_at_any_byte_is_an_error_or_whole(dialect, data, end):
 
 
 @many
-@given(st.data())
-def test_repair_converges(dialect, data):
-    once = run(faulty(data, dialect))
-    twice = run(once.delivered)
+@given(st.data(), repairs())
+def test_repair_converges(dialect, data, repairs):
+    once = run(faulty(data, dialect), repairs=repairs)
+    twice = run(once.delivered, repairs=repairs)
     assert [finding for finding in twice.findings if finding.repair] == []
     assert twice.delivered == once.delivered
 
 
 @many
-@given(st.data(), splits, st.sampled_from(["repair", "strict"]))
-def test_splits_and_the_shortcut_do_not_matter(dialect, data, points, mode):
+@given(st.data(), splits, st.sampled_from(["repair", "strict"]), repairs())
+def test_splits_and_the_fast_path_do_not_matter(dialect, data, points, mode, repairs):
     capture = faulty(data, dialect)
     body = capture.response.body
-    whole = run(capture, mode, shortcut=False)
+    whole = run(capture, mode, shortcut=False, repairs=repairs)
     for reads in ([body], cut_at(body, points), cut_at(body, range(0, len(body), 7))):
-        result = run(capture, mode, reads=reads)
+        result = run(capture, mode, reads=reads, repairs=repairs)
         assert (result.findings, result.delivered) == (whole.findings, whole.delivered)
 
 
@@ -182,13 +172,12 @@ def texts_in(event):
 
 
 @many
-@given(st.data())
-def test_every_repair_is_a_finding_and_no_rule_has_a_bug(dialect, data):
+@given(st.data(), repairs())
+def test_every_repair_is_a_finding_and_every_reported_repair_was_made(dialect, data, repairs):
     capture = faulty(data, dialect)
-    result = run(capture)
+    result = run(capture, repairs=repairs)
     assert "internal-error" not in result.rules
-    if result.body != capture.response.body:
-        assert any(finding.repair for finding in result.findings)
+    assert (result.delivered != capture) == any(finding.repair for finding in result.findings)
     untouched = run(capture, repairs={"*": False})
     assert untouched.delivered == capture
     assert not any(finding.repair for finding in untouched.findings)
@@ -200,6 +189,7 @@ def test_strict_mode_fails_exactly_the_replies_with_an_error(dialect, data):
     result = run(capture, "strict")
     errors = [finding.rule for finding in result.findings if finding.level is Level.ERROR]
     if errors:
-        assert f"[{errors[0]}]".encode() in result.body or b"wirelint: " in result.body
+        (named,) = set(re.findall(r'"wirelint: .*? \[([a-z0-9-]+)\]"', result.body.decode(errors="replace")))
+        assert named in errors or any(named in rules()[cause].explains for cause in result.rules)
     else:
         assert result.delivered == capture

@@ -6,26 +6,24 @@ a piece with two readings is held until one of them can no longer be JSON.
 """
 
 from ..protocol import Brackets, Shape, Spot, parse, shape_of, split_value
-from .exchange import Exchange, Fix
+from ..repair import Fix
+from .exchange import Exchange
+from .sink import TextSink
 
 
-class Arguments:
-    def __init__(self, exchange: Exchange) -> None:
+class Arguments(TextSink):
+    """The input of a `free_form` tool is not JSON, so it has only one reading."""
+
+    def __init__(self, exchange: Exchange, *, free_form: bool = False) -> None:
+        super().__init__(exchange, "arguments")
         self.fix: Fix | None = None
         """The latest repair of the pieces."""
-        self._exchange = exchange
-        self._pieces: list[str] = []
         self._length = 0
         self._has_begun = False
-        self._held: list[Spot] = []
         self._is_cumulative = False
-        self._is_beyond_repair = False
+        self._is_beyond_repair = free_form
         self._brackets = Brackets()
         self._scanned = 0
-
-    @property
-    def text(self) -> str:
-        return self._settled + self._in_doubt
 
     @property
     def is_in_doubt(self) -> bool:
@@ -39,39 +37,42 @@ class Arguments:
     def is_complete(self) -> bool:
         return self._is_closed() or (bool(self._held) and shape_of(self.text) is Shape.COMPLETE)
 
-    def take_as_it_is(self, piece: str) -> None:
-        self._pieces.append(piece)
-        self._length += len(piece)
-        self._has_begun = self._has_begun or bool(piece.strip())
-
-    def take_plain(self, piece: str) -> bool:
-        """Add `piece` if it has only one reading."""
-        if self._held or self._is_cumulative or self._is_doubtful(piece):
+    def take(self, piece: str) -> bool:
+        if self._is_doubtful(piece) or not super().take(piece):
             return False
-        self.take_as_it_is(piece)
+        self._measure(piece)
         return True
 
-    def add(self, spot: Spot) -> None:
-        piece = spot.value
-        if not piece or self.take_plain(piece):
-            return
-        self._exchange.outbox.hold(spot.event)
-        self._held.append(spot)
-        self._decide(final=False)
+    def add_whole(self, spot: Spot) -> None:
+        self._is_beyond_repair = True
+        self.add(spot)
+
+    def supply(self, text: str) -> None:
+        """Add text that is known to have only one reading."""
+        self._keep(self.held + text)
 
     def let_go(self, *, cut_short: bool = False) -> None:
-        """No more evidence will come. If the reply was `cut_short`, unfinished JSON proves nothing."""
         if self._held and not cut_short:
             self._decide(final=True)
-        self._settle(self._in_doubt)
+        super().let_go()
+
+    def _review(self, piece: str) -> None:
+        if len(self._held) > 1 or self._is_doubtful(piece):
+            self._decide(final=False)
+        else:
+            self._keep(piece)
+
+    def _keep(self, text: str) -> None:
+        super()._keep(text)
+        self._measure(text)
+
+    def _measure(self, text: str) -> None:
+        self._length += len(text)
+        self._has_begun = self._has_begun or bool(text.strip())
 
     @property
     def _settled(self) -> str:
         return "".join(self._pieces)
-
-    @property
-    def _in_doubt(self) -> str:
-        return "".join(spot.value for spot in self._held)
 
     @property
     def _may_be_closed(self) -> bool:
@@ -80,6 +81,8 @@ class Arguments:
     def _is_doubtful(self, piece: str) -> bool:
         if self._is_beyond_repair:
             return False
+        if self._is_cumulative:
+            return True
         if not self._has_begun:
             value, rest = split_value(piece) if "}" in piece else ("", "")
             return _is_placeholder(value) or (bool(value) and rest.lstrip().startswith("{"))
@@ -88,16 +91,16 @@ class Arguments:
         return "{" in piece and self._may_be_closed and piece.lstrip().startswith("{") and self._is_closed()
 
     def _decide(self, *, final: bool) -> None:
-        settled, pieces = self._settled, [spot.value for spot in self._held]
+        settled, pieces = self._settled, [spot.value for spot, _ in self._held]
         first, rest = split_value(self.text)
         if first and rest.strip():
             self._decide_surplus(first, rest, final=final)
         elif _is_placeholder(first) and not self._has_begun:
             if final:
-                self._settle(self._in_doubt)
+                self._keep(self.held)
         elif not all(map(str.startswith, pieces, [settled, *pieces])):
             self._is_cumulative = False
-            self._settle(self._in_doubt)
+            self._keep(self.held)
         elif self._is_cumulative or _only_one_reads(joined=self.text, last=pieces[-1], final=final):
             self._is_cumulative = True
             self._rewrite("tool-arguments-cumulative", pieces[-1][len(settled) :])
@@ -117,26 +120,20 @@ class Arguments:
             self._give_up()
 
     def _give_up(self) -> None:
-        self._is_beyond_repair = True
-        self._settle(self._in_doubt)
+        self._is_beyond_repair, self._is_cumulative = True, False
+        self._keep(self.held)
 
     def _rewrite(self, rule_id: str, text: str) -> None:
         """Make the held pieces add up to `text`."""
-        *earlier, last = self._held
-        self.fix = fix = self._exchange.flag(rule_id, last.event, piece=last.value)
+        *earlier, last = (spot for spot, _ in self._held)
+        self.fix = fix = self.exchange.flag(rule_id, last.event, piece=last.value)
         for spot in earlier:
             fix.set_at(spot, "")
         fix.set_at(last, text)
         if rule_id == "tool-arguments-placeholder" and self._is_doubtful(text):
             self._decide(final=False)
         else:
-            self._settle(text)
-
-    def _settle(self, text: str) -> None:
-        for spot in self._held:
-            self._exchange.outbox.release(spot.event)
-        self._held.clear()
-        self.take_as_it_is(text)
+            self._keep(text)
 
     def _is_closed(self) -> bool:
         """Whether the settled text has closed its first bracket. Scanning waits until someone asks."""

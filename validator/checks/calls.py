@@ -1,8 +1,9 @@
-"""A finished choice's tool calls, against what the request allowed."""
+"""Tool calls: what names each, and whether the request allowed it."""
 
 import re
 
-from ..protocol import Call, Choice, Event, ParsedRequest, Shape, is_object, parse, shape_of
+from ..protocol import Call, Choice, Event, Shape, Spot, as_text, is_object, parse, shape_of
+from ..repair import Fix
 from .ending import CUT_SHORT
 from .exchange import Exchange
 from .request_schema import breach_of
@@ -10,10 +11,39 @@ from .request_schema import breach_of
 _NAME_DEBRIS = re.compile(r"\Afunctions\.|<\|.*", re.S)
 
 
-def declared_name(request: ParsedRequest, name: str) -> str | None:
-    """The declared tool that an undeclared `name` is, but for template text attached to it."""
-    clean = _NAME_DEBRIS.sub("", name).strip()
-    return clean if request.tools and name not in request.tools and clean in request.tools else None
+class CallIdentities:
+    """Sees that each call of one choice has an id of its own, and a name that the client knows."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._ids: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def check_id(self, spot: Spot, sent: str, salt: object) -> Fix | None:
+        """Return the repair, if the id had to be replaced. `salt` tells the calls of one event apart."""
+        fix = None
+        if not sent or sent in self._ids:
+            fix = self._exchange.flag(
+                "tool-id-duplicate" if sent else "tool-id-missing", spot.event, id=sent, key=spot.key
+            )
+            sent = self._exchange.make_id(spot.event, salt)
+            fix.set_at(spot, sent)
+        self._ids.add(sent)
+        return fix
+
+    def check_name(self, spot: Spot) -> Fix | None:
+        """Return the repair, if template text was taken off the name."""
+        name, tools = as_text(spot.value), self._exchange.request.tools or {}
+        clean = _NAME_DEBRIS.sub("", name).strip()
+        if not name:
+            self._exchange.flag("tool-name-missing", spot.event, key=spot.key).refuse()
+        elif name not in tools and clean in tools:
+            if fix := self._exchange.flag("tool-name-polluted", spot.event, name=name, clean=clean):
+                fix.set_at(spot, clean)
+                return fix
+        return None
 
 
 def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -> None:

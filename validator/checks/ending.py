@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..protocol import Call, Event, Json, ParsedRequest, Shape, Usage, shape_of
-from .exchange import Exchange, Fix
+from ..repair import Fix
+from .exchange import Exchange
 from .reasons import meaning_of
 
 CUT_SHORT = ("length", "content_filter")

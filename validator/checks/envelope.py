@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from ..protocol import Event, Json, as_text, is_count
+from ..protocol import Event, Json, Spot, as_text, is_count
+from ..repair import Fix
 from .exchange import Exchange
 
-_MISSING = {"id": "id-missing", "model": "model-missing"}
 _LATEST_SECONDS = 10**11  # The year 5138. Anything later is in a smaller unit.
 
 
@@ -15,7 +15,8 @@ class Envelope:
 
     def __init__(self, exchange: Exchange, *, id_prefix: str, created_key: str | None = "created") -> None:
         self.fields: Json = {}
-        self._stand_ins: set[str] = set()
+        self._stand_ins: dict[str, Fix] = {}
+        """The fields that a repair has had to make up."""
         self._exchange = exchange
         self._id_prefix = id_prefix
         self._created_key = created_key
@@ -34,14 +35,14 @@ class Envelope:
             self._check_created(event, holder, self._created_key)
         self._check_name(event, holder, "model")
 
-    def supplied(self, event: Event, kind: str, kind_key: str = "object") -> Json:
-        """The fields for an event that a repair adds near `event`. Any that never came are pinned now."""
+    def supplied(self, event: Event, fix: Fix, kind: str, kind_key: str = "object") -> Json:
+        """The fields for an event that `fix` adds near `event`. Any that never came are pinned now."""
         self.fields.setdefault(kind_key, kind)
         for key in filter(None, ("id", self._created_key, "model")):
-            self._pinned(event, key)
+            self._pinned(event, key, fix)
         return dict(self.fields)
 
-    def _pinned(self, event: Event, key: str) -> Any:
+    def _pinned(self, event: Event, key: str, fix: Fix) -> Any:
         exchange = self._exchange
         if key not in self.fields:
             stand_ins = {
@@ -49,14 +50,15 @@ class Envelope:
                 "model": exchange.request.model or "unknown",
             }
             self.fields[key] = stand_ins.get(key, exchange.now)
-            self._stand_ins.add(key)
+            self._stand_ins[key] = fix
         return self.fields[key]
 
     def _check_name(self, event: Event, holder: Json, key: str) -> None:
         if as_text(holder.get(key)):
             self._pin(event, holder, key, f"{key}-changed")
         else:
-            self._exchange.flag(_MISSING[key], event).set(holder, key, self._pinned(event, key))
+            fix = self._exchange.flag(f"{key}-missing", event)
+            fix.set(holder, key, self._pinned(event, key, fix))
 
     def _check_created(self, event: Event, holder: Json, key: str) -> None:
         value = holder.get(key)
@@ -68,12 +70,13 @@ class Envelope:
         if seconds := _as_seconds(value):
             self.fields.setdefault(key, seconds)
         rule = "created-missing" if value is None else "created-invalid"
-        self._exchange.flag(rule, event, key=key, value=value).set(holder, key, self._pinned(event, key))
+        fix = self._exchange.flag(rule, event, key=key, value=value)
+        fix.set(holder, key, self._pinned(event, key, fix))
 
     def _pin(self, event: Event, holder: Json, key: str, rule_id: str) -> None:
         first = self.fields.setdefault(key, holder[key])
         if holder[key] != first and key in self._stand_ins:
-            event.edit(holder, key, first, visible=self._exchange.will_repair(_MISSING.get(key, "created-missing")))
+            self._stand_ins[key].set_at(Spot(event, holder, key), first)
         elif holder[key] != first:
             self._exchange.flag(rule_id, event, key=key, value=holder[key], first=first).set(holder, key, first)
 

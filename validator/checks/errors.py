@@ -5,8 +5,7 @@ import re
 from http import HTTPStatus
 from typing import Any
 
-from ..protocol import Event, Failure, Json, as_object, as_text, encode, is_array, is_object, objects_in, parse
-from .exchange import Exchange
+from ..protocol import Failure, Json, as_object, as_text, encode, is_array, is_object, objects_in, parse
 
 _CONTEXT_OVERFLOW = re.compile(
     r"context[ _](length|size|window)|prompt (is )?too long|too many (prompt )?tokens|exceeds? .{0,30}context",
@@ -59,11 +58,8 @@ def read_error(body: bytes, status: int) -> Failure:
     return Failure(" ".join(text.split())[:2000] or phrase, status)
 
 
-def check_error_status(exchange: Exchange, event: Event, failure: Failure, status: int) -> int | None:
-    """The status that a refusal should have had, if that repair is on."""
-    if status >= 500 and _CONTEXT_OVERFLOW.search(failure.message):
-        return 400 if exchange.flag("overflow-as-server-error", event, status=status) else None
-    return None
+def tells_of_overflow(message: str) -> bool:
+    return bool(_CONTEXT_OVERFLOW.search(message))
 
 
 def _is_set(error: object) -> bool:

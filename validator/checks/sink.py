@@ -1,14 +1,154 @@
+"""Where every piece of a reply's text goes, in every dialect and on both paths.
+
+Each part of a reply has a sink: a choice's content, a block, a call's arguments. The full path calls `add` with the
+place of a piece in its event. The fast path has no event, and calls `take`. Both run the same piece checks. As soon
+as a check wants to flag or hold anything, `take` refuses the piece, and it comes again by the full path.
+"""
+
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
+
+from ..protocol import Spot, as_text
+from ..repair import Fix, Hold
+from .exchange import Exchange
+
+TextKind = Literal["text", "reasoning", "refusal", "arguments"]
+PieceCheck = Callable[["TextSink", str], None]
 
 
-class Repeat(NamedTuple):
-    """A dialect's word that another event like this one, with other text under `key`, only needs `take`.
+class _Registered(NamedTuple):
+    check: PieceCheck
+    rules: tuple[str, ...]
+    kinds: tuple[TextKind, ...]
+    when: Callable[[Exchange], object] | None
 
-    `take` may refuse a text by returning False, having changed nothing. If `counter` names a key, its value
-    must rise by one in each event.
+
+PIECE_CHECKS: list[_Registered] = []
+"""Those of text.py."""
+
+
+def piece_check(
+    *rules: str, kinds: tuple[TextKind, ...] = ("text",), when: Callable[[Exchange], object] | None = None
+) -> Callable[[PieceCheck], PieceCheck]:
+    """Run a function on each piece of these `kinds` of text, to judge `rules`. With `when`, only in some exchanges.
+
+    It may be called twice for one piece, so it keeps no state of its own.
+    """
+
+    def register(check: PieceCheck) -> PieceCheck:
+        PIECE_CHECKS.append(_Registered(check, rules, kinds, when))
+        return check
+
+    return register
+
+
+class _NeedsEvent(Exception):
+    """A check wants to act on a piece that came without its event."""
+
+
+class Cut(NamedTuple):
+    """A text was ended at `stop`."""
+
+    fix: Fix
+    stop: str
+
+
+class TextSink:
+    def __init__(self, exchange: Exchange, kind: TextKind) -> None:
+        self.exchange = exchange
+        self.cut: Cut | None = None
+        self._checks = [one.check for one in PIECE_CHECKS if kind in one.kinds and (not one.when or one.when(exchange))]
+        self._pieces: list[str] = []
+        self._held: list[tuple[Spot, Hold]] = []
+        self._spot: Spot | None = None
+        self._waits = False
+
+    @property
+    def text(self) -> str:
+        """All so far. For a check, that is without the piece in hand."""
+        return "".join(self._pieces) + self.held
+
+    @property
+    def held(self) -> str:
+        return "".join(spot.value for spot, _ in self._held)
+
+    def take(self, piece: str) -> bool:
+        """Keep `piece`, or return False with nothing changed."""
+        if self._held or self.cut:
+            return False
+        try:
+            for check in self._checks:
+                check(self, piece)
+        except _NeedsEvent:
+            return False
+        self._pieces.append(piece)
+        return True
+
+    def add(self, spot: Spot) -> None:
+        piece = as_text(spot.value)
+        if not piece or self.take(piece):
+            return
+        if self.cut:
+            self.cut.fix.set_at(spot, "")
+            return
+        self._spot, self._waits = spot, False
+        for check in self._checks:
+            check(self, piece)
+        self._spot = None
+        self._held.append((spot, self.exchange.outbox.hold(spot.event)))
+        self._review(piece)
+
+    def add_whole(self, spot: Spot) -> None:
+        self.add(spot)
+        self.let_go()
+
+    def let_go(self, *, cut_short: bool = False) -> None:
+        """No more evidence will come. If the reply was `cut_short`, an unfinished text proves nothing."""
+        if self._held:
+            self._keep(self.held)
+
+    def flag(self, rule_id: str, **facts: Any) -> Fix:
+        """For a check: the piece in hand breaks a rule."""
+        return self.exchange.flag(rule_id, self._in_hand.event, **facts)
+
+    def wait(self) -> None:
+        """For a check: hold the piece in hand, since the next may show it to be wrong."""
+        self._waits = bool(self._in_hand)
+
+    def cut_at(self, length: int, cut: Cut) -> None:
+        """For a check: end the text after `length` characters of what is held and the piece in hand."""
+        self.cut = cut
+        for spot in [*(spot for spot, _ in self._held), self._in_hand]:
+            piece: str = spot.value
+            cut.fix.set_at(spot, piece[: max(length, 0)])
+            length -= len(piece)
+
+    @property
+    def _in_hand(self) -> Spot:
+        if self._spot is None:
+            raise _NeedsEvent
+        return self._spot
+
+    def _review(self, piece: str) -> None:
+        """`piece` has just been held."""
+        if not self._waits:
+            self.let_go()
+
+    def _keep(self, text: str) -> None:
+        """Release the held pieces, which add up to `text`."""
+        for _, hold in self._held:
+            hold.release()
+        self._held.clear()
+        self._pieces.append(text)
+
+
+class TextField(NamedTuple):
+    """Tells the fast path how to handle later events that differ from this one only in the text under `key`.
+
+    If `counter` names a key, its value must rise by one in each event. `on_skipped` hears how many were taken.
     """
 
     key: str
-    take: Callable[[str], bool]
+    sink: TextSink
+    on_skipped: Callable[[int], None] | None = None
     counter: str | None = None

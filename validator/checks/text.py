@@ -1,4 +1,4 @@
-"""A finished choice's text, against what the request asked and what a server should have kept to itself."""
+"""A reply's text, against what the request asked and what a server should have kept to itself."""
 
 import re
 
@@ -6,6 +6,7 @@ from ..protocol import Choice, Event, Shape, parse, shape_of
 from .ending import CUT_SHORT
 from .exchange import Exchange
 from .request_schema import breach_of
+from .sink import Cut, TextSink, piece_check
 
 END_TOKENS = (
     "<|im_end|>",
@@ -22,21 +23,42 @@ _OPENING_MARKER = re.compile(r"<tool_call(>|\s*\Z)|\[TOOL_CALLS\]|<\|python_tag\
 _OTHER_MARKER = re.compile(r"</tool_call>|</think>|<\|(im_start|channel|message|start_header_id|tool_call\w*)\|>")
 
 
+def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
+    """Each with the rule that it breaks."""
+    request, stops = exchange.request, dict[str, str]()
+    if exchange.will_repair("end-token-leaked"):
+        stops |= {token: "end-token-leaked" for token in END_TOKENS if not request.quotes(token)}
+    if exchange.will_repair("stop-string-leaked"):
+        stops |= dict.fromkeys(request.stop, "stop-string-leaked")
+    return stops
+
+
+@piece_check("end-token-leaked", "stop-string-leaked", when=_stops_to_cut_at)
+def cut_at_stop(sink: TextSink, piece: str) -> None:
+    """The repair of these rules. Without it, `check_text` reports them when the text is whole."""
+    text, stops = sink.held + piece, _stops_to_cut_at(sink.exchange)
+    if found := [(text.index(stop), stop) for stop in stops if stop in text]:
+        at, stop = min(found)
+        sink.cut_at(at, Cut(sink.flag(stops[stop], stop=stop), stop))
+    elif any(text.endswith(stop[:length]) for stop in stops for length in range(1, len(stop))):
+        sink.wait()
+
+
 def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None) -> None:
     """`answer` is the last of several texts, where only that one must have the format asked for."""
     request, flag, text = exchange.request, exchange.flag, choice.text
     is_cut = reason in CUT_SHORT
     if leaked := next((stop for stop in request.stop if stop in text), None):
         flag("stop-string-leaked", event, stop=leaked)
-    elif leaked := next((token for token in END_TOKENS if token in text and not _is_quoted(exchange, token)), None):
+    elif leaked := next((token for token in END_TOKENS if token in text and not request.quotes(token)), None):
         flag("end-token-leaked", event, stop=leaked)
     marker = _OTHER_MARKER.search(text) or (None if is_cut else _OPENING_MARKER.search(text))
     is_data = request.json_format is not None and text.lstrip().startswith(("{", "["))
-    if marker and not is_data and not _is_quoted(exchange, marker[0]):
+    if marker and not is_data and not request.quotes(marker[0]):
         flag("template-marker-leaked", event, marker=marker[0].strip(), place="text")
     elif "</tool_call>" in choice.reasoning and not choice.calls and not is_cut:
         flag("template-marker-leaked", event, marker="</tool_call>", place="reasoning")
-    if "\ufffd" in (text.rstrip("\ufffd") if is_cut else text) and not _is_quoted(exchange, "\ufffd"):
+    if "\ufffd" in (text.rstrip("\ufffd") if is_cut else text) and not request.quotes("\ufffd"):
         at = text.index("\ufffd")
         flag("replacement-character", event, text=text[max(0, at - 20) : at + 20])
     if request.logprobs and text and not choice.logprobs:
@@ -53,8 +75,3 @@ def _check_format(exchange: Exchange, event: Event, text: str) -> None:
         exchange.flag("response-format-ignored", event, text=text)
     elif wanted.schema and (breach := breach_of(wanted.schema, parse(text))):
         exchange.flag("response-off-schema", event, breach=breach)
-
-
-def _is_quoted(exchange: Exchange, marker: str) -> bool:
-    """A reply may well repeat what the request holds."""
-    return marker.strip().encode() in exchange.request.text

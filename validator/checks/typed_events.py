@@ -11,9 +11,7 @@ def read_type(exchange: Exchange, event: Event) -> str:
         exchange.flag("event-type-missing", event, name=kind).set(event.data, "type", kind)
     elif event.name != kind:
         case, fits_a_line = "default" if event.name else "missing", kind.isprintable()
-        if fix := exchange.flag("event-name-wrong", event, case, repairable=fits_a_line, name=event.name, type=kind):
-            event.name = kind
-            fix.reframe()
+        exchange.flag("event-name-wrong", event, case, repairable=fits_a_line, name=event.name, type=kind).reframe(kind)
     return kind
 
 

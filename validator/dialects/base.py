@@ -1,11 +1,12 @@
-"""What the validator needs from a dialect. An instance holds that dialect's state for one exchange."""
+"""What the checker needs from a dialect. An instance holds that dialect's state for one reply."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-from ..checks import Exchange, Repeat, find_error
+from ..checks import Exchange, TextField, find_error
 from ..protocol import Event, Failure, Json, Reply, as_object, as_text
+from ..repair import Fix
 from .spec import Spec
 
 SECONDS_AFTER_THE_END = 2.0
@@ -23,8 +24,8 @@ class Dialect(ABC):
     def read_body(self, event: Event) -> None: ...
 
     @abstractmethod
-    def read_event(self, event: Event) -> Repeat | None:
-        """Check an event whose data is an object, and say how to take its like by the shortcut, if at all."""
+    def read_event(self, event: Event) -> TextField | None:
+        """Check an event whose data is an object, and say where its text is if the fast path may take its like."""
 
     @abstractmethod
     def read_done(self, event: Event) -> None:
@@ -35,8 +36,8 @@ class Dialect(ABC):
         """The stream stopped before `ended`, in the way that `how` tells. Return whether it is now whole."""
 
     @abstractmethod
-    def abandon(self) -> bool:
-        """The reply will fail: take any sign of success out of the held events. Return whether there was one."""
+    def abandon(self, fix: Fix) -> None:
+        """The reply will fail: take any sign of success out of the held events."""
 
     @abstractmethod
     def reply(self) -> Reply: ...
@@ -69,7 +70,7 @@ class Dialect(ABC):
         """Whether this event, after an error, makes no claim that the reply went on or went well."""
         return False
 
-    def salvage(self, event: Event) -> bool:
+    def salvage(self, event: Event, fix: Fix) -> bool:
         """Keep any output in an event that also holds an error. Return whether there is some."""
         return False
 
@@ -84,15 +85,13 @@ class Dialect(ABC):
         data = as_object(event.data)
         return bool(as_text(as_object(data.get("error")).get("message"))) and not data.get("choices")
 
-    def check_error(self, event: Event, failure: Failure, *, streamed: bool) -> str | None:
-        """Check the shape of the server's error. Return the rule that it breaks, if any."""
+    def check_error(self, event: Event, failure: Failure, *, streamed: bool) -> Fix | None:
+        """Check the shape of the server's error. Return the repair, if it needs one."""
         if not self.is_standard_error(event, streamed=streamed):
-            self.exchange.flag("error-malformed", event, message=failure.message)
-            return "error-malformed"
+            return self.exchange.flag("error-malformed", event, message=failure.message)
         error = as_object(as_object(event.data).get("error"))
         for key in self.spec.error_fields if error else ():
             if key not in error or not isinstance(error[key], str if key == "type" else str | None):
                 facts: Json = {"key": key, "value": error.get(key), "message": failure.message}
-                self.exchange.flag("error-field-invalid", event, "type" if key in error else "default", **facts)
-                return "error-field-invalid"
+                return self.exchange.flag("error-field-invalid", event, "type" if key in error else "default", **facts)
         return None

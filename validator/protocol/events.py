@@ -1,7 +1,7 @@
 """An event of a reply: its bytes as they came, and its data as repairs have left it."""
 
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from .jsontext import Json, encode
 
@@ -17,11 +17,13 @@ ABSENT = Absent.ABSENT
 
 
 class Event:
-    """One SSE event, or a whole body.
+    """One SSE event. `number` counts a stream's events from 1, where this is one of them.
 
     Checks always mend `data`, so that each sees a sound event and one fault is reported once. An edit whose
     repair is switched off is hidden from the client, and an event without a visible edit goes out as `raw`.
     """
+
+    is_body: ClassVar[bool] = False
 
     def __init__(self, number: int | None, raw: bytes, name: str | None = None) -> None:
         self.number = number
@@ -31,8 +33,9 @@ class Event:
         self.other_lines: tuple[bytes, ...] = ()
         self.changed = False
         self.replacement: bytes | None = None
-        self.holds = 0
         self.is_unfinished = False
+        self.is_sent = False
+        """It has left the outbox, so an edit can no longer reach the client."""
         self._hidden: dict[tuple[int, str], tuple[Json, Any]] = {}
 
     @classmethod
@@ -59,6 +62,10 @@ class Event:
         else:
             self._hidden.setdefault((id(holder), key), (holder, before))
 
+    def assume(self, holder: Json, key: str, value: Any) -> None:
+        """Let later checks see `value`, where the client needs no repair."""
+        self.edit(holder, key, value, visible=False)
+
     def as_frame(self) -> bytes:
         if self.replacement is not None:
             return self.replacement
@@ -68,15 +75,24 @@ class Event:
         lines += self.other_lines
         return b"\n".join([*lines, b"data: " + (DONE if self.data == DONE else self._json()), b"\n"])
 
-    def as_body(self) -> bytes:
-        return self._json() if self.changed else self.raw
-
     def _json(self) -> bytes:
         mended = [(holder, key, _swap(holder, key, sent)) for (_, key), (holder, sent) in self._hidden.items()]
         text = encode(self.data)
         for holder, key, value in mended:
             _swap(holder, key, value)
         return text
+
+
+class Body(Event):
+    """A reply that is not streamed. The checks read it as a stream of one event."""
+
+    is_body = True
+
+    def __init__(self, raw: bytes) -> None:
+        super().__init__(None, raw)
+
+    def as_bytes(self) -> bytes:
+        return self._json() if self.changed else self.raw
 
 
 def _swap(holder: Json, key: str, value: Any) -> Any:

@@ -53,6 +53,16 @@ class ParsedRequest:
     def forces_call(self) -> bool:
         return self.tool_choice in ("required", "named")
 
+    def quotes(self, marker: str) -> bool:
+        """Whether the request itself holds `marker`, which a reply may then well repeat."""
+        if marker not in self._quoted:
+            self._quoted[marker] = marker.strip().encode() in self.text
+        return self._quoted[marker]
+
+    @cached_property
+    def _quoted(self) -> dict[str, bool]:
+        return {}
+
     @cached_property
     def text(self) -> bytes:
         """The whole request, to search or hash."""

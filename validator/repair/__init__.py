@@ -1,7 +1,8 @@
 """How an event is mended, held back and delivered to the client."""
 
-from .delivery import Delivery
-from .outbox import Outbox
+from .delivery import Delivery, Format, Stage
+from .fix import Fix
+from .outbox import Hold, Outbox
 from .request_repairs import RequestRepairs
 
-__all__ = ["Delivery", "Outbox", "RequestRepairs"]
+__all__ = ["Delivery", "Fix", "Format", "Hold", "Outbox", "RequestRepairs", "Stage"]

@@ -1,15 +1,39 @@
-"""What the client gets: the response's head, its bytes, and how it ends."""
+"""What the client gets: the response's head, its bytes, and how it ends.
 
-from typing import Protocol
+A delivery moves through its stages in one direction, and only its own methods move it:
 
-from ..protocol import ABSENT, JSON, End, Event, Failure, Head, Json, encode, is_object
+    PENDING --the first event, or commit_head--> OPEN --finish or fail--> ENDED
+
+While it is PENDING nothing has gone out and the head can still change, so an early error gets a real status.
+"""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import Final, Protocol
+
+from ..protocol import ABSENT, EVENT_STREAM, JSON, End, Event, Failure, Head, Json, encode, is_object
+from .fix import Fix
 from .outbox import Outbox
+
+
+class Stage(Enum):
+    PENDING = auto()
+    OPEN = auto()
+    ENDED = auto()
+
+
+class Format(Enum):
+    BODY = auto()
+    STREAM = auto()
+    GATHERED = auto()  # A body, which is put together from the server's events once they have all come.
 
 
 class ReplyWriter(Protocol):
     """What the delivery needs from a dialect."""
 
-    def abandon(self) -> bool: ...
+    def abandon(self, fix: Fix) -> None: ...
+
+    def gather(self, events: Iterable[Json]) -> Json: ...
 
     def error_body(self, failure: Failure) -> Json: ...
 
@@ -17,77 +41,121 @@ class ReplyWriter(Protocol):
 
 
 class Delivery:
-    """The head stays open to change until the first event goes out, so an early error gets a real status."""
+    """`wants_stream` is what the client asked for. After a request repair, the server was asked for something else."""
 
-    def __init__(self, dialect: ReplyWriter, outbox: Outbox, status: int) -> None:
-        self.head = Head(status)
-        self.head_is_sent = False
-        self.as_stream = False
-        self.wants_stream: bool | None = None
-        """What the client asked for. After a request repair, the server was asked for something else."""
-        self.hides_usage = False
-        self.discards = False
-        self.end: End | None = None
-        self.gathered: list[Json] | None = None
-        """While this is a list, events are collected in it instead of being written."""
-        self._dialect = dialect
+    def __init__(self, writer: ReplyWriter, outbox: Outbox, *, wants_stream: bool | None, hides_usage: bool) -> None:
+        self.wants_stream: Final = wants_stream
+        self._writer = writer
         self._outbox = outbox
-        self._pending: list[bytes] = []
+        self._hides_usage = hides_usage
+        self._stage = Stage.PENDING
+        self._format = Format.BODY
+        self._head = Head(200)
+        self._end: End | None = None
+        self._discards = False
+        self._gathered: list[Json] = []
+        self._output: list[bytes] = []
         self._inside_frame = False
 
-    def take(self) -> bytes:
-        if not self.head_is_sent:
-            return b""
-        output = b"".join(self._pending)
-        self._pending.clear()
-        return output
+    @property
+    def stage(self) -> Stage:
+        return self._stage
+
+    @property
+    def format(self) -> Format:
+        return self._format
+
+    @property
+    def head(self) -> Head | None:
+        return None if self._stage is Stage.PENDING else self._head
+
+    @property
+    def end(self) -> End | None:
+        return self._end
+
+    def start(self, status: int, *, discards: bool) -> None:
+        """With `discards`, the client gets the server's own bytes, so none are kept here."""
+        self._discards = discards
+        self.set_head(status)
+
+    def set_head(self, status: int | None = None, content_type: str | None = None) -> bool:
+        """Return False if it is too late."""
+        if self._stage is Stage.PENDING:
+            self._head = Head(status or self._head.status, content_type or self._head.content_type)
+        return self._stage is Stage.PENDING
+
+    def retype(self, content_type: str, fix: Fix) -> None:
+        if fix and self.set_head(content_type=content_type):
+            fix.record()
+
+    def set_format(self, format: Format) -> None:
+        self._format = format
+
+    def commit_head(self) -> None:
+        if self._stage is Stage.PENDING:
+            self._stage = Stage.OPEN
+
+    def commit_to_stream(self) -> None:
+        if self._head.status < 400:
+            self.set_head(content_type=EVENT_STREAM)
+            self._format = Format.STREAM
+            self.commit_head()
 
     def write(self, data: bytes) -> None:
-        if self.end is None and not self.discards:
-            self._pending.append(data)
+        if self._stage is not Stage.ENDED and not self._discards:
+            self._output.append(data)
 
-    def set_content_type(self, content_type: str) -> None:
-        if not self.head_is_sent:
-            self.head = Head(self.head.status, content_type)
+    def take(self) -> bytes:
+        if self._stage is Stage.PENDING:
+            return b""
+        output = b"".join(self._output)
+        self._output.clear()
+        return output
 
     def flush(self, *, held_too: bool = False) -> None:
         """Write the events that are free to go."""
         for event in self._outbox.take(held_too=held_too):
-            if self.hides_usage:
+            if self._hides_usage:
                 _hide_usage(event)
-            if event.is_dropped or self.end is not None:
+            if event.is_dropped or self._stage is Stage.ENDED:
                 continue
-            if self.gathered is not None:
-                self._gather(event, self.gathered)
+            if self._format is Format.GATHERED:
+                self._gather(event)
                 continue
             if event.data is not None:
-                self.head_is_sent = True
-            if not self.discards:
+                self._stage = Stage.OPEN
+            if not self._discards:
                 self._write_frame(event)
 
     def finish(self, end: End) -> None:
         self.flush(held_too=True)
-        self.head_is_sent = True
-        self.end = self.end or end
+        if self._format is Format.GATHERED and self._stage is not Stage.ENDED:
+            self.write(encode(self._writer.gather(self._gathered)))
+            end = End.CLEAN
+        self.close(end)
 
-    def fail(self, failure: Failure, as_sent: Event | None = None) -> None:
-        """End with `failure`, or with the server's own event for it if that is fit to pass."""
-        self._dialect.abandon()
+    def fail(self, failure: Failure, fix: Fix | None = None, as_sent: Event | None = None) -> None:
+        """End with `failure`. `fix` answers for what that changes, and `as_sent` is an error event fit to pass."""
+        fix = Fix(self._outbox, None, None, on=True) if fix is None else fix
+        self._writer.abandon(fix)
         self.flush(held_too=True)
-        if self.end is not None:
+        if self._stage is Stage.ENDED:
             return
-        if not self.head_is_sent:
-            self.head = Head(self.head.status if self.head.status >= 400 else failure.status, JSON)
-            self._pending.clear()
-            self.write(encode(self._dialect.error_body(failure)))
-            self.finish(End.CLEAN)
-            return
-        if self.as_stream:
-            self._write_frame(as_sent or self._dialect.error_event(failure))
+        is_stream = self._stage is Stage.OPEN and self._format is Format.STREAM
+        if self.set_head(self._head.status if self._head.status >= 400 else failure.status, JSON):
+            self._output.clear()
+        if is_stream:
+            self._write_frame(as_sent or self._writer.error_event(failure))
         else:
-            self.write(encode(self._dialect.error_body(failure)))
+            self.write(encode(self._writer.error_body(failure)))
+        if not (is_stream and as_sent):
+            fix.record()
         # Many clients take a stream that closes cleanly for a whole one, whatever its last event said.
-        self.finish(End.CLEAN if self.head.status >= 400 and not self.as_stream else End.CUT)
+        self.close(End.CLEAN if self._head.status >= 400 and not is_stream else End.CUT)
+
+    def close(self, end: End) -> None:
+        """End with what has been written so far."""
+        self._stage, self._end = Stage.ENDED, self._end or end
 
     def _write_frame(self, event: Event) -> None:
         # A file may end without its last blank line. That passes as it is, until a repair adds to it.
@@ -96,10 +164,10 @@ class Delivery:
         self._inside_frame = event.is_unfinished and not event.changed
         self.write(event.as_frame())
 
-    def _gather(self, event: Event, gathered: list[Json]) -> None:
+    def _gather(self, event: Event) -> None:
         if is_object(event.data):
-            gathered.append(event.data)
-        elif event.data is None and self.head_is_sent:
+            self._gathered.append(event.data)
+        elif event.data is None and self._stage is Stage.OPEN:
             self.write(b"\n")  # A keep-alive, in the one form that JSON allows.
 
 

@@ -3,7 +3,23 @@
 from collections import deque
 from collections.abc import Iterator
 
-from ..protocol import Event
+from ..protocol import Event, Failure
+from ..rules import Finding
+
+
+class Hold:
+    """Keeps one event, and all behind it, in the outbox until it is released. A second release does nothing."""
+
+    def __init__(self, event: Event, holds: dict[Event, set["Hold"]]) -> None:
+        self.event = event
+        self._siblings = holds.setdefault(event, set())
+        self._siblings.add(self)
+
+    def __bool__(self) -> bool:
+        return self in self._siblings
+
+    def release(self) -> None:
+        self._siblings.discard(self)
 
 
 class Outbox:
@@ -14,36 +30,51 @@ class Outbox:
     """
 
     def __init__(self) -> None:
+        self.failure: Failure | None = None
+        """The error that is to follow the queued events, in place of the rest of the reply."""
+        self.has_timed_out = False
         self._queue: deque[Event] = deque()
+        self._holds: dict[Event, set[Hold]] = {}
 
     def __len__(self) -> int:
         return len(self._queue)
-
-    def __contains__(self, event: Event) -> bool:
-        return event in self._queue
 
     def append(self, event: Event) -> None:
         self._queue.append(event)
 
     def insert(self, event: Event, before: Event | None) -> None:
         """Queue `event` in front of `before`, or last if that is None or has already left."""
-        if before is not None and before in self._queue:
-            self._queue.insert(self._queue.index(before), event)
-        else:
-            self._queue.append(event)
+        self._queue.insert(self._place_of(before), event)
 
     def after(self, event: Event) -> Event | None:
         """The event that is queued behind `event`."""
-        place = self._queue.index(event) + 1 if event in self._queue else len(self._queue)
+        place = self._place_of(event) + 1
         return self._queue[place] if place < len(self._queue) else None
 
-    def hold(self, event: Event) -> None:
-        event.holds += 1
+    def hold(self, event: Event) -> Hold:
+        return Hold(event, self._holds)
 
-    def release(self, event: Event) -> None:
-        event.holds -= 1
+    def fail(self, cause: Failure | Finding) -> bool:
+        """Return False if the reply has already failed, since the first failure stands."""
+        if self.failure is not None:
+            return False
+        if isinstance(cause, Finding):
+            cause = Failure.of_rule(cause.rule, cause.message, 504 if self.has_timed_out else 502)
+        self.failure = cause
+        return True
 
     def take(self, *, held_too: bool = False) -> Iterator[Event]:
         queue = self._queue
-        while queue and (held_too or queue[0].holds <= 0):
-            yield queue.popleft()
+        while queue and (held_too or not self._holds.get(queue[0])):
+            event = queue.popleft()
+            self._holds.pop(event, None)
+            event.is_sent = True
+            yield event
+
+    def _place_of(self, event: Event | None) -> int:
+        """Searches from the end, where nearly every insertion is."""
+        if event is not None and not event.is_sent:
+            for behind, queued in enumerate(reversed(self._queue), 1):
+                if queued is event:
+                    return len(self._queue) - behind
+        return len(self._queue)

@@ -29,11 +29,19 @@ class Safety(StrEnum):
     NONE = "none"
 
 
+class OnFastPath(StrEnum):
+    """What the fast path may do about a rule, on an event that differs from the two before it only in its text."""
+
+    REPEAT = "repeat"  # If the rule fired on those it fires on this one, and is repaired in the same way.
+    SKIP = "skip"  # If the rule was quiet on those it is quiet on this one.
+
+
 @dataclass(frozen=True)
 class Rule:
     """One fault. `messages` holds a template for each case of it, and `field` is the key that it is about.
 
-    `needs` names what the rule cannot do without: the `request`, or the `whole` reply.
+    `needs` names what the rule cannot do without: the `request`, or the `whole` reply. Empty `dialects` means all,
+    and empty `repair_dialects` all that the rule is for.
     """
 
     id: str
@@ -50,6 +58,14 @@ class Rule:
     safety: Safety
     explains: tuple[str, ...]
     example: Json | None
+    repair_dialects: tuple[str, ...] = ()
+    fast_path: OnFastPath | None = None
+
+    def applies_to(self, dialect: str) -> bool:
+        return not self.dialects or dialect in self.dialects
+
+    def repairs_in(self, dialect: str) -> bool:
+        return bool(self.repair) and dialect in (self.repair_dialects or self.dialects or (dialect,))
 
 
 @cache
@@ -81,6 +97,8 @@ def _rule(rule_id: str, family: str, entry: Json) -> Rule:
         safety=Safety(entry.get("safety", "safe" if "repair" in entry else "none")),
         explains=tuple(entry.get("explains", ())),
         example=entry.get("example"),
+        repair_dialects=tuple(entry.get("repair_dialects", ())),
+        fast_path=OnFastPath(entry["fast_path"]) if "fast_path" in entry else None,
     )
 
 

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from ..checks import check_error_status, read_error
+from ..checks import read_error, tells_of_overflow
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
-from ..protocol import ABSENT, EVENT_STREAM, JSON, End, Event, is_object, parse, split_value
-from ..repair import Delivery
+from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_object, parse, split_value
+from ..repair import Delivery, Format
 from .payload import PayloadReader
 from .sse import BOM
 
@@ -16,12 +16,13 @@ _TRAILING_DONE = re.compile(rb"(data: ?)?\[DONE\]\s*\Z")
 class BodyReader:
     events = 0
 
-    def __init__(self, dialect: Dialect, delivery: Delivery, content_type: str | None, *, from_file: bool) -> None:
+    def __init__(self, dialect: Dialect, delivery: Delivery, head: Head, *, from_file: bool) -> None:
+        """`head` is the server's, with a content type only if that is still to be checked."""
         self._from_file = from_file
         self._dialect = dialect
         self._exchange = dialect.exchange
         self._delivery = delivery
-        self._content_type = content_type
+        self._status, self._content_type = head
         self._body = bytearray()
 
     @property
@@ -41,22 +42,22 @@ class BodyReader:
         return bytes(self._body)
 
     def close(self, end: End, how: str) -> None:
-        event = Event(None, bytes(self._body))
-        if self._delivery.head.status >= 400:
+        event = Body(bytes(self._body))
+        if self._status >= 400:
             self._read_refusal(event)
         elif end is End.CLEAN:
             self._read_reply(event)
         elif self.patience is None:
             self._exchange.flag("stream-truncated", event, "body", how=how).fail()
         else:
-            if self._exchange.flag("connection-not-closed", event, end.value):
+            if self._exchange.flag("connection-not-closed", event, end.value).record():
                 end = End.CLEAN
             self._read_reply(event)
 
         if self._exchange.failure is not None:
             self._delivery.fail(self._exchange.failure)
         elif not event.is_dropped:
-            self._delivery.write(event.as_body())
+            self._delivery.write(event.as_bytes())
         self._delivery.finish(end)
 
     def _read_reply(self, event: Event) -> None:
@@ -94,30 +95,33 @@ class BodyReader:
 
     def _read_as_stream(self, event: Event) -> None:
         exchange, delivery = self._exchange, self._delivery
-        may_convert = exchange.flag("body-instead-of-stream", event) if exchange.request.stream else True
+        fix = exchange.flag("body-instead-of-stream", event) if exchange.request.stream else exchange.anticipate(event)
         self._dialect.read_body(event)
-        if may_convert and delivery.wants_stream and exchange.failure is None:
-            event.drop()
-            delivery.set_content_type(EVENT_STREAM)
+        if fix and delivery.wants_stream and exchange.failure is None:
+            fix.drop()
+            delivery.set_head(content_type=EVENT_STREAM)
             for piece in self._dialect.scatter(event.data):
-                exchange.outbox.append(piece)
+                fix.insert(piece)
 
     def _read_refusal(self, event: Event) -> None:
-        exchange, status = self._exchange, self._delivery.head.status
+        exchange, status = self._exchange, self._status
         event.data = parse(event.raw)
         failure = replace(self._dialect.find_error(event) or read_error(event.raw, status), status=status)
         exchange.server_error = failure.message
         fault = self._dialect.check_error(event, failure, streamed=False)
         if fault is None:
             self._check_content_type(event)
-        # Once keep-alives have begun a stream, an error can only be one of its events.
-        if self._delivery.as_stream or (fault is not None and exchange.will_repair(fault)):
-            exchange.failure = failure
-        if better := check_error_status(exchange, event, failure, status):
-            self._delivery.head = self._delivery.head._replace(status=better)
+        if fault:
+            fault.fail(failure)
+        elif self._delivery.format is Format.STREAM:  # Keep-alives have begun it, so an error must be an event.
+            exchange.outbox.fail(failure)
+        if status >= 500 and tells_of_overflow(failure.message):
+            if (fix := exchange.flag("overflow-as-server-error", event, status=status)) and self._delivery.set_head(
+                400
+            ):
+                fix.record()
 
     def _check_content_type(self, event: Event) -> None:
         sent = self._content_type
         if sent is not None and not re.match(r"application/([\w.-]+\+)?json\b", sent, re.I):
-            if self._exchange.flag("content-type-wrong", event, sent=sent, expected=JSON):
-                self._delivery.set_content_type(JSON)
+            self._delivery.retype(JSON, self._exchange.flag("content-type-wrong", event, sent=sent, expected=JSON))

@@ -1,8 +1,12 @@
 """The fast path. Most events differ from the one before only in their text.
 
-After an event that only added text, its bytes become a pattern with holes, and so do the bytes that the client
-got for it. An event that fits the first pattern would be judged and mended in the same way, so it needs no parsing
-beyond its holes: its findings are counted again, and it goes out as it came or as the second pattern, filled in.
+After two such events, the second one's bytes become a pattern with holes, and so do the bytes that the client got
+for it. A later event that fits needs no parsing beyond its holes. Its text goes to the same sink as on the full path,
+its findings are counted again, and it goes out as it came or as the second pattern, filled in.
+
+No rule is skipped by accident. Every byte outside the holes has been judged twice by the full path, so a check that
+tells a first time from a repeat has had its say. And unless each running rule is either a piece check or declares in
+the catalogue what the fast path may do about it, there is no fast path.
 """
 
 import re
@@ -12,38 +16,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..checks import Exchange, Repeat
+from ..checks import PIECE_CHECKS, Exchange, TextField
 from ..protocol import UNREADABLE, Event, encode
-from ..rules import Finding
-
-REPEATABLE = frozenset(
-    {
-        "choice-index-missing",
-        "choice-index-wrong",
-        "created-changed",
-        "created-invalid",
-        "created-missing",
-        "event-name-wrong",
-        "finish-reason-empty",
-        "finish-reason-key-missing",
-        "id-changed",
-        "id-missing",
-        "index-wrong",
-        "item-id-changed",
-        "item-id-missing",
-        "model-changed",
-        "model-missing",
-        "object-wrong",
-        "reasoning-field-single",
-        "role-repeated",
-        "tool-calls-empty-list",
-        "tool-field-blank",
-        "tool-id-repeated",
-        "tool-index-gap",
-        "tool-index-missing",
-    }
-)
-"""Rules that never read an event's text, and that fire again on each event like one that they fired on."""
+from ..rules import Finding, OnFastPath, Rule, rules
 
 _PADDING_KEYS = ("obfuscation", "p")  # Random strings that hide a token's length. No rule reads them.
 _DRIFTING_KEYS = {"id-changed": "id", "created-changed": "created"}
@@ -72,42 +47,62 @@ class _Pattern(NamedTuple):
 class FastPath:
     """In a match, the groups are the fixed pieces and the holes in turn."""
 
-    __slots__ = ("_count", "_counter_at", "_findings", "_fixed", "_mended", "_pins", "_shape", "_take", "_text_at")
+    __slots__ = (
+        "_count",
+        "_counter_at",
+        "_findings",
+        "_fixed",
+        "_mended",
+        "_pins",
+        "_shape",
+        "_take",
+        "_text_at",
+        "on_skipped",
+    )
 
-    def __init__(self, repeat: Repeat, sent: _Pattern) -> None:
-        values = tuple(_value_of(key, repeat.key) for key in sent.keys)
+    def __init__(self, text: TextField, sent: _Pattern) -> None:
+        values = tuple(_value_of(key, text.key) for key in sent.keys)
+        self.on_skipped = text.on_skipped
         self._shape = _shape(tuple(map(len, sent.fixed)), values)
         self._fixed = sent.fixed
-        self._take = repeat.take
-        self._text_at = _group(sent, repeat.key)
-        self._counter_at = _group(sent, repeat.counter) if repeat.counter else 0
-        self._count = int(sent.values[sent.keys.index(repeat.counter)]) if repeat.counter else 0
+        self._take = text.sink.take
+        self._text_at = _group(sent, text.key)
+        self._counter_at = _group(sent, text.counter) if text.counter else 0
+        self._count = int(sent.values[sent.keys.index(text.counter)]) if text.counter else 0
         self._pins: list[tuple[int, bytes]] = []
         self._findings: Sequence[Finding] = ()
         self._mended: tuple[list[bytes], list[tuple[int, int]]] | None = None
 
+    @staticmethod
+    def is_safe_for(exchange: Exchange) -> bool:
+        return not any(
+            rule.applies_to(exchange.dialect) and exchange.policy.level_of(rule.id) for rule in _undeclared()
+        )
+
     @classmethod
-    def learn(cls, event: Event, repeat: Repeat, exchange: Exchange) -> "FastPath | None":
-        """`event` has just gone out, and `exchange.fired` has the rules that it broke."""
+    def learn(cls, previous: bytes, event: Event, text: TextField, exchange: Exchange) -> "FastPath | None":
+        """`event` has just gone out after `previous`, and `exchange.fired` has the rules that it broke."""
         fired = exchange.fired
-        if not REPEATABLE.issuperset(fired) or event.replacement is not None:
+        if event.replacement is not None or any(rules()[rule].fast_path is not OnFastPath.REPEAT for rule in fired):
             return None
         drifting = tuple(key for rule, key in _DRIFTING_KEYS.items() if rule in fired)
-        sent = _cut(event.raw, repeat, drifting)
+        sent = _cut(event.raw, text, drifting)
         if sent is None:
             return None
-        shortcut = cls(repeat, sent)
-        shortcut._findings = [exchange.findings[rule] for rule in fired if rule in exchange.findings]
+        path = cls(text, sent)
+        if not (match := path._shape.fullmatch(previous)) or match.groups()[::2] != sent.fixed:
+            return None
+        path._findings = [exchange.findings[rule] for rule in fired if rule in exchange.findings]
         # An event that goes back to the first value no longer breaks the rule.
-        shortcut._pins = [(_group(sent, key), encode(event.data.get(key))) for key in drifting]
+        path._pins = [(_group(sent, key), encode(event.data.get(key))) for key in drifting]
         if event.changed:
             unmended = tuple(key for rule, key in _DRIFTING_KEYS.items() if not exchange.will_repair(rule))
-            mended = _cut(event.as_frame(), repeat, tuple(key for key in drifting if key in unmended))
+            mended = _cut(event.as_frame(), text, tuple(key for key in drifting if key in unmended))
             if mended is None or not set(mended.keys) <= set(sent.keys):
                 return None
             pieces = [piece for fixed in mended.fixed for piece in (fixed, b"")]
-            shortcut._mended = pieces, [(_group(mended, key), _group(sent, key)) for key in mended.keys]
-        return shortcut
+            path._mended = pieces, [(_group(mended, key), _group(sent, key)) for key in mended.keys]
+        return path
 
     def take_whole(self, data: bytes) -> bytes | None:
         """If `data` is exactly one event that fits, take it and return what the client gets."""
@@ -148,11 +143,18 @@ class FastPath:
         return b"".join(pieces)
 
 
-def _cut(raw: bytes, repeat: Repeat, drifting: tuple[str, ...]) -> _Pattern | None:
+@cache
+def _undeclared() -> list[Rule]:
+    in_the_sink = {rule_id for registered in PIECE_CHECKS for rule_id in registered.rules}
+    undeclared = (rule for rule in rules().values() if rule.fast_path is None and rule.family != "gate")
+    return [rule for rule in undeclared if rule.id not in in_the_sink]
+
+
+def _cut(raw: bytes, text: TextField, drifting: tuple[str, ...]) -> _Pattern | None:
     # An escaped key could hide a second copy of a hole's key from the count below.
     if len(raw) > _MAX_EVENT or not raw.endswith(b"\n") or _ESCAPED_LETTER.search(raw):
         return None
-    needed = (repeat.key, *drifting, *filter(None, [repeat.counter]))
+    needed = (text.key, *drifting, *filter(None, [text.counter]))
     fixed: list[bytes] = []
     keys: list[str] = []
     values: list[bytes] = []

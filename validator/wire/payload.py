@@ -42,7 +42,7 @@ class PayloadReader:
         if carried:
             whole, found = _CHARACTER_REST.subn(lambda rest: carried + rest[0], whole, count=1)
             carried = b"" if found else carried
-        if not carried and event.number is not None and (start := _CHARACTER_START.search(whole)):
+        if not carried and not event.is_body and (start := _CHARACTER_START.search(whole)):
             before, after = whole[: start.start()], whole[start.end() :]
             if not _is_utf8(start[0]):
                 whole, carried = before + after, start[0]

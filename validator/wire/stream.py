@@ -2,10 +2,10 @@
 
 import re
 
-from ..checks import Repeat
+from ..checks import TextField
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
-from ..protocol import DONE, End, Event, Failure, as_object, encode, is_object, parse
-from ..repair import Delivery
+from ..protocol import DONE, End, Event, Failure, as_object, is_object, parse
+from ..repair import Delivery, Fix, Format
 from .fast_path import FastPath
 from .framing import Framing, is_whole
 from .sse import Flaw, Frame, Parser
@@ -14,18 +14,19 @@ _SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
 
 
 class StreamReader:
-    def __init__(self, dialect: Dialect, delivery: Delivery, *, from_file: bool, shortcut: bool) -> None:
+    def __init__(self, dialect: Dialect, delivery: Delivery, *, from_file: bool, fast_path: bool) -> None:
         self._dialect = dialect
         self._exchange = dialect.exchange
         self._delivery = delivery
         self._parser = Parser()
         self._framing = Framing(dialect, from_file=from_file)
-        self._may_shortcut = shortcut and delivery.gathered is None
-        self._shortcut: FastPath | None = None
-        self._repeats_read = 0
+        self._may_learn = fast_path and delivery.format is Format.STREAM and FastPath.is_safe_for(self._exchange)
+        self._fast_path: FastPath | None = None
+        self._previous: bytes | None = None  # The last event, if all it did was add text.
+        self._misses = 0
         self._last: Event | None = None
         self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
-        self._error_rule: str | None = None
+        self._error: Fix | None = None  # What answers for all that follows an error from the server.
         self._cut_inside_output = False
 
     @property
@@ -41,20 +42,20 @@ class StreamReader:
         return SECONDS_AFTER_THE_END if self._is_over else self._dialect.patience
 
     @property
-    def ready_shortcut(self) -> FastPath | None:
-        """The shortcut, if the next read may go straight to it. `skip` must then hear of each event it takes."""
-        return self._shortcut if self._parser.is_between_frames and not self.backlog else None
+    def ready_fast_path(self) -> FastPath | None:
+        """The fast path, if the next read may go straight to it. `skip` must then hear of each event it takes."""
+        return self._fast_path if self._parser.is_between_frames and not self.backlog else None
 
     @property
     def _is_over(self) -> bool:
-        return self._dialect.ended or self._error_rule is not None
+        return self._dialect.ended or self._error is not None
 
     def feed(self, data: bytes) -> None:
         parser, limits = self._parser, self._exchange.policy.limits
         parser.receive(data)
         while True:
-            if self._shortcut is not None and parser.backlog <= limits.event:
-                if outputs := parser.skip(self._shortcut.take_run):
+            if self._fast_path is not None and parser.backlog <= limits.event:
+                if outputs := parser.skip(self._fast_path.take_run):
                     self.skip(len(outputs))
                     self._delivery.write(b"".join(outputs))
             frame = parser.next_frame()
@@ -68,8 +69,11 @@ class StreamReader:
             limits.enforce("held", len(self._exchange.outbox))
 
     def skip(self, events: int) -> None:
+        """The fast path has taken so many events."""
         self._framing.skip(events)
-        self._repeats_read = 0
+        self._misses = 0
+        if self._fast_path and self._fast_path.on_skipped:
+            self._fast_path.on_skipped(events)
 
     def close(self, end: End, how: str) -> None:
         self._parser.close()
@@ -77,17 +81,19 @@ class StreamReader:
         exchange, dialect = self._exchange, self._dialect
         last = Event(self.events or None, b"")
         mended = False
-        if self._error_rule is not None or self._framing.lost_an_event:
+        if self._error is not None:
+            if end is not self._delivery.end:
+                self._error.record()
+        elif self._framing.lost_an_event:
             pass
         elif dialect.ended:
-            mended = end is not End.CLEAN and bool(exchange.flag("connection-not-closed", last, end.value))
+            mended = end is not End.CLEAN and exchange.flag("connection-not-closed", last, end.value).record()
         elif self._cut_inside_output:
             exchange.flag("stream-truncated", last, how=f"{how} inside an event").fail()
         else:
             mended = dialect.close(last, how)
             self._framing.payloads.close(last)
         self._pass_on()
-        self._write_gathered()
         self._delivery.finish(End.CLEAN if mended else end)
 
     def give_up(self) -> bytes:
@@ -111,31 +117,33 @@ class StreamReader:
         for event in self._framing.events(frame):
             exchange.outbox.append(event)
             self._in_hand = b""
-            repeat = None
+            text = None
             if event.data is not None:
-                self._last, self._shortcut = event, None
-                repeat = self._read_event(event)
+                self._last, self._fast_path = event, None
+                text = self._read_event(event)
             if exchange.failure is not None:
-                self._shortcut = None
-                if exchange.strict or not is_object(event.data):
+                self._fast_path = text = None
+                if exchange.strict or self._dialect.ended or not is_object(event.data):
                     event.drop()
-            is_alone = len(exchange.outbox) == 1 and not event.holds
+            is_alone = len(exchange.outbox) == 1
             self._pass_on()
-            if repeat and is_alone and self._may_shortcut and exchange.failure is None:
-                self._learn(event, repeat)
-        if self._dialect.ended:
-            self._write_gathered()
+            if event.data is not None:
+                self._learn(event, text if is_alone and event.is_sent else None)
+        if self._dialect.ended and self._delivery.format is Format.GATHERED:
+            self._delivery.finish(End.CLEAN)
 
-    def _learn(self, event: Event, repeat: Repeat) -> None:
+    def _learn(self, event: Event, text: TextField | None) -> None:
         """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""
-        self._repeats_read += 1
-        if self._repeats_read < 8 or self._repeats_read % 32 == 0:
-            self._shortcut = FastPath.learn(event, repeat, self._exchange)
+        previous, self._previous = self._previous, event.raw if text else None
+        if text and previous and self._may_learn:
+            self._misses += 1
+            if self._misses < 8 or self._misses % 32 == 0:
+                self._fast_path = FastPath.learn(previous, event, text, self._exchange)
 
-    def _read_event(self, event: Event) -> Repeat | None:
+    def _read_event(self, event: Event) -> TextField | None:
         exchange, dialect = self._exchange, self._dialect
-        if self._error_rule is not None:
-            self._exchange.note_repair(self._error_rule)
+        if self._error is not None:
+            self._error.record()
         elif event.data == DONE:
             self._framing.payloads.close(event)
             if self._framing.lost_an_event:
@@ -156,22 +164,16 @@ class StreamReader:
         exchange, dialect = self._exchange, self._dialect
         exchange.server_error = failure.message
         fault = dialect.check_error(event, failure, streamed=True)
-        self._error_rule = "reply-failed" if fault is None else fault
-        if fault is None:
-            exchange.flag("reply-failed", event, repairable=False, message=failure.message)
+        self._error = fix = exchange.flag("reply-failed", event, message=failure.message) if fault is None else fault
         if exchange.failure is not None:
             return
-        if not exchange.will_repair(self._error_rule):
+        if not fix:
             self._delivery.flush(held_too=True)
             return
-        if not dialect.salvage(event):
+        if not dialect.salvage(event, fix):
             event.drop()
         is_fit = fault is None and not event.changed and dialect.makes_clients_raise(event)
-        had_finish = dialect.abandon()
-        self._delivery.flush(held_too=True)
-        if had_finish or not is_fit or not self._delivery.head_is_sent:
-            exchange.note_repair(self._error_rule)
-        self._delivery.fail(failure, Event(None, event.raw) if is_fit else None)
+        self._delivery.fail(failure, fix, Event(None, event.raw) if is_fit else None)
 
     def _read_latecomer(self, frame: Frame) -> None:
         """An event after the end. Nothing in it can matter, except to say what was lost."""
@@ -181,11 +183,11 @@ class StreamReader:
         failure = self._dialect.find_error(event)
         self._exchange.outbox.append(event)
         self._in_hand = b""
-        if self._error_rule is None:
+        if self._error is None:
             case = "error" if failure else "default"
             self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()
         elif failure or self._dialect.may_follow_error(as_object(event.data)):
-            self._exchange.note_repair(self._error_rule)
+            self._error.record()
         else:
             self._exchange.flag("data-after-error", event).drop()
         if self._exchange.failure is not None:
@@ -197,10 +199,3 @@ class StreamReader:
             self._delivery.flush()
         else:
             self._delivery.fail(self._exchange.failure)
-
-    def _write_gathered(self) -> None:
-        delivery = self._delivery
-        if delivery.gathered is not None and delivery.end is None:
-            delivery.flush(held_too=True)
-            delivery.write(encode(self._dialect.gather(delivery.gathered)))
-            delivery.finish(End.CLEAN)

@@ -2,6 +2,7 @@
 
 from ...checks import Arguments, Exchange
 from ...protocol import Call, Event, Json, Spot, as_object, as_text, encode, is_array, is_count, is_object
+from ...repair import Hold
 
 _NO_ID = ("null", "None", "undefined")
 
@@ -48,9 +49,10 @@ class OpenCall:
         self.name = ""
         self.opener = opener
         self.nameless: list[Entry] = []
-        """Entries that came before the name, and were kept from the client."""
-        self.name_is_held = False
-        self.arguments = Arguments(exchange)
+        """Entries that came before the name."""
+        self.name_hold: Hold | None = None
+        """Keeps the opener back while more of the name may come."""
+        self.arguments = Arguments(exchange, free_form=self.is_free_form)
 
     @property
     def is_free_form(self) -> bool:

@@ -66,7 +66,7 @@ class Router:
         if not entry.name:
             return has_new_id and not entry.text and "type" in entry.fields and call.arguments.is_complete
         if entry.name != call.name:
-            if call.name_is_held and self._continues_name(call, entry, has_new_id):
+            if call.name_hold and self._continues_name(call, entry, has_new_id):
                 return False
             is_declared = entry.name in (self._exchange.request.tools or ())
             return has_new_id or is_declared or call.arguments.is_complete

@@ -8,7 +8,7 @@ stream of one chunk.
 from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
-from ...checks import Envelope, Exchange, Repeat, check_schema, reason_elsewhere
+from ...checks import Envelope, Exchange, TextField, check_schema, reason_elsewhere
 from ...protocol import (
     DONE,
     Event,
@@ -20,6 +20,7 @@ from ...protocol import (
     is_object,
     objects_in,
 )
+from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
 from .finish_reason import read_finish_reason
@@ -51,7 +52,7 @@ class Chat(Dialect):
         self._usage = UsagePlacement(exchange, self._make_chunk)
         self._finishes = Finishes(exchange, self._usage, self._make_chunk)
         self._choices: dict[int, ChoiceState] = {}
-        self._preamble: list[Event] = []
+        self._preamble: list[Hold] = []
 
     def owns(self, event: Event) -> bool:
         data = event.data
@@ -67,7 +68,7 @@ class Chat(Dialect):
         choices = (choice.message.snapshot(choice.finish) for _, choice in sorted(self._choices.items()))
         return Reply(tuple(choices), self._usage.counts, self.exchange.server_error)
 
-    def read_event(self, event: Event) -> Repeat | None:
+    def read_event(self, event: Event) -> TextField | None:
         chunk = event.data
         if not self._read_envelope(event):
             return None
@@ -91,7 +92,7 @@ class Chat(Dialect):
             for arrival in finishing:
                 self._finishes.settle(arrival.choice, None)
         if len(arrivals) == 1 and arrivals[0].choice.reason is None and not chunk.get("usage"):
-            return arrivals[0].choice.message.repeat(arrivals[0].choice.latest.holder)
+            return arrivals[0].choice.message.text_field(arrivals[0].choice.latest.holder)
         return None
 
     def read_body(self, event: Event) -> None:
@@ -133,16 +134,19 @@ class Chat(Dialect):
             return False
         self._wind_up(last, "", before=None)
         fix = self._flag("done-missing", last, how=how)
-        if fix and self.exchange.failure is None:
-            self.exchange.outbox.append(Event.made(DONE))
+        if self.exchange.failure is None:
+            fix.insert(Event.made(DONE))
         return bool(fix)
 
-    def abandon(self) -> bool:
+    def abandon(self, fix: Fix) -> None:
         self._release_preamble()
         self._usage.put_back(before=None)
-        return any([self._finishes.abandon(choice) for choice in self._choices.values()])  # noqa: C419
+        for choice in self._choices.values():
+            choice.message.let_go(cut_short=True)
+            if choice.terminal:
+                fix.set_at(choice.terminal, None)
 
-    def salvage(self, event: Event) -> bool:
+    def salvage(self, event: Event, fix: Fix) -> bool:
         chunk = as_object(event.data)
         parts = objects_in(chunk.get("choices"))
         deltas = [as_object(part.get("delta")) for part in parts]
@@ -150,10 +154,10 @@ class Chat(Dialect):
         if not (has_delta or any(part.get("text") for part in parts)):
             return False
         for holder in (chunk, *parts, *deltas):
-            holder.pop("error", None)
+            fix.remove(holder, "error")
         for part in parts:
-            part["finish_reason"] = None
-        event.changed, event.name = True, None
+            fix.set(part, "finish_reason", None)
+        fix.reframe("message" if event.name else None)
         self.read_event(event)
         return True
 
@@ -172,21 +176,20 @@ class Chat(Dialect):
         elif self._envelope.fields or chunk.get("choices") or chunk.get("usage"):
             self._fill_envelope(event)
         else:
-            self._preamble.append(event)
-            self.exchange.outbox.hold(event)
+            self._preamble.append(self.exchange.outbox.hold(event))
             return False
         self._release_preamble()
         return True
 
     def _release_preamble(self) -> None:
-        while self._preamble:
-            event = self._preamble.pop(0)
-            self._fill_envelope(event)
-            self.exchange.outbox.release(event)
+        for hold in self._preamble:
+            self._fill_envelope(hold.event)
+            hold.release()
+        self._preamble.clear()
 
     def _fill_envelope(self, event: Event) -> None:
         fix = self._flag("envelope-blank", event)
-        for key, value in self._envelope.supplied(event, self.chunk_kind).items():
+        for key, value in self._envelope.supplied(event, fix, self.chunk_kind).items():
             fix.set(event.data, key, value)
         if event.data.get("choices") is None:
             fix.set(event.data, "choices", [])
@@ -214,7 +217,7 @@ class Chat(Dialect):
     def _read_index(self, event: Event, part: Json, position: int | None) -> int:
         """`position` is the choice's place in the list, where that says anything."""
         index, wanted = part.get("index"), self.exchange.request.choices
-        is_repeat = event.number is None and is_count(index) and index in self._choices
+        is_repeat = event.is_body and is_count(index) and index in self._choices
         if is_count(index) and not is_repeat:
             if wanted is None or index < wanted:
                 return index
@@ -258,7 +261,7 @@ class Chat(Dialect):
             terminal.data["usage"] = event.data["usage"]
             fix.set(event.data, "usage", None)
         choice.latest = Spot(terminal, part, "finish_reason")
-        self.exchange.outbox.append(terminal)
+        fix.insert(terminal)
         return terminal
 
     def _wind_up(self, last: Event, case: str, before: Event | None) -> None:
@@ -275,7 +278,7 @@ class Chat(Dialect):
         if len(choices) < wanted:
             self._flag("choices-too-few", last, count=len(choices), wanted=wanted)
         terminals = [choice.terminal.event for choice in choices if choice.terminal]
-        finish = next((event for event in reversed(terminals) if event in self.exchange.outbox), None)
+        finish = next((event for event in reversed(terminals) if not event.is_sent), None)
         has_output = any(choice.message.pieces for choice in choices)
         self._usage.close(last, before, finish=finish, has_output=has_output)
 
@@ -289,7 +292,7 @@ class Chat(Dialect):
         return is_in_order or self._usage.closes_out
 
     def _make_chunk(self, near: Event) -> Event:
-        chunk: Json = {**self._envelope.supplied(near, self.chunk_kind), "choices": []}
+        chunk: Json = {**self._envelope.fields, "choices": []}
         if self.exchange.request.usage:
             chunk["usage"] = None
         return Event.made(chunk, number=near.number)

@@ -7,8 +7,9 @@ wrong: more output, a second finish, usage at the limit, an error. Then the choi
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...checks import CUT_SHORT, Ending, Exchange, Fix, check_calls, check_text
+from ...checks import CUT_SHORT, Ending, Exchange, check_calls, check_text
 from ...protocol import Event, Json, Spot, objects_in
+from ...repair import Fix, Hold
 from .message import Message
 from .usage import UsagePlacement
 
@@ -22,6 +23,8 @@ class ChoiceState:
     reason: str | None = None
     terminal: Spot | None = None
     """The finish that the client is to get, while it can still be changed."""
+    moved_by: Fix | None = None
+    """The repair that took the finish away from in front of later output."""
     is_delivered: bool = False
     is_settled: bool = False
     went_on: bool = False
@@ -40,10 +43,9 @@ class Finishes:
     def __init__(self, exchange: Exchange, usage: UsagePlacement, make_chunk: Callable[[Event], Event]) -> None:
         self._exchange = exchange
         self._flag = exchange.flag
-        self._outbox = exchange.outbox
         self._usage = usage
         self._make_chunk = make_chunk
-        self._held: list[ChoiceState] = []
+        self._held: dict[ChoiceState, Hold] = {}
 
     def output_arrived(self, choice: ChoiceState, event: Event) -> None:
         if choice.reason is None or choice.reason == "error":
@@ -52,7 +54,7 @@ class Finishes:
         fix = self._flag("content-after-finish", event, repairable=not choice.is_delivered, said=choice.reason)
         if choice in self._held:
             self._withdraw(choice, fix)
-            choice.is_delivered = not fix
+            choice.is_delivered, choice.moved_by = not fix, fix
 
     def finish_arrived(self, choice: ChoiceState, spot: Spot, reason: str) -> None:
         choice.went_on = False
@@ -101,8 +103,8 @@ class Finishes:
         message.let_go(cut_short=reason in CUT_SHORT)
         if reason == "error":
             return
-        if choice.went_on and not choice.is_delivered:
-            self._place(choice, self._exchange.forced(), before)
+        if choice.went_on and choice.moved_by and not choice.is_delivered:
+            self._place(choice, choice.moved_by, before)
         event = (choice.terminal or choice.latest).event
         message.calls.check_unnamed(cut_short=reason in CUT_SHORT)
         if not is_inferred and self._exchange.failure is None:
@@ -112,17 +114,8 @@ class Finishes:
         check_calls(self._exchange, event, snapshot, reason)
         check_text(self._exchange, event, snapshot, reason)
         if choice in self._held:
-            self._held.remove(choice)
-            self._outbox.release(event)
+            self._held.pop(choice).release()
         choice.is_delivered = True
-
-    def abandon(self, choice: ChoiceState) -> bool:
-        choice.message.let_go(cut_short=True)
-        spot = choice.terminal
-        if spot is None or spot.event not in self._outbox or spot.value is None:
-            return False
-        self._exchange.forced().set_at(spot, None)
-        return True
 
     def _judge(self, choice: ChoiceState, event: Event, said: str) -> str:
         def restate(fix: Fix, reason: str) -> None:
@@ -131,9 +124,9 @@ class Finishes:
             elif reason in CUT_SHORT:
                 fix.fail()
 
-        cutter, ending = choice.message.cutter, self._ending(choice, event)
-        if cutter and cutter.fix and not ending.calls:
-            restate(cutter.fix, "stop")
+        cut, ending = choice.message.content.cut, self._ending(choice, event)
+        if cut and not ending.calls:
+            restate(cut.fix, "stop")
             return "stop"
         if said == "length":
             ending.check_length()
@@ -152,7 +145,7 @@ class Finishes:
             fix = self._flag("tool-arguments-empty", call.opener.event, repairable=can_fill, name=call.name)
             if not fix:
                 continue
-            call.arguments.take_as_it_is("{}")
+            call.arguments.supply("{}")
             if call.opener.event is event:
                 fix.set_at(call.opener.text_spot, "{}")
                 continue
@@ -160,40 +153,38 @@ class Finishes:
             entry = {"index": call.index, "function": piece}
             part = choice.message.blank_part(choice.index)
             part["delta"] = {"function_call": piece} if calls.is_legacy else {"tool_calls": [entry]}
-            self._add_chunk(event, part, before=event)
+            self._add_chunk(fix, event, part, before=event)
 
     def _place(self, choice: ChoiceState, fix: Fix, before: Event | None) -> None:
         """Put the choice's finish on its latest chunk if that is still here and free of output, or on a new one."""
         spot = choice.latest
-        if spot.event.number is None or spot.event is self._usage.held:
+        if spot.event.is_body or spot.event is self._usage.held:
             fix.set_at(spot, choice.reason)
         else:
             part = choice.message.blank_part(choice.index) | {"finish_reason": choice.reason}
             near, usage = before or spot.event, self._usage.held
             before = usage if usage and not objects_in(usage.data.get("choices")) else before
-            spot = Spot(self._add_chunk(near, part, before), part, "finish_reason")
+            spot = Spot(self._add_chunk(fix, near, part, before), part, "finish_reason")
         self._hold(choice, spot)
 
-    def _add_chunk(self, near: Event, part: Json, before: Event | None) -> Event:
+    def _add_chunk(self, fix: Fix, near: Event, part: Json, before: Event | None) -> Event:
         chunk = self._make_chunk(near)
         chunk.data["choices"] = [part]
-        self._outbox.insert(chunk, before)
+        fix.insert(chunk, before)
         return chunk
 
     def _hold(self, choice: ChoiceState, spot: Spot) -> None:
         choice.terminal = spot
-        self._held.append(choice)
-        self._outbox.hold(spot.event)
+        self._held[choice] = self._exchange.outbox.hold(spot.event)
 
     def _withdraw(self, choice: ChoiceState, fix: Fix) -> None:
         spot = choice.terminal
         assert spot is not None
         fix.set_at(spot, None)
-        if fix and not spot.event.raw and not spot.event.data.get("usage"):
-            spot.event.drop()
+        if not spot.event.raw and not spot.event.data.get("usage"):
+            fix.drop(spot.event)
         choice.terminal = None
-        self._held.remove(choice)
-        self._outbox.release(spot.event)
+        self._held.pop(choice).release()
 
     def _ending(self, choice: ChoiceState, event: Event) -> Ending:
         calls = choice.message.calls.snapshot()

@@ -1,26 +1,30 @@
 """What one choice says: its role, text, reasoning and calls, from a `message` or from many a `delta`."""
 
 from copy import deepcopy
-from functools import partial
 
-from ...checks import Arguments, Cutter, Exchange, Repeat
+from ...checks import Exchange, TextField, TextKind, TextSink
 from ...protocol import Choice, Event, Json, Spot, as_object, as_text, is_array, is_object, objects_in
 from .logprobs import read_logprobs
 from .tool_calls import ToolCalls
 
-_TEXT_KEYS = ("content", "reasoning_content", "reasoning", "refusal")
+_TEXT_KEYS: dict[str, TextKind] = {
+    "content": "text",
+    "reasoning_content": "reasoning",
+    "reasoning": "reasoning",
+    "refusal": "refusal",
+}
 _OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
 
 
 class Message:
     def __init__(self, exchange: Exchange, *, streamed: bool) -> None:
         self.calls = ToolCalls(exchange, streamed=streamed)
-        self.cutter = Cutter.if_wanted(exchange)
+        self.content = TextSink(exchange, "text")
         self.pieces = 0
         self._exchange = exchange
         self._flag = exchange.flag
         self._key = "delta" if streamed else "message"
-        self._texts: dict[str, list[str]] = {key: [] for key in _TEXT_KEYS}
+        self._sinks = {"content": self.content}
         self._logprobs = 0
         self._has_role = False
         self._role_was_supplied = False
@@ -30,8 +34,9 @@ class Message:
         return {"index": index, "delta": {}, "logprobs": None, "finish_reason": None}
 
     def snapshot(self, finish: str | None) -> Choice:
-        text, reasoning_content, reasoning, refusal = ("".join(self._texts[key]) for key in _TEXT_KEYS)
-        text = self.cutter.text if self.cutter else text
+        text, reasoning_content, reasoning, refusal = (
+            self._sinks[key].text if key in self._sinks else "" for key in _TEXT_KEYS
+        )
         return Choice(text, reasoning_content or reasoning, refusal, self.calls.snapshot(), finish, self._logprobs)
 
     def read(self, event: Event, part: Json) -> bool:
@@ -55,35 +60,28 @@ class Message:
         self.pieces += has_output
         return has_output
 
-    def repeat(self, part: Json) -> Repeat | None:
-        """How to take more like `part`, which broke no rule, if all it does is add one piece of text."""
+    def text_field(self, part: Json) -> TextField | None:
+        """Where `part` has its text, if all it does is add one piece."""
         delta = as_object(part.get("delta"))
         filled = [key for key, value in delta.items() if value and key in _OUTPUT_KEYS]
-        if len(filled) != 1 or part.get("logprobs") or self.cutter:
+        if len(filled) != 1 or part.get("logprobs"):
             return None
         key, call = filled[0], self.calls.steady_call
         if key in _TEXT_KEYS and isinstance(delta[key], str):
-            return Repeat(key, partial(self._take_text, key))
+            return TextField(key, self._sinks[key], self._count)
         entries = objects_in(delta[key]) if key == "tool_calls" else []
         function = as_object(entries[0].get("function")) if len(entries) == 1 else {}
         if call and not call.is_free_form and list(function) == ["arguments"] and function["arguments"]:
-            return Repeat("arguments", partial(self._take_arguments, call.arguments))
+            return TextField("arguments", call.arguments, self._count)
         return None
 
     def let_go(self, *, cut_short: bool) -> None:
         self.calls.let_go(cut_short=cut_short)
-        if self.cutter:
-            self.cutter.let_go()
+        for sink in self._sinks.values():
+            sink.let_go()
 
-    def _take_text(self, key: str, text: str) -> bool:
-        self._texts[key].append(text)
-        self.pieces += 1
-        return True
-
-    def _take_arguments(self, arguments: Arguments, text: str) -> bool:
-        is_taken = arguments.take_plain(text)
-        self.pieces += is_taken
-        return is_taken
+    def _count(self, pieces: int) -> None:
+        self.pieces += pieces
 
     def _supply(self, event: Event, part: Json) -> Json:
         """The server may have put the output under another dialect's or mode's key."""
@@ -103,11 +101,12 @@ class Message:
     def _fetch_misplaced(self, event: Event, part: Json, delta: Json) -> None:
         """Some servers sum a reply up in its last chunk. That matters only if the deltas never held it."""
         summary = as_object(part.get("message")) if self._key == "delta" and part.get("finish_reason") else {}
+        has_text = summary and (self.content.text or delta.get("content"))
         has_calls = self.calls.named or any(entry.get("function") for entry in objects_in(delta.get("tool_calls")))
         for place, holder, key, has_come in (
             ("the choice", part, "tool_calls", has_calls),
             ('"message"', summary, "tool_calls", has_calls),
-            ('"message"', summary, "content", self._texts["content"] or delta.get("content")),
+            ('"message"', summary, "content", has_text),
         ):
             if holder.get(key) and not has_come:
                 fix = self._flag("output-misplaced", event, key=key, place=place, expected=self._key)
@@ -149,16 +148,16 @@ class Message:
 
     def _read_texts(self, event: Event, delta: Json) -> bool:
         has_text = False
-        for key in _TEXT_KEYS:
+        for key, kind in _TEXT_KEYS.items():
             text = delta.get(key)
             if text and isinstance(text, str):
-                self._texts[key].append(text)
+                if key not in self._sinks:
+                    self._sinks[key] = TextSink(self._exchange, kind)
+                self._sinks[key].add(Spot(event, delta, key))
                 has_text = True
         if not has_text:
             return False
         self.calls.move_on(for_text=True)
-        if self.cutter and as_text(delta.get("content")):
-            self.cutter.add(Spot(event, delta, "content"))
         if delta.get("reasoning") or delta.get("reasoning_content"):
             self._check_reasoning_keys(event, delta)
         return True

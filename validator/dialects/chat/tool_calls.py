@@ -1,7 +1,8 @@
 """The tool calls of one choice: their indexes, ids, types and names."""
 
-from ...checks import Exchange, declared_name
+from ...checks import CallIdentities, Exchange
 from ...protocol import ABSENT, Call, Event, Json, Spot, is_array, is_object
+from ...repair import Fix
 from .call import Entry, OpenCall
 from .call_routing import Router
 
@@ -17,7 +18,7 @@ class ToolCalls:
         self._router = Router(exchange)
         self._unnamed: list[OpenCall] = []
         self._unsettled: list[OpenCall] = []
-        self._ids: set[str] = set()
+        self._identities = CallIdentities(exchange)
         self._current: OpenCall | None = None
         self._index_rule = "tool-index-gap"
 
@@ -45,9 +46,11 @@ class ToolCalls:
         if self._exchange.request.legacy_functions and not self.named:
             self._flag("tool-call-form-wrong", event, "modern", repairable=False)
         seen: dict[OpenCall, Entry] = {}
-        kept = [fields for fields in entries if not is_object(fields) or self._read_entry(event, fields, seen)]
-        if len(kept) < len(entries):
-            event.edit(delta, "tool_calls", kept or ABSENT)
+        removals = [self._read_entry(event, fields, seen) if is_object(fields) else None for fields in entries]
+        kept = [fields for fields, removal in zip(entries, removals, strict=True) if not removal]
+        for removal in filter(None, removals):
+            removal.record()
+            removal.set(delta, "tool_calls", kept or ABSENT)
         return bool(seen or self._unnamed)
 
     def move_on(self, *, to: OpenCall | None = None, for_text: bool = False) -> None:
@@ -59,7 +62,7 @@ class ToolCalls:
                 self._settle_name(call)
             if call.arguments.is_in_doubt and (for_text or call.arguments.is_complete):
                 call.arguments.let_go()
-        self._unsettled = [call for call in self._unsettled if call.name_is_held or call.arguments.is_in_doubt]
+        self._unsettled = [call for call in self._unsettled if call.name_hold or call.arguments.is_in_doubt]
 
     def let_go(self, *, cut_short: bool) -> None:
         for call in self._unsettled:
@@ -69,10 +72,13 @@ class ToolCalls:
 
     def check_unnamed(self, *, cut_short: bool) -> None:
         for call in self._unnamed:
+            event, was_withheld = call.opener.event, self._exchange.will_repair("tool-name-late")
             if any(entry.text for entry in call.nameless) and not cut_short:
-                self._flag("tool-name-missing", call.opener.event).fail()
+                (fix := self._flag("tool-name-missing", event)).fail()
             else:
-                self._flag("tool-call-empty", call.opener.event)
+                (fix := self._flag("tool-call-empty", event, repairable=was_withheld)).record()
+            if was_withheld and not fix:
+                self._flag("tool-name-late", event).record()
         self._unnamed.clear()
 
     def _read_legacy(self, event: Event, delta: Json) -> bool:
@@ -86,17 +92,17 @@ class ToolCalls:
             self.is_legacy = False
             fix.set(delta, "tool_calls", [fields])
             fix.remove(delta, "function_call")
-        if not self._read_entry(event, fields, {}):
-            event.edit(delta, "function_call" if self.is_legacy else "tool_calls", ABSENT)
+        if removal := self._read_entry(event, fields, {}):
+            removal.remove(delta, "function_call" if self.is_legacy else "tool_calls")
         return True
 
-    def _read_entry(self, event: Event, fields: Json, seen: dict[OpenCall, Entry]) -> bool:
-        """Return whether the entry is to stay in its event."""
+    def _read_entry(self, event: Event, fields: Json, seen: dict[OpenCall, Entry]) -> Fix | None:
+        """Return the repair that takes the entry out of its event, if there is one."""
         entry = Entry(self._exchange, event, fields)
         call = self._router.find(entry) if self._streamed else None
         if call is None:
             if not (entry.id or entry.name or entry.text):
-                return not self._flag("tool-call-empty", event)
+                return self._flag("tool-call-empty", event)
             call = OpenCall(self._exchange, entry)
             if self._router.add(call):
                 self._index_rule = "tool-index-reused"
@@ -110,14 +116,14 @@ class ToolCalls:
         self._read_arguments(call, entry)
         if call not in seen:
             seen[call] = entry
-            return True
-        return not self._merge(call, seen[call], entry)
+            return None
+        return self._merge(call, seen[call], entry)
 
-    def _await_name(self, call: OpenCall, entry: Entry) -> bool:
+    def _await_name(self, call: OpenCall, entry: Entry) -> Fix:
         if not call.nameless:
             self._unnamed.append(call)
         call.nameless.append(entry)
-        return not all(map(self._exchange.will_repair, ("tool-name-late", "tool-name-missing")))
+        return self._exchange.anticipate(entry.event, "tool-name-late")
 
     def _open(self, call: OpenCall, entry: Entry) -> None:
         event, fields = entry.event, entry.fields
@@ -128,25 +134,24 @@ class ToolCalls:
         if self._streamed:
             self._check_index(call, entry)
         elif not isinstance(entry.payload.get(entry.text_key), str):
-            event.edit(entry.payload, entry.text_key, entry.text, visible=False)
+            event.assume(entry.payload, entry.text_key, entry.text)
 
         call.id = call.sent_id or entry.id
-        if not call.id or call.id in self._ids:
-            fix = self._flag("tool-id-duplicate" if call.id else "tool-id-missing", event, id=call.id)
-            call.id = self._exchange.make_id(event, f"{call.index} {call.name} {len(self._ids)}")
-            fix.set(fields, "id", call.id)
-        self._ids.add(call.id)
+        salt = f"{call.index} {call.name} {len(self._identities)}"
+        if self._identities.check_id(Spot(event, fields, "id"), call.id, salt) is not None:
+            call.id = fields["id"]
         if fields.get("type") != entry.kind:
             self._flag("tool-type-missing", event, expected=entry.kind).set(fields, "type", entry.kind)
 
-        self._clean_name(call)
+        if self._identities.check_name(Spot(event, entry.payload, "name")):
+            call.name = entry.payload["name"]
         if self._streamed and self._may_grow(call.name, entry):
-            call.name_is_held = True
-            self._exchange.outbox.hold(event)
+            call.name_hold = self._exchange.outbox.hold(event)
 
     def _bring_forward(self, call: OpenCall, entry: Entry) -> None:
         """Make the entry that has the name say all that the nameless ones did."""
         fix = self._flag("tool-name-late", entry.event)
+        fix.record()
         text = "".join(earlier.text for earlier in [*call.nameless, entry])
         for earlier in call.nameless:
             for source, target in ((earlier.fields, entry.fields), (earlier.payload, entry.payload)):
@@ -174,14 +179,14 @@ class ToolCalls:
                 self._flag("tool-field-blank", event, key=key, value=blank).remove(holder, key)
         if entry.name:
             self._continue_name(call, entry)
-        if call.name_is_held and not self._may_grow(call.name, entry):
+        if call.name_hold and not self._may_grow(call.name, entry):
             self._settle_name(call)
 
     def _continue_name(self, call: OpenCall, entry: Entry) -> None:
         joined = call.name + entry.name
-        if entry.name == call.name and not (call.name_is_held and self._router.could_be_a_name(joined)):
+        if entry.name == call.name and not (call.name_hold and self._router.could_be_a_name(joined)):
             fix = self._flag("tool-name-repeated", entry.event, name=entry.name)
-        elif call.name_is_held:
+        elif call.name_hold:
             fix = self._flag("tool-name-split", entry.event, first=call.name, name=entry.name)
             is_growing = entry.name.startswith(call.name) and not self._router.could_be_a_name(joined)
             call.name = entry.name if is_growing else joined
@@ -207,22 +212,19 @@ class ToolCalls:
                 self._flag("tool-calls-interleaved", entry.event, index=call.index)
             self.move_on(to=call)
             self._current = call
-        if call.is_free_form:
-            call.arguments.take_as_it_is(entry.text)
-        elif entry.text:
-            call.arguments.add(entry.text_spot)
-        is_unsettled = call.name_is_held or call.arguments.is_in_doubt
+        call.arguments.add(entry.text_spot)
+        is_unsettled = bool(call.name_hold) or call.arguments.is_in_doubt
         if is_unsettled != (call in self._unsettled):
             (self._unsettled.append if is_unsettled else self._unsettled.remove)(call)
 
-    def _merge(self, call: OpenCall, first: Entry, second: Entry) -> bool:
-        """Join two entries for one call in one event. Return whether the second is now spent."""
+    def _merge(self, call: OpenCall, first: Entry, second: Entry) -> Fix:
+        """Join two entries for one call in one event."""
         is_plain = not call.arguments.is_in_doubt and len(second.payload) <= 1 and bool(first.payload)
         is_plain = is_plain and second.fields.keys() <= {"index", "type", "id", second.kind}
         fix = self._flag("tool-entries-split", second.event, repairable=is_plain, index=call.index)
         if fix:
             fix.set_at(first.text_spot, first.text + second.text)
-        return bool(fix)
+        return fix
 
     def _may_be_whole(self, name: str) -> bool:
         tools = self._exchange.request.tools
@@ -236,12 +238,5 @@ class ToolCalls:
         return tools is None or any(other != name and other.startswith(name) for other in tools)
 
     def _settle_name(self, call: OpenCall) -> None:
-        if call.name_is_held:
-            call.name_is_held = False
-            self._exchange.outbox.release(call.opener.event)
-
-    def _clean_name(self, call: OpenCall) -> None:
-        if clean := declared_name(self._exchange.request, call.name):
-            if fix := self._flag("tool-name-polluted", call.opener.event, name=call.name, clean=clean):
-                call.name = clean
-                fix.set(call.opener.payload, "name", clean)
+        if call.name_hold:
+            call.name_hold.release()

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from ...checks import Exchange, Fix, UsageKeys, check_final_usage, read_usage
+from ...checks import Exchange, UsageKeys, check_final_usage, read_usage
 from ...protocol import Event, Json, Spot, Usage, is_object, objects_in
+from ...repair import Fix, Hold
 
 KEYS = UsageKeys("prompt_tokens", "completion_tokens", "total_tokens")
 
@@ -16,12 +17,16 @@ class UsagePlacement:
         self.is_final = False
         self.closes_out = False
         """Usage came for the first time after the last output: the server believed that it was done."""
-        self.held: Event | None = None
-        """The event with the latest usage, while that may still be in the right place."""
         self._exchange = exchange
         self._make_chunk = make_chunk
         self._latest: Event | None = None
-        self._taken_out: Json | None = None
+        self._hold: Hold | None = None
+        self._taken_out: tuple[Json, Fix] | None = None
+
+    @property
+    def held(self) -> Event | None:
+        """The event with the latest usage, while that may still be in the right place."""
+        return self._hold.event if self._hold else None
 
     def read(self, event: Event, *, has_output: bool, finishes: bool) -> None:
         if has_output:
@@ -36,13 +41,12 @@ class UsagePlacement:
         self.closes_out = self.closes_out or (self.counts is None and not has_output)
         self.counts, self._latest = counts, event
         self.is_final = finishes or not has_output
-        if self._exchange.request.running_usage or event.number is None:
+        if self._exchange.request.running_usage or event.is_body:
             return
         if self.held:
             self._take_out(self._exchange.flag("usage-repeated", event), self.held)
         if self.is_final:
-            self.held, self._taken_out = event, None
-            self._exchange.outbox.hold(event)
+            self._hold, self._taken_out = self._exchange.outbox.hold(event), None
         else:
             self._take_out(self._exchange.flag("usage-early", event), event)
 
@@ -50,16 +54,18 @@ class UsagePlacement:
         """Put the usage in its place. `finish` is the last terminal chunk, if it can still be changed."""
         exchange = self._exchange
         if self.counts is None or self._latest is None:
-            if last.number is None:
+            if last.is_body:
                 exchange.flag("body-usage-missing", last)
             elif exchange.request.usage and before is not None:
                 exchange.flag("usage-missing", last)
             return
         check_final_usage(exchange, self._latest, self.counts, has_output=has_output)
-        if last.number is not None and exchange.request.stream and not exchange.request.usage:
+        if not last.is_body and exchange.request.stream and not exchange.request.usage:
             if fix := exchange.flag("usage-unasked", self._latest):
                 if self.held:
                     self._take_out(fix, self.held)
+                if self._taken_out:
+                    fix.record()
                 self._taken_out = None
         elif self.held and exchange.request.usage and objects_in(self.held.data.get("choices")):
             self._take_out(exchange.flag("usage-misplaced", self.held), self.held)
@@ -67,27 +73,25 @@ class UsagePlacement:
         self.put_back(before, onto=finish if exchange.request.usage is False else None)
 
     def put_back(self, before: Event | None, onto: Event | None = None) -> None:
-        if self.held:
-            self._exchange.outbox.release(self.held)
-            self.held = None
+        if self._hold:
+            self._hold.release()
         if self._taken_out is None or self._latest is None:
             return
+        (usage, fix), self._taken_out = self._taken_out, None
         if onto is None:
             onto = self._make_chunk(self._latest)
-            self._exchange.outbox.insert(onto, before)
-        onto.edit(onto.data, "usage", self._taken_out)
-        self._taken_out = None
+            fix.insert(onto, before)
+        fix.set_at(Spot(onto, onto.data, "usage"), usage)
 
     def _take_out(self, fix: Fix, event: Event) -> None:
         chunk = event.data
         if fix:
-            self._taken_out = chunk["usage"]
+            self._taken_out = chunk["usage"], fix
             fix.set_at(Spot(event, chunk, "usage"), None)
             if chunk.keys() <= _BARE_CHUNK and all(map(_says_nothing, objects_in(chunk.get("choices")))):
-                event.drop()
-        if event is self.held:
-            self._exchange.outbox.release(event)
-            self.held = None
+                fix.drop(event)
+        if self._hold and event is self.held:
+            self._hold.release()
 
 
 def _says_nothing(part: Json) -> bool:

@@ -1,8 +1,6 @@
 """What one choice of a Completions reply says."""
 
-from functools import partial
-
-from ...checks import Repeat
+from ...checks import TextField
 from ...protocol import Event, Json, Spot, as_object, as_text, is_array, is_object, objects_in
 from ..chat import Message
 
@@ -20,14 +18,13 @@ class Text(Message):
             self._read_logprobs(event, part["logprobs"])
         if not as_text(part["text"]):
             return False
-        self._take_text("content", part["text"])
-        if self.cutter:
-            self.cutter.add(Spot(event, part, "text"))
+        self.content.add(Spot(event, part, "text"))
+        self.pieces += 1
         return True
 
-    def repeat(self, part: Json) -> Repeat | None:
-        is_plain = as_text(part["text"]) and not part.get("logprobs") and not self.cutter
-        return Repeat("text", partial(self._take_text, "content")) if is_plain else None
+    def text_field(self, part: Json) -> TextField | None:
+        is_plain = as_text(part["text"]) and not part.get("logprobs")
+        return TextField("text", self.content, self._count) if is_plain else None
 
     def _read_logprobs(self, event: Event, logprobs: Json) -> None:
         if logprobs.get("tokens") is None and (entries := objects_in(logprobs.get("content"))):

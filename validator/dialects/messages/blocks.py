@@ -1,9 +1,10 @@
 """The life cycle of a stream's content blocks: start, deltas, stop, and one block at a time."""
 
-from collections.abc import Callable
+from itertools import groupby
 
-from ...checks import Exchange, Fix, Repeat, made_event
+from ...checks import Exchange, TextField, made_event
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
+from ...repair import Fix, Hold
 from .content import EMPTY_FIELDS, Block, Content
 
 _DELTAS = {  # The kind of block that each belongs to, and the key of its text.
@@ -26,8 +27,8 @@ class Blocks:
         self._open: list[Block] = []
         self._stopped_by: dict[Block, Fix] = {}
         """The blocks that a repair has stopped, whose own stop may yet come."""
-        self._doubtful_stop: tuple[Block, Event] | None = None
-        self._deferred: list[Json] = []
+        self._doubtful_stop: tuple[Block, Hold] | None = None
+        self._deferred: list[tuple[Json, Fix]] = []
         """Text that was addressed to an open tool block."""
         self._renumbering: Fix | None = None
 
@@ -38,7 +39,7 @@ class Blocks:
             self._flag("blocks-overlap", event, index=self._open[-1].index)
         self._begin(event, self._content.add(event, as_object(event.data.get("content_block"))))
 
-    def delta(self, event: Event) -> Repeat | None:
+    def delta(self, event: Event) -> TextField | None:
         delta = as_object(event.data.get("delta"))
         self._mend_delta(event, delta)
         kind, key = _DELTAS.get(as_text(delta.get("type")), ("", ""))
@@ -52,40 +53,35 @@ class Blocks:
             return None
         self._check_index(event, block)
         block.is_signed |= bool(delta.get("signature"))
-        text = as_text(delta.get(key))
-        if not text:
+        if not as_text(delta.get(key)):
             return None
-        if kind == "tool_use":
-            block.arguments.add(Spot(event, delta, key))
-            return Repeat(key, block.arguments.take_plain)
-        block.pieces.append(text)
-        return Repeat(key, _appender(block))
+        sink = block.arguments if kind == "tool_use" else block.sink
+        sink.add(Spot(event, delta, key))
+        return TextField(key, sink)
 
     def stop(self, event: Event) -> None:
         block = self._find(event)
         if block is None or block not in self._open or (self._doubtful_stop and block is self._doubtful_stop[0]):
             fix = self._stopped_by.pop(block, None) if block else None
-            if self._flag("event-repeated", event, type="content_block_stop") if fix is None else fix:
-                event.drop()
+            (self._flag("event-repeated", event, type="content_block_stop") if fix is None else fix).drop(event)
             return
         self._accept_stop()
         self._check_index(event, block)
         if block.kind == "tool_use" and not block.arguments.is_empty and not block.arguments.is_complete:
-            self._doubtful_stop = block, event
-            self._outbox.hold(event)
+            self._doubtful_stop = block, self._outbox.hold(event)
         else:
             self._end(block, before=None)
 
     def stop_all(self, before: Event, *, cut_short: bool = False) -> None:
         self._accept_stop(cut_short=cut_short)
         for block in self._open:
-            block.arguments.let_go(cut_short=cut_short)
+            block.let_go(cut_short=cut_short)
         self._stop_finished(before, keep=[])
 
     def abandon(self) -> None:
         self._accept_stop(cut_short=True)
         for block in self._open:
-            block.arguments.let_go(cut_short=True)
+            block.let_go(cut_short=True)
 
     def _mend_delta(self, event: Event, delta: Json) -> None:
         said = delta.get("type")
@@ -108,7 +104,7 @@ class Blocks:
         else:
             fix = self._flag("delta-type-wrong", event, type=event.data["delta"]["type"], kind=block.kind)
         if fix and any(other.kind == "tool_use" for other in self._open):
-            self._deferred.append(event.data["delta"])
+            self._deferred.append((event.data["delta"], fix))
             fix.drop()
             return None
         self._stop_finished(event, keep=[], fix=fix)
@@ -120,9 +116,8 @@ class Blocks:
         if self._doubtful_stop and block in (None, self._doubtful_stop[0]):
             (block, stop), self._doubtful_stop = self._doubtful_stop, None
             self._renumbering = self._stopped_by[block] = self._flag("block-stopped-early", event, index=block.index)
-            if self._renumbering:
-                stop.drop()
-            self._outbox.release(stop)
+            self._renumbering.drop(stop.event)
+            stop.release()
             self._begin(event, block)
         elif block is None or block not in self._open or block.kind in ("text", "thinking"):
             if as_text(event.data["delta"].get("partial_json")):
@@ -172,27 +167,24 @@ class Blocks:
     def _accept_stop(self, *, cut_short: bool = False) -> None:
         if self._doubtful_stop:
             (block, stop), self._doubtful_stop = self._doubtful_stop, None
-            block.arguments.let_go(cut_short=cut_short)
-            self._end(block, before=self._outbox.after(stop))
-            self._outbox.release(stop)
+            block.let_go(cut_short=cut_short)
+            self._end(block, before=self._outbox.after(stop.event))
+            stop.release()
 
     def _end(self, block: Block, before: Event | None) -> None:
-        block.arguments.let_go()
+        block.let_go()
         self._open.remove(block)
         if self._deferred and not self._open:
             self._write_deferred(before)
 
     def _write_deferred(self, before: Event | None) -> None:
-        fix, block = self._exchange.forced(), None
-        for delta in self._deferred:
-            kind, key = _DELTAS[delta["type"]]
-            if block is None or block.kind != kind:
-                if block:
-                    self._add({"type": "content_block_stop", "index": block.index}, fix, before)
-                block = self._supply_start(kind, fix, before)
-            block.pieces.append(as_text(delta.get(key)))
-            self._add({"type": "content_block_delta", "index": block.index, "delta": delta}, fix, before)
-        if block:
+        for kind, run in groupby(self._deferred, lambda deferred: _DELTAS[deferred[0]["type"]][0]):
+            deltas, (fix, *_) = zip(*run, strict=True)
+            block = self._supply_start(kind, fix, before)
+            for delta in deltas:
+                event = self._add({"type": "content_block_delta", "index": block.index, "delta": delta}, fix, before)
+                block.sink.add(Spot(event, delta, _DELTAS[delta["type"]][1]))
+            block.let_go()
             self._add({"type": "content_block_stop", "index": block.index}, fix, before)
         self._deferred.clear()
 
@@ -204,14 +196,5 @@ class Blocks:
 
     def _add(self, data: Json, fix: Fix, before: Event | None) -> Event:
         event = made_event(data, before)
-        if fix:
-            self._outbox.insert(event, before)
+        fix.insert(event, before)
         return event
-
-
-def _appender(block: Block) -> Callable[[str], bool]:
-    def take(text: str) -> bool:
-        block.pieces.append(text)
-        return True
-
-    return take

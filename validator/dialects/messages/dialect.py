@@ -9,8 +9,7 @@ from ...checks import (
     CUT_SHORT,
     Envelope,
     Exchange,
-    Fix,
-    Repeat,
+    TextField,
     check_schema,
     made_event,
     read_type,
@@ -18,6 +17,7 @@ from ...checks import (
     require,
 )
 from ...protocol import Event, Failure, Json, Reply, Spot, as_object, as_text, is_object, objects_in
+from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
 from .blocks import Blocks
@@ -39,11 +39,11 @@ class Messages(Dialect):
         self._has_started = False
         self._terminal: Spot | None = None
         """The `stop_reason` of the latest `message_delta`."""
-        self._is_held = False
+        self._hold: Hold | None = None
         self._went_on: Fix | None = None
 
     def owns(self, event: Event) -> bool:
-        return "content" in event.data if event.number is None else bool(as_text(event.data.get("type")) or event.name)
+        return "content" in event.data if event.is_body else bool(as_text(event.data.get("type")) or event.name)
 
     @property
     def patience(self) -> float | None:
@@ -65,8 +65,8 @@ class Messages(Dialect):
         self._stop.settle(spot, is_inferred=self._stop.reason is None)
         check_schema(self.exchange, event, "messages#message")
 
-    def read_event(self, event: Event) -> Repeat | None:
-        kind, repeat = read_type(self.exchange, event), None
+    def read_event(self, event: Event) -> TextField | None:
+        kind, text = read_type(self.exchange, event), None
         if kind not in EVENTS:
             return None
         if kind == "message_start":
@@ -74,14 +74,14 @@ class Messages(Dialect):
         elif not self._has_started:
             self._supply_start(event)
         if kind in BLOCK_EVENTS:
-            repeat = self._read_block_event(event, kind)
+            text = self._read_block_event(event, kind)
         elif kind == "message_delta":
             self._read_delta(event)
         elif kind == "message_stop":
             self._read_stop(event)
         if not event.is_dropped:
             check_schema(self.exchange, event, f"messages#{kind}")
-        return repeat
+        return text
 
     def read_done(self, event: Event) -> None:
         if self.ended:
@@ -89,7 +89,7 @@ class Messages(Dialect):
         else:
             self.ended = True
             if self.close(event, "the server sent [DONE]"):
-                event.drop()
+                self.exchange.anticipate(event, "done-missing").drop()
 
     def close(self, last: Event, how: str) -> bool:
         if self._stop.reason == "error":
@@ -99,17 +99,14 @@ class Messages(Dialect):
             return False
         self._wind_up(self._terminal, before=None)
         fix = self._flag("done-missing", last, how=how)
-        if fix and self.exchange.failure is None:
-            self.exchange.outbox.append(made_event({"type": "message_stop"}))
+        if self.exchange.failure is None:
+            fix.insert(made_event({"type": "message_stop"}))
         return bool(fix)
 
-    def abandon(self) -> bool:
+    def abandon(self, fix: Fix) -> None:
         self._blocks.abandon()
-        spot = self._terminal
-        if spot is None or spot.value is None or spot.event not in self.exchange.outbox:
-            return False
-        self.exchange.forced().set_at(spot, None)
-        return True
+        if self._terminal and self._terminal.value is not None:
+            fix.set_at(self._terminal, None)
 
     def gather(self, events: Iterable[Json]) -> Json:
         return convert.gather(events)
@@ -144,7 +141,7 @@ class Messages(Dialect):
 
     def _supply_start(self, event: Event) -> None:
         self._has_started = True
-        if self._flag("opening-event-missing", event, missing="message_start"):
+        if fix := self._flag("opening-event-missing", event, missing="message_start"):
             message: Json = {
                 "role": "assistant",
                 "content": [],
@@ -152,10 +149,10 @@ class Messages(Dialect):
                 "stop_sequence": None,
                 "usage": {},
             }
-            message = self._envelope.supplied(event, "message", kind_key="type") | message
-            self.exchange.outbox.insert(made_event({"type": "message_start", "message": message}, event), event)
+            message = self._envelope.supplied(event, fix, "message", kind_key="type") | message
+            fix.insert(made_event({"type": "message_start", "message": message}, event), event)
 
-    def _read_block_event(self, event: Event, kind: str) -> Repeat | None:
+    def _read_block_event(self, event: Event, kind: str) -> TextField | None:
         if self._terminal and self._stop.reason and kind != "content_block_stop":
             self._went_on = self._flag("content-after-finish", event, said=self._terminal.value)
         self._let_terminal_go(self._went_on)
@@ -183,39 +180,35 @@ class Messages(Dialect):
         self._let_terminal_go(None, whole=True)
         if reason:
             self._blocks.stop_all(event, cut_short=reason in CUT_SHORT)
-        self._stop.reason, self._terminal, self._went_on, self._is_held = reason, spot, None, True
-        self.exchange.outbox.hold(event)
+        self._stop.reason, self._terminal, self._went_on = reason, spot, None
+        self._hold = self.exchange.outbox.hold(event)
 
     def _let_terminal_go(self, fix: Fix | None, *, whole: bool = False) -> None:
         """Stop holding the latest `message_delta`. With `fix`, a later one is to take its place."""
-        if self._terminal and self._is_held and (fix is not None or whole or not self._stop.reason):
-            self._is_held = False
-            self.exchange.outbox.release(self._terminal.event)
+        if self._hold and (fix is not None or whole or not self._stop.reason):
+            self._hold.release()
             if fix:
-                self._terminal.event.drop()
+                fix.drop(self._hold.event)
 
     def _read_stop(self, event: Event) -> None:
         self.ended = True
         spot = self._terminal
         if self._stop.reason is None:
-            closes_out = spot is not None and self._is_held and bool(spot.event.data["usage"])
+            closes_out = bool(self._hold and self._hold.event.data["usage"])
             if closes_out or self.exchange.policy.trust_done:
                 spot = self._supply_terminal(event, "closed-out" if closes_out else "trusted")
             else:
                 self._flag("finish-reason-missing", event, "bare", index=0, key="stop_reason").fail()
         if spot and self.exchange.failure is None:
             self._wind_up(spot, before=event)
-        if self.exchange.failure is not None:
-            event.drop()
 
     def _supply_terminal(self, before: Event, case: str) -> Spot:
-        self._blocks.stop_all(self._terminal.event if self._terminal and self._is_held else before)
-        if self._terminal is None or not self._is_held:
+        self._blocks.stop_all(self._hold.event if self._hold else before)
+        if self._terminal is None or not self._hold:
             delta: Json = {"stop_reason": None, "stop_sequence": None}
             made = made_event({"type": "message_delta", "delta": delta, "usage": {}}, before)
             self._terminal = Spot(made, delta, "stop_reason")
-            if self.exchange.will_repair("finish-reason-missing"):
-                self.exchange.outbox.insert(made, before)
+            self.exchange.anticipate(before, "finish-reason-missing").insert(made, before)
         self._supply_reason(self._terminal, case, before)
         return self._terminal
 
@@ -230,7 +223,7 @@ class Messages(Dialect):
         if self._went_on and before:
             self._blocks.stop_all(before)
             moved = made_event(spot.event.data, spot.event)
-            self.exchange.outbox.insert(moved, before)
+            self._went_on.insert(moved, before)
             self._terminal = spot = spot._replace(event=moved)
         self._stop.settle(spot, is_inferred=self._stop.reason is None)
         self._let_terminal_go(None, whole=True)

@@ -2,9 +2,9 @@
 
 from ...checks import (
     CUT_SHORT,
+    Cut,
     Ending,
     Exchange,
-    Fix,
     check_calls,
     check_final_usage,
     check_text,
@@ -12,6 +12,7 @@ from ...checks import (
     tells_of_failure,
 )
 from ...protocol import Event, Json, Spot, Usage, as_object, as_text, is_count, is_object
+from ...repair import Fix
 from .content import Content
 from .spec import MESSAGES
 
@@ -67,8 +68,10 @@ class Stop:
             if spot.holder.get("stop_sequence"):
                 fix.set_at(spot._replace(key="stop_sequence"), None)
 
-        ending = self._ending(event)
-        if spot.value == "max_tokens":
+        ending, answer = self._ending(event), self._content.last_text
+        if answer and answer.cut and not ending.calls and spot.value:
+            reason = self._end_at(spot, answer.cut)
+        elif spot.value == "max_tokens":
             ending.check_length()
         elif reason and not is_inferred:
             reason = ending.judge(reason, restate)
@@ -76,11 +79,17 @@ class Stop:
             self._flag("stop-sequence-mismatch", event, said=spot.value, sequence=spot.holder.get("stop_sequence"))
         choice = self._content.snapshot(reason)
         check_calls(self._exchange, event, choice, reason)
-        check_text(self._exchange, event, choice, reason, self._content.last_text)
+        check_text(self._exchange, event, choice, reason, answer.text if answer else "")
         if reason not in CUT_SHORT:
             self._content.check_signatures(event)
         if self.usage:
             check_final_usage(self._exchange, event, self.usage, has_output=bool(choice.text or choice.calls))
+
+    def _end_at(self, spot: Spot, cut: Cut) -> str:
+        is_stop_string = cut.stop in self._exchange.request.stop
+        cut.fix.set_at(spot, "stop_sequence" if is_stop_string else "end_turn")
+        cut.fix.set_at(spot._replace(key="stop_sequence"), cut.stop if is_stop_string else None)
+        return "stop"
 
     def _ending(self, event: Event) -> Ending:
         limit = self._exchange.request.limit

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...checks import TextKind
 from ...protocol import Json
 
 
@@ -23,6 +24,12 @@ class Channel:
     @property
     def index_key(self) -> str:
         return f"{self.list_key}_index"
+
+    @property
+    def text_kind(self) -> TextKind:
+        if self.item_kind == "message":
+            return "text" if self.key == "text" else "refusal"
+        return "reasoning" if self.list_key else "arguments"
 
     def event(self, step: str, **fields: str) -> Json:
         logprobs: Json = {"logprobs": []} if self.part_kind == "output_text" else {}

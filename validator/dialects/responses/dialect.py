@@ -5,8 +5,9 @@ The terminal event is the last, so it is never held: all the evidence is in when
 
 from collections.abc import Iterable
 
-from ...checks import Envelope, Exchange, Repeat, check_schema, find_error, made_event, read_type, require
+from ...checks import Envelope, Exchange, TextField, check_schema, find_error, made_event, read_type, require
 from ...protocol import Event, Failure, Json, Reply, Spot, as_object, as_text, is_object, objects_in
+from ...repair import Fix, Hold
 from ..base import Dialect
 from .channels import BY_CALL_KIND
 from .convert import scatter
@@ -33,11 +34,11 @@ class Responses(Dialect):
         self._output = Output(exchange, self._sequence)
         self._final = Final(exchange, self._sequence, self._output)
         self._has_started = False
-        self._cut_call: Spot | None = None
+        self._cut_call: tuple[Spot, Hold] | None = None
         """The status of a call that is done with half its arguments. Clients run a call as soon as it is done."""
 
     def owns(self, event: Event) -> bool:
-        if event.number is None:
+        if event.is_body:
             return "output" in event.data or self.spec.recognises(event.data)
         return bool(as_text(event.data.get("type")) or event.name)
 
@@ -60,31 +61,32 @@ class Responses(Dialect):
             return
         self._read_status(event, response, None)
         for fields in objects_in(response["output"]):
-            self._output.add(event, fields).is_done = True
+            item = self._output.add(event, fields)
+            item.read_whole(event)
+            item.is_done = True
         self._final.judge(event, response, [])
         check_schema(self.exchange, event, "responses#response")
 
-    def read_event(self, event: Event) -> Repeat | None:
-        kind, repeat = read_type(self.exchange, event), None
+    def read_event(self, event: Event) -> TextField | None:
+        kind, text = read_type(self.exchange, event), None
         self._sequence.check(event)
         cut_call, self._cut_call = self._cut_call, None
         if kind in _OPENING or kind in _TERMINAL:
-            self._read_life_cycle(event, kind, [cut_call] if cut_call else [])
+            self._read_life_cycle(event, kind, [cut_call[0]] if cut_call else [])
         elif kind.startswith("response."):
             self._ensure_started(event, None)
-            repeat = self._output.read(event, kind)
+            text = self._output.read(event, kind)
         if cut_call:
-            self.exchange.outbox.release(cut_call.event)
-        if event.is_dropped:
+            cut_call[1].release()
+        if event.is_dropped or (self.ended and self.exchange.failure):
             return None
         if kind == "response.output_item.done" and has_cut_arguments(item := as_object(event.data.get("item"))):
-            self._cut_call = Spot(event, item, "status")
-            self.exchange.outbox.hold(event)
+            self._cut_call = Spot(event, item, "status"), self.exchange.outbox.hold(event)
         if not self._sequence.stamp(event):
-            repeat = None
+            text = None
         if schema := _schema_of(kind):
             check_schema(self.exchange, event, f"responses#{schema}")
-        return repeat
+        return text
 
     def read_done(self, event: Event) -> None:
         if not self.ended:  # After the terminal event it is how Open Responses ends.
@@ -95,14 +97,12 @@ class Responses(Dialect):
         self._flag("stream-truncated", last, how=how).fail()
         return False
 
-    def abandon(self) -> bool:
+    def abandon(self, fix: Fix) -> None:
         for item in self._output.items:
             for part in item.parts.values():
-                part.let_go()
-        if self._cut_call is None or self._cut_call.value == "incomplete":
-            return False
-        self.exchange.forced().set_at(self._cut_call, "incomplete")
-        return True
+                part.sink.let_go(cut_short=True)
+        if self._cut_call:
+            fix.set_at(self._cut_call[0], "incomplete")
 
     def gather(self, events: Iterable[Json]) -> Json:
         return next((event["response"] for event in reversed(list(events)) if event.get("type") in _TERMINAL), Json())
@@ -112,7 +112,7 @@ class Responses(Dialect):
 
     def find_error(self, event: Event) -> Failure | None:
         data = as_object(event.data)
-        if event.number is None and data.get("object") == "response":
+        if event.is_body and data.get("object") == "response":
             return None  # A failed response is a proper body.
         if is_object(data.get("response")) and not data.get("error"):
             return _failure_of(data["response"], has_failed=data.get("type") == "response.failed")
@@ -150,8 +150,6 @@ class Responses(Dialect):
             self._read_status(event, response, kind)
             self._final.close_items(event, response)
             self._final.judge(event, response, earlier_statuses)
-            if self.exchange.failure is not None:
-                event.drop()
 
     def _read_response(self, event: Event, response: Json) -> None:
         self._envelope.check(event, response, "response")
@@ -181,9 +179,9 @@ class Responses(Dialect):
         if self._has_started:
             return
         self._has_started = True
-        known = response or self._envelope.supplied(event, "response") | self._required_fields()
-        opening: Json = {**known, "status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
         fix = self._flag("opening-event-missing", event, missing="response.created")
+        known = response or self._envelope.supplied(event, fix, "response") | self._required_fields()
+        opening: Json = {**known, "status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
         self._sequence.add({"type": "response.created", "response": opening}, fix, event)
 
     def _required_fields(self) -> Json:

@@ -4,7 +4,6 @@ from ...checks import (
     CUT_SHORT,
     Ending,
     Exchange,
-    Fix,
     UsageKeys,
     check_calls,
     check_final_usage,
@@ -25,6 +24,7 @@ from ...protocol import (
     objects_in,
     shape_of,
 )
+from ...repair import Fix
 from .channels import BY_CALL_KIND
 from .item import Item, texts_in
 from .output import Output
@@ -103,7 +103,7 @@ class Final:
                 *(Spot(event, item, "status") for item in items if has_cut_arguments(item)),
             ]:
                 fix.set_at(spot, "incomplete")
-            if event.number is not None:
+            if not event.is_body:
                 retype(event, fix, "response.incomplete")
 
         reason = Ending(exchange, event, choice.calls, self.usage, RESPONSES.finish_words).judge(self.finish, restate)
@@ -143,7 +143,7 @@ class Final:
         if fix is None:
             fix = self._flag("closing-event-missing", event, missing="response.output_item.done")
         for part in item.parts.values():
-            part.settle()
+            part.sink.let_go()
         item.reconcile(event, item.as_told(status) if listed is None else listed, fix)
         item.is_done, item.closed_by = True, fix
         done = {"type": "response.output_item.done", "output_index": item.index, "item": item.fields}
@@ -152,5 +152,4 @@ class Final:
 
 def retype(event: Event, fix: Fix, kind: str) -> None:
     fix.set(event.data, "type", kind)
-    if fix:
-        event.name = kind
+    fix.reframe(kind)

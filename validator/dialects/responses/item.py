@@ -1,7 +1,8 @@
 """One output item, as its events have told of it so far."""
 
-from ...checks import Exchange, Fix, declared_name, require
+from ...checks import CallIdentities, Exchange, require
 from ...protocol import Event, Json, Spot, as_text, encode, is_array, is_count, is_object, objects_in
+from ...repair import Fix
 from .channels import BY_CALL_KIND, BY_PART_KIND, Channel, empty_fields
 from .part import Part
 from .sequence import Sequence
@@ -70,23 +71,27 @@ class Item:
     def address(self) -> Json:
         return {"item_id": self.id, "output_index": self.index}
 
-    def name(self, event: Event, taken_call_ids: set[str]) -> None:
+    def name(self, event: Event, identities: CallIdentities) -> None:
         """Pin what names the item, supplying what it must have."""
-        fields, exchange = self.fields, self._exchange
-        is_call = self.kind in BY_CALL_KIND
-        if not as_text(fields.get("id")) and (event.number is not None or self.kind == "message"):
-            self._rename(exchange.flag("item-id-missing", event, key="id"), "id", f"item_{self._made_id(event)}")
-        call_id = as_text(fields.get("call_id"))
-        if is_call and (not call_id or call_id in taken_call_ids):
-            fix = exchange.flag("tool-id-duplicate" if call_id else "tool-id-missing", event, id=call_id, key="call_id")
-            self._rename(fix, "call_id", self._made_id(event))
-        if is_call and not as_text(fields.get("name")):
-            exchange.flag("tool-name-missing", event, key="name").refuse()
-        elif is_call and (clean := declared_name(exchange.request, fields["name"])):
-            if fix := exchange.flag("tool-name-polluted", event, name=fields["name"], clean=clean):
-                self._rename(fix, "name", clean)
-        taken_call_ids.add(as_text(fields.get("call_id")))
+        fields, sent, exchange = self.fields, dict(self.fields), self._exchange
+        fixes: dict[str, Fix | None] = {}
+        if not as_text(fields.get("id")) and (not event.is_body or self.kind == "message"):
+            fixes["id"] = fix = exchange.flag("item-id-missing", event, key="id")
+            fix.set(fields, "id", f"item_{exchange.make_id(event, self.index)}")
+        if self.kind in BY_CALL_KIND:
+            call_id = Spot(event, fields, "call_id")
+            fixes["call_id"] = identities.check_id(call_id, as_text(call_id.value), self.index)
+            fixes["name"] = identities.check_name(Spot(event, fields, "name"))
+        self._renamed = {key: (sent.get(key), fix) for key, fix in fixes.items() if fix is not None}
         self._names = {key: fields[key] for key in ("id", "call_id", "name") if as_text(fields.get(key))}
+
+    def read_whole(self, event: Event, *, calls_too: bool = True) -> None:
+        """Take the texts that the item has as it first appears."""
+        for channel, _, holder in texts_in(self.fields):
+            if as_text(holder.get(channel.key)) and (channel.list_key or calls_too):
+                part = self.add_part(channel)
+                part.sink.add_whole(Spot(event, holder, channel.key))
+                part.has_text_done = True
 
     def check_name(self, spot: Spot, key: str) -> None:
         """The value at `spot` must be the item's `key`."""
@@ -128,7 +133,7 @@ class Item:
         for place, (channel, holder) in told.items():
             part = self.parts.get(place)
             if part is None and not self.is_done and channel.item_kind != "reasoning":
-                self._write_part(event, channel, as_text(holder.get(channel.key)), fix)
+                self._write_part(Spot(event, holder, channel.key), channel, fix)
             elif part is not None and part.channel is channel:
                 part.reconcile(Spot(event, holder, channel.key))
         self._restore_parts(event, fields, [part for place, part in self.parts.items() if place not in told])
@@ -147,16 +152,16 @@ class Item:
                 fields[parts[0].channel.key] = parts[0].text
         return fields
 
-    def _write_part(self, event: Event, channel: Channel, text: str, fix: Fix | None) -> None:
+    def _write_part(self, whole: Spot, channel: Channel, fix: Fix | None) -> None:
         """Stream a text that the server sent only in the finished item."""
+        event, text = whole.event, as_text(whole.value)
         if not text:
             return
         if fix is None:
             fix = self._exchange.flag("deltas-missing", event, key=channel.key, text=text)
         part = self.add_part(channel)
         part.open(fix, event)
-        part.begin_with(text)
-        self._sequence.add(part.event("delta", delta=text), fix, event)
+        part.catch_up(whole, fix)
         part.close(event, fix)
 
     def _restore_parts(self, event: Event, fields: Json, lost: list[Part]) -> None:
@@ -164,10 +169,3 @@ class Item:
             if part.text and part.address["content_index"] >= len(fields["content"]):
                 fix = self._exchange.flag("done-differs-from-deltas", event, key="content", text="", joined=part.text)
                 fix.set(fields, "content", [*fields["content"], part.channel.part(part.text)])
-
-    def _rename(self, fix: Fix, key: str, value: str) -> None:
-        self._renamed[key] = self.fields.get(key), fix
-        fix.set(self.fields, key, value)
-
-    def _made_id(self, event: Event) -> str:
-        return self._exchange.make_id(event, self.index)

@@ -1,9 +1,10 @@
 """The output items of a stream: which item and part each event is about, and that each is opened and closed."""
 
-from ...checks import Exchange, Fix, Repeat, made_event
+from ...checks import CallIdentities, Exchange, TextField, made_event
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
+from ...repair import Fix
 from .channels import BY_CALL_KIND, BY_PART_KIND, BY_PREFIX, PART_PREFIXES, Channel, empty_fields
-from .item import Item, mend_item, mend_part, mend_text_type, texts_in
+from .item import Item, mend_item, mend_part, mend_text_type
 from .part import Part
 from .sequence import KEY, Sequence
 
@@ -18,10 +19,10 @@ class Output:
         self._sequence = sequence
         self._by_sent_index: dict[int, Item] = {}
         self._by_sent_id: dict[str, Item] = {}
-        self._call_ids: set[str] = set()
+        self._identities = CallIdentities(exchange)
         self._renumbering: Fix | None = None
 
-    def read(self, event: Event, kind: str) -> Repeat | None:
+    def read(self, event: Event, kind: str) -> TextField | None:
         prefix, _, step = kind.rpartition(".")
         if prefix == "response.output_item" and is_object(event.data.get("item")):
             (self._read_added if step == "added" else self._read_done)(event, event.data["item"])
@@ -38,7 +39,7 @@ class Output:
         item = Item(self._exchange, self._sequence, len(self.items), fields)
         self._by_sent_id[as_text(fields.get("id") or fields.get("call_id"))] = item
         mend_item(self._exchange, event, fields)
-        item.name(event, self._call_ids)
+        item.name(event, self._identities)
         self.items.append(item)
         return item
 
@@ -83,12 +84,8 @@ class Output:
             item = self.add(event, fields)
             self._remember(event, item)
             self._check_address(event, item, check_id=False)
-            for channel, _, holder in texts_in(fields):
-                # Some open a call with "{}" or with all its arguments, and then stream them anyway.
-                if as_text(holder.get(channel.key)) and (channel.list_key or fields.get("status") == "completed"):
-                    part = item.add_part(channel)
-                    part.begin_with(holder[channel.key])
-                    part.has_text_done = True
+            # Some open a call with "{}" or with all its arguments, and then stream them anyway.
+            item.read_whole(event, calls_too=fields.get("status") == "completed")
 
     def _read_done(self, event: Event, fields: Json) -> None:
         # llama.cpp gives a call no id and no index, and closes all calls at the end.
@@ -120,7 +117,7 @@ class Output:
         if step == "added":
             part = item.add_part(channel, event.data.get(channel.index_key))
             part.is_open = True
-            part.begin_with(as_text(fields.get(channel.key)))
+            part.sink.add(Spot(event, fields, channel.key))
         else:
             part = self._part_for(event, item, channel)
             if not part.is_open and channel.part_prefix:
@@ -131,7 +128,7 @@ class Output:
             part.is_open = False
         self._check_index(event, channel.index_key, part.address[channel.index_key])
 
-    def _read_text(self, event: Event, channel: Channel, step: str) -> Repeat | None:
+    def _read_text(self, event: Event, channel: Channel, step: str) -> TextField | None:
         item = self._item_for(event, channel)
         if item is None:
             return None
@@ -150,8 +147,8 @@ class Output:
         elif as_text(data.get(key)):
             if item.is_done:
                 self._flag("delta-after-done", event)
-            part.add(Spot(event, data, key))
-            return Repeat(key, part.take, KEY)
+            part.sink.add(Spot(event, data, key))
+            return TextField(key, part.sink, self._sequence.skip, KEY)
         return None
 
     def _item_for(self, event: Event, channel: Channel) -> Item | None:
@@ -178,8 +175,7 @@ class Output:
 
     def _await_name(self, event: Event, rule_id: str) -> None:
         self.nameless.append(event)
-        if self._exchange.will_repair(rule_id):
-            event.drop()
+        self._exchange.anticipate(event, rule_id).drop()
 
     def _replay_nameless(self, before: Event, item: Item, fix: Fix) -> None:
         first = self.nameless[0].data.get("output_index") if self.nameless else None
@@ -190,16 +186,15 @@ class Output:
                 continue
             again = made_event(event.data | item.address, event)
             self._by_sent_id[item.id] = item
-            if event.is_dropped and fix:
-                self._exchange.outbox.insert(again, before)
+            if event.is_dropped:
+                fix.insert(again, before)
             self.read(again, again.data["type"])
             if event.is_dropped and fix:
                 self._sequence.stamp(again)
 
     def _drop_repeat(self, event: Event, closed_by: Fix | None) -> None:
         """A repair has already closed what this event closes, or else the server has."""
-        if self._flag("event-repeated", event, type=event.data["type"]) if closed_by is None else closed_by:
-            event.drop()
+        (self._flag("event-repeated", event, type=event.data["type"]) if closed_by is None else closed_by).drop(event)
 
     def _check_address(self, event: Event, item: Item, *, check_id: bool = True) -> None:
         if check_id:

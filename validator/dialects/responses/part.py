@@ -1,7 +1,8 @@
 """One run of text in an output item: a content part, a summary part, or a call's arguments."""
 
-from ...checks import Arguments, Exchange, Fix
+from ...checks import Arguments, Exchange, TextSink
 from ...protocol import Event, Json, Spot, as_text
+from ...repair import Fix
 from .channels import Channel
 from .sequence import Sequence
 
@@ -19,60 +20,46 @@ class Part:
         self.closed_by: Fix | None = None
         self._exchange = exchange
         self._sequence = sequence
-        self._pieces = Arguments(exchange)
-        self._is_json = channel.key == "arguments"
+        self.sink = (
+            TextSink(exchange, channel.text_kind)
+            if channel.list_key
+            else Arguments(exchange, free_form=channel.key != "arguments")
+        )
 
     @property
     def text(self) -> str:
-        return self._pieces.text
-
-    def begin_with(self, text: str) -> None:
-        self._pieces.take_as_it_is(text)
-
-    def add(self, spot: Spot) -> None:
-        if self._is_json:
-            self._pieces.add(spot)
-        else:
-            self._pieces.take_as_it_is(spot.value)
-
-    def take(self, text: str) -> bool:
-        """The shortcut's way in."""
-        if not self._is_json:
-            self._pieces.take_as_it_is(text)
-        elif not self._pieces.take_plain(text):
-            return False
-        self._sequence.skip()
-        return True
-
-    def settle(self) -> None:
-        self._pieces.let_go()
-
-    def let_go(self) -> None:
-        self._pieces.let_go(cut_short=True)
+        return self.sink.text
 
     def reconcile(self, spot: Spot) -> None:
         """An event repeats the whole text at `spot`. Where one version merely stops short, the other is right."""
-        event, whole = spot.event, as_text(spot.value)
-        self.settle()
+        event, whole, sink = spot.event, as_text(spot.value), self.sink
+        sink.let_go()
         joined = self.text
         if whole == joined and spot.value is not None:
             return
         is_ahead = whole.startswith(joined) and whole != joined and not self.has_text_done
-        if self._pieces.fix is not None and not is_ahead:  # The whole has the fault that its pieces had.
-            self._pieces.fix.set_at(spot, joined)
+        if sink.cut:
+            sink.cut.fix.set_at(spot, joined)
+            return
+        if isinstance(sink, Arguments) and sink.fix is not None and not is_ahead:
+            sink.fix.set_at(spot, joined)  # The whole has the fault that its pieces had.
             return
         if is_ahead and not joined:
             fix = self._exchange.flag("deltas-missing", event, key=spot.key, text=whole)
         else:
-            can_mend = is_ahead or joined.startswith(whole)
-            fix = self._exchange.flag(
-                "done-differs-from-deltas", event, repairable=can_mend, key=spot.key, text=whole, joined=joined
-            )
+            fix = self._exchange.flag("done-differs-from-deltas", event, key=spot.key, text=whole, joined=joined)
         if is_ahead:
-            self.begin_with(whole[len(joined) :])
-            self._sequence.add(self.event("delta", delta=whole[len(joined) :]), fix, event)
+            self.catch_up(spot, fix)
         elif joined.startswith(whole):
             fix.set_at(spot, joined)
+
+    def catch_up(self, whole: Spot, fix: Fix) -> None:
+        """Stream what the text at `whole` has beyond the deltas so far."""
+        rest = whole.value[len(self.text) :]
+        delta = self._sequence.add(self.event("delta", delta=rest), fix, whole.event)
+        self.sink.add_whole(Spot(delta, delta.data, "delta"))
+        if self.sink.cut:
+            self.sink.cut.fix.set_at(whole, self.text)
 
     def open(self, fix: Fix, before: Event) -> None:
         if self.channel.part_prefix:
@@ -84,7 +71,7 @@ class Part:
         """Supply the event that repeats the whole text, if the server has not sent it."""
         if self.has_text_done:
             return
-        self.settle()
+        self.sink.let_go()
         self.has_text_done = True
         if self.channel.item_kind != "reasoning" or self.is_open:
             done = self.event("done", **{self.channel.key: self.text})

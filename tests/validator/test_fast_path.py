@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support.mutations import ODD_VALUES, places
 from tests.support.streams import cut_at, exchange, piece
-from wirelint.validator import Checker, Mode, Policy
+from wirelint.validator import Checker, Mode, Policy, rules
 from wirelint.validator.faults import FAULTS, Wire
-from wirelint.validator.wire.fast_path import REPEATABLE
 from wirelint.validator.wire.sse import Parser
 
 STREAMS = [
@@ -54,7 +53,7 @@ def long_stream(chance: random.Random, dialect, pieces, key, *, is_odd=True) -> 
     if is_odd:
         faults = [fault for fault in FAULTS.values() if dialect in (fault.dialects or [dialect])]
         for fault in faults:
-            if chance.random() < (0.15 if fault.rule in REPEATABLE else 1 / len(faults)):
+            if chance.random() < (0.15 if rules()[fault.rule].fast_path == "repeat" else 1 / len(faults)):
                 fault.inject(wire)
         for event in chance.sample(run, chance.randint(0, 3)):
             holder, name = chance.choice(list(places(event)))
@@ -93,7 +92,7 @@ def read(wire: Wire, reads: list[bytes], mode: str, policy: Policy | None, *, sh
 @pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
 @settings(max_examples=max(settings().max_examples, 30))
 @given(st.integers(), st.sampled_from(["repair", "repair", "strict", "report"]), st.sampled_from(POLICIES))
-def test_the_shortcut_changes_nothing(stream, seed, mode, policy):
+def test_the_fast_path_changes_nothing(stream, seed, mode, policy):
     chance = random.Random(seed)
     wire, frames = long_stream(chance, *stream)
     full, none = read(wire, frames, mode, policy, shortcut=False)
