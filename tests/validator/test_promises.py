@@ -20,7 +20,6 @@ many = settings(max_examples=max(settings().max_examples, 250))
 splits = st.lists(st.integers(0, 10_000), max_size=12)
 
 
-
 @st.composite
 def repairs(draw) -> dict[str, bool]:
     """The default repairs, or any others."""

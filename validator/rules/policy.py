@@ -111,7 +111,8 @@ def _clients_named(names: Iterable[str]) -> set[str]:
 def _matching(names: Iterable[str]) -> set[str]:
     found: set[str] = set()
     for name in names:
-        matches = {rule.id for rule in rules().values() if name == rule.family or fnmatchcase(rule.id, name)}
+        candidates = [rules()[name]] if name in rules() else rules().values()
+        matches = {rule.id for rule in candidates if name == rule.family or fnmatchcase(rule.id, name)}
         if not matches:
             raise PolicyError(f"There is no rule {name!r}.{suggest(name, [*rules(), *FAMILIES])}")
         found |= matches

@@ -1,15 +1,6 @@
 """The finished response: its status, its output against what was streamed, and its usage."""
 
-from ...checks import (
-    CUT_SHORT,
-    Ending,
-    Exchange,
-    UsageKeys,
-    check_calls,
-    check_final_usage,
-    check_text,
-    read_usage,
-)
+from ...checks import CUT_SHORT, Ending, Exchange, UsageKeys, check_calls, check_final_usage, check_text, read_usage
 from ...protocol import (
     Call,
     Choice,
