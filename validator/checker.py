@@ -22,7 +22,7 @@ from .checks import Exchange
 from .dialects import Dialect, dialect_named
 from .protocol import EVENT_STREAM, JSON, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
 from .repair import Delivery, Format, RequestRepairs, Stage
-from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules, without_echoes
+from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .wire import BOM, BodyReader, FastPath, StreamReader
 
 LONG_SILENCE = 10.0
@@ -88,7 +88,7 @@ class Checker:
 
     @property
     def findings(self) -> list[Finding]:
-        return without_echoes(self._exchange.findings.values())
+        return self._exchange.report()
 
     @property
     def reply(self) -> Reply:

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from wirelint.gate import Target, parse_url
-from wirelint.validator.privacy import Redactor
+from wirelint.validator.privacy.redactor import Redactor
 
 KEY = "sk-ab/cd+0123456789"
 URL = parse_url("http://127.0.0.1:1")

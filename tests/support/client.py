@@ -195,7 +195,8 @@ def _message_body(message) -> list[Said]:
 
 def _message_stream(events) -> list[Said]:
     assert all(name == data["type"] for name, data in events)
-    start, *middle, ending, stop = [data for name, data in events if name != "ping"]
+    is_progress = [name == "ping" or data.get("delta", {}).get("stop_reason", "") is None for name, data in events]
+    start, *middle, ending, stop = [data for (_, data), skips in zip(events, is_progress, strict=True) if not skips]
     assert [start["type"], ending["type"], stop["type"]] == ["message_start", "message_delta", "message_stop"]
     blocks, is_open = [], False
     for event in middle:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..protocol import Call, Event, Json, ParsedRequest, Shape, Usage, shape_of
+from ..protocol import Call, Event, Json, Shape, Usage, shape_of
 from ..repair import Fix
 from .exchange import Exchange
 from .reasons import meaning_of
@@ -102,15 +102,12 @@ class Ending:
             shape = Shape.COMPLETE if call.free_form else shape_of(call.arguments)
             if shape is Shape.CUT:
                 return call
-            may_be_cut = _needs_arguments(self.exchange.request, call) or (self.is_at_limit and call is self.calls[-1])
+            may_be_cut = self.exchange.request.requires_arguments(call.name) or (
+                self.is_at_limit and call is self.calls[-1]
+            )
             if shape is Shape.EMPTY and may_be_cut:
                 return call
         return None
 
     def _word(self, reason: str) -> str:
         return self.words.get(reason, reason)
-
-
-def _needs_arguments(request: ParsedRequest, call: Call) -> bool:
-    tool = (request.tools or {}).get(call.name)
-    return tool is not None and tool.requires_arguments

@@ -5,7 +5,7 @@ import string
 
 from ..protocol import Event, Failure, ParsedRequest
 from ..repair import Fix, Outbox
-from ..rules import Finding, Form, Level, Policy, Setting, describe, excerpt, rules
+from ..rules import Finding, Form, Level, Policy, Setting, describe, excerpt, rules, without_echoes
 
 _ID_ALPHABET = string.ascii_letters + string.digits
 
@@ -23,6 +23,7 @@ class Exchange:
         self.fired: list[str] = []
         """The rules that have fired on the frame being read, whether they run or not."""
         self.server_error: str | None = None
+        self._anticipated: dict[str, Finding] = {}
         self._calls = 0
 
     @property
@@ -65,9 +66,20 @@ class Exchange:
             self.outbox.fail(finding)
         return Fix(self.outbox, event, finding, on=repairable and self.will_repair(rule_id, opt_in=opt_in))
 
-    def anticipate(self, event: Event | None, *rule_ids: str) -> Fix:
-        """Begin a repair before it is known which of these rules is broken. That rule's `Fix` must `record` it."""
-        return Fix(self.outbox, event, None, on=all(map(self.will_repair, rule_ids)))
+    def anticipate(self, event: Event | None, rule_id: str | None = None) -> Fix:
+        """Begin a repair before its finding can be made, or without `rule_id` go on with another rule's."""
+        if rule_id is None or not self.will_repair(rule_id):
+            return Fix(self.outbox, event, None, on=rule_id is None)
+        rule = rules()[rule_id]
+        finding = Finding(rule_id, self.policy.level_of(rule_id) or rule.level, rule.summary, event and event.number)
+        return Fix(self.outbox, event, self._anticipated.setdefault(rule_id, finding), on=True)
+
+    def report(self) -> list[Finding]:
+        """An anticipated finding shows only if the reply ended before another could answer for its repair."""
+        findings = self.findings
+        if not any(finding.repair for finding in findings.values()):
+            findings = findings | {rule: finding for rule, finding in self._anticipated.items() if finding.repair}
+        return without_echoes(findings.values())
 
     def will_repair(self, rule_id: str, *, opt_in: bool = False) -> bool:
         is_allowed = not self.strict and self.policy.allows_repair(rule_id, opt_in=opt_in)

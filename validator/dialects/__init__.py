@@ -6,6 +6,6 @@ from .registry import DIALECTS, dialect_named, dialect_of_bytes, dialect_of_rout
 from .spec import Spec
 
 __all__ = [
-    "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "Spec", "dialect_named", "dialect_of_bytes",
-    "dialect_of_route", "error_body", "gather", "scatter", "summarise_event",
+    "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "Spec", "dialect_named", "dialect_of_bytes", "dialect_of_route",
+    "error_body", "gather", "scatter", "summarise_event",
 ]  # fmt: skip

@@ -30,6 +30,8 @@ class Event:
         self.raw = raw
         self.name = name
         self.data: Any = None
+        self.unparsed: bytes | None = None
+        """The data as it came, where it cannot be written anew from `data`."""
         self.other_lines: tuple[bytes, ...] = ()
         self.changed = False
         self.replacement: bytes | None = None
@@ -66,6 +68,11 @@ class Event:
         """Let later checks see `value`, where the client needs no repair."""
         self.edit(holder, key, value, visible=False)
 
+    def as_shown(self, holder: Json) -> Json:
+        """A copy of `holder` without the edits that are hidden from the client."""
+        sent = {key: value for (_, key), (edited, value) in self._hidden.items() if edited is holder}
+        return {key: value for key, value in (holder | sent).items() if value is not ABSENT}
+
     def as_frame(self) -> bytes:
         if self.replacement is not None:
             return self.replacement
@@ -73,9 +80,13 @@ class Event:
             return self.raw
         lines = [b"event: " + self.name.encode()] if self.name else []
         lines += self.other_lines
-        return b"\n".join([*lines, b"data: " + (DONE if self.data == DONE else self._json()), b"\n"])
+        return b"\n".join(
+            [*lines, b"data: " + (DONE if self.data == DONE else self._json().replace(b"\n", b"\ndata: ")), b"\n"]
+        )
 
     def _json(self) -> bytes:
+        if self.unparsed is not None:
+            return self.unparsed
         mended = [(holder, key, _swap(holder, key, sent)) for (_, key), (holder, sent) in self._hidden.items()]
         text = encode(self.data)
         for holder, key, value in mended:

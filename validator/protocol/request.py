@@ -13,10 +13,6 @@ class Tool:
     parameters: Json
     strict: bool = False
 
-    @property
-    def requires_arguments(self) -> bool:
-        return bool(self.parameters.get("required"))
-
 
 @dataclass(frozen=True)
 class JsonFormat:
@@ -52,6 +48,9 @@ class ParsedRequest:
     @property
     def forces_call(self) -> bool:
         return self.tool_choice in ("required", "named")
+
+    def requires_arguments(self, name: str) -> bool:
+        return self.tools is not None and name in self.tools and bool(self.tools[name].parameters.get("required"))
 
     def quotes(self, marker: str) -> bool:
         """Whether the request itself holds `marker`, which a reply may then well repeat."""

@@ -46,7 +46,7 @@ class Fix:
         event, holder, key = spot
         before = holder.get(key, ABSENT)
         if before != value or type(before) is not type(value):
-            event.edit(holder, key, value, visible=self._acts_on(event))
+            event.edit(holder, key, value, visible=event.unparsed is None and self._acts_on(event))
 
     def reframe(self, name: str | None = None) -> None:
         """Write the flagged event anew from its data, and under `name` if that is given."""

@@ -85,6 +85,6 @@ def without_echoes(findings: Iterable[Finding]) -> list[Finding]:
 
     def is_echo(symptom: Finding) -> bool:
         causes = [cause for cause in findings if symptom.rule in rules()[cause.rule].explains]
-        return any(rules()[cause.rule].repair or not symptom.repair for cause in causes)
+        return any(cause.repair or not symptom.repair for cause in causes)
 
     return [finding for finding in findings if not is_echo(finding)]

@@ -64,12 +64,13 @@ class BodyReader:
         exchange, dialect = self._exchange, self._dialect
         text = self._unwrap(event)
         if not text.strip():
+            event.unparsed = text
             rule = "stream-truncated" if exchange.request.stream else "body-empty"
             exchange.flag(rule, event, how="the server closed the stream").fail()
             return
         event.data = PayloadReader(exchange).read(event, text)
         if event.data is ABSENT:
-            event.changed = False
+            event.unparsed = text
         elif self._from_file and dialect.find_error(event):  # A bare file does not show its status.
             self._read_refusal(event)
         elif failure := dialect.find_error(event):

@@ -86,6 +86,7 @@ class Framing:
         elif flaw is Flaw.MISSPELT:
             self._flag("data-prefix-missing", event, "misspelt").reframe()
         elif flaw is Flaw.UNSEPARATED:
+            event.is_unfinished = True
             self._flag("separator-missing", event).reframe()
         elif flaw is Flaw.UNFINISHED:
             event.is_unfinished = True
@@ -113,7 +114,7 @@ class Framing:
             if not self._is_understood(event) and not self._unwrap(event):
                 self._set_aside(event, data)
         if event.data is None:
-            event.changed = False
+            event.unparsed = data
         return event
 
     def _is_told_by_its_name(self, event: Event, data: bytes) -> bool:

@@ -50,7 +50,9 @@ class PayloadReader:
             self._exchange.flag("utf8-invalid", event, bytes=text[error.start : error.end].hex(" ")).fail()
             return None
         self._half_character = carried
-        self._exchange.flag("character-split", event).reframe()
+        fix = self._exchange.flag("character-split", event)
+        fix.reframe()
+        event.unparsed = None if fix else text
         return whole.decode()
 
     def _read_leniently(self, event: Event, text: str) -> Any:

@@ -188,8 +188,10 @@ class StreamReader:
             self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()
         elif failure or self._dialect.may_follow_error(as_object(event.data)):
             self._error.record()
+        elif not (fix := self._exchange.flag("data-after-error", event)):
+            self._error.record()
         else:
-            self._exchange.flag("data-after-error", event).drop()
+            fix.drop()
         if self._exchange.failure is not None:
             event.drop()
         self._pass_on()

@@ -4,7 +4,7 @@ import re
 
 from wirelint.validator.faults.chat_fields import WITH_CHOICES, recount
 from wirelint.validator.faults.responses import of_type, remove, responses_in
-from wirelint.validator.protocol import Json, as_object, as_text, objects_in
+from wirelint.validator.protocol.jsontext import Json, as_object, as_text, objects_in
 
 from .registry import ServedWire, gate_fault
 

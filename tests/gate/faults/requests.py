@@ -1,9 +1,10 @@
 """Faults in which requests a server answers, refuses or leaves waiting."""
 
-from wirelint.validator.captures import build_example
+from wirelint.validator.captures.examples import build_example
 from wirelint.validator.faults import Effect, Wire
 from wirelint.validator.faults.framing import CRASH, is_overflow
-from wirelint.validator.protocol import End, objects_in
+from wirelint.validator.protocol.http import End
+from wirelint.validator.protocol.jsontext import objects_in
 
 from .registry import ServedWire, gate_fault
 

@@ -2,7 +2,7 @@
 
 from ...checks import Arguments, Exchange
 from ...protocol import Call, Event, Json, Spot, as_object, as_text, encode, is_array, is_count, is_object
-from ...repair import Hold
+from ...repair import Fix, Hold
 
 _NO_ID = ("null", "None", "undefined")
 
@@ -46,6 +46,7 @@ class OpenCall:
         self.had_type = "type" in opener.fields
         self.index = -1
         self.id = ""
+        self.renamed_by: Fix | None = None
         self.name = ""
         self.opener = opener
         self.nameless: list[Entry] = []

@@ -54,8 +54,7 @@ class Router:
 
     def _awaits_arguments(self, call: OpenCall) -> bool:
         if call.arguments.is_empty:
-            tool = (self._exchange.request.tools or {}).get(call.name)
-            return tool is not None and tool.requires_arguments
+            return self._exchange.request.requires_arguments(call.name)
         return not call.is_free_form and not call.arguments.is_complete
 
     def _opens_another(self, call: OpenCall, entry: Entry) -> bool:

@@ -140,8 +140,12 @@ class Finishes:
         for call in calls.named[:-1] if reason in CUT_SHORT else calls.named:
             if call.is_free_form or not call.arguments.is_empty:
                 continue
-            tool = (self._exchange.request.tools or {}).get(call.name)
-            can_fill = tool is not None and not tool.requires_arguments and choice.terminal is not None
+            request = self._exchange.request
+            can_fill = (
+                call.name in (request.tools or ())
+                and not request.requires_arguments(call.name)
+                and bool(choice.terminal)
+            )
             fix = self._flag("tool-arguments-empty", call.opener.event, repairable=can_fill, name=call.name)
             if not fix:
                 continue

@@ -1,7 +1,7 @@
 """The tool calls of one choice: their indexes, ids, types and names."""
 
 from ...checks import CallIdentities, Exchange
-from ...protocol import ABSENT, Call, Event, Json, Spot, is_array, is_object
+from ...protocol import ABSENT, Call, Event, Json, Spot, is_array, is_object, parse
 from ...repair import Fix
 from .call import Entry, OpenCall
 from .call_routing import Router
@@ -60,7 +60,7 @@ class ToolCalls:
                 continue
             if for_text or self._may_be_whole(call.name):
                 self._settle_name(call)
-            if call.arguments.is_in_doubt and (for_text or call.arguments.is_complete):
+            if call.arguments.is_in_doubt and (for_text or self._looks_whole(call)):
                 call.arguments.let_go()
         self._unsettled = [call for call in self._unsettled if call.name_hold or call.arguments.is_in_doubt]
 
@@ -72,13 +72,11 @@ class ToolCalls:
 
     def check_unnamed(self, *, cut_short: bool) -> None:
         for call in self._unnamed:
-            event, was_withheld = call.opener.event, self._exchange.will_repair("tool-name-late")
             if any(entry.text for entry in call.nameless) and not cut_short:
-                (fix := self._flag("tool-name-missing", event)).fail()
+                self._flag("tool-name-missing", call.opener.event).fail()
             else:
-                (fix := self._flag("tool-call-empty", event, repairable=was_withheld)).record()
-            if was_withheld and not fix:
-                self._flag("tool-name-late", event).record()
+                was_withheld = self._exchange.will_repair("tool-name-late")
+                self._flag("tool-call-empty", call.opener.event, repairable=was_withheld).record()
         self._unnamed.clear()
 
     def _read_legacy(self, event: Event, delta: Json) -> bool:
@@ -138,7 +136,8 @@ class ToolCalls:
 
         call.id = call.sent_id or entry.id
         salt = f"{call.index} {call.name} {len(self._identities)}"
-        if self._identities.check_id(Spot(event, fields, "id"), call.id, salt) is not None:
+        call.renamed_by = self._identities.check_id(Spot(event, fields, "id"), call.id, salt)
+        if call.renamed_by is not None:
             call.id = fields["id"]
         if fields.get("type") != entry.kind:
             self._flag("tool-type-missing", event, expected=entry.kind).set(fields, "type", entry.kind)
@@ -167,7 +166,8 @@ class ToolCalls:
         self._check_index(call, entry)
         if fields.get("id"):
             rule = "tool-id-repeated" if fields["id"] == call.sent_id else "tool-id-changed"
-            self._flag(rule, event, id=fields["id"], first=call.sent_id).remove(fields, "id")
+            fix = self._flag(rule, event, id=fields["id"], first=call.sent_id)
+            (fix or call.renamed_by or fix).set_at(Spot(event, fields, "id"), ABSENT)
         blanks = [
             (fields, "id", ""),
             (entry.payload, "name", ""),
@@ -225,6 +225,10 @@ class ToolCalls:
         if fix:
             fix.set_at(first.text_spot, first.text + second.text)
         return fix
+
+    def _looks_whole(self, call: OpenCall) -> bool:
+        is_placeholder = self._exchange.request.requires_arguments(call.name) and parse(call.arguments.text) == {}
+        return call.arguments.is_complete and not is_placeholder
 
     def _may_be_whole(self, name: str) -> bool:
         tools = self._exchange.request.tools

@@ -12,6 +12,7 @@ class Block:
         self.index = index
         self.fields = fields
         self.kind = as_text(fields.get("type"))
+        self.name = as_text(fields.get("name"))
         self.sink = TextSink(exchange, "text" if self.kind == "text" else "reasoning")
         self.arguments = Arguments(exchange)
         self.is_signed = bool(fields.get("signature"))
@@ -24,7 +25,7 @@ class Block:
         """No input at all stands for `{}`, unless the limit may have come first."""
         whole = self.fields.get("input")
         text = self.arguments.text or ("" if may_be_cut and not whole else encode(whole or {}).decode())
-        return Call(as_text(self.fields.get("id")), as_text(self.fields.get("name")), text)
+        return Call(as_text(self.fields.get("id")), self.name, text)
 
 
 class Content:
@@ -44,7 +45,11 @@ class Content:
 
     def snapshot(self, finish: str | None, *, may_be_cut: bool = False) -> Choice:
         calls = (
-            block.as_call(may_be_cut=may_be_cut and block is self.blocks[-1] and not self._needs_nothing(block))
+            block.as_call(
+                may_be_cut=may_be_cut
+                and block is self.blocks[-1]
+                and self._exchange.request.requires_arguments(block.name)
+            )
             for block in self.blocks
             if block.kind == "tool_use"
         )
@@ -60,10 +65,6 @@ class Content:
 
     def _text_of(self, kind: str) -> str:
         return "".join(block.sink.text for block in self.blocks if block.kind == kind)
-
-    def _needs_nothing(self, block: Block) -> bool:
-        tool = (self._exchange.request.tools or {}).get(as_text(block.fields.get("name")))
-        return tool is None or not tool.requires_arguments
 
     def _check_call(self, event: Event, fields: Json) -> None:
         self._identities.check_id(Spot(event, fields, "id"), as_text(fields.get("id")), len(self.blocks))

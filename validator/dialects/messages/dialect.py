@@ -142,15 +142,18 @@ class Messages(Dialect):
     def _supply_start(self, event: Event) -> None:
         self._has_started = True
         if fix := self._flag("opening-event-missing", event, missing="message_start"):
-            message: Json = {
-                "role": "assistant",
+            message = self._envelope.supplied(event, fix, "message", kind_key="type") | {"role": "assistant"}
+            message |= {
                 "content": [],
                 "stop_reason": None,
                 "stop_sequence": None,
-                "usage": {},
+                "usage": self._no_usage("input_tokens"),
             }
-            message = self._envelope.supplied(event, fix, "message", kind_key="type") | message
             fix.insert(made_event({"type": "message_start", "message": message}, event), event)
+
+    def _no_usage(self, key: str) -> Json:
+        """For an event that a repair adds. A zero would be invented, so it must have been asked for."""
+        return {key: 0} if self.exchange.will_repair("message-usage-missing", opt_in=True) else {}
 
     def _read_block_event(self, event: Event, kind: str) -> TextField | None:
         if self._terminal and self._stop.reason and kind != "content_block_stop":
@@ -206,7 +209,9 @@ class Messages(Dialect):
         self._blocks.stop_all(self._hold.event if self._hold else before)
         if self._terminal is None or not self._hold:
             delta: Json = {"stop_reason": None, "stop_sequence": None}
-            made = made_event({"type": "message_delta", "delta": delta, "usage": {}}, before)
+            made = made_event(
+                {"type": "message_delta", "delta": delta, "usage": self._no_usage("output_tokens")}, before
+            )
             self._terminal = Spot(made, delta, "stop_reason")
             self.exchange.anticipate(before, "finish-reason-missing").insert(made, before)
         self._supply_reason(self._terminal, case, before)

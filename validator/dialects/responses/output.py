@@ -8,6 +8,8 @@ from .item import Item, mend_item, mend_part, mend_text_type
 from .part import Part
 from .sequence import KEY, Sequence
 
+_ADDED = "response.output_item.added"
+
 
 class Output:
     def __init__(self, exchange: Exchange, sequence: Sequence) -> None:
@@ -45,14 +47,13 @@ class Output:
 
     def supply(self, event: Event, whole: Json) -> tuple[Item, Fix]:
         """Open an item that the server never did, and let the events that waited for it follow."""
-        if any(waiting.data["type"] == "response.output_item.added" for waiting in self.nameless):
-            fix = self._flag("tool-name-late", event)
-        else:
-            fix = self._flag("opening-event-missing", event, missing="response.output_item.added")
+        is_awaited = self.nameless and as_text(whole.get("type")) in BY_CALL_KIND
+        fix = self._flag(self._naming_rule if is_awaited else "opening-event-missing", event, missing=_ADDED)
         item = self.add(event, whole)
         status: Json = {"status": "in_progress"} if "status" in whole else {}
-        item.fields = whole | empty_fields(item.kind) | status if item.kind != "reasoning" else dict(whole)
-        added = {"type": "response.output_item.added", "output_index": item.index, "item": item.fields}
+        emptied = empty_fields(item.kind) | status if item.kind != "reasoning" else {}
+        item.fields = whole | emptied
+        added = {"type": _ADDED, "output_index": item.index, "item": event.as_shown(whole) | emptied}
         self._sequence.add(added, fix, event)
         self._renumbering = fix
         self._remember(event, item)
@@ -77,9 +78,9 @@ class Output:
     def _read_added(self, event: Event, fields: Json) -> None:
         known = self._by_sent_id.get(as_text(fields.get("id"))) if fields.get("id") else None
         if known and not known.is_done and known is self._find(event, None):
-            self._flag("event-repeated", event, type="response.output_item.added").drop()
+            self._flag("event-repeated", event, type=_ADDED).drop()
         elif as_text(fields.get("type")) in BY_CALL_KIND and not fields.get("name"):
-            self._await_name(event, "tool-name-late")
+            self._await_name(event)
         else:
             item = self.add(event, fields)
             self._remember(event, item)
@@ -157,7 +158,7 @@ class Output:
             if not is_another:
                 return item
         if channel.item_kind in BY_CALL_KIND:
-            self._await_name(event, "tool-name-late" if self.nameless else "opening-event-missing")
+            self._await_name(event)
             return None
         sent_id = as_text(event.data.get("item_id"))
         is_free = sent_id and sent_id not in self._by_sent_id
@@ -173,16 +174,20 @@ class Output:
                 part.open(self._flag("opening-event-missing", event, missing=f"{channel.part_prefix}.added"), event)
         return part
 
-    def _await_name(self, event: Event, rule_id: str) -> None:
+    @property
+    def _naming_rule(self) -> str:
+        return "tool-name-late" if self.nameless[0].data["type"] == _ADDED else "opening-event-missing"
+
+    def _await_name(self, event: Event) -> None:
         self.nameless.append(event)
-        self._exchange.anticipate(event, rule_id).drop()
+        self._exchange.anticipate(event, self._naming_rule).drop()
 
     def _replay_nameless(self, before: Event, item: Item, fix: Fix) -> None:
         first = self.nameless[0].data.get("output_index") if self.nameless else None
         waiting = [event for event in self.nameless if event.data.get("output_index") == first]
         self.nameless = [event for event in self.nameless if event not in waiting]
         for event in waiting:
-            if event.data["type"] == "response.output_item.added":
+            if event.data["type"] == _ADDED:
                 continue
             again = made_event(event.data | item.address, event)
             self._by_sent_id[item.id] = item
