@@ -6,5 +6,10 @@ A request goes through the modules in this order:
     engine -> batch -> sequence -> tokens -> reply -> parser -> events
     events -> wire -> chunks, or one body
 
-Only `errors` and `device` can be imported without the `mlx` extra.
+What is exported here needs no `mlx` extra. The way in to the rest is `run`.
 """
+
+from .device import default_model, load_fast_blas
+from .errors import StartupError, one_line
+
+__all__ = ["StartupError", "default_model", "load_fast_blas", "one_line"]

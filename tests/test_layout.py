@@ -1,9 +1,13 @@
-"""The folders install as one package, and their imports run one way."""
+"""The folders install as one package, their imports run one way, and checks repair only through a Fix."""
 
+import ast
 import re
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -18,20 +22,69 @@ MAY_IMPORT = {
     "inspector": {"proxy", "validator"},
     "cli": {"inspector", "proxy", "gate", "backend", "validator", "specs"},
 }
+LAYERS = {
+    "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],
+    "proxy": ["recording", "replay", "transport", "relay", "runtime"],
+    "gate": ["scenarios", "server", "trials", "verifiers"],
+    "cli": ["reports", "explain", "options", "commands"],
+}
+FILES = {
+    file.relative_to(ROOT).with_suffix("").parts: file for top in MAY_IMPORT for file in (ROOT / top).rglob("*.py")
+}
+
+
+def imports():
+    """Each importer with what it imports, as paths. Imports in functions, and those only for types, count too."""
+    for importer, file in FILES.items():
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                name = resolve_name("." * node.level + (node.module or ""), ".".join(["wirelint", *importer[:-1]]))
+                target = tuple(name.split(".")[1:])
+                for alias in node.names:
+                    options = [(*target, alias.name), (*target, alias.name, "__init__")] if not node.module else []
+                    yield importer, next(one for one in [*options, target, (*target, "__init__")] if one in FILES)
+
+
+IMPORTS = sorted(set(imports()))
 
 
 def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    folders = [file.parent.relative_to(ROOT) for top in MAY_IMPORT for file in (ROOT / top).rglob("__init__.py")]
-    assert sorted(listed) == sorted(".".join(["wirelint", *folder.parts]) for folder in folders)
+    assert sorted(listed) == sorted(".".join(["wirelint", *path[:-1]]) for path in FILES if path[-1] == "__init__")
 
 
-@pytest.mark.parametrize("top", MAY_IMPORT)
-def test_imports_run_one_way(top):
-    for file in (ROOT / top).rglob("*.py"):
-        to_the_root = len(file.relative_to(ROOT).parts)
-        pattern = rf"^\s*from \.{{{to_the_root}}}(?: import )?(\w+)"
-        assert set(re.findall(pattern, file.read_text(), re.M)) <= MAY_IMPORT[top] | {top}, file
+def test_imports_between_the_top_folders_run_one_way():
+    assert [(a, b) for a, b in IMPORTS if b[0] not in MAY_IMPORT[a[0]] | {a[0]}] == []
+
+
+@pytest.mark.parametrize("top", LAYERS)
+def test_imports_between_subfolders_run_one_way(top):
+    order = LAYERS[top]
+    assert {path[1] for path in FILES if path[0] == top and len(path) > 2} == set(order)
+    inner = [(a, b) for a, b in IMPORTS if a[0] == b[0] == top and min(len(a), len(b)) > 2]
+    assert [(a, b) for a, b in inner if order.index(b[1]) > order.index(a[1])] == []
+
+
+def test_there_is_no_import_cycle():
+    graph = defaultdict(set)
+    for importer, target in IMPORTS:
+        graph[importer].add(target)
+    assert len(list(TopologicalSorter(graph).static_order())) > 100
+
+
+def test_a_folder_is_used_through_its_init():
+    inner = {b for a, b in IMPORTS if b[-1] != "__init__" and a[: len(b) - 1] != b[:-1]}
+    assert inner == {("backend", "run")}  # It needs the mlx extra, which importing the package must not.
+
+
+def test_only_the_checker_and_the_api_stand_loose_in_the_validator():
+    assert {path[1] for path in FILES if path[0] == "validator" and len(path) == 2} == {"__init__", "api", "checker"}
+
+
+def test_checks_change_events_only_through_a_fix():
+    direct = re.compile(r"\.edit\(|event\.drop\(|outbox\.(insert|append|fail)\(|event\.(changed|name) =[^=]")
+    checks = [file for path, file in FILES.items() if path[:2] in (("validator", "checks"), ("validator", "dialects"))]
+    assert [file.name for file in checks if direct.search(file.read_text())] == ["exchange.py"]  # For strict mode.
 
 
 def test_the_base_commands_import_nothing_of_the_mlx_extra():

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from .captures import Capture, Request, Response
+from .captures import Capture, Request, Response, dialect_of
 from .checker import Checker
-from .dialects import DIALECTS, dialect_of_bytes, dialect_of_route
+from .dialects import reason_not_to_check
 from .protocol import End, Json, is_object
 from .rules import Mode, Policy, Result, rules
 
@@ -24,30 +24,10 @@ def repair(
     return _run(_as_capture(exchange, request), Mode.REPAIR, policy)
 
 
-def reason_not_to_check(dialect: str | None, status: int | None) -> str | None:
-    if dialect is None:
-        return "not a route that wirelint knows"
-    if dialect not in DIALECTS:
-        return f"the dialect {dialect!r} is not one that wirelint knows"
-    if status is not None and status != 200 and status < 400:
-        return f"status {status} carries no reply"
-    return None
-
-
 def _as_capture(exchange: Capture | bytes, request: Json | None) -> Capture:
     if isinstance(exchange, Capture):
         return exchange if request is None else exchange.with_request(request)
     return Capture("response", Request(body=request), Response(body=exchange))
-
-
-def dialect_of(capture: Capture) -> str | None:
-    request = capture.request
-    if capture.dialect:
-        return capture.dialect
-    if request.path:
-        return dialect_of_route(request.method, request.path)
-    # What shows no sign of a dialect, such as an error or a lone [DONE], is read as the commonest.
-    return dialect_of_bytes(capture.response.body) or "chat"
 
 
 def _needing_the_request(dialect: str, policy: Policy) -> tuple[str, ...]:

@@ -8,8 +8,7 @@ from importlib.util import find_spec
 
 import click
 
-from ...backend.device import default_model, load_fast_blas
-from ...backend.errors import StartupError, one_line
+from ...backend import StartupError, default_model, load_fast_blas, one_line
 from ..errors import CliError, failing_on
 
 _INSTALL = 'run `pip install ".[mlx]"` in a clone of wirelint'
@@ -58,8 +57,7 @@ def _serve(model: str, host: str, port: int, on_ready: Callable[[str], None]) ->
     # transformers would warn that PyTorch is missing, though only its tokenizers are used.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
-        from ...backend.model import on_cpu
-        from ...backend.run import serve
+        from ...backend.run import on_cpu, serve
     except ImportError as error:
         raise CliError(f"the mlx extra does not load ({one_line(error)}): {_INSTALL}") from error
     if on_cpu() and not fast_blas:

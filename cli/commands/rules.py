@@ -62,7 +62,8 @@ def _markdown() -> Iterator[str]:
     for family, members in groupby(rules().values(), lambda rule: rule.family):
         yield f"\n## {family.capitalize()}"
         for rule in members:
-            repair = "No repair." if rule.safety is Safety.NONE else f"Repair ({rule.safety}): {rule.repair}."
+            terms = ", ".join([rule.safety, *(f"in {dialect}" for dialect in rule.repair_dialects)])
+            repair = "No repair." if rule.safety is Safety.NONE else f"Repair ({terms}): {rule.repair}."
             dialects = ", ".join(rule.dialects) or "all"
             yield f"\n### {rule.id}\n\n{rule.summary} {rule.why}\n"
             yield f"Level: {rule.level}. Basis: {rule.basis}. Dialects: {dialects}. {repair}"

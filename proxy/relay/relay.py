@@ -11,9 +11,8 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from ...validator import Capture, Checker, End, Mode, Request, Result
-from ...validator.api import reason_not_to_check
 from ...validator.captures import redact
-from ...validator.dialects import dialect_of_route, error_body
+from ...validator.dialects import dialect_of_route, error_body, reason_not_to_check
 from ...validator.privacy import Redactor
 from ...validator.protocol import Failure, encode, parse
 from ...validator.wire import READABLE, inflate

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ...validator import Capture, CaptureError, Request, Response
-from ...validator.api import dialect_of
+from ...validator.captures import dialect_of
 from ...validator.dialects import DIALECTS, dialect_of_route, error_body
 from ...validator.faults import Fault
 from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote

@@ -24,6 +24,7 @@ id-changed:
   level: error
   basis: documented
   fast_path: repeat
+  dialects: [chat, completions, responses]
   field: id
   summary: The id changes within one reply.
   message: '"id" is {value!r}; it began as {first!r}'
@@ -91,6 +92,7 @@ model-changed:
   level: note
   basis: recorded
   fast_path: repeat
+  dialects: [chat, completions, responses]
   field: model
   summary: The model's name changes within one reply.
   message: '"model" is {value!r}; it began as {first!r}'

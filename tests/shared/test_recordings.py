@@ -1,9 +1,11 @@
 """The validator against thousands of real exchanges."""
 
+import random
 import re
 
 import pytest
 
+from tests.support.streams import cut_at, run
 from wirelint.validator import Level, check, repair
 from wirelint.validator.faults import Wire
 
@@ -90,3 +92,15 @@ def test_repair_converges_and_loses_nothing(name):
 
 def said(result):
     return [(c.text, c.reasoning, [(call.name, call.arguments) for call in c.calls]) for c in result.reply.choices]
+
+
+@pytest.mark.parametrize("name", ["reference", "providers", "local-servers", "reference-oddities"])
+def test_neither_the_fast_path_nor_the_reads_change_anything(name):
+    streams = [capture for capture in recordings(name) if b"data:" in capture.response.body[:4096]]
+    assert streams
+    for capture in streams:
+        body, rng = capture.response.body, random.Random(capture.name)
+        full = run(capture, shortcut=False)
+        for reads in (None, body.splitlines(keepends=True), cut_at(body, rng.sample(range(10**7), len(body) // 100))):
+            result = run(capture, reads=reads)
+            assert (result.findings, result.delivered) == (full.findings, full.delivered), capture.name

@@ -70,7 +70,7 @@ def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, **policy)
     outputs = [checker.feed(data) for data in ([response.body] if reads is None else reads)]
     outputs.append(checker.close(response.end, silence=response.silence))
     headers = {"content-type": checker.head.content_type} if checker.head.content_type else response.headers
-    delivered = Response(checker.head.status, headers, b"".join(outputs), checker.end)
+    delivered = Response(checker.head.status, headers, b"".join(outputs), checker.end, response.silence)
     return Run(checker.findings, replace(capture, response=delivered), outputs)
 
 

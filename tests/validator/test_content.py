@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import receive
+from tests.support.client import Said, receive
 from tests.support.streams import by_event, exchange, raw, run, text
 
 
@@ -89,3 +89,26 @@ def test_events_glued_on_one_line_are_parted():
     glued = b"".join(frame.strip() for frame in by_event(capture)) + b"\n\n"
     result = run(exchange(raw(glued.decode())))
     assert (result.rules, result.body) == (["separator-missing"], capture.response.body)
+
+
+LEAKS = ["Hel", "lo<|im_", "end|>", " more"]
+
+
+@pytest.mark.parametrize("dialect", ["responses", "messages"])
+def test_an_end_token_across_pieces_is_cut_from_every_event(dialect):
+    whole = "".join(LEAKS)
+    if dialect == "messages":
+        pieces = ["start", "block_start", *({"text": {"delta.text": one}} for one in LEAKS), "block_stop", "stopped"]
+    else:
+        repeats = {"text_done": "", "part_done": "part.", "item_done": "item.content.0."}
+        repeats["completed"] = "response.output.0.content.0."
+        pieces = ["created", "opened", *({"text": {"delta": one}} for one in LEAKS)]
+        pieces += ({name: {f"{path}text": whole}} for name, path in repeats.items())
+    result = run(exchange(*pieces, dialect=dialect), repairs={"end-token-leaked": True})
+    assert (result.rules, receive(result.delivered)) == (["end-token-leaked"], [Said("Hello", finish="stop")])
+
+
+def test_a_message_that_is_cut_at_a_stop_string_says_so():
+    capture = exchange("sound", dialect="messages", request={"stop_sequences": ["ll"]})
+    *_, delta, _, ending, _ = run(capture, repairs={"stop-string-leaked": True}).events
+    assert (delta["delta"]["text"], ending["delta"]) == ("He", {"stop_reason": "stop_sequence", "stop_sequence": "ll"})

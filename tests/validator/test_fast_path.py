@@ -131,3 +131,10 @@ def test_pieces_that_are_routed_by_their_text_do_not_take_it():
     wire = Wire.of(exchange("role", {"opener": {"call.index": "$absent"}}, *pieces, "called"))
     fast, full = (read(wire, wire.frames(), "repair", None, shortcut=shortcut) for shortcut in (True, False))
     assert fast == full
+
+
+def test_a_role_beside_the_first_text_does_not_hide_its_repeats():
+    wire = Wire.of(exchange(*[{"text": {"delta.role": "assistant"}}] * 9, "stopped"))
+    (reads, *_, findings, _), skimmed = read(wire, wire.frames(), "repair", None, shortcut=True)
+    assert [(finding.rule, finding.count) for finding in findings] == [("role-repeated", 8)]
+    assert (b"".join(output for output, *_ in reads).count(b'"role"'), skimmed) == (1, 7)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..dialects import dialect_of_bytes, dialect_of_route
 from ..protocol import End, Json, as_text, encode, is_array, is_count, is_object, parse, quote
 from .caveats import Caveats
 
@@ -155,3 +156,13 @@ def _read_body(text: object, exact: object) -> bytes:
 
 def _is_number(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value < 1e11
+
+
+def dialect_of(capture: Capture) -> str | None:
+    request = capture.request
+    if capture.dialect:
+        return capture.dialect
+    if request.path:
+        return dialect_of_route(request.method, request.path)
+    # What shows no sign of a dialect, such as an error or a lone [DONE], is read as the commonest.
+    return dialect_of_bytes(capture.response.body) or "chat"

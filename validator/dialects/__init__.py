@@ -2,10 +2,18 @@
 
 from .base import SECONDS_AFTER_THE_END, Dialect
 from .chat import gather, scatter
-from .registry import DIALECTS, dialect_named, dialect_of_bytes, dialect_of_route, error_body, summarise_event
+from .registry import (
+    DIALECTS,
+    dialect_named,
+    dialect_of_bytes,
+    dialect_of_route,
+    error_body,
+    reason_not_to_check,
+    summarise_event,
+)
 from .spec import Spec
 
 __all__ = [
     "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "Spec", "dialect_named", "dialect_of_bytes", "dialect_of_route",
-    "error_body", "gather", "scatter", "summarise_event",
+    "error_body", "gather", "reason_not_to_check", "scatter", "summarise_event",
 ]  # fmt: skip

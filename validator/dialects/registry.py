@@ -59,3 +59,13 @@ def summarise_event(data: bytes) -> EventSummary:
         return EventSummary("other", as_text(event.get("type")))
     counts = (f"{key.removesuffix('_tokens')} {n}" for key, n in as_object(event["usage"]).items() if is_count(n))
     return EventSummary("usage", ", ".join(counts))
+
+
+def reason_not_to_check(dialect: str | None, status: int | None) -> str | None:
+    if dialect is None:
+        return "not a route that wirelint knows"
+    if dialect not in DIALECTS:
+        return f"the dialect {dialect!r} is not one that wirelint knows"
+    if status is not None and status != 200 and status < 400:
+        return f"status {status} carries no reply"
+    return None

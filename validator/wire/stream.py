@@ -107,7 +107,8 @@ class StreamReader:
         exchange = self._exchange
         if frame.flaw is Flaw.UNFINISHED and not is_whole(frame) and not self._is_over:
             self._cut_inside_output = bool(_SIGN_OF_MORE.search(frame.raw))
-            if not (exchange.strict or exchange.will_repair("stream-truncated")):
+            is_reported = not self._framing.lost_an_event
+            if not (exchange.strict or (exchange.will_repair("stream-truncated") and is_reported) or exchange.failure):
                 exchange.outbox.append(Event(None, frame.raw))
             return
         if self._is_over and frame.data is not None and frame.data.strip() != DONE:
@@ -186,9 +187,11 @@ class StreamReader:
         if self._error is None:
             case = "error" if failure else "default"
             self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()
-        elif failure or self._dialect.may_follow_error(as_object(event.data)):
-            self._error.record()
-        elif not (fix := self._exchange.flag("data-after-error", event)):
+        elif (
+            failure
+            or self._dialect.may_follow_error(as_object(event.data))
+            or not (fix := self._exchange.flag("data-after-error", event))
+        ):
             self._error.record()
         else:
             fix.drop()
