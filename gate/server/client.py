@@ -110,11 +110,11 @@ class Client:
         except (aiohttp.ClientError, OSError) as error:
             end, problem = End.CUT, target.redactor.hide_in_text(_cause(error))
         now = time.monotonic()
-        redactor, is_error = target.redactor, download.status != 200 or b'"error"' in download.body
+        redactor = target.redactor
         response = Response(
             download.status,
             {key: redactor.hide_in_text(value) for key, value in download.headers.items()},
-            redactor.hide_in_bytes(bytes(download.body), spare_placeholders=not is_error),
+            redactor.hide_in_reply(bytes(download.body), download.status),
             end,
             silence=round(now - download.progressed_at, 3) if end is End.OPEN else 0,
             problem=problem if download.status is None else None,

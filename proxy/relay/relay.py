@@ -33,6 +33,7 @@ from ..transport import (
 from .access import Access, is_preflight, preflight_headers
 from .forwarder import Forwarder
 from .inject import Injection
+from .own_key import hide_own_key
 from .source import Source, seconds_until
 
 _log = logging.getLogger(__name__)
@@ -179,21 +180,13 @@ class Relay:
             self._pass_unchecked(reason)
         elif (coding := coding_of(source.headers)) not in READABLE:
             self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
-        if (secrets := self._access.own_secrets) and source.status >= 300:
-            source = await self._hide(secrets, source)
+        if secrets := self._access.own_secrets:
+            source = await hide_own_key(source, secrets, self._settings, self._forwarder.asked_at)
         if self._settings.faults and self._forwarder.checker:
             source = await self._inject(source)
         if self._builder:
             self._builder.start(source.status, source.headers)
         return await (self._tunnel(response) if source.status == 101 else self._forwarder.run(source))
-
-    async def _hide(self, secrets: Redactor, source: Source) -> Source:
-        """Redact the proxy's key: a refusal may quote it, and a redirect may quote the URL."""
-        source, whole = await source.hold(self._settings, self._forwarder.asked_at)
-        if whole and (body := secrets.hide_in_bytes(whole.body)) != whole.body:
-            source = source.edited(replace(whole, body=body), [body])
-        headers = CIMultiDict((name, secrets.hide_in_text(value)) for name, value in source.headers.items())
-        return replace(source, headers=headers)
 
     async def _inject(self, source: Source) -> Source:
         source, whole = await source.hold(self._settings, self._forwarder.asked_at)

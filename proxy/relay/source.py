@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from time import monotonic
+from typing import Protocol
 
 import aiohttp
 from multidict import CIMultiDict
@@ -15,8 +16,19 @@ from ..settings import Settings
 from ..transport import Tap, Unanswered, coding_of, end_to_end
 
 
+class Body(Protocol):
+    """The interface of a `Tap`."""
+
+    @property
+    def is_exhausted(self) -> bool: ...
+
+    async def read(self) -> bytes | None: ...
+
+    async def push(self, take: Callable[[bytes], bool], /) -> bool: ...
+
+
 class _Stored:
-    """A body in memory, with the interface of a `Tap`."""
+    """A body in memory."""
 
     def __init__(self, pieces: Iterable[bytes], end: End) -> None:
         self._pieces = deque(filter(None, pieces))
@@ -41,7 +53,7 @@ class Source:
     status: int
     reason: str | None
     headers: CIMultiDict[str]
-    body: Tap | _Stored
+    body: Body
 
     @classmethod
     def of(cls, response: aiohttp.ClientResponse) -> "Source":

@@ -8,6 +8,7 @@ from ...validator import Capture, CaptureError, Request, Response
 from ...validator.captures import dialect_of
 from ...validator.dialects import DIALECTS, dialect_of_route, error_body
 from ...validator.faults import Fault
+from ...validator.privacy import Redactor
 from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote
 from ..recording import is_stream
 from .playback import Playback, with_faults
@@ -77,8 +78,10 @@ class Library:
         named = [held for held in candidates if held.capture.name == (name or asked.get("model"))]
         if name and not named:
             return _refusal(request, f"no capture for {route} is named {quote(name)}")
-        held = max(named or candidates, key=lambda held: (_fit(held, request), -held.plays))
-        is_same, is_same_form, is_same_conversation = _fit(held, request)
+        # A recording has lost the credentials that its request came with.
+        forms = request, replace(request, body=Redactor((), request.path, request.body).hide_in_body(request.body))
+        held = max(named or candidates, key=lambda held: (max(_fit(held, form) for form in forms), -held.plays))
+        is_same, is_same_form, is_same_conversation = max(_fit(held, form) for form in forms)
         if self._exact and not (named or is_same):
             return _refusal(request, f"no capture has this request; {_difference(held, asked)}")
         held.plays += 1

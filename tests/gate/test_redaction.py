@@ -19,8 +19,8 @@ def test_a_key_is_hidden_escaped_or_shortened(redactor, echo):
 
 def test_a_placeholder_key_is_hidden_in_an_error_and_left_in_a_reply():
     redactor = Target(URL, "none").redactor
-    assert redactor.hide_in_bytes(b"Bad key none") == b"Bad key [redacted]"
-    assert redactor.hide_in_bytes(b"There is none", spare_placeholders=True) == b"There is none"
+    assert redactor.hide_in_reply(b"Bad key none", 401) == b"Bad key [redacted]"
+    assert redactor.hide_in_reply(b"There is none", 200) == b"There is none"
 
 
 def test_secrets_are_found_in_every_kind_of_setting():

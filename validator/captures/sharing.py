@@ -18,17 +18,18 @@ def redactor_for(capture: Capture) -> Redactor:
 
 def redact(capture: Capture, redactor: Redactor) -> Capture:
     request, response = capture.request, capture.response
-    extra = {key: value for key, value in request.extra.items() if key != "headers"}
+    extra = redactor.hide_in_body({key: value for key, value in request.extra.items() if key != "headers"})
     if kept := redactor.hide_in_headers(_request_headers(capture)):
         extra["headers"] = kept
     path, body = redactor.hide_in_path(request.path), redactor.hide_in_body(request.body)
     response = replace(
         response,
         headers=response.headers and redactor.hide_in_headers(response.headers),
-        body=redactor.hide_in_bytes(response.body),
+        body=redactor.hide_in_reply(response.body, response.status),
         problem=response.problem and redactor.hide_in_text(response.problem),
     )
-    return replace(capture, request=replace(request, path=path, body=body, extra=extra), response=response)
+    request = replace(request, path=path, body=body, extra=extra)
+    return replace(capture, request=request, response=response, extra=redactor.hide_in_json(capture.extra))
 
 
 def mask(capture: Capture) -> Capture:
@@ -39,7 +40,7 @@ def mask(capture: Capture) -> Capture:
         body = masker.mask_text(body)
     elif body is not None:
         body = parse(masker.mask_wire(encode(body), joins_pieces=False))
-    path = re.sub(r"(?<==)[^&]*", lambda value: blot(value[0]), request.path)
+    path = re.sub(r"(?<=\?).*", lambda query: blot(query[0]), request.path)
     headers = response.headers and {k: v for k, v in response.headers.items() if k.lower() in _KEPT_HEADERS}
     timing = {key: value for key, value in response.extra.items() if key == "timing"}
     return replace(

@@ -1,6 +1,8 @@
 """Keeps credentials and private text out of what is shown or stored."""
 
+from .credentials import REDACTED, is_secret, is_secret_setting
+from .echoes import EchoFilter
 from .mask import Masker, blot
-from .redactor import REDACTED, Redactor, is_secret, is_secret_setting
+from .redactor import Redactor
 
-__all__ = ["REDACTED", "Masker", "Redactor", "blot", "is_secret", "is_secret_setting"]
+__all__ = ["REDACTED", "EchoFilter", "Masker", "Redactor", "blot", "is_secret", "is_secret_setting"]

@@ -1,55 +1,43 @@
-"""Keeps an exchange's credentials out of its findings and its capture, even where the server echoes them."""
+"""Keeps an exchange's credentials out of its findings and its capture, even where the server echoes them.
+
+A secret is hidden wherever it occurs. A placeholder such as "anything" is also a word, so it is hidden only where it
+stands as a key: in its own field, in a header, and in an error that quotes it.
+"""
 
 import base64
-import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
-from urllib.parse import quote, unquote
 
-from ..dialects import DIALECTS
 from ..protocol import is_array, is_object
 from ..rules import Finding, Result
+from .credentials import REDACTED, clean_fields, clean_query, clean_url, is_placeholder, is_secret, is_secret_setting
+from .echoes import FRAGMENT, EchoFilter, forms_of, hide_in_deltas, hide_placeholders
 
-REDACTED = "[redacted]"
-
-_SECRET_NAME = re.compile(
-    r"authorization|cookie|secret|passw|credential|signature|(api|access|subscription)[-_]?key"
-    r"|(^|[-_])(key|token|auth|sig|jwt)$",
-    re.I,
-)
-_SECRET_FIELD = re.compile(r"authorization(_token)?|(x[-_])?api[-_]?key|\w*_(secret|access)_(key|token)", re.I)
-_SECRET_SETTING = re.compile(r"auth|key|token(?!s)|secret|pass|cookie|credential|sig", re.I)
-_INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
-_DEEPEST = 6
-_SHORTEST = 8  # Anything shorter is a placeholder such as "EMPTY", and would be found in honest text.
+_SHORTEST = 8  # Anything shorter, such as "EMPTY", is not looked for at all.
 _SHORTEST_SETTING = 4
 _KEY_LENGTH = 20  # A setting this long is taken for a key, whatever its name.
-_FRAGMENT = 12  # A message or an excerpt may have been shortened in the middle of a secret.
-
-
-def is_secret(header: str) -> bool:
-    return bool(_SECRET_NAME.search(header))
-
-
-def is_secret_setting(name: str) -> bool:
-    """A wider test than `is_secret`, for the few names that a user has configured."""
-    return bool(_SECRET_SETTING.search(name))
+_LONGEST = 2**13
+_LONGEST_EXCERPT = 256
+_MOST = 128  # Each secret costs a pass over the exchange.
+_API_KEY = re.compile(r"(x-)?api[-_]?key|key", re.I)
 
 
 class Redactor:
     """The secrets in one request's headers, query string and body."""
 
     def __init__(self, headers: Iterable[tuple[str, str]], path: str = "", body: object = None) -> None:
-        self._values: set[str] = set()
+        self._secrets: set[str] = set()
+        self._placeholders: set[str] = set()
         self._is_for_settings = False
         for name, value in headers:
             if is_secret(name):
                 self._learn(value)
-        self._path(path)
-        self._body(body)
+        clean_query(path, self._learn_field)
+        clean_fields(body, self._learn_field)
 
     @classmethod
     def for_settings(cls, settings: Iterable[tuple[str, str]], body: object) -> Self:
@@ -59,32 +47,55 @@ class Redactor:
         for name, value in settings:
             if is_secret_setting(name) or len(value) >= _KEY_LENGTH:
                 redactor._learn(value)
-        redactor._body(body)
+        clean_fields(body, redactor._learn_field, are_settings=True)
         return redactor
 
     @property
     def has_secrets(self) -> bool:
-        return bool(self._values)
+        return bool(self._secrets or self._placeholders)
 
     def hide_in_text(self, text: str) -> str:
-        for secret in sorted(self._values, key=len, reverse=True):
+        """For a message or an excerpt, which may have been shortened in the middle of a secret."""
+        for secret in self._secret_forms:
             text = text.replace(secret, REDACTED)
-            for length in range(len(secret) - 1, _FRAGMENT - 1, -1) if "…" in text else ():
+            for length in range(min(len(secret) - 1, _LONGEST_EXCERPT), FRAGMENT - 1, -1) if "…" in text else ():
                 text = text.replace(f"{secret[:length]}…", f"{REDACTED}…").replace(f"…{secret[-length:]}", "…")
-        return text
+        if self._is_for_settings:
+            return _replace(text, self._placeholder_forms)
+        data = hide_placeholders(text.encode(errors="surrogatepass"), _as_bytes(self._placeholder_forms))
+        return data.decode(errors="surrogatepass")
 
-    def hide_in_bytes(self, data: bytes, *, spare_placeholders: bool = False) -> bytes:
-        """A placeholder key such as "none" is also a word, and replacing it would damage a sound reply."""
-        for secret in sorted(self._values, key=len, reverse=True):
-            if len(secret) >= _SHORTEST or not spare_placeholders:
-                data = data.replace(secret.encode(errors="replace"), REDACTED.encode())
-        return data
+    def hide_in_reply(self, body: bytes, status: int | None) -> bytes:
+        echoes = self.echo_filter(status)
+        return hide_in_deltas(echoes.feed(body) + echoes.close(), _as_bytes(self._secret_forms))
+
+    def echo_filter(self, status: int | None, *, pads: bool = False) -> EchoFilter:
+        secrets, placeholders = _as_bytes(self._secret_forms), _as_bytes(self._placeholder_forms)
+        return EchoFilter(secrets, placeholders, is_error=(status or 0) >= 300, pads=pads)
 
     def hide_in_path(self, path: str) -> str:
-        return self.hide_in_text(self._path(path))
+        return _replace(clean_query(path, _ignore), self._secret_forms)
 
     def hide_in_body(self, body: object) -> Any:
-        return self._body(body)
+        return self.hide_in_json(clean_fields(body, _ignore, are_settings=self._is_for_settings))
+
+    def hide_in_json(self, value: object) -> Any:
+        """Hide the secrets in every string and key, and the signatures of links to images and files."""
+        root: list[Any] = [value]
+        pending: list[tuple[Any, Any]] = [(root, 0)]  # A loop, since JSON can be nested deeper than calls can.
+        while pending:
+            holder, at = pending.pop()
+            item = holder[at]
+            if isinstance(item, str):
+                is_link = isinstance(at, str) and at.endswith("url")
+                holder[at] = _replace(clean_url(item, _ignore) if is_link else item, self._secret_forms)
+            elif is_array(item):
+                holder[at] = items = list(item)
+                pending += ((items, index) for index in range(len(items)))
+            elif is_object(item):
+                holder[at] = members = {_replace(key, self._secret_forms): member for key, member in item.items()}
+                pending += ((members, key) for key in members)
+        return root[0]
 
     def hide_in_result(self, result: Result) -> Result:
         return replace(result, findings=tuple(map(self.hide_in_finding, result.findings)))
@@ -93,39 +104,56 @@ class Redactor:
         excerpt = finding.excerpt and self.hide_in_text(finding.excerpt)
         return replace(finding, message=self.hide_in_text(finding.message), excerpt=excerpt)
 
-    def hide_in_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
-        return {name: self.hide_in_text(value) for name, value in headers.items() if not is_secret(name)}
+    def hide_in_header(self, value: str) -> str:
+        return _replace(value, [*self._secret_forms, *self._placeholder_forms])
 
-    def _learn(self, value: str) -> None:
-        scheme, _, rest = value.strip().partition(" ")
-        found = [rest or scheme, *(pair.partition("=")[2] for pair in value.split(";"))]
+    def hide_in_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.hide_in_header(value) for name, value in headers.items() if not is_secret(name)}
+
+    @cached_property
+    def _secret_forms(self) -> list[str]:
+        return _longest_first(self._secrets)
+
+    @cached_property
+    def _placeholder_forms(self) -> list[str]:
+        return _longest_first(self._placeholders - self._secrets)
+
+    def _learn_field(self, name: str, value: str) -> None:
+        # Clients insist on an API key. Nobody makes up a phrase for a field that could have been left out.
+        self._learn(value, may_be_a_phrase=bool(_API_KEY.fullmatch(name)))
+
+    def _learn(self, value: str, *, may_be_a_phrase: bool = True) -> None:
+        if len(self._secrets) + len(self._placeholders) >= _MOST:
+            return
+        value = value.strip()[:_LONGEST]
+        scheme, _, rest = value.partition(" ")
+        found = [rest.strip() if rest and scheme.isalpha() else value]
+        found += [pair.partition("=")[2] for pair in value.split(";")[:_MOST]]
         if scheme.lower() == "basic":
             with suppress(ValueError):
-                found.append(base64.b64decode(rest).decode().partition(":")[2])
+                user, _, password = base64.b64decode(rest).decode().partition(":")
+                found.append(password or user)
         found = [secret for secret in found if len(secret) >= _SHORTEST]
         if self._is_for_settings:
-            found += [secret for secret in (value, *value.split()[1:]) if len(secret) >= _SHORTEST_SETTING]
-        for secret in found:  # A server may echo it escaped for a URL or for JSON.
-            in_url = quote(secret, safe="", errors="replace")
-            self._values |= {secret, in_url, json.dumps(secret)[1:-1], secret.replace("/", r"\/")}
+            found += [secret for secret in value.split()[1:] or [value] if len(secret) >= _SHORTEST_SETTING]
+        for secret in set(found) - {REDACTED}:
+            is_word = len(secret) < _SHORTEST or ((may_be_a_phrase or secret.isalpha()) and is_placeholder(secret))
+            (self._placeholders if is_word else self._secrets).add(secret)
 
-    def _path(self, path: str) -> str:
-        def hide(pair: re.Match[str]) -> str:
-            if not is_secret(unquote(pair[1])):
-                return pair[0]
-            self._learn(unquote(pair[2]))
-            return f"{pair[1]}={REDACTED}"
 
-        return re.sub(r"(?<=[?&])([^=&]+)=([^&]*)", hide, path)
+def _longest_first(secrets: set[str]) -> list[str]:
+    return sorted({form for secret in secrets for form in forms_of(secret)}, key=lambda form: (-len(form), form))
 
-    def _body(self, value: Any, name: str = "", depth: int = 0) -> Any:
-        """Gateways take keys in the body, and MCP tools carry their own."""
-        is_setting = self._is_for_settings
-        if isinstance(value, str) and (is_secret_setting(name) if is_setting else _SECRET_FIELD.fullmatch(name)):
-            self._learn(value)
-            return REDACTED
-        if not is_setting and (depth > _DEEPEST or (depth == 1 and name in _INPUT_KEYS)):
-            return value
-        if is_array(value):
-            return [self._body(item, name, depth + 1) for item in value]
-        return {key: self._body(item, key, depth + 1) for key, item in value.items()} if is_object(value) else value
+
+def _as_bytes(forms: list[str]) -> list[bytes]:
+    return [form.encode(errors="replace") for form in forms]
+
+
+def _replace(text: str, forms: list[str]) -> str:
+    for form in forms:
+        text = text.replace(form, REDACTED)
+    return text
+
+
+def _ignore(_name: str, _value: str) -> None:
+    pass

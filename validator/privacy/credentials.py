@@ -1,0 +1,145 @@
+"""Tells which headers, fields and parts of a URL hold credentials, and which keys are only placeholders."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from ..dialects import DIALECTS
+from ..protocol import as_object, is_array, is_object, objects_in, parse
+
+REDACTED = "[redacted]"
+
+Found = Callable[[str, str], None]
+"""Takes the name and the value of each credential that is found."""
+
+_SECRET_NAME = re.compile(
+    r"authorization|cookie|secret|passw|credential|signature|(api|access|subscription)[-_]?key"
+    r"|(^|[-_])(key|token|auth|sig|jwt)$",
+    re.I,
+)
+_SECRET_SETTING = re.compile(r"auth|key|token(?!s)|secret|pass|cookie|credential|sig", re.I)
+_SECRET_FIELD = re.compile(
+    r"authorization|cookie|secret|passw|passphrase|credential|connection_?string"
+    r"|(api|access|private)_?key(s|_?id)?$|(^|_)(key|token|auth|authentication|jwt|bearer)$"
+)
+_PLAIN_FIELD = re.compile(r"(cache|idempotency|routing|partition|public)_key$|(^|_)(eos|bos|pad|unk|stop)_token$")
+_MAP_OF_SECRETS = re.compile(r"(^|_)(headers|env|query|query_params)$")
+_LABEL = re.compile(r"type|name|domain|accept|content_type|user_agent|(anthropic|openai)_(beta|version)")
+_SCHEMA_KEYS = frozenset({"schema", "json_schema", "input_schema", "output_schema", "input_examples", "properties"})
+_INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
+_DEEPEST = 32
+
+_URL = re.compile(r"([a-z][a-z0-9+]{1,20}://)(?:([^/?#\s]*)@)?([^/?#\s]*+)([^?#\s]*+)(\S*+)", re.I)
+_PARAMETER = re.compile(r"(?<=[?&#])([^=&?#]++)=([^&]*+)")
+_OPAQUE = re.compile(r"(?=\D*+\d|.*[a-z][A-Z])(?=[^A-Za-z]*+[A-Za-z])[\w+/=.~%-]{16,}")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^-_. ]")
+_UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[^aeiouy]{4}$(?<!s)|q(?!u)|.{14}")
+_LONGEST_PLACEHOLDER = 24
+
+
+def is_secret(header: str) -> bool:
+    return bool(_SECRET_NAME.search(header))
+
+
+def is_secret_setting(name: str) -> bool:
+    """A wider test than `is_secret`, for the few names that a user has configured."""
+    return bool(_SECRET_SETTING.search(name))
+
+
+def is_placeholder(key: str) -> bool:
+    """Whether a key is a few ordinary words, such as people give to a client that insists on having one."""
+    if len(key) > _LONGEST_PLACEHOLDER or (re.search("secret|passw", key, re.I) and len(key) > len("passwords")):
+        return False
+    words = _WORD.findall(key)
+    is_jumbled = sum(len(word) < 3 for word in words) > 2 + len(re.findall("[-_. ]", key)) // 2
+    return not is_jumbled and all(map(_is_ordinary, words))
+
+
+def _is_ordinary(word: str) -> bool:
+    if word.isdigit():
+        return "123456789".startswith(word)
+    return word.isalpha() and (len(set(word)) == 1 or not _UNSPEAKABLE.search(word.lower()))
+
+
+def _is_opaque(value: str) -> bool:
+    """Whether a value looks like a key, whatever its name. A slug such as "gpt-4o-mini-2024-07-18" does not."""
+    return bool(_OPAQUE.fullmatch(value)) and max(map(len, re.split(r"[-_./]", value))) >= 10
+
+
+def clean_query(url: str, found: Found, *, by_looks: bool = False) -> str:
+    def clean(pair: re.Match[str]) -> str:
+        if not (is_secret(unquote(pair[1])) or (by_looks and _is_opaque(pair[2]))):
+            return pair[0]
+        found(pair[1], unquote(pair[2]))
+        found(pair[1], pair[2])
+        return f"{pair[1]}={REDACTED}"
+
+    return _PARAMETER.sub(clean, url)
+
+
+def clean_url(text: str, found: Found, *, by_looks: bool = False) -> str:
+    """Other text than a URL is left alone. `by_looks` is for a service's URL, which may have a key in its path."""
+    if not (url := _URL.fullmatch(text)):
+        return text
+    scheme, user, host, path, query = url.groups()
+    if user:
+        found("password", unquote(user.partition(":")[2] or user))
+    segments = path.split("/")
+    for at, segment in enumerate(segments):
+        if by_looks and _is_opaque(segment):
+            found("path", segment)
+            segments[at] = REDACTED
+    rest = "/".join(segments) + clean_query(query, found, by_looks=by_looks)
+    return f"{scheme}{f'{REDACTED}@' if user else ''}{host}{rest}"
+
+
+def clean_fields(body: object, found: Found, *, are_settings: bool = False) -> Any:
+    """A request's body without the credentials of gateways, data sources and MCP servers.
+
+    Schemas and the conversation are left alone: a property called `password` there is not the request's own.
+    """
+
+    def clean(value: Any, name: str, is_inside: bool, depth: int) -> Any:
+        """`is_inside` a map of headers or credentials, any value may be a secret."""
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+        is_named = bool(_SECRET_FIELD.search(words) and not _PLAIN_FIELD.search(words))
+        is_named |= are_settings and is_secret_setting(name)
+        if isinstance(value, str):
+            is_marker = words.endswith("token") and value.startswith("<")
+            if not value or is_marker or not (is_named or (is_inside and not _LABEL.fullmatch(words))):
+                return clean_url(value, found, by_looks=True)
+            if is_named or words == "value" or is_secret(name) or any(map(_is_opaque, value.split())):
+                found(name, value)
+            if value.startswith("{"):  # Vertex takes a service account's whole file as a string.
+                clean(parse(value), name, True, depth + 1)
+            for part in re.findall(r"(?i)(?:key|password|pwd)=([^;]+)", value):  # A connection string.
+                found(name, part)
+            clean_url(value, found)
+            return REDACTED
+        if depth > _DEEPEST:
+            return value
+        if is_array(value):
+            return [clean(item, name, is_inside, depth + 1) for item in value]
+        if not is_object(value):
+            return value
+        is_inside |= is_named or bool(_MAP_OF_SECRETS.search(words))
+        cleaned = dict(value)
+        for key, item in value.items():
+            if depth == 0 and key in _INPUT_KEYS:
+                if any("tools" in entry for entry in objects_in(item)):  # An item may declare more tools.
+                    cleaned[key] = [clean_tools(entry) for entry in item]
+            elif is_inside or not _is_schema(key, item):
+                cleaned[key] = clean(item, key, is_inside, depth + 1)
+        return cleaned
+
+    def clean_tools(entry: Any) -> Any:
+        tools = as_object(entry).get("tools")
+        return entry | {"tools": clean(tools, "tools", False, 1)} if tools else entry
+
+    return clean(body, "", False, 0)
+
+
+def _is_schema(key: str, value: object) -> bool:
+    # Azure's data sources have `parameters` too, and keep their keys there.
+    return key in _SCHEMA_KEYS or not as_object(value).keys().isdisjoint(("properties", "$defs", "$schema"))

@@ -1,0 +1,135 @@
+"""Finds known secrets where a server repeats them: escaped, cut across reads, or spread over a stream's deltas."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from urllib.parse import quote
+
+from .credentials import REDACTED
+
+FRAGMENT = 12
+"""This much of a secret is hidden where the rest has been cut off."""
+
+_REDACTED = REDACTED.encode()
+_ERROR = re.compile(
+    rb'"(?:errors?|error_?[mM]\w{2,6}|detail)"\s{0,9}:\s{0,9}(?:"[^"]|[{\[]\s{0,20}["{])|"(?:error|failed)"\s{0,9}[,}]'
+    rb"|event: ?error"
+)
+_INTRODUCTION = re.compile(rb"key|token|bearer|auth|passw|credential", re.I)
+_LOOK_BACK = 64
+_DELTA = re.compile(
+    rb'"(content|text|delta|arguments|partial_json|thinking|reasoning|reasoning_content|refusal)": ?'
+    rb'"((?:[^"\\\n]++|\\.)++)"'
+)
+
+
+def forms_of(secret: str) -> set[str]:
+    """The secret as it is, and as URLs and the JSON encoders of PHP, Go, Gson and .NET write it."""
+    in_json = json.dumps(secret)[1:-1]
+    forms = {secret, in_json, in_json.replace("/", r"\/")}
+    forms |= {quote(secret, safe=safe, errors="replace") for safe in ("", "/")}
+    for marks, escape in (("<>&", "\\u{:04x}"), ("<>&='", "\\u{:04x}"), ("<>&+'", "\\u{:04X}")):
+        forms.add(in_json.translate({ord(mark): escape.format(ord(mark)) for mark in marks}))
+    return forms
+
+
+def hide_placeholders(data: bytes, placeholders: Collection[bytes], before: bytes = b"", pads: bool = False) -> bytes:
+    """For an error's text. A plain word counts only just after one such as "key", which may be in `before`."""
+
+    def hide(found: re.Match[bytes]) -> bytes:
+        lead = (before + data[max(0, found.start() - _LOOK_BACK) : found.start()])[-_LOOK_BACK:]
+        return _stand_in(found[0], pads) if not found[0].isalpha() or _INTRODUCTION.search(lead) else found[0]
+
+    present = [re.escape(word) for word in placeholders if word in data]
+    return re.sub(rb"(?<![A-Za-z])(?:%b)(?![A-Za-z])" % b"|".join(present), hide, data) if present else data
+
+
+def hide_in_deltas(stream: bytes, secrets: Collection[bytes]) -> bytes:
+    """A model that repeats a key writes it a token at a time. The first of those deltas gets the mark."""
+    texts: dict[bytes, list[bytes]] = defaultdict(list)
+    for key, piece in _DELTA.findall(stream) if secrets else ():
+        texts[key].append(piece)
+    edited: dict[bytes, list[bytes]] = {}
+    for key, pieces in texts.items():
+        whole = b"".join(pieces)
+        if present := [re.escape(secret) for secret in secrets if secret in whole]:
+            edited[key] = _cut_out(pieces, whole, re.compile(b"|".join(present)))[::-1]
+
+    def edit(delta: re.Match[bytes]) -> bytes:
+        return (
+            stream[delta.start() : delta.start(2)] + edited[delta[1]].pop() + b'"' if delta[1] in edited else delta[0]
+        )
+
+    return _DELTA.sub(edit, stream) if edited else stream
+
+
+def _cut_out(pieces: list[bytes], whole: bytes, secret: re.Pattern[bytes]) -> list[bytes]:
+    # JSON has no raw NUL or SOH, so they can hold a secret's place while the text is cut up again.
+    marked = secret.sub(lambda found: b"\1".ljust(len(found[0]), b"\0"), whole)
+    result: list[bytes] = []
+    start = 0
+    for piece in pieces:
+        result.append(marked[start : start + len(piece)].replace(b"\0", b"").replace(b"\1", _REDACTED))
+        start += len(piece)
+    return result
+
+
+class EchoFilter:
+    """Hides secrets in a body that arrives in reads, and placeholders too from the event that tells of an error.
+
+    Only bytes that may be the start of a secret are held, so a read that ends a line is never delayed. With `pads`,
+    the body keeps its length.
+    """
+
+    def __init__(self, secrets: list[bytes], placeholders: list[bytes], *, is_error: bool, pads: bool) -> None:
+        self.held = b""
+        self._secrets = secrets
+        self._placeholders = placeholders
+        self._is_error = is_error
+        self._pads = pads
+        self._before = b""
+
+    def feed(self, data: bytes) -> bytes:
+        if self.held:
+            data, self.held = self.held + data, b""
+        for secret in self._secrets:
+            if data.find(secret) >= 0:
+                data = data.replace(secret, _stand_in(secret, self._pads))
+        if data[-1:] != b"\n" and (length := self._unsure(data)):
+            data, self.held = data[:-length], data[-length:]
+        return self._hide_placeholders(data) if self._placeholders else data
+
+    def close(self) -> bytes:
+        rest, self.held = self.held, b""
+        if len(rest) >= FRAGMENT and any(secret.startswith(rest) for secret in self._secrets):
+            return _stand_in(rest, self._pads)
+        return self._hide_placeholders(rest)
+
+    def _unsure(self, data: bytes) -> int:
+        """The length of the longest end of `data` that a secret starts with."""
+        longest = 0
+        for secret in (*self._secrets, *self._placeholders):
+            at = data.find(secret[:1], max(0, len(data) - len(secret)))
+            while at >= 0 and not secret.startswith(data[at:]):
+                at = data.find(secret[:1], at + 1)
+            longest = max(longest, len(data) - at if at >= 0 else 0)
+        return longest
+
+    def _hide_placeholders(self, data: bytes) -> bytes:
+        before, start = self._before, 0
+        seen = before + data
+        self._before = seen[-_LOOK_BACK:]
+        if not self._is_error:
+            if not (error := _ERROR.search(seen)):
+                return data
+            self._is_error = True
+            event = max(seen.rfind(blank, 0, error.start()) for blank in (b"\n\n", b"\n\r\n"))
+            start = max(0, event - len(before))
+        return data[:start] + hide_placeholders(data[start:], self._placeholders, b"" if start else before, self._pads)
+
+
+def _stand_in(secret: bytes, pads: bool) -> bytes:
+    if not pads:
+        return _REDACTED
+    return (_REDACTED if len(secret) >= len(_REDACTED) else b"").ljust(len(secret), b"*")
