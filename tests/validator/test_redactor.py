@@ -131,6 +131,22 @@ def test_a_placeholder_stays_in_the_conversation_but_not_in_a_header_or_an_error
         assert b"The key is [redacted]" in stored(refusal, key).response.body
 
 
+@pytest.mark.parametrize(
+    "earlier",
+    [text("error"), text("a", tools={"properties": {"error": {"type": "string"}}}), text("a", item={"error": "No"})],
+)
+def test_the_word_error_earlier_in_a_stream_does_not_cost_it_a_placeholder(earlier):
+    capture = exchange("role", earlier, text("Try lm-studio", tools={"error": {"type": "string"}}), "stopped")
+    assert stored(capture, "lm-studio").response == capture.response
+
+
+def test_a_short_header_is_hidden_where_the_reply_repeats_the_tools_and_only_there():
+    tools = mcp(headers={"X-Pin": "blue"})
+    reply = Response(body=json.dumps(tools | {"text": "blue"}).encode())
+    kept = stored(replace(exchange("sound"), request=Request(body=tools), response=reply))
+    assert json.loads(kept.response.body) == mcp(headers={"X-Pin": "[redacted]"}) | {"text": "blue"}
+
+
 def test_an_error_may_use_a_placeholders_word():
     capture = exchange({"refusal": {"error.message": "The model did not say anything"}}, status=500)
     assert stored(capture, "anything").response == capture.response

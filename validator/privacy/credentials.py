@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -29,6 +30,7 @@ _LABEL = re.compile(r"type|name|domain|accept|content_type|user_agent|(anthropic
 _SCHEMA_KEYS = frozenset({"schema", "json_schema", "input_schema", "output_schema", "input_examples", "properties"})
 _INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
 _DEEPEST = 32
+_LONGEST_NAME = 100
 
 _URL = re.compile(r"([a-z][a-z0-9+]{1,20}://)(?:([^/?#\s]*)@)?([^/?#\s]*+)([^?#\s]*+)(\S*+)", re.I)
 _PARAMETER = re.compile(r"(?<=[?&#])([^=&?#]++)=([^&]*+)")
@@ -36,6 +38,10 @@ _OPAQUE = re.compile(r"(?=\D*+\d|.*[a-z][A-Z])(?=[^A-Za-z]*+[A-Za-z])[\w+/=.~%-]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^-_. ]")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[^aeiouy]{4}$(?<!s)|q(?!u)|.{14}")
 _LONGEST_PLACEHOLDER = 24
+
+
+def ignore(_name: str, _value: str) -> None:
+    """A `Found` for when only the cleaned value is wanted."""
 
 
 def is_secret(header: str) -> bool:
@@ -94,16 +100,16 @@ def clean_url(text: str, found: Found, *, by_looks: bool = False) -> str:
     return f"{scheme}{f'{REDACTED}@' if user else ''}{host}{rest}"
 
 
-def clean_fields(body: object, found: Found, *, are_settings: bool = False) -> Any:
+def clean_fields(body: object, found: Found, members: Found = ignore, *, are_settings: bool = False) -> Any:
     """A request's body without the credentials of gateways, data sources and MCP servers.
 
     Schemas and the conversation are left alone: a property called `password` there is not the request's own.
+    `members` gets each value of a map of headers or credentials, even if it does not look like a key.
     """
 
     def clean(value: Any, name: str, is_inside: bool, depth: int) -> Any:
         """`is_inside` a map of headers or credentials, any value may be a secret."""
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
-        is_named = bool(_SECRET_FIELD.search(words) and not _PLAIN_FIELD.search(words))
+        words, is_named, is_map = _read_name(name[-_LONGEST_NAME:])
         is_named |= are_settings and is_secret_setting(name)
         if isinstance(value, str):
             is_marker = words.endswith("token") and value.startswith("<")
@@ -111,6 +117,8 @@ def clean_fields(body: object, found: Found, *, are_settings: bool = False) -> A
                 return clean_url(value, found, by_looks=True)
             if is_named or words == "value" or is_secret(name) or any(map(_is_opaque, value.split())):
                 found(name, value)
+            if is_inside:
+                members(name, value)
             if value.startswith("{"):  # Vertex takes a service account's whole file as a string.
                 clean(parse(value), name, True, depth + 1)
             for part in re.findall(r"(?i)(?:key|password|pwd)=([^;]+)", value):  # A connection string.
@@ -123,7 +131,7 @@ def clean_fields(body: object, found: Found, *, are_settings: bool = False) -> A
             return [clean(item, name, is_inside, depth + 1) for item in value]
         if not is_object(value):
             return value
-        is_inside |= is_named or bool(_MAP_OF_SECRETS.search(words))
+        is_inside |= is_named or is_map
         cleaned = dict(value)
         for key, item in value.items():
             if depth == 0 and key in _INPUT_KEYS:
@@ -138,6 +146,14 @@ def clean_fields(body: object, found: Found, *, are_settings: bool = False) -> A
         return entry | {"tools": clean(tools, "tools", False, 1)} if tools else entry
 
     return clean(body, "", False, 0)
+
+
+@lru_cache(1024)
+def _read_name(name: str) -> tuple[str, bool, bool]:
+    """The name in snake case, whether it is a credential's, and whether it is that of a map that may hold some."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
+    is_named = bool(_SECRET_FIELD.search(words) and not _PLAIN_FIELD.search(words))
+    return words, is_named, bool(_MAP_OF_SECRETS.search(words))
 
 
 def _is_schema(key: str, value: object) -> bool:

@@ -12,10 +12,14 @@ FRAGMENT = 12
 """This much of a secret is hidden where the rest has been cut off."""
 
 _REDACTED = REDACTED.encode()
+# Responses repeats the request's tools, whose schemas may have a property called "error".
+_A_SCHEMA = rb'\{\s{0,20}"(?:type": ?"(?:string|object|array|boolean|integer|number)"|description|title|anyOf|\$ref)'
 _ERROR = re.compile(
-    rb'"(?:errors?|error_?[mM]\w{2,6}|detail)"\s{0,9}:\s{0,9}(?:"[^"]|[{\[]\s{0,20}["{])|"(?:error|failed)"\s{0,9}[,}]'
-    rb"|event: ?error"
+    rb'(?:"error(?:s|_?[mM]\w{2,6})?"|\{\s{0,9}"detail")\s{0,9}:\s{0,9}(?!%b)(?:"[^"]|[{\[]\s{0,20}["{])' % _A_SCHEMA
+    + rb'|"(?:type|object|status)": ?"(?:error|failed)"|event: ?error'
 )
+_BLANK_LINES = (b"\n\n", b"\n\r\n")
+_BETWEEN_EVENTS = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
 _INTRODUCTION = re.compile(rb"key|token|bearer|auth|passw|credential", re.I)
 _LOOK_BACK = 64
 _DELTA = re.compile(
@@ -76,17 +80,18 @@ def _cut_out(pieces: list[bytes], whole: bytes, secret: re.Pattern[bytes]) -> li
 
 
 class EchoFilter:
-    """Hides secrets in a body that arrives in reads, and placeholders too from the event that tells of an error.
+    """Hides secrets in a body that arrives in reads, and placeholders too in an event that tells of an error.
 
     Only bytes that may be the start of a secret are held, so a read that ends a line is never delayed. With `pads`,
     the body keeps its length.
     """
 
-    def __init__(self, secrets: list[bytes], placeholders: list[bytes], *, is_error: bool, pads: bool) -> None:
+    def __init__(self, secrets: list[bytes], placeholders: list[bytes], *, is_refusal: bool, pads: bool) -> None:
         self.held = b""
         self._secrets = secrets
         self._placeholders = placeholders
-        self._is_error = is_error
+        self._is_refusal = is_refusal
+        self._in_error = False
         self._pads = pads
         self._before = b""
 
@@ -117,16 +122,21 @@ class EchoFilter:
         return longest
 
     def _hide_placeholders(self, data: bytes) -> bytes:
-        before, start = self._before, 0
-        seen = before + data
+        for word in self._placeholders:
+            if data.find(word) >= 0 or not data.endswith(_BLANK_LINES):
+                return b"".join(map(self._hide_in_event, _BETWEEN_EVENTS.split(data)))
+        self._before, self._in_error = b"", False
+        return data
+
+    def _hide_in_event(self, part: bytes) -> bytes:
+        seen = self._before + part
+        self._in_error = self._in_error or self._is_refusal or bool(_ERROR.search(seen))
+        if self._in_error:
+            part = hide_placeholders(part, self._placeholders, self._before, self._pads)
         self._before = seen[-_LOOK_BACK:]
-        if not self._is_error:
-            if not (error := _ERROR.search(seen)):
-                return data
-            self._is_error = True
-            event = max(seen.rfind(blank, 0, error.start()) for blank in (b"\n\n", b"\n\r\n"))
-            start = max(0, event - len(before))
-        return data[:start] + hide_placeholders(data[start:], self._placeholders, b"" if start else before, self._pads)
+        if seen.endswith(_BLANK_LINES):
+            self._before, self._in_error = b"", False
+        return part
 
 
 def _stand_in(secret: bytes, pads: bool) -> bytes:

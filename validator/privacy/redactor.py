@@ -5,6 +5,7 @@ stands as a key: in its own field, in a header, and in an error that quotes it.
 """
 
 import base64
+import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -14,7 +15,16 @@ from typing import Any, Self
 
 from ..protocol import is_array, is_object
 from ..rules import Finding, Result
-from .credentials import REDACTED, clean_fields, clean_query, clean_url, is_placeholder, is_secret, is_secret_setting
+from .credentials import (
+    REDACTED,
+    clean_fields,
+    clean_query,
+    clean_url,
+    ignore,
+    is_placeholder,
+    is_secret,
+    is_secret_setting,
+)
 from .echoes import FRAGMENT, EchoFilter, forms_of, hide_in_deltas, hide_placeholders
 
 _SHORTEST = 8  # Anything shorter, such as "EMPTY", is not looked for at all.
@@ -32,12 +42,13 @@ class Redactor:
     def __init__(self, headers: Iterable[tuple[str, str]], path: str = "", body: object = None) -> None:
         self._secrets: set[str] = set()
         self._placeholders: set[str] = set()
+        self._members: dict[str, str] = {}
         self._is_for_settings = False
         for name, value in headers:
             if is_secret(name):
                 self._learn(value)
         clean_query(path, self._learn_field)
-        clean_fields(body, self._learn_field)
+        clean_fields(body, self._learn_field, self._learn_member)
 
     @classmethod
     def for_settings(cls, settings: Iterable[tuple[str, str]], body: object) -> Self:
@@ -56,6 +67,8 @@ class Redactor:
 
     def hide_in_text(self, text: str) -> str:
         """For a message or an excerpt, which may have been shortened in the middle of a secret."""
+        for member, hidden in self._members.items():
+            text = text.replace(member, hidden)
         for secret in self._secret_forms:
             text = text.replace(secret, REDACTED)
             for length in range(min(len(secret) - 1, _LONGEST_EXCERPT), FRAGMENT - 1, -1) if "…" in text else ():
@@ -66,18 +79,20 @@ class Redactor:
         return data.decode(errors="surrogatepass")
 
     def hide_in_reply(self, body: bytes, status: int | None) -> bytes:
+        for member, hidden in self._members.items():
+            body = body.replace(member.encode(), hidden.encode())
         echoes = self.echo_filter(status)
         return hide_in_deltas(echoes.feed(body) + echoes.close(), _as_bytes(self._secret_forms))
 
     def echo_filter(self, status: int | None, *, pads: bool = False) -> EchoFilter:
         secrets, placeholders = _as_bytes(self._secret_forms), _as_bytes(self._placeholder_forms)
-        return EchoFilter(secrets, placeholders, is_error=(status or 0) >= 300, pads=pads)
+        return EchoFilter(secrets, placeholders, is_refusal=(status or 0) >= 300, pads=pads)
 
     def hide_in_path(self, path: str) -> str:
-        return _replace(clean_query(path, _ignore), self._secret_forms)
+        return _replace(clean_query(path, ignore), self._secret_forms)
 
     def hide_in_body(self, body: object) -> Any:
-        return self.hide_in_json(clean_fields(body, _ignore, are_settings=self._is_for_settings))
+        return self.hide_in_json(clean_fields(body, ignore, are_settings=self._is_for_settings))
 
     def hide_in_json(self, value: object) -> Any:
         """Hide the secrets in every string and key, and the signatures of links to images and files."""
@@ -88,7 +103,7 @@ class Redactor:
             item = holder[at]
             if isinstance(item, str):
                 is_link = isinstance(at, str) and at.endswith("url")
-                holder[at] = _replace(clean_url(item, _ignore) if is_link else item, self._secret_forms)
+                holder[at] = _replace(clean_url(item, ignore) if is_link else item, self._secret_forms)
             elif is_array(item):
                 holder[at] = items = list(item)
                 pending += ((items, index) for index in range(len(items)))
@@ -122,6 +137,12 @@ class Redactor:
         # Clients insist on an API key. Nobody makes up a phrase for a field that could have been left out.
         self._learn(value, may_be_a_phrase=bool(_API_KEY.fullmatch(name)))
 
+    def _learn_member(self, name: str, value: str) -> None:
+        """Responses repeats an MCP server's headers. Beside its name, even a short value can be told from text."""
+        for colon in (":", ": ") if len(self._members) < _MOST else ():
+            label = json.dumps(name) + colon
+            self._members[label + json.dumps(value)] = label + json.dumps(REDACTED)
+
     def _learn(self, value: str, *, may_be_a_phrase: bool = True) -> None:
         if len(self._secrets) + len(self._placeholders) >= _MOST:
             return
@@ -153,7 +174,3 @@ def _replace(text: str, forms: list[str]) -> str:
     for form in forms:
         text = text.replace(form, REDACTED)
     return text
-
-
-def _ignore(_name: str, _value: str) -> None:
-    pass
