@@ -49,6 +49,10 @@ pi-ai:
 clients *args:
     python -m scripts.clients {{ args }}
 
+# Run six real agents through a job with faults, all or those named, and fail on harm (needs Linux and micromamba)
+agents *args:
+    python -m scripts.agents {{ args }}
+
 # Run the gate and the SDKs on real servers, all or those named (needs uv, micromamba and ../shared/servers)
 servers *args:
     python scripts/servers {{ args }}

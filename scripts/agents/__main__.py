@@ -1,0 +1,70 @@
+"""`python -m scripts.agents`."""
+
+import asyncio
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from wirelint.cli.errors import CliError
+
+from .faults import FAULTS
+from .install import install
+from .roster import AGENTS
+from .stage import measure
+from .table import as_markdown
+
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "agents")
+_PAGE = Path(__file__).parents[2] / "docs" / "clients.md"
+_TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table and its totals\. -->\n\n)(.+\n)+\n(.+\n)+")
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("names", nargs=-1, metavar="[NAME]...", type=click.Choice([one.name for one in (*AGENTS, *FAULTS)]))
+@click.option("--cache", type=click.Path(file_okay=False, path_type=Path), default=_CACHE, show_default=True)
+@click.option("--jobs", type=click.IntRange(1), default=6, show_default=True, help="How many agents run at once.")
+@click.option("--write", is_flag=True, help="Put the table of a full run into docs/clients.md.")
+@click.option("--isolated", is_flag=True, hidden=True)
+def main(names: tuple[str, ...], cache: Path, jobs: int, write: bool, isolated: bool) -> None:
+    """Run real agents through a two-turn job, directly and through repair mode, and fail if that harms one.
+
+    Each NAME is an agent or a fault to run. By default all are.
+    """
+    if write and names:
+        raise CliError("--write needs a full run, so it takes no names.")
+    cache = cache.resolve()
+    if not isolated:
+        cache.mkdir(parents=True, exist_ok=True)
+        install(cache)
+        _isolate()
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        raise CliError("The agents would reach the network.")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    agents = [agent for agent in AGENTS if agent.name in names] or AGENTS
+    faults = [fault for fault in FAULTS if fault.name in names] or FAULTS
+    pairs = [(agent, fault) for fault in faults for agent in agents if fault.spoiler(agent.dialect)]
+    cells = asyncio.run(measure(pairs, cache, jobs))
+    click.echo(table := as_markdown(cells), nl=False)
+    if void := [f"{cell.agent.name}.{cell.fault.name}" for cell in cells if cell.is_void]:
+        raise CliError(f"These jobs failed before or without a fault: {', '.join(void)}. See {cache / 'runs'}.")
+    if write:
+        _PAGE.write_text(_TABLE_ON_PAGE.sub(lambda _: table, _PAGE.read_text("utf-8")), "utf-8")
+    sys.exit(any(cell.is_harmed for cell in cells))
+
+
+def _isolate() -> None:
+    """Start again with no network but loopback, in a process namespace that takes every child with it."""
+    user = ["--map-root-user"] if os.geteuid() else []
+    unshare = ["unshare", *user, "--net", "--pid", "--mount-proc", "--kill-child"]
+    try:
+        os.execvp("unshare", [*unshare, sys.executable, "-m", "scripts.agents", "--isolated", *sys.argv[1:]])
+    except OSError as error:
+        raise CliError(f"The agents need Linux's unshare, to keep them off the network: {error}") from None
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""The agents: how each is pointed at a server and started, and its tool for reading a file."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TASK = "Read word.txt and tell me the word in it."
+_LIMIT = "512"
+_LLM_TOOL = 'def read(path: str) -> str:\n    "Read a file."\n    return open(path).read()'
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`files` are written under the scratch HOME."""
+
+    command: list[str]
+    files: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    launch: Callable[[str, bool], Launch]
+    """Takes the base URL, and whether to ask for a token limit if the agent has that choice."""
+    tool: str
+    argument: tuple[str, str]
+    """The tool's parameter, and its value with `{}` for the file."""
+    dialect: str = "chat"
+
+
+def _codex(url: str, _limit: bool) -> Launch:
+    config = f"""
+        model = "m"
+        model_provider = "local"
+        [model_providers.local]
+        name = "local"
+        base_url = "{url}"
+        env_key = "OPENAI_API_KEY"
+        wire_api = "responses"
+    """
+    return Launch(["codex", "exec", "--skip-git-repo-check", TASK], {".codex/config.toml": config})
+
+
+def _opencode(url: str, _limit: bool) -> Launch:
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "dummy"}, "models": {"m": {}}}
+    return Launch(
+        ["opencode", "run", "--pure", "--title", "t", "-m", "local/m", TASK],
+        {"job/opencode.json": json.dumps({"provider": {"local": provider}})},
+        {"OPENCODE_DISABLE_MODELS_FETCH": "1"},
+    )
+
+
+def _pi(url: str, _limit: bool) -> Launch:
+    provider = {"baseUrl": url, "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m"}]}
+    return Launch(
+        ["pi", "--provider", "local", "--model", "m", "--no-session", "-p", TASK],
+        {".pi/agent/models.json": json.dumps({"providers": {"local": provider}})},
+        {"PI_OFFLINE": "1"},
+    )
+
+
+def _qwen(url: str, _limit: bool) -> Launch:
+    environment = {"OPENAI_BASE_URL": url, "OPENAI_MODEL": "m"}
+    return Launch(["qwen", "--auth-type", "openai", "-p", TASK], environment=environment)
+
+
+def _llm(url: str, limit: bool) -> Launch:
+    model = {"model_id": "m", "model_name": "m", "api_base": url, "supports_tools": True}
+    return Launch(
+        ["llm", "-m", "m", "--functions", _LLM_TOOL, *(["-o", "max_tokens", _LIMIT] if limit else []), TASK],
+        {".config/io.datasette.llm/extra-openai-models.yaml": json.dumps([model])},
+    )
+
+
+def _agents_sdk(url: str, limit: bool) -> Launch:
+    script = str(Path(__file__).with_name("sdk_agent.py"))
+    return Launch(["python", "-I", script, TASK, *([_LIMIT] if limit else [])], environment={"OPENAI_BASE_URL": url})
+
+
+AGENTS = (
+    Agent("codex", _codex, "exec_command", ("cmd", "cat {}"), "responses"),
+    Agent("opencode", _opencode, "read", ("filePath", "{}")),
+    Agent("pi", _pi, "read", ("path", "{}")),
+    Agent("qwen-code", _qwen, "read_file", ("file_path", "{}")),
+    Agent("llm", _llm, "read", ("path", "{}")),
+    Agent("agents-sdk", _agents_sdk, "read", ("path", "{}")),
+)
