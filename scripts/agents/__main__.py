@@ -27,9 +27,10 @@ _TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table a
 @click.argument("names", nargs=-1, metavar="[NAME]...", type=click.Choice([one.name for one in (*AGENTS, *FAULTS)]))
 @click.option("--cache", type=click.Path(file_okay=False, path_type=Path), default=_CACHE, show_default=True)
 @click.option("--jobs", type=click.IntRange(1), default=6, show_default=True, help="How many agents run at once.")
+@click.option("--reuse-direct", is_flag=True, help="Keep earlier direct results, for when only wirelint has changed.")
 @click.option("--write", is_flag=True, help="Put the table of a full run into docs/clients.md.")
 @click.option("--isolated", is_flag=True, hidden=True)
-def main(names: tuple[str, ...], cache: Path, jobs: int, write: bool, isolated: bool) -> None:
+def main(names: tuple[str, ...], cache: Path, jobs: int, reuse_direct: bool, write: bool, isolated: bool) -> None:
     """Run real agents through a two-turn job, directly and through repair mode, and fail if that harms one.
 
     Each NAME is an agent or a fault to run. By default all are.
@@ -47,7 +48,7 @@ def main(names: tuple[str, ...], cache: Path, jobs: int, write: bool, isolated: 
     agents = [agent for agent in AGENTS if agent.name in names] or AGENTS
     faults = [fault for fault in FAULTS if fault.name in names] or FAULTS
     pairs = [(agent, fault) for fault in faults for agent in agents if fault.spoiler(agent.dialect)]
-    cells = asyncio.run(measure(pairs, cache, jobs))
+    cells = asyncio.run(measure(pairs, cache, jobs, reuse_direct=reuse_direct))
     click.echo(table := as_markdown(cells), nl=False)
     if void := [f"{cell.agent.name}.{cell.fault.name}" for cell in cells if cell.is_void]:
         raise CliError(f"These jobs failed before or without a fault: {', '.join(void)}. See {cache / 'runs'}.")

@@ -9,6 +9,7 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from wirelint.validator import End
 
 from .faults import Fault
 from .install import search_path
-from .job import WORD, Job
+from .job import WORD, Ending, Job
 from .roster import Agent
 from .table import Cell, Outcome
 
@@ -27,12 +28,11 @@ _PAUSE_BEFORE_A_CUT = 0.5
 """Node's fetch discards what it has not yet handed over when a connection breaks, so results would vary."""
 
 
-async def measure(pairs: Sequence[tuple[Agent, Fault]], cache: Path, at_once: int) -> list[Cell]:
-    """Each job leaves its output, requests and replies in a folder under `cache`/runs, until the next run."""
+async def measure(pairs: Sequence[tuple[Agent, Fault]], cache: Path, at_once: int, *, reuse_direct: bool) -> list[Cell]:
+    """Each job leaves its output, requests and replies in a folder under `cache`/runs, until it is run again."""
     jobs: dict[str, Job] = {}
     runs, slots = cache / "runs", asyncio.Semaphore(at_once)
-    shutil.rmtree(runs, ignore_errors=True)
-    runs.mkdir()
+    runs.mkdir(exist_ok=True)
 
     async def answer(seen: Seen) -> None:
         job = jobs[seen.target.split("/")[1]]
@@ -53,8 +53,14 @@ async def measure(pairs: Sequence[tuple[Agent, Fault]], cache: Path, at_once: in
     async def run(agent: Agent, fault: Fault, route: str, url: str) -> Outcome:
         name = f"{agent.name}.{fault.name}.{route}"
         job = jobs[name] = Job(agent, fault, runs / name)
+        saved = job.home / "outcome.json"
+        if reuse_direct and route == "direct" and saved.exists():
+            ending, *rest = json.loads(saved.read_text())
+            return Outcome(Ending(ending), *rest)
         async with slots:
+            shutil.rmtree(job.home, ignore_errors=True)
             outcome = await _run(job, f"{url}/{name}/v1", cache)
+        saved.write_text(json.dumps(astuple(outcome)))
         print(f"{name}: {outcome} after {job.requests} requests", file=sys.stderr)
         return outcome
 
