@@ -20,7 +20,7 @@ from typing import Any
 
 from .checks import Exchange
 from .dialects import Dialect, dialect_named
-from .protocol import EVENT_STREAM, JSON, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
+from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
 from .repair import Delivery, Format, RequestRepairs, Stage
 from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .wire import BOM, BodyReader, FastPath, StreamReader
@@ -187,7 +187,7 @@ class Checker:
             has_place = EVENT_STREAM in (self._content_type or "").lower() and not self._opening
         else:
             has_place = isinstance(self._reader, StreamReader) and not self._reader.backlog and not self._gave_up
-        return self._dialect.error_event(failure).as_frame() if has_place else b""
+        return b"".join(event.as_frame() for event in self._dialect.errors.events(failure)) if has_place else b""
 
     def close(self, end: End = End.CLEAN, *, silence: float = 0.0, problem: str | None = None) -> bytes:
         """The response is over, `silence` seconds after its last byte. `problem` says why, where that is known."""
@@ -326,7 +326,8 @@ class Checker:
         self._gave_up, self._fast_path = True, None
         if self._converts or self._delivery.format is Format.GATHERED:
             # The server's bytes are not in the form that the client asked for, so they cannot pass as they are.
-            exchange.outbox.fail(Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts)))
+            status = PERMANENT if rule_id == "limit-exceeded" else 502
+            exchange.outbox.fail(Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts), status))
         if exchange.failure is not None:
             self._delivery.fail(exchange.failure)
             return

@@ -38,8 +38,10 @@ from .source import Source, seconds_until
 
 _log = logging.getLogger(__name__)
 
-_SHUTTING_DOWN = Failure("wirelint: the proxy shut down before the reply had ended", 503, code="proxy-stopped")
-_BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error")
+_SHUTTING_DOWN = Failure(
+    "wirelint: the proxy shut down before the reply had ended", 503, code="proxy-stopped", is_own=True
+)
+_BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error", is_own=True)
 
 
 class _Refused(Exception):

@@ -97,7 +97,9 @@ FAULTS = (
         lambda t: stream([*chat(t)[:2], {"error": _OUT_OF_MEMORY}]),
         lambda t: stream(responses(t)[:4] + _failed(t, _OUT_OF_MEMORY)),
     ),
-    Fault("overload-event", CALL, lambda _: stream([{"error": _OVERLOADED}]), lambda t: stream(_failed(t, _OVERLOADED))),
+    Fault(
+        "overload-event", CALL, lambda _: stream([{"error": _OVERLOADED}]), lambda t: stream(_failed(t, _OVERLOADED))
+    ),
     Fault("status-429", ANSWER, _refusal, _refusal),
     Fault("cut-call", CALL, lambda t: _done(chat(_cut(t))), lambda t: stream(responses(_cut(t)))),
     Fault(
@@ -116,7 +118,10 @@ FAULTS = (
     Fault("bare-done", ANSWER, lambda t: _done(chat_output(t)), lambda t: _done(responses(t)[:-1]), is_bare_done=True),
     Fault("stop-after-call", CALL, lambda t: _done(chat_output(t) + chat_ending(t, "stop")), None),
     Fault(
-        "no-call-id", CALL, lambda t: _done(_without("id", chat(t))), lambda t: stream(_without("call_id", responses(t)))
+        "no-call-id",
+        CALL,
+        lambda t: _done(_without("id", chat(t))),
+        lambda t: stream(_without("call_id", responses(t))),
     ),
     Fault("call-lost", CALL, lambda t: _done(chat_output(t)[:1] + chat_ending(t)), None),
     Fault(

@@ -25,7 +25,7 @@ finish-reason-missing:
     trusted: choice {index} never gets a finish reason; trusting the end marker suggests {inferred!r}
     bare: >-
       the stream ends with no finish reason for choice {index} and no closing usage, as it does when a server
-      crashes; if this server always ends so, use --trust-done
+      crashes; if this server always ends so, use {flags}
     no-choice: the stream ends with [DONE] before any choice, so there is no finish reason
   why: >-
     Strict clients raise. The others cannot tell a whole reply from a cut one. A supplied finish is an inference,

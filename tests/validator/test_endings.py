@@ -124,7 +124,7 @@ def test_a_failed_reply_shows_no_finish_but_keeps_the_text_beside_the_error():
         ("Hello", None),
         (" there", None),
     ]
-    assert error == {"error": {"message": "Boom", "type": "server_error", "param": None, "code": "500"}}
+    assert error == {"error": {"message": "Boom", "type": "server_error", "param": None, "code": 500}}
 
 
 @pytest.mark.parametrize(

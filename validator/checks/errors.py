@@ -13,12 +13,17 @@ _CONTEXT_OVERFLOW = re.compile(
 )
 _STATUS_BY_WORD = {
     "invalid_request": 400,
+    "invalid_prompt": 400,
     "badrequest": 400,
     "authentication": 401,
     "permission": 403,
     "not_found": 404,
+    "billing": 402,
+    "request_too_large": 413,
     "rate_limit": 429,
+    "insufficient_quota": 429,
     "overloaded": 503,
+    "timeout_error": 504,
 }
 _ERROR_KEYS = ("error_message", "error_msg", "errorMessage", "errors")
 _MESSAGE_KEYS = ("message", "detail", "msg", *_ERROR_KEYS, "error")

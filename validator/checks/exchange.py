@@ -63,7 +63,7 @@ class Exchange:
                 finding.event, finding.excerpt = event.number, excerpt(event.raw, finding.field)
         finding.count += 1
         if self.strict and finding.level is Level.ERROR:
-            self.outbox.fail(finding)
+            self.outbox.fail(finding, is_verdict=True)
         return Fix(self.outbox, event, finding, on=repairable and self.will_repair(rule_id, opt_in=opt_in))
 
     def anticipate(self, event: Event | None, rule_id: str | None = None) -> Fix:

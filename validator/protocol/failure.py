@@ -1,8 +1,13 @@
-"""An error on its way to the client."""
+"""An error on its way to the client, in a form from which the client can tell whether to try again."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .jsontext import Json
+
+PERMANENT = 400
+"""The status for a failure that a retry would only repeat. Codex retries even most other 4xx."""
+
+_OWN = "wirelint: "
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,22 @@ class Failure:
     code: str | None = None
     details: Json = field(default_factory=dict[str, object])
     siblings: Json = field(default_factory=dict[str, object])
+    is_own: bool = False
+    """It is wirelint's error, not the server's."""
 
     @classmethod
     def of_rule(cls, rule_id: str, message: str, status: int = 502) -> "Failure":
-        return cls(f"wirelint: {message} [{rule_id}]", status, code=rule_id)
+        return cls(f"{_OWN}{message} [{rule_id}]", status, code=rule_id, is_own=True)
+
+    def without_status(self) -> "Failure":
+        """For a stream that has begun, where only the error itself can say that it is worth a retry.
+
+        pi and opencode look for words such as "server error", and Qwen Code for the code of a broken connection.
+        """
+        if not self.is_own or self.status < 500:
+            return self
+        message = f"{_OWN}server error: {self.message.removeprefix(_OWN)}"
+        return replace(self, message=message, code="ETIMEDOUT" if self.status == 504 else "ECONNRESET")
 
     def to_openai(self) -> Json:
         kind = self.type or ("server_error" if self.status >= 500 else "invalid_request_error")

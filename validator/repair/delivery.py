@@ -7,9 +7,9 @@ A delivery moves through its stages in one direction, and only its own methods m
 While it is PENDING nothing has gone out and the head can still change, so an early error gets a real status.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from typing import Final, Protocol
+from typing import ClassVar, Final, Protocol
 
 from ..protocol import ABSENT, EVENT_STREAM, JSON, End, Event, Failure, Head, Json, encode, is_object
 from .fix import Fix
@@ -28,6 +28,14 @@ class Format(Enum):
     GATHERED = auto()  # A body, which is put together from the server's events once they have all come.
 
 
+class ErrorWriter(Protocol):
+    end: ClassVar[End]
+
+    def body(self, failure: Failure) -> Json: ...
+
+    def events(self, failure: Failure, sent: Sequence[Event] = ()) -> list[Event]: ...
+
+
 class ReplyWriter(Protocol):
     """What the delivery needs from a dialect."""
 
@@ -35,9 +43,8 @@ class ReplyWriter(Protocol):
 
     def gather(self, events: Iterable[Json]) -> Json: ...
 
-    def error_body(self, failure: Failure) -> Json: ...
-
-    def error_event(self, failure: Failure) -> Event: ...
+    @property
+    def errors(self) -> ErrorWriter: ...
 
 
 class Delivery:
@@ -136,8 +143,8 @@ class Delivery:
             end = End.CLEAN
         self.close(end)
 
-    def fail(self, failure: Failure, fix: Fix | None = None, as_sent: Event | None = None) -> None:
-        """End with `failure`. `fix` answers for what that changes, and `as_sent` is an error event fit to pass."""
+    def fail(self, failure: Failure, fix: Fix | None = None, sent: Sequence[Event] = ()) -> None:
+        """End with `failure`. `fix` answers for what that changes, and `sent` are error events fit to pass."""
         fix = Fix(self._outbox, None, None, on=True) if fix is None else fix
         self._writer.abandon(fix)
         self.flush(held_too=True)
@@ -146,14 +153,15 @@ class Delivery:
         is_stream = self._stage is Stage.OPEN and self._format is Format.STREAM
         if self.set_head(self._head.status if self._head.status >= 400 else failure.status, JSON):
             self._output.clear()
-        if is_stream:
-            self._write_frame(as_sent or self._writer.error_event(failure))
-        else:
-            self.write(encode(self._writer.error_body(failure)))
-        if not (is_stream and as_sent):
+        errors = self._writer.errors
+        events = errors.events(failure, sent) if is_stream else []
+        for event in events:
+            self._write_frame(event)
+        if not is_stream:
+            self.write(encode(errors.body(failure)))
+        if not is_stream or events != list(sent):
             fix.record()
-        # Many clients take a stream that closes cleanly for a whole one, whatever its last event said.
-        self.close(End.CLEAN if self._head.status >= 400 and not is_stream else End.CUT)
+        self.close(errors.end if is_stream else End.CLEAN if self._head.status >= 400 else End.CUT)
 
     def close(self, end: End) -> None:
         """End with what has been written so far."""

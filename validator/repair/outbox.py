@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Iterator
 
-from ..protocol import Event, Failure
+from ..protocol import PERMANENT, Event, Failure
 from ..rules import Finding
+
+_ACCIDENTS = ("stream-truncated", "no-response", "finish-reason-failure", "internal-error")
 
 
 class Hold:
@@ -54,12 +56,18 @@ class Outbox:
     def hold(self, event: Event) -> Hold:
         return Hold(event, self._holds)
 
-    def fail(self, cause: Failure | Finding) -> bool:
-        """Return False if the reply has already failed, since the first failure stands."""
+    def fail(self, cause: Failure | Finding, *, is_verdict: bool = False) -> bool:
+        """Return False if the reply has already failed, since the first failure stands.
+
+        A verdict is strict mode's, which is final unless the reply broke off by accident.
+        """
         if self.failure is not None:
             return False
         if isinstance(cause, Finding):
-            cause = Failure.of_rule(cause.rule, cause.message, 504 if self.has_timed_out else 502)
+            is_final = is_verdict and cause.rule not in _ACCIDENTS
+            cause = Failure.of_rule(
+                cause.rule, cause.message, PERMANENT if is_final else 504 if self.has_timed_out else 502
+            )
         self.failure = cause
         return True
 

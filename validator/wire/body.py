@@ -71,9 +71,9 @@ class BodyReader:
         event.data = PayloadReader(exchange).read(event, text)
         if event.data is ABSENT:
             event.unparsed = text
-        elif self._from_file and dialect.find_error(event):  # A bare file does not show its status.
+        elif self._from_file and dialect.errors.find(event):  # A bare file does not show its status.
             self._read_refusal(event)
-        elif failure := dialect.find_error(event):
+        elif failure := dialect.errors.find(event):
             exchange.server_error = failure.message
             exchange.flag("error-under-200", event, message=failure.message).fail(failure)
         elif not is_object(event.data) or not dialect.owns(event):
@@ -107,11 +107,9 @@ class BodyReader:
     def _read_refusal(self, event: Event) -> None:
         exchange, status = self._exchange, self._status
         event.data = parse(event.raw)
-        failure = replace(self._dialect.find_error(event) or read_error(event.raw, status), status=status)
+        failure = replace(self._dialect.errors.find(event) or read_error(event.raw, status), status=status)
         exchange.server_error = failure.message
-        fault = self._dialect.check_error(event, failure, streamed=False)
-        if fault is None:
-            self._check_content_type(event)
+        fault = self._dialect.errors.check(event, failure, streamed=False)
         if fault:
             fault.fail(failure)
         elif self._delivery.format is Format.STREAM:  # Keep-alives have begun it, so an error must be an event.

@@ -122,7 +122,7 @@ class Framing:
         return data == b"{}" and event.name != "ping" and self._dialect.spec.is_event({"type": event.name})
 
     def _is_understood(self, event: Event) -> bool:
-        return (is_object(event.data) and self._dialect.owns(event)) or bool(self._dialect.find_error(event))
+        return (is_object(event.data) and self._dialect.owns(event)) or bool(self._dialect.errors.find(event))
 
     def _unwrap(self, event: Event) -> bool:
         """Setting such an event aside would lose its output."""

@@ -27,6 +27,7 @@ class StreamReader:
         self._last: Event | None = None
         self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
         self._error: Fix | None = None  # What answers for all that follows an error from the server.
+        self._failing: tuple[Failure, list[Event]] | None = None  # That error, while it waits for its sequel.
         self._cut_inside_output = False
 
     @property
@@ -82,6 +83,7 @@ class StreamReader:
         last = Event(self.events or None, b"")
         mended = False
         if self._error is not None:
+            self._end_with_error()
             if end is not self._delivery.end:
                 self._error.record()
         elif self._framing.lost_an_event:
@@ -145,6 +147,9 @@ class StreamReader:
         exchange, dialect = self._exchange, self._dialect
         if self._error is not None:
             self._error.record()
+            if self._failing:
+                event.drop()
+                self._end_with_error()
         elif event.data == DONE:
             self._framing.payloads.close(event)
             if self._framing.lost_an_event:
@@ -155,7 +160,7 @@ class StreamReader:
             exchange.flag("data-after-done", event).drop()
         elif self._framing.lost_an_event and exchange.failure is not None:
             pass
-        elif failure := dialect.find_error(event):
+        elif failure := dialect.errors.find(event):
             self._read_error(event, failure)
         else:
             return dialect.read_event(event)
@@ -164,7 +169,7 @@ class StreamReader:
     def _read_error(self, event: Event, failure: Failure) -> None:
         exchange, dialect = self._exchange, self._dialect
         exchange.server_error = failure.message
-        fault = dialect.check_error(event, failure, streamed=True)
+        fault = dialect.errors.check(event, failure, streamed=True)
         self._error = fix = exchange.flag("reply-failed", event, message=failure.message) if fault is None else fault
         if exchange.failure is not None:
             return
@@ -173,25 +178,34 @@ class StreamReader:
             return
         if not dialect.salvage(event, fix):
             event.drop()
-        is_fit = fault is None and not event.changed and dialect.makes_clients_raise(event)
-        self._delivery.fail(failure, fix, Event(None, event.raw) if is_fit else None)
+        if dialect.errors.stay_in_stream and self._delivery.format is Format.STREAM:
+            self._delivery.commit_head()
+        self._failing = failure, [_copy(event)] if fault is None and not event.changed else []
+        if not dialect.errors.awaits_sequel(event):
+            self._end_with_error()
+
+    def _end_with_error(self, *sequel: Event) -> None:
+        if self._failing:
+            (failure, sent), self._failing = self._failing, None
+            self._delivery.fail(failure, self._error, [*sent, *sequel])
 
     def _read_latecomer(self, frame: Frame) -> None:
         """An event after the end. Nothing in it can matter, except to say what was lost."""
         self._framing.skip(1)
         event = Event(self.events, frame.raw, frame.name)
         event.data = parse(frame.data or b"")
-        failure = self._dialect.find_error(event)
+        failure = self._dialect.errors.find(event)
+        is_sequel = self._dialect.errors.is_sequel(as_object(event.data))
+        if self._failing and is_sequel and frame.flaw is None:
+            self._end_with_error(event)
+            return
+        self._end_with_error()
         self._exchange.outbox.append(event)
         self._in_hand = b""
         if self._error is None:
             case = "error" if failure else "default"
             self._exchange.flag("data-after-done", event, case, message=failure and failure.message).drop()
-        elif (
-            failure
-            or self._dialect.may_follow_error(as_object(event.data))
-            or not (fix := self._exchange.flag("data-after-error", event))
-        ):
+        elif failure or is_sequel or not (fix := self._exchange.flag("data-after-error", event)):
             self._error.record()
         else:
             fix.drop()
@@ -204,3 +218,10 @@ class StreamReader:
             self._delivery.flush()
         else:
             self._delivery.fail(self._exchange.failure)
+
+
+def _copy(event: Event) -> Event:
+    """The event as it came, to go out behind the outbox."""
+    copy = Event(None, event.raw)
+    copy.data, copy.is_unfinished = event.data, event.is_unfinished
+    return copy

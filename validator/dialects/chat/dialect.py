@@ -109,7 +109,8 @@ class Chat(Dialect):
         if not self._choices:
             self._flag("finish-reason-missing", event, "no-choice").fail()
         elif unfinished and case is None:
-            self._flag("finish-reason-missing", event, "bare", index=unfinished[0]).fail()
+            flags = "--ask-usage, or failing that --trust-done"
+            self._flag("finish-reason-missing", event, "bare", index=unfinished[0], flags=flags).fail()
         else:
             self._wind_up(event, case or "", before=event)
 

@@ -16,12 +16,13 @@ from ...checks import (
     reason_elsewhere,
     require,
 )
-from ...protocol import Event, Failure, Json, Reply, Spot, as_object, as_text, is_object, objects_in
+from ...protocol import Event, Json, Reply, Spot, as_object, as_text, is_object, objects_in
 from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
 from .blocks import Blocks
 from .content import Content
+from .errors import MessagesErrors
 from .spec import BLOCK_EVENTS, EVENTS, MESSAGES
 from .stop import Stop
 
@@ -31,6 +32,7 @@ class Messages(Dialect):
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
+        self.errors = MessagesErrors(exchange, MESSAGES)
         self._flag = exchange.flag
         self._envelope = Envelope(exchange, id_prefix="msg_", created_key=None)
         self._content = Content(exchange)
@@ -114,13 +116,6 @@ class Messages(Dialect):
     def scatter(self, body: Json) -> list[Event]:
         return [made_event(data) for data in convert.scatter(body)]
 
-    def error_event(self, failure: Failure) -> Event:
-        return made_event(self.spec.error_body(failure))
-
-    def is_standard_error(self, event: Event, *, streamed: bool) -> bool:
-        is_labelled = as_object(event.data).get("type") == "error" and (event.name == "error" or not streamed)
-        return is_labelled and super().is_standard_error(event, streamed=streamed)
-
     def _read_message(self, event: Event, message: Json, *counts: str) -> None:
         self._has_started = True
         self._envelope.check(event, message, "message", kind_key="type")
@@ -201,7 +196,9 @@ class Messages(Dialect):
             if closes_out or self.exchange.policy.trust_done:
                 spot = self._supply_terminal(event, "closed-out" if closes_out else "trusted")
             else:
-                self._flag("finish-reason-missing", event, "bare", index=0, key="stop_reason").fail()
+                self._flag(
+                    "finish-reason-missing", event, "bare", index=0, key="stop_reason", flags="--trust-done"
+                ).fail()
         if spot and self.exchange.failure is None:
             self._wind_up(spot, before=event)
 

@@ -5,22 +5,22 @@ The terminal event is the last, so it is never held: all the evidence is in when
 
 from collections.abc import Iterable
 
-from ...checks import Envelope, Exchange, TextField, check_schema, find_error, made_event, read_type, require
-from ...protocol import Event, Failure, Json, Reply, Spot, as_object, as_text, is_object, objects_in
+from ...checks import Envelope, Exchange, TextField, check_schema, made_event, read_type, require
+from ...protocol import Event, Json, Reply, Spot, as_object, as_text, objects_in
 from ...repair import Fix, Hold
 from ..base import Dialect
 from .channels import BY_CALL_KIND
 from .convert import scatter
+from .errors import ResponsesErrors, failure_of
 from .final import Final, choice_of, has_cut_arguments, retype
 from .output import Output
-from .sequence import KEY, Sequence
+from .sequence import Sequence
 from .spec import RESPONSES
 
 _OPENING = ("response.created", "response.queued", "response.in_progress")
 _TERMINAL = ("response.completed", "response.incomplete", "response.done")
 _WRITTEN = ("message", "reasoning", *BY_CALL_KIND)
 _UNFINISHED = ("queued", "in_progress")
-_FAILED = ("failed", "cancelled")
 
 
 class Responses(Dialect):
@@ -28,6 +28,7 @@ class Responses(Dialect):
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
+        self.errors = ResponsesErrors(exchange, self._so_far)
         self._flag = exchange.flag
         self._envelope = Envelope(exchange, id_prefix="resp_", created_key="created_at")
         self._sequence = Sequence(exchange)
@@ -50,7 +51,7 @@ class Responses(Dialect):
     def read_body(self, event: Event) -> None:
         response = event.data
         self._has_started = True
-        if failure := _failure_of(response):
+        if failure := failure_of(response):
             self.exchange.server_error = failure.message
             self._flag("reply-failed", event, message=failure.message).fail(failure)
             return
@@ -110,31 +111,8 @@ class Responses(Dialect):
     def scatter(self, body: Json) -> list[Event]:
         return [made_event(data) for data in scatter(body)]
 
-    def find_error(self, event: Event) -> Failure | None:
-        data = as_object(event.data)
-        if event.is_body and data.get("object") == "response":
-            return None  # A failed response is a proper body.
-        if is_object(data.get("response")) and not data.get("error"):
-            return _failure_of(data["response"], has_failed=data.get("type") == "response.failed")
-        return super().find_error(event)
-
-    def is_standard_error(self, event: Event, *, streamed: bool) -> bool:
-        if not streamed:
-            return super().is_standard_error(event, streamed=False)
-        data = as_object(event.data)
-        message = as_object(data.get("error")).get("message") or data.get("message")
-        return data.get("type") == "response.failed" or (data.get("type") == "error" and bool(as_text(message)))
-
-    def makes_clients_raise(self, event: Event) -> bool:
-        """The documented flat event does not, nor does `response.failed`."""
-        return event.data.get("type") == "error" and is_object(event.data.get("error"))
-
-    def may_follow_error(self, data: Json) -> bool:
-        return data.get("type") == "response.failed"
-
-    def error_event(self, failure: Failure) -> Event:
-        flat = {"type": "error", "message": failure.message, "param": failure.param, "code": failure.code}
-        return made_event(self.spec.error_body(failure) | flat | {KEY: self._sequence.next})
+    def _so_far(self) -> tuple[Json, int]:
+        return self._required_fields() | self._envelope.fields, self._sequence.next
 
     def _read_life_cycle(self, event: Event, kind: str, earlier_statuses: list[Spot]) -> None:
         require(self.exchange, event, event.data, {"response": {}})
@@ -191,14 +169,6 @@ class Responses(Dialect):
         return {"output": list[Json]()} | {
             key: default if asked.get(key) is None else asked[key] for key, default in settings.items()
         }
-
-
-def _failure_of(response: Json, *, has_failed: bool = False) -> Failure | None:
-    status = response.get("status")
-    failure = find_error({"error": response.get("error"), "response": response})
-    if failure is None and (has_failed or status in _FAILED):
-        return Failure(f"The response has the status {status or 'failed'}.", siblings={"response": response})
-    return failure
 
 
 def _schema_of(kind: str) -> str | None:

@@ -1,0 +1,64 @@
+"""How a dialect's errors are recognised, checked and written. The defaults are those of Chat and Completions."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ..checks import Exchange, find_error
+from ..protocol import End, Event, Failure, Json, as_object, as_text
+from ..repair import Fix
+from .spec import Spec
+
+
+class Errors:
+    end: ClassVar[End] = End.CUT
+    """How a failed stream ends. Many clients take one that closes cleanly for whole, whatever its last event said."""
+    stay_in_stream: ClassVar[bool] = False
+    """Whether the server's error remains an event even while it could still become a status."""
+
+    def __init__(self, exchange: Exchange, spec: Spec) -> None:
+        self._exchange = exchange
+        self._spec = spec
+
+    def find(self, event: Event) -> Failure | None:
+        return find_error(event.data, event.name)
+
+    def check(self, event: Event, failure: Failure, *, streamed: bool) -> Fix | None:
+        """Check the shape of the server's error. Return the repair, if it needs one."""
+        flag = self._exchange.flag
+        if not self._is_standard(event, streamed=streamed):
+            return flag("error-malformed", event, message=failure.message)
+        error = as_object(as_object(event.data).get("error"))
+        for key in self._spec.error_fields if error else ():
+            if key not in error or not isinstance(error[key], str if key == "type" else str | None):
+                facts: Json = {"key": key, "value": error.get(key), "message": failure.message}
+                fix = flag("error-field-invalid", event, "type" if key in error else "default", **facts)
+                return None if streamed and key == "code" and self._status_as_code(failure) else fix
+        return None
+
+    def awaits_sequel(self, event: Event) -> bool:
+        """Whether a sound stream has one more event after this error."""
+        return False
+
+    def is_sequel(self, data: Json) -> bool:
+        return False
+
+    def body(self, failure: Failure) -> Json:
+        return self._spec.error_body(failure)
+
+    def events(self, failure: Failure, sent: Sequence[Event] = ()) -> list[Event]:
+        """The end of a failed stream. `sent` are the server's own sound events for it, which keep their bytes."""
+        return list(sent) or [self._event(failure.without_status())]
+
+    def _event(self, failure: Failure) -> Event:
+        data = self.body(failure)
+        data["error"]["code"] = self._status_as_code(failure) or failure.code
+        return Event.made(data)
+
+    def _status_as_code(self, failure: Failure) -> int | None:
+        """Some servers give a status as the code. In a stream it stays a number, since Qwen Code retries by it."""
+        return failure.status if failure.code == str(failure.status) else None
+
+    def _is_standard(self, event: Event, *, streamed: bool) -> bool:
+        """Whether a client of this dialect would find the error's message where it looks for it."""
+        data = as_object(event.data)
+        return bool(as_text(as_object(data.get("error")).get("message"))) and not data.get("choices")

@@ -1,0 +1,92 @@
+"""Errors in Responses. A failed stream ends with two events, `error` and `response.failed`, and a clean close.
+
+Each part has its readers. The OpenAI SDKs raise only on an event with an `error` object. Codex takes the cause from
+`response.failed`, and reports a broken connection in its place.
+"""
+
+from collections.abc import Callable, Sequence
+
+from ...checks import Exchange, find_error, made_event
+from ...protocol import End, Event, Failure, Json, as_object, as_text, is_count, is_object
+from ..errors import Errors
+from .sequence import KEY
+from .spec import RESPONSES
+
+_FAILED = "response.failed"
+_CODES_ACTED_ON = ("context_length_exceeded", "insufficient_quota", "rate_limit_exceeded")
+
+
+class ResponsesErrors(Errors):
+    end = End.CLEAN
+    stay_in_stream = True  # Codex retries a rate limit that comes as an event, but not a 429.
+
+    def __init__(self, exchange: Exchange, so_far: Callable[[], tuple[Json, int]]) -> None:
+        """`so_far` gives the response as the client knows it, and the next sequence number."""
+        super().__init__(exchange, RESPONSES)
+        self._so_far = so_far
+
+    def find(self, event: Event) -> Failure | None:
+        data = as_object(event.data)
+        if event.is_body and data.get("object") == "response":
+            return None  # A failed response is a proper body.
+        if is_object(data.get("response")) and not data.get("error"):
+            return failure_of(data["response"], has_failed=data.get("type") == _FAILED)
+        return super().find(event)
+
+    def awaits_sequel(self, event: Event) -> bool:
+        return as_object(event.data).get("type") != _FAILED
+
+    def is_sequel(self, data: Json) -> bool:
+        return data.get("type") == _FAILED
+
+    def events(self, failure: Failure, sent: Sequence[Event] = ()) -> list[Event]:
+        failure = failure.without_status()
+        error = next((event for event in sent if _makes_sdks_raise(event.data)), None)
+        failed = next((event for event in sent if _shows_cause(event.data)), None)
+        response, number = self._so_far()
+        if error is None:
+            if failed and is_count(failed.data.get(KEY)):
+                number = max(number, failed.data[KEY] - 1)
+            body = {key: value for key, value in self.body(failure).items() if key != "response"}
+            flat = {"type": "error", "message": failure.message, "param": failure.param, "code": failure.code}
+            error = made_event(body | flat | {KEY: number})
+        if failed is None:
+            cause = {"code": _code_of(failure), "message": failure.message}
+            response = response | as_object(failure.siblings.get("response")) | {"status": "failed", "error": cause}
+            number = error.data[KEY] if is_count(error.data.get(KEY)) else number
+            failed = made_event({"type": _FAILED, "response": response, KEY: number + 1})
+        return [error, failed]
+
+    def _is_standard(self, event: Event, *, streamed: bool) -> bool:
+        if not streamed:
+            return super()._is_standard(event, streamed=False)
+        data = as_object(event.data)
+        message = as_object(data.get("error")).get("message") or data.get("message")
+        return data.get("type") == _FAILED or (data.get("type") == "error" and bool(as_text(message)))
+
+
+def failure_of(response: Json, *, has_failed: bool = False) -> Failure | None:
+    status = response.get("status")
+    failure = find_error({"error": response.get("error"), "response": response})
+    if failure is None and (has_failed or status in ("failed", "cancelled")):
+        return Failure(f"The response has the status {status or 'failed'}.", siblings={"response": response})
+    return failure
+
+
+def _makes_sdks_raise(data: Json) -> bool:
+    """The documented flat event does not."""
+    return data.get("type") == "error" and is_object(data.get("error"))
+
+
+def _shows_cause(data: Json) -> bool:
+    error = as_object(as_object(data.get("response")).get("error"))
+    return data.get("type") == _FAILED and bool(as_text(error.get("message")))
+
+
+def _code_of(failure: Failure) -> str:
+    """Codex retries every code that it does not know, and of the general ones stops only on `invalid_prompt`."""
+    if failure.code and failure.code in _CODES_ACTED_ON:
+        return failure.code
+    if failure.status == 429:
+        return "rate_limit_exceeded"
+    return "server_error" if failure.status >= 500 or failure.status in (408, 409) else "invalid_prompt"
