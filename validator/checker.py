@@ -23,7 +23,7 @@ from .dialects import Dialect, dialect_named
 from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
 from .repair import Delivery, Format, RequestRepairs, Stage
 from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
-from .wire import BOM, BodyReader, FastPath, StreamReader
+from .wire import BOM, BodyReader, FastPath, StreamReader, UncheckedStream
 
 LONG_SILENCE = 10.0
 """Seconds of silence after which a client that leaves has probably met a stall."""
@@ -81,6 +81,7 @@ class Checker:
         self._opening = bytearray()
         self._size = 0
         self._gave_up = False
+        self._unchecked: UncheckedStream | None = None
         self._fast_path: FastPath | None = None
         self._skimmed = 0
         if change:
@@ -148,7 +149,9 @@ class Checker:
 
     def feed(self, data: bytes) -> bytes:
         self._count_skimmed()
-        if self._gave_up:
+        if self._unchecked:
+            self._unchecked.feed(data)
+        elif self._gave_up:
             self._delivery.write(data)
         else:
             try:
@@ -200,6 +203,8 @@ class Checker:
                 self._close(end, silence, problem)
             except Exception as error:
                 self._break_off(error)
+        if self._unchecked:
+            self._unchecked.close(end, problem or _HOW_IT_STOPPED.get(end, ""))
         self._delivery.close(end)
         return self._delivery.take()
 
@@ -323,13 +328,19 @@ class Checker:
     def _give_up(self, rule_id: str, **facts: Any) -> None:
         exchange = self._exchange
         exchange.flag(rule_id, None, **facts)
+        must_scatter = not isinstance(self._reader, StreamReader) and self._will_stream
         self._gave_up, self._fast_path = True, None
-        if self._converts or self._delivery.format is Format.GATHERED:
+        if self._converts or self._delivery.format is Format.GATHERED or must_scatter:
             # The server's bytes are not in the form that the client asked for, so they cannot pass as they are.
             status = PERMANENT if rule_id == "limit-exceeded" else 502
             exchange.outbox.fail(Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts), status))
         if exchange.failure is not None:
             self._delivery.fail(exchange.failure)
             return
-        self._delivery.write(self._reader.give_up() if self._reader else bytes(self._opening))
+        if isinstance(self._reader, StreamReader):
+            self._unchecked = self._reader.give_up()
+        elif self._reader:
+            self._reader.give_up()
+        else:
+            self._delivery.write(bytes(self._opening))
         self._delivery.commit_head()

@@ -20,9 +20,7 @@ from .table import as_markdown
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "agents")
 _PAGE = Path(__file__).parents[2] / "docs" / "clients.md"
-_TABLE_ON_PAGE = re.compile(
-    r"(?<=<!-- `just agents --write` writes this table and its totals\. -->\n\n)(.+\n)+\n(.+\n)+"
-)
+_TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table\. -->\n\n)(.+\n)+\n(.+\n)+")
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -53,7 +53,7 @@ class Job:
         if not request.get("tools"):  # A side request, such as for a title.
             return sound(Turn(self.requests, "A title", **asked), self.agent.dialect)
         if results:
-            number, turn = ANSWER, Turn(self.requests, SENTENCE, **asked)
+            number, turn = ANSWER, Turn(self.requests, SENTENCE.removeprefix(_said_in(request)), **asked)
         else:
             key, value = self.agent.argument
             arguments = json.dumps({key: value.format(self.file)})
@@ -76,6 +76,12 @@ class Job:
         if last_line == SENTENCE and self.tool_runs:
             return Ending.DONE
         return Ending.DOUBLED if last_line.count(SENTENCE[:8]) > 1 else Ending.WRONG
+
+
+def _said_in(request: dict[str, Any]) -> str:
+    """Qwen Code sends back the text that came before a crash, and asks for the rest."""
+    said = [entry.get("content") for entry in request.get("messages", ()) if entry["role"] == "assistant"]
+    return said[-1] if said and isinstance(said[-1], str) else ""
 
 
 def _results_in(request: dict[str, Any]) -> Counter[str]:

@@ -7,7 +7,7 @@ limit-exceeded:
     the response is past wirelint's limit {name}={limit}, so the rest of it is not checked; --limit {name}=N raises it
   why: >-
     Limits bound the memory and time that one reply can take. Past one, the bytes are relayed as they are, except in
-    strict mode.
+    strict mode. A stream must still reach its finish with no call left open, or repair mode ends it with an error.
 
 internal-error:
   level: error
@@ -16,7 +16,7 @@ internal-error:
   summary: One of wirelint's own checks has failed.
   message: wirelint failed ({error} at {place}), so the rest of the response is not checked; please report this
   why: >-
-    This is a bug in wirelint and says nothing about the server. The remaining bytes are relayed as they are,
+    This is a bug in wirelint and says nothing about the server. The remaining bytes are relayed as past a limit,
     except in strict mode.
 
 request-streamed:
@@ -53,7 +53,9 @@ keepalive-added:
   fast_path: skip
   summary: The proxy sent a keep-alive during a silence.
   message: the client was sent a keep-alive while the server was silent (--keep-alive)
-  why: This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle.
+  why: >-
+    This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle. It does
+    not hold Codex, whose idle time-out counts only events.
   repair: send a comment line
 
 fault-injected:

@@ -43,6 +43,7 @@ stream-truncated:
     default: "{how} before the reply had finished"
     choices: "{how} when {finished} of {wanted} choices had finished"
     body: "{how} before the body was complete"
+    unchecked: "the part of the reply that could not be checked is not whole: {how}"
   why: Most clients take a stream that closes cleanly for a whole one, and will run half a tool call.
   repair: end the reply with an error
   explains: [separator-missing]

@@ -1,13 +1,16 @@
 """Past a limit there is one finding that names it, and no byte is lost. Schemas in requests cannot do harm."""
 
+import re
 import socket
 from dataclasses import replace
 
 import pytest
 
+from tests.support.client import ApiError, receive
 from tests.support.streams import by_event, exchange, piece, raw, run, text
-from wirelint.validator import Limits
+from wirelint.validator import End, Limits
 from wirelint.validator.checks.request_schema import breach_of
+from wirelint.validator.wire import StreamReader
 
 
 def nested(depth):
@@ -72,7 +75,81 @@ def test_arguments_too_deep_to_parse_are_not_called_broken():
 
 def test_an_endless_line_ends_at_the_limit():
     capture = exchange("role", raw("data: " + "x" * 5000))
-    assert run(capture, limits=Limits(event=1000)).rules == ["limit-exceeded"]
+    assert run(capture, limits=Limits(event=1000)).rules == ["limit-exceeded", "stream-truncated"]
+
+
+def broken_off(capture, cause, monkeypatch, **options):
+    """The capture through repair mode, with checks that break off at its third event or thereabouts."""
+    if cause == "limit":
+        limits = Limits(stream=len(b"".join(by_event(capture)[:2])))
+        return run(capture, reads=by_event(capture), limits=limits, **options)
+    read = StreamReader._read_event
+    with monkeypatch.context() as patch:
+        patch.setattr(StreamReader, "_read_event", lambda self, event: read(self, event) if event.number < 3 else 1 / 0)
+        return run(capture, **options)
+
+
+causes = pytest.mark.parametrize("cause", ["limit", "bug"])
+dialects = pytest.mark.parametrize("dialect", ["chat", "responses", "messages"])
+
+
+@causes
+@dialects
+@pytest.mark.parametrize("pieces", [["sound"], ["call", "called"]])
+def test_unchecked_a_whole_reply_passes_and_a_cut_one_fails(pieces, dialect, cause, monkeypatch):
+    capture = exchange(*pieces, dialect=dialect)
+    result = broken_off(capture, cause, monkeypatch)
+    assert result.rules == ["limit-exceeded" if cause == "limit" else "internal-error"]
+    assert result.delivered == capture
+    events = by_event(capture)
+    finish = len(events) - {"chat": 3, "responses": 1, "messages": 2}[dialect]
+    for count in range(3, finish + 1):
+        for marker in (b"", b"data: [DONE]\n\n"):
+            cut = replace(capture, response=replace(capture.response, body=b"".join(events[:count]) + marker))
+            with pytest.raises(ApiError, match="could not be checked is not whole"):
+                receive(broken_off(cut, cause, monkeypatch).delivered)
+
+
+@causes
+@pytest.mark.parametrize(
+    ("dialect", "pieces"),
+    [
+        ("chat", ["role", "opener", "city", "called"]),
+        ("chat", ["hello", "text", {"stop": {"choice.finish_reason": "abort"}}, "done"]),
+        ("messages", ["start", "opener", "city", "block_stop", "called"]),
+        ("responses", ["created", "opener", "city", {"call_completed": {"response.output.0.arguments": '{"city":'}}]),
+    ],
+)
+def test_unchecked_a_false_finish_is_not_delivered(dialect, pieces, cause, monkeypatch):
+    result = broken_off(exchange(*pieces, dialect=dialect), cause, monkeypatch)
+    assert not re.search(rb'_reason": ?"|response.completed', result.body)
+    with pytest.raises(ApiError, match="it finishes"):
+        receive(result.delivered)
+
+
+@causes
+def test_unchecked_a_call_that_is_said_to_be_cut_passes(cause, monkeypatch):
+    capture = exchange("role", "opener", "city", "length", "usage", "done")
+    assert broken_off(capture, cause, monkeypatch).delivered == capture
+
+
+def test_unchecked_a_finish_quoted_in_text_does_not_count(monkeypatch):
+    capture = exchange("hello", "text", text('"finish_reason": "stop"'), "done")
+    assert broken_off(capture, "limit", monkeypatch).delivered.response.end is End.CUT
+
+
+def test_arguments_that_open_brackets_for_ever_are_not_a_call():
+    endless = '{"city":' + "[" * 100_000
+    call = {"id": "call_a", "type": "function", "function": {"name": "get_weather", "arguments": endless}}
+    body = {"body": {"message.tool_calls": [call], "choice.finish_reason": "tool_calls"}}
+    for capture in (exchange("role", "opener", piece(endless), "called"), exchange(body)):
+        with pytest.raises(ApiError, match="inside a call's arguments"):
+            receive(run(capture).delivered)
+
+
+def test_a_body_past_the_limit_cannot_stand_for_a_stream():
+    capture = exchange({"body": {"message.content": "x" * 900}}, request={"stream": True})
+    assert run(capture, limits=Limits(body=800)).delivered.response.status == 400
 
 
 def test_a_huge_index_is_one_call():

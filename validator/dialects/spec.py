@@ -28,6 +28,10 @@ class Spec:
     limit_key: str = "max_tokens"
     finish_words: Mapping[str, str] = field(default_factory=dict[str, str])
     """Its own words for Chat's finish reasons."""
+    finish_pattern: bytes = rb'"finish_reason"\s*:\s*"(\w+)"'
+    """Finds the word for a finish in an event's bytes, where they cannot be parsed."""
+    repeats_output: bool = False
+    """Whether a stream sends each piece of output again as a whole."""
     key_header: str = "Authorization"
     required_headers: Mapping[str, str] = field(default_factory=dict[str, str])
     error_fields: tuple[str, ...] = ("type", "param", "code")

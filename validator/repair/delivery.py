@@ -138,7 +138,8 @@ class Delivery:
         self.flush(held_too=True)
         if self._format is Format.GATHERED and self._stage is not Stage.ENDED:
             if not self._gathered:
-                return self.fail(Failure.of_rule("body-empty", "the stream has no event to gather into a body"))
+                self.fail(Failure.of_rule("body-empty", "the stream has no event to gather into a body"))
+                return
             self.write(encode(self._writer.gather(self._gathered)))
             end = End.CLEAN
         self.close(end)

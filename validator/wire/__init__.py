@@ -6,8 +6,9 @@ from .framing import is_whole, unglue
 from .inflate import READABLE, Inflater, inflate
 from .sse import BOM, Flaw, Frame, Kind, Parser
 from .stream import StreamReader
+from .unchecked import UncheckedStream
 
 __all__ = [
     "BOM", "READABLE", "BodyReader", "FastPath", "Flaw", "Frame", "Inflater", "Kind", "Parser", "StreamReader",
-    "inflate", "is_whole", "unglue",
+    "UncheckedStream", "inflate", "is_whole", "unglue",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_ob
 from ..repair import Delivery, Format
 from .payload import PayloadReader
 from .sse import BOM
+from .unchecked import hides_a_cut_call
 
 _TRAILING_DONE = re.compile(rb"(data: ?)?\[DONE\]\s*\Z")
 
@@ -24,6 +25,7 @@ class BodyReader:
         self._delivery = delivery
         self._status, self._content_type = head
         self._body = bytearray()
+        self._is_closed = False
 
     @property
     def patience(self) -> float | None:
@@ -38,10 +40,18 @@ class BodyReader:
         self._body += data
         self._exchange.policy.limits.enforce("body", len(self._body))
 
-    def give_up(self) -> bytes:
-        return bytes(self._body)
+    def give_up(self) -> None:
+        """Pass the body on as it is. One that is cut will not parse, so only a cut call could pass for whole."""
+        body, exchange = bytes(self._body), self._exchange
+        if self._status < 400 and self._is_closed and hides_a_cut_call(body, self._dialect.spec):
+            exchange.flag("stream-truncated", None, "unchecked", how="it finishes inside a call's arguments").fail()
+        if exchange.failure is None:
+            self._delivery.write(body)
+        else:
+            self._delivery.fail(exchange.failure)
 
     def close(self, end: End, how: str) -> None:
+        self._is_closed = True
         event = Body(bytes(self._body))
         if self._status >= 400:
             self._read_refusal(event)

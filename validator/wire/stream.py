@@ -9,6 +9,7 @@ from ..repair import Delivery, Fix, Format
 from .fast_path import FastPath
 from .framing import Framing, is_whole
 from .sse import Flaw, Frame, Parser
+from .unchecked import UncheckedStream
 
 _SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
 
@@ -98,12 +99,16 @@ class StreamReader:
         self._pass_on()
         self._delivery.finish(End.CLEAN if mended else end)
 
-    def give_up(self) -> bytes:
-        """Let go of all that is held, and return the bytes not yet read."""
+    def give_up(self) -> UncheckedStream:
+        """Hand over all that is held, and the bytes not yet read."""
+        self._end_with_error()
         if self._last is not None:
             self._last.changed = False
-        self._delivery.flush(held_too=True)
-        return self._in_hand + self._parser.take_backlog()
+        held = list(self._exchange.outbox.take(held_too=True))
+        in_doubt = self._last.raw if self._last in held and self._last else b""
+        rest = UncheckedStream(self._dialect, self._delivery, b"".join(event.as_frame() for event in held), in_doubt)
+        rest.feed(self._in_hand + self._parser.take_backlog())
+        return rest
 
     def _read_frame(self, frame: Frame) -> None:
         exchange = self._exchange

@@ -59,6 +59,7 @@ MESSAGES = Spec(
     input_key="messages",
     instruction_keys=("system",),
     finish_words={"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use", "content_filter": "refusal"},
+    finish_pattern=rb'"stop_reason"\s*:\s*"(\w+)"',
     key_header="X-Api-Key",
     required_headers={"anthropic-version": "2023-06-01"},
     error_fields=("type",),
