@@ -76,7 +76,9 @@ _FLAGS = (
         help="Whether the upstream is asked to stream. The client still gets what it asked for.",
     ),
     click.option("--ask-usage", is_flag=True, help="Ask for a stream's usage, to see truncation, and strip it again."),
-    click.option("--keep-alive", type=seconds, help="Send a stream's client a comment after this much silence."),
+    click.option(
+        "--keep-alive", type=seconds, help="Send a stream's client a comment after this much silence. Codex ignores it."
+    ),
     click.option(
         "--inject",
         multiple=True,

@@ -1,0 +1,70 @@
+"""The parts of `just agents` that need no agent: its faults, and how it judges a job."""
+
+from pathlib import Path
+
+import pytest
+
+from scripts.agents.faults import FAULTS
+from scripts.agents.job import SENTENCE, WORD, Ending, Job
+from scripts.agents.roster import AGENTS
+from scripts.agents.table import Cell, Outcome, as_markdown
+from tests.support.streams import run
+from wirelint.validator import Capture, Request
+
+CODEX, CHAT = AGENTS[:2]
+BY_NAME = {fault.name: fault for fault in FAULTS}
+
+
+def request_of(agent, results=0):
+    if agent.dialect == "chat":
+        history = {"messages": [{"role": "tool", "tool_call_id": "call_1", "content": WORD}] * results}
+        tool = {"type": "function", "function": {"name": agent.tool}}
+    else:
+        history = {"input": [{"type": "function_call_output", "call_id": "call_1", "output": WORD}] * results}
+        tool = {"type": "function", "name": agent.tool}
+    return {"model": "m", "stream": True, "stream_options": {"include_usage": True}, "tools": [tool], **history}
+
+
+@pytest.mark.parametrize(
+    ("agent", "fault"),
+    [(agent, fault) for agent in (CODEX, CHAT) for fault in FAULTS[1:] if fault.spoiler(agent.dialect)],
+    ids=lambda one: one.name,
+)
+def test_a_fault_strikes_once_and_the_next_reply_is_sound(agent, fault):
+    job, request = Job(agent, fault, Path("home")), request_of(agent, fault.turn - 1)
+    first, second = (run(Capture("job", Request(body=request), job.reply_to(request), agent.dialect)) for _ in "12")
+    assert first.rules or first.delivered.response.status == 429
+    assert (second.rules, second.delivered.response.status) == ([], 200)
+
+
+@pytest.mark.parametrize(
+    ("results", "status", "output", "ending"),
+    [
+        (1, 0, f"The word\n{SENTENCE}\n", Ending.DONE),
+        (0, 0, SENTENCE, Ending.WRONG),
+        (1, 0, SENTENCE[:12], Ending.WRONG),
+        (1, 0, SENTENCE[:12] + SENTENCE, Ending.DOUBLED),
+        (2, 0, SENTENCE, Ending.DOUBLED),
+        (1, 1, SENTENCE, Ending.ERROR),
+        (1, None, SENTENCE, Ending.HUNG),
+    ],
+)
+def test_how_a_job_ended(results, status, output, ending):
+    job = Job(CHAT, BY_NAME["none"], Path("home"))
+    for _ in range(2):  # A retry sends the same results again.
+        job.reply_to(request_of(CHAT, results))
+    assert job.ending(status, output) is ending
+
+
+@pytest.mark.parametrize(
+    ("fault", "direct", "repaired", "is_harm"),
+    [
+        ("cut-call", Ending.DONE, Ending.ERROR, True),
+        ("cut-call", Ending.WRONG, Ending.ERROR, False),
+        ("bare-done", Ending.DONE, Ending.ERROR, False),
+        ("bare-done", Ending.DONE, Ending.WRONG, True),
+    ],
+)
+def test_harm(fault, direct, repaired, is_harm):
+    cell = Cell(CHAT, BY_NAME[fault], Outcome(direct, 1, True), Outcome(repaired, 1, True))
+    assert cell.is_harmed == is_harm == ("**" in as_markdown([cell]))
