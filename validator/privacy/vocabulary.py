@@ -11,7 +11,7 @@ CONTAINERS = _words("""
     usage prompt_tokens_details completion_tokens_details input_tokens_details output_tokens_details
     error errors detail incomplete_details stop_details logprobs top_logprobs audio annotations citations citation
     stream_options response_format json_schema text format output_config output_format system instructions
-    reasoning reasoning_details thinking image_url input_audio file source cache_control refusal
+    reasoning reasoning_details thinking image_url input_audio file source cache_control refusal prompt_cache_options
 """)
 """Their objects and lists are more of the protocol. Their strings are text."""
 
@@ -24,6 +24,7 @@ TEXTS = _words("""
     stop stop_sequence stop_sequences user metadata logit_bias seed url title request_id previous_response_id
     stream include_usage continuous_usage_stats parallel_tool_calls disable_parallel_tool_use strict echo store
     include_stop_str_in_output no_stop_trim background success is_error defer_loading expires_at conversation
+    content_filter_offsets prediction prompt_embeds n_predict fallbacks thread generate prewarm
 """)
 """Only the key is kept, and `true`, `false` or `null`."""
 
