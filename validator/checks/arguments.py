@@ -3,12 +3,22 @@
 Pieces are meant to be joined. Some servers instead send all the text so far in each piece, send the whole again
 at the end, or send `{}` first. A guess would corrupt good calls (`{"a":` can rightly be followed by `{"a":`), so
 a piece with two readings is held until one of them can no longer be JSON.
+
+A decision reads the whole text, so making one for each piece would take quadratic time. Each character that arrives
+pays for a few to be read. When that is spent, only a turning point gets a decision at once. Other pieces can at most
+show that the text is beyond repair, and it changes no byte to learn that later.
 """
 
+from copy import copy
+
 from ..protocol import Brackets, Shape, Spot, parse, shape_of, split_value
-from ..repair import Fix
+from ..repair import Fix, Hold
 from .exchange import Exchange
 from .sink import TextSink
+
+_FREE_READING = 2**16
+_READS_PER_CHARACTER = 16
+_OVERDRAFT = 4  # Turning points may read this many times as much. Past that, the pieces pass as they came.
 
 
 class Arguments(TextSink):
@@ -24,6 +34,11 @@ class Arguments(TextSink):
         self._is_beyond_repair = free_form
         self._brackets = Brackets()
         self._scanned = 0
+        self._may_read = _FREE_READING
+        self._has_read = 0
+        self._doubt: _Doubt | None = None
+        self._emptied: list[Hold] = []
+        self._held_is_complete: bool | None = None
 
     @property
     def is_in_doubt(self) -> bool:
@@ -35,7 +50,17 @@ class Arguments(TextSink):
 
     @property
     def is_complete(self) -> bool:
-        return self._is_closed() or (bool(self._held) and shape_of(self.text) is Shape.COMPLETE)
+        if (is_closed := self._is_closed()) or not self._held:
+            return is_closed
+        if self._held_is_complete is None:
+            self._held_is_complete = shape_of(self.text) is Shape.COMPLETE
+        return self._held_is_complete
+
+    @property
+    def value(self) -> object:
+        """The text so far, parsed, or None if it is not JSON."""
+        is_inside_a_second_value = self._doubt and not self._doubt.is_closed and self._is_closed()
+        return None if is_inside_a_second_value else parse(self.text)
 
     def take(self, piece: str) -> bool:
         if self._is_doubtful(piece) or not super().take(piece):
@@ -57,17 +82,29 @@ class Arguments(TextSink):
         super().let_go()
 
     def _review(self, piece: str) -> None:
-        if len(self._held) > 1 or self._is_doubtful(piece):
-            self._decide(final=False)
-        else:
+        self._may_read += _READS_PER_CHARACTER * len(piece)
+        if len(self._held) == 1 and not self._is_doubtful(piece):
             self._keep(piece)
+        elif len(self._held) == 1 or self._is_turning_point(piece) or self._has_read < self._may_read:
+            self._decide(final=False)
+
+    def _is_turning_point(self, piece: str) -> bool:
+        if self._doubt is None:
+            self._is_closed()
+            self._doubt = _Doubt(copy(self._brackets), self._held[0][0].value)
+        return self._doubt.turns_at(piece)
 
     def _keep(self, text: str) -> None:
+        for hold in self._emptied:
+            hold.release()
+        self._emptied.clear()
+        self._doubt = None
         super()._keep(text)
         self._measure(text)
 
     def _measure(self, text: str) -> None:
         self._length += len(text)
+        self._may_read += _READS_PER_CHARACTER * len(text)
         self._has_begun = self._has_begun or bool(text.strip())
 
     @property
@@ -93,7 +130,11 @@ class Arguments(TextSink):
     def _decide(self, *, final: bool) -> None:
         settled, pieces = self._settled, [spot.value for spot, _ in self._held]
         first, rest = split_value(self.text)
-        if first and rest.strip():
+        self._has_read += len(first) + len(rest)
+        self._held_is_complete = None
+        if self._has_read > _OVERDRAFT * self._may_read:
+            self._give_up()
+        elif first and rest.strip():
             self._decide_surplus(first, rest, final=final)
         elif _is_placeholder(first) and not self._has_begun:
             if final:
@@ -131,15 +172,42 @@ class Arguments(TextSink):
             fix.set_at(spot, "")
         fix.set_at(last, text)
         if rule_id == "tool-arguments-placeholder" and self._is_doubtful(text):
+            self._emptied += (hold for _, hold in self._held[:-1])
+            del self._held[:-1]
+            self._doubt = None
             self._decide(final=False)
         else:
             self._keep(text)
 
     def _is_closed(self) -> bool:
         """Whether the settled text has closed its first bracket. Scanning waits until someone asks."""
-        self._brackets.feed("".join(self._pieces[self._scanned :]))
-        self._scanned = len(self._pieces)
+        if self._scanned < len(self._pieces):
+            self._brackets.feed("".join(self._pieces[self._scanned :]))
+            self._scanned = len(self._pieces)
         return self._brackets.closed
+
+
+class _Doubt:
+    """Follows the held pieces, reading each once. `brackets` has read all that came before the `first`."""
+
+    def __init__(self, brackets: Brackets, first: str) -> None:
+        brackets.feed(first)
+        self._brackets = brackets
+        self._previous = first
+        self._may_be_cumulative = True
+
+    @property
+    def is_closed(self) -> bool:
+        return self._brackets.closed
+
+    def turns_at(self, piece: str) -> bool:
+        """Whether `piece` ends a value, goes on after one, or is news about a run of cumulative pieces."""
+        was_closed = self._brackets.closed
+        self._brackets.feed(piece)
+        is_news = self._may_be_cumulative and piece != self._previous
+        self._may_be_cumulative &= piece.startswith(self._previous)
+        self._previous = piece
+        return is_news or ((was_closed or self._brackets.closed) and not piece.isspace())
 
 
 def _is_placeholder(value: str) -> bool:

@@ -1,6 +1,5 @@
 """What all checks of one exchange share: the request, the findings, and the means to repair."""
 
-import hashlib
 import string
 
 from ..protocol import Event, Failure, ParsedRequest
@@ -92,5 +91,5 @@ class Exchange:
 
     def make_id(self, event: Event, salt: object = "") -> str:
         """Nine letters and digits, which is all that some chat templates accept. Same input, same id."""
-        digest = hashlib.sha256(self.request.text + event.raw + f"{self.now} {salt}".encode()).digest()
+        digest = self.request.digest(event.raw + f"{self.now} {salt}".encode())
         return "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:9])

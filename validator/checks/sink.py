@@ -72,6 +72,15 @@ class TextSink:
     def held(self) -> str:
         return "".join(spot.value for spot, _ in self._held)
 
+    def held_tail(self, length: int) -> str:
+        """The last `length` characters of what is held. A check must not read all of it for each piece."""
+        tail = ""
+        for spot, _ in reversed(self._held):
+            if len(tail) >= length:
+                break
+            tail = spot.value[len(tail) - length :] + tail
+        return tail
+
     def take(self, piece: str) -> bool:
         """Keep `piece`, or return False with nothing changed."""
         if self._held or self.cut:
@@ -81,7 +90,8 @@ class TextSink:
                 check(self, piece)
         except _NeedsEvent:
             return False
-        self._pieces.append(piece)
+        if piece:
+            self._pieces.append(piece)
         return True
 
     def add(self, spot: Spot) -> None:
@@ -116,8 +126,9 @@ class TextSink:
         self._waits = bool(self._in_hand)
 
     def cut_at(self, length: int, cut: Cut) -> None:
-        """For a check: end the text after `length` characters of what is held and the piece in hand."""
+        """For a check: end the text after `length` characters of the piece in hand, or before it if negative."""
         self.cut = cut
+        length += len(self.held)
         for spot in [*(spot for spot, _ in self._held), self._in_hand]:
             piece: str = spot.value
             cut.fix.set_at(spot, piece[: max(length, 0)])
@@ -139,7 +150,8 @@ class TextSink:
         for _, hold in self._held:
             hold.release()
         self._held.clear()
-        self._pieces.append(text)
+        if text:
+            self._pieces.append(text)
 
 
 class TextField(NamedTuple):

@@ -36,10 +36,12 @@ def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
 @piece_check("end-token-leaked", "stop-string-leaked", when=_stops_to_cut_at)
 def cut_at_stop(sink: TextSink, piece: str) -> None:
     """The repair of these rules. Without it, `check_text` reports them when the text is whole."""
-    text, stops = sink.held + piece, _stops_to_cut_at(sink.exchange)
+    stops = _stops_to_cut_at(sink.exchange)
+    held = sink.held_tail(max(map(len, stops)))
+    text = held + piece
     if found := [(text.index(stop), stop) for stop in stops if stop in text]:
         at, stop = min(found)
-        sink.cut_at(at, Cut(sink.flag(stops[stop], stop=stop), stop))
+        sink.cut_at(at - len(held), Cut(sink.flag(stops[stop], stop=stop), stop))
     elif any(text.endswith(stop[:length]) for stop in stops for length in range(1, len(stop))):
         sink.wait()
 

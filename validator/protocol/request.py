@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from hashlib import sha256
+from typing import Any, Literal
 
 from .jsontext import Json, as_object, as_text, encode, is_array, is_count
 
@@ -66,6 +67,16 @@ class ParsedRequest:
     def text(self) -> bytes:
         """The whole request, to search or hash."""
         return encode(self.body)
+
+    def digest(self, more: bytes) -> bytes:
+        """The SHA-256 of the request and `more`. The request is read only once."""
+        state = self._hashed.copy()
+        state.update(more)
+        return state.digest()
+
+    @cached_property
+    def _hashed(self) -> Any:
+        return sha256(self.text)
 
 
 def token_limit(body: Json, *keys: str) -> int | None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from ..checks import read_error, tells_of_overflow
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
-from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_object, parse, split_value
+from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_object, parse
 from ..repair import Delivery, Format
+from .first_value import FirstValue
 from .payload import PayloadReader
 from .sse import BOM
 from .unchecked import hides_a_cut_call
@@ -26,15 +27,12 @@ class BodyReader:
         self._status, self._content_type = head
         self._body = bytearray()
         self._is_closed = False
+        self._first_value = FirstValue()
 
     @property
     def patience(self) -> float | None:
-        is_whole = self._body[-32:].rstrip().endswith((b"}", b"[DONE]")) and split_value(self._text)[0]
-        return SECONDS_AFTER_THE_END if is_whole else None
-
-    @property
-    def _text(self) -> str:
-        return self._body.decode("utf-8-sig", errors="replace")
+        may_be_whole = self._body[-32:].rstrip().endswith((b"}", b"[DONE]"))
+        return SECONDS_AFTER_THE_END if may_be_whole and self._first_value.is_whole(self._body) else None
 
     def feed(self, data: bytes) -> None:
         self._body += data

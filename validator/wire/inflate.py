@@ -2,10 +2,12 @@
 
 import zlib
 from collections.abc import Iterator
+from io import BytesIO
 
 READABLE = ("", "identity", "gzip", "x-gzip", "deflate")
 
 _PIECE = 2**18
+_BLOCK = 2**14  # zlib copies all the input that it has not used, for each piece and each member.
 _GZIP_OR_ZLIB = 47
 
 
@@ -23,12 +25,12 @@ class Inflater:
 
     def read_all(self, data: bytes, limit: int) -> bytes | None:
         """None if `data` inflates to more than `limit` bytes."""
-        whole = bytearray()
+        whole = BytesIO()  # It hands its bytes over without a copy.
         for piece in self.feed(data):
-            whole += piece
-            if len(whole) > limit:
+            if whole.tell() + len(piece) > limit:
                 return None
-        return bytes(whole)
+            whole.write(piece)
+        return whole.getvalue()
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         if self.is_identity:
@@ -38,6 +40,10 @@ class Inflater:
             self._may_be_raw = False
             if data[0] & 0x0F != 8:
                 self._stream = zlib.decompressobj(-zlib.MAX_WBITS)
+        for at in range(0, len(data), _BLOCK):
+            yield from self._inflate(data[at : at + _BLOCK])
+
+    def _inflate(self, data: bytes) -> Iterator[bytes]:
         while True:
             # Some servers compress each event as a member of its own, and a file may be padded with zeros.
             if self._stream.eof:

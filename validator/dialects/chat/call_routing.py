@@ -76,8 +76,7 @@ class Router:
         if not entry.text.strip():
             return not call.sent_id and "type" in entry.fields
         # The same name and no new id: the same call again, unless its arguments say otherwise.
-        sent, again = parse(call.arguments.text), parse(entry.text)
-        if again is None or again == sent:
+        if (again := parse(entry.text)) is None or again == (sent := call.arguments.value):
             return entry.index is None and not call.sent_id
         return sent != {}
 

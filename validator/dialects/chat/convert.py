@@ -19,6 +19,14 @@ _JOINED = frozenset(
 )
 
 
+class _Pieces(list[str]):
+    """A text that is being gathered. Adding to a string would copy it for each piece."""
+
+
+class _Calls(dict[str, Json]):
+    """The calls that are being gathered, by their index."""
+
+
 def gather(chunks: Iterable[Json], kind: str) -> Json:
     body: Json = {}
     choices: dict[object, Json] = {}
@@ -27,6 +35,7 @@ def gather(chunks: Iterable[Json], kind: str) -> Json:
         for part in objects_in(chunk.get("choices")):
             _merge(choices.setdefault(str(part.get("index")), {}), part)
     for choice in choices.values():
+        _finish(choice)
         if "delta" in choice:
             message = choice["message"] = {"content": None} | as_object(choice.pop("delta"))
             for call in objects_in(message.get("tool_calls")):
@@ -64,23 +73,28 @@ def _merge(whole: Json, piece: Json) -> None:
     for key, value in piece.items():
         before = whole.get(key)
         if key == "tool_calls" and is_array(value):
-            _merge_calls(whole, objects_in(value))
+            calls = whole[key] = before if isinstance(before, _Calls) else _Calls()
+            for entry in objects_in(value):
+                _merge(calls.setdefault(str(entry.get("index")), {}), entry)
         elif is_object(value):
             whole[key] = as_object(before)
             _merge(whole[key], value)
         elif is_array(value):
             whole[key] = before if is_array(before) else []
             whole[key] += value
-        elif key in _JOINED and isinstance(value, str) and isinstance(before, str):
-            whole[key] += value
+        elif key in _JOINED and isinstance(value, str):
+            pieces = whole[key] = before if isinstance(before, _Pieces) else _Pieces()
+            pieces.append(value)
         elif value is not None or before is None:
             whole[key] = value
 
 
-def _merge_calls(message: Json, entries: list[Json]) -> None:
-    calls = message["tool_calls"] = objects_in(message.get("tool_calls"))
-    for entry in entries:
-        call = next((call for call in reversed(calls) if call.get("index") == entry.get("index")), None)
-        if call is None:
-            calls.append(call := {})
-        _merge(call, entry)
+def _finish(whole: Json) -> Json:
+    for key, value in whole.items():
+        if isinstance(value, _Pieces):
+            whole[key] = "".join(value)
+        elif isinstance(value, _Calls):
+            whole[key] = [_finish(call) for call in value.values()]
+        elif is_object(value):
+            _finish(value)
+    return whole

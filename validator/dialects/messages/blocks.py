@@ -25,6 +25,8 @@ class Blocks:
         self._content = content
         self._by_sent_index: dict[int, Block] = {}
         self._open: list[Block] = []
+        self._written: set[Block] = set()
+        """The blocks that have had an event since the last start. No other can have been finished since."""
         self._stopped_by: dict[Block, Fix] = {}
         """The blocks that a repair has stopped, whose own stop may yet come."""
         self._doubtful_stop: tuple[Block, Hold] | None = None
@@ -34,7 +36,7 @@ class Blocks:
 
     def start(self, event: Event) -> None:
         self._accept_stop()
-        self._stop_finished(event, self._open_but_unfinished_calls())
+        self._stop_blocks(event, self._take_finished())
         if self._open:
             self._flag("blocks-overlap", event, index=self._open[-1].index)
         self._begin(event, self._content.add(event, as_object(event.data.get("content_block"))))
@@ -52,6 +54,7 @@ class Blocks:
         if block is None:
             return None
         self._check_index(event, block)
+        self._written.add(block)
         block.is_signed |= bool(delta.get("signature"))
         if not as_text(delta.get(key)):
             return None
@@ -76,7 +79,7 @@ class Blocks:
         self._accept_stop(cut_short=cut_short)
         for block in self._open:
             block.let_go(cut_short=cut_short)
-        self._stop_finished(before, keep=[])
+        self._stop_blocks(before, self._open)
 
     def abandon(self) -> None:
         self._accept_stop(cut_short=True)
@@ -107,7 +110,7 @@ class Blocks:
             self._deferred.append((event.data["delta"], fix))
             fix.drop()
             return None
-        self._stop_finished(event, keep=[], fix=fix)
+        self._stop_blocks(event, self._open, fix)
         block = self._supply_start(kind, fix, before=event)
         self._begin(event, block)
         return block
@@ -130,6 +133,7 @@ class Blocks:
     def _begin(self, event: Event, block: Block) -> None:
         if block not in self._open:
             self._open.append(block)
+        self._written.add(block)
         if is_count(index := event.data.get("index")):
             self._by_sent_index[index] = block
         self._check_index(event, block)
@@ -149,12 +153,14 @@ class Blocks:
                 )
             fix.set_at(Spot(event, event.data, "index"), block.index)
 
-    def _open_but_unfinished_calls(self) -> list[Block]:
+    def _take_finished(self) -> list[Block]:
         """Parallel calls may be written side by side, and stopping one would cut it."""
-        return [block for block in self._open if block.kind == "tool_use" and not block.arguments.is_complete]
+        finished = {block for block in self._written if block.kind != "tool_use" or block.arguments.is_complete}
+        self._written.clear()
+        return list(filter(finished.__contains__, self._open)) if finished else []
 
-    def _stop_finished(self, before: Event, keep: list[Block], fix: Fix | None = None) -> None:
-        for block in [block for block in self._open if block not in keep]:
+    def _stop_blocks(self, before: Event, blocks: list[Block], fix: Fix | None = None) -> None:
+        for block in list(blocks):
             cause = self._stopped_by.get(block, fix)
             if cause is None:
                 cause = self._flag(

@@ -11,24 +11,24 @@ _ENDING_KEYS = ("stop_reason", "stop_sequence")
 def gather(events: Iterable[Json]) -> Json:
     message: Json = {}
     blocks: dict[str, Json] = {}
-    inputs: dict[str, str] = {}
+    deltas: dict[str, list[Json]] = {}
     for event in events:
         kind, index, delta = event.get("type"), str(event.get("index")), as_object(event.get("delta"))
         if kind == "message_start":
             message = dict(as_object(event.get("message")))
         elif kind == "content_block_start":
-            blocks[index] = dict(as_object(event.get("content_block")))
+            blocks[index], deltas[index] = dict(as_object(event.get("content_block"))), []
         elif kind == "content_block_delta" and index in blocks:
-            _add_delta(blocks[index], delta)
-            inputs[index] = inputs.get(index, "") + as_text(delta.get("partial_json"))
+            deltas[index].append(delta)
         elif kind == "message_delta":
             counts = {key: value for key, value in as_object(event.get("usage")).items() if value is not None}
             beside = {key: value for key, value in event.items() if key not in ("type", "delta")}
             message |= beside | delta | {"usage": as_object(message.get("usage")) | counts}
-    for index, text in inputs.items():
-        if text:
+    for index, block in blocks.items():
+        _add_deltas(block, deltas[index])
+        if text := _joined(deltas[index], "partial_json"):
             # A body has no place for half an object. It goes in a field of its own, so that it is not lost.
-            blocks[index] |= {"input": value} if (value := parse(text)) is not None else {"partial_json": text}
+            block |= {"input": value} if (value := parse(text)) is not None else {"partial_json": text}
     return message | {"content": list(blocks.values())}
 
 
@@ -53,9 +53,13 @@ def scatter(body: Json) -> list[Json]:
     return [*events, {"type": "message_stop"}]
 
 
-def _add_delta(block: Json, delta: Json) -> None:
+def _add_deltas(block: Json, deltas: list[Json]) -> None:
     for key in _TEXT_KEYS:
-        if as_text(delta.get(key)):
-            block[key] = as_text(block.get(key)) + delta[key]
-    if "citation" in delta:
-        block["citations"] = [*objects_in(block.get("citations")), delta["citation"]]
+        if text := _joined(deltas, key):
+            block[key] = as_text(block.get(key)) + text
+    if citations := [delta["citation"] for delta in deltas if "citation" in delta]:
+        block["citations"] = [*objects_in(block.get("citations")), *citations]
+
+
+def _joined(deltas: list[Json], key: str) -> str:
+    return "".join(as_text(delta.get(key)) for delta in deltas)

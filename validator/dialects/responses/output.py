@@ -185,7 +185,7 @@ class Output:
     def _replay_nameless(self, before: Event, item: Item, fix: Fix) -> None:
         first = self.nameless[0].data.get("output_index") if self.nameless else None
         waiting = [event for event in self.nameless if event.data.get("output_index") == first]
-        self.nameless = [event for event in self.nameless if event not in waiting]
+        self.nameless = [event for event in self.nameless if event.data.get("output_index") != first]
         for event in waiting:
             if event.data["type"] == _ADDED:
                 continue

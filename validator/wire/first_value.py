@@ -1,0 +1,35 @@
+"""Tells whether a growing body begins with a whole JSON value, in linear time however often it is asked."""
+
+import re
+
+from ..protocol import Brackets, split_value
+
+_UP_TO_A_BRACE = re.compile(r"[^}]*\}|[^}]+")
+
+
+class FirstValue:
+    def __init__(self) -> None:
+        self._verdict: bool | None = None
+        self._brackets = Brackets()
+        self._scanned: int | None = None
+
+    def is_whole(self, body: bytearray) -> bool:
+        """`body` must begin with the one that was last given."""
+        if self._verdict is None and self._scanned is None:
+            # Most bodies are whole when first asked about, and parsing is far quicker than scanning.
+            self._verdict, self._scanned = _parses(body) or None, 0
+        elif self._verdict is None and self._closes(body):
+            self._verdict = _parses(body)
+        return bool(self._verdict)
+
+    def _closes(self, body: bytearray) -> bool:
+        fresh, self._scanned = body[self._scanned :].decode("latin-1"), len(body)
+        for run in _UP_TO_A_BRACE.finditer(fresh):
+            self._brackets.feed(run[0])
+            if self._brackets.closed:
+                return True
+        return False
+
+
+def _parses(body: bytearray) -> bool:
+    return bool(split_value(body.decode("utf-8-sig", errors="replace"))[0])
