@@ -1,8 +1,12 @@
 """The command line. A command's module is imported only when it runs, so that start-up stays short."""
 
+from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 import click
+
+from .errors import CliError
 
 COMMANDS = ("proxy", "check", "repair", "test", "backend", "explain", "inspect", "replay", "rules")
 
@@ -13,6 +17,11 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f".commands.{cmd_name}", __name__).command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with suppress(MemoryError):
+            return super().invoke(ctx)
+        raise CliError("out of memory: give the command less input at a time")
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "auto_envvar_prefix": "WIRELINT"})

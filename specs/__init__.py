@@ -1,6 +1,18 @@
 """What wirelint knows, as data: JSON Schemas, the rule catalogue and its examples. Also the one reader of YAML."""
 
-from .documents import ROOT, DocumentError, Loader, as_utf8, load, parse, parse_untrusted, read_document, validate
+from .documents import (
+    ROOT,
+    DocumentError,
+    Loader,
+    as_utf8,
+    load,
+    parse,
+    parse_untrusted,
+    preload,
+    read_document,
+    read_text,
+    validate,
+)
 
 __all__ = [
     "ROOT",
@@ -10,6 +22,8 @@ __all__ = [
     "load",
     "parse",
     "parse_untrusted",
+    "preload",
     "read_document",
+    "read_text",
     "validate",
 ]

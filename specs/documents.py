@@ -1,6 +1,7 @@
 """Reads YAML and JSON documents: this package's own, and those that users write."""
 
 import json
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,19 @@ class DocumentError(Exception):
 
 def load(name: str) -> Any:
     """Parse the JSON or YAML file at `name`, a path inside this package."""
-    text = (ROOT / name).read_text(encoding="utf-8")
+    text = read_text(name)
     return json.loads(text) if name.endswith(".json") else parse(text)
+
+
+@cache
+def read_text(name: str) -> str:
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def preload() -> None:
+    """Read all of this package's files, so that no later use of them needs a file descriptor."""
+    for path in (*ROOT.rglob("*.json"), *ROOT.rglob("*.yaml")):
+        read_text(path.relative_to(ROOT).as_posix())
 
 
 def parse(text: str | bytes, loader: Any = Loader) -> Any:

@@ -5,11 +5,10 @@ from dataclasses import replace
 from .captures import Capture, Request, Response, dialect_of
 from .checker import Checker
 from .dialects import reason_not_to_check
-from .protocol import End, Json, is_object
+from .protocol import BODY_HEADERS, End, Json, is_object
 from .rules import Mode, Policy, Result, rules
 
 _READ_SIZE = 2**18
-_STALE_HEADERS = ("content-length", "content-md5", "etag")
 
 
 def check(exchange: Capture | bytes, *, request: Json | None = None, policy: Policy | None = None) -> Result:
@@ -53,11 +52,12 @@ def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, 
     result = Result(capture.name, dialect, findings, checker.reply, not_applied=not_applied)
     if mode is Mode.REPORT or not result.findings or checker.head is None:
         return capture, result
-    headers = response.headers
+    headers, body = response.headers, b"".join(output)
     if headers is not None:
-        stale = (*_STALE_HEADERS, "content-type") if checker.head.content_type else _STALE_HEADERS
+        stale = BODY_HEADERS if body != response.body else ()
+        stale += ("content-type",) if checker.head.content_type else ()
         headers = {key: value for key, value in headers.items() if key.lower() not in stale}
         headers |= {"content-type": checker.head.content_type} if checker.head.content_type else {}
     end = checker.end or End.CLEAN
-    delivered = Response(checker.head.status, headers, b"".join(output), end, response.silence, None, response.extra)
+    delivered = Response(checker.head.status, headers, body, end, response.silence, None, response.extra)
     return replace(capture, response=delivered), result

@@ -1,6 +1,7 @@
 """`wirelint proxy`."""
 
 import asyncio
+import signal
 import socket
 import sys
 from contextlib import ExitStack, closing
@@ -23,7 +24,7 @@ from ..reports import count_of
 from .bundled import bundled_backend
 from .proxy_flags import proxy_flags, read_recorder_settings, read_settings, with_short_variables
 from .proxy_log import Log
-from .serving import inspector_token, listen_or_fail, on_stop_signal
+from .serving import STOP_SIGNALS, inspector_token, listen_or_fail, on_stop_signal
 
 _INSPECTOR_MEMORY = 128 * 2**20
 _FIRST_REQUEST = (
@@ -64,7 +65,7 @@ def command(policy: Policy, fail_on: Level | None, **flags: Any) -> None:
         with asyncio.Runner(loop_factory=new_loop) as runner:
             runner.run(run.until_stopped())
         if recorder:
-            recorder.close()
+            _finish_recording(recorder, log, masks=flags["record_mask"])
         if unrecorded := recorder.dropped if recorder else 0:
             log.notice(f"{count_of(unrecorded, 'exchange')} could not be recorded in {flags['record']}")
         log.summarise()
@@ -114,6 +115,14 @@ class _Run:
 
     def _dropped(self) -> dict[str, int]:
         return {"log": self.log.dropped, "recording": self.recorder.dropped if self.recorder else 0}
+
+
+def _finish_recording(recorder: Recorder, log: Log, *, masks: bool) -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: recorder.abandon())
+    if masks and (count := recorder.queued):
+        log.notice(f"masking {count_of(count, 'exchange')} for the recording; signal again to stop")
+    recorder.close()
 
 
 def _admin_port(flags: Json) -> int | None:

@@ -13,6 +13,8 @@ from ...proxy.runtime import serve_app
 from ...proxy.transport import listen, new_loop
 from ..errors import CliError
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
 
 def listen_or_fail(host: str, port: int) -> socket.socket:
     try:
@@ -49,7 +51,7 @@ def on_stop_signal(stop: Callable[[], None]) -> None:
         if not loop.is_closed():
             loop.call_soon_threadsafe(stop)
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, on_signal)
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -71,7 +72,11 @@ def remark(kind: str, text: str) -> None:
 
 
 def _read_one(path: str, request: Json | None, *, partial: bool) -> File:
-    file = read_file(_read(path), "stdin" if path == "-" else path, request, partial=partial)
+    name, file = "stdin" if path == "-" else path, None
+    with suppress(MemoryError):  # Its traceback holds the memory, so the error is made once that has gone.
+        file = read_file(_read(path), name, request, partial=partial)
+    if file is None:
+        raise CaptureError(f"{name} does not fit in memory: split it")
     for notice in file.notices:
         remark("note", notice)
     for damage in file.damage[:_DAMAGE_NAMED]:

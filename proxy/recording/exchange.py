@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...validator import Capture, End, Level, Request, Response, Result
-from ...validator.protocol import Json
+from ...validator.protocol import BODY_HEADERS, Json
 
 MAX_KEPT_BODY = 2**28
 MAX_UNCHECKED_BODY = 2**20
+VERDICTS = (*(level.value for level in Level), "unchecked", "clean")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ class CaptureBuilder:
     def start(self, status: int, headers: Mapping[str, str]) -> None:
         self._status = status
         self._timing["head"] = self._elapsed()
-        stale = ("content-encoding", "content-length")  # The body is kept inflated.
+        is_encoded = any(name.lower() == "content-encoding" for name in headers)
+        stale = (*BODY_HEADERS, "content-encoding") if is_encoded else ("content-length",)  # The body is kept inflated.
         self._headers = {name.lower(): value for name, value in headers.items() if name.lower() not in stale}
 
     def add(self, data: bytes) -> None:

@@ -50,6 +50,14 @@ class Recorder:
     def dropped(self) -> int:
         return self._writer.dropped
 
+    @property
+    def queued(self) -> int:
+        return self._writer.queued
+
+    def abandon(self) -> None:
+        """Make `close` drop what is queued. A signal handler may call this."""
+        self._writer.abandon()
+
     def add(self, exchange: RelayedExchange) -> None:
         capture = exchange.capture
         if capture is None or (self._settings.only_faulty and not exchange.result.reaches(Level.WARNING)):
@@ -63,7 +71,9 @@ class Recorder:
 
     def _write(self, capture: Capture) -> bool:
         try:
-            self._append((mask(capture) if self._settings.masks else capture).to_line())
+            with self._writer.computing():
+                line = (mask(capture) if self._settings.masks else capture).to_line()
+            self._append(line)
         except Exception as error:  # Whatever went wrong with this capture, the next may be fine.
             self._complain((isinstance(error, OSError) and error.strerror) or type(error).__name__)
             return False

@@ -2,12 +2,15 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from time import monotonic
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
 _SECONDS_WITHOUT_PROGRESS = 3.0
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class BackgroundWriter(Generic[Item]):
@@ -20,9 +23,28 @@ class BackgroundWriter(Generic[Item]):
         self._queue: deque[tuple[Item, int]] = deque()
         self._size = 0
         self._is_closed = False
+        self._is_computing = False
+        self._is_abandoned = False
         self._changed = threading.Condition()
         # As a daemon, it cannot keep the process alive by blocking on a terminal or a disk.
         threading.Thread(target=self._run, daemon=True).start()
+
+    @property
+    def queued(self) -> int:
+        return len(self._queue)
+
+    @contextmanager
+    def computing(self) -> Generator[None]:
+        """For `write`: the time in this block is work, and no sign that the output has stalled."""
+        self._is_computing = True
+        try:
+            yield
+        finally:
+            self._is_computing = False
+
+    def abandon(self) -> None:
+        """Make `close` stop waiting. A signal handler may call this."""
+        self._is_abandoned = True
 
     def put(self, item: Item, size: int) -> bool:
         with self._changed:
@@ -39,8 +61,11 @@ class BackgroundWriter(Generic[Item]):
         with self._changed:
             if self._is_closed:
                 return
-            while self._queue and self._changed.wait(_SECONDS_WITHOUT_PROGRESS):
-                pass
+            progress = monotonic()
+            while self._queue and not self._is_abandoned and monotonic() - progress < _SECONDS_WITHOUT_PROGRESS:
+                was_computing = self._is_computing
+                if self._changed.wait(_SECONDS_BETWEEN_LOOKS) or was_computing or self._is_computing:
+                    progress = monotonic()
             self.dropped += len(self._queue)
             self._is_closed = True
             self._changed.notify_all()

@@ -2,13 +2,14 @@
 
 import asyncio
 import zlib
+from hashlib import sha256
 from math import inf
 from time import monotonic
 
 from multidict import CIMultiDict
 
 from ...validator import Checker, End, Mode
-from ...validator.protocol import Failure
+from ...validator.protocol import BODY_HEADERS, Failure
 from ...validator.wire import READABLE, Inflater
 from ..recording import CaptureBuilder
 from ..settings import Settings
@@ -31,6 +32,7 @@ class Forwarder:
         self._source: Source | None = None
         self._inflater: Inflater | None = None
         self._head_deadline = inf
+        self._read_before_head = sha256()
         self._events = 0
         self._last_event = self.last_byte
 
@@ -133,6 +135,8 @@ class Forwarder:
         self.first_byte = self.first_byte or self.last_byte
         if not self.rewrites:
             self._client.write(data)
+        elif not self._client.has_begun:
+            self._read_before_head.update(data)
         try:
             for piece in self._inflater.feed(data) if self._inflater else (data,):
                 if self.builder:
@@ -189,8 +193,10 @@ class Forwarder:
         if head is None:
             return
         if not self._client.has_begun:
-            stale = ("content-length", "content-encoding")
-            headers = end_to_end(source.headers, *stale) if source else CIMultiDict[str]()
+            # A head that leaves before the body is whole cannot vouch for it: a repair may yet come.
+            is_untouched = end is End.CLEAN and sha256(output).digest() == self._read_before_head.digest()
+            stale = () if is_untouched and source and source.body.is_exhausted else BODY_HEADERS
+            headers = end_to_end(source.headers, *stale, "content-encoding") if source else CIMultiDict[str]()
             if head.content_type:
                 headers["Content-Type"] = head.content_type
             if end is End.CLEAN:

@@ -14,19 +14,20 @@ from ...validator import Capture, Checker, End, Mode, Request, Result
 from ...validator.captures import redact
 from ...validator.dialects import dialect_of_route, error_body, reason_not_to_check
 from ...validator.privacy import Redactor
-from ...validator.protocol import Failure, encode, parse
-from ...validator.wire import READABLE, inflate
+from ...validator.protocol import BODY_HEADERS, Failure, encode
+from ...validator.wire import READABLE
 from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, RelayedExchange
 from ..settings import Settings
 from ..transport import (
-    MAX_REQUEST,
     Downstream,
     Inbound,
+    TooLarge,
     Unanswered,
     Upstream,
     accept_only_readable,
     coding_of,
     end_to_end,
+    parse_request,
     tunnel,
     wants_websocket,
 )
@@ -143,10 +144,11 @@ class Relay:
         if self._dialect is None:
             return inbound.pieces() if request.body_exists else None
         body = await inbound.whole()
-        if body is None:
-            self._pass_unchecked(f"the request is larger than {MAX_REQUEST // 2**20} MiB", 413)
-            return inbound.pieces()
-        self._sent_body = parse(inflate(body, coding_of(headers), MAX_REQUEST) or b"")
+        try:
+            self._sent_body = parse_request(body, coding_of(headers))
+        except TooLarge as error:
+            self._pass_unchecked(str(error), 413)
+            return inbound.pieces() if body is None else body
         self._forwarder.checker = checker = Checker(
             self._dialect,
             self._sent_body,
@@ -158,7 +160,7 @@ class Relay:
         if checker.changed_request is None:
             return body
         self._sent_body = checker.changed_request
-        for stale in ("Content-Length", "Content-Encoding", "Content-MD5", "Content-Digest"):
+        for stale in (*BODY_HEADERS, "content-encoding"):
             headers.popall(stale, None)
         headers["Accept"] = "application/json, text/event-stream"
         return encode(checker.changed_request)

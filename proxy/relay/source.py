@@ -11,6 +11,7 @@ import aiohttp
 from multidict import CIMultiDict
 
 from ...validator import End, Response
+from ...validator.protocol import BODY_HEADERS
 from ...validator.wire import inflate
 from ..settings import Settings
 from ..transport import Tap, Unanswered, coding_of, end_to_end
@@ -81,7 +82,7 @@ class Source:
 
     def edited(self, response: Response, pieces: Iterable[bytes]) -> "Source":
         """A source for `response`, an edited form of what `hold` returned. `pieces` is its body, cut into reads."""
-        headers = end_to_end(self.headers, "content-length", "content-encoding", "content-md5", "content-digest")
+        headers = end_to_end(self.headers, *BODY_HEADERS, "content-encoding")
         headers.update({name.title(): value for name, value in (response.headers or {}).items() if value})
         status = response.status or self.status
         return Source(status, self.reason if status == self.status else None, headers, _Stored(pieces, response.end))

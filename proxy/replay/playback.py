@@ -8,13 +8,13 @@ from itertools import accumulate, pairwise
 from ...validator import Capture, End, Response
 from ...validator.faults import Fault, Wire
 from ...validator.privacy import is_secret
-from ...validator.protocol import EVENT_STREAM, JSON
+from ...validator.protocol import BODY_HEADERS, EVENT_STREAM, JSON
 from ..recording import Timing, frames_of, is_stream
 
 # These tell of the recorded connection and its bytes on the wire, not of the reply.
 _STALE_HEADER = re.compile(
     r"connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|alt-svc|date"
-    r"|content-(length|encoding|md5|digest)|access-control-.*",
+    r"|content-encoding|access-control-.*",
     re.I,
 )
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -40,7 +40,7 @@ class Playback:
             name: value.strip()
             for name, value in (response.headers or {}).items()
             if _HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()
-            if not (_STALE_HEADER.fullmatch(name) or is_secret(name))
+            if not (_STALE_HEADER.fullmatch(name) or name.lower() in BODY_HEADERS or is_secret(name))
         }
         if not response.headers:
             headers["content-type"] = EVENT_STREAM if is_stream(response) else JSON

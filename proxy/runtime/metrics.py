@@ -6,8 +6,10 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from ...validator import Mode
-from ..recording import RelayedExchange
+from ...validator import Level, Mode, Policy, rules
+from ...validator.dialects import DIALECTS
+from ..recording import VERDICTS, RelayedExchange
+from ..settings import Settings
 
 _FIRST_CHUNK_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600)
 
@@ -15,11 +17,13 @@ _FIRST_CHUNK_BUCKETS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 6
 class Metrics(Collector):
     """`dropped` tells, for each output, how many entries could not be written to it."""
 
-    def __init__(self, mode: Mode, open_exchanges: Callable[[], int], dropped: Callable[[], Mapping[str, int]]) -> None:
+    def __init__(
+        self, settings: Settings, open_exchanges: Callable[[], int], dropped: Callable[[], Mapping[str, int]]
+    ) -> None:
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
         self._dropped = dropped
-        self._repairs_are_made = mode is Mode.REPAIR
+        self._repairs_are_made = settings.mode is Mode.REPAIR
         self._exchanges = Counter(
             "wirelint_exchanges", "Exchanges, by their worst finding.", ["dialect", "verdict"], registry=registry
         )
@@ -39,6 +43,7 @@ class Metrics(Collector):
         Gauge("wirelint_open_streams", "Exchanges in progress.", registry=registry).set_function(open_exchanges)
         registry.register(self)
         ProcessCollector(registry=registry)
+        self._start_at_zero(settings.policy)
 
     def add(self, exchange: RelayedExchange) -> None:
         result = exchange.result
@@ -55,3 +60,19 @@ class Metrics(Collector):
         for output, count in self._dropped().items():
             family.add_metric([output], count)
         yield family
+
+    def _start_at_zero(self, policy: Policy) -> None:
+        """Prometheus sees no increase in a series that first appears at 1."""
+        for dialect in DIALECTS:
+            self._first_chunk.labels(dialect)
+            for verdict in VERDICTS:
+                self._exchanges.labels(dialect, verdict)
+        self._exchanges.labels("none", "unchecked")
+        for rule in rules().values():
+            if (level := policy.level_of(rule.id)) is None:
+                continue
+            # With --client, a finding's level depends on its dialect and form.
+            for possible in Level if policy.audience else (level,):
+                self._findings.labels(rule.id, possible.value)
+            if rule.repair and self._repairs_are_made:
+                self._repairs.labels(rule.id)

@@ -7,9 +7,10 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from ...validator import End, Request
-from ...validator.protocol import parse
+from ...validator.dialects import dialect_of_route, error_body
+from ...validator.protocol import Failure
 from ..replay import NAME_HEADER, Answer, Library, Playback
-from ..transport import MAX_REQUEST, Downstream
+from ..transport import MAX_REQUEST, Downstream, TooLarge, parse_request
 
 _SECONDS_FOR_A_STUCK_CLIENT = 600.0
 _STATUSES_WITHOUT_A_BODY = (204, 304)
@@ -19,7 +20,11 @@ def replay_app(library: Library, speed: float, observe: Callable[[Request, Answe
     """`speed` divides every recorded wait, so infinity means none. `observe` is called for each request."""
 
     async def handle(incoming: web.Request) -> web.StreamResponse:
-        request = Request(incoming.method, incoming.path, parse(await incoming.read()))
+        try:
+            request = Request(incoming.method, incoming.path, parse_request(await incoming.read()))
+        except TooLarge as error:
+            dialect = dialect_of_route(incoming.method, incoming.path)
+            return web.json_response(error_body(dialect, Failure(f"wirelint: {error}", 413)), status=413)
         answer = library.answer(request, incoming.headers.get(NAME_HEADER))
         observe(request, answer)
         client = Downstream(incoming, None, timeout=_SECONDS_FOR_A_STUCK_CLIENT, keeps_copy=False)

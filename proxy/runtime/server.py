@@ -12,11 +12,13 @@ from ..recording import RelayedExchange
 from ..relay import Access, Relay
 from ..settings import Settings
 from ..transport import BACKLOG, MAX_HEADER, Upstream
+from .descriptors import load_ahead, watch_descriptors
 
 Observe = Callable[[RelayedExchange], None]
 
 _SECONDS_FOR_LAST_EVENTS = 2.5
 _SECONDS_TO_CLOSE = 1.0
+_FOREVER = 1e9
 _READ_BUFFER = 2**16
 _MOST_GARBAGE = 32 * 2**20
 
@@ -43,6 +45,7 @@ class Server:
         self._running: dict[asyncio.Task[None], Relay] = {}
         self._is_draining = False
         self._garbage = 0
+        self._watcher: asyncio.Task[None] | None = None
         # Without cancellation a handler never learns that its client left during a silence. Request bodies are
         # forwarded as they came, so they must not be inflated.
         server = web.Server(
@@ -50,6 +53,7 @@ class Server:
             handler_cancellation=True,
             auto_decompress=False,
             access_log=None,
+            keepalive_timeout=min(settings.client_timeout, _FOREVER),  # It runs until a request's head is whole.
             max_line_size=MAX_HEADER,
             max_field_size=MAX_HEADER,
             read_bufsize=_READ_BUFFER,
@@ -61,6 +65,8 @@ class Server:
         return len(self._running)
 
     async def start(self, listener: socket.socket) -> None:
+        load_ahead()
+        self._watcher = asyncio.create_task(watch_descriptors())
         await self._runner.setup()
         await web.SockSite(self._runner, listener, backlog=BACKLOG).start()
 
@@ -79,6 +85,8 @@ class Server:
 
     async def close(self) -> None:
         """End whatever is still open with an error."""
+        if self._watcher:
+            self._watcher.cancel()
         for site in self._runner.sites:
             await site.stop()
         while self._running:

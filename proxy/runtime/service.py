@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 from ..recording import RelayedExchange
 from ..settings import Settings
 from .admin import admin_app, serve_app
+from .descriptors import load_ahead
 from .metrics import Metrics
 from .server import Observe, Server
 from .workers import Workers
@@ -24,7 +25,7 @@ class Service:
         self.server = Server(settings, self._observe) if workers == 1 else Workers(settings, self._observe, workers)
         self.stopping = asyncio.Event()
         self._hurrying = asyncio.Event()
-        metrics = Metrics(settings.mode, lambda: self.server.open_exchanges, dropped)
+        metrics = Metrics(settings, lambda: self.server.open_exchanges, dropped)
         self.admin = admin_app(metrics, self.stopping.is_set)
         self.observers: list[Observe] = [metrics.add]
 
@@ -33,6 +34,7 @@ class Service:
         (self._hurrying if self.stopping.is_set() else self.stopping).set()
 
     async def run(self, listener: socket.socket, admin: socket.socket | None, ready: Callable[[], None]) -> None:
+        load_ahead()
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self.server.close)
             await self.server.start(listener)

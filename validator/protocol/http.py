@@ -6,6 +6,9 @@ from typing import NamedTuple
 JSON = "application/json"
 EVENT_STREAM = "text/event-stream"
 
+BODY_HEADERS = ("content-length", "content-md5", "content-digest", "repr-digest", "digest", "etag")
+"""They describe a body's exact bytes, and are stale once those change."""
+
 
 class Head(NamedTuple):
     """A response's status, and its content type where that is not the upstream's own."""

@@ -152,6 +152,5 @@ def _section(key: str) -> Any:
     return specs.parse(found[0])[key] if found else None
 
 
-@cache
 def _text() -> str:
-    return (specs.ROOT / MEASUREMENTS).read_text(encoding="utf-8")
+    return specs.read_text(MEASUREMENTS)

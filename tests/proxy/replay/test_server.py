@@ -155,3 +155,9 @@ def test_bad_input_is_named(tmp_path, flags, words):
     result = wirelint("replay", saved(tmp_path / "one.jsonl", SOUND), *flags)
     assert result.exit_code == 2
     assert words in result.output
+
+
+async def test_a_request_with_too_many_values_is_refused():
+    async with replaying(SOUND) as url, aiohttp.ClientSession() as session:
+        response = await session.post(url + SOUND.request.path, data=b"[" + b"0," * 500_000 + b"0]")
+        assert (response.status, "500,000 JSON values" in await response.text()) == (413, True)

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ....specs import as_utf8
-from ...protocol import Json, as_object, parse
+from ...protocol import Json, as_object
 from ...wire import BOM
 from ..capture import Capture, CaptureError
 from .cassette import is_cassette, load_yaml, looks_like_cassette, read_cassette
@@ -13,6 +13,7 @@ from .contents import Damage, File, NothingToCheck
 from .har import is_har, read_har
 from .lines import is_capture_list, read_capture_list, read_lines
 from .pasted import fenced_blocks
+from .records import parse_record
 from .saved import read_saved
 
 __all__ = ["Damage", "File", "NothingToCheck", "read_captures", "read_file"]
@@ -64,7 +65,7 @@ def _read_records(text: bytes, name: str) -> File | None:
     """The formats that a program writes."""
     if file := read_lines(text, name):
         return file
-    document = load_yaml(text, name) if looks_like_cassette(text) else parse(text)
+    document = load_yaml(text, name) if looks_like_cassette(text) else parse_record(text, name)
     if is_capture_list(document):
         return read_capture_list(document, name)
     if is_har(document):

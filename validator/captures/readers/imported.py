@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 
 from ...privacy import Redactor
-from ...protocol import Json, as_text, is_object, parse
+from ...protocol import Json, as_text, is_object
 from ..capture import Capture, CaptureError, Request, Response
 from ..sharing import redact
 from .compression import decompress
 from .contents import Damage, File
+from .records import parse_record
 
 Headers = list[tuple[str, str]]
 
@@ -32,7 +33,7 @@ def read_entries(entries: Iterable[object], name: str, read: Callable[[Json, str
 
 def as_request(method: object, url: object, body: bytes | None) -> Request:
     path = _ORIGIN.sub("", as_text(url), count=1) or ("/" if url else "")
-    parsed = parse(decompress(body)) if body else None
+    parsed = parse_record(decompress(body), "the request") if body else None
     return Request(as_text(method).upper() or "POST", path, parsed if is_object(parsed) else None)
 
 

@@ -3,10 +3,11 @@
 import re
 from itertools import islice
 
-from ...protocol import is_array, is_object, parse
+from ...protocol import is_array, is_object
 from ...wire import BOM
 from ..capture import Capture, CaptureError
 from .contents import Damage, File
+from .records import parse_record
 
 _LINE = re.compile(rb"[^\n]+")  # Leaving out two characters would make this ten times as slow.
 _OPENING = re.compile(rb'\{\s*"(name|version)".*?"request"\s*:')
@@ -17,13 +18,18 @@ def read_lines(text: bytes, name: str) -> File | None:
     """None if `text` is not captures, one a line."""
     lazy_lines = (line for found in _LINE.finditer(text) for line in found[0].splitlines() if line)
     first_lines = (line.removeprefix(BOM) for line in islice(lazy_lines, _LINES_TO_TRY))
-    if not any(_OPENING.match(line) or (line[:1] == b"{" and _is_capture(parse(line))) for line in first_lines):
+    if not any(_OPENING.match(line) or _is_capture_line(line) for line in first_lines):
         return None
     lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     file = File([])
     for number, line in lines:
         place = f"{name}:{number}"
-        if (data := parse(line.removeprefix(BOM))) is not None:
+        try:
+            data = parse_record(line.removeprefix(BOM), place)
+        except CaptureError as error:
+            file.entries.append(Damage(str(error), line))
+            continue
+        if data is not None:
             file.entries.append(_entry(data, place, line))
         elif number == lines[-1][0] and line.startswith(b"{") and not text.endswith(b"\n"):
             file.entries.append(Damage(f"{place}: the last line is cut short", line, is_torn_end=True))
@@ -39,6 +45,13 @@ def is_capture_list(document: object) -> bool:
 def read_capture_list(document: object, name: str) -> File:
     entries = document if is_array(document) else [document]
     return File([_entry(entry, f"{name}:{number}") for number, entry in enumerate(entries, 1)])
+
+
+def _is_capture_line(line: bytes) -> bool:
+    try:
+        return line[:1] == b"{" and _is_capture(parse_record(line, "the line"))
+    except CaptureError:
+        return False
 
 
 def _is_capture(data: object) -> bool:
