@@ -60,6 +60,6 @@ servers *args:
 # On the real vllm-mlx 0.4.0: report mode names the missing finish, and repair mode hands the SDK one stop
 vllm-mlx *args: (servers "vllm-mlx-0.4.0" args)
 
-# Run one of benchmarks/: cost, offline, soak, inspector or backend
+# Run one of benchmarks/: cost, offline, bounded, soak, inspector or backend
 bench name *args:
     python benchmarks/{{ name }}.py {{ args }}
