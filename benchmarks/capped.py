@@ -14,7 +14,8 @@ from pathlib import Path
 from processes import WIRELINT
 
 MOST_MEMORY = 2 * 10**9
-MOST_SECONDS = 90
+MOST_CPU_SECONDS = 60
+MOST_SECONDS = 300
 
 _SIGNS_OF_A_CRASH = ("Traceback (most recent call last)", "MemoryError", "internal-error", "out of memory")
 
@@ -42,7 +43,7 @@ class Capped:
         with self._log.open("wb") as log:
             stdout = log if keeps_stdout else subprocess.DEVNULL
             command = [*WIRELINT, *map(str, arguments)]
-            self.process = subprocess.Popen(command, stdout=stdout, stderr=log, preexec_fn=_cap_memory)
+            self.process = subprocess.Popen(command, stdout=stdout, stderr=log, preexec_fn=_set_caps)
         self._deadline = time.monotonic() + MOST_SECONDS
 
     @property
@@ -60,16 +61,21 @@ class Capped:
                 os.kill(pid, signal.SIGKILL)
             time.sleep(0.005)
         status = self.process.returncode = os.waitstatus_to_exitcode(ended[1])
-        output, usage = self.output, ended[2]
+        output, seconds = self.output, ended[2].ru_utime + ended[2].ru_stime
         problem = next((f"the output has {sign!r}" for sign in _SIGNS_OF_A_CRASH if sign in output), None)
         if status < 0:
-            problem = f"it took more than {MOST_SECONDS} s" if is_late else f"it died of signal {-status}"
-        return Run(usage.ru_utime + usage.ru_stime, peak * 1024 / 1e6, output, problem)
+            problem = (
+                f"it took more than {MOST_SECONDS} s"
+                if is_late
+                else f"it died of signal {-status} after {seconds:.0f} s of CPU"
+            )
+        return Run(seconds, peak * 1024 / 1e6, output, problem)
 
 
 def run_capped(arguments: Sequence[object], folder: Path) -> Run:
     return Capped(arguments, folder, keeps_stdout=arguments[0] != "repair").wait()
 
 
-def _cap_memory() -> None:
+def _set_caps() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
     resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
