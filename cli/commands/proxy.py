@@ -119,7 +119,7 @@ class _Run:
 
 def _finish_recording(recorder: Recorder, log: Log, *, masks: bool) -> None:
     for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: recorder.abandon())
+        signal.signal(number, lambda _number, _frame: recorder.abandon())
     if masks and (count := recorder.queued):
         log.notice(f"masking {count_of(count, 'exchange')} for the recording; signal again to stop")
     recorder.close()
