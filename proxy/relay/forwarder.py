@@ -205,4 +205,4 @@ class Forwarder:
             await self._client.begin(head.status, reason, headers)
         self._client.write(output)
         if end is not None:
-            await self._client.end(end)
+            await self._client.end(end, after_error=end is End.CUT)

@@ -115,6 +115,7 @@ class Server:
             else:
                 task.cancel()
             raise
+        await relay.client.linger()
         return relay.client.response
 
     async def _run(self, relay: Relay) -> None:

@@ -13,6 +13,7 @@ from .headers import add_cors_headers
 
 _CONGESTED = 2**16
 _SECONDS_TO_FLUSH = 30.0
+_SECONDS_TO_READ_AN_ERROR = 0.5
 
 
 class Downstream:
@@ -33,6 +34,7 @@ class Downstream:
         self._transport: asyncio.Transport | None = None
         self._copy = bytearray() if keeps_copy else None
         self._end = End.CLIENT_LEFT
+        self._lingers = False
 
     @property
     def delivered(self) -> Response | None:
@@ -99,7 +101,8 @@ class Downstream:
         self.write(data)
         await self.end(End.CLEAN)
 
-    async def end(self, how: End) -> None:
+    async def end(self, how: End, *, after_error: bool = False) -> None:
+        """A cut `after_error` is left to `linger`."""
         if self.ended.is_set():
             return
         if how is End.CLEAN and not self.has_left:
@@ -109,10 +112,20 @@ class Downstream:
                 await self.response.write_eof()
             except ConnectionError:
                 self.has_left = True
+        elif after_error and not self.has_left:
+            self._lingers = True
         else:
             self.hang_up()
         self._transport, self._end = None, End.CLIENT_LEFT if self.has_left else how
         self.ended.set()
+
+    async def linger(self) -> None:
+        """Let the client read an error before the cut: `fetch` discards what is unread when a connection breaks."""
+        if self._lingers:
+            try:
+                await asyncio.sleep(_SECONDS_TO_READ_AN_ERROR)
+            finally:
+                self.hang_up()
 
     def hang_up(self) -> None:
         """Close without the last HTTP chunk, so that the client sees a cut. What is buffered is still sent."""

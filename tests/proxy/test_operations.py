@@ -78,7 +78,7 @@ async def test_a_reply_that_outlasts_the_drain_ends_with_an_error(session, flags
             proxy.process.terminate()
             await eventually(lambda: is_refusing(proxy.url))
         rest, is_whole = await read_all(response)
-        assert (b'"code":"proxy-stopped"' in rest, is_whole) == (True, False)
+        assert (b"[proxy-stopped]" in rest, is_whole) == (True, False)
         assert await proxy.status() == 0  # The server has done nothing wrong.
 
 

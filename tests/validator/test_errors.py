@@ -2,8 +2,10 @@
 
 import json
 import re
+import time
 from dataclasses import replace
 
+import aiohttp
 import openai
 import pytest
 
@@ -100,6 +102,17 @@ async def test_the_sdk_raises_with_the_cause_of_a_failed_response(pieces, cause)
         with pytest.raises(openai.APIError, match=cause):
             async for _ in await client.responses.create(**capture.request.body):
                 pass
+
+
+async def test_a_client_has_time_to_read_an_error_before_the_cut():
+    capture = exchange("hello")
+    async with proxied(capture.response) as rig, aiohttp.ClientSession() as session:
+        began = time.monotonic()
+        response = await session.post(f"{rig.url}/v1/chat/completions", json=capture.request.body)
+        await response.content.readuntil(b"[stream-truncated]")
+        with pytest.raises(aiohttp.ClientPayloadError):
+            await response.read()
+        assert time.monotonic() - began >= 0.45
 
 
 def test_a_status_given_as_the_code_stays_a_number_in_a_stream():

@@ -38,7 +38,8 @@ class Failure:
         """
         if not self.is_own or self.status < 500:
             return self
-        message = f"{_OWN}server error: {self.message.removeprefix(_OWN)}"
+        words = self.message.removeprefix(_OWN).removesuffix(f" [{self.code}]")
+        message = f"{_OWN}server error: {words} [{self.code}]"
         return replace(self, message=message, code="ETIMEDOUT" if self.status == 504 else "ECONNRESET")
 
     def to_openai(self) -> Json:
