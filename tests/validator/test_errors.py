@@ -117,7 +117,8 @@ async def test_a_client_has_time_to_read_an_error_before_the_cut():
 
 def test_a_status_given_as_the_code_stays_a_number_in_a_stream():
     capture = exchange("role", {"error": {"error.code": 500}})
-    assert run(capture).body == capture.response.body
+    result = run(capture)
+    assert (result.rules, result.body) == (["error-field-invalid"], capture.response.body)
 
 
 @pytest.mark.parametrize(("dialect", "status"), [("messages", 529), ("chat", 503)])

@@ -27,13 +27,16 @@ class Errors:
         flag = self._exchange.flag
         if not self._is_standard(event, streamed=streamed):
             return flag("error-malformed", event, message=failure.message)
-        error = as_object(as_object(event.data).get("error"))
-        for key in self._spec.error_fields if error else ():
-            if key not in error or not isinstance(error[key], str if key == "type" else str | None):
-                facts: Json = {"key": key, "value": error.get(key), "message": failure.message}
-                fix = flag("error-field-invalid", event, "type" if key in error else "default", **facts)
-                return None if streamed and key == "code" and self._status_as_code(failure) else fix
+        error = _error_in(event)
+        for key in self._invalid_keys(error):
+            facts: Json = {"key": key, "value": error.get(key), "message": failure.message}
+            return flag("error-field-invalid", event, "type" if key in error else "default", **facts)
         return None
+
+    def is_fit(self, event: Event, failure: Failure) -> bool:
+        """Whether an error event can pass as it came."""
+        allowed = {"code"} if self._status_as_code(failure) else set[str]()
+        return self._is_standard(event, streamed=True) and allowed.issuperset(self._invalid_keys(_error_in(event)))
 
     def awaits_sequel(self, event: Event) -> bool:
         """Whether a sound stream has one more event after this error."""
@@ -60,5 +63,15 @@ class Errors:
 
     def _is_standard(self, event: Event, *, streamed: bool) -> bool:
         """Whether a client of this dialect would find the error's message where it looks for it."""
-        data = as_object(event.data)
-        return bool(as_text(as_object(data.get("error")).get("message"))) and not data.get("choices")
+        return bool(as_text(_error_in(event).get("message"))) and not as_object(event.data).get("choices")
+
+    def _invalid_keys(self, error: Json) -> list[str]:
+        return [
+            key
+            for key in (self._spec.error_fields if error else ())
+            if key not in error or not isinstance(error[key], str if key == "type" else str | None)
+        ]
+
+
+def _error_in(event: Event) -> Json:
+    return as_object(as_object(event.data).get("error"))
