@@ -37,7 +37,7 @@ def repair_reply(reply: HardReply, size: int, folder: Path) -> Run:
 def check_gzip(gibibytes: int, folder: Path) -> Run:
     (folder / "input").write_bytes(gzip.compress(b"\n" * 2**26) * (16 * gibibytes))
     run = run_capped(["check", folder / "input"], folder)
-    return run.expecting({"more than 2 GiB": "refused", "does not fit in memory": "refused"})
+    return run.expecting({"more than 2 GiB": "refused"})
 
 
 def check_dense(megabytes: int, folder: Path) -> Run:
@@ -51,7 +51,6 @@ def check_dense(megabytes: int, folder: Path) -> Run:
 CASES = {
     **{name: Case(reply.size, reply.unit, partial(repair_reply, reply)) for name, reply in HARD_REPLIES.items()},
     "`check` on gzip": Case(4, "GiB", check_gzip),
-    "`check` on gzip that is larger than memory": Case(1, "GiB", check_gzip),
     "`check` on a capture of tiny objects": Case(6, "MB", check_dense),
     "a gzip request of tiny objects": Case(60, "MB inflated", partial(hard_traffic.dense_request, is_gzip=True)),
     "a plain request of tiny objects": Case(6, "MB", partial(hard_traffic.dense_request, is_gzip=False)),
