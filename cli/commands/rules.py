@@ -66,7 +66,8 @@ def _markdown() -> Iterator[str]:
             repair = "No repair." if rule.safety is Safety.NONE else f"Repair ({terms}): {rule.repair}."
             dialects = ", ".join(rule.dialects) or "all"
             yield f"\n### {rule.id}\n\n{rule.summary} {rule.why}\n"
-            yield f"Level: {rule.level}. Basis: {rule.basis}. Dialects: {dialects}. {repair}"
+            exceptions = f" (warning for: {', '.join(rule.warning_in)})" if rule.warning_in else ""
+            yield f"Level: {rule.level}{exceptions}. Basis: {rule.basis}. Dialects: {dialects}. {repair}"
             if lines := list(client_lines(reactions(rule.id))):
                 yield _folded("Clients", "\n".join(lines))
             if examples := wrong_and_right(rule):

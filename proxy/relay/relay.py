@@ -149,6 +149,9 @@ class Relay:
         except TooLarge as error:
             self._pass_unchecked(str(error), 413)
             return inbound.pieces() if body is None else body
+        if dialect_of_route(request.method, request.path, self._sent_body) is None and self._url.path == request.path:
+            self._dialect, self._unchecked = None, reason_not_to_check(None, None)
+            return body
         self._forwarder.checker = checker = Checker(
             self._dialect,
             self._sent_body,

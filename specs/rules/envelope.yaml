@@ -193,11 +193,14 @@ choice-index-wrong:
 
 delta-missing:
   level: error
+  warning_in: [filter]
   basis: schema
   fast_path: skip
   dialects: [chat, completions]
   summary: A choice lacks the key for its output, be that delta, message or text.
-  message: the choice has no {key!r}
+  message:
+    default: the choice has no {key!r}
+    filter: a content filter's annotation has no {key!r}
   why: Clients read it without a test, and so lose the finish that the chunk carries.
   repair: add it, with any output that the choice has under another key
   example: {wrong: [hello, {stop: {choice.delta: $absent}}, usage, done]}

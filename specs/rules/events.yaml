@@ -1,5 +1,6 @@
 event-name-wrong:
   level: error
+  warning_in: [responses]
   basis: documented
   fast_path: repeat
   dialects: [responses, messages]
@@ -7,7 +8,7 @@ event-name-wrong:
   message:
     default: the event is named {name!r}, but its type is {type!r}
     missing: the event has no "event:" line; expected {type!r}
-  why: Anthropic's SDKs go by the name, and skip an event without one.
+  why: Anthropic's SDKs go by the name, and skip an event without one. No measured client of Responses does.
   repair: name the event after its type
   example: {dialect: messages, wrong: [start, block_start, {text: {$event: ""}}, block_stop, stopped]}
 

@@ -1,12 +1,14 @@
 finish-reason-key-missing:
-  level: error
+  level: warning
   basis: schema
   fast_path: repeat
   dialects: [chat, completions]
   field: finish_reason
   summary: A chunk's choice has no finish_reason key.
   message: the choice has no "finish_reason" key; expected null until the last chunk
-  why: The schema requires the key on every chunk, and clients generated from it refuse a chunk without.
+  why: >-
+    The schema requires the key on every chunk, and a client generated from it may refuse a chunk without. No measured
+    client does, and OpenAI leaves it out of audio chunks.
   repair: add null
   example: {wrong: [role, {text: {choice.finish_reason: $absent}}, stopped]}
 
@@ -49,14 +51,30 @@ stream-truncated:
   explains: [separator-missing]
   example: {wrong: [hello]}
 
+reply-restarted:
+  level: error
+  basis: recorded
+  fast_path: skip
+  needs: [whole]
+  dialects: [chat, responses, messages]
+  summary: A reply begins again in mid-stream.
+  message: the reply begins again after some of its output has been sent
+  why: A gateway has retried without telling the client, which joins both attempts into one text.
+  repair: end the reply with an error
+  explains: [id-changed, created-changed, role-repeated, event-repeated, sequence-number-wrong]
+  example: {wrong: [hello, sound], right: [hello, text, stopped]}
+
 terminal-chunk-repeated:
   level: error
+  warning_in: [completions, filter]
   basis: recorded
   fast_path: skip
   dialects: [chat, completions, messages]
   field: finish_reason
   summary: One choice finishes more than once.
-  message: the choice finishes with {said!r} after it has finished with {first!r}
+  message:
+    default: the choice finishes with {said!r} after it has finished with {first!r}
+    filter: a content filter ends the choice with {said!r} after it has finished with {first!r}
   why: Clients keep the first, keep the last, or join them into "stopstop". A late "stop" discards tool calls.
   repair: send one finish, last; a truncation outranks the others
   explains: [content-after-finish, content-with-finish, chunk-after-finish]
@@ -77,7 +95,9 @@ length-overwritten:
       not reached: {text!r}
     native: the reply ends as {said!r}, but its "native_finish_reason" is {native!r}
     swept: the reply needs {whole} tokens, but with a limit of {limit} it ends as {said!r}; expected {length!r}
-  why: Agents run the call. Lenient ones close the JSON themselves and run it with half its arguments.
+  why: >-
+    Agents run the call. Lenient ones close the JSON themselves and run it with half its arguments. A Response whose
+    request set no limit is not repaired: nothing shows that a limit cut it, and Codex stops for good at that reason.
   repair: mark the reply as cut by length
   example:
     request: {max_tokens: 3}
@@ -121,7 +141,7 @@ tool-calls-finish-without-call:
   summary: A reply without a tool call ends as if it had one.
   message: the reply ends as {said!r}, but holds no call
   why: Agents enter their tool branch with nothing to run, and may loop.
-  repair: end it as a natural stop, or as cut if its limit is spent; an error where the request forced a call
+  repair: end it as cut if its limit is spent, or else as a natural stop; an error if it has no text or a call was forced
   explains: [tool-choice-ignored]
   example: {wrong: [hello, called]}
 
@@ -174,15 +194,18 @@ finish-reason-failure:
   example: {wrong: [hello, {stop: {choice.finish_reason: abort}}, usage, done]}
 
 finish-reason-unknown:
-  level: error
+  level: warning
   basis: schema
   fast_path: skip
   dialects: [chat, completions]
   field: finish_reason
   summary: The finish reason is not a known word.
   message: the finish reason {said!r} is not one of stop, length, tool_calls, content_filter and function_call
-  why: Nobody can tell whether the reply is whole, so it must not pass for a natural stop.
+  why: >-
+    Typed clients refuse it, and the others cannot tell whether the reply is whole. Servers document words of their
+    own, such as vLLM's "repetition", so the reply passes as it came.
   repair: end the reply with an error
+  safety: opt-in
   example: {wrong: [hello, {stop: {choice.finish_reason: other}}, usage, done]}
 
 content-after-finish:

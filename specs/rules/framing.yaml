@@ -130,6 +130,7 @@ stray-line:
 
 keepalive-as-data:
   level: error
+  warning_in: [messages]
   basis: recorded
   fast_path: skip
   summary: A keep-alive is sent as an event with data.

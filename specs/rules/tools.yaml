@@ -55,7 +55,10 @@ tool-piece-ambiguous:
   dialects: [chat]
   field: tool_calls
   summary: A piece of arguments could belong to several calls.
-  message: a piece of arguments has neither index nor id, and {count} calls are unfinished
+  message:
+    default: a piece of arguments has no index or id of its own, and {count} calls are unfinished
+    reopened: the call to {name!r} opens again with no index or id of its own, as either a copy or a second call
+    garbled: the pieces of the call to {name!r} were taken for one text, but do not add up to JSON
   why: A guess could run one tool with another's arguments.
   repair: end the reply with an error
   explains: [tool-index-missing, length-overwritten, tool-arguments-invalid, tool-arguments-empty]
@@ -195,6 +198,21 @@ tool-id-duplicate:
   why: Clients that key calls by id keep only one, and results cannot be told apart.
   repair: give the later call an id of its own
   example: {wrong: [call, {second: {call.id: call_a}}, called], right: [call, second, called]}
+
+tool-call-resent:
+  level: error
+  basis: recorded
+  fast_path: skip
+  dialects: [chat, responses, messages]
+  field: id
+  summary: A tool call comes a second time, with the same id, name and arguments.
+  message: the call {id!r} to {name!r} is sent again as if it were another
+  why: Agents run it twice.
+  repair: drop a copy that comes whole; end the reply with an error if part of it has gone out
+  explains: [tool-id-duplicate]
+  example:
+    wrong: [call, {opener: {call.index: 1, function.arguments: '{"city": "Paris"}'}}, called]
+    right: [call, {opener: {call.index: 1, call.id: call_b, function.arguments: '{"city": "Paris"}'}}, called]
 
 tool-id-repeated:
   level: warning

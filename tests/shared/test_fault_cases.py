@@ -2,16 +2,18 @@
 
 import asyncio
 
+import aiohttp
 import pytest
 
 from tests.support.sdk import READERS
 from tests.support.upstream import proxied
+from wirelint.validator import Level, check, repair
 
 from . import captures
 
 pytestmark = pytest.mark.shared
 
-CASES_WITH_EXPECT = {"chat": 113, "responses": 27, "messages": 14}
+CASES_WITH_EXPECT = {"chat": 113, "responses": 27, "messages": 14, "harm": 8}
 
 
 async def misses(case, read_size) -> list:
@@ -20,18 +22,34 @@ async def misses(case, read_size) -> list:
             got = await READERS[case.dialect](rig.url, case.request.body)
         except Exception as error:
             got = {"raised": repr(error)}
-    expect = case.extra["expect"]
+    expect = dict(case.extra["expect"])
+    if expect.pop("or_error", False) and "error" in got:
+        return []
     is_right = "error" in got and expect["error"] in got["error"] if "error" in expect else got == expect
     return [] if is_right else [(case.name, got)]
 
 
 @pytest.mark.parametrize("read_size", [None, 7])
-@pytest.mark.parametrize("dialect", READERS)
-async def test_repair_mode_gives_what_is_expected(dialect, read_size):
-    cases = [case for case in captures(f"faults/{dialect}.jsonl") if case.extra.get("expect")]
-    assert len(cases) >= CASES_WITH_EXPECT[dialect]
+@pytest.mark.parametrize("name", CASES_WITH_EXPECT)
+async def test_repair_mode_gives_what_is_expected(name, read_size):
+    cases = [case for case in captures(f"faults/{name}.jsonl") if case.extra.get("expect")]
+    assert len(cases) >= CASES_WITH_EXPECT[name]
     missed = []
     for start in range(0, len(cases), 4):
         for found in await asyncio.gather(*(misses(case, read_size) for case in cases[start : start + 4])):
             missed += found
     assert missed == []
+
+
+async def test_legal_replies_pass():
+    cases = captures("faults/legal.jsonl")
+    assert len(cases) >= 16
+    for case in cases:
+        delivered, result = repair(case)
+        is_quiet = case.extra.get("quiet") or case.dialect is None
+        assert not result.reaches(Level.WARNING if is_quiet else Level.ERROR), case.name
+        assert delivered == case or not is_quiet, case.name
+        assert result.unchecked or check(delivered).reply == result.reply, case.name
+        async with proxied(lambda seen, case=case: seen.play(case.response, 7)) as rig, aiohttp.ClientSession() as http:
+            async with http.post(rig.url + case.request.path, json=case.request.body) as response:
+                assert (response.status, await response.read()) == (200, delivered.response.body), case.name

@@ -9,7 +9,7 @@ from itertools import count
 import pytest
 
 from wirelint.validator import check
-from wirelint.validator.captures import mask, redact, redactor_for
+from wirelint.validator.captures.sharing import mask, redact, redactor_for
 
 from . import SHARED, captures
 

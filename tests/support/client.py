@@ -213,7 +213,7 @@ def _message_stream(events) -> list[Said]:
         if "partial_json" in delta:
             assert blocks[-1]["type"] == "tool_use"
             blocks[-1]["json"] = blocks[-1].get("json", "") + delta["partial_json"]
-    assert not is_open
+    assert not is_open or (blocks[-1]["type"], ending["delta"]["stop_reason"]) == ("tool_use", "max_tokens")
     return _message_body(start["message"] | ending["delta"] | {"content": blocks})
 
 

@@ -72,6 +72,9 @@ tool-id-duplicate: &two_calls
             - {type: tool_use, id: a, name: get_weather, input: {city: Paris}}
             - {type: tool_use, id: a, name: get_weather, input: {city: Rome}}
 parallel-calls-ignored: *two_calls
+tool-call-resent:
+  - {in: [responses], wrong: [call, call_done, opener, city, paris, called]}
+  - {in: [messages], wrong: [call, opener, city, paris, block_stop, called]}
 tool-name-missing:
   - {in: [responses], wrong: [{body: {output: [{type: function_call, call_id: a, arguments: "{}"}]}}]}
   - {in: [messages], wrong: [{body: {content: [{type: tool_use, id: a, input: {}}]}}]}

@@ -14,9 +14,12 @@ from benchmarks.hard_replies import HARD_REPLIES, arguments, chat_call, cut
 from tests.support.streams import exchange
 from wirelint.validator import Capture, Checker, Policy, repair
 from wirelint.validator.checks import arguments as arguments_module
-from wirelint.validator.dialects import gather
-from wirelint.validator.protocol import Event, ParsedRequest
-from wirelint.validator.wire import density, has_more_values, inflate
+from wirelint.validator.dialects.chat.convert import gather
+from wirelint.validator.protocol.events import Event
+from wirelint.validator.protocol.request import ParsedRequest
+from wirelint.validator.wire import density
+from wirelint.validator.wire.density import has_more_values
+from wirelint.validator.wire.inflate import inflate
 
 POLICY = Policy(repairs={"stop-string-leaked": True})
 

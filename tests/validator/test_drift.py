@@ -1,16 +1,23 @@
 """specs/schemas/ against the installed SDKs' types, so that a change in the API shows."""
 
 import typing
+from pathlib import Path
 
 import anthropic.types as anthropic
+import anthropic.types.beta as claude_beta
 import openai.types as openai
+import openai.types.beta as openai_beta
 import pytest
+import yaml
 from openai.types import responses
-from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from openai.types.chat import ChatCompletion, ChatCompletionChunk, ChatCompletionToolUnionParam
 from pydantic import BaseModel
+from typing_extensions import get_type_hints
 
+from tests.support.streams import exchange, run
 from wirelint.validator.checks.schema import protocol_schema
 from wirelint.validator.dialects.messages.spec import MESSAGES
+from wirelint.validator.dialects.registry import DIALECTS
 from wirelint.validator.dialects.responses.channels import CHANNELS
 
 MODELS = {
@@ -36,7 +43,10 @@ OTHER_WORDS = {
 
 
 def leaves(annotation):
+    annotation = getattr(annotation, "__value__", annotation)
     arguments = typing.get_args(annotation)
+    if typing.get_origin(annotation) is typing.Annotated:
+        return leaves(arguments[0])
     if typing.get_origin(annotation) is typing.Literal or not arguments:
         return [annotation]
     return [leaf for argument in arguments for leaf in leaves(argument)]
@@ -92,3 +102,56 @@ def test_event_types_and_stop_reasons_are_the_sdks():
     types = {typing.get_args(event.model_fields["type"].annotation)[0] for event in events}
     assert {f"{channel.prefix}.{step}" for channel in CHANNELS for step in ("delta", "done")} <= types
     assert set(MESSAGES.finish_words.values()) <= set(typing.get_args(anthropic.StopReason))
+
+
+def types_in(*unions):
+    """The fields of each member of the unions, by its `type`."""
+    found = {}
+    for member in (leaf for union in unions for leaf in leaves(union) if isinstance(leaf, type) and leaf is not str):
+        is_model = issubclass(member, BaseModel)
+        fields = (
+            {key: one.annotation for key, one in member.model_fields.items()} if is_model else get_type_hints(member)
+        )
+        found |= {word: fields.keys() for kind in leaves(fields["type"]) for word in typing.get_args(kind)}
+    return found
+
+
+IN_THE_SDKS = {
+    "stop reasons": lambda: {*typing.get_args(anthropic.StopReason), *typing.get_args(claude_beta.BetaStopReason)},
+    "blocks": lambda: types_in(anthropic.ContentBlock, claude_beta.BetaContentBlock),
+    "block deltas": lambda: types_in(anthropic.RawContentBlockDelta, claude_beta.BetaRawContentBlockDelta),
+    "blocks of a request": lambda: types_in(anthropic.ContentBlockParam, claude_beta.BetaContentBlockParam),
+    "tools of Messages": lambda: types_in(anthropic.ToolUnionParam, claude_beta.BetaToolUnionParam),
+    "items": lambda: types_in(responses.ResponseOutputItem, openai_beta.BetaResponseOutputItem),
+    "items of a request": lambda: types_in(responses.ResponseInputItemParam, openai_beta.BetaResponseInputItemParam),
+    "tools of Responses": lambda: types_in(responses.ToolParam, openai_beta.BetaToolParam),
+    "tools of Chat": lambda: types_in(ChatCompletionToolUnionParam),
+}
+
+
+@pytest.mark.parametrize("name", IN_THE_SDKS)
+def test_the_sdks_have_no_kind_that_has_not_been_reviewed(name):
+    reviewed = yaml.safe_load(Path(__file__).with_name("reviewed_kinds.yaml").read_text())
+    assert set(IN_THE_SDKS[name]()) - set(reviewed[name].split()) == set()
+
+
+@pytest.mark.parametrize("reason", sorted(IN_THE_SDKS["stop reasons"]()))
+def test_every_stop_reason_passes(reason):
+    ending = {"stop_reason": reason, "stop_sequence": "END" if reason == "stop_sequence" else None}
+    ending |= {"usage.output_tokens": 50} if reason == "max_tokens" else {}
+    if reason == "tool_use":
+        ending["content"] = [{"type": "tool_use", "id": "a", "name": "get_weather", "input": {}}]
+    assert run(exchange({"body": ending}, dialect="messages")).rules == []
+
+
+def test_every_way_to_declare_a_tool_is_known():
+    """A call to a tool that the request brings without naming it in `tools` is not called undeclared."""
+    read_messages, read_responses = (DIALECTS[name].read_request for name in ("messages", "responses"))
+    for kind, fields in IN_THE_SDKS["tools of Messages"]().items():
+        tool = {"type": kind} | ({"name": "f"} if "name" in fields else {})
+        assert (read_messages({"tools": [tool]}).tools is None) == ("name" not in fields), kind
+    for kind, fields in IN_THE_SDKS["items of a request"]().items():
+        assert (read_responses({"input": [dict.fromkeys(fields, kind)]}).tools is None) == ("tools" in fields), kind
+    for kind, fields in IN_THE_SDKS["tools of Responses"]().items():
+        tools = read_responses({"tools": [{"type": kind, "name": "f"}]}).tools
+        assert (tools is not None) == ("name" in fields and "tools" not in fields), kind

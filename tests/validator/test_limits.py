@@ -10,7 +10,7 @@ from tests.support.client import ApiError, receive
 from tests.support.streams import by_event, exchange, piece, raw, run, text
 from wirelint.validator import End, Limits
 from wirelint.validator.checks.request_schema import breach_of
-from wirelint.validator.wire import StreamReader
+from wirelint.validator.wire.stream import StreamReader
 
 
 def nested(depth):

@@ -11,8 +11,8 @@ import pytest
 from tests.support.streams import exchange, text
 from wirelint.proxy.replay.library import Library
 from wirelint.validator import Request, Response, check
-from wirelint.validator.captures import redact, redactor_for
-from wirelint.validator.privacy import Redactor
+from wirelint.validator.captures.sharing import redact, redactor_for
+from wirelint.validator.privacy.redactor import Redactor
 
 KEY = "Zq7vK2mX9pLw4RtB8nYc"
 PLACEHOLDERS = [

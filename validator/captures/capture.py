@@ -163,6 +163,6 @@ def dialect_of(capture: Capture) -> str | None:
     if capture.dialect:
         return capture.dialect
     if request.path:
-        return dialect_of_route(request.method, request.path)
+        return dialect_of_route(request.method, request.path, request.body)
     # What shows no sign of a dialect, such as an error or a lone [DONE], is read as the commonest.
     return dialect_of_bytes(capture.response.body) or "chat"

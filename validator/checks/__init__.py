@@ -2,7 +2,7 @@
 
 from .arguments import Arguments
 from .calls import CallIdentities, check_calls
-from .ending import CUT_SHORT, Ending
+from .ending import Ending, is_cut_short
 from .envelope import Envelope
 from .errors import find_error, read_error, tells_of_overflow
 from .exchange import Exchange
@@ -14,8 +14,8 @@ from .typed_events import made_event, read_type, require
 from .usage import UsageKeys, check_final_usage, read_usage
 
 __all__ = [
-    "CUT_SHORT", "END_TOKENS", "PIECE_CHECKS", "Arguments", "CallIdentities", "Cut", "Ending", "Envelope", "Exchange",
-    "TextField", "TextKind", "TextSink", "UsageKeys", "check_calls", "check_final_usage", "check_schema", "check_text",
-    "find_error", "made_event", "meaning_of", "read_error", "read_type", "read_usage", "reason_elsewhere", "require",
+    "END_TOKENS", "PIECE_CHECKS", "Arguments", "CallIdentities", "Cut", "Ending", "Envelope", "Exchange", "TextField",
+    "TextKind", "TextSink", "UsageKeys", "check_calls", "check_final_usage", "check_schema", "check_text", "find_error",
+    "is_cut_short", "made_event", "meaning_of", "read_error", "read_type", "read_usage", "reason_elsewhere", "require",
     "tells_of_failure", "tells_of_overflow",
 ]  # fmt: skip

@@ -1,10 +1,11 @@
 """Tool calls: what names each, and whether the request allowed it."""
 
 import re
+from collections.abc import Callable
 
 from ..protocol import Call, Choice, Event, Shape, Spot, as_text, is_object, parse, shape_of
 from ..repair import Fix
-from .ending import CUT_SHORT
+from .ending import is_cut_short
 from .exchange import Exchange
 from .request_schema import breach_of
 
@@ -16,22 +17,39 @@ class CallIdentities:
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._ids: set[str] = set()
+        self._first: dict[str, Callable[[], Call] | None] = {}
+        """The first call that had each id; None once another has shown that the id names no one call."""
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self._first)
 
-    def check_id(self, spot: Spot, sent: str, salt: object) -> Fix | None:
+    def __contains__(self, call_id: str) -> bool:
+        return call_id in self._first
+
+    def check_id(self, spot: Spot, sent: str, salt: object, call: Callable[[], Call]) -> Fix | None:
         """Return the repair, if the id had to be replaced. `salt` tells the calls of one event apart."""
         fix = None
-        if not sent or sent in self._ids:
+        if not sent or sent in self._first:
             fix = self._exchange.flag(
                 "tool-id-duplicate" if sent else "tool-id-missing", spot.event, id=sent, key=spot.key
             )
             sent = self._exchange.make_id(spot.event, salt)
             fix.set_at(spot, sent)
-        self._ids.add(sent)
+        self._first[sent] = call
         return fix
+
+    def check_copy(self, event: Event, sent_id: str, call: Call) -> Fix | None:
+        """For a whole call whose id is taken. Return the repair if it is the earlier call again."""
+        first = get() if (get := self._first.get(sent_id)) else None
+        if first is None:
+            return None
+        arguments = [
+            text if (value := parse(text or "{}")) is None else value for text in (first.arguments, call.arguments)
+        ]
+        if first.name != call.name or (arguments[0] != arguments[1] and call.arguments):
+            self._first[sent_id] = None
+            return None
+        return self._exchange.flag("tool-call-resent", event, id=sent_id, name=call.name)
 
     def check_name(self, spot: Spot) -> Fix | None:
         """Return the repair, if template text was taken off the name."""
@@ -57,7 +75,7 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
         return
     if len(choice.calls) > 1 and not request.parallel_calls:
         flag("parallel-calls-ignored", event, count=len(choice.calls))
-    for call in choice.calls[:-1] if reason in CUT_SHORT else choice.calls:
+    for call in choice.calls[:-1] if is_cut_short(reason) else choice.calls:
         if request.tools is not None and call.name not in request.tools:
             flag("tool-undeclared", event, name=call.name, declared=list(request.tools))
         elif request.allowed_tools is not None and call.name not in request.allowed_tools:

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..protocol import Call, Event, Json, Shape, Usage, shape_of
+from ..protocol import Call, Choice, Event, Json, Shape, Usage, shape_of
 from ..repair import Fix
 from .exchange import Exchange
 from .reasons import meaning_of
 
-CUT_SHORT = ("length", "content_filter")
+
+def is_cut_short(reason: str | None) -> bool:
+    """Any end but a natural one may have come in the middle of the output."""
+    return reason not in (None, "stop", "tool_calls", "function_call")
 
 
 @dataclass(frozen=True)
@@ -17,12 +20,16 @@ class Ending:
 
     exchange: Exchange
     event: Event
-    calls: Sequence[Call]
+    choice: Choice
     usage: Usage | None
     words: Mapping[str, str]
     usage_is_final: bool = True
 
-    def judge(self, said: str, restate: Callable[[Fix, str], None]) -> str:
+    @property
+    def calls(self) -> Sequence[Call]:
+        return self.choice.calls
+
+    def judge(self, said: str, restate: Callable[[Fix, str], None], *, may_claim_a_limit: bool = True) -> str:
         """Return the true reason. `restate` is to put a corrected one on the wire."""
         flag, request = self.exchange.flag, self.exchange.request
         facts: Json = {"said": self._word(said), "length": self._word("length"), "limit": request.limit}
@@ -31,17 +38,19 @@ class Ending:
             restate(fix, reason)
             return reason
 
-        if said in CUT_SHORT:
+        if is_cut_short(said):
             return said
         if cut := self._cut_call():
+            facts |= {"call": cut.name, "text": cut.arguments}
             case = "no-limit" if request.limit is None else "under-limit" if self.is_under_limit else "default"
-            fix = flag("length-overwritten", self.event, case, call=cut.name, text=cut.arguments, **facts)
+            fix = flag("length-overwritten", self.event, case, repairable=may_claim_a_limit, **facts)
             if self.is_under_limit:
                 fix.fail()
             return correct(fix, "length")
         if said == "tool_calls" and not self.calls:
             fix = flag("tool-calls-finish-without-call", self.event, **facts)
-            if request.forces_call and not self.is_at_limit:
+            is_lost = request.forces_call or not (self.choice.text.strip() or self.choice.refusal)
+            if is_lost and not self.is_at_limit:
                 fix.fail()
             return correct(fix, "length" if self.is_at_limit else "stop")
         if said == "stop" and self.calls and request.tool_choice != "named" and request.tools is not None:
@@ -60,9 +69,9 @@ class Ending:
         if elsewhere and stated is None:
             self.exchange.flag("finish-reason-failure", self.event, said=elsewhere).fail()
             return None
-        if stated in CUT_SHORT:
+        if is_cut_short(stated):
             return stated
-        spent = (self.usage.output if self.usage else None) or 0
+        spent = (self.usage.output if self.usage and request.limit_binds_usage else None) or 0
         choices = request.choices or 1
         # Usage is a sum over the choices. A piece holds at least one token.
         if request.limit is not None and (spent >= request.limit * choices or min(spent, pieces) >= request.limit):
@@ -83,6 +92,7 @@ class Ending:
         return (
             request.choices == 1
             and request.limit is not None
+            and request.limit_binds_usage
             and bool(self.usage and self.usage.output == request.limit)
         )
 

@@ -15,6 +15,8 @@ from .exchange import Exchange
 TextKind = Literal["text", "reasoning", "refusal", "arguments"]
 PieceCheck = Callable[["TextSink", str], None]
 
+_RECENT = 64
+
 
 class _Registered(NamedTuple):
     check: PieceCheck
@@ -107,6 +109,11 @@ class TextSink:
         self._spot = None
         self._held.append((spot, self.exchange.outbox.hold(spot.event)))
         self._review(piece)
+
+    def has_had(self, piece: str, *, within: int) -> bool:
+        """Whether `piece` was one of the latest so many. Only a few are looked at."""
+        count = min(within, _RECENT)
+        return piece in [*self._pieces[-count:], *(spot.value for spot, _ in self._held[-count:])][-count:]
 
     def add_whole(self, spot: Spot) -> None:
         self.add(spot)

@@ -3,7 +3,7 @@
 import re
 
 from ..protocol import Choice, Event, Shape, parse, shape_of
-from .ending import CUT_SHORT
+from .ending import is_cut_short
 from .exchange import Exchange
 from .request_schema import breach_of
 from .sink import Cut, TextSink, piece_check
@@ -49,7 +49,7 @@ def cut_at_stop(sink: TextSink, piece: str) -> None:
 def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None) -> None:
     """`answer` is the last of several texts, where only that one must have the format asked for."""
     request, flag, text = exchange.request, exchange.flag, choice.text
-    is_cut = reason in CUT_SHORT
+    is_cut = is_cut_short(reason)
     if leaked := next((stop for stop in request.stop if stop in text), None):
         flag("stop-string-leaked", event, stop=leaked)
     elif leaked := next((token for token in END_TOKENS if token in text and not request.quotes(token)), None):

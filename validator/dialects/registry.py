@@ -22,12 +22,13 @@ def dialect_named(name: str) -> type[Dialect]:
     return _CLASSES[name]
 
 
-def dialect_of_route(method: str, path: str) -> str | None:
+def dialect_of_route(method: str, path: str, body: object = None) -> str | None:
     """Only the ending counts, because Azure and gateways add prefixes."""
     path = "/" + path.partition("?")[0].strip("/")
     if method.upper() != "POST":
         return None
-    return next((name for name, spec in DIALECTS.items() if re.search(f"{spec.route}$", path)), None)
+    spec = next((spec for spec in DIALECTS.values() if re.search(f"{spec.route}$", path)), None)
+    return spec.name if spec and (not is_object(body) or spec.claims(path, body)) else None
 
 
 def dialect_of_bytes(body: bytes) -> str | None:

@@ -44,6 +44,8 @@ class Spec:
     """Whether an object is a piece of a stream rather than a whole body."""
     summarise: Callable[[Json], EventSummary | None]
     """Reads as leniently as can be, since the event may be the faulty one."""
+    claims: Callable[[str, Json], bool] = lambda _path, _body: True
+    """Whether a request on its route is in the dialect, given the path and the body."""
     error_body: Callable[[Failure], Json] = Failure.to_openai
 
     @property

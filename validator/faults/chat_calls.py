@@ -34,7 +34,7 @@ def _calls_in_pieces(wire: Wire) -> Iterator[tuple[Json, list[Json]]]:
 
 
 def _arguments(entries: list[Json]) -> str:
-    return "".join(as_text(entry["function"].get("arguments")) for entry in entries)
+    return "".join(as_text(as_object(entry.get("function")).get("arguments")) for entry in entries)
 
 
 register("tool-index-missing", dropping("index", lambda wire: _entries(wire) if wire.is_stream else []))
@@ -78,8 +78,22 @@ def tool_call_empty(wire: Wire) -> None:
 @fault()
 def tool_id_duplicate(wire: Wire) -> None:
     openers = [entry for entry in _entries(wire) if entry.get("id")]
-    for entry in openers if len(openers) > wire.request.get("n", 1) else ():
+    calls = streamed_calls(wire).values() if wire.is_stream else ([entry] for entry in openers)
+    said = [(as_object(call[0].get("function")).get("name"), _arguments(call)) for call in calls]
+    # Two calls that are alike in their id too are one call, sent twice.
+    for entry in openers if len(set(map(str, said))) == len(openers) > wire.request.get("n", 1) else ():
         entry["id"] = openers[0]["id"]
+
+
+@fault()
+def tool_call_resent(wire: Wire) -> None:
+    calls = list(streamed_calls(wire).values()) if wire.request.get("n", 1) == 1 else []
+    if calls and calls[-1][0].get("id") and is_object(parse(text := _arguments(calls[-1]))):
+        opener = calls[-1][0]
+        again = opener | {"index": len(calls), "function": opener["function"] | {"arguments": text}}
+        chunk, part = next(found for found in wire.parts if _holds(found[1], calls[-1][-1]))
+        part = part | {"delta": {"tool_calls": [again]}, "finish_reason": None}
+        wire.events.insert(wire.position(chunk) + 1, chunk | {"choices": [part]})
 
 
 @fault()

@@ -1,6 +1,7 @@
 """Faults in how a chat reply ends."""
 
 import copy
+from copy import deepcopy
 
 from ..protocol import Json, Shape, as_object, as_text, objects_in, shape_of
 from .chat_calls import streamed_calls
@@ -35,7 +36,7 @@ def _finishing_as(reason: str, *replaced: str) -> Edit:
 
 
 register("finish-reason-failure", _finishing_as("abort"), Effect.FAILED, dialects=WITH_CHOICES)
-register("finish-reason-unknown", _finishing_as("other"), Effect.FAILED, dialects=WITH_CHOICES)
+register("finish-reason-unknown", _finishing_as("other"), Effect.DAMAGED, dialects=WITH_CHOICES)
 register("length-below-limit", _finishing_as("length", "stop"), Effect.DAMAGED, dialects=WITH_CHOICES)
 register("finish-at-limit", _finishing_as("stop", "length"), Effect.DAMAGED, dialects=WITH_CHOICES)
 
@@ -141,3 +142,11 @@ def length_overwritten(wire: Wire) -> None:
         ]
         if texts and shape_of(texts[-1]) is Shape.CUT:
             part["finish_reason"] = "tool_calls"
+
+
+@fault(Effect.FAILED)
+def reply_restarted(wire: Wire) -> None:
+    opening = wire.chunks[:2] if len(wire.chunks) > 2 and wire.request.get("n", 1) == 1 else []
+    deltas = wire.messages[: len(opening)]
+    if len(deltas) == 2 and deltas[0].get("role") and any(map(deltas[1].get, ("content", "reasoning_content"))):
+        wire.events[0:0] = [deepcopy(chunk) | {"id": "chatcmpl-first-try"} for chunk in opening]

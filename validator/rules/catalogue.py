@@ -60,6 +60,8 @@ class Rule:
     example: Json | None
     repair_dialects: tuple[str, ...] = ()
     fast_path: OnFastPath | None = None
+    warning_in: tuple[str, ...] = ()
+    """The dialects, and the cases, in which an error is only a warning."""
 
     def applies_to(self, dialect: str) -> bool:
         return not self.dialects or dialect in self.dialects
@@ -97,6 +99,7 @@ def _rule(rule_id: str, family: str, entry: Json) -> Rule:
         safety=Safety(entry.get("safety", "safe" if "repair" in entry else "none")),
         explains=tuple(entry.get("explains", ())),
         example=entry.get("example"),
+        warning_in=tuple(entry.get("warning_in", ())),
         repair_dialects=tuple(entry.get("repair_dialects", ())),
         fast_path=OnFastPath(entry["fast_path"]) if "fast_path" in entry else None,
     )

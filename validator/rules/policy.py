@@ -72,6 +72,8 @@ class Policy:
         level = self._levels.get(rule_id)
         if level is None or rule_id in self._relevelled:
             return level
+        if setting and not {setting.dialect, setting.case}.isdisjoint(rules()[rule_id].warning_in):
+            level = Level.WARNING
         return self._level_for_clients(rule_id, setting) or level
 
     def sets_level(self, rule_id: str, setting: Setting | None = None) -> bool:

@@ -8,7 +8,7 @@ success goes out only if every choice has finished and the arguments' brackets a
 import re
 from contextlib import suppress
 
-from ..checks import CUT_SHORT, meaning_of, tells_of_failure
+from ..checks import is_cut_short, meaning_of, tells_of_failure
 from ..dialects import Dialect, Spec
 from ..protocol import Brackets, Choice, End, as_text, parse
 from ..repair import Delivery
@@ -77,7 +77,7 @@ class UncheckedStream:
         for word in map(bytes.decode, self._finish.findall(line)):
             self._unfinished -= 1
             # On Responses, "failed" is the server's own error, which must stay the last word.
-            self._is_cut_short |= word in ("incomplete", "failed") or meaning_of(word) in CUT_SHORT
+            self._is_cut_short |= word in ("incomplete", "failed") or is_cut_short(meaning_of(word))
             if tells_of_failure(word) and word != "failed":
                 return f"it finishes with {word}"
             if self._unfinished <= 0 and not (self._brackets.closed or self._is_cut_short):

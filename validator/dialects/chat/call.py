@@ -35,6 +35,9 @@ class Entry:
     def text_spot(self) -> Spot:
         return Spot(self.event, self.payload, self.text_key)
 
+    def as_call(self) -> Call:
+        return Call(self.id, self.name, self.text)
+
 
 class OpenCall:
     """`sent_index` and `sent_id` are the server's. `index` and `id` are the client's, set once it has a name."""
@@ -51,6 +54,12 @@ class OpenCall:
         self.opener = opener
         self.nameless: list[Entry] = []
         """Entries that came before the name."""
+        self.repeats_name = False
+        self.is_reopened = False
+        """Its name has come again after its arguments were whole."""
+        self.may_be_a_copy = False
+        self.is_guesswork = False
+        """Nothing but their order said that some of its pieces were its own."""
         self.name_hold: Hold | None = None
         """Keeps the opener back while more of the name may come."""
         self.arguments = Arguments(exchange, free_form=self.is_free_form)

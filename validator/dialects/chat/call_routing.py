@@ -13,6 +13,7 @@ class Router:
         self._by_index: dict[int, OpenCall] = {}
         self._by_id: dict[str, OpenCall] = {}
         self._calls: list[OpenCall] = []
+        self._reuses_indexes = False
 
     def find(self, entry: Entry) -> OpenCall | None:
         """The call that `entry` continues, or None if it opens one."""
@@ -22,15 +23,20 @@ class Router:
         call = self._by_index.get(entry.index) if entry.index is not None else None
         if entry.id in self._by_id and (call is None or self._by_id[entry.id].sent_index == entry.index):
             call = self._by_id[entry.id]
-        elif call is None and self._calls:
+        elif self._calls and (call is None or (self._reuses_indexes and call is self._calls[-1])):
             call = self._calls[-1]
             if not entry.name and entry.text:
                 self._check_ambiguity(entry)
-        return None if call is None or self._opens_another(call, entry) else call
+                call.is_guesswork = len(self._calls) > 1
+        if call is None or self._opens_another(call, entry):
+            return None
+        self._check_reopening(call, entry)
+        return call
 
     def add(self, call: OpenCall) -> bool:
         """Return whether the call's index was already taken."""
         is_taken = call.sent_index in self._by_index
+        self._reuses_indexes |= is_taken
         if call.sent_index is not None:
             self._by_index[call.sent_index] = call
         if call.sent_id:
@@ -52,6 +58,14 @@ class Router:
         if rivals:
             self._exchange.flag("tool-piece-ambiguous", entry.event, count=len(rivals) + 1).refuse()
 
+    def _check_reopening(self, call: OpenCall, entry: Entry) -> None:
+        if call.is_reopened and entry.text.strip():
+            self._exchange.flag("tool-piece-ambiguous", entry.event, "reopened", name=call.name).refuse()
+        elif entry.name == call.name and not call.is_free_form:
+            is_whole = not call.arguments.is_in_doubt and call.arguments.is_complete
+            call.repeats_name |= not is_whole
+            call.is_reopened = is_whole and not call.repeats_name and not entry.text
+
     def _awaits_arguments(self, call: OpenCall) -> bool:
         if call.arguments.is_empty:
             return self._exchange.request.requires_arguments(call.name)
@@ -68,7 +82,8 @@ class Router:
             if call.name_hold and self._continues_name(call, entry, has_new_id):
                 return False
             is_declared = entry.name in (self._exchange.request.tools or ())
-            return has_new_id or is_declared or call.arguments.is_complete
+            may_begin = entry.text.lstrip()[:1] in ("", "{") or entry.kind == "custom"
+            return has_new_id or (is_declared and may_begin) or call.arguments.is_complete
         if not call.arguments.is_complete:
             return has_new_id and call.arguments.is_empty and not entry.text and not self._awaits_arguments(call)
         if has_new_id:

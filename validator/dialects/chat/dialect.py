@@ -13,9 +13,10 @@ from ...protocol import DONE, Event, Json, Reply, Spot, as_object, is_count, is_
 from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
-from .finish_reason import read_finish_reason
+from .finish_reason import REASONS, read_finish_reason
 from .finishes import ChoiceState, Finishes
 from .message import Message
+from .restarts import Restarts
 from .spec import CHAT
 from .usage import UsagePlacement
 
@@ -42,6 +43,8 @@ class Chat(Dialect):
         self._usage = UsagePlacement(exchange, self._make_chunk)
         self._finishes = Finishes(exchange, self._usage, self._make_chunk)
         self._choices: dict[int, ChoiceState] = {}
+        self._restarts = Restarts(exchange)
+        self._index_drifts = False
         self._preamble: list[Hold] = []
 
     def owns(self, event: Event) -> bool:
@@ -60,7 +63,7 @@ class Chat(Dialect):
 
     def read_event(self, event: Event) -> TextField | None:
         chunk = event.data
-        if not self._read_envelope(event):
+        if self._restarts.begins_again(event) or not self._read_envelope(event):
             return None
         if chunk.get("choices") is None:
             self._flag("choices-not-a-list", event).set(chunk, "choices", [])
@@ -68,7 +71,7 @@ class Chat(Dialect):
             self._flag("choices-not-a-list", event, "object").set(chunk, "choices", [choice] if choice else [])
         known = len(self._choices)
         arrivals = self._read_choices(event, streamed=True)
-        check_schema(self.exchange, event, f"{self.spec.name}#chunk")
+        self._check_schema(event, arrivals, "chunk")
 
         has_output = any(arrival.has_output for arrival in arrivals)
         finishing = [arrival for arrival in arrivals if arrival.reason]
@@ -97,7 +100,7 @@ class Chat(Dialect):
                 self._finishes.finish_arrived(choice, choice.latest, reason)
         self._wind_up(event, "body", before=None)
         if self.exchange.failure is None:
-            check_schema(self.exchange, event, f"{self.spec.name}#body")
+            self._check_schema(event, arrivals, "body")
 
     def read_done(self, event: Event) -> None:
         if self.ended:
@@ -105,7 +108,7 @@ class Chat(Dialect):
             return
         self.ended = True
         case = "closed-out" if self._usage.closes_out else "trusted" if self.exchange.policy.trust_done else None
-        unfinished = [choice.index for choice in self._choices.values() if not (choice.reason or choice.elsewhere)]
+        unfinished = [choice.index for choice in self._choices.values() if not choice.has_ended]
         if not self._choices:
             self._flag("finish-reason-missing", event, "no-choice").fail()
         elif unfinished and case is None:
@@ -159,6 +162,10 @@ class Chat(Dialect):
         chunks = convert.scatter(body, self.chunk_kind, usage_chunk=bool(self.exchange.request.usage))
         return [Event.made(data) for data in [*chunks, DONE]]
 
+    def _check_schema(self, event: Event, arrivals: list[_Arrival], name: str) -> None:
+        if all(arrival.reason in (None, "error", *REASONS) for arrival in arrivals):  # Any other has been flagged.
+            check_schema(self.exchange, event, f"{self.spec.name}#{name}")
+
     def _read_envelope(self, event: Event) -> bool:
         """Return False for a chunk that must wait for the envelope of the next."""
         chunk = event.data
@@ -198,6 +205,10 @@ class Chat(Dialect):
                 choice = self._choices[index] = ChoiceState(index, message, spot)
             choice.latest = spot
             has_output = choice.message.read(event, part)
+            if streamed and is_object(audio := as_object(part.get("delta")).get("audio")):
+                # OpenAI's audio chunks have no finish reason. The last has only the time at which it expires.
+                event.assume(part, "finish_reason", part.get("finish_reason"))
+                choice.has_audio_ended |= "expires_at" in audio
             reason = read_finish_reason(self.exchange, spot, streamed=streamed)
             if reason is None:
                 word = reason_elsewhere(part, as_object(part.get("delta") or part.get("message")), event.data)
@@ -217,6 +228,7 @@ class Chat(Dialect):
                 return index
         fix = self._flag("choice-index-missing" if index is None else "choice-index-wrong", event, index=index)
         fix.set(part, "index", position or 0)
+        self._index_drifts = index is not None
         if position is None and (wanted or 1) > 1:
             fix.refuse()
         return position or 0
@@ -224,7 +236,9 @@ class Chat(Dialect):
     def _opens_second_choice(self, index: int, part: Json) -> bool:
         first = self._choices.get(0)
         has_role = bool(as_object(part.get("delta")).get("role"))
-        return index in self._choices or (first is not None and first.reason is not None and has_role)
+        return index in self._choices or (
+            first is not None and first.reason is not None and has_role and not self._index_drifts
+        )
 
     def _read_progress(self, event: Event, arrivals: list[_Arrival]) -> None:
         for choice, has_output, reason in arrivals:
@@ -232,7 +246,11 @@ class Chat(Dialect):
                 choice.always_finishes = has_output and choice.reason is not None
             if has_output:
                 self._finishes.output_arrived(choice, event)
-            elif choice.reason and not choice.went_on and not reason and not event.data.get("usage"):
+            elif (
+                choice.reason
+                and not choice.went_on
+                and not (reason or event.data.get("usage") or choice.has_audio_ended)
+            ):
                 self._flag("chunk-after-finish", event, index=choice.index)
         if arrivals and len(self._choices) > 1:
             self._finishes.others_arrived([arrival.choice for arrival in arrivals])
@@ -262,7 +280,9 @@ class Chat(Dialect):
         if any(choice.reason == "error" for choice in choices):
             return
         for choice in choices:
-            if choice.reason is None:
+            if choice.reason is None and choice.has_audio_ended:
+                choice.reason = "stop"
+            elif choice.reason is None:
                 self._finishes.supply(choice, last, case, before)
             self._finishes.settle(choice, before)
         wanted = self.exchange.request.choices or 1
@@ -278,7 +298,9 @@ class Chat(Dialect):
         choices = self._choices.values()
         if not choices or any(choice.reason is None for choice in choices):
             return False
-        has_doubt = any(choice.went_on or choice.always_finishes for choice in choices)
+        counted = (self._usage.counts.output if self._usage.counts else None) or 0
+        is_all_counted = counted >= sum(choice.message.pieces for choice in choices)
+        has_doubt = any((choice.went_on and not is_all_counted) or choice.always_finishes for choice in choices)
         is_in_order = len(choices) >= (self.exchange.request.choices or 1) and not has_doubt
         return is_in_order or self._usage.closes_out
 

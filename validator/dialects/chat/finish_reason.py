@@ -2,12 +2,13 @@
 
 from ...checks import Exchange, meaning_of, tells_of_failure
 from ...protocol import ABSENT, Spot, as_text
+from ...repair import Fix
 
 REASONS = ("stop", "length", "tool_calls", "content_filter", "function_call")
 
 
 def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str | None:
-    """The standard reason at `spot`, if any. One that tells of a failure, or might, fails the reply."""
+    """The reason at `spot`, if any, in the standard word where it has one. A failure fails the reply."""
     event, part, key = spot
     said = part.get(key, ABSENT)
     if said in ("stop", "tool_calls") and (native := as_text(part.get("native_finish_reason"))):
@@ -23,23 +24,24 @@ def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str
     if reason := meaning_of(word or ""):
         exchange.flag("finish-reason-alias", event, said=said, expected=reason).set_at(spot, reason)
         return reason
-    rule = "finish-reason-failure" if tells_of_failure(word or "") else "finish-reason-unknown"
-    return _fail(exchange, spot, rule, said)
+    if tells_of_failure(word or ""):
+        return _fail(exchange.flag("finish-reason-failure", event, said=said), spot)
+    fix = exchange.flag("finish-reason-unknown", event, said=said)
+    return _fail(fix, spot) if fix else str(said)
 
 
 def _read_native(exchange: Exchange, spot: Spot, native: str) -> str:
     """Gateways keep the provider's own word beside theirs, and turn one that they do not know into a natural end."""
     said: str = spot.value
     if tells_of_failure(native):
-        return _fail(exchange, spot, "finish-reason-failure", native)
+        return _fail(exchange.flag("finish-reason-failure", spot.event, said=native), spot)
     if meaning_of(native) == "length":
         exchange.flag("length-overwritten", spot.event, "native", said=said, native=native).set_at(spot, "length")
         return "length"
     return said
 
 
-def _fail(exchange: Exchange, spot: Spot, rule: str, said: object) -> str:
-    fix = exchange.flag(rule, spot.event, said=said)
+def _fail(fix: Fix, spot: Spot) -> str:
     fix.set_at(spot, None)
     fix.fail()
     return "error"

@@ -7,7 +7,7 @@ wrong: more output, a second finish, usage at the limit, an error. Then the choi
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...checks import CUT_SHORT, Ending, Exchange, check_calls, check_text
+from ...checks import Ending, Exchange, check_calls, check_text, is_cut_short
 from ...protocol import Event, Json, Spot, objects_in
 from ...repair import Fix, Hold
 from .message import Message
@@ -33,6 +33,11 @@ class ChoiceState:
     """Chunks of output carry a finish one after another, so the last is no sign of the end."""
     elsewhere: str | None = None
     """A finish reason since the last output, under a key where no client looks."""
+    has_audio_ended: bool = False
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.reason or self.elsewhere or self.has_audio_ended)
 
     @property
     def finish(self) -> str | None:
@@ -62,11 +67,12 @@ class Finishes:
             choice.reason = reason
             return
         if choice.reason is not None:
-            fix = self._flag("terminal-chunk-repeated", spot.event, first=choice.reason, said=reason)
+            case = "filter" if "content_filter_offsets" in spot.holder else "default"
+            fix = self._flag("terminal-chunk-repeated", spot.event, case, first=choice.reason, said=reason)
             first, reason = choice.reason, _outranking(choice, reason)
             if choice.is_delivered:
                 fix.set_at(spot, None)
-                if reason in CUT_SHORT and first not in CUT_SHORT:
+                if is_cut_short(reason) and not is_cut_short(first):
                     fix.fail()
                 return
             if choice.terminal:
@@ -100,13 +106,13 @@ class Finishes:
             return
         choice.is_settled = True
         message, reason = choice.message, choice.finish
-        message.let_go(cut_short=reason in CUT_SHORT)
+        message.let_go(cut_short=is_cut_short(reason))
         if reason == "error":
             return
         if choice.went_on and choice.moved_by and not choice.is_delivered:
             self._place(choice, choice.moved_by, before)
         event = (choice.terminal or choice.latest).event
-        message.calls.check_unnamed(cut_short=reason in CUT_SHORT)
+        message.calls.check_finished(cut_short=is_cut_short(reason))
         if not is_inferred and self._exchange.failure is None:
             reason = self._judge(choice, event, reason)
         self._fill_empty_arguments(choice, event, reason)
@@ -121,7 +127,7 @@ class Finishes:
         def restate(fix: Fix, reason: str) -> None:
             if choice.terminal:
                 fix.set_at(choice.terminal, self._word(choice, reason))
-            elif reason in CUT_SHORT:
+            elif is_cut_short(reason):
                 fix.fail()
 
         cut, ending = choice.message.content.cut, self._ending(choice, event)
@@ -137,7 +143,7 @@ class Finishes:
     def _fill_empty_arguments(self, choice: ChoiceState, event: Event, reason: str) -> None:
         """Give `{}` to each finished call that has no arguments and needs none."""
         calls = choice.message.calls
-        for call in calls.named[:-1] if reason in CUT_SHORT else calls.named:
+        for call in calls.named[:-1] if is_cut_short(reason) else calls.named:
             if call.is_free_form or not call.arguments.is_empty:
                 continue
             request = self._exchange.request
@@ -191,8 +197,9 @@ class Finishes:
         self._held.pop(choice).release()
 
     def _ending(self, choice: ChoiceState, event: Event) -> Ending:
-        calls = choice.message.calls.snapshot()
-        return Ending(self._exchange, event, calls, self._usage.counts, {}, self._usage.is_final)
+        return Ending(
+            self._exchange, event, choice.message.snapshot(None), self._usage.counts, {}, self._usage.is_final
+        )
 
     @staticmethod
     def _word(choice: ChoiceState, reason: str) -> str:
@@ -201,8 +208,8 @@ class Finishes:
 
 def _outranking(choice: ChoiceState, second: str) -> str:
     first = choice.reason or second
-    if second in CUT_SHORT or first in CUT_SHORT:
-        return second if second in CUT_SHORT else first
+    if is_cut_short(second) or is_cut_short(first):
+        return second if is_cut_short(second) else first
     if "stop" not in (first, second):
         return second
     other = first if second == "stop" else second

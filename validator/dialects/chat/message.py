@@ -52,7 +52,9 @@ class Message:
             self._fetch_misplaced(event, part, delta)
         if isinstance(delta.get("content"), (list, dict)):
             self._flatten(event, delta)
-        has_output = self._read_texts(event, delta) or bool(delta.get("audio"))
+        has_output = self._read_texts(event, delta) or any(
+            map(as_object(delta.get("audio")).get, ("data", "transcript"))
+        )
         if "tool_calls" in delta or "function_call" in delta:
             has_output |= self.calls.read(event, delta)
         if is_object(part.get("logprobs")):
@@ -90,7 +92,9 @@ class Message:
             delta = dict(other)
         else:
             delta = {"content": part["text"]} if as_text(part.get("text")) else {}
-        fix = self._flag("delta-missing", event, key=self._key)
+        # Azure's asynchronous filter sends its verdicts on earlier text in chunks of their own.
+        case = "filter" if "content_filter_offsets" in part and not event.is_body else "default"
+        fix = self._flag("delta-missing", event, case, key=self._key)
         fix.set(part, self._key, delta)
         if not delta and self._key == "message":
             fix.fail()

@@ -27,6 +27,7 @@ def read_request(body: Json) -> ParsedRequest:
         stream=bool(body.get("stream")),
         choices=body["n"] if is_count(body.get("n")) and body["n"] else 1,
         limit=token_limit(body, "max_completion_tokens", "max_tokens"),
+        limit_binds_usage=not body.get("prediction"),  # Rejected predictions count as output.
         usage=bool(options.get("include_usage")),
         running_usage=bool(options.get("continuous_usage_stats")),
         tools={

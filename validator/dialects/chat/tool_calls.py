@@ -1,7 +1,7 @@
 """The tool calls of one choice: their indexes, ids, types and names."""
 
 from ...checks import CallIdentities, Exchange
-from ...protocol import ABSENT, Call, Event, Json, Spot, is_array, is_object, parse
+from ...protocol import ABSENT, Call, Event, Json, Shape, Spot, is_array, is_object, parse, shape_of
 from ...repair import Fix
 from .call import Entry, OpenCall
 from .call_routing import Router
@@ -28,7 +28,9 @@ class ToolCalls:
     @property
     def steady_call(self) -> OpenCall | None:
         """The call being written, while nothing about any call is in doubt."""
-        return None if self._unsettled or self._unnamed or self._router.went_by_text else self._current
+        call = self._current
+        is_in_doubt = self._unsettled or self._unnamed or self._router.went_by_text
+        return None if is_in_doubt or call is None or call.may_be_a_copy or call.is_reopened else call
 
     def read(self, event: Event, delta: Json) -> bool:
         """Return whether `delta` holds anything of a call."""
@@ -70,7 +72,11 @@ class ToolCalls:
             call.arguments.let_go(cut_short=cut_short and call is self._current)
         self._unsettled.clear()
 
-    def check_unnamed(self, *, cut_short: bool) -> None:
+    def check_finished(self, *, cut_short: bool) -> None:
+        for call in self.named:
+            is_our_reading = (call.is_guesswork or call.arguments.fix) and not call.is_free_form
+            if is_our_reading and shape_of(call.arguments.text) is Shape.BROKEN:
+                self._flag("tool-piece-ambiguous", call.opener.event, "garbled", name=call.name).fail()
         for call in self._unnamed:
             if any(entry.text for entry in call.nameless) and not cut_short:
                 self._flag("tool-name-missing", call.opener.event).fail()
@@ -101,6 +107,12 @@ class ToolCalls:
         if call is None:
             if not (entry.id or entry.name or entry.text):
                 return self._flag("tool-call-empty", event)
+            if (
+                entry.id in self._identities
+                and is_object(parse(entry.text))
+                and (copy := self._identities.check_copy(event, entry.id, entry.as_call()))
+            ):
+                return copy
             call = OpenCall(self._exchange, entry)
             if self._router.add(call):
                 self._index_rule = "tool-index-reused"
@@ -136,9 +148,10 @@ class ToolCalls:
 
         call.id = call.sent_id or entry.id
         salt = f"{call.index} {call.name} {len(self._identities)}"
-        call.renamed_by = self._identities.check_id(Spot(event, fields, "id"), call.id, salt)
+        call.renamed_by = self._identities.check_id(Spot(event, fields, "id"), call.id, salt, call.snapshot)
         if call.renamed_by is not None:
-            call.id = fields["id"]
+            call.may_be_a_copy = bool(call.id) and parse(entry.text) is None
+            call.sent_id, call.id = call.id, fields["id"]
         if fields.get("type") != entry.kind:
             self._flag("tool-type-missing", event, expected=entry.kind).set(fields, "type", entry.kind)
 
@@ -213,6 +226,10 @@ class ToolCalls:
             self.move_on(to=call)
             self._current = call
         call.arguments.add(entry.text_spot)
+        if call.may_be_a_copy and call.arguments.is_complete:
+            call.may_be_a_copy = False
+            if copy := self._identities.check_copy(entry.event, call.sent_id, call.snapshot()):
+                copy.refuse()
         is_unsettled = bool(call.name_hold) or call.arguments.is_in_doubt
         if is_unsettled != (call in self._unsettled):
             (self._unsettled.append if is_unsettled else self._unsettled.remove)(call)

@@ -29,17 +29,27 @@ class Blocks:
         """The blocks that have had an event since the last start. No other can have been finished since."""
         self._stopped_by: dict[Block, Fix] = {}
         """The blocks that a repair has stopped, whose own stop may yet come."""
+        self._supplied_by: dict[Block, Fix] = {}
         self._doubtful_stop: tuple[Block, Hold] | None = None
         self._deferred: list[tuple[Json, Fix]] = []
         """Text that was addressed to an open tool block."""
         self._renumbering: Fix | None = None
 
-    def start(self, event: Event) -> None:
+    def start(self, event: Event, *, after_second_start: bool) -> None:
+        fields = as_object(event.data.get("content_block"))
+        known = self._by_sent_index.get(index) if is_count(index := event.data.get("index")) else None
+        if known and after_second_start and any(block.has_output for block in self._content.blocks):
+            self._flag("reply-restarted", event).refuse()
+        elif known and known in self._open and not self._doubtful_stop and _opens_again(known, fields):
+            fix = self._supplied_by.get(known) or self._flag("event-repeated", event, type="content_block_start")
+            fix.drop(event)
+        if event.is_dropped:
+            return
         self._accept_stop()
         self._stop_blocks(event, self._take_finished())
         if self._open:
             self._flag("blocks-overlap", event, index=self._open[-1].index)
-        self._begin(event, self._content.add(event, as_object(event.data.get("content_block"))))
+        self._begin(event, self._content.add(event, fields))
 
     def delta(self, event: Event) -> TextField | None:
         delta = as_object(event.data.get("delta"))
@@ -70,16 +80,27 @@ class Blocks:
             return
         self._accept_stop()
         self._check_index(event, block)
-        if block.kind == "tool_use" and not block.arguments.is_empty and not block.arguments.is_complete:
+        if event.data.get("incomplete") is True:  # The block leaves the content, and the next takes its index.
+            block.let_go(cut_short=True)
+            self._end(block, before=None)
+            if block is self._content.blocks[-1]:
+                self._content.blocks.pop()
+        elif block.is_cut:
             self._doubtful_stop = block, self._outbox.hold(event)
         else:
+            self._content.check_copy(event, block)
             self._end(block, before=None)
 
     def stop_all(self, before: Event, *, cut_short: bool = False) -> None:
         self._accept_stop(cut_short=cut_short)
         for block in self._open:
             block.let_go(cut_short=cut_short)
-        self._stop_blocks(before, self._open)
+        # Agents run a call when its block stops, so Anthropic leaves one open if the reply was cut inside it.
+        self._stop_blocks(
+            before, [block for block in self._open if not (block.is_cut or (cut_short and block.is_blank))]
+        )
+        for block in list(self._open):
+            self._end(block, before)
 
     def abandon(self) -> None:
         self._accept_stop(cut_short=True)
@@ -112,6 +133,7 @@ class Blocks:
             return None
         self._stop_blocks(event, self._open, fix)
         block = self._supply_start(kind, fix, before=event)
+        self._supplied_by[block] = fix
         self._begin(event, block)
         return block
 
@@ -123,10 +145,10 @@ class Blocks:
             stop.release()
             self._begin(event, block)
         elif block is None or block not in self._open or block.kind in ("text", "thinking"):
-            if as_text(event.data["delta"].get("partial_json")):
+            if block is None or as_text(event.data["delta"].get("partial_json")):
                 self._flag("tool-name-missing", event).refuse()
             else:
-                self._flag("delta-type-wrong", event, type="input_json_delta", kind=block and block.kind).drop()
+                self._flag("delta-type-wrong", event, type="input_json_delta", kind=block.kind).drop()
             return None
         return block
 
@@ -167,7 +189,9 @@ class Blocks:
                     "closing-event-missing", before, missing=f"content_block_stop of block {block.index}"
                 )
             self._stopped_by[block] = cause
-            self._add({"type": "content_block_stop", "index": block.index}, cause, before)
+            self._content.check_copy(before, block)
+            if self._exchange.failure is None:
+                self._add({"type": "content_block_stop", "index": block.index}, cause, before)
             self._end(block, before)
 
     def _accept_stop(self, *, cut_short: bool = False) -> None:
@@ -204,3 +228,14 @@ class Blocks:
         event = made_event(data, before)
         fix.insert(event, before)
         return event
+
+
+def _opens_again(block: Block, fields: Json) -> bool:
+    """Whether `fields` only repeat the start of an open block. After a whole input they begin another call."""
+    is_same = (fields.get("type"), as_text(fields.get("id")), as_text(fields.get("name"))) == (
+        block.kind,
+        block.sent_id,
+        block.name,
+    )
+    has_news = any(fields.get(key) and fields[key] != block.fields.get(key) for key in (block.kind, "input"))
+    return is_same and not has_news and not block.arguments.is_complete

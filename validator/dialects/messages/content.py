@@ -12,16 +12,34 @@ class Block:
         self.index = index
         self.fields = fields
         self.kind = as_text(fields.get("type"))
-        self.name = as_text(fields.get("name"))
+        self.sent_id = as_text(fields.get("id"))
         self.sink = TextSink(exchange, "text" if self.kind == "text" else "reasoning")
         self.arguments = Arguments(exchange)
         self.is_signed = bool(fields.get("signature"))
+
+    @property
+    def name(self) -> str:
+        return as_text(self.fields.get("name"))
+
+    @property
+    def has_output(self) -> bool:
+        return bool(self.sink.text or self.name)
+
+    @property
+    def is_cut(self) -> bool:
+        """It has half an input."""
+        return not self.arguments.is_empty and not self.arguments.is_complete
+
+    @property
+    def is_blank(self) -> bool:
+        """It is a call whose input has not begun."""
+        return self.fields.get("input") == {} and self.arguments.is_empty
 
     def let_go(self, *, cut_short: bool = False) -> None:
         self.sink.let_go()
         self.arguments.let_go(cut_short=cut_short)
 
-    def as_call(self, *, may_be_cut: bool) -> Call:
+    def as_call(self, *, may_be_cut: bool = False) -> Call:
         """No input at all stands for `{}`, unless the limit may have come first."""
         whole = self.fields.get("input")
         text = self.arguments.text or ("" if may_be_cut and not whole else encode(whole or {}).decode())
@@ -36,9 +54,10 @@ class Content:
 
     def add(self, event: Event, fields: Json) -> Block:
         require(self._exchange, event, fields, EMPTY_FIELDS.get(as_text(fields.get("type")), {}))
-        if fields.get("type") == "tool_use":
-            self._check_call(event, fields)
-        self.blocks.append(block := Block(self._exchange, len(self.blocks), fields))
+        block = Block(self._exchange, len(self.blocks), fields)
+        if block.kind == "tool_use":
+            self._check_call(event, block)
+        self.blocks.append(block)
         if block.kind in EMPTY_FIELDS:
             block.sink.add_whole(Spot(event, fields, block.kind))
         return block
@@ -59,6 +78,13 @@ class Content:
     def last_text(self) -> TextSink | None:
         return next((block.sink for block in reversed(self.blocks) if block.kind == "text"), None)
 
+    def check_copy(self, event: Event, block: Block) -> None:
+        """For a block that has just ended."""
+        if block.kind == "tool_use" and block.sent_id != block.fields["id"]:
+            call = block.as_call(may_be_cut=True)
+            if copy := self._identities.check_copy(event, block.sent_id, call):
+                copy.refuse()
+
     def check_signatures(self, event: Event) -> None:
         if any(block.kind == "thinking" and not block.is_signed for block in self.blocks):
             self._exchange.flag("thinking-unsigned", event)
@@ -66,8 +92,9 @@ class Content:
     def _text_of(self, kind: str) -> str:
         return "".join(block.sink.text for block in self.blocks if block.kind == kind)
 
-    def _check_call(self, event: Event, fields: Json) -> None:
-        self._identities.check_id(Spot(event, fields, "id"), as_text(fields.get("id")), len(self.blocks))
+    def _check_call(self, event: Event, block: Block) -> None:
+        fields = block.fields
+        self._identities.check_id(Spot(event, fields, "id"), block.sent_id, block.index, block.as_call)
         self._identities.check_name(Spot(event, fields, "name"))
         if isinstance(text := fields.get("input"), str):
             value = parse(text) if text.strip() else Json()

@@ -20,6 +20,8 @@ def gather(events: Iterable[Json]) -> Json:
             blocks[index], deltas[index] = dict(as_object(event.get("content_block"))), []
         elif kind == "content_block_delta" and index in blocks:
             deltas[index].append(delta)
+        elif kind == "content_block_stop" and event.get("incomplete") is True and index in blocks:
+            del blocks[index], deltas[index]
         elif kind == "message_delta":
             counts = {key: value for key, value in as_object(event.get("usage")).items() if value is not None}
             beside = {key: value for key, value in event.items() if key not in ("type", "delta")}

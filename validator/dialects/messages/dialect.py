@@ -6,11 +6,11 @@ The event with the stop reason is held until the message stops, because what fol
 from collections.abc import Iterable
 
 from ...checks import (
-    CUT_SHORT,
     Envelope,
     Exchange,
     TextField,
     check_schema,
+    is_cut_short,
     made_event,
     read_type,
     reason_elsewhere,
@@ -39,17 +39,20 @@ class Messages(Dialect):
         self._blocks = Blocks(exchange, self._content)
         self._stop = Stop(exchange, self._content)
         self._has_started = False
+        self._has_started_twice = False
         self._terminal: Spot | None = None
         """The `stop_reason` of the latest `message_delta`."""
         self._hold: Hold | None = None
         self._went_on: Fix | None = None
+        self._early_stop: Hold | None = None
+        """A `message_stop` without a stop reason, which waits in case that follows."""
 
     def owns(self, event: Event) -> bool:
         return "content" in event.data if event.is_body else bool(as_text(event.data.get("type")) or event.name)
 
     @property
     def patience(self) -> float | None:
-        return SECONDS_AFTER_THE_END if self._stop.reason and self._went_on is None else None
+        return SECONDS_AFTER_THE_END if self._early_stop or (self._stop.reason and self._went_on is None) else None
 
     def reply(self) -> Reply:
         choices = (self._content.snapshot(self._stop.reason),) if self._has_started else ()
@@ -70,6 +73,12 @@ class Messages(Dialect):
     def read_event(self, event: Event) -> TextField | None:
         kind, text = read_type(self.exchange, event), None
         if kind not in EVENTS:
+            return None
+        if self._early_stop and kind == "message_delta" and as_object(event.data.get("delta")).get("stop_reason"):
+            self._flag("event-repeated", self._early_stop.event, type="message_stop").drop()
+            self._early_stop.release()
+        elif self._early_stop:
+            self._fail_without_reason(self._early_stop)
             return None
         if kind == "message_start":
             self._read_start(event)
@@ -94,7 +103,9 @@ class Messages(Dialect):
                 self.exchange.anticipate(event, "done-missing").drop()
 
     def close(self, last: Event, how: str) -> bool:
-        if self._stop.reason == "error":
+        if self._early_stop:
+            self._fail_without_reason(self._early_stop)
+        if self._stop.reason == "error" or (self._early_stop is not None and self._stop.reason is None):
             return False
         if self._terminal is None or self.patience is None:
             self._flag("stream-truncated", last, how=how).fail()
@@ -107,6 +118,8 @@ class Messages(Dialect):
 
     def abandon(self, fix: Fix) -> None:
         self._blocks.abandon()
+        if self._early_stop is not None:
+            fix.drop(self._early_stop.event)
         if self._terminal and self._terminal.value is not None:
             fix.set_at(self._terminal, None)
 
@@ -125,10 +138,11 @@ class Messages(Dialect):
         require(self.exchange, event, message, {"content": []})
         self._stop.read_usage(event, message, *counts)
         for block in objects_in(message["content"]):
-            self._content.add(event, block)
+            self._content.check_copy(event, self._content.add(event, block))
 
     def _read_start(self, event: Event) -> None:
         if self._has_started:
+            self._has_started_twice = bool(self._content.blocks)
             self._flag("event-repeated", event, type="message_start").drop()
             return
         require(self.exchange, event, event.data, {"message": {}})
@@ -156,7 +170,10 @@ class Messages(Dialect):
         self._let_terminal_go(self._went_on)
         if kind == "content_block_delta":
             return self._blocks.delta(event)
-        (self._blocks.start if kind == "content_block_start" else self._blocks.stop)(event)
+        if kind == "content_block_start":
+            self._blocks.start(event, after_second_start=self._has_started_twice)
+        else:
+            self._blocks.stop(event)
         return None
 
     def _read_delta(self, event: Event) -> None:
@@ -170,14 +187,14 @@ class Messages(Dialect):
             if reason is None:
                 return
             fix = self._flag("terminal-chunk-repeated", event, first=earlier.value, said=spot.value, key=spot.key)
-            if reason != "error" and (self._stop.reason in CUT_SHORT or reason == "stop"):
+            if reason != "error" and (is_cut_short(self._stop.reason) or reason == "stop"):
                 reason = self._stop.reason
                 for key in ("stop_reason", "stop_sequence"):
                     fix.set(spot.holder, key, earlier.holder.get(key))
             self._let_terminal_go(fix)
         self._let_terminal_go(None, whole=True)
         if reason:
-            self._blocks.stop_all(event, cut_short=reason in CUT_SHORT)
+            self._blocks.stop_all(event, cut_short=is_cut_short(reason))
         self._stop.reason, self._terminal, self._went_on = reason, spot, None
         self._hold = self.exchange.outbox.hold(event)
 
@@ -196,11 +213,16 @@ class Messages(Dialect):
             if closes_out or self.exchange.policy.trust_done:
                 spot = self._supply_terminal(event, "closed-out" if closes_out else "trusted")
             else:
-                self._flag(
-                    "finish-reason-missing", event, "bare", index=0, key="stop_reason", flags="--trust-done"
-                ).fail()
+                self.ended, self._early_stop = False, self.exchange.outbox.hold(event)
+                return
         if spot and self.exchange.failure is None:
             self._wind_up(spot, before=event)
+
+    def _fail_without_reason(self, stop: Hold) -> None:
+        self.ended = True
+        facts: Json = {"index": 0, "key": "stop_reason", "flags": "--trust-done"}
+        self._flag("finish-reason-missing", stop.event, "bare", **facts).refuse()
+        stop.release()
 
     def _supply_terminal(self, before: Event, case: str) -> Spot:
         self._blocks.stop_all(self._hold.event if self._hold else before)

@@ -1,13 +1,13 @@
 """How a message ends: its stop reason and its usage."""
 
 from ...checks import (
-    CUT_SHORT,
     Cut,
     Ending,
     Exchange,
     check_calls,
     check_final_usage,
     check_text,
+    is_cut_short,
     meaning_of,
     tells_of_failure,
 )
@@ -17,6 +17,8 @@ from .content import Content
 from .spec import MESSAGES
 
 _OWN_WORDS = (*MESSAGES.finish_words.values(), "stop_sequence", "model_context_window_exceeded")
+UNFINISHED = ("pause_turn", "compaction", "server_timeout", "schema_enforcement_failed")
+"""Anthropic's reasons that Chat has no word for. With each, the client knows that it has no answer yet."""
 
 
 class Stop:
@@ -35,7 +37,7 @@ class Stop:
             word = MESSAGES.finish_words.get(reason, "tool_use")
             self._flag("finish-reason-alias", spot.event, said=said, expected=word, key=spot.key).set_at(spot, word)
             return meaning_of(word)
-        if not reason and tells_of_failure(said):
+        if not reason and said not in UNFINISHED and tells_of_failure(said):
             fix = self._flag("finish-reason-failure", spot.event, said=said, key=spot.key)
             fix.set_at(spot, None)
             fix.fail()
@@ -61,7 +63,7 @@ class Stop:
 
     def settle(self, spot: Spot, *, is_inferred: bool = False) -> None:
         """Judge the stop reason at `spot`, and the content in its light."""
-        event, reason = spot.event, meaning_of(as_text(spot.value)) or ""
+        event, reason = spot.event, meaning_of(as_text(spot.value)) or as_text(spot.value)
 
         def restate(fix: Fix, truth: str) -> None:
             fix.set_at(spot, MESSAGES.word_for(truth))
@@ -78,9 +80,10 @@ class Stop:
         if (spot.value == "stop_sequence") != bool(spot.holder.get("stop_sequence")):
             self._flag("stop-sequence-mismatch", event, said=spot.value, sequence=spot.holder.get("stop_sequence"))
         choice = self._content.snapshot(reason)
-        check_calls(self._exchange, event, choice, reason)
+        if reason != "schema_enforcement_failed":
+            check_calls(self._exchange, event, choice, reason)
         check_text(self._exchange, event, choice, reason, answer.text if answer else "")
-        if reason not in CUT_SHORT:
+        if not is_cut_short(reason):
             self._content.check_signatures(event)
         if self.usage:
             check_final_usage(self._exchange, event, self.usage, has_output=bool(choice.text or choice.calls))
@@ -94,5 +97,6 @@ class Stop:
     def _ending(self, event: Event) -> Ending:
         limit = self._exchange.request.limit
         is_spent = limit is not None and self.usage is not None and self.usage.output == limit
-        calls = self._content.snapshot(None, may_be_cut=is_spent).calls
-        return Ending(self._exchange, event, calls, self.usage, MESSAGES.finish_words)
+        return Ending(
+            self._exchange, event, self._content.snapshot(None, may_be_cut=is_spent), self.usage, MESSAGES.finish_words
+        )

@@ -64,12 +64,17 @@ class Responses(Dialect):
         for fields in objects_in(response["output"]):
             item = self._output.add(event, fields)
             item.read_whole(event)
-            item.is_done = True
+            item.finish(event)
         self._final.judge(event, response, [])
         check_schema(self.exchange, event, "responses#response")
 
     def read_event(self, event: Event) -> TextField | None:
         kind, text = read_type(self.exchange, event), None
+        if (self._sequence.is_resent(event) or self._output.is_resent(event, kind)) and (
+            fix := self._flag("event-repeated", event, type=kind)
+        ):
+            fix.drop()
+            return None
         self._sequence.check(event)
         cut_call, self._cut_call = self._cut_call, None
         if kind in _OPENING or kind in _TERMINAL:
@@ -120,6 +125,7 @@ class Responses(Dialect):
         self._read_response(event, response)
         if kind == "response.created":
             if self._has_started:
+                self._output.may_restart = bool(self._output.items)
                 self._flag("event-repeated", event, type=kind).drop()
             self._has_started = True
         self._ensure_started(event, response)
@@ -143,7 +149,10 @@ class Responses(Dialect):
         status = "incomplete" if is_cut or ends_cut else "completed"
         if said != status or kind not in (None, f"response.{status}"):
             case = "item" if ends_cut and not is_cut else "body" if kind is None else "default"
-            fix = self._flag("terminal-status-wrong", event, case, type=kind, status=said, expected=status)
+            # An agent recovers from a cut call, but not from the news of a limit that it never set.
+            is_stuck = case == "item" and last[0]["type"] in BY_CALL_KIND and self.exchange.request.limit is None
+            facts: Json = {"type": kind, "status": said, "expected": status}
+            fix = self._flag("terminal-status-wrong", event, case, repairable=not is_stuck, **facts)
             fix.set(response, "status", status)
             if status == "incomplete" and not response.get("incomplete_details"):
                 # Without a reason, some clients take the reply for a whole one.

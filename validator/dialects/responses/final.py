@@ -1,6 +1,6 @@
 """The finished response: its status, its output against what was streamed, and its usage."""
 
-from ...checks import CUT_SHORT, Ending, Exchange, UsageKeys, check_calls, check_final_usage, check_text, read_usage
+from ...checks import Ending, Exchange, UsageKeys, check_calls, check_final_usage, check_text, is_cut_short, read_usage
 from ...protocol import (
     Call,
     Choice,
@@ -97,8 +97,9 @@ class Final:
             if not event.is_body:
                 retype(event, fix, "response.incomplete")
 
-        reason = Ending(exchange, event, choice.calls, self.usage, RESPONSES.finish_words).judge(self.finish, restate)
-        for item in items if reason not in CUT_SHORT else ():
+        ending = Ending(exchange, event, choice, self.usage, RESPONSES.finish_words)
+        reason = ending.judge(self.finish, restate, may_claim_a_limit=exchange.request.limit is not None)
+        for item in items if not is_cut_short(reason) else ():
             if item.get("type") == "function_call" and item.get("arguments") == "":
                 self._flag("tool-arguments-empty", event, repairable=False, name=item.get("name"))
         check_calls(exchange, event, choice, reason)
@@ -136,7 +137,10 @@ class Final:
         for part in item.parts.values():
             part.sink.let_go()
         item.reconcile(event, item.as_told(status) if listed is None else listed, fix)
-        item.is_done, item.closed_by = True, fix
+        item.finish(event)
+        item.closed_by = fix
+        if self._exchange.failure is not None:
+            return
         done = {"type": "response.output_item.done", "output_index": item.index, "item": item.fields}
         self._sequence.add(done, fix, event)
 

@@ -1,7 +1,7 @@
 """One output item, as its events have told of it so far."""
 
 from ...checks import CallIdentities, Exchange, require
-from ...protocol import Event, Json, Spot, as_text, encode, is_array, is_count, is_object, objects_in
+from ...protocol import Call, Event, Json, Spot, as_text, encode, is_array, is_count, is_object, objects_in
 from ...repair import Fix
 from .channels import BY_CALL_KIND, BY_PART_KIND, Channel, empty_fields
 from .part import Part
@@ -46,18 +46,24 @@ def texts_in(fields: Json) -> list[tuple[Channel, int, Json]]:
 
 
 class Item:
-    def __init__(self, exchange: Exchange, sequence: Sequence, index: int, fields: Json) -> None:
+    def __init__(
+        self, exchange: Exchange, sequence: Sequence, identities: CallIdentities, index: int, fields: Json
+    ) -> None:
         exchange.count_call()
         self.index = index
         self.kind = as_text(fields.get("type"))
         self.fields = fields
         """The latest whole picture of the item."""
         self.is_done = False
+        self.as_done: Json = {}
+        """The item as the server sent it when it was done."""
+        self.opened_by: Fix | None = None
         self.closed_by: Fix | None = None
         self.parts: dict[tuple[str, int], Part] = {}
         """By the list that a part is in, and its place there."""
         self._exchange = exchange
         self._sequence = sequence
+        self._identities = identities
         self._by_sent_index: dict[tuple[str, int], Part] = {}
         self._others: dict[str, int] = {}
         self._names: Json = {}
@@ -71,7 +77,7 @@ class Item:
     def address(self) -> Json:
         return {"item_id": self.id, "output_index": self.index}
 
-    def name(self, event: Event, identities: CallIdentities) -> None:
+    def name(self, event: Event) -> None:
         """Pin what names the item, supplying what it must have."""
         fields, sent, exchange = self.fields, dict(self.fields), self._exchange
         fixes: dict[str, Fix | None] = {}
@@ -80,10 +86,23 @@ class Item:
             fix.set(fields, "id", f"item_{exchange.make_id(event, self.index)}")
         if self.kind in BY_CALL_KIND:
             call_id = Spot(event, fields, "call_id")
-            fixes["call_id"] = identities.check_id(call_id, as_text(call_id.value), self.index)
-            fixes["name"] = identities.check_name(Spot(event, fields, "name"))
+            fixes["call_id"] = self._identities.check_id(call_id, as_text(call_id.value), self.index, self.as_call)
+            fixes["name"] = self._identities.check_name(Spot(event, fields, "name"))
         self._renamed = {key: (sent.get(key), fix) for key, fix in fixes.items() if fix is not None}
-        self._names = {key: fields[key] for key in ("id", "call_id", "name") if as_text(fields.get(key))}
+        # Another kind of item may change its call id, as a tool search does.
+        keys = ("id", "call_id", "name") if self.kind in BY_CALL_KIND else ("id",)
+        self._names = {key: fields[key] for key in keys if as_text(fields.get(key))}
+
+    def as_call(self) -> Call:
+        key = BY_CALL_KIND[self.kind].key
+        call_id, name, text = (as_text(self.fields.get(one)) for one in ("call_id", "name", key))
+        return Call(call_id, name, text, key == "input")
+
+    def finish(self, event: Event) -> None:
+        self.is_done = True
+        if sent_id := as_text(self._renamed.get("call_id", [None])[0]):
+            if copy := self._identities.check_copy(event, sent_id, self.as_call()):
+                copy.refuse()
 
     def read_whole(self, event: Event, *, calls_too: bool = True) -> None:
         """Take the texts that the item has as it first appears."""
@@ -117,6 +136,7 @@ class Item:
         place = self.take_place(channel.list_key)
         address = self.address | ({channel.index_key: place} if channel.list_key else {})
         part = self.parts[channel.list_key, place] = Part(self._exchange, self._sequence, channel, address)
+        part.sent_index = sent_index
         self._by_sent_index[channel.list_key, sent_index if is_count(sent_index) else place] = part
         return part
 

@@ -1,5 +1,7 @@
 """The output items of a stream: which item and part each event is about, and that each is opened and closed."""
 
+from copy import deepcopy
+
 from ...checks import CallIdentities, Exchange, TextField, made_event
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
 from ...repair import Fix
@@ -16,6 +18,8 @@ class Output:
         self.items: list[Item] = []
         self.nameless: list[Event] = []
         """The events of a call whose name has not come. They wait until a whole picture of it does."""
+        self.may_restart = False
+        """The response has been created a second time."""
         self._exchange = exchange
         self._flag = exchange.flag
         self._sequence = sequence
@@ -36,12 +40,21 @@ class Output:
             self._check_address(event, item, check_id="item_id" in event.data)
         return None
 
+    def is_resent(self, event: Event, kind: str) -> bool:
+        """Whether a delta has the number and the text of one that its part has had."""
+        age, channel = self._sequence.age_of(event), BY_PREFIX.get(kind.removesuffix(".delta"))
+        item = self._find(event, event.data.get("item_id")) if age is not None else None
+        part = item.find_part(event, channel) if item and channel else None
+        return (
+            part is not None and age is not None and part.sink.has_had(as_text(event.data.get("delta")), within=age + 1)
+        )
+
     def add(self, event: Event, fields: Json) -> Item:
         """Enter an item, without any event for it."""
-        item = Item(self._exchange, self._sequence, len(self.items), fields)
+        item = Item(self._exchange, self._sequence, self._identities, len(self.items), fields)
         self._by_sent_id[as_text(fields.get("id") or fields.get("call_id"))] = item
         mend_item(self._exchange, event, fields)
-        item.name(event, self._identities)
+        item.name(event)
         self.items.append(item)
         return item
 
@@ -55,7 +68,7 @@ class Output:
         item.fields = whole | emptied
         added = {"type": _ADDED, "output_index": item.index, "item": event.as_shown(whole) | emptied}
         self._sequence.add(added, fix, event)
-        self._renumbering = fix
+        self._renumbering = item.opened_by = fix
         self._remember(event, item)
         if item.kind in BY_CALL_KIND:
             self._replay_nameless(event, item, fix)
@@ -77,10 +90,16 @@ class Output:
 
     def _read_added(self, event: Event, fields: Json) -> None:
         known = self._by_sent_id.get(as_text(fields.get("id"))) if fields.get("id") else None
-        if known and not known.is_done and known is self._find(event, None):
-            self._flag("event-repeated", event, type=_ADDED).drop()
-        elif as_text(fields.get("type")) in BY_CALL_KIND and not fields.get("name"):
+        is_call, index = as_text(fields.get("type")) in BY_CALL_KIND, event.data.get("output_index")
+        is_taken = known is not None or not is_count(index) or index in self._by_sent_index
+        if self.may_restart and is_taken and any(item.parts for item in self.items):
+            self._flag("reply-restarted", event).refuse()
+        elif known and (known.opened_by is not None or (not known.is_done and known is self._find(event, None))):
+            self._drop_repeat(event, known.opened_by)
+        elif is_call and not fields.get("name"):
             self._await_name(event)
+        elif is_call and self.nameless and self._exchange.will_repair(self._naming_rule):
+            self.supply(event, fields)[1].drop()  # Its deltas have overtaken it.
         else:
             item = self.add(event, fields)
             self._remember(event, item)
@@ -92,13 +111,17 @@ class Output:
         # llama.cpp gives a call no id and no index, and closes all calls at the end.
         sent_id = fields.get("id") or (None if "output_index" in event.data else fields.get("call_id"))
         item, fix = self._find(event, sent_id, as_text(fields.get("type")) or None), None
-        if item and item.is_done and (item.closed_by is not None or _says_the_same(fields, item.fields)):
+        if item is None and self.items and self.items[-1].is_done and "output_index" not in event.data:
+            item = self.items[-1] if _says_the_same(fields, self.items[-1].as_done) else None
+        if item and item.is_done and (item.closed_by is not None or _says_the_same(fields, item.as_done)):
             self._drop_repeat(event, item.closed_by)
             return
+        as_sent = deepcopy(fields)
         if item is None or item.is_done:
             item, fix = self.supply(event, fields)
         item.reconcile(event, fields, fix)
-        item.is_done = True
+        item.finish(event)
+        item.as_done = as_sent
         self._check_address(event, item, check_id=False)
 
     def _read_part(self, event: Event, list_key: str, step: str) -> None:
@@ -115,6 +138,10 @@ class Output:
                 item.take_place(list_key)
             return
         mend_part(self._exchange, event, fields)
+        known = item.find_part(event, channel)
+        if step == "added" and known and known.is_being_written(event) and not fields.get(channel.key):
+            self._drop_repeat(event, known.opened_by)
+            return
         if step == "added":
             part = item.add_part(channel, event.data.get(channel.index_key))
             part.is_open = True
@@ -145,7 +172,7 @@ class Output:
         elif step == "done":
             part.reconcile(Spot(event, data, key))
             part.has_text_done = True
-        elif as_text(data.get(key)):
+        elif as_text(data.get(key)) and not part.drops_as_overtaken(Spot(event, data, key)):
             if item.is_done:
                 self._flag("delta-after-done", event)
             part.sink.add(Spot(event, data, key))
@@ -183,9 +210,8 @@ class Output:
         self._exchange.anticipate(event, self._naming_rule).drop()
 
     def _replay_nameless(self, before: Event, item: Item, fix: Fix) -> None:
-        first = self.nameless[0].data.get("output_index") if self.nameless else None
-        waiting = [event for event in self.nameless if event.data.get("output_index") == first]
-        self.nameless = [event for event in self.nameless if event.data.get("output_index") != first]
+        waiting = _of_first_call(self.nameless)
+        self.nameless = [event for event in self.nameless if event not in waiting]
         for event in waiting:
             if event.data["type"] == _ADDED:
                 continue
@@ -197,9 +223,9 @@ class Output:
             if event.is_dropped and fix:
                 self._sequence.stamp(again)
 
-    def _drop_repeat(self, event: Event, closed_by: Fix | None) -> None:
-        """A repair has already closed what this event closes, or else the server has."""
-        (self._flag("event-repeated", event, type=event.data["type"]) if closed_by is None else closed_by).drop(event)
+    def _drop_repeat(self, event: Event, done_by: Fix | None) -> None:
+        """A repair has already opened or closed what this event does, or else the server has."""
+        (self._flag("event-repeated", event, type=event.data["type"]) if done_by is None else done_by).drop(event)
 
     def _check_address(self, event: Event, item: Item, *, check_id: bool = True) -> None:
         if check_id:
@@ -215,6 +241,18 @@ class Output:
             case = "missing" if index is None else "default"
             fix = self._flag("index-wrong", event, case, key=key, index=index, expected=expected)
         fix.set_at(Spot(event, event.data, key), expected)
+
+
+def _of_first_call(events: list[Event]) -> dict[Event, None]:
+    """Without indexes, a call's events run until the next opens, or until its own arguments are done."""
+    found: dict[Event, None] = {}
+    for event in events:
+        kind, index = event.data["type"], event.data.get("output_index")
+        if index is None and found and (kind == _ADDED or next(reversed(found)).data["type"].endswith(".done")):
+            break
+        if index == events[0].data.get("output_index"):
+            found[event] = None
+    return found
 
 
 def _says_the_same(again: Json, first: Json) -> bool:

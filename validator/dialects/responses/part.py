@@ -1,7 +1,7 @@
 """One run of text in an output item: a content part, a summary part, or a call's arguments."""
 
 from ...checks import Arguments, Exchange, TextSink
-from ...protocol import Event, Json, Spot, as_text
+from ...protocol import Event, Json, Shape, Spot, as_text, shape_of
 from ...repair import Fix
 from .channels import Channel
 from .sequence import Sequence
@@ -14,9 +14,12 @@ class Part:
         exchange.count_call()
         self.channel = channel
         self.address = address
+        self.sent_index: object = None
         self.is_open = False
         """An event has opened it, and none has closed it."""
         self.has_text_done = False
+        self._sent_ahead: tuple[str, Fix] | None = None
+        self.opened_by: Fix | None = None
         self.closed_by: Fix | None = None
         self._exchange = exchange
         self._sequence = sequence
@@ -29,6 +32,19 @@ class Part:
     @property
     def text(self) -> str:
         return self.sink.text
+
+    def drops_as_overtaken(self, delta: Spot) -> bool:
+        """Drop a delta that comes after its whole text, if a repair has already sent it."""
+        rest, fix = self._sent_ahead or ("", None)
+        if fix and rest.startswith(delta.value):
+            self._sent_ahead = rest.removeprefix(delta.value), fix
+            fix.drop(delta.event)
+        return delta.event.is_dropped
+
+    def is_being_written(self, event: Event) -> bool:
+        """Whether `event` names this part while it is open, rather than the next."""
+        index = event.data.get(self.channel.index_key)
+        return self.is_open and not self.has_text_done and index in (self.sent_index, None)
 
     def reconcile(self, spot: Spot) -> None:
         """An event repeats the whole text at `spot`. Where one version merely stops short, the other is right."""
@@ -50,12 +66,17 @@ class Part:
             fix = self._exchange.flag("done-differs-from-deltas", event, key=spot.key, text=whole, joined=joined)
         if is_ahead:
             self.catch_up(spot, fix)
-        elif joined.startswith(whole):
+        elif joined.startswith(whole) and not self._may_be_right(whole, joined[len(whole) :]):
             fix.set_at(spot, joined)
+
+    def _may_be_right(self, whole: str, surplus: str) -> bool:
+        """The deltas go on beyond the whole text, which may be because one came twice."""
+        return whole.endswith(surplus) or (self.channel.key == "arguments" and shape_of(whole) is Shape.COMPLETE)
 
     def catch_up(self, whole: Spot, fix: Fix) -> None:
         """Stream what the text at `whole` has beyond the deltas so far."""
         rest = whole.value[len(self.text) :]
+        self._sent_ahead = rest, fix
         delta = self._sequence.add(self.event("delta", delta=rest), fix, whole.event)
         self.sink.add_whole(Spot(delta, delta.data, "delta"))
         if self.sink.cut:
@@ -63,7 +84,7 @@ class Part:
 
     def open(self, fix: Fix, before: Event) -> None:
         if self.channel.part_prefix:
-            self.is_open = True
+            self.is_open, self.opened_by = True, fix
             opening = {"type": f"{self.channel.part_prefix}.added", **self.address, "part": self.channel.part("")}
             self._sequence.add(opening, fix, before)
 

@@ -13,13 +13,26 @@ class Sequence:
         """The number that the client is to see next."""
         self._exchange = exchange
         self._expected = 0
+        self._is_sound = True
+        self._previous = b""
         self._fix = exchange.anticipate(None)
         """Until the server's own numbers go wrong, only another repair can have shifted them."""
+
+    def is_resent(self, event: Event) -> bool:
+        """Whether a numbered event is the one before it again."""
+        previous, self._previous = self._previous, event.raw
+        return self.age_of(event) == 0 and event.raw == previous
+
+    def age_of(self, event: Event) -> int | None:
+        """How many events have come since one had this number. None if none has, or the numbers mean nothing."""
+        sent = event.data.get(KEY)
+        return self._expected - 1 - sent if self._is_sound and is_count(sent) and sent < self._expected else None
 
     def check(self, event: Event) -> None:
         """For each event as it arrives."""
         sent = event.data.get(KEY)
         if not is_count(sent) or sent != self._expected:
+            self._is_sound &= is_count(sent) and sent > self._expected
             rule = "sequence-number-missing" if sent is None else "sequence-number-wrong"
             self._fix = self._exchange.flag(
                 rule, event, repairable=bool(self._fix), number=sent, expected=self._expected

@@ -1,0 +1,45 @@
+"""Notices a stream that begins again. Only a role marks a beginning, and many servers repeat that harmlessly."""
+
+from ...checks import Exchange
+from ...protocol import Event, Json, as_object, encode, objects_in
+
+_OUTPUT_KEYS = ("content", "reasoning_content", "reasoning", "tool_calls")
+
+
+class Restarts:
+    """A restart shows as a role under a new id, or as a role that the first output follows once more."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._ids: list[object] = []
+        self._first_output: bytes | None = None
+        self._had_role = False
+        self._role_is_back = False
+
+    def begins_again(self, event: Event) -> bool:
+        """Call it before the chunk is mended."""
+        part = next(iter(objects_in(event.data.get("choices"))), None)
+        if part is None or part.get("index"):
+            return False
+        delta, chunk_id = as_object(part.get("delta")), event.data.get("id")
+        has_role, has_output = bool(delta.get("role")), any(map(delta.get, _OUTPUT_KEYS))
+        is_restart = False
+        if self._first_output is None:
+            self._first_output = _output_of(delta) if has_output else None
+        else:
+            self._role_is_back |= has_role and not self._had_role
+            is_restart = (
+                has_role and bool(chunk_id) and len(self._ids) == 2 and self._ids[0] == self._ids[1] != chunk_id
+            )
+            is_restart |= self._role_is_back and has_output and _output_of(delta) == self._first_output
+            self._role_is_back &= not has_output
+        self._had_role = has_role
+        if chunk_id:
+            self._ids = [*self._ids[-1:], chunk_id]
+        if is_restart:
+            self._exchange.flag("reply-restarted", event).refuse()
+        return event.is_dropped
+
+
+def _output_of(delta: Json) -> bytes:
+    return encode([delta.get(key) or None for key in _OUTPUT_KEYS])
