@@ -72,6 +72,12 @@ def harm(truth, unmutated, direct, repaired):
     return "wrong in place of an error" if direct is FAILED and FAILED not in (repaired, unmutated) else None
 
 
+def has_two_readings(mutated, result):
+    """Output after the finish, and then neither usage nor an end marker, is also how a cut stream looks."""
+    went_on = "content-after-finish" in [finding.rule for finding in result.findings]
+    return went_on and result.reply.usage is None and b"[DONE]" not in mutated.response.body
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_repair_does_no_harm(dialect):
     harmed, tried = [], 0
@@ -83,6 +89,9 @@ def test_repair_does_no_harm(dialect):
             assert "internal-error" not in [finding.rule for finding in result.findings], (capture.name, name)
             repaired = views(delivered)
             direct = views(mutated) if repaired != truths and delivered != mutated else repaired
+            if has_two_readings(mutated, result):
+                assert repaired == dict.fromkeys(truths, FAILED)
+                continue
             for view, truth in truths.items():
                 if truth is not FAILED and (kind := harm(truth, unmutated[view], direct[view], repaired[view])):
                     harmed.append((kind, view, capture.name, name))

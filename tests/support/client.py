@@ -66,7 +66,7 @@ def receive(capture: Capture) -> list[Said]:
         return read_body(strict_json(response.body))
     assert response.headers["content-type"] == "text/event-stream"
     events = [(name, data if data == "[DONE]" else strict_json(data)) for name, data in sse_events(response.body)]
-    if events[-1][0] == "response.failed":
+    if events[-1][1] != "[DONE]" and events[-1][1].get("type") == "response.failed":
         assert response.end is End.CLEAN and events[-1][1]["response"]["error"]["message"]
         raise ApiError(events[-2][1]["error"]["message"])
     if events[-1][1] != "[DONE]" and "error" in events[-1][1]:

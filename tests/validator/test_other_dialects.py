@@ -181,9 +181,9 @@ def test_errors_take_the_shape_of_messages():
 
 
 def test_a_repair_is_reported_even_where_it_only_mends_a_symptom():
-    result = run(exchange("hello", "closed", "text", "completed", dialect="responses"))
+    result = run(exchange("hello", "closed", {"text": {"delta": "!"}}, "completed", dialect="responses"))
     assert result.rules == ["delta-after-done", "done-differs-from-deltas"]
-    assert result.events[-1]["response"]["output"][0]["content"][0]["text"] == "HelloHello"
+    assert result.events[-1]["response"]["output"][0]["content"][0]["text"] == "Hello!"
 
 
 def test_a_response_that_repair_marks_as_cut_has_a_reason():

@@ -23,9 +23,6 @@ class CallIdentities:
     def __len__(self) -> int:
         return len(self._first)
 
-    def __contains__(self, call_id: str) -> bool:
-        return call_id in self._first
-
     def check_id(self, spot: Spot, sent: str, salt: object, call: Callable[[], Call]) -> Fix | None:
         """Return the repair, if the id had to be replaced. `salt` tells the calls of one event apart."""
         fix = None

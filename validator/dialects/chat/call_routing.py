@@ -19,7 +19,7 @@ class Router:
         """The call that `entry` continues, or None if it opens one."""
         self.went_by_text = entry.index is not None and entry.index not in self._by_index
         if self.went_by_text:
-            return None if entry.name else self._find_for_new_index(entry)
+            return self._find_for_new_index(entry) if not entry.name or self._lacks_its_id(entry) else None
         call = self._by_index.get(entry.index) if entry.index is not None else None
         if entry.id in self._by_id and (call is None or self._by_id[entry.id].sent_index == entry.index):
             call = self._by_id[entry.id]
@@ -30,6 +30,7 @@ class Router:
                 call.is_guesswork = len(self._calls) > 1
         if call is None or self._opens_another(call, entry):
             return None
+        call.is_guesswork |= bool(entry.id and entry.name) and entry.id != call.sent_id
         self._check_reopening(call, entry)
         return call
 
@@ -50,7 +51,13 @@ class Router:
     def _find_for_new_index(self, entry: Entry) -> OpenCall | None:
         """Some servers count pieces, not calls."""
         call = self._by_id.get(entry.id) if entry.id else self._calls[-1] if self._calls else None
-        return call if call and entry.text and not call.arguments.is_complete else None
+        return (
+            call if call and entry.text and entry.name in ("", call.name) and not call.arguments.is_complete else None
+        )
+
+    def _lacks_its_id(self, entry: Entry) -> bool:
+        """Whether an entry that has a name is no opener, on a server whose openers have an id and a type."""
+        return bool(self._calls and self._calls[-1].sent_id) and not entry.id and "type" not in entry.fields
 
     def _check_ambiguity(self, entry: Entry) -> None:
         # A call that has no arguments yet may simply take none, so only a half-written one is a rival.
@@ -62,7 +69,8 @@ class Router:
         if call.is_reopened and entry.text.strip():
             self._exchange.flag("tool-piece-ambiguous", entry.event, "reopened", name=call.name).refuse()
         elif entry.name == call.name and not call.is_free_form:
-            is_whole = not call.arguments.is_in_doubt and call.arguments.is_complete
+            may_be_a_placeholder = call.arguments.is_in_doubt and self._exchange.request.requires_arguments(call.name)
+            is_whole = call.arguments.is_complete and not may_be_a_placeholder
             call.repeats_name |= not is_whole
             call.is_reopened = is_whole and not call.repeats_name and not entry.text
 
@@ -77,13 +85,12 @@ class Router:
         if not call.name:
             return False
         if not entry.name:
-            return has_new_id and not entry.text and "type" in entry.fields and call.arguments.is_complete
+            return has_new_id and not entry.text and "type" in entry.fields and not self._awaits_arguments(call)
         if entry.name != call.name:
             if call.name_hold and self._continues_name(call, entry, has_new_id):
                 return False
             is_declared = entry.name in (self._exchange.request.tools or ())
-            may_begin = entry.text.lstrip()[:1] in ("", "{") or entry.kind == "custom"
-            return has_new_id or (is_declared and may_begin) or call.arguments.is_complete
+            return has_new_id or (is_declared and not self._lacks_its_id(entry)) or call.arguments.is_complete
         if not call.arguments.is_complete:
             return has_new_id and call.arguments.is_empty and not entry.text and not self._awaits_arguments(call)
         if has_new_id:

@@ -7,19 +7,19 @@ _OUTPUT_KEYS = ("content", "reasoning_content", "reasoning", "tool_calls")
 
 
 class Restarts:
-    """A restart shows as a role under a new id, or as a role that the first output follows once more."""
+    """A restart shows as a role under a new id, or as either of those followed by the first output once more."""
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
         self._ids: list[object] = []
         self._first_output: bytes | None = None
         self._had_role = False
-        self._role_is_back = False
+        self._may_have_begun = False
 
     def begins_again(self, event: Event) -> bool:
         """Call it before the chunk is mended."""
         part = next(iter(objects_in(event.data.get("choices"))), None)
-        if part is None or part.get("index"):
+        if part is None or (part.get("index") and self._exchange.request.choices != 1):
             return False
         delta, chunk_id = as_object(part.get("delta")), event.data.get("id")
         has_role, has_output = bool(delta.get("role")), any(map(delta.get, _OUTPUT_KEYS))
@@ -27,12 +27,11 @@ class Restarts:
         if self._first_output is None:
             self._first_output = _output_of(delta) if has_output else None
         else:
-            self._role_is_back |= has_role and not self._had_role
-            is_restart = (
-                has_role and bool(chunk_id) and len(self._ids) == 2 and self._ids[0] == self._ids[1] != chunk_id
-            )
-            is_restart |= self._role_is_back and has_output and _output_of(delta) == self._first_output
-            self._role_is_back &= not has_output
+            has_new_id = bool(chunk_id) and len(self._ids) == 2 and self._ids[0] == self._ids[1] != chunk_id
+            self._may_have_begun |= has_new_id or (has_role and not self._had_role)
+            is_restart = has_role and has_new_id
+            is_restart |= self._may_have_begun and has_output and _output_of(delta) == self._first_output
+            self._may_have_begun &= not has_output
         self._had_role = has_role
         if chunk_id:
             self._ids = [*self._ids[-1:], chunk_id]

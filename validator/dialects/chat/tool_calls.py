@@ -1,6 +1,6 @@
 """The tool calls of one choice: their indexes, ids, types and names."""
 
-from ...checks import CallIdentities, Exchange
+from ...checks import Arguments, CallIdentities, Exchange
 from ...protocol import ABSENT, Call, Event, Json, Shape, Spot, is_array, is_object, parse, shape_of
 from ...repair import Fix
 from .call import Entry, OpenCall
@@ -107,11 +107,7 @@ class ToolCalls:
         if call is None:
             if not (entry.id or entry.name or entry.text):
                 return self._flag("tool-call-empty", event)
-            if (
-                entry.id in self._identities
-                and is_object(parse(entry.text))
-                and (copy := self._identities.check_copy(event, entry.id, entry.as_call()))
-            ):
+            if copy := self._check_copy(entry):
                 return copy
             call = OpenCall(self._exchange, entry)
             if self._router.add(call):
@@ -128,6 +124,17 @@ class ToolCalls:
             seen[call] = entry
             return None
         return self._merge(call, seen[call], entry)
+
+    def _check_copy(self, entry: Entry) -> Fix | None:
+        """Some servers send a call again, whole, when they have finished it."""
+        last = self.named[-1] if self.named else None
+        if last is None or not is_object(arguments := parse(entry.text)):
+            return None
+        # Without an id of its own, a copy differs from a second call only in that the first came in pieces.
+        if entry.id in ("", last.sent_id) and last.name == entry.name and not last.opener.text:
+            if arguments == last.arguments.value:
+                return self._flag("tool-call-resent", entry.event, id=last.id, name=last.name)
+        return self._identities.check_copy(entry.event, entry.id, entry.as_call())
 
     def _await_name(self, call: OpenCall, entry: Entry) -> Fix:
         if not call.nameless:
@@ -163,7 +170,8 @@ class ToolCalls:
     def _bring_forward(self, call: OpenCall, entry: Entry) -> None:
         """Make the entry that has the name say all that the nameless ones did."""
         fix = self._flag("tool-name-late", entry.event)
-        fix.record()
+        if not fix.record():  # The client has the earlier pieces as they came, so they cannot be mended.
+            call.arguments = Arguments(self._exchange, free_form=True)
         text = "".join(earlier.text for earlier in [*call.nameless, entry])
         for earlier in call.nameless:
             for source, target in ((earlier.fields, entry.fields), (earlier.payload, entry.payload)):

@@ -213,7 +213,7 @@ class Output:
         waiting = _of_first_call(self.nameless)
         self.nameless = [event for event in self.nameless if event not in waiting]
         for event in waiting:
-            if event.data["type"] == _ADDED:
+            if event.data["type"] == _ADDED or not (fix or event.data["type"].endswith(".delta")):
                 continue
             again = made_event(event.data | item.address, event)
             self._by_sent_id[item.id] = item
