@@ -208,7 +208,7 @@ tool-call-resent:
   summary: A tool call comes a second time, with the same id, name and arguments.
   message: the call {id!r} to {name!r} is sent again as if it were another
   why: Agents run it twice.
-  repair: drop a copy that comes whole; end the reply with an error if part of it has gone out
+  repair: drop the copy; end the reply with an error if part of it has gone out
   explains: [tool-id-duplicate]
   example:
     wrong: [call, {opener: {call.index: 1, function.arguments: '{"city": "Paris"}'}}, called]

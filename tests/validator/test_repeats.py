@@ -59,7 +59,7 @@ def test_a_doubled_delta_does_not_spoil_the_whole_text():
 @pytest.mark.parametrize(
     ("dialect", "pieces", "rule"),
     [
-        ("chat", ["call", {"opener": AGAIN}, piece('{"city":', 1), piece('"Paris"}', 1), "called"], "tool-call-resent"),
+        ("chat", ["call", {"opener": AGAIN}, "text", piece('{"city":"Paris"}', 1), "called"], "tool-call-resent"),
         ("chat", ["call", "opener", piece('{"city":"Rome"}'), "called"], "tool-piece-ambiguous"),
         ("chat", ["hello", "text", "sound"], "reply-restarted"),
         ("chat", ["hello", {"role": {"id": "other"}}, text("Hi", id="other"), "stopped"], "reply-restarted"),

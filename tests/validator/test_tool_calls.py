@@ -134,3 +134,12 @@ def test_every_start_of_a_json_object_is_cut(value, escape):
 @pytest.mark.parametrize("broken", ['{"a":1}}', "{a", '{"a":tx', '{"a":1,}', '{"a":"\\q', '{"a":1.e', "city"])
 def test_what_no_more_text_could_mend_is_broken(broken):
     assert shape_of(broken) is Shape.BROKEN
+
+
+@pytest.mark.parametrize(("city", "cities"), [("Paris", ["Paris"]), ("Rome", ["Paris", "Rome"])])
+def test_a_call_that_takes_an_id_again_waits_until_it_is_known_to_be_no_copy(city, cities):
+    again = [{"opener": {"call.index": 1}}, piece('{"city":', 1), piece(f'"{city}"}}', 1)]
+    capture = exchange("call", *again, "called")
+    for reads in (None, by_event(capture)):
+        (said,) = receive(run(capture, reads=reads).delivered)
+        assert re.findall("Paris|Rome", repr(said)) == cities

@@ -49,6 +49,9 @@ class ToolCalls:
             self._flag("tool-call-form-wrong", event, "modern", repairable=False)
         seen: dict[OpenCall, Entry] = {}
         removals = [self._read_entry(event, fields, seen) if is_object(fields) else None for fields in entries]
+        for call, entry in seen.items():
+            if call.copy_hold:
+                call.held.append((Spot(event, delta, "tool_calls"), entry.fields))
         kept = [fields for fields, removal in zip(entries, removals, strict=True) if not removal]
         for removal in filter(None, removals):
             removal.record()
@@ -57,6 +60,8 @@ class ToolCalls:
 
     def move_on(self, *, to: OpenCall | None = None, for_text: bool = False) -> None:
         """Something else has arrived. Let go of what that settles, and of everything if it is text."""
+        if for_text or to is not None:
+            self._release_copy()
         for call in self._unsettled:
             if call is to:
                 continue
@@ -67,6 +72,7 @@ class ToolCalls:
         self._unsettled = [call for call in self._unsettled if call.name_hold or call.arguments.is_in_doubt]
 
     def let_go(self, *, cut_short: bool) -> None:
+        self._release_copy()
         for call in self._unsettled:
             self._settle_name(call)
             call.arguments.let_go(cut_short=cut_short and call is self._current)
@@ -112,6 +118,10 @@ class ToolCalls:
             call = OpenCall(self._exchange, entry)
             if self._router.add(call):
                 self._index_rule = "tool-index-reused"
+        if call.dropped_by:
+            if entry.text.strip():
+                call.dropped_by.fail()
+            return call.dropped_by
         if call.name:
             self._continue(call, entry)
         elif entry.name:
@@ -120,6 +130,9 @@ class ToolCalls:
             return self._await_name(call, entry)
 
         self._read_arguments(call, entry)
+        if call.may_be_a_copy and call.arguments.is_complete:
+            if removal := self._judge_copy(call, entry, can_drop=call not in seen):
+                return removal
         if call not in seen:
             seen[call] = entry
             return None
@@ -159,6 +172,8 @@ class ToolCalls:
         if call.renamed_by is not None:
             call.may_be_a_copy = bool(call.id) and parse(entry.text) is None
             call.sent_id, call.id = call.id, fields["id"]
+            if call.may_be_a_copy and self._streamed and self._exchange.will_repair("tool-call-resent"):
+                call.copy_hold = self._exchange.outbox.hold(event)
         if fields.get("type") != entry.kind:
             self._flag("tool-type-missing", event, expected=entry.kind).set(fields, "type", entry.kind)
 
@@ -234,13 +249,29 @@ class ToolCalls:
             self.move_on(to=call)
             self._current = call
         call.arguments.add(entry.text_spot)
-        if call.may_be_a_copy and call.arguments.is_complete:
-            call.may_be_a_copy = False
-            if copy := self._identities.check_copy(entry.event, call.sent_id, call.snapshot()):
-                copy.refuse()
         is_unsettled = bool(call.name_hold) or call.arguments.is_in_doubt
         if is_unsettled != (call in self._unsettled):
             (self._unsettled.append if is_unsettled else self._unsettled.remove)(call)
+
+    def _judge_copy(self, call: OpenCall, entry: Entry, *, can_drop: bool) -> Fix | None:
+        """`entry` makes the call whole. Return the repair that takes it out, if the call is an earlier one again."""
+        can_drop = can_drop and bool(call.copy_hold)
+        call.may_be_a_copy = False
+        self._release_copy()
+        fix = self._identities.check_copy(entry.event, call.sent_id, call.snapshot())
+        if fix and can_drop:
+            for spot, fields in call.held:
+                fix.set_at(spot, [other for other in spot.value if other is not fields] or ABSENT)
+            self.named.remove(call)
+            call.dropped_by, self._current = fix, None
+            return fix
+        if fix:
+            fix.refuse()
+        return None
+
+    def _release_copy(self) -> None:
+        if self._current and self._current.copy_hold:
+            self._current.copy_hold.release()
 
     def _merge(self, call: OpenCall, first: Entry, second: Entry) -> Fix:
         """Join two entries for one call in one event."""
