@@ -134,17 +134,18 @@ class Checker:
 
         Such a read changes none of `head`, `end` and `patience`, so the caller need not look at them again.
         """
-        if self._fast_path is None or len(data) > self._limits.event or self._size > self._limits.stream:
+        path, size = self._fast_path, len(data)
+        if path is None or size > self._limits.event or self._size > self._limits.stream:
             return None
         try:
-            output = self._fast_path.take_whole(data)
+            output = (match := path.shape.fullmatch(data)) and path.take(match)
         except Exception as error:
             self._break_off(error)
             return None
         if output is None:
             return None
         self._skimmed += 1
-        self._size += len(data)
+        self._size += size
         return data if self._reports_only else output
 
     def feed(self, data: bytes) -> bytes:

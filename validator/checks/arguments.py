@@ -34,7 +34,7 @@ class Arguments(TextSink):
         self._is_beyond_repair = free_form
         self._brackets = Brackets()
         self._scanned = 0
-        self._may_read = _FREE_READING
+        self._reviewed = 0
         self._has_read = 0
         self._doubt: _Doubt | None = None
         self._emptied: list[Hold] = []
@@ -63,9 +63,10 @@ class Arguments(TextSink):
         return None if is_inside_a_second_value else parse(self.text)
 
     def take(self, piece: str) -> bool:
-        if self._is_doubtful(piece) or not super().take(piece):
+        if self._is_doubtful(piece) or not TextSink.take(self, piece):
             return False
-        self._measure(piece)
+        self._length += len(piece)
+        self._has_begun = self._has_begun or bool(piece.strip())
         return True
 
     def add_whole(self, spot: Spot) -> None:
@@ -82,7 +83,7 @@ class Arguments(TextSink):
         super().let_go()
 
     def _review(self, piece: str) -> None:
-        self._may_read += _READS_PER_CHARACTER * len(piece)
+        self._reviewed += len(piece)
         if len(self._held) == 1 and not self._is_doubtful(piece):
             self._keep(piece)
         elif len(self._held) == 1 or self._is_turning_point(piece) or self._has_read < self._may_read:
@@ -100,12 +101,12 @@ class Arguments(TextSink):
         self._emptied.clear()
         self._doubt = None
         super()._keep(text)
-        self._measure(text)
-
-    def _measure(self, text: str) -> None:
         self._length += len(text)
-        self._may_read += _READS_PER_CHARACTER * len(text)
         self._has_begun = self._has_begun or bool(text.strip())
+
+    @property
+    def _may_read(self) -> int:
+        return _FREE_READING + _READS_PER_CHARACTER * (self._length + self._reviewed)
 
     @property
     def _settled(self) -> str:

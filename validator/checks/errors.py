@@ -35,20 +35,21 @@ def find_error(data: object, event_name: str | None = None) -> Failure | None:
         data = data[0]
     if not is_object(data):
         return _failure(data, {}) if event_name == "error" else None
-    if _is_set(data.get("error")):
+    if "error" in data and _is_set(data["error"]):
         siblings = {key: value for key, value in data.items() if key != "error" and key not in _REPLY_KEYS}
         if is_object(data["error"]):
             return _failure(data["error"], siblings)
         # Beside a bare label such as "Bad Request", the other keys are the error's own.
         return _failure(siblings | {"error": data["error"]}, {})
     for choice in objects_in(data.get("choices")):
-        if _is_set(error := choice.get("error") or as_object(choice.get("delta")).get("error")):
+        if (error := choice.get("error") or as_object(choice.get("delta")).get("error")) and _is_set(error):
             return _failure(error, {})
-    if "error" in (event_name, data.get("type"), data.get("object")) or _is_bare_error(data):
+    if "error" in (event_name, data.get("type"), data.get("object")):
         return _failure(data, {})
-    if event_name in (None, "message") and _is_gateway_error(data):
-        return _failure(data, {})
-    return None
+    if not _REPLY_KEYS.isdisjoint(data):
+        return None
+    is_error = _is_bare_error(data) or (event_name in (None, "message") and _is_gateway_error(data))
+    return _failure(data, {}) if is_error else None
 
 
 def read_error(body: bytes, status: int) -> Failure:
@@ -72,15 +73,13 @@ def _is_set(error: object) -> bool:
 
 
 def _is_bare_error(data: Json) -> bool:
-    if not _REPLY_KEYS.isdisjoint(data):
-        return False
     labelled = "code" in data or as_text(data.get("type")).lower().endswith("error") or len(data) == 1
     return bool(data.get("detail")) or (bool(as_text(data.get("message"))) and labelled)
 
 
 def _is_gateway_error(data: Json) -> bool:
     """The envelopes that web frameworks and gateways put around a failure. A named or typed event is never one."""
-    if "type" in data or not _REPLY_KEYS.isdisjoint(data):
+    if "type" in data:
         return False
     has_failed = data.get("success") is False or data.get("status") in ("error", "failed")
     has_code = bool(data.get("msg")) and data.get("code") not in (None, 0, 200, "0", "200")

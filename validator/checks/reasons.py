@@ -29,7 +29,7 @@ def tells_of_failure(word: str) -> bool:
 def reason_elsewhere(*holders: Json) -> str | None:
     """For a reply without a finish: what it says of its end in a place, or under a key, where no client looks."""
     for holder in holders:
-        for key in () if holder.keys().isdisjoint(_KEYS) else _KEYS:
-            if type(word := holder.get(key)) is str and (meaning_of(word) or tells_of_failure(word)):
+        for word in filter(None, map(holder.get, _KEYS)):
+            if isinstance(word, str) and (meaning_of(word) or tells_of_failure(word)):
                 return word
     return None

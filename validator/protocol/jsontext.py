@@ -27,8 +27,8 @@ def is_count(value: object) -> TypeGuard[int]:
     return type(value) is int and value >= 0
 
 
-def as_object(value: object) -> Json:
-    return value if is_object(value) else {}
+def as_object(value: Any) -> Json:
+    return value if type(value) is dict else {}  # pyright: ignore[reportUnknownVariableType]
 
 
 def as_text(value: object) -> str:
@@ -36,7 +36,7 @@ def as_text(value: object) -> str:
 
 
 def objects_in(value: object) -> list[Json]:
-    return [item for item in value if is_object(item)] if is_array(value) else []
+    return [item for item in value if type(item) is dict] if is_array(value) else []  # pyright: ignore[reportUnknownVariableType]
 
 
 def parse(text: str | bytes) -> Any:

@@ -54,7 +54,7 @@ class FastPath:
         "_fixed",
         "_mended",
         "_pins",
-        "_shape",
+        "shape",
         "_take",
         "_text_at",
         "on_skipped",
@@ -63,7 +63,7 @@ class FastPath:
     def __init__(self, text: TextField, sent: _Pattern) -> None:
         values = tuple(_value_of(key, text.key) for key in sent.keys)
         self.on_skipped = text.on_skipped
-        self._shape = _shape(tuple(map(len, sent.fixed)), values)
+        self.shape = _shape(tuple(map(len, sent.fixed)), values)
         self._fixed = sent.fixed
         self._take = text.sink.take
         self._text_at = _group(sent, text.key)
@@ -90,7 +90,7 @@ class FastPath:
         if sent is None:
             return None
         path = cls(text, sent)
-        if not (match := path._shape.fullmatch(previous)) or match.groups()[::2] != sent.fixed:
+        if not (match := path.shape.fullmatch(previous)) or match.groups()[::2] != sent.fixed:
             return None
         path._findings = [exchange.findings[rule] for rule in fired if rule in exchange.findings]
         # An event that goes back to the first value no longer breaks the rule.
@@ -104,20 +104,16 @@ class FastPath:
             path._mended = pieces, [(_group(mended, key), _group(sent, key)) for key in mended.keys]
         return path
 
-    def take_whole(self, data: bytes) -> bytes | None:
-        """If `data` is exactly one event that fits, take it and return what the client gets."""
-        match = self._shape.fullmatch(data)
-        return match and self._take_match(match)
-
     def take_run(self, data: bytearray, start: int) -> tuple[int, list[bytes]]:
         """Take the events from `start` on that fit. Return where they end, and what the client gets for each."""
         outputs: list[bytes] = []
-        while (match := self._shape.match(data, start)) and (output := self._take_match(match)):
+        while (match := self.shape.match(data, start)) and (output := self.take(match)):
             outputs.append(output)
             start = match.end()
         return start, outputs
 
-    def _take_match(self, match: re.Match[bytes]) -> bytes | None:
+    def take(self, match: re.Match[bytes]) -> bytes | None:
+        """If the event that `shape` has matched fits, take it and return what the client gets."""
         groups = match.groups()
         if groups[::2] != self._fixed:
             return None

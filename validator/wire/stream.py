@@ -69,6 +69,8 @@ class StreamReader:
             self._read_frame(frame)
             self._in_hand, self._last = b"", None
             limits.enforce("held", len(self._exchange.outbox))
+            if not parser.backlog:
+                return
 
     def skip(self, events: int) -> None:
         """The fast path has taken so many events."""

@@ -13,7 +13,7 @@ from ...protocol import DONE, Event, Json, Reply, Spot, as_object, is_count, is_
 from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
-from .finish_reason import REASONS, read_finish_reason
+from .finish_reason import read_finish_reason
 from .finishes import ChoiceState, Finishes
 from .message import Message
 from .restarts import Restarts
@@ -71,7 +71,7 @@ class Chat(Dialect):
             self._flag("choices-not-a-list", event, "object").set(chunk, "choices", [choice] if choice else [])
         known = len(self._choices)
         arrivals = self._read_choices(event, streamed=True)
-        self._check_schema(event, arrivals, "chunk")
+        self._check_schema(event, "chunk")
 
         has_output = any(arrival.has_output for arrival in arrivals)
         finishing = [arrival for arrival in arrivals if arrival.reason]
@@ -79,7 +79,7 @@ class Chat(Dialect):
         terminal = self._split_off_finish(event, arrivals)
         for choice, _, reason in finishing:
             self._finishes.finish_arrived(choice, choice.latest, reason or "")
-        finishes = any(arrival.reason != "error" for arrival in finishing)
+        finishes = bool(finishing) and any(arrival.reason != "error" for arrival in finishing)
         self._usage.read(terminal, has_output=has_output or len(self._choices) > known, finishes=finishes)
         if has_output and len(arrivals) > 1:  # Holding one choice's finish would hold up another's text.
             for arrival in finishing:
@@ -100,7 +100,7 @@ class Chat(Dialect):
                 self._finishes.finish_arrived(choice, choice.latest, reason)
         self._wind_up(event, "body", before=None)
         if self.exchange.failure is None:
-            self._check_schema(event, arrivals, "body")
+            self._check_schema(event, "body")
 
     def read_done(self, event: Event) -> None:
         if self.ended:
@@ -162,8 +162,8 @@ class Chat(Dialect):
         chunks = convert.scatter(body, self.chunk_kind, usage_chunk=bool(self.exchange.request.usage))
         return [Event.made(data) for data in [*chunks, DONE]]
 
-    def _check_schema(self, event: Event, arrivals: list[_Arrival], name: str) -> None:
-        if all(arrival.reason in (None, "error", *REASONS) for arrival in arrivals):  # Any other has been flagged.
+    def _check_schema(self, event: Event, name: str) -> None:
+        if "finish-reason-unknown" not in self.exchange.fired:  # The word stays, and would be flagged twice.
             check_schema(self.exchange, event, f"{self.spec.name}#{name}")
 
     def _read_envelope(self, event: Event) -> bool:

@@ -65,7 +65,7 @@ class Message:
     def text_field(self, part: Json) -> TextField | None:
         """Where `part` has its text, if all it does is add one piece."""
         delta = as_object(part.get("delta"))
-        filled = [key for key, value in delta.items() if value and key in _OUTPUT_KEYS]
+        filled = list(filter(delta.get, _OUTPUT_KEYS.intersection(delta)))
         if len(filled) != 1 or part.get("logprobs"):
             return None
         key, call = filled[0], self.calls.steady_call

@@ -1,7 +1,7 @@
 """Notices a stream that begins again. Only a role marks a beginning, and many servers repeat that harmlessly."""
 
 from ...checks import Exchange
-from ...protocol import Event, Json, as_object, encode, objects_in
+from ...protocol import Event, Json, as_object, encode, is_array
 
 _OUTPUT_KEYS = ("content", "reasoning_content", "reasoning", "tool_calls")
 
@@ -18,10 +18,11 @@ class Restarts:
 
     def begins_again(self, event: Event) -> bool:
         """Call it before the chunk is mended."""
-        part = next(iter(objects_in(event.data.get("choices"))), None)
+        parts, chunk_id = event.data.get("choices"), event.data.get("id")
+        part = as_object(parts[0]) if parts and is_array(parts) else None
         if part is None or (part.get("index") and self._exchange.request.choices != 1):
             return False
-        delta, chunk_id = as_object(part.get("delta")), event.data.get("id")
+        delta = as_object(part.get("delta"))
         has_role, has_output = bool(delta.get("role")), any(map(delta.get, _OUTPUT_KEYS))
         is_restart = False
         if self._first_output is None:
