@@ -284,6 +284,7 @@ tool-name-late:
   level: error
   basis: recorded
   fast_path: skip
+  needs: [whole]
   dialects: [chat, responses]
   field: name
   summary: A call opens before its name is sent.

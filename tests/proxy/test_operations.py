@@ -98,15 +98,14 @@ async def test_metrics_the_log_and_the_recording_count_every_exchange(session, t
         await asyncio.gather(*map(ask, [f"{CHAT}?sound"] * 20 + [f"{CHAT}?faulty"] * 30 + ["/metrics", "/health"]))
         lines, metrics = await proxy.logged("exchange", 52), await proxy.metrics()
         assert await proxy.stop() == 1
-    assert {name: value for name, value in metrics.items() if re.match(r"wirelint_\w+(_total|_count)", name)} == {
+    assert (metrics["wirelint_dropped_total log"], metrics["wirelint_dropped_total recording"]) == (0, 0)
+    assert {name: n for name, n in metrics.items() if n and re.match(r"wirelint_\w+(_total|_count)", name)} == {
         "wirelint_exchanges_total chat clean": 20,
         "wirelint_exchanges_total chat error": 30,
         "wirelint_exchanges_total none unchecked": 2,
         "wirelint_findings_total error finish-reason-missing": 30,
         **({"wirelint_repairs_total finish-reason-missing": 30} if mode == "repair" else {}),
         "wirelint_first_chunk_seconds_count chat": 50,
-        "wirelint_dropped_total log": 0,
-        "wirelint_dropped_total recording": 0,
     }
     captures = {capture.name: capture.response.body for capture in read_captures(record.read_bytes())}
     bodies = {"clean": SOUND.response.body, "error": long.body, "unchecked": PLAIN.body}

@@ -23,7 +23,7 @@ from ..rules import Finding, OnFastPath, Rule, rules
 _PADDING_KEYS = ("obfuscation", "p")  # Random strings that hide a token's length. No rule reads them.
 _DRIFTING_KEYS = {"id-changed": "id", "created-changed": "created"}
 
-_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _PLAIN = rb"[ !#-\[\]-~]"  # A character that is written the same way by every encoder.
 _PADDING = rb'"%s*+"' % _PLAIN
 _NUMBER = rb"(?:0|[1-9]\d{0,10})(?=[,} ])"

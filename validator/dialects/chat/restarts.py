@@ -1,7 +1,7 @@
 """Notices a stream that begins again. Only a role marks a beginning, and many servers repeat that harmlessly."""
 
 from ...checks import Exchange
-from ...protocol import Event, Json, as_object, encode, is_array
+from ...protocol import Event, Json, as_object, encode, objects_in
 
 _OUTPUT_KEYS = ("content", "reasoning_content", "reasoning", "tool_calls")
 
@@ -11,35 +11,41 @@ class Restarts:
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._ids: list[object] = []
+        self._id: object = None
+        self._id_is_steady: bool | None = None
         self._first_output: bytes | None = None
         self._had_role = False
         self._may_have_begun = False
 
     def begins_again(self, event: Event) -> bool:
         """Call it before the chunk is mended."""
-        parts, chunk_id = event.data.get("choices"), event.data.get("id")
-        part = as_object(parts[0]) if parts and is_array(parts) else None
-        if part is None or (part.get("index") and self._exchange.request.choices != 1):
+        parts = objects_in(event.data.get("choices"))
+        if not parts or (parts[0].get("index") and self._exchange.request.choices != 1):
             return False
-        delta = as_object(part.get("delta"))
-        has_role, has_output = bool(delta.get("role")), any(map(delta.get, _OUTPUT_KEYS))
-        is_restart = False
+        delta = as_object(parts[0].get("delta"))
+        has_new_id = self._is_new(event.data.get("id"))
+        had_role, self._had_role = self._had_role, bool(delta.get("role"))
         if self._first_output is None:
-            self._first_output = _output_of(delta) if has_output else None
-        else:
-            has_new_id = bool(chunk_id) and len(self._ids) == 2 and self._ids[0] == self._ids[1] != chunk_id
-            self._may_have_begun |= has_new_id or (has_role and not self._had_role)
-            is_restart = has_role and has_new_id
-            is_restart |= self._may_have_begun and has_output and _output_of(delta) == self._first_output
-            self._may_have_begun &= not has_output
-        self._had_role = has_role
-        if chunk_id:
-            self._ids = [*self._ids[-1:], chunk_id]
-        if is_restart:
-            self._exchange.flag("reply-restarted", event).refuse()
-        return event.is_dropped
+            self._first_output = _output_of(delta)
+        elif self._may_have_begun or has_new_id or (self._had_role and not had_role):
+            output = _output_of(delta)
+            self._may_have_begun = output is None
+            if output == self._first_output or (has_new_id and self._had_role):
+                self._exchange.flag("reply-restarted", event).refuse()
+                return event.is_dropped
+        return False
+
+    def _is_new(self, chunk_id: object) -> bool:
+        """True only for the first change, since some servers give every chunk an id of its own."""
+        if not chunk_id or self._id_is_steady is False:
+            return False
+        if self._id is None:
+            self._id = chunk_id
+            return False
+        was_steady, self._id_is_steady = self._id_is_steady, chunk_id == self._id
+        return bool(was_steady) and not self._id_is_steady
 
 
-def _output_of(delta: Json) -> bytes:
-    return encode([delta.get(key) or None for key in _OUTPUT_KEYS])
+def _output_of(delta: Json) -> bytes | None:
+    output = [delta.get(key) or None for key in _OUTPUT_KEYS]
+    return encode(output) if any(output) else None
