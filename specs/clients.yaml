@@ -1484,6 +1484,13 @@ stream-truncated:
   - {outcome: raises, clients: [anthropic-python], words: 'APIConnectionError: Connection to 127.0.0.1 failed: peer closed connection without sending complete message body (incomplete chunked read)'}
   - {outcome: raises, clients: [anthropic-node], words: 'AnthropicError: terminated'}
 
+reply-restarted:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'takes a failed reply for a whole one'}
+
 terminal-chunk-repeated:
 - dialect: chat
   form: stream
@@ -1762,22 +1769,49 @@ finish-reason-unknown:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'takes a failed reply for a whole one'}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk choices.0.finish_reason Input should be ''stop'', ''length'', ''tool_calls'', ''content_filter'' or ''function_call'')'}
   - {outcome: raises, clients: [pi-ai], words: 'Provider finish_reason: other'}
+  - {outcome: silent-finish, clients: [openai-python, openai-python-stream, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "stop"'}
+  - {outcome: silent-finish, clients: [openai-python, openai-python-stream, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "tool_calls"'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "tool_calls"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'takes a failed reply for a whole one'}
+  - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk choices.0.finish_reason Input should be ''stop'', ''length'', ''tool_calls'', ''content_filter'' or ''function_call'')'}
+  - {outcome: raises, clients: [pi-ai], words: 'Provider finish_reason: other'}
+  - {outcome: silent-finish, clients: [openai-python, openai-python-stream, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "stop"'}
+  - {outcome: silent-finish, clients: [openai-python, openai-python-stream, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "tool_calls"'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "tool_calls"'}
 - dialect: completions
   form: stream
   case: default
   direct:
   - {outcome: silent, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'takes a failed reply for a whole one'}
+  - {outcome: silent-finish, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'takes a failed reply for a whole one'}
+  - {outcome: silent-finish, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
 - dialect: chat
   form: body
   case: default
   direct:
-  - {outcome: silent, clients: [openai-python, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'takes a failed reply for a whole one'}
+  - {outcome: silent-finish, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletion choices.0.finish_reason Input should be ''stop'', ''length'', ''tool_calls'', ''content_filter'' or ''function_call'')'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "stop"'}
+  - {outcome: silent-finish, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "tool_calls"'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "tool_calls"'}
+  despite_repair:
+  - {outcome: silent-finish, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
+  - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletion choices.0.finish_reason Input should be ''stop'', ''length'', ''tool_calls'', ''content_filter'' or ''function_call'')'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "stop"'}
+  - {outcome: silent-finish, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "tool_calls"'}
+  - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "tool_calls"'}
 - dialect: completions
   form: body
   case: default
   direct:
-  - {outcome: silent, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'takes a failed reply for a whole one'}
+  - {outcome: silent-finish, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
+  despite_repair:
+  - {outcome: silent-finish, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'gets the finish "other" for "stop"'}
 
 content-after-finish:
 - dialect: chat
@@ -2070,6 +2104,16 @@ tool-id-duplicate:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai], words: 'gets two calls with one id'}
   - {outcome: ok, clients: [ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: flagged, clients: [pi-ai], words: 'Unexpected non-whitespace character after JSON at position 16 (line 1 column 17) Received arguments: …'}
+
+tool-call-resent:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets get_weather({"city":"Paris"}) and get_weather({"city":"Paris"}) for get_weather({"city":"Paris"})'}
+  - {outcome: flagged, clients: [pi-ai], words: 'Unexpected non-whitespace character after JSON at position 16 (line 1 column 17) Received arguments: …'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets get_weather({"city":"Paris"}) and get_time({}) and get_time({}) for get_weather({"city":"Paris"}) and get_time({})'}
+  - {outcome: flagged, clients: [pi-ai], words: 'Unexpected non-whitespace character after JSON at position 2 (line 1 column 3) Received arguments: …'}
 
 tool-id-repeated:
 - dialect: chat
@@ -3011,12 +3055,12 @@ opening-event-missing:
   - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
   - {outcome: raises, clients: [openai-python-stream], words: 'IndexError: list index out of range'}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing content at index 0'}
+  - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Expected to have received `response.created` before `response.output_item.added`'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: When snapshot hasn''t been set yet, expected ''response.created'' event, got response.output_item.added'}
   - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Received a content event for output index 0 before receiving its output item'}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing output at index 0'}
   - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
   - {outcome: silent, clients: [langchain], words: 'gets ({"city":"Paris"}) for get_weather({"city":"Paris"})'}
-  - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Expected to have received `response.created` before `response.output_item.added`'}
-  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: When snapshot hasn''t been set yet, expected ''response.created'' event, got response.output_item.added'}
 - dialect: messages
   form: stream
   case: default
@@ -3159,7 +3203,7 @@ delta-after-done:
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai], words: 'gets the text "HelloHello" for "Hello"'}
   - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
-  - {outcome: ok, clients: [pi-ai]}
+  - {outcome: ok, clients: [pi-ai, openai-python-stream, openai-node]}
   despite_repair:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai], words: 'gets the text "HelloHello" for "Hello"'}
   - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
