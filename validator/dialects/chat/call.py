@@ -58,10 +58,6 @@ class OpenCall:
         self.is_reopened = False
         """Its name has come again after its arguments were whole."""
         self.may_be_a_copy = False
-        self.copy_hold: Hold | None = None
-        """Keeps it back until its arguments show whether it is a copy."""
-        self.held: list[tuple[Spot, Json]] = []
-        """Its entries behind that hold, each with the list that it stands in."""
         self.dropped_by: Fix | None = None
         self.is_guesswork = False
         """Nothing but their order said that some of its pieces were its own."""

@@ -5,6 +5,7 @@ from ...protocol import ABSENT, Call, Event, Json, Shape, Spot, is_array, is_obj
 from ...repair import Fix
 from .call import Entry, OpenCall
 from .call_routing import Router
+from .copies import Copies
 
 
 class ToolCalls:
@@ -19,6 +20,7 @@ class ToolCalls:
         self._unnamed: list[OpenCall] = []
         self._unsettled: list[OpenCall] = []
         self._identities = CallIdentities(exchange)
+        self._copies = Copies(exchange, self._identities)
         self._current: OpenCall | None = None
         self._index_rule = "tool-index-gap"
 
@@ -50,8 +52,7 @@ class ToolCalls:
         seen: dict[OpenCall, Entry] = {}
         removals = [self._read_entry(event, fields, seen) if is_object(fields) else None for fields in entries]
         for call, entry in seen.items():
-            if call.copy_hold:
-                call.held.append((Spot(event, delta, "tool_calls"), entry.fields))
+            self._copies.note(call, Spot(event, delta, "tool_calls"), entry)
         kept = [fields for fields, removal in zip(entries, removals, strict=True) if not removal]
         for removal in filter(None, removals):
             removal.record()
@@ -61,7 +62,7 @@ class ToolCalls:
     def move_on(self, *, to: OpenCall | None = None, for_text: bool = False) -> None:
         """Something else has arrived. Let go of what that settles, and of everything if it is text."""
         if for_text or to is not None:
-            self._release_copy()
+            self._copies.release(unless=to)
         for call in self._unsettled:
             if call is to:
                 continue
@@ -72,7 +73,7 @@ class ToolCalls:
         self._unsettled = [call for call in self._unsettled if call.name_hold or call.arguments.is_in_doubt]
 
     def let_go(self, *, cut_short: bool) -> None:
-        self._release_copy()
+        self._copies.release()
         for call in self._unsettled:
             self._settle_name(call)
             call.arguments.let_go(cut_short=cut_short and call is self._current)
@@ -113,7 +114,7 @@ class ToolCalls:
         if call is None:
             if not (entry.id or entry.name or entry.text):
                 return self._flag("tool-call-empty", event)
-            if copy := self._check_copy(entry):
+            if copy := self._copies.check_whole(entry, self.named[-1] if self.named else None):
                 return copy
             call = OpenCall(self._exchange, entry)
             if self._router.add(call):
@@ -131,23 +132,14 @@ class ToolCalls:
 
         self._read_arguments(call, entry)
         if call.may_be_a_copy and call.arguments.is_complete:
-            if removal := self._judge_copy(call, entry, can_drop=call not in seen):
+            if removal := self._copies.judge(call, entry, can_drop=call not in seen):
+                self.named.remove(call)
+                call.dropped_by, self._current = removal, None
                 return removal
         if call not in seen:
             seen[call] = entry
             return None
         return self._merge(call, seen[call], entry)
-
-    def _check_copy(self, entry: Entry) -> Fix | None:
-        """Some servers send a call again, whole, when they have finished it."""
-        last = self.named[-1] if self.named else None
-        if last is None or not is_object(arguments := parse(entry.text)):
-            return None
-        # Without an id of its own, a copy differs from a second call only in that the first came in pieces.
-        if entry.id in ("", last.sent_id) and last.name == entry.name and not last.opener.text:
-            if arguments == last.arguments.value:
-                return self._flag("tool-call-resent", entry.event, id=last.id, name=last.name)
-        return self._identities.check_copy(entry.event, entry.id, entry.as_call())
 
     def _await_name(self, call: OpenCall, entry: Entry) -> Fix:
         if not call.nameless:
@@ -172,8 +164,8 @@ class ToolCalls:
         if call.renamed_by is not None:
             call.may_be_a_copy = bool(call.id) and parse(entry.text) is None
             call.sent_id, call.id = call.id, fields["id"]
-            if call.may_be_a_copy and self._streamed and self._exchange.will_repair("tool-call-resent"):
-                call.copy_hold = self._exchange.outbox.hold(event)
+            if call.may_be_a_copy and self._streamed:
+                self._copies.hold(call)
         if fields.get("type") != entry.kind:
             self._flag("tool-type-missing", event, expected=entry.kind).set(fields, "type", entry.kind)
 
@@ -252,26 +244,6 @@ class ToolCalls:
         is_unsettled = bool(call.name_hold) or call.arguments.is_in_doubt
         if is_unsettled != (call in self._unsettled):
             (self._unsettled.append if is_unsettled else self._unsettled.remove)(call)
-
-    def _judge_copy(self, call: OpenCall, entry: Entry, *, can_drop: bool) -> Fix | None:
-        """`entry` makes the call whole. Return the repair that takes it out, if the call is an earlier one again."""
-        can_drop = can_drop and bool(call.copy_hold)
-        call.may_be_a_copy = False
-        self._release_copy()
-        fix = self._identities.check_copy(entry.event, call.sent_id, call.snapshot())
-        if fix and can_drop:
-            for spot, fields in call.held:
-                fix.set_at(spot, [other for other in spot.value if other is not fields] or ABSENT)
-            self.named.remove(call)
-            call.dropped_by, self._current = fix, None
-            return fix
-        if fix:
-            fix.refuse()
-        return None
-
-    def _release_copy(self) -> None:
-        if self._current and self._current.copy_hold:
-            self._current.copy_hold.release()
 
     def _merge(self, call: OpenCall, first: Entry, second: Entry) -> Fix:
         """Join two entries for one call in one event."""

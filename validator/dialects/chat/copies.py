@@ -1,0 +1,56 @@
+"""Calls that a server sends a second time as if they were new, whole or in pieces."""
+
+from ...checks import CallIdentities, Exchange
+from ...protocol import ABSENT, Json, Spot, is_object, parse
+from ...repair import Fix, Hold
+from .call import Entry, OpenCall
+
+
+class Copies:
+    """A call that takes an earlier one's id is held until its arguments show whether it is a copy."""
+
+    def __init__(self, exchange: Exchange, identities: CallIdentities) -> None:
+        self._exchange = exchange
+        self._identities = identities
+        self._hold: Hold | None = None
+        self._held_call: OpenCall | None = None
+        self._held_entries: list[tuple[Spot, Json]] = []
+
+    def check_whole(self, entry: Entry, last: OpenCall | None) -> Fix | None:
+        """For an entry that would open a call after `last`. Return the repair that takes it out, if it is a copy."""
+        if last is None or not is_object(arguments := parse(entry.text)):
+            return None
+        # Without an id of its own, a copy differs from a second call only in that the first came in pieces.
+        if entry.id in ("", last.sent_id) and last.name == entry.name and not last.opener.text:
+            if arguments == last.arguments.value:
+                return self._exchange.flag("tool-call-resent", entry.event, id=last.id, name=last.name)
+        return self._identities.check_copy(entry.event, entry.id, entry.as_call())
+
+    def hold(self, call: OpenCall) -> None:
+        self.release()
+        if self._exchange.will_repair("tool-call-resent"):
+            self._hold, self._held_call = self._exchange.outbox.hold(call.opener.event), call
+
+    def note(self, call: OpenCall, entries: Spot, entry: Entry) -> None:
+        """`entry` stays in the list at `entries`, for now."""
+        if call is self._held_call:
+            self._held_entries.append((entries, entry.fields))
+
+    def release(self, unless: OpenCall | None = None) -> None:
+        if self._hold and self._held_call is not unless:
+            self._hold.release()
+            self._held_call, self._held_entries = None, []
+
+    def judge(self, call: OpenCall, entry: Entry, *, can_drop: bool) -> Fix | None:
+        """`entry` makes the call whole. Return the repair that takes it out, if the call is a copy."""
+        can_drop, held = can_drop and call is self._held_call, self._held_entries
+        call.may_be_a_copy = False
+        self.release()
+        fix = self._identities.check_copy(entry.event, call.sent_id, call.snapshot())
+        if fix and can_drop:
+            for entries, fields in held:
+                fix.set_at(entries, [other for other in entries.value if other is not fields] or ABSENT)
+            return fix
+        if fix:
+            fix.refuse()
+        return None
