@@ -54,10 +54,10 @@ class FastPath:
         "_fixed",
         "_mended",
         "_pins",
-        "shape",
         "_take",
         "_text_at",
         "on_skipped",
+        "shape",
     )
 
     def __init__(self, text: TextField, sent: _Pattern) -> None:
