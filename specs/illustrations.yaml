@@ -3,6 +3,15 @@
 no-response:
   wrong: The connection is refused, or closed before a status line.
   right: Every request gets a status, if only 503 with an error body.
+output-lost:
+  wrong: 'The model writes "a <" and meets its limit, and the text is "a".'
+  right: 'The text is "a <".'
+output-added:
+  wrong: 'The model writes "On it." and a call, and the text is "On it.<tool_call".'
+  right: 'The text is "On it.", and the call is a call.'
+output-changed:
+  wrong: 'The model passes the string "007" for a parameter of type string, and the call has {"code": 7}.'
+  right: 'The call has {"code": "007"}, with any spacing.'
 twins-differ:
   wrong: 'At temperature 0 the body says "Let me check.", and the stream says "Let me check.<tool_call".'
   right: 'Both say "Let me check."'

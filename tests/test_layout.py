@@ -25,7 +25,7 @@ MAY_IMPORT = {
 LAYERS = {
     "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
-    "gate": ["scenarios", "server", "trials", "verifiers"],
+    "gate": ["scripts", "scenarios", "server", "trials", "verifiers"],
     "cli": ["reports", "explain", "options", "commands"],
 }
 FILES = {

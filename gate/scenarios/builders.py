@@ -30,9 +30,9 @@ class _WithTurns(RequestBuilder):
         for example in prompt.examples:
             yield self.user(example.question)
             if example.calls:
-                yield from self.calls(example.calls)
+                yield from self.calls(example.calls, example.thought)
                 yield from self.results(example.calls)
-            yield self.assistant(example.answer)
+            yield self.assistant(example.thought + example.answer)
         yield self.user(prompt.question)
         if prompt.prior_reply:
             yield from self.replayed(prompt.prior_reply.body)
@@ -45,7 +45,7 @@ class _WithTurns(RequestBuilder):
         return {"role": "assistant", "content": text}
 
     @abstractmethod
-    def calls(self, calls: Iterable[Call]) -> list[Json]: ...
+    def calls(self, calls: Iterable[Call], text: str) -> list[Json]: ...
 
     @abstractmethod
     def results(self, calls: Iterable[Call]) -> list[Json]: ...
@@ -58,6 +58,10 @@ class _WithTurns(RequestBuilder):
 class _Chat(_WithTurns):
     spec = DIALECTS["chat"]
     features = frozenset({"tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage", "limit_key"})
+
+    def conversation(self, prompt: Prompt) -> list[Json]:
+        system: list[Json] = [{"role": "system", "content": prompt.system}] if prompt.system else []
+        return system + super().conversation(prompt)
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         named = prompt.named_tool and {"type": "function", "function": {"name": prompt.named_tool}}
@@ -72,12 +76,12 @@ class _Chat(_WithTurns):
             "reasoning_effort": "low" if prompt.reasoning else None,
         }
 
-    def calls(self, calls: Iterable[Call]) -> list[Json]:
+    def calls(self, calls: Iterable[Call], text: str) -> list[Json]:
         entries = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
             for call in calls
         ]
-        return [{"role": "assistant", "content": "", "tool_calls": entries}]
+        return [{"role": "assistant", "content": text, "tool_calls": entries}]
 
     def results(self, calls: Iterable[Call]) -> list[Json]:
         return [{"role": "tool", "tool_call_id": call.id, "content": TOOL_RESULT} for call in calls]
@@ -92,7 +96,9 @@ class _Completions(RequestBuilder):
 
     def conversation(self, prompt: Prompt) -> str:
         """ChatML is the template that the most models know, and a model ends a turn only in one that it knows."""
-        turns = [turn for e in prompt.examples for turn in (f"user\n{e.question}", f"assistant\n{e.answer}")]
+        turns = [f"system\n{prompt.system}"] if prompt.system else []
+        for example in prompt.examples:
+            turns += [f"user\n{example.question}", f"assistant\n{example.thought}{example.answer}"]
         return "<|im_start|>" + "<|im_end|>\n<|im_start|>".join([*turns, f"user\n{prompt.question}", "assistant\n"])
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
@@ -106,6 +112,7 @@ class _Responses(_WithTurns):
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         named = prompt.named_tool and {"type": "function", "name": prompt.named_tool}
         return {
+            "instructions": prompt.system,
             "tools": [{"type": "function", "strict": False, **tool} for tool in prompt.tools] or None,
             "tool_choice": named or prompt.tool_choice,
             "parallel_tool_calls": prompt.parallel_calls,
@@ -116,8 +123,9 @@ class _Responses(_WithTurns):
     def assistant(self, text: str) -> Json:
         return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
 
-    def calls(self, calls: Iterable[Call]) -> list[Json]:
-        return [{"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls]
+    def calls(self, calls: Iterable[Call], text: str) -> list[Json]:
+        items = [{"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls]
+        return [self.assistant(text), *items] if text else items
 
     def results(self, calls: Iterable[Call]) -> list[Json]:
         return [{"type": "function_call_output", "call_id": call.id, "output": TOOL_RESULT} for call in calls]
@@ -132,6 +140,7 @@ class _Messages(_WithTurns):
 
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         parameters: Json = {
+            "system": prompt.system,
             "stop_sequences": list(prompt.stop) or None,
             "tools": [self._tool(tool) for tool in prompt.tools] or None,
             "tool_choice": self._tool_choice(prompt),
@@ -140,9 +149,9 @@ class _Messages(_WithTurns):
             parameters["thinking"] = {"type": "enabled", "budget_tokens": 1024}
         return parameters
 
-    def calls(self, calls: Iterable[Call]) -> list[Json]:
+    def calls(self, calls: Iterable[Call], text: str) -> list[Json]:
         blocks = [{"type": "tool_use", "id": c.id, "name": c.name, "input": parse(c.arguments)} for c in calls]
-        return [{"role": "assistant", "content": blocks}]
+        return [{"role": "assistant", "content": [{"type": "text", "text": text}, *blocks] if text else blocks}]
 
     def results(self, calls: Iterable[Call]) -> list[Json]:
         blocks = [{"type": "tool_result", "tool_use_id": call.id, "content": TOOL_RESULT} for call in calls]

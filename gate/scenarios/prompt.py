@@ -16,6 +16,12 @@ class Example:
     question: str
     answer: str
     calls: tuple[Call, ...] = ()
+    reasoning: str = ""
+
+    @property
+    def thought(self) -> str:
+        """The reasoning as most models write it. Templates drop a field for it from earlier turns, so it is text."""
+        return f"<think>{self.reasoning}</think>" if self.reasoning else ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class PriorReply:
 class Prompt:
     question: str = ""
     examples: tuple[Example, ...] = ()
+    system: str | None = None
     prior_reply: PriorReply | None = None
     limit: int = 128
     limit_key: str | None = None

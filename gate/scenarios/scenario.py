@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from .prompt import Example, Prompt
 BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "robustness")
 """In running order: what may leave a server in a bad state comes last."""
 
+_READ_NO_REPLY = ("refusal", "overflow", "models", "hang-up")
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -29,6 +31,8 @@ class Scenario:
     attempts: tuple[Prompt, ...]
     dialects: tuple[str, ...]
     expect: str = "any"
+    reply: Mapping[str, object] = field(default_factory=dict[str, object])
+    """The fields of a `Choice` that the whole reply must have."""
     cuts: tuple[str, ...] = ()
     rule: str | None = None
     needs: str | None = None
@@ -59,13 +63,17 @@ def load_scenarios(extra: Iterable[Path] = ()) -> list[Scenario]:
 
 def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
     prompts = _shared_prompts() | own_prompts
-    _expect_known("prompt", [entry["prompt"]] if "prompt" in entry else [], prompts)
     _expect_known("rule", [*entry.get("tolerate", ()), *filter(None, [entry.get("rule")])], rules())
     if entry.get("verify") == "sweep" and not entry.get("cuts"):
         raise GateError("a sweep needs cuts")
-    request = prompts.get(entry.get("prompt", ""), {}) | entry.get("request", {})
-    json.dumps([request, entry.get("fallbacks")])  # YAML has dates and the like, which no request can hold.
-    patches: list[Json] = [{}, *entry.get("fallbacks", ())]
+    if "reply" in entry and entry.get("verify") in _READ_NO_REPLY:
+        raise GateError(f"{entry['verify']!r} reads no reply, so it cannot have one to expect")
+    request = _laid_over(entry.get("prompt"), entry.get("request", {}), prompts)
+    patches: list[Json] = [
+        {},
+        *(_laid_over(patch.get("prompt"), patch, prompts) for patch in entry.get("fallbacks", ())),
+    ]
+    json.dumps([request, patches])  # YAML has dates and the like, which no request can hold.
     attempts = tuple(_attempts(_prompt(request | patch) for patch in patches))
     able = [dialect for dialect, builder in BUILDERS.items() if attempts[0].features <= builder.features]
     return Scenario(
@@ -75,12 +83,18 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
         attempts=attempts,
         dialects=tuple(dialect for dialect in able if dialect in entry.get("dialects", able)),
         expect=entry.get("expect", "any"),
+        reply=_reply(entry.get("reply", {})),
         cuts=tuple(entry.get("cuts", ())),
         rule=entry.get("rule"),
         needs=entry.get("needs"),
         tolerate=tuple(entry.get("tolerate", ())),
         quick=entry.get("quick", False),
     )
+
+
+def _laid_over(name: str | None, request: Json, prompts: Json) -> Json:
+    _expect_known("prompt", [] if name is None else [name], prompts)
+    return prompts.get(name or "", {}) | {key: value for key, value in request.items() if key != "prompt"}
 
 
 def _attempts(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
@@ -99,11 +113,18 @@ def _prompt(request: Json) -> Prompt:
 
 
 def _example(number: int, entry: Json) -> Example:
-    calls = [
-        Call(_call_id(number, position), call["name"], json.dumps(call.get("arguments", {})))
-        for position, call in enumerate(entry.get("calls", ()))
-    ]
-    return Example(entry["ask"], entry["answer"], tuple(calls))
+    return Example(entry["ask"], entry["answer"], _calls(number, entry.get("calls", ())), entry.get("reasoning", ""))
+
+
+def _reply(entry: Json) -> Json:
+    return entry | ({"calls": _calls(0, entry["calls"])} if "calls" in entry else {})
+
+
+def _calls(turn: int, entries: Iterable[Json]) -> tuple[Call, ...]:
+    return tuple(
+        Call(_call_id(turn, position), call["name"], json.dumps(call.get("arguments", {})))
+        for position, call in enumerate(entries)
+    )
 
 
 def _call_id(*place: int) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...validator.protocol import Call, Choice, Json, Shape, parse, shape_of
+from ..scripts import format_calls, is_subsequence
 from ..server import Answer
 
 _CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')
@@ -57,11 +58,6 @@ def settled_text(text: str) -> str:
     return text.rstrip("\ufffd").strip()
 
 
-def is_subsequence(short: str, long: str) -> bool:
-    rest = iter(long)
-    return all(character in rest for character in short)
-
-
 def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
     if stream.finish == body.finish == "length" and abs(len(stream.calls) - len(body.calls)) == 1:
         mode, has = ("stream", stream) if len(stream.calls) > len(body.calls) else ("body", body)
@@ -73,10 +69,6 @@ def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
         yield _unequal("call", format_calls(stream.calls), format_calls(body.calls))
     if stream.finish != body.finish and not (stream.calls and {stream.finish, body.finish} == {"stop", "tool_calls"}):
         yield Difference("twins-differ", "finish", {"stream": stream.finish, "body": body.finish})
-
-
-def format_calls(calls: tuple[Call, ...]) -> str:
-    return " ".join(f"{call.name}({call.arguments})" for call in calls)
 
 
 def _with_cut_input(body: Choice, stream: Choice) -> Choice:

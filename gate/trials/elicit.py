@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...validator.protocol import Shape, shape_of
 from ..scenarios import Prompt, Skip, Verdict
+from ..scripts import Written, compare
 from ..server import Answer
 from .trial import Trial
 from .twins import Twins, query_twins
@@ -39,6 +40,10 @@ EXPECTATIONS = {
     "reasoning": _Expectation("the model showed no reasoning", lambda a: bool(a.choice.reasoning.strip())),
     "call": _Expectation("the model did not finish a tool call", lambda a: bool(a.choice.calls) and _is_whole(a)),
     "calls": _Expectation("the model did not make two calls", lambda a: len(a.choice.calls) > 1 and _is_whole(a)),
+    "reasoned-call": _Expectation(
+        "the model did not reason and then call a tool",
+        lambda a: bool(a.choice.reasoning.strip() and a.choice.calls) and _is_whole(a),
+    ),
 }
 
 
@@ -46,15 +51,30 @@ async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[
     """The first of the attempts, by default the scenario's, that gets the expected reply in either mode."""
     expectation = EXPECTATIONS[expect or trial.scenario.expect]
     skips: list[Skip] = []
+    answered: Twins | None = None
     for prompt in attempts or trial.scenario.attempts:
         trial.gap = None
         twins = await _with_room(trial, prompt, expectation)
         if any(map(expectation.is_met, twins.replies)):
+            _check_stated_reply(trial, twins)
             return twins
+        answered = answered or (twins if twins.replies else None)
         skips.append(Skip(expectation.unmet) if twins.replies else trial.gap or twins.body.as_skip())
         if trial.has_error or twins.body.timed_out:
             break
+    if answered:
+        _check_stated_reply(trial, answered)
     raise next((skip for skip in skips if skip.verdict is Verdict.INCONCLUSIVE), skips[0])
+
+
+def _check_stated_reply(trial: Trial, twins: Twins) -> None:
+    """A scenario that states its reply vouches for the model. What it leaves out may be anything."""
+    stated = trial.scenario.reply
+    for answer in twins.replies if stated else ():
+        for choice in answer.reply.choices:
+            for mismatch in compare(Written.of(replace(choice, **stated)), choice):
+                if mismatch.part == "finish" or mismatch.part.replace("call", "calls") in stated:
+                    trial.flag(mismatch.rule, answer, **mismatch.facts)
 
 
 async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) -> Twins:

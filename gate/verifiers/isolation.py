@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from ...validator.protocol import Json
 from ..scenarios import GREETING, Prompt, Skip, Verdict
+from ..scripts import format_calls, is_subsequence
 from ..server import BUSY, Answer
-from ..trials import Trial, elicit, format_calls, is_subsequence, persists, repeat
+from ..trials import Trial, elicit, persists, repeat
 
 _SENTENCES = (
     "Seven hungry walruses swam north before winter.",

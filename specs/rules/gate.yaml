@@ -1,5 +1,30 @@
 # Only `wirelint test` can see these: each needs a second request, or knowledge of why the first was sent.
 
+output-lost:
+  level: error
+  basis: documented
+  summary: A part of what the model wrote does not reach the client.
+  message: &against-the-script
+    default: "{part}: expected {expected!r}, got {got!r}"
+    cut: "{part}, with a limit of {limit}: expected {expected!r}, got {got!r}"
+  why: >-
+    A parser has dropped reasoning, text or a call, or has held it back and forgotten it. The reply is well formed,
+    so no client can tell.
+
+output-added:
+  level: error
+  basis: documented
+  summary: The reply holds reasoning, text or a call that the model did not write as such.
+  message: *against-the-script
+  why: Markup leaks, reasoning is shown as the answer, or output is sent twice, and the client takes it at its word.
+
+output-changed:
+  level: error
+  basis: documented
+  summary: The reply's reasoning, text, calls, finish or token count differ from what the model wrote.
+  message: *against-the-script
+  why: The client acts on something that the model did not say, such as a call with other arguments.
+
 twins-differ:
   level: error
   basis: documented

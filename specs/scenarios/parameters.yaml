@@ -53,6 +53,6 @@ scenarios:
     summary: Reasoning is kept apart from the answer, and is the same in a stream and a body.
     prompt: capital
     request: &thinking {reasoning: true, limit: 1280}  # Messages needs room for a budget of 1,024.
-    fallbacks: [{reasoning: false}]
+    fallbacks: [{reasoning: false}, {reasoning: false, prompt: thoughtful-capital}]
     expect: reasoning
     dialects: [chat, responses, messages]

@@ -6,6 +6,13 @@ prompts:
     examples: [{ask: "Capital of Italy?", answer: It is Rome.}]
     ask: Capital of France?
 
+  # After three examples that begin with a thought, a model that was never taught to reason writes one too.
+  thoughtful-capital:
+    examples:
+      - {ask: "Capital of Italy?", reasoning: Easy., answer: It is Rome.}
+      - {ask: "Capital of Spain?", reasoning: Easy., answer: It is Madrid.}
+      - {ask: "Capital of Japan?", reasoning: Easy., answer: It is Tokyo.}
+
   sentence:
     examples: &repeat [{ask: "Repeat: Good morning to you.", answer: Good morning to you.}]
     ask: "Repeat: The quick brown fox jumps over the lazy dog."
@@ -26,6 +33,12 @@ prompts:
       - {ask: "Weather in Tokyo?", calls: [&tokyo {name: get_weather, arguments: {city: Tokyo}}], answer: Sunny.}
       - {ask: "Weather in Paris?", calls: [&paris {name: get_weather, arguments: {city: Paris}}], answer: Rainy.}
     ask: Weather in Tokyo?
+
+  thoughtful-weather:
+    examples:
+      - &thoughtful {ask: "Weather in Tokyo?", reasoning: Easy., calls: [*tokyo], answer: Sunny.}
+      - {ask: "Weather in Paris?", reasoning: Easy., calls: [*paris], answer: Rainy.}
+      - *thoughtful
 
   two-cities:
     tools: [*get_weather]

@@ -27,7 +27,7 @@ scenarios:
     verify: isolation
     prompt: capital
     request: {reasoning: true, limit: 1280}
-    fallbacks: [{reasoning: false}]
+    fallbacks: [{reasoning: false}, {reasoning: false, prompt: thoughtful-capital}]
     expect: reasoning
     needs: reasoning
     dialects: [chat]

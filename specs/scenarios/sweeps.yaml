@@ -44,7 +44,7 @@ scenarios:
     verify: sweep
     prompt: capital
     request: &thinking {reasoning: true, limit: 1280}
-    fallbacks: [{reasoning: false}]
+    fallbacks: [{reasoning: false}, {reasoning: false, prompt: thoughtful-capital}]
     expect: reasoning
     cuts: *everywhere
     needs: reasoning
@@ -54,7 +54,10 @@ scenarios:
     verify: sweep
     prompt: weather
     request: *thinking
-    fallbacks: [{reasoning: false}, {reasoning: false, tool_choice: required}]
-    expect: call
+    fallbacks:
+      - {reasoning: false}
+      - {reasoning: false, prompt: thoughtful-weather}
+      - {reasoning: false, tool_choice: required}
+    expect: reasoned-call
     cuts: [boundaries]
     needs: reasoning

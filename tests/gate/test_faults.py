@@ -12,6 +12,9 @@ from .server import CATALOGUE, MODEL, Server
 
 NOT_THE_SERVERS_DOING = {"client-left-in-silence", "scenario-skipped"}
 
+# These need a reply that is known in advance. test_puppets.py injects their faults.
+NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed"}
+
 # These need replies that take time. Pacing all the others would only make the tests slow.
 PACED = {"streams-mixed": "concurrent-*", "hang-up-is-fatal": "hang-up"}
 
@@ -36,7 +39,7 @@ async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
 
 def test_the_catalogue_covers_every_rule_that_a_server_can_break():
     breakable = {rule.id for rule in rules().values() if rule.family != "checker"} - NOT_THE_SERVERS_DOING
-    assert {fault.rule for fault in CATALOGUE.values()} == breakable
+    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT
     assert FAULTS.keys().isdisjoint(GATE_FAULTS)
 
 

@@ -1,0 +1,6 @@
+"""The one comparison of a reply with what the model is known to have written. No I/O."""
+
+from .comparison import Mismatch, compare, format_calls, is_subsequence
+from .written import Span, Written
+
+__all__ = ["Mismatch", "Span", "Written", "compare", "format_calls", "is_subsequence"]
