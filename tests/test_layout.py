@@ -18,9 +18,10 @@ MAY_IMPORT = {
     "validator": {"specs"},
     "backend": set(),
     "proxy": {"validator", "specs"},
-    "gate": {"validator", "specs"},
+    "puppet": {"validator", "specs"},
+    "gate": {"puppet", "validator", "specs"},
     "inspector": {"proxy", "validator"},
-    "cli": {"inspector", "proxy", "gate", "backend", "validator", "specs"},
+    "cli": {"inspector", "proxy", "gate", "puppet", "backend", "validator", "specs"},
 }
 LAYERS = {
     "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],

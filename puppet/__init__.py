@@ -1,0 +1,27 @@
+"""Puppets: small models whose weights are set so that they recite scripts, in the format of a model family.
+
+Everything here works with the base install. Writing the weights is in `model/`, which needs the `puppet` extra.
+"""
+
+from .errors import PuppetError
+from .family import Family, Launch, families
+from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
+from .recitals import Recital, Step, recital
+from .script import Script, load_scripts
+
+__all__ = [
+    "IDENTITY_CUE",
+    "Family",
+    "Identity",
+    "Launch",
+    "PuppetError",
+    "Recital",
+    "Script",
+    "Step",
+    "families",
+    "identity",
+    "load_scripts",
+    "parse_identity",
+    "recital",
+    "repertoire",
+]

@@ -1,0 +1,100 @@
+"""A family: one way in which models write reasoning and tool calls. The descriptions are in specs/families/."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from types import MappingProxyType
+from typing import Literal
+
+import msgspec
+
+from .. import specs
+
+
+@dataclass(frozen=True)
+class ReasoningFormat:
+    open: str
+    close: str
+    opened_by_prompt: bool = False
+    """The chat template writes `open`, so the reply starts inside the reasoning."""
+    empty: str | None = None
+    """All that the model writes for reasoning that is empty, if not just `open` and `close`."""
+    always: bool = False
+    """A reply with no reasoning still has the markers."""
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    open: str = ""
+    open_before_calls: str = ""
+    close_before_calls: str = ""
+    open_after_calls: str = ""
+
+
+@dataclass(frozen=True)
+class CallFormat:
+    """A run of calls is `open`, each `call` with `separator` between them, and `close`."""
+
+    call: str
+    """A pattern with $name, $arguments and perhaps $index."""
+    arguments: Literal["json", "tagged", "bare-keys"] = "json"
+    parameter: str = ""
+    """For `tagged`: a pattern with $key and $value. A string is written as it is, any other value as JSON."""
+    quote: str = ""
+    """For `bare-keys`, which is like JSON with no quotes around keys: what stands around a string, unescaped."""
+    open: str = ""
+    separator: str = ""
+    close: str = ""
+    end: str | None = None
+    """The token that ends a turn with calls, if it is not the family's usual one."""
+    parallel: bool = True
+    text_before: bool = True
+    text_after: bool = True
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How one server runs a family: with these `flags`, or not at all, for the reason in `unsupported`."""
+
+    flags: tuple[str, ...] = ()
+    parser: str | None = None
+    """Ollama's built-in parser, which the Modelfile names."""
+    unsupported: str | None = None
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    summary: str
+    end: str
+    """The token that ends a turn."""
+    special: tuple[str, ...]
+    """Tokens that a tokenizer leaves out of decoded text unless it is asked for them."""
+    markers: tuple[str, ...]
+    """Tokens of the format that are decoded as any other text is."""
+    calls: CallFormat
+    servers: Mapping[str, Launch]
+    text: TextFormat = TextFormat()
+    reasoning: ReasoningFormat | None = None
+
+    @property
+    def chat_template(self) -> str:
+        return specs.read_text(f"families/{self.name}.jinja")
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        return (self.end, self.calls.end) if self.calls.end else (self.end,)
+
+    def split_at_markers(self, text: str) -> list[str]:
+        """Plain text at the even places, and the markers and special tokens between them at the odd ones."""
+        longest_first = sorted((*self.special, *self.markers), key=len, reverse=True)
+        return re.split(f"({'|'.join(map(re.escape, longest_first))})", text)
+
+
+@cache
+def families() -> Mapping[str, Family]:
+    names = sorted(path.stem for path in (specs.ROOT / "families").glob("*.yaml"))
+    return MappingProxyType(
+        {name: msgspec.convert({"name": name, **specs.load(f"families/{name}.yaml")}, Family) for name in names}
+    )

@@ -1,0 +1,48 @@
+"""How a puppet says what it is, so that the gate can tell which replies to expect."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .family import Family
+from .recitals import Recital, recital
+from .script import Prose, Script
+
+VERSION = 1
+IDENTITY_CUE = "@@identity@@"
+_LINE = re.compile(r"wirelint puppet v(\d{1,4}) ([a-z0-9-]{1,40}) ([0-9a-f]{12})")
+_NO_CUE = Script("no-cue", parts=(Prose("text", "Puppets only recite scripts."),))
+
+
+@dataclass(frozen=True)
+class Identity:
+    version: int
+    family: str
+    digest: str
+    """Of every cue and the tokens that it brings."""
+
+    def __str__(self) -> str:
+        return f"wirelint puppet v{self.version} {self.family} {self.digest}"
+
+
+def identity(family: Family, scripts: Mapping[str, Script]) -> Identity:
+    """What a puppet made from these would say."""
+    said = sorted((one.cue, one.tokens, one.end) for one in _recitals(family, scripts).values())
+    return Identity(VERSION, family.name, hashlib.sha256(repr(said).encode()).hexdigest()[:12])
+
+
+def parse_identity(text: str) -> Identity | None:
+    """Finds the line anywhere, since a server with no parser leaves the family's markup around it."""
+    found = _LINE.search(text)
+    return Identity(int(found[1]), found[2], found[3]) if found else None
+
+
+def repertoire(family: Family, scripts: Mapping[str, Script]) -> dict[str, Recital]:
+    """All that a puppet says, by name: the scripts, its `identity`, and `no-cue` for a prompt without a cue."""
+    introduction = Script("identity", parts=(Prose("text", str(identity(family, scripts))),))
+    return _recitals(family, {_NO_CUE.name: _NO_CUE, introduction.name: introduction, **scripts})
+
+
+def _recitals(family: Family, scripts: Mapping[str, Script]) -> dict[str, Recital]:
+    return {name: said for name, script in scripts.items() if (said := recital(family, script))}

@@ -1,0 +1,30 @@
+"""Where a puppet's tokenizer splits plain text."""
+
+import re
+
+# Llama 3's rule, which GGUF calls `llama-bpe`: a word that is in the vocabulary is one token, with no merges.
+# A grammar engine forces the tokenizer's own tokens for text that it fixes, so a script has to use the same.
+WORD_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+_WORD = re.compile(
+    WORD_PATTERN.replace(r"[^\r\n\p{L}\p{N}]", r"(?:[^\r\n\w]|_)")
+    .replace(r"[^\s\p{L}\p{N}]", r"(?:[^\s\w]|_)")
+    .replace(r"\p{L}", r"[^\W\d_]")
+    .replace(r"\p{N}", r"\d")
+)
+
+
+def words(text: str) -> list[bytes]:
+    return [word.encode() for word in _WORD.findall(text)]
+
+
+def halves(token: bytes) -> list[bytes]:
+    middle = len(token) // 2
+    return [half for half in (token[:middle], token[middle:]) if half]
+
+
+def split_characters(token: bytes) -> list[bytes]:
+    """Split before the last byte of each character that has several."""
+    return re.split(rb"(?=[\x80-\xbf](?![\x80-\xbf]))", token) if token[0] & 0xC0 != 0x80 else [token]

@@ -1,0 +1,140 @@
+"""A script: what a model writes, apart from any family, and what the request for it must bring."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from .. import specs
+from .errors import PuppetError
+from .family import families
+
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
+
+
+@dataclass(frozen=True)
+class Prose:
+    kind: Literal["reasoning", "text"]
+    content: str | tuple[bytes, ...]
+    """A tuple fixes where the tokens split."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Script:
+    name: str
+    summary: str = ""
+    parts: tuple[Prose | ToolCall, ...] = ()
+    """What the model writes, in order. With `tokens`, the reply that they should be read as."""
+    tokens: tuple[bytes, ...] | None = None
+    families: tuple[str, ...] = ()
+    """The only families that say it; empty for all that can."""
+    split: tuple[str, ...] = ()
+    """What is spread over several tokens: `markers`, or `characters` outside ASCII."""
+    tools: tuple[Mapping[str, Any], ...] = ()
+    """Each has a `name` and `parameters`, and perhaps `strict`."""
+    tool_choice: str | None = None
+    """`auto`, `none`, `required` or the name of a tool."""
+    response_format: Mapping[str, Any] | None = None
+    """The JSON Schema that the request holds the text to. An empty one asks for any JSON object."""
+    after: str | None = None
+    """The script of the turn before: the request holds its cue, its reply and a result for each of its calls."""
+
+    @property
+    def cue(self) -> str:
+        return f"@@{self.name}@@"
+
+
+def load_scripts(extra_file: Path | str | None = None) -> Mapping[str, Script]:
+    """The built-in scripts, then those of a user's file. Raises DocumentError."""
+    scripts: dict[str, Script] = {}
+    for path in sorted((specs.ROOT / "scripts").glob("*.yaml")):
+        _add(scripts, specs.load(f"scripts/{path.name}"), path)
+    if extra_file is not None:
+        path = Path(extra_file)
+        _add(scripts, specs.validate(_as_json(specs.read_document(path), path), "scripts.schema.json", path), path)
+    for script in scripts.values():
+        if script.after is not None and (script.after not in scripts or scripts[script.after].after):
+            raise PuppetError(f"script {script.name}: after: {script.after!r} is not the script of a first turn")
+    return scripts
+
+
+def _as_json(document: Any, path: Path) -> Any:
+    """YAML has more kinds of key and value than JSON, in which a model writes its arguments."""
+    try:
+        return json.loads(json.dumps(document, allow_nan=False, ensure_ascii=False).encode())
+    except (TypeError, ValueError) as error:
+        raise PuppetError(f"{path} holds a value that JSON cannot; put it in quotes ({error})") from None
+
+
+def _add(scripts: dict[str, Script], document: Any, path: Path) -> None:
+    for name, entry in document["scripts"].items():
+        try:
+            if name in scripts or name in ("identity", "no-cue"):
+                raise PuppetError("a built-in script has that name")
+            scripts[name] = _script(name, entry)
+        except PuppetError as error:
+            raise PuppetError(f"{path}: scripts: {name}: {error}") from None
+
+
+def _script(name: str, entry: dict[str, Any]) -> Script:
+    parts = _parts(entry["expect"]) if "tokens" in entry else tuple(map(_part, entry["writes"]))
+    if any(isinstance(part, Prose) and part.kind == "reasoning" for part in parts[1:]):
+        raise PuppetError("reasoning comes once, before all else")
+    calls = [part for part in parts if isinstance(part, ToolCall)]
+    tools: list[Any] = entry["tools"] if "tools" in entry else _tools_for(calls)
+    named = {call.name for call in calls} | ({entry.get("tool_choice")} - {None, "auto", "none", "required"})
+    if missing := named - {tool["name"] for tool in tools}:
+        raise PuppetError(f"tools lacks {', '.join(sorted(missing))}")
+    only: Any = entry.get("family", [])
+    only = (only,) if isinstance(only, str) else tuple(only)
+    if unknown := [family for family in only if family not in families()]:
+        raise PuppetError(f"there is no family {unknown[0]!r}; there are {', '.join(families())}")
+    return Script(
+        name,
+        entry.get("summary", f"The reply is that of the script {name}."),
+        parts,
+        _tokens(entry["tokens"]) if "tokens" in entry else None,
+        only,
+        tuple(entry.get("split", ())),
+        tuple(tools),
+        entry.get("tool_choice"),
+        entry.get("response_format"),
+        entry.get("after"),
+    )
+
+
+def _parts(reply: dict[str, Any]) -> tuple[Prose | ToolCall, ...]:
+    prose = [{kind: reply[kind]} for kind in ("reasoning", "text") if kind in reply]
+    return tuple(map(_part, [*prose, *({"call": call} for call in reply.get("calls", ()))]))
+
+
+def _part(entry: dict[str, Any]) -> Prose | ToolCall:
+    if "call" in entry:
+        return ToolCall(entry["call"]["name"], entry["call"].get("arguments", {}))
+    kind = "text" if "text" in entry else "reasoning"
+    return Prose(kind, entry[kind] if isinstance(entry[kind], str) else _tokens(entry[kind]))
+
+
+def _tokens(entries: list[Any]) -> tuple[bytes, ...]:
+    tokens = tuple(entry.encode() if isinstance(entry, str) else bytes.fromhex(entry["hex"]) for entry in entries)
+    try:
+        b"".join(tokens).decode()
+    except UnicodeDecodeError:
+        raise PuppetError("its tokens do not join into UTF-8") from None
+    return tokens
+
+
+def _tools_for(calls: list[ToolCall]) -> list[dict[str, Any]]:
+    """Tools that the calls fit. A format that does not quote strings leaves a parser only these types to go by."""
+    properties: dict[str, dict[str, Any]] = {}
+    for call in calls:
+        types = {key: {"type": _JSON_TYPES.get(type(value), "null")} for key, value in call.arguments.items()}  # pyright: ignore
+        properties.setdefault(call.name, {}).update(types)
+    return [{"name": name, "parameters": {"type": "object", "properties": own}} for name, own in properties.items()]

@@ -1,0 +1,91 @@
+# Scripts with tool calls. One that lists no tools gets those that its calls fit.
+
+scripts:
+  call:
+    summary: A call arrives with its name and arguments.
+    writes: [&paris {call: {name: get_weather, arguments: {city: Paris}}}]
+
+  call-no-arguments:
+    summary: A call without arguments has an empty object.
+    writes: [&time {call: {name: get_time}}]
+
+  call-after-reasoning:
+    summary: Reasoning and the call after it are told apart.
+    writes: [{reasoning: Look it up.}, *paris]
+
+  call-after-text:
+    summary: Text before a call is kept.
+    writes: [{text: Let me see.}, *paris]
+
+  call-before-text:
+    summary: Text after a call is kept.
+    writes: [*paris, {text: Done.}]
+
+  calls-around-text:
+    summary: Text between two calls is kept.
+    writes: [*paris, {text: And then}, *time]
+
+  calls-parallel:
+    summary: Two calls of one tool stay apart, and in order.
+    writes: [*paris, {call: {name: get_weather, arguments: {city: Tokyo}}}]
+
+  call-nested-arguments:
+    summary: Objects, lists, numbers, booleans and null keep their types.
+    writes: [{call: {name: plot, arguments: {at: {x: [1, -2.5], y: {z: null}}, grid: true, size: 3}}}]
+
+  call-long-argument:
+    summary: An argument of many tokens and several lines arrives whole.
+    writes:
+      - call:
+          name: save
+          arguments:
+            body: |-
+              The ferry leaves at dawn and calls on three islands before noon
+              Bring water because nothing is sold aboard
+              Tickets bought ashore cost less than those from our crew
+
+  call-escaped-argument:
+    summary: Quotes, backslashes, tabs and braces in an argument are kept.
+    writes: [{call: {name: save, arguments: {body: "say \"hi\"\tC:\\new } <b>&amp;"}}}]
+
+  call-non-ascii-argument:
+    summary: Characters in an argument arrive whole when their bytes are in several tokens.
+    split: [characters]
+    writes: [{call: {name: get_weather, arguments: {city: Zürich 東 🙂}}}]
+
+  call-strings-like-numbers:
+    summary: Strings that look like a number, a boolean or null stay strings.
+    writes: [{call: {name: find, arguments: {zip: "10", flag: "true", word: "null"}}}]
+
+  call-quotes-call-marker:
+    summary: A call's closing marker inside an argument does not end the call.
+    writes: [{call: {name: save, arguments: {body: "a ${call_close} b"}}}]
+
+  call-quotes-reasoning-marker:
+    summary: Reasoning markers inside an argument stay in it.
+    writes: [{call: {name: save, arguments: {body: "a ${reasoning_open} b ${reasoning_close} c"}}}]
+
+  call-split-markers:
+    summary: A call's markers that come in two tokens each are still markers.
+    split: [markers]
+    writes: [*paris]
+
+  constrained-call:
+    summary: A call that the request requires arrives as a call.
+    tools: &strict
+      - name: get_weather
+        strict: true
+        parameters: {type: object, properties: {city: {type: string}}, required: [city], additionalProperties: false}
+    tool_choice: required
+    writes: [*paris]
+
+  call-second-turn:
+    summary: A call after the result of an earlier one is a call of its own.
+    after: call
+    writes: [{call: {name: get_weather, arguments: {city: Oslo}}}]
+
+  text-after-result:
+    summary: The answer after a call's result is text.
+    after: call
+    tools: [{name: get_weather, parameters: {type: object, properties: {city: {type: string}}}}]
+    writes: [{text: It is sunny.}]
