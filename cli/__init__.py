@@ -8,7 +8,7 @@ import click
 
 from .errors import CliError
 
-COMMANDS = ("proxy", "check", "repair", "test", "backend", "explain", "inspect", "replay", "rules")
+COMMANDS = ("proxy", "check", "repair", "test", "puppet", "backend", "explain", "inspect", "replay", "rules")
 
 
 class _LazyGroup(click.Group):

@@ -3,6 +3,7 @@
 Everything here works with the base install. Writing the weights is in `model/`, which needs the `puppet` extra.
 """
 
+from .commands import start_commands
 from .errors import PuppetError
 from .family import Family, Launch, families
 from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
@@ -24,4 +25,5 @@ __all__ = [
     "parse_identity",
     "recital",
     "repertoire",
+    "start_commands",
 ]

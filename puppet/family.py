@@ -80,7 +80,7 @@ class Family:
 
     @property
     def chat_template(self) -> str:
-        return specs.read_text(f"families/{self.name}.jinja")
+        return specs.read_text("families/macros.jinja") + specs.read_text(f"families/{self.name}.jinja")
 
     @property
     def ends(self) -> tuple[str, ...]:

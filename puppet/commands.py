@@ -1,0 +1,23 @@
+"""The commands that start each server on a puppet, with its family's parsers."""
+
+from pathlib import Path
+
+from .family import Family
+
+
+def start_commands(family: Family, server: str, folder: Path, port: int = 8000) -> list[list[str]]:
+    """The first serves on 127.0.0.1; any other is run once that answers. Empty if the server cannot run the family."""
+    launch = family.servers[server]
+    if launch.unsupported:
+        return []
+    # A path that starts with a dash would be taken for a flag, and a bare name for a model on the Hub.
+    model = str(folder) if folder.is_absolute() else f"./{folder}"
+    flags = ["--host", "127.0.0.1", "--port", str(port), *launch.flags]
+    ollama = ["env", f"OLLAMA_HOST=127.0.0.1:{port}", "ollama"]
+    return {
+        "vllm": [["vllm", "serve", model, "--dtype", "float32", "--max-model-len", "8192", *flags]],
+        "llama.cpp": [["llama-server", "-m", f"{model}/puppet.gguf", "-c", "16384", *flags]],
+        "ollama": [[*ollama, "serve"], [*ollama, "create", "puppet", "-f", f"{model}/Modelfile"]],
+        "mlx-lm": [["mlx_lm.server", "--model", model, *flags]],
+        "vllm-mlx": [["vllm-mlx", "serve", model, *flags]],
+    }[server]

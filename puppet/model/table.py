@@ -1,0 +1,96 @@
+"""The table that a puppet's MLP holds: from the cue and some earlier tokens to the next token.
+
+The model sees the latest cue, and the tokens at a few fixed distances behind it, its lags. An entry matches those of
+them that lie inside the reply, since the prompt can be anything. An entry for an early step therefore matches later
+steps too, and the entry for such a later step takes its votes back.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..errors import PuppetError
+
+_FIRST_LAGS = (0, 1, 2)
+_MAX_LAGS = 16
+_LONGEST_LAG = 96
+
+
+@dataclass(frozen=True)
+class Line:
+    """A script as token ids. The line without a cue is said when no other is."""
+
+    cue: int | None
+    tokens: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Entry:
+    cue: int | None
+    seen: Mapping[int, int]
+    """The token at each lag. Lag 0 is the latest token."""
+    votes: Mapping[int, int]
+    """What the entry adds to each token's score."""
+
+    def may_match(self, history: Sequence[int]) -> bool:
+        """What comes before `history` is unknown, and so may be what the entry looks for."""
+        return all(lag >= len(history) or history[-1 - lag] == token for lag, token in self.seen.items())
+
+
+@dataclass(frozen=True)
+class Table:
+    lags: tuple[int, ...]
+    entries: tuple[Entry, ...]
+
+
+def make_table(lines: Mapping[str, Line], prompt_end: Sequence[int]) -> Table:
+    """Add lags, the most useful first, until they tell apart every two steps that go on differently.
+
+    `prompt_end` is what the chat template writes after the user's last message. The line without a cue comes first.
+    """
+    lags = _FIRST_LAGS
+    while True:
+        entries: list[Entry] = []
+        useful = Counter[int]()
+        unclear = ""
+        for name, line in lines.items():
+            shared = [entry for entry in entries if entry.cue is None]
+            own, clashes = _entries(line, lags, shared, prompt_end)
+            entries += own
+            for step, separating in clashes:
+                unclear = (
+                    f"script {name} repeats itself too closely for a puppet to tell where it is at token {step + 1}"
+                )
+                if not separating:
+                    raise PuppetError(f"{unclear}; vary its text, or fix longer tokens")
+                useful.update(separating)
+        if not useful:
+            return Table(lags, tuple(entries))
+        if len(lags) == _MAX_LAGS:
+            raise PuppetError(f"{unclear}; vary its text, or put it in a puppet with fewer scripts")
+        lags = tuple(sorted([*lags, min(useful, key=lambda lag: (-useful[lag], lag))]))
+
+
+def _entries(
+    line: Line, lags: tuple[int, ...], shared: list[Entry], prompt_end: Sequence[int]
+) -> tuple[list[Entry], list[tuple[int, list[int]]]]:
+    """The line's entries, and each step whose entry matches an earlier step, with the lags that would prevent that."""
+    histories = [[*prompt_end, *line.tokens[:step]] for step in range(len(line.tokens))]
+    # If a reply starts with the prompt's last token, only the prompt shows whether that has been said yet.
+    borrowed = len(prompt_end) if line.tokens[0] == prompt_end[-1] else 0
+    own: list[Entry] = []
+    clashes: list[tuple[int, list[int]]] = []
+    for step, (token, history) in enumerate(zip(line.tokens, histories, strict=True)):
+        votes = Counter({token: 1})
+        for entry in (*shared, *own):
+            if entry.may_match(history):
+                votes.subtract(entry.votes)
+        if not any(votes.values()):
+            continue
+        reach = step and min(step + borrowed, _LONGEST_LAG)
+        entry = Entry(line.cue, {lag: history[-1 - lag] for lag in lags if lag < reach}, dict(votes))
+        own.append(entry)
+        for earlier in filter(entry.may_match, histories[:step]):
+            differing = [lag for lag in range(min(reach, len(earlier))) if earlier[-1 - lag] != history[-1 - lag]]
+            clashes.append((step, differing))
+    return own, clashes
