@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .baseline import Baseline, apply_baseline, read_baseline, updated_baseline, write_baseline
+    from .baseline import Baseline, apply_baseline, read_baseline, update_baseline, write_baseline
     from .outcome import Outcome, Run
     from .runner import run_gate
     from .scenarios import GateError, Plan, Verdict, load_scenarios
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Baseline", "Evidence", "GateError", "Outcome", "Plan", "Run", "Target", "Verdict", "apply_baseline", "launched",
-    "load_scenarios", "parse_url", "read_baseline", "run_gate", "updated_baseline", "write_baseline",
+    "load_scenarios", "parse_url", "read_baseline", "run_gate", "update_baseline", "write_baseline",
 ]  # fmt: skip
 
 

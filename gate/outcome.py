@@ -1,12 +1,12 @@
 """The outcome of each scenario, and of the whole run."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from ..validator import Capture, Level, Policy
 from ..validator.protocol import Json
 from .scenarios import Verdict
-from .trials import Evidence
+from .trials import Evidence, Signature
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,10 @@ class Run:
     adapted: list[str] = field(default_factory=list[str])
     deterministic: bool | None = None
     spent: dict[str, int] = field(default_factory=dict[str, int])
-    stale: list[tuple[str, str]] = field(default_factory=list[tuple[str, str]])
-    """The scenario and rule of each entry in the baseline that no longer fails."""
+    stale: list[tuple[str, Signature]] = field(default_factory=list[tuple[str, Signature]])
+    """Each entry in the baseline that no longer fails."""
+    baseline_changes: list[str] = field(default_factory=list[str])
+    """What an update has taken out of the baseline. What it has put in is marked in the evidence."""
     stopped: str | None = None
     policy: Policy = field(default_factory=Policy.default)
 
@@ -85,7 +87,7 @@ class Run:
             "scenarios": len(self.outcomes),
             **{verdict.value: self.verdicts[verdict] for verdict in Verdict},
             "known": self.verdicts[Verdict.FAIL] - self.newly_failing,
-            "stale": [{"scenario": scenario, "rule": rule} for scenario, rule in self.stale],
+            "stale": [{"scenario": scenario, **asdict(signature)} for scenario, signature in self.stale],
             "not_offered": self.absent,
             "adapted": self.adapted,
             "deterministic": self.deterministic,

@@ -1,5 +1,6 @@
 """Runs a plan against a server."""
 
+import asyncio
 import time
 import traceback
 from collections.abc import Callable
@@ -29,10 +30,10 @@ async def run_gate(
     record: Callable[[Capture], None] | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Raises `GateError` if the run cannot start. One that cannot go on is returned, with `stopped` set."""
+    """Raises `GateError` if the run cannot start. One that fails or is cancelled later has `stopped` set."""
     async with aclosing(Client(target, record)) as client:
-        server = await find_server(client, policy or Policy.default(), model)
         planned = [name for name in DIALECTS if any(dialect == name for dialect, _ in plan.steps())]
+        server = await find_server(client, policy or Policy.default(), model, planned)
         found, absent = await open_sessions(server, planned, insist=bool(plan.dialects))
         if missing := next(filter(plan.names, absent), None):
             raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
@@ -54,7 +55,7 @@ async def run_gate(
 async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
     started = time.monotonic()
     skip = await _verify(trial, run)
-    if skip and is_required and not run.stopped and not trial.has_error:
+    if skip and is_required and not run.stopped:
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
     outcome = Outcome(
         id=trial.id,
@@ -82,6 +83,9 @@ async def _verify(trial: Trial, run: Run) -> Skip | None:
         return skip
     except GateError as error:
         run.stopped = str(error)
+        return Skip(run.stopped)
+    except asyncio.CancelledError:  # What has been found so far is still worth a report.
+        run.stopped = "interrupted"
         return Skip(run.stopped)
     except Exception as error:  # A bug in one verifier must not cost the rest of a long run.
         frame = traceback.extract_tb(error.__traceback__)[-1]

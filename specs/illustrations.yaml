@@ -27,6 +27,12 @@ cut-call-differs:
 cut-call-withheld:
   wrong: The limit falls inside a call, and the reply has no text and no call.
   right: 'The reply has the call with the arguments so far, {"city":, and ends as "length".'
+cut-call-completed:
+  wrong: 'The Response is "incomplete", and its call with the arguments {"city": has the status "completed".'
+  right: The call's status is "incomplete" too.
+held-text-lost:
+  wrong: 'The whole text is "a <b>". With a limit that falls after the "<", both modes say "a".'
+  right: 'Both say "a <".'
 stop-string-mishandled:
   wrong: 'With the stop string "two", the text "one two three" arrives as "one  three".'
   right: 'It arrives as "one ", and ends as "stop".'

@@ -24,7 +24,7 @@ from ...gate import (
     parse_url,
     read_baseline,
     run_gate,
-    updated_baseline,
+    update_baseline,
     write_baseline,
 )
 from ...specs import DocumentError
@@ -48,7 +48,27 @@ _SECONDS = click.FloatRange(0, 1e6, min_open=True)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command("test")
+class _TestCommand(click.Command):
+    """Sees to it that no report file keeps the result of an earlier run, however this one ends."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        reports = [] if ctx.params["list_"] else planned_reports(ctx.params["formats"], ctx.params["outputs"])
+        files = [(name, path) for name, path in reports if path != "-"]
+        _write_incomplete([(name, path) for name, path in files if Path(path).is_file()], "the run did not finish")
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:
+            with suppress(CliError):  # The first error is the one to show.
+                _write_incomplete(files, error.format_message())
+            raise
+
+
+def _write_incomplete(reports: list[tuple[str, str]], reason: str) -> None:
+    for name, path in reports:
+        write_output(_FORMATS[name](Run("", "", Level.ERROR, stopped=reason)), path)
+
+
+@click.command("test", cls=_TestCommand)
 @click.argument("url", required=False)
 @click.option("--model", metavar="NAME", help="The model to ask for.  [default: the first in /v1/models]")
 @click.option("--dialect", multiple=True, type=click.Choice(list(DIALECTS)), help="[default: all that are offered]")
@@ -90,24 +110,39 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
             return
         if url is None:
             raise click.UsageError("Missing argument 'URL'.")
-        target, reports = _target(url, options), planned_reports(options["formats"], options["outputs"])
+        target = _target(url, options)
         baseline = _baseline(options["baseline"], update=options["update_baseline"])
-        with _recorder(options["record"]) as record:
-            testing = run_gate(
-                target, plan, model=options["model"], policy=policy, fail_on=fail_on, record=record, progress=_progress
-            )
-            run = _run(testing, target, options["launch"], options["launch_timeout"])
-        if options["update_baseline"] and not run.stopped:
-            baseline = updated_baseline(run, baseline)
-            write_baseline(options["baseline"], baseline)
+
+        async def test() -> Run:
+            with _recorder(options["record"]) as record:
+                run = await run_gate(
+                    target,
+                    plan,
+                    model=options["model"],
+                    policy=policy,
+                    fail_on=fail_on,
+                    record=record,
+                    progress=_progress,
+                )
+            # A launched server is stopped only after this, since CI may not wait for that.
+            if options["update_baseline"] and not run.stopped:
+                write_baseline(options["baseline"], update_baseline(run, plan, baseline))
+            else:
+                apply_baseline(run, plan, baseline)
+            _report(run, planned_reports(options["formats"], options["outputs"]))
+            return run
+
+        run = _run(test(), target, options["launch"], options["launch_timeout"])
     except (GateError, DocumentError) as error:
         raise CliError("\n".join(map(plain, str(error).split("\n")))) from None
-    apply_baseline(run, baseline)
+    sys.exit(STATUS[run.result])
+
+
+def _report(run: Run, reports: list[tuple[str, str]]) -> None:
     for name, path in reports:
         write_output(_FORMATS[name](run), path)
     if ("text", "-") not in reports:
         click.echo(result_line(run) + (f"; {plain(run.stopped)}" if run.stopped else ""), err=True)
-    sys.exit(STATUS[run.result])
 
 
 def _run(testing: Coroutine[None, None, Run], target: Target, launch: str | None, launch_timeout: float) -> Run:
@@ -157,10 +192,10 @@ def _baseline(path: Path | None, *, update: bool) -> Baseline:
     if path is None:
         if update:
             raise CliError("--update-baseline needs --baseline FILE")
-        return {}
+        return Baseline()
     if update:
         expect_writable(path)
-    return {} if update and not path.exists() else read_baseline(path)
+    return Baseline() if update and not path.exists() else read_baseline(path)
 
 
 @contextmanager

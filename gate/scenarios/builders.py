@@ -21,6 +21,10 @@ class RequestBuilder(ABC):
     def parameters(self, prompt: Prompt, *, stream: bool) -> Json:
         """The dialect's own parameters. Those that are None are not sent."""
 
+    def temperature(self, prompt: Prompt) -> float | None:
+        """None where the dialect allows none, so that the server samples as it likes."""
+        return prompt.temperature
+
 
 class _WithTurns(RequestBuilder):
     def conversation(self, prompt: Prompt) -> list[Json]:
@@ -120,8 +124,14 @@ class _Responses(_WithTurns):
             "reasoning": {"effort": "low", "summary": "auto"} if prompt.reasoning else None,
         }
 
+    def conversation(self, prompt: Prompt) -> list[Json]:
+        """An earlier output needs an id of its own."""
+        items = enumerate(super().conversation(prompt))
+        return [{"id": f"msg_{at}"} | item if item.get("type") == "message" else item for at, item in items]
+
     def assistant(self, text: str) -> Json:
-        return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+        part: Json = {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
+        return {"type": "message", "role": "assistant", "status": "completed", "content": [part]}
 
     def calls(self, calls: Iterable[Call], text: str) -> list[Json]:
         items = [{"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments} for c in calls]
@@ -148,6 +158,9 @@ class _Messages(_WithTurns):
         if prompt.reasoning:
             parameters["thinking"] = {"type": "enabled", "budget_tokens": 1024}
         return parameters
+
+    def temperature(self, prompt: Prompt) -> float | None:
+        return None if prompt.reasoning else prompt.temperature
 
     def calls(self, calls: Iterable[Call], text: str) -> list[Json]:
         blocks = [{"type": "tool_use", "id": c.id, "name": c.name, "input": parse(c.arguments)} for c in calls]

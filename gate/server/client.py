@@ -13,6 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 
 from ...validator import Capture, Checker, End, Request, Response
+from ...validator.dialects import DIALECTS
 from ...validator.protocol import Json, encode, is_object
 from .target import Target
 
@@ -86,11 +87,17 @@ class Client:
         is_local = host in ("localhost", "::1") or host.startswith("127.")
         return None if is_local or proxy_bypass(host) else getproxies().get(self.target.url.scheme)
 
-    async def send(self, name: str, request: Request, dialect: str | None = None, *, hang_up: bool = False) -> Sent:
-        """Wait and try again while the server says that it is busy. `hang_up` leaves in the middle of a stream."""
+    async def send(
+        self, name: str, request: Request, dialect: str | None = None, *, hang_up: bool = False, headers_of: str = ""
+    ) -> Sent:
+        """Wait and try again while the server says that it is busy.
+
+        `hang_up` leaves in the middle of a stream. `headers_of` names a dialect, for a route that several share.
+        """
+        headers = self.target.headers_for(DIALECTS[headers_of].path if headers_of else request.path)
         attempt = 0
         while True:
-            sent = await self._send_once(name, request, dialect, hang_up)
+            sent = await self._send_once(name, request, headers, dialect, hang_up)
             response = sent.capture.response
             wait = _retry_after(response.headers or {}) or 0.5 * 2**attempt
             if response.status not in BUSY or attempt == _RETRIES or wait > _LONGEST_WAIT:
@@ -98,13 +105,15 @@ class Client:
             attempt += 1
             await asyncio.sleep(wait)
 
-    async def _send_once(self, name: str, request: Request, dialect: str | None, hang_up: bool) -> Sent:
+    async def _send_once(
+        self, name: str, request: Request, headers: Mapping[str, str], dialect: str | None, hang_up: bool
+    ) -> Sent:
         target, began, started = self.target, time.time(), time.monotonic()
         download = _Download(Checker(dialect, request.body) if dialect else None)
         problem = None
         try:
             async with asyncio.timeout(target.timeout):
-                end = await self._download(request, download, hang_up)
+                end = await self._download(request, headers, download, hang_up)
         except TimeoutError:
             end, problem = End.OPEN, f"no answer within {target.timeout:g} s"
         except (aiohttp.ClientError, OSError) as error:
@@ -126,13 +135,13 @@ class Client:
             self._record(capture)
         return Sent(capture, now - started, end is End.OPEN and download.patience is None, download.events)
 
-    async def _download(self, request: Request, download: _Download, hang_up: bool) -> End:
+    async def _download(self, request: Request, headers: Mapping[str, str], download: _Download, hang_up: bool) -> End:
         body: Json | str | None = request.body
         async with self._http.request(
             request.method,
             self.target.url_for(request.path),
             data=None if body is None else body.encode() if isinstance(body, str) else encode(body),
-            headers=self.target.headers_for(request.path),
+            headers=headers,
             allow_redirects=False,
             proxy=self.proxy,
         ) as response:

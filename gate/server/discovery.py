@@ -16,8 +16,8 @@ _NO_ROUTE = (404, 405, 501)
 _NO_ACCESS = (401, 403, 407)
 
 
-async def find_server(client: Client, policy: Policy, model: str | None) -> Server:
-    target, listing = client.target, await fetch_listing(client)
+async def find_server(client: Client, policy: Policy, model: str | None, wanted: Sequence[str]) -> Server:
+    target, listing = client.target, await fetch_listing(client, wanted)
     problem = listing.capture.response.problem
     if problem and (model is None or not listing.capture.response.silence):
         raise GateError(f"cannot reach {target.address()}: {problem}")

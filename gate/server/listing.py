@@ -1,6 +1,7 @@
 """The server's list of models, from /v1/models."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...validator import Capture, Request
@@ -8,6 +9,7 @@ from ...validator.protocol import Json, as_object, as_text, is_count, objects_in
 from .client import Client
 
 _NOT_FOR_TEXT = re.compile(r"embed|rerank|whisper|tts|dall-e|moderation|image|audio|realtime", re.I)
+_WRONG_HEADERS = (400, 401, 403)
 _CONTEXT_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "max_context_length")
 
 
@@ -15,6 +17,8 @@ _CONTEXT_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "
 class Listing:
     base: str
     capture: Capture
+    dialect: str = "chat"
+    """Whose headers it was asked for with."""
 
     @property
     def status(self) -> int | None:
@@ -37,12 +41,21 @@ class Listing:
         return None
 
 
-async def fetch_listing(client: Client) -> Listing:
+async def fetch_listing(client: Client, wanted: Sequence[str]) -> Listing:
+    """Anthropic's headers go only where they are needed, because a gateway may answer them in Anthropic's format."""
+    first, second = ("messages", "chat") if list(wanted) == ["messages"] else ("chat", "messages")
+    listing = await _fetch(client, first)
+    if "messages" in wanted and listing.status in _WRONG_HEADERS and (other := await _fetch(client, second)).models:
+        return other
+    return listing
+
+
+async def _fetch(client: Client, dialect: str) -> Listing:
     """The list under the first base path that has one, or else what the likeliest path gave."""
     listings: list[Listing] = []
     for base in client.target.bases:
-        sent = await client.send("models", Request("GET", f"{base}/models"))
-        listings.append(Listing(base, sent.capture))
+        sent = await client.send("models", Request("GET", f"{base}/models"), headers_of=dialect)
+        listings.append(Listing(base, sent.capture, dialect))
         if listings[-1].models:
             return listings[-1]
         if listings[-1].status != 404:

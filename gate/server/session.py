@@ -100,7 +100,7 @@ class Session:
         body: Json = {
             "model": self.server.model,
             spec.input_key: self.builder.conversation(prompt),
-            "temperature": prompt.temperature,
+            "temperature": self.builder.temperature(prompt),
             "stream": stream or None,
             **self.builder.parameters(prompt, stream=stream),
         }

@@ -1,12 +1,13 @@
 """One scenario's run, and the comparisons that its verifier builds on."""
 
-from .determinism import is_deterministic, is_proven, persists, repeat
+from .determinism import is_deterministic, is_proven, may_vary, persists, repeat
 from .differences import settled_text
-from .elicit import elicit
-from .trial import Evidence, Trial
+from .elicit import LIKE_A_MARKER, elicit
+from .evidence import Evidence, Signature
+from .trial import Trial
 from .twins import Twins, query_twins
 
 __all__ = [
-    "Evidence", "Trial", "Twins", "elicit", "is_deterministic", "is_proven",
+    "LIKE_A_MARKER", "Evidence", "Signature", "Trial", "Twins", "elicit", "is_deterministic", "is_proven", "may_vary",
     "persists", "query_twins", "repeat", "settled_text",
 ]  # fmt: skip

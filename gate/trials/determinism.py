@@ -29,9 +29,14 @@ async def is_deterministic(trial: Trial) -> bool:
     return not server.varies
 
 
+def may_vary(trial: Trial, prompt: Prompt) -> bool:
+    """Whether the server has been seen to vary, or this request lets it sample."""
+    return bool(trial.server.varies) or trial.session.builder.temperature(prompt) != 0
+
+
 async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, once: bool = True) -> bool:
     """Whether `first` and `second` are what their requests always get. `once` trusts an earlier proof of `fault`."""
-    server, is_steady = trial.server, await is_deterministic(trial)
+    server, is_steady = trial.server, await is_deterministic(trial) and not may_vary(trial, first.prompt)
     is_familiar = is_steady and fault in server.proven
     if is_familiar and once:
         return True
@@ -41,7 +46,8 @@ async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, 
         if not again.is_reply:
             return False
         if again.content != earlier.content:
-            server.varies = server.varies or await _still_varies(trial, again)
+            if not may_vary(trial, again.prompt):
+                server.varies = await _still_varies(trial, again)
             return False
     server.proven.add(fault)
     return True

@@ -10,6 +10,9 @@ from ..server import Answer
 
 _CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')
 
+TRAITS = {"a template marker in its text": "text", "text": "text", "reasoning": "reasoning", "a tool call": "call"}
+"""The kinds of output that `traits` looks for, and the part of a reply that each is in."""
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -22,10 +25,10 @@ class Difference:
 
 
 def differences(stream: Answer, body: Answer) -> list[Difference]:
-    """The differences in what a deterministic server must keep the same. A reply with no finish has its own finding."""
-    pairs = list(zip(stream.reply.choices, body.reply.choices, strict=False))
-    if not all(streamed.finish and whole.finish for streamed, whole in pairs):
-        return []
+    """The differences in what a deterministic server must keep the same."""
+    is_spent = stream.met_its_limit or body.met_its_limit
+    choices = zip(stream.reply.choices, body.reply.choices, strict=False)
+    pairs = [_with_finishes(streamed, whole, is_spent=is_spent) for streamed, whole in choices]
     if body.capture.dialect == "messages":
         pairs = [(streamed, _with_cut_input(whole, streamed)) for streamed, whole in pairs]
     found = [difference for streamed, whole in pairs for difference in _between(streamed, whole)]
@@ -44,18 +47,19 @@ def input_differences(stream: Answer, body: Answer) -> list[Difference]:
 def traits(answer: Answer) -> set[str]:
     """The kinds of output in a reply. Even on a nondeterministic server they must not depend on streaming."""
     choice = answer.choice
-    has = {
-        "a template marker in its text": answer.breaks("template-marker-leaked"),
-        "text": choice.text.strip(),
-        "reasoning": choice.reasoning.strip(),
-        "a tool call": choice.calls,
-    }
-    return {trait for trait, present in has.items() if present}
+    has = answer.breaks("template-marker-leaked"), choice.text.strip(), choice.reasoning.strip(), choice.calls
+    return {trait for trait, present in zip(TRAITS, has, strict=True) if present}
 
 
 def settled_text(text: str) -> str:
     """A limit may cut a character in two, and a server may send its first bytes as U+FFFD or not at all."""
     return text.rstrip("\ufffd").strip()
+
+
+def _with_finishes(stream: Choice, body: Choice, *, is_spent: bool) -> tuple[Choice, Choice]:
+    """A missing finish has its own finding. The twin's stands in for it, so that the rest is still compared."""
+    finish = stream.finish or body.finish or ("length" if is_spent else "stop")
+    return replace(stream, finish=stream.finish or finish), replace(body, finish=body.finish or finish)
 
 
 def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
@@ -96,7 +100,9 @@ def _in_text(part: str, stream: str, body: str) -> Iterator[Difference]:
 
 def _unequal(part: str, stream: str, body: str) -> Difference:
     short, long = sorted((stream, body), key=len)
-    return Difference("twins-differ", part, {"stream": stream, "body": body}, is_subsequence(short, long))
+    is_loss = is_subsequence(short, long)
+    change = "changed" if not is_loss else "lost" if short == stream else "added"
+    return Difference("twins-differ", part, {"stream": stream, "body": body, "change": change}, is_loss)
 
 
 def _meaning(call: Call) -> object:

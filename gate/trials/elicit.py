@@ -1,5 +1,6 @@
 """Gets the model to give the kind of reply that a scenario needs. If it will not, the server is not to blame."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,9 @@ from ..server import Answer
 from .trial import Trial
 from .twins import Twins, query_twins
 
+LIKE_A_MARKER = re.compile(r"[<\[`{]")
+
+_HALF_A_MARKER = re.compile(LIKE_A_MARKER.pattern + r"[^\s>\]}]{0,40}\s*$")
 _ROOM_TO_TALK = 512
 _ROOM_TO_THINK = 2048
 
@@ -36,6 +40,8 @@ EXPECTATIONS = {
     "text": _Expectation("the model wrote no text", _has_text),
     "stop": _Expectation("the model did not end its reply", lambda a: _has_text(a) and _is_whole(a), is_prose=True),
     "non-ascii": _Expectation("the model wrote only ASCII", lambda a: not a.choice.text.isascii()),
+    "lookalike": _Expectation("no text looks like a marker", lambda a: bool(LIKE_A_MARKER.search(a.choice.text))),
+    "half-marker": _Expectation("no text ends in half a marker", lambda a: bool(_HALF_A_MARKER.search(a.choice.text))),
     "json": _Expectation("the model did not finish its JSON", lambda a: _has_text(a) and _is_whole(a)),
     "reasoning": _Expectation("the model showed no reasoning", lambda a: bool(a.choice.reasoning.strip())),
     "call": _Expectation("the model did not finish a tool call", lambda a: bool(a.choice.calls) and _is_whole(a)),
@@ -60,7 +66,7 @@ async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[
             return twins
         answered = answered or (twins if twins.replies else None)
         skips.append(Skip(expectation.unmet) if twins.replies else trial.gap or twins.body.as_skip())
-        if trial.has_error or twins.body.timed_out:
+        if twins.body.timed_out:
             break
     if answered:
         _check_stated_reply(trial, answered)

@@ -1,34 +1,21 @@
 """One scenario's run: the requests that it sends, and the findings about them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...validator import Capture, Finding, Level, Reply, Response, rules
-from ...validator.protocol import Json
+from ...validator.protocol import as_text
 from ...validator.rules import Form, Setting, describe, excerpt
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
 from ..server import Answer, Session
+from .evidence import Evidence, Signature
+from .statuses import completed_cut_call
 
 _PROBES = 3
 _SPELLINGS = {
     "finish_reason": "finish_reason|stop_reason|status",
     None: "content|text|reasoning|reasoning_content|thinking|arguments|partial_json",
 }
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """A finding, and the first exchange that showed it. A `known` one is in the baseline."""
-
-    finding: Finding
-    exchange: str | None = None
-    stream: bool | None = None
-    curl: str | None = None
-    known: bool = False
-
-    def to_json(self) -> Json:
-        details = {"exchange": self.exchange, "stream": self.stream, "curl": self.curl, "known": self.known}
-        return self.finding.to_json() | details
 
 
 class Trial:
@@ -43,16 +30,12 @@ class Trial:
         """Why a part of the scenario could not be judged, though the rest went on."""
         self.captures: dict[str, Capture] = {}
         """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
-        self._evidence: dict[tuple[str, bool | None], Evidence] = {}
+        self._evidence: dict[Signature, Evidence] = {}
         self._seen: set[str] = set()
 
     @property
     def evidence(self) -> list[Evidence]:
         return list(self._evidence.values())
-
-    @property
-    def has_error(self) -> bool:
-        return any(item.finding.level is Level.ERROR for item in self.evidence)
 
     async def probe(self, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False) -> Answer:
         """Send a request, and judge nothing."""
@@ -98,10 +81,12 @@ class Trial:
             self._seen.add(answer.capture.name)
             for finding in answer.findings:
                 if not _is_excused(finding, answer):
-                    self._add(finding, answer.capture, answer.stream, certain=_is_certain(finding, answer))
+                    self._add(_evidence(finding, answer), answer.capture, certain=_is_certain(finding, answer))
+            if call := completed_cut_call(answer):
+                self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
-        """Record a finding of the gate's own."""
+        """Record a finding of the gate's own. The facts `part` and `change` tell it from others of its rule."""
         capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
         # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
         form = Form.BODY if stream is False and rules()[rule_id].family != "gate" else Form.STREAM
@@ -114,13 +99,14 @@ class Trial:
         if capture:
             field = "finish_reason" if "finish" in (case, facts.get("part")) else rule.field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
-        self._add(finding, capture, stream)
+        part, change = (as_text(facts.get(key)) or None for key in ("part", "change"))
+        self._add(Evidence(finding, stream=stream, part=part, change=change), capture)
 
     def confirm(self, rule_id: str, answer: Answer) -> None:
         """Raise the validator's finding of this rule to an error, now that the gate has confirmed it."""
         for finding in answer.findings:
             if finding.rule == rule_id:
-                self._add(replace(finding, count=0), answer.capture, answer.stream, certain=True)
+                self._add(_evidence(replace(finding, count=0), answer), answer.capture, certain=True)
 
     async def _after_failure(self, answer: Answer) -> Answer:
         again = await self.send(answer.prompt, stream=answer.stream, fresh=True)
@@ -157,20 +143,27 @@ class Trial:
         self.session.stalls += [(one.stream, prompt.features) for one in (again, twin) if one.timed_out]
         return again
 
-    def _add(self, finding: Finding, capture: Capture | None, stream: bool | None, *, certain: bool = False) -> None:
+    def _add(self, item: Evidence, capture: Capture | None, *, certain: bool = False) -> None:
+        finding = item.finding
         if finding.rule in self.tolerated:
             return
         target = self.server.client.target
         is_raised = certain and not self.server.policy.sets_level(finding.rule, finding.setting)
         level = Level.ERROR if is_raised else finding.level
-        earlier = self._evidence.get((finding.rule, stream))
+        earlier = self._evidence.get(item.signature)
         count = max(1, finding.count + (earlier.finding.count if earlier else 0))
         if earlier and earlier.finding.level.reaches(level):
             earlier.finding.count = count
             return
         finding = replace(finding, level=level, count=count, message=target.redactor.hide_in_text(finding.message))
         name, curl = (capture.name, target.curl(capture.request)) if capture else (None, None)
-        self._evidence[finding.rule, stream] = Evidence(finding, name, stream, curl)
+        self._evidence[item.signature] = replace(item, finding=finding, exchange=name, curl=curl)
+
+
+def _evidence(finding: Finding, answer: Answer) -> Evidence:
+    """A rule of the validator's that can be about several fields names the one in each finding."""
+    part = finding.field if finding.field != rules()[finding.rule].field else None
+    return Evidence(finding, stream=answer.stream, part=part)
 
 
 def _is_certain(finding: Finding, answer: Answer) -> bool:

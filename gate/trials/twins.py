@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..scenarios import Prompt
 from ..server import Answer
-from .determinism import is_deterministic, is_proven, persists, repeat
-from .differences import Difference, differences, input_differences, traits
+from .determinism import is_deterministic, is_proven, may_vary, persists, repeat
+from .differences import TRAITS, Difference, differences, input_differences, traits
 from .trial import Trial
 
 
@@ -44,8 +44,9 @@ async def _compare(trial: Trial, twins: Twins) -> Twins:
             _flag(trial, twins, difference)
     found = differences(twins.stream, twins.body)
     # On a server that varies, only a loss is worth the many repetitions that would prove it.
-    if found and not twins.prompt.temperature and (await is_deterministic(trial) or _are_losses(found)):
-        if not trial.server.varies and not _are_known_losses(trial, found):
+    is_steady = bool(found) and await is_deterministic(trial) and not may_vary(trial, twins.prompt)
+    if found and (is_steady or _are_losses(found)):
+        if is_steady and not _are_known_losses(trial, found):
             # The body came first, so it alone may have found the cache cold.
             warm = await repeat(trial, twins.body)
             twins = Twins(twins.stream, warm) if warm.is_reply else twins
@@ -54,7 +55,7 @@ async def _compare(trial: Trial, twins: Twins) -> Twins:
             for difference in found:
                 _flag(trial, twins, difference)
             return twins
-    if found and (trial.server.varies or twins.prompt.temperature):
+    if found and may_vary(trial, twins.prompt):
         await _compare_traits(trial, twins)
     return twins
 
@@ -68,7 +69,7 @@ def _are_known_losses(trial: Trial, found: list[Difference]) -> bool:
 
 
 async def _are_proven(trial: Trial, twins: Twins, found: list[Difference]) -> bool:
-    if not trial.server.varies and _are_known_losses(trial, found):
+    if not may_vary(trial, twins.prompt) and _are_known_losses(trial, found):
         return True
     if not await is_proven(trial, _kind(found[0]), twins.body, twins.stream, once=False):
         return False
@@ -88,12 +89,13 @@ async def _input_counts_persist(trial: Trial, twins: Twins) -> bool:
 
 
 async def _compare_traits(trial: Trial, twins: Twins) -> None:
-    if not all(answer.ends_naturally for answer in twins.replies):
+    if not all(answer.ends_naturally if answer.choice.finish else not answer.met_its_limit for answer in twins.replies):
         return
     for has, lacks in ((twins.stream, twins.body), (twins.body, twins.stream)):
         for trait in sorted(traits(has) - traits(lacks)):
             if await _trait_persists(trial, trait, has, lacks):
-                trial.flag("twins-differ", has, "trait", mode="stream" if has.stream else "body", trait=trait)
+                mode, change = ("stream", "added") if has.stream else ("body", "lost")
+                trial.flag("twins-differ", has, "trait", mode=mode, trait=trait, part=TRAITS[trait], change=change)
                 _confirm_markers(trial, twins)
 
 

@@ -11,6 +11,8 @@ async def models(trial: Trial) -> None:
     trial.captures[capture.name] = capture
     if 400 <= status < 500 or status == 501:
         raise Skip(f"refused with status {status}", Verdict.UNSUPPORTED)
+    if listing.dialect != "chat":
+        raise Skip("refused without Anthropic's headers", Verdict.UNSUPPORTED)
     body = as_object(parse(capture.response.body))
     entries = body.get("data")
     if status != 200:
@@ -31,5 +33,5 @@ async def models(trial: Trial) -> None:
             ]
         for key, holder, place, expected, is_sound in checks:
             if not is_sound:
-                facts = {"key": key, "value": holder.get(key), "place": place, "expected": expected}
+                facts = {"key": key, "part": key, "value": holder.get(key), "place": place, "expected": expected}
                 trial.flag("models-field-invalid", capture, "default" if key in holder else "missing", **facts)

@@ -44,15 +44,25 @@ async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> 
     stop = stops[len(stops) // 3]
     for answer, control in _with_controls(plain, await _query_with(trial, plain, (*others, stop))):
         before, found, _ = control.choice.text.partition(stop)
-        if not found or stop in answer.choice.text:
+        if not found:
             continue
         if not answer.choice.text and (trial.server.room_to_think or control.choice.reasoning):
             raise Skip("the stop string may have ended the model's reasoning")
-        await _expect_text(trial, answer, control, before, "default")
-        if answer.is_cut and answer.choice.text == before and await is_proven(trial, "stop finish", control, answer):
-            trial.flag(
-                "stop-string-mishandled", answer, "finish", stop=stop, said=trial.session.spec.word_for("length")
-            )
+        if stop not in answer.choice.text:  # The validator reports a leak.
+            await _expect_text(trial, answer, control, before, "default")
+        text = settled_text(answer.choice.text)
+        if text in (settled_text(before), settled_text(before + stop)) and text != settled_text(control.choice.text):
+            await _expect_finish(trial, answer, control)
+
+
+async def _expect_finish(trial: Trial, answer: Answer, control: Answer) -> None:
+    """The stop string has ended this reply. Messages has a word for that, and no dialect may call it a cut."""
+    spec = trial.session.spec
+    expected = "stop_sequence" if spec.name == "messages" else "stop"
+    said = b"".join(re.findall(spec.finish_pattern, answer.capture.response.body)[-1:]).decode()
+    if (answer.is_cut or said == "end_turn") and await is_proven(trial, "stop finish", control, answer):
+        facts = {"stop": answer.prompt.stop[-1], "said": said, "expected": expected, "part": "finish"}
+        trial.flag("stop-string-mishandled", answer, "finish", **facts)
 
 
 async def _query_with(trial: Trial, plain: Twins, stops: tuple[str, ...]) -> Twins:
@@ -71,4 +81,4 @@ async def _expect_text(trial: Trial, answer: Answer, control: Answer, expected: 
     text, stops = answer.choice.text, answer.prompt.stop
     if settled_text(text) != settled_text(expected) and await is_proven(trial, f"stop {case}", control, answer):
         stop = stops if case == "near-miss" else stops[-1]
-        trial.flag("stop-string-mishandled", answer, case, stop=stop, text=text, expected=expected)
+        trial.flag("stop-string-mishandled", answer, case, stop=stop, text=text, expected=expected, part="text")

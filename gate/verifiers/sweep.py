@@ -1,14 +1,24 @@
 """The limit sweep: learn how long a reply is, then cut it short at the places where parsers change state."""
 
-import re
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from ...validator.protocol import Choice, Shape, shape_of
 from ..scenarios import GREETING, Prompt, Skip, Verdict
 from ..server import Answer
-from ..trials import Trial, Twins, elicit, is_deterministic, is_proven, persists, query_twins, settled_text
+from ..trials import (
+    LIKE_A_MARKER,
+    Trial,
+    Twins,
+    elicit,
+    is_deterministic,
+    is_proven,
+    may_vary,
+    persists,
+    query_twins,
+    settled_text,
+)
 
 _SHORT_REPLY = 24
 """A reply of up to so many tokens is cheap enough to cut at every one."""
@@ -19,8 +29,6 @@ _MARKER = 6
 _NOT_CUT = ("stop", "tool_calls", "content_filter")
 
 _LONGER = Prompt("Write a long story about a cat.", limit=40)
-
-_LIKE_A_MARKER = re.compile(r"[<\[`{]")
 
 Test = Callable[[Choice], bool]
 
@@ -59,6 +67,7 @@ class _Sweep:
             raise Skip(f"a reply of {self._length} tokens has no such place to cut")
         if not any(twins.replies for twins in cuts.values()):
             raise Skip(f"no limit below {self._length} got a reply: {cuts[max(cuts)].body.trouble}", _verdict(cuts))
+        await self._check_held_text(cuts)
 
     async def _limits(self) -> AsyncIterator[int]:
         length, places = self._length, self._trial.scenario.cuts
@@ -78,7 +87,7 @@ class _Sweep:
 
     async def _lookalike(self) -> AsyncIterator[int]:
         """The limits around the first place in the text where a parser may suspect a marker, and hold text back."""
-        if found := _LIKE_A_MARKER.search(self._whole.replies[0].choice.text):
+        if found := LIKE_A_MARKER.search(self._whole.replies[0].choice.text):
             before = len(found.string[: found.start()].strip())
             reached = await self._first_limit(lambda cut: len(cut.text.strip()) >= before, 0)
             for limit in range(reached, reached + _MARKER):
@@ -128,13 +137,25 @@ class _Sweep:
                     "cut-call-withheld", twins.stream, limit=limit, length=self._length, name=calls[0].name
                 )
 
+    async def _check_held_text(self, cuts: dict[int, Twins]) -> None:
+        """Find text that both modes drop at the limit. Where only one does, the twins differ."""
+        for low, high in combinations(sorted(cuts), 2):
+            modes = [(cuts[low].twin(stream=cut.stream), cut) for cut in cuts[high].replies]
+            lost = [_held_text(before, cut, self._whole.twin(stream=cut.stream)) for before, cut in modes]
+            if lost and all(lost):
+                for (before, cut), rest in zip(modes, lost, strict=True):
+                    if await is_proven(self._trial, "held text", before, cut):
+                        facts = {"text": cut.choice.text, "low": low, "high": high, "rest": rest}
+                        self._trial.flag("held-text-lost", cut, **facts)
+                return
+
     def _claims_too_much(self, cut: Answer, whole: Answer) -> bool:
         """Whether the reply says that it ended by itself, though the limit is what ended it."""
         limit, spent, length = cut.prompt.limit, cut.usage.output, whole.usage.output or self._length
         if cut.choice.finish not in _NOT_CUT or cut.breaks("usage-over-limit") or cut.breaks("length-overwritten"):
             return False
         if _size(cut.choice) < _size(whole.choice):
-            return spent == limit or not self._trial.server.varies
+            return spent == limit or not may_vary(self._trial, cut.prompt)
         # All of the output is there. Text that lacks only its end token is whole, whatever the server calls it.
         return spent == limit and (limit < length - 1 or bool(cut.choice.calls))
 
@@ -146,7 +167,7 @@ class _Sweep:
         if await is_deterministic(trial):
             if await is_proven(trial, "length-overwritten", whole, cut):
                 return True
-        if not trial.server.varies:
+        if not may_vary(trial, cut.prompt):
             return False
         # A reply that varies may happen to end on its last allowed token, but not every time and at several limits.
         if await persists(trial, cut, lambda again: again.ends_naturally and again.usage.output == limit, times=5):
@@ -161,6 +182,21 @@ async def _forgives_the_end_token(trial: Trial, *, stream: bool) -> bool:
         return False
     cut = await trial.query(replace(GREETING, limit=(whole.usage.output or 0) - 1), stream=stream)
     return cut.ends_naturally and cut.choice.text == whole.choice.text
+
+
+def _held_text(before: Answer, cut: Answer, whole: Answer) -> str | None:
+    """The text that follows in the whole reply, if it looks like a marker and `cut` spent tokens on it in vain.
+
+    A token is a byte at least, so more tokens than the white space in between has bytes must have reached it.
+    """
+    text, full = cut.choice.text.strip(), whole.choice.text.strip()
+    if not text or whole.choice.calls or not full.startswith(text) or before.choice.text.strip() != text:
+        return None
+    if before.choice.reasoning != cut.choice.reasoning or not (before.met_its_limit and cut.met_its_limit):
+        return None
+    rest = full[len(text) :]
+    space = len(rest.encode(errors="replace")) - len(rest.lstrip().encode(errors="replace"))
+    return rest if LIKE_A_MARKER.match(rest.lstrip()) and cut.prompt.limit - before.prompt.limit > space else None
 
 
 def _parts(whole: Choice) -> list[tuple[Test, Test]]:

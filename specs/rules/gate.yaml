@@ -65,15 +65,33 @@ cut-call-withheld:
   message: with a limit of {limit} of the {length} tokens that it needs, the call to {name!r} vanishes
   why: This is legal, but OpenAI hands the unfinished call over, so that a client can see what the tokens went on.
 
+cut-call-completed:
+  level: error
+  basis: recorded
+  dialects: [responses]
+  field: arguments
+  summary: A call that the limit cut is marked as completed, inside an incomplete Response.
+  message: 'the call to {name!r} is "completed", but its arguments are cut: {arguments!r}; expected "incomplete"'
+  why: Agents run a call as soon as its item is done, before the Response says that it was cut.
+
+held-text-lost:
+  level: error
+  basis: recorded
+  summary: Text that looks like the start of a marker is lost at the limit, in a stream and a body alike.
+  message: the text is {text!r} with a limit of {low} and still with {high}, though the uncut reply goes on {rest!r}
+  why: A parser holds back what may begin a call, and forgets it when the reply ends. The tokens are still counted.
+
 stop-string-mishandled:
   level: error
   basis: documented
-  summary: With a stop string, the reply is not the text that comes before it.
+  summary: With a stop string, the reply is not the text that comes before it, or gives another reason for its end.
   message:
     default: "with the stop string {stop!r}, the text is {text!r}; expected {expected!r}"
-    finish: the reply ends at the stop string {stop!r}, but as {said!r}
+    finish: the reply ends at the stop string {stop!r}, but as {said!r}; expected {expected!r}
     near-miss: "the stop strings {stop!r} never occur, but the text is {text!r}; without them it is {expected!r}"
-  why: The server drops the stop string and goes on, cuts in the wrong place, or loses text that it held back.
+  why: >-
+    The server drops the stop string and goes on, cuts in the wrong place, loses text that it held back, or hides
+    from the client that its stop string was reached.
 
 usage-omits-choices:
   level: error
@@ -225,6 +243,8 @@ state-shared:
 scenario-skipped:
   level: error
   basis: wirelint
-  summary: A scenario that --require names was not judged.
-  message: "the scenario is required, but is {verdict}: {reason}"
+  summary: A scenario that --require names, or that the baseline lists as judged, was not judged.
+  message:
+    default: "the scenario is required, but is {verdict}: {reason}"
+    baseline: "the scenario was judged when the baseline was written, and is not now: {reason}"
   why: A feature that stops working can look like one that was never there.

@@ -9,6 +9,7 @@ scenarios:
     summary: Text that is cut where it looks like the start of a call's marker is delivered.
     verify: sweep
     prompt: marker-in-text
+    expect: lookalike
     cuts: [boundaries]
     dialects: [chat]
 

@@ -61,6 +61,7 @@ scenarios:
   tool-lookalike:
     summary: Text that ends like the start of a call's marker is delivered.
     prompt: half-a-marker
+    expect: half-marker
     dialects: [chat]
 
   tool-second-turn:

@@ -99,17 +99,18 @@ def test_a_baseline_holds_known_failures_fails_new_ones_and_reports_stale_ones(s
     path = tmp_path / "known.yaml"
     options = (FEW, "--baseline", path)
     assert wirelint("test", serve("role-missing"), *options, "--update-baseline").exit_code == 0
-    known = {"chat/max-tokens": ["role-missing"], "chat/natural-stop": ["role-missing"]}
+    entries = [{"rule": "role-missing", "mode": mode} for mode in ("body", "stream")]
+    known = {"chat/max-tokens": entries, "chat/natural-stop": entries}
     assert yaml.safe_load(path.read_text())["known"] == known
 
     same = wirelint("test", serve("role-missing"), *options)
     assert (same.exit_code, same.stdout.splitlines()[-1]) == (0, "PASS: 2 known to fail")
     assert wirelint("test", serve("role-missing", "done-missing"), *options).exit_code == 1
     fixed = wirelint("test", serve(), *options)
-    assert (fixed.exit_code, fixed.stdout.count("stale: ")) == (0, 2)
+    assert (fixed.exit_code, fixed.stdout.count("stale: ")) == (0, 4)
 
     wirelint("test", serve(), "--only=chat/max-tokens", "--baseline", path, "--update-baseline")
-    assert yaml.safe_load(path.read_text())["known"] == {"chat/natural-stop": ["role-missing"]}
+    assert yaml.safe_load(path.read_text())["known"] == {"chat/natural-stop": entries}
 
 
 def test_a_skip_is_not_a_pass_and_require_fails_it(serve):
@@ -212,3 +213,23 @@ def test_the_scenario_in_the_docs_runs(serve, tmp_path):
     (path := tmp_path / "own.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     url = serve(speak=lambda job: generate(job, r'<tool_call>note={"text": "\"done\""}</tool_call>'))
     assert list(verdicts(report(url, "--scenarios", path, "--only=quoted-*")).values()) == ["pass"] * 3
+
+
+def test_dialects_that_were_not_tested_are_on_the_last_line_and_in_junit(serve, tmp_path):
+    formats = ("--format=junit", "--output", tmp_path / "junit", "--format=text")
+    result = wirelint("test", serve(dialects=["chat", "completions"]), "--only=natural-stop", *formats)
+    assert result.stdout.splitlines()[-1] == "PASS: 2 passed; not offered, so not tested: responses, messages"
+    assert ElementTree.parse(tmp_path / "junit").getroot().get("skipped") == "2"
+
+
+@pytest.mark.parametrize("option", ["--model=other", "--only=no-such", "--ignore=no-such", "--baseline=no-such.yaml"])
+def test_a_run_that_cannot_test_leaves_no_earlier_pass_in_place(serve, tmp_path, option):
+    names, url = ("text", "json", "junit", "markdown", "html"), serve()
+    outputs = [word for name in names for word in (f"--format={name}", f"--output={tmp_path / name}")]
+    assert [wirelint("test", url, FEW, *outputs, *more).exit_code for more in ([], [option])] == [0, 2]
+    text, document, junit, markdown, html = ((tmp_path / name).read_text() for name in names)
+    assert text.splitlines()[-1] == "INCOMPLETE: nothing was tested"
+    assert re.search("no.such", json.loads(document)["summary"]["stopped"])
+    assert ElementTree.fromstring(junit).get("errors") == "1"
+    assert markdown.startswith("## wirelint: incomplete")
+    assert ("INCOMPLETE" in html, "PASS: " in html) == (True, False)

@@ -1,5 +1,6 @@
 """--launch starts the server, waits for it, and always stops it."""
 
+import json
 import shlex
 import signal
 import socket
@@ -38,15 +39,21 @@ def test_the_server_is_started_and_stopped_even_from_the_background(faults, endi
     assert (result.exit_code, is_listening(port)) == (status, False), result.output
 
 
-def test_the_server_is_stopped_when_the_gate_is():
-    port = free_port()
+def test_a_signal_stops_the_server_and_leaves_a_report_of_the_run_so_far(tmp_path):
+    port, path, baseline = free_port(), tmp_path / "report.json", tmp_path / "known.yaml"
+    path.write_text('{"summary": {"result": "pass"}}')
     arguments = ["test", f"127.0.0.1:{port}", "--launch", server_command(port, "tool-body-stalls")]
+    arguments += ["--format=json", f"--output={path}", f"--baseline={baseline}", "--update-baseline"]
     with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
         assert "natural-stop" in process.stderr.readline()
         assert is_listening(port)
+        assert json.loads(path.read_text())["summary"]["result"] == "incomplete"  # As SIGKILL would leave it.
         process.send_signal(signal.SIGTERM)
         assert "interrupted" in process.stderr.read()
-    assert (process.returncode, is_listening(port)) == (2, False)
+    assert (process.returncode, is_listening(port), baseline.exists()) == (2, False, False)
+    report = json.loads(path.read_text())
+    assert (report["summary"]["result"], report["summary"]["stopped"]) == ("incomplete", "interrupted")
+    assert (report["scenarios"][0]["verdict"], report["scenarios"][-1]["verdict"]) == ("pass", "inconclusive")
 
 
 @pytest.mark.parametrize(

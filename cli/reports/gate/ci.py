@@ -9,7 +9,8 @@ from .text import causes, remarks, skips, tally
 
 def run_as_junit(run: Run) -> str:
     cases = [_scenario_case(outcome, run.threshold) for outcome in run.outcomes]
-    if run.result == "incomplete":
+    cases += [Case(dialect, dialect, skipped=f"not offered: {reason}") for dialect, reason in run.absent.items()]
+    if run.stopped or run.result == "incomplete":
         cases.append(Case("run", "complete", error=run.stopped or "no scenario could be judged"))
     return as_junit(cases)
 
@@ -18,7 +19,7 @@ def run_as_markdown(run: Run) -> str:
     lines = [f"## wirelint: {run.result}", "", f"{tally(run)}.", ""]
     for cause in causes(run, known=False):
         lines += section(cause.example.finding, cause.places, cause.example.curl)
-    items = [f"known: `{cause.example.finding.rule}` in {cause.places}" for cause in causes(run, known=True)]
+    items = [f"known: {code(cause.name)} in {cause.places}" for cause in causes(run, known=True)]
     items += [f"{verdict}: {', '.join(ids)}: {code(reason)}" for (verdict, reason), ids in skips(run).items()]
     return "\n".join([*lines, *(f"- {item}" for item in [*items, *map(code, remarks(run))])])
 

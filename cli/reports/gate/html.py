@@ -13,11 +13,11 @@ from .text import remarks, result_line
 
 
 def run_as_html(run: Run) -> str:
-    server = str(URL(run.url).origin())
+    server = str(URL(run.url).origin()) if run.url else ""
     shown: set[str] = set()
     entries = (entry for outcome in run.outcomes for entry in _entries(outcome, run, server, shown))
     notes = [click.unstyle(line) for line in (result_line(run), *remarks(run))]
-    return standalone_page(entries, run.policy, f"test of {run.model} at {run.url}", notes)
+    return standalone_page(entries, run.policy, f"test of {run.model} at {run.url}" if run.url else "test", notes)
 
 
 def _entries(outcome: Outcome, run: Run, server: str, shown: set[str]) -> Iterator[Entry]:
@@ -33,9 +33,10 @@ def _entries(outcome: Outcome, run: Run, server: str, shown: set[str]) -> Iterat
     for capture in outcome.captures:
         # Evidence names only the first exchange that earned a finding, and leaves out what the scenario provokes.
         result = check(capture, policy=run.policy)
-        found = {item.finding.rule: item.finding for item in outcome.evidence if item.exchange == capture.name}
-        found |= {f.rule: replace(f, level=levels[f.rule]) for f in result.findings if f.rule in levels}
+        checked = {f.rule: replace(f, level=levels[f.rule]) for f in result.findings if f.rule in levels}
+        own = [item.finding for item in outcome.evidence if item.exchange == capture.name]
+        found = (*(finding for finding in own if finding.rule not in checked), *checked.values())
         if found or capture.name not in shown:
-            entry = Entry.of_saved(capture, run.policy, replace(result, findings=tuple(found.values())))
+            entry = Entry.of_saved(capture, run.policy, replace(result, findings=found))
             yield replace(entry, server=server, scenario=scenario)
         shown.add(capture.name)

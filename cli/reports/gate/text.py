@@ -1,7 +1,7 @@
 """The gate's report for a terminal: failures first, grouped by cause, and the result on the last line."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import click
 
@@ -17,10 +17,14 @@ _NAMED_SCENARIOS = 6
 
 @dataclass(frozen=True)
 class Cause:
-    """One rule at one level, with each scenario that it fired in. `example` is the shortest to reproduce."""
+    """One rule, level and part, with each scenario that it fired in. `example` is the shortest to reproduce."""
 
     example: Evidence
     seen: list[tuple[Outcome, Evidence]]
+
+    @property
+    def name(self) -> str:
+        return plain(str(replace(self.example.signature, mode=None)))
 
     @property
     def places(self) -> str:
@@ -32,28 +36,35 @@ class Cause:
 
 
 def causes(run: Run, *, known: bool) -> list[Cause]:
-    groups: dict[tuple[Level, str], list[tuple[Outcome, Evidence]]] = {}
+    """What this run has added to the baseline does not count as known yet, so that its evidence is shown."""
+    groups: dict[tuple[Level, str, str | None, str | None], list[tuple[Outcome, Evidence]]] = {}
     for outcome in run.outcomes:
         for item in outcome.evidence:
-            if item.known == known:
-                groups.setdefault((item.finding.level, item.finding.rule), []).append((outcome, item))
+            if (item.known and not item.added) == known:
+                key = item.finding.level, item.finding.rule, item.part, item.change
+                groups.setdefault(key, []).append((outcome, item))
     ordered = sorted(groups.items(), key=lambda group: worst_first(group[0][0]))
     return [Cause(min((item for _, item in seen), key=_effort), seen) for _, seen in ordered]
 
 
-def skips(run: Run) -> dict[tuple[Verdict, str], list[str]]:
-    """The scenarios that were not judged, by verdict and reason."""
-    groups: dict[tuple[Verdict, str], list[str]] = {}
+def skips(run: Run) -> dict[tuple[str, str], list[str]]:
+    """The scenarios that were not judged, by verdict and reason. A failure, known or not, does not hide that."""
+    groups: dict[tuple[str, str], list[str]] = {}
     for outcome in run.outcomes:
-        if outcome.verdict in (Verdict.UNSUPPORTED, Verdict.INCONCLUSIVE):
-            groups.setdefault((outcome.verdict, outcome.reason or ""), []).append(outcome.id)
+        if outcome.reason:
+            verdict = "not judged in full" if outcome.verdict is Verdict.FAIL else outcome.verdict
+            groups.setdefault((verdict, outcome.reason), []).append(outcome.id)
     return groups
 
 
 def remarks(run: Run) -> Iterator[str]:
     """What a reader needs to know about the run as a whole."""
-    for scenario, rule in run.stale:
-        yield f"stale: {scenario} no longer fails {rule}; remove it from the baseline"
+    for scenario, signature in run.stale:
+        yield f"stale: {scenario} no longer fails {signature}; remove it from the baseline"
+    if added := sum(item.added for outcome in run.outcomes for item in outcome.evidence):
+        yield f"baseline: added {count_of(added, 'finding')}"
+    for change in run.baseline_changes:
+        yield f"baseline: {change}"
     for dialect, reason in run.absent.items():
         yield f"not offered: {dialect} ({reason})"
     if run.adapted:
@@ -62,9 +73,9 @@ def remarks(run: Run) -> Iterator[str]:
         yield "The server's replies vary, so twins were compared only in what must still agree."
     if run.stopped:
         yield f"stopped: {run.stopped}"
-    spent = run.spent
-    tokens = f"{spent['input_tokens']:,} input and {spent['output_tokens']:,} output tokens"
-    yield f"{run.model} at {run.url}: {count_of(spent['requests'], 'request')}, {tokens}"
+    if spent := run.spent:
+        tokens = f"{spent['input_tokens']:,} input and {spent['output_tokens']:,} output tokens"
+        yield f"{run.model} at {run.url}: {count_of(spent['requests'], 'request')}, {tokens}"
 
 
 def tally(run: Run) -> str:
@@ -76,7 +87,8 @@ def tally(run: Run) -> str:
         "unsupported": counts[Verdict.UNSUPPORTED],
         "inconclusive": counts[Verdict.INCONCLUSIVE],
     }
-    return ", ".join(f"{number} {label}" for label, number in groups.items() if number)
+    text = ", ".join(f"{number} {label}" for label, number in groups.items() if number) or "nothing was tested"
+    return f"{text}; not offered, so not tested: {', '.join(run.absent)}" if run.absent else text
 
 
 def result_line(run: Run) -> str:
@@ -95,9 +107,9 @@ def run_as_text(run: Run) -> str:
     lines: list[str] = []
     for cause in causes(run, known=False):
         lines += [*finding_lines(cause.example.finding, Layout.GATE, places=cause.places, curl=cause.example.curl), ""]
-    lines += [f"known: {cause.example.finding.rule} in {cause.places}" for cause in causes(run, known=True)]
+    lines += [f"known: {cause.name} in {cause.places}" for cause in causes(run, known=True)]
     for (verdict, reason), ids in skips(run).items():
-        lines.append(f"{click.style(verdict, fg=_COLOURS[verdict])}: {', '.join(ids)}: {plain(reason)}")
+        lines.append(f"{click.style(verdict, fg='yellow')}: {', '.join(ids)}: {plain(reason)}")
     return "\n".join([*lines, *map(plain, remarks(run)), result_line(run)])
 
 

@@ -85,6 +85,29 @@ def cut_call_withheld(wire: ServedWire) -> None:
     _drop_cut_calls(wire)
 
 
+@gate_fault(dialects=("responses",))
+def cut_call_completed(wire: ServedWire) -> None:
+    """Every call's item is `completed`, even in a Response that is not."""
+    items = objects_in([event.get("item") for event in of_type(wire, "response.output_item.done")])
+    for item in items + [item for response in responses_in(wire) for item in objects_in(response.get("output"))]:
+        if item.get("type") == "function_call":
+            item["status"] = "completed"
+
+
+@gate_fault()
+def held_text_lost(wire: ServedWire) -> None:
+    """With tools, both modes hold back a "<" and forget it when the reply ends."""
+    if wire.request.get("tools"):
+        wire.edit_text(lambda text: text.removesuffix("<"))
+
+
+@gate_fault(rule="stop-string-mishandled", dialects=("messages",))
+def stop_sequence_as_end_turn(wire: ServedWire) -> None:
+    for ending in [*wire.objects, *objects_in([event.get("delta") for event in wire.chunks])]:
+        if ending.get("stop_reason") == "stop_sequence":
+            ending |= {"stop_reason": "end_turn", "stop_sequence": None}
+
+
 @gate_fault()
 def stop_string_mishandled(wire: ServedWire) -> None:
     """With a stop string, the text loses its last word as well."""
