@@ -50,6 +50,8 @@ class Run:
     """Why each dialect that was not tested counts as not offered."""
     adapted: list[str] = field(default_factory=list[str])
     deterministic: bool | None = None
+    puppet: str | None = None
+    """The model's family, if it is a puppet."""
     spent: dict[str, int] = field(default_factory=dict[str, int])
     stale: list[tuple[str, Signature]] = field(default_factory=list[tuple[str, Signature]])
     """Each entry in the baseline that no longer fails."""
@@ -84,6 +86,7 @@ class Run:
             "result": self.result,
             "url": self.url,
             "model": self.model,
+            "puppet": self.puppet,
             "scenarios": len(self.outcomes),
             **{verdict.value: self.verdicts[verdict] for verdict in Verdict},
             "known": self.verdicts[Verdict.FAIL] - self.newly_failing,

@@ -11,8 +11,8 @@ from pathlib import Path
 from ..validator import Capture, Level, Policy
 from ..validator.dialects import DIALECTS
 from .outcome import Outcome, Run
-from .scenarios import GateError, Plan, Skip, Verdict
-from .server import Client, Target, find_server, open_sessions
+from .scenarios import GateError, Plan, Puppet, Scenario, Skip, Verdict
+from .server import Client, Target, find_puppet, find_server, open_sessions
 from .trials import Trial
 from .verifiers import VERIFIERS
 
@@ -39,7 +39,9 @@ async def run_gate(
             raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
         server, sessions = found[0].server, {session.spec.name: session for session in found}
         run = Run(target.address(server.listing.base), server.model, fail_on, absent=absent, policy=server.policy)
-        steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
+        server.puppet = await find_puppet(found, plan.scripts)
+        run.puppet = server.puppet and server.puppet.family.name
+        steps = _steps(plan, list(sessions), server.puppet)
         for dialect, scenario in steps:
             outcome = await _run_trial(Trial(scenario, sessions[dialect]), run, plan.requires(dialect, scenario))
             run.outcomes.append(outcome)
@@ -50,6 +52,22 @@ async def run_gate(
         run.deterministic = None if server.varies is None else not server.varies
         run.spent = dict(client.spent)
         return run
+
+
+def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple[str, Scenario]]:
+    """Those that apply to this server and model. To ask for others by name is an error, so that it cannot pass."""
+    if plan.needs_puppet and not puppet:
+        raise GateError("--scripts needs a puppet, and the model is not one; `wirelint puppet` makes one")
+    steps = [
+        (dialect, scenario)
+        for dialect, scenario in plan.steps()
+        if dialect in dialects and (not scenario.needs_puppet or (puppet and puppet.recital(scenario.scripts[0])))
+    ]
+    if pattern := plan.left_without(steps, dialects):
+        if puppet:
+            raise GateError(f"the family {puppet.family.name} has no way to write {pattern!r}")
+        raise GateError(f"{pattern!r} needs a puppet, and the model is not one; `wirelint puppet` makes one")
+    return steps
 
 
 async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
@@ -72,6 +90,13 @@ async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
 async def _verify(trial: Trial, run: Run) -> Skip | None:
     if run.stopped:
         return Skip("the run had stopped")
+    if puppet := trial.server.puppet:
+        if not (adapted := puppet.adapt(trial.scenario)):
+            scripts = ", ".join(trial.scenario.scripts)
+            return Skip(f"the family {puppet.family.name} has no way to write {scripts}", Verdict.UNSUPPORTED)
+        if adapted.reply and not adapted.scripts:
+            return Skip("the scenario states its reply, but names no script for a puppet to say")
+        trial.scenario = adapted
     needed = f"{trial.session.spec.name}/{trial.scenario.needs}"
     for earlier in run.outcomes:
         if earlier.id == needed and earlier.reason:

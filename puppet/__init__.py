@@ -8,17 +8,19 @@ from .errors import PuppetError
 from .family import Family, Launch, families
 from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
 from .recitals import Recital, Step, recital
-from .script import Script, load_scripts
+from .script import Prose, Script, ToolCall, load_scripts
 
 __all__ = [
     "IDENTITY_CUE",
     "Family",
     "Identity",
     "Launch",
+    "Prose",
     "PuppetError",
     "Recital",
     "Script",
     "Step",
+    "ToolCall",
     "families",
     "identity",
     "load_scripts",

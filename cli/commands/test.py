@@ -27,6 +27,7 @@ from ...gate import (
     update_baseline,
     write_baseline,
 )
+from ...puppet import load_scripts
 from ...specs import DocumentError
 from ...validator import Capture, Level, Policy
 from ...validator.dialects import DIALECTS
@@ -89,6 +90,7 @@ def _write_incomplete(reports: list[tuple[str, str]], reason: str) -> None:
     help="Fail these, or all, if they are unsupported or inconclusive.",
 )
 @click.option("--scenarios", multiple=True, type=_FILE, help="Add the scenarios in this YAML file.")
+@click.option("--scripts", type=_FILE, help="The file of scripts that the puppet was made with.")
 @click.option("--list", "list_", is_flag=True, help="List the scenarios and exit.")
 @click.option("--launch", metavar="COMMAND", help="Start the server with this shell command, and stop it afterwards.")
 @click.option("--launch-timeout", type=_SECONDS, default=600, show_default=True, metavar="SECONDS")
@@ -104,7 +106,16 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
     """
     try:
         selection = {key: split_names(options[key]) for key in ("only", "skip", "require")}
-        plan = Plan(load_scenarios(options["scenarios"]), options["dialect"], quick=options["quick"], **selection)
+        scripts = load_scripts(options["scripts"])
+        scenarios, needs_puppet = load_scenarios(options["scenarios"], scripts), options["scripts"] is not None
+        plan = Plan(
+            scenarios,
+            options["dialect"],
+            quick=options["quick"],
+            scripts=scripts,
+            needs_puppet=needs_puppet,
+            **selection,
+        )
         if options["list_"]:
             click.echo(_listing(plan))
             return

@@ -5,8 +5,9 @@ from .errors import GateError, Skip, Verdict
 from .plan import Plan
 from .prompt import GREETING, PriorReply, Prompt
 from .scenario import Scenario, load_scenarios
+from .scripted import Puppet
 
 __all__ = [
-    "BUILDERS", "GREETING", "GateError", "Plan", "PriorReply", "Prompt", "RequestBuilder", "Scenario",
+    "BUILDERS", "GREETING", "GateError", "Plan", "PriorReply", "Prompt", "Puppet", "RequestBuilder", "Scenario",
     "Skip", "Verdict", "load_scenarios",
 ]  # fmt: skip

@@ -1,9 +1,10 @@
 """Which scenarios to run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from ...puppet import Script, load_scripts
 from ...validator.dialects import DIALECTS
 from ...validator.rules import suggest
 from .errors import GateError
@@ -20,6 +21,9 @@ class Plan:
     skip: Sequence[str] = ()
     require: Sequence[str] = ()
     quick: bool = False
+    scripts: Mapping[str, Script] = field(default_factory=load_scripts)
+    """Those that a puppet must have been made from."""
+    needs_puppet: bool = False
 
     def __post_init__(self) -> None:
         known = [(dialect, scenario) for scenario in self.scenarios for dialect in scenario.dialects]
@@ -41,6 +45,14 @@ class Plan:
             and _matches(self.only or ["*"], dialect, scenario)
             and not _matches(self.skip, dialect, scenario)
         ]
+
+    def left_without(self, steps: Sequence[tuple[str, Scenario]], dialects: Sequence[str]) -> str | None:
+        """A pattern in `only` or `require` that the plan has steps for in these dialects, but `steps` has none."""
+        planned = [step for step in self.steps() if step[0] in dialects]
+        for pattern in [*self.only, *self.require]:
+            if any(_matches([pattern], *s) for s in planned) and not any(_matches([pattern], *s) for s in steps):
+                return pattern
+        return None
 
     def requires(self, dialect: str, scenario: Scenario) -> bool:
         return _matches(self.require, dialect, scenario)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...puppet import Recital
 from ...validator.protocol import Call, Json
 
 TOOL_RESULT = "Done"
@@ -52,11 +53,21 @@ class Prompt:
     reasoning: bool = False
     body: Json = field(default_factory=dict[str, object])
     raw: str | None = None
+    recital: Recital | None = None
+    """What a puppet says to the cue in the question."""
+    fits_constraints: bool = False
+    """The server's grammar has been seen to let the puppet say that."""
 
     @property
     def features(self) -> frozenset[str]:
         """What it asks for that a dialect, or a server, may lack."""
         return frozenset(name for name in _OPTIONAL if getattr(self, name))
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether the server may rightly keep the model from writing what it would."""
+        is_strict = any(tool.get("strict") for tool in self.tools)
+        return bool(self.json) or is_strict or self.tool_choice not in (None, "auto") or self.parallel_calls is False
 
     @property
     def named_tool(self) -> str | None:

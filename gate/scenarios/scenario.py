@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from ... import specs
+from ...puppet import Prose, Script, ToolCall, load_scripts
 from ...validator import rules
 from ...validator.protocol import Call, Json
 from ...validator.rules import suggest
@@ -17,6 +18,9 @@ from .prompt import Example, Prompt
 
 BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "robustness")
 """In running order: what may leave a server in a bad state comes last."""
+
+_ROOM_FOR_A_SCRIPT = 1280
+"""Messages needs room for a reasoning budget of 1,024."""
 
 _READ_NO_REPLY = ("refusal", "overflow", "models", "hang-up")
 
@@ -33,6 +37,8 @@ class Scenario:
     expect: str = "any"
     reply: Mapping[str, object] = field(default_factory=dict[str, object])
     """The fields of a `Choice` that the whole reply must have."""
+    scripts: tuple[str, ...] = ()
+    """What a puppet is to say, in turn."""
     cuts: tuple[str, ...] = ()
     rule: str | None = None
     needs: str | None = None
@@ -43,12 +49,20 @@ class Scenario:
     def prompt(self) -> Prompt:
         return self.attempts[0]
 
+    @property
+    def needs_puppet(self) -> bool:
+        return self.verify == "script"
 
-def load_scenarios(extra: Iterable[Path] = ()) -> list[Scenario]:
-    """The built-in scenarios, with those of the `extra` files before the last group. Raises DocumentError too."""
+
+def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None) -> list[Scenario]:
+    """One scenario for each script, then the built-in ones, with those of the `extra` files before the last group.
+
+    Raises DocumentError too.
+    """
+    scripts = load_scripts() if scripts is None else scripts
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
     own = [(str(path), specs.validate(specs.read_document(path), "scenarios.schema.json", path)) for path in extra]
-    scenarios: dict[str, Scenario] = {}
+    scenarios = {one.name: one for one in (_of_script(script, scripts) for script in scripts.values())}
     for source, document in [*usual, *own, last]:
         for name, entry in document["scenarios"].items():
             if name in scenarios:
@@ -56,6 +70,7 @@ def load_scenarios(extra: Iterable[Path] = ()) -> list[Scenario]:
             try:
                 _expect_known("earlier scenario", filter(None, [entry.get("needs")]), scenarios)
                 scenarios[name] = _scenario(name, entry, document.get("prompts", {}))
+                _expect_known("script", scenarios[name].scripts, scripts)
             except (GateError, TypeError, ValueError) as error:
                 raise GateError(f"{source}: {name}: {error}") from None
     return list(scenarios.values())
@@ -84,11 +99,36 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
         dialects=tuple(dialect for dialect in able if dialect in entry.get("dialects", able)),
         expect=entry.get("expect", "any"),
         reply=_reply(entry.get("reply", {})),
+        scripts=(named,) if isinstance(named := entry.get("script", ()), str) else tuple(named),
         cuts=tuple(entry.get("cuts", ())),
         rule=entry.get("rule"),
         needs=entry.get("needs"),
         tolerate=tuple(entry.get("tolerate", ())),
         quick=entry.get("quick", False),
+    )
+
+
+def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
+    turns = [scripts[script.after], script] if script.after else [script]
+    tools = {tool["name"]: dict(tool) for turn in turns for tool in turn.tools}
+    reasons = any(isinstance(part, Prose) and part.kind == "reasoning" for part in script.parts)
+    prompt = Prompt(
+        limit=_ROOM_FOR_A_SCRIPT,
+        tools=tuple(tools.values()),
+        tool_choice=script.tool_choice,
+        parallel_calls=sum(isinstance(part, ToolCall) for part in script.parts) > 1 or None,
+        json=script.response_format is not None and (dict(script.response_format) or True),
+        reasoning=reasons,
+    )
+    able = [dialect for dialect, builder in BUILDERS.items() if prompt.features <= builder.features]
+    return Scenario(
+        name=f"script-{script.name}",
+        summary=script.summary,
+        verify="script",
+        attempts=(prompt, replace(prompt, reasoning=False)) if reasons else (prompt,),
+        # Completions has no parser to read raw tokens.
+        dialects=tuple(dialect for dialect in able if not (script.tokens and dialect == "completions")),
+        scripts=(script.name,),
     )
 
 

@@ -4,7 +4,19 @@ from .answer import Answer
 from .client import BUSY, Client
 from .discovery import find_server, open_sessions
 from .launch import launched
+from .puppets import find_puppet
 from .session import Session
 from .target import Target, parse_url
 
-__all__ = ["BUSY", "Answer", "Client", "Session", "Target", "find_server", "launched", "open_sessions", "parse_url"]
+__all__ = [
+    "BUSY",
+    "Answer",
+    "Client",
+    "Session",
+    "Target",
+    "find_puppet",
+    "find_server",
+    "launched",
+    "open_sessions",
+    "parse_url",
+]

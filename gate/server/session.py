@@ -6,7 +6,7 @@ from itertools import count
 
 from ...validator import Policy, Reply, Request, check
 from ...validator.protocol import Json, encode
-from ..scenarios import GREETING, Prompt, RequestBuilder
+from ..scenarios import GREETING, Prompt, Puppet, RequestBuilder
 from .answer import Answer
 from .client import Client
 from .listing import Listing
@@ -26,6 +26,7 @@ class Server:
     listing: Listing
     model: str
     context_length: int | None = None
+    puppet: Puppet | None = None
     hides_context: bool = False
     """A search for the end of the context has failed, and is not worth repeating."""
     fastest: float = float("inf")
@@ -91,6 +92,11 @@ class Session:
         if (answer.is_reply or answer.status in (400, 422)) and not hang_up:
             earlier.append(answer)
         return answer
+
+    def cached(self, prompt: Prompt, *, stream: bool) -> Answer | None:
+        """The latest answer to this request, if it has had one."""
+        earlier = self._answers[encode([self.build_request(prompt, stream=stream).body, stream])]
+        return earlier[-1] if earlier else None
 
     def build_request(self, prompt: Prompt, *, stream: bool) -> Request:
         spec, path = self.spec, self.server.listing.base + self.spec.path

@@ -85,7 +85,7 @@ def _check_stated_reply(trial: Trial, twins: Twins) -> None:
 
 async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) -> Twins:
     """Raise the limit while the model is cut off on its way to the expected reply."""
-    if expectation is EXPECTATIONS["any"]:
+    if expectation is EXPECTATIONS["any"] or trial.server.puppet:
         return await query_twins(trial, prompt)
     prompt = replace(prompt, limit=max(prompt.limit, trial.server.room_to_think))
     twins = await query_twins(trial, prompt)

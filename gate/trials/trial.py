@@ -9,6 +9,7 @@ from ...validator.rules import Form, Setting, describe, excerpt
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
 from ..server import Answer, Session
 from .evidence import Evidence, Signature
+from .recitals import script_mismatches
 from .statuses import completed_cut_call
 
 _PROBES = 3
@@ -79,11 +80,24 @@ class Trial:
     def keep(self, answer: Answer) -> None:
         if answer.capture.name not in self._seen:
             self._seen.add(answer.capture.name)
+            self.compare_with_script(answer)
             for finding in answer.findings:
                 if not _is_excused(finding, answer):
                     self._add(_evidence(finding, answer), answer.capture, certain=_is_certain(finding, answer))
             if call := completed_cut_call(answer):
                 self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
+
+    def compare_with_script(self, answer: Answer) -> None:
+        limit, word_for = answer.prompt.limit, self.session.spec.word_for
+        length = len(answer.prompt.recital.steps) if answer.prompt.recital else 0
+        for mismatch in script_mismatches(answer):
+            if mismatch.rule != "length-overwritten":
+                self.flag(mismatch.rule, answer, "cut" if limit <= length else "default", limit=limit, **mismatch.facts)
+            elif not answer.breaks(mismatch.rule):
+                said = word_for(str(mismatch.got))
+                self.flag(
+                    mismatch.rule, answer, "swept", whole=length, limit=limit, said=said, length=word_for("length")
+                )
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
         """Record a finding of the gate's own. The facts `part` and `change` tell it from others of its rule."""
@@ -98,6 +112,7 @@ class Trial:
         finding.audience = self.server.policy.audience
         if capture:
             field = "finish_reason" if "finish" in (case, facts.get("part")) else rule.field
+            field = "usage" if facts.get("part") == "usage" else field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
         part, change = (as_text(facts.get(key)) or None for key in ("part", "change"))
         self._add(Evidence(finding, stream=stream, part=part, change=change), capture)

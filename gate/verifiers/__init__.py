@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable
 
 from ..trials import Trial
-from . import isolation, models, overflow, refusal, replies, sdk, stops, sweep
+from . import isolation, models, overflow, refusal, replies, script, sdk, stops, sweep
 
 VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "twins": replies.twins,
     "second-turn": replies.second_turn,
+    "script": script.script,
     "sweep": sweep.sweep,
     "stop-word": stops.word,
     "stop-across-tokens": stops.across_tokens,

@@ -29,6 +29,8 @@ async def concurrent(trial: Trial) -> None:
     """Batching may change a reply, so a mere difference from the same request sent alone proves nothing."""
     base = (await elicit(trial)).prompt
     prompts = [base] * 2 if base.tools else [replace(base, question=f"Repeat: {text}") for text in _SENTENCES]
+    if base.recital and not base.tools:
+        prompts = [*trial.scenario.attempts, base]
     alone = [await trial.query(prompt, stream=True) for prompt in prompts]
     if failed := next((answer for answer in alone if not answer.is_reply), None):
         raise failed.as_skip()

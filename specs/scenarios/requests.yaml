@@ -7,6 +7,7 @@ scenarios:
 
   sdk-text:
     summary: The openai package's stream helper completes a text reply.
+    script: text
     verify: sdk
     prompt: capital
     expect: text
@@ -14,6 +15,7 @@ scenarios:
 
   sdk-call:
     summary: The openai package's stream helper completes a call.
+    script: call
     verify: sdk
     prompt: weather
     fallbacks: [{tool_choice: required}]

@@ -1,6 +1,7 @@
 scenarios:
   concurrent-text:
     summary: Streams that run together do not mix.
+    script: [text-sentence, text-other-sentence]
     verify: concurrent
     prompt: sentence
     request: {limit: 24}
@@ -8,6 +9,7 @@ scenarios:
 
   concurrent-calls:
     summary: Calls that are streamed together do not mix.
+    script: call
     verify: concurrent
     prompt: weather
     fallbacks: &forced [{tool_choice: required}]
@@ -16,6 +18,7 @@ scenarios:
 
   state-after-cut:
     summary: A call that was cut leaves nothing behind for the next request.
+    script: call
     verify: isolation
     prompt: weather
     fallbacks: *forced
@@ -24,6 +27,7 @@ scenarios:
 
   state-after-cut-reasoning:
     summary: Reasoning that was cut leaves nothing behind for the next request.
+    script: reasoning
     verify: isolation
     prompt: capital
     request: {reasoning: true, limit: 1280}
@@ -34,6 +38,7 @@ scenarios:
 
   hang-up:
     summary: The server still answers after a client leaves in the middle of a stream.
+    script: text-sentence
     verify: hang-up
     prompt: story
     request: {limit: 32}

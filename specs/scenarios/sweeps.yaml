@@ -1,12 +1,14 @@
 scenarios:
   sweep-text:
     summary: Text that is cut anywhere is reported as cut, and its stream and body agree.
+    script: text-sentence
     verify: sweep
     prompt: sentence
     cuts: &everywhere [start, middle, boundaries, end]
 
   sweep-lookalike:
     summary: Text that is cut where it looks like the start of a call's marker is delivered.
+    script: text-tag
     verify: sweep
     prompt: marker-in-text
     expect: lookalike
@@ -15,6 +17,7 @@ scenarios:
 
   cut-call:
     summary: A call that is cut in its arguments, or in its last few tokens, is reported as cut.
+    script: call
     verify: sweep
     prompt: weather
     fallbacks: &forced [{tool_choice: required}]
@@ -24,6 +27,7 @@ scenarios:
 
   sweep-call:
     summary: A call that is cut anywhere is reported as cut, and its stream and body agree.
+    script: call
     verify: sweep
     prompt: weather
     fallbacks: *forced
@@ -32,6 +36,7 @@ scenarios:
 
   sweep-parallel:
     summary: A reply that is cut between two calls is reported as cut.
+    script: calls-parallel
     verify: sweep
     prompt: two-cities
     fallbacks: *forced
@@ -42,6 +47,7 @@ scenarios:
 
   sweep-reasoning:
     summary: Reasoning that is cut anywhere, or just after its end, is reported as cut, and its stream and body agree.
+    script: reasoning
     verify: sweep
     prompt: capital
     request: &thinking {reasoning: true, limit: 1280}
@@ -52,6 +58,7 @@ scenarios:
 
   sweep-reasoning-call:
     summary: A reply that is cut between its reasoning and a call is reported as cut, and its stream and body agree.
+    script: call-after-reasoning
     verify: sweep
     prompt: weather
     request: *thinking

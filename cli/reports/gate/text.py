@@ -67,6 +67,8 @@ def remarks(run: Run) -> Iterator[str]:
         yield f"baseline: {change}"
     for dialect, reason in run.absent.items():
         yield f"not offered: {dialect} ({reason})"
+    if run.puppet:
+        yield f"The model is a {run.puppet} puppet, so replies were compared with its scripts."
     if run.adapted:
         yield f"adapted: the server refuses {', '.join(run.adapted)}"
     if run.deterministic is False:

@@ -1,0 +1,53 @@
+"""Compares a reply with a puppet's recital, under a token limit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby, takewhile
+
+from ...puppet import Recital
+from ...validator.protocol import Choice
+from .comparison import Mismatch, compare, is_subsequence
+from .written import Span, Written
+
+
+def compare_recital(recital: Recital, limit: int, got: Choice, *, is_parsed: bool = True) -> list[Mismatch]:
+    """Without `is_parsed`, the route has no parser, so the text may begin with the family's markup."""
+    length = len(recital.steps)
+    # Where only the end token meets the limit, servers differ on whether the reply is whole.
+    is_cut = limit < length or (limit <= length + 1 and got.finish not in ("stop", "tool_calls"))
+    if not recital.has_known_cuts:
+        if is_cut:
+            return compare(Written((), is_cut=True), Choice(finish=got.finish))
+        return compare(Written.of(recital.reply), got)
+    written = written_up_to(recital, limit if is_cut else None)
+    if is_parsed:
+        return compare(written, got)
+    return min((compare(written, reading) for reading in _without_markup(written, got)), key=len)
+
+
+def compare_usage(recital: Recital, limit: int, spent: int, choices: int = 1) -> list[Mismatch]:
+    """The end token may be counted or not."""
+    length = len(recital.steps)
+    least, most = (limit, limit) if limit < length else (length, length + 1)
+    nearest = min(max(spent, least * choices), most * choices)
+    return [] if spent == nearest else [Mismatch("output-changed", "usage", nearest, spent)]
+
+
+def written_up_to(recital: Recital, limit: int | None) -> Written:
+    """What the puppet has written when `limit` cuts it off, or with None when it ends by itself."""
+    said = recital.steps[:limit]
+    spans = tuple(
+        Span("markup" if kind == "marker" else kind, b"".join(s.token for s in run).decode(errors="ignore"), call)
+        for (kind, call), run in groupby(said, lambda step: (step.kind, step.call))
+    )
+    begun = len({span.call for span in spans} - {None})
+    goes_on = any(step.kind in ("marker", "call") for step in recital.steps[len(said) :][:1])
+    return Written(spans, recital.reply.calls[:begun], is_cut=limit is not None, ends_inside_markup=goes_on)
+
+
+def _without_markup(written: Written, got: Choice) -> Iterator[Choice]:
+    """The reply without each start that could be the markup, the longest first. Special tokens are not decoded."""
+    markup = "".join(span.text for span in takewhile(lambda span: span.part == "markup", written.spans))
+    for size in range(min(len(markup), len(got.text)), -1, -1):
+        if is_subsequence(got.text[:size], markup):
+            yield replace(got, text=got.text[size:])

@@ -1,0 +1,53 @@
+"""Finds out whether the model is a puppet, and which."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from ...puppet import IDENTITY_CUE, Identity, Script, families, identity, parse_identity, repertoire
+from ...validator.protocol import quote
+from ..scenarios import GREETING, GateError, Prompt, Puppet
+from ..scripts import is_subsequence
+from .session import Session
+
+_MAY_BE_LOST = 8
+"""So many characters of the identity's line, which still leaves some of its digest."""
+
+
+async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]) -> Puppet | None:
+    """It asks only a model whose greeting sounded like a puppet's, so an ordinary one costs no request."""
+    words = re.findall(r"\w{6,}", repertoire(next(iter(families().values())), {})["no-cue"].reply.text)
+    suspects = [
+        (session, stream)
+        for session in sessions
+        for stream in (False, True)
+        if (answer := session.cached(GREETING, stream=stream))
+        and any(word in answer.choice.reasoning + answer.choice.text for word in words)
+    ]
+    heard: list[str] = []
+    for session, stream in suspects:
+        answer = await session.send(f"{session.spec.name}/identity", Prompt(IDENTITY_CUE), stream=stream)
+        heard.append(answer.choice.reasoning + answer.choice.text)
+        if found := parse_identity(heard[-1]):
+            return _puppet(found, scripts)
+    if not heard:
+        return None
+    # A server that loses output is what the gate is here to report, so it must not keep the puppet from being known.
+    for text in heard:
+        for family in (family for name, family in families().items() if name in text.split()):
+            line = str(identity(family, scripts))
+            if is_subsequence(text.strip(), line) and len(line) - len(text.strip()) <= _MAY_BE_LOST:
+                return Puppet(family, scripts)
+    said = sessions[0].server.client.target.redactor.hide_in_text(heard[0])
+    raise GateError(f"the model greets like a puppet, but when asked which it is, the reply is {quote(said, 160)}")
+
+
+def _puppet(found: Identity, scripts: Mapping[str, Script]) -> Puppet:
+    family = families().get(found.family)
+    if family is None or (own := identity(family, scripts)).version != found.version:
+        raise GateError(f"another version of wirelint made this puppet ({found}); run `wirelint puppet` again")
+    if own != found:
+        raise GateError(
+            f"the puppet was made from other scripts than the gate has (digest {found.digest}, not {own.digest}); "
+            "give `wirelint puppet` and `wirelint test` the same --scripts, and use one version of wirelint for both"
+        )
+    return Puppet(family, scripts)

@@ -1,0 +1,64 @@
+"""A puppet's script: the whole reply, then the reply cut at every token. The trial compares each with the script."""
+
+from dataclasses import replace
+
+from ...puppet import Recital
+from ...validator.protocol import as_object, parse
+from ..scenarios import PriorReply, Prompt, Skip, Verdict
+from ..scripts import Written, compare
+from ..server import Answer
+from ..trials import Trial, elicit
+
+_GUESSES = {"template-marker-leaked", "finish-at-limit", "replacement-character"}
+"""Rules that can only suspect what the script settles."""
+
+
+async def script(trial: Trial) -> None:
+    trial.tolerated |= _GUESSES
+    attempts = [await _with_own_call(trial, prompt) for prompt in trial.scenario.attempts]
+    whole = await elicit(trial, attempts=attempts)
+    prompt, recital = whole.prompt, whole.prompt.recital
+    assert recital is not None
+    if prompt.is_constrained:
+        length = len(recital.steps)
+        if any(answer.usage.output not in (length, length + 1) for answer in whole.replies):
+            _expect_same_reply(recital, whole.replies)
+            return
+        prompt = replace(prompt, fits_constraints=True)
+        for answer in whole.replies:
+            trial.compare_with_script(replace(answer, prompt=prompt))
+    cuts = [
+        await _cut(trial, replace(prompt, limit=limit), stream=answer.stream)
+        for limit in range(1, len(recital.steps) + 1)
+        for answer in whole.replies
+    ]
+    # A server may have a least limit, as OpenAI's Responses has.
+    if failed := next((cut for cut in cuts if not cut.is_reply and not cut.is_refusal), None):
+        trial.gap = trial.gap or failed.as_skip()
+    elif cuts and not any(cut.is_reply for cut in cuts):
+        raise cuts[-1].as_skip()
+
+
+async def _cut(trial: Trial, prompt: Prompt, *, stream: bool) -> Answer:
+    """Messages may refuse a limit that is below the budget for reasoning."""
+    answer = await trial.query(prompt, stream=stream)
+    if answer.is_refusal and prompt.reasoning:
+        return await trial.query(replace(prompt, reasoning=False), stream=stream)
+    return answer
+
+
+async def _with_own_call(trial: Trial, prompt: Prompt) -> Prompt:
+    """For a second turn, end the history in the server's own call and its result, as an agent does."""
+    if not (prompt.examples and prompt.examples[0].calls):
+        return prompt
+    first = await trial.probe(replace(prompt, question=prompt.examples[0].question, examples=()), stream=False)
+    if not (first.is_reply and first.choice.calls):
+        return prompt
+    prior = PriorReply(as_object(parse(first.capture.response.body)), first.choice.calls)
+    return replace(prompt, examples=(), prior_reply=prior)
+
+
+def _expect_same_reply(recital: Recital, replies: list[Answer]) -> None:
+    """A grammar has made the puppet write other tokens, so a difference would not be a parser's doing."""
+    if any(compare(Written.of(recital.reply), answer.choice) for answer in replies):
+        raise Skip("the server's grammar does not let the model write this script", Verdict.UNSUPPORTED)
