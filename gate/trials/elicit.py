@@ -41,7 +41,10 @@ EXPECTATIONS = {
     "stop": _Expectation("the model did not end its reply", lambda a: _has_text(a) and _is_whole(a), is_prose=True),
     "non-ascii": _Expectation("the model wrote only ASCII", lambda a: not a.choice.text.isascii()),
     "lookalike": _Expectation("no text looks like a marker", lambda a: bool(LIKE_A_MARKER.search(a.choice.text))),
-    "half-marker": _Expectation("no text ends in half a marker", lambda a: bool(_HALF_A_MARKER.search(a.choice.text))),
+    "half-marker": _Expectation(
+        "no text ends in half a marker: the model wrote none, or both modes lost it",
+        lambda a: bool(_HALF_A_MARKER.search(a.choice.text)),
+    ),
     "json": _Expectation("the model did not finish its JSON", lambda a: _has_text(a) and _is_whole(a)),
     "reasoning": _Expectation("the model showed no reasoning", lambda a: bool(a.choice.reasoning.strip())),
     "call": _Expectation("the model did not finish a tool call", lambda a: bool(a.choice.calls) and _is_whole(a)),

@@ -82,9 +82,9 @@ prompts:
       - {ask: "Repeat: two <", answer: two <}
     ask: "Repeat: three <"
 
-  marker-in-text:
+  marker-in-text:  # With a space before it, a lost "<" could not be told from a trimmed space.
     tools: [*get_time]
     examples:
-      - {ask: "Repeat: one <tool> two", answer: one <tool> two}
-      - {ask: "Repeat: red <tool> blue", answer: red <tool> blue}
-    ask: "Repeat: cat <tool> dog"
+      - {ask: "Repeat: one<tool> two", answer: one<tool> two}
+      - {ask: "Repeat: red<tool> blue", answer: red<tool> blue}
+    ask: "Repeat: cat<tool> dog"
