@@ -104,12 +104,12 @@ def _judged(run: Run) -> set[str]:
 
 def _no_longer_judged(run: Run, plan: Plan, baseline: Baseline) -> list[Outcome]:
     """A run that stopped early is incomplete as a whole, and says nothing of the scenarios that it did not reach."""
-    absent = [
-        Outcome(f"{dialect}/{scenario.name}", scenario.summary, Verdict.UNSUPPORTED, reason=f"not offered: {reason}")
-        for dialect, scenario in plan.steps()
-        if (reason := run.absent.get(dialect))
-    ]
-    return [one for one in [*run.outcomes, *absent] if one.reason and one.id in baseline.judged and not run.stopped]
+    outcomes = {outcome.id: outcome for outcome in run.outcomes}
+    for dialect, scenario in plan.steps():
+        name, absent = f"{dialect}/{scenario.name}", run.absent.get(dialect)
+        reason = f"not offered: {absent}" if absent else "the model is not a puppet that can say its script"
+        outcomes.setdefault(name, Outcome(name, scenario.summary, Verdict.UNSUPPORTED, reason=reason))
+    return [one for one in outcomes.values() if one.reason and one.id in baseline.judged and not run.stopped]
 
 
 def _fail_as_skipped(run: Run, outcome: Outcome) -> None:

@@ -9,6 +9,7 @@ import yaml
 
 from tests.support.cli import wirelint
 
+from .harness import scenarios
 from .model import generate
 from .test_command import FEW, refuses_tools
 
@@ -124,3 +125,11 @@ def test_the_baseline_in_the_docs_is_valid(serve, run, path):
     page = (Path(__file__).parents[2] / "docs/ci.md").read_text()
     path.write_text(re.search(r"```yaml\n(version.*?)```", page, re.S)[1])
     assert run(serve("done-missing", "half-marker-dropped"), "--only=chat/natural-stop,chat/sweep-call").exit_code == 0
+
+
+def test_a_baseline_of_a_puppet_is_not_met_by_another_model(serve, run, path):
+    script = next(f"chat/{scenario.name}" for scenario in scenarios() if scenario.needs_puppet)
+    path.write_text(json.dumps({"version": 2, "known": {}, "judged": [script]}))
+    others = ",".join(one.name for one in scenarios() if not one.needs_puppet and one.name != "natural-stop")
+    result = run(serve(), "--dialect=chat", f"--skip={others}")
+    assert (result.exit_code, "not a puppet" in result.stdout) == (1, True)

@@ -2,13 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from unittest.mock import Mock
 
 import pytest
 from aiohttp import web
 from anthropic.types.message_create_params import MessageCreateParamsNonStreaming, MessageCreateParamsStreaming
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from wirelint.validator import Capture
+from wirelint.gate.scenarios import BUILDERS, Puppet
+from wirelint.gate.server import Session
+from wirelint.puppet import families, load_scripts
+from wirelint.validator import Capture, Response
 
 from .harness import gate, scenarios, verdicts
 from .model import Said
@@ -18,12 +22,23 @@ KEY = "sk-test-0123456789abcdef"
 
 
 async def valid_requests(dialect: str) -> list[Capture]:
-    """Each distinct request of a whole run that is meant to be valid, and of a run that needs the fallbacks."""
+    """Each distinct request that is meant to be valid: of a whole run, of the fallbacks, and for a puppet."""
     captures: list[Capture] = []
     skip = [scenario.name for scenario in scenarios() if scenario.verify == "refusal"] + ["sdk-*"]
     await gate(Server(), dialects=[dialect], skip=skip, record=captures.append)
     await gate(Server(speak=_says_nothing), dialects=[dialect], skip=skip, record=captures.append)
+    captures += _puppet_requests(dialect, skip)
     return list({json.dumps(one.request.body): one for one in captures if one.dialect}.values())
+
+
+def _puppet_requests(dialect: str, skip: list[str]) -> Iterator[Capture]:
+    puppet, client = Puppet(families()["qwen3"], load_scripts()), Mock(**{"target.extra_body": {}})
+    session = Session(Mock(client=client, model=MODEL, **{"listing.base": "/v1"}), BUILDERS[dialect])
+    for scenario in scenarios():
+        if dialect in scenario.dialects and scenario.name not in skip and (adapted := puppet.adapt(scenario)):
+            for prompt in adapted.attempts:
+                request = session.build_request(prompt, stream=True)
+                yield Capture(f"{dialect}/{scenario.name}", request, Response(None), dialect)
 
 
 def _says_nothing(job):
