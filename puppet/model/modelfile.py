@@ -15,7 +15,8 @@ def modelfile(family: Family, prompt_end: str) -> bytes:
         template += "{{ if .Thinking }}" + reasoning.open + "{{ .Thinking }}" + reasoning.close + "{{ end }}"
     template += "{{ .Content }}{{ if .ToolCalls }}" + calls.open + "{{ range .ToolCalls }}" + call + "{{ end }}"
     template += calls.close + "{{ end }}{{ end }}" + prompt_end
-    lines = ["FROM ./puppet.gguf", f'TEMPLATE """{template}"""']
+    # On a busy machine, threads that wait for each other make so small a model many times slower.
+    lines = ["FROM ./puppet.gguf", "PARAMETER num_thread 1", f'TEMPLATE """{template}"""']
     if parser := family.servers["ollama"].parser:
         lines.append(f"PARSER {parser}")
     return "".join(f"{line}\n" for line in lines).encode()

@@ -22,4 +22,4 @@ servers:
   llama.cpp: {}
   ollama: {parser: deepseek3}
   mlx-lm: {unsupported: It has no parser for DeepSeek's calls.}
-  vllm-mlx: {flags: [--enable-auto-tool-choice, --tool-call-parser, deepseek, --reasoning-parser, deepseek_r1]}
+  vllm-mlx: {unsupported: "Its parsers read the calls of DeepSeek V3 and V4, but not those of V3.1."}
