@@ -8,6 +8,10 @@ inputs:
     required: true
   launch:
     description: A shell command that starts the server. It is stopped afterwards.
+  family:
+    description: The family of a puppet to write first, such as qwen3. `launch` finds its folder in $PUPPET.
+  scripts:
+    description: A file of your own scripts, for the puppet and the gate.
   model:
     description: The model to ask for. The default is the first in /v1/models.
   baseline:
@@ -39,9 +43,10 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        INPUT_FAMILY: ${{ inputs.family }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/wirelint"
-        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet "$GITHUB_ACTION_PATH${INPUT_FAMILY:+[puppet]}"
 
     - id: test
       name: Test the server
@@ -49,6 +54,8 @@ runs:
       env:
         INPUT_URL: ${{ inputs.url }}
         INPUT_LAUNCH: ${{ inputs.launch }}
+        INPUT_FAMILY: ${{ inputs.family }}
+        INPUT_SCRIPTS: ${{ inputs.scripts }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGS: ${{ inputs.args }}
@@ -61,6 +68,7 @@ runs:
           --format markdown --output "$GITHUB_STEP_SUMMARY" \
           --format text --output - \
           ${INPUT_LAUNCH:+"--launch=$INPUT_LAUNCH"} \
+          ${INPUT_SCRIPTS:+"--scripts=$INPUT_SCRIPTS"} \
           ${INPUT_MODEL:+"--model=$INPUT_MODEL"} \
           ${INPUT_BASELINE:+"--baseline=$INPUT_BASELINE"}
         while read -r argument; do
@@ -71,7 +79,18 @@ runs:
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$resume"
         status=0
-        "$RUNNER_TEMP/wirelint/bin/wirelint" test "$@" 2>&1 || status=$?
+        wirelint=$RUNNER_TEMP/wirelint/bin/wirelint
+        if [ -n "$INPUT_FAMILY" ] && [ -z "$INPUT_LAUNCH" ]; then
+          echo "error: the input 'family' needs 'launch', a command that starts the server on the folder \$PUPPET"
+          status=2
+        elif [ -n "$INPUT_FAMILY" ]; then
+          PUPPET=$(mktemp -d "$RUNNER_TEMP/puppet.XXXXXX")/puppet
+          export PUPPET
+          "$wirelint" puppet ${INPUT_SCRIPTS:+"--scripts=$INPUT_SCRIPTS"} -- "$INPUT_FAMILY" "$PUPPET" 2>&1 || status=2
+        fi
+        if [ "$status" = 0 ]; then
+          "$wirelint" test "$@" 2>&1 || status=$?
+        fi
         echo "::$resume::"
 
         case $status in 0) result=pass ;; 1) result=fail ;; *) result=incomplete ;; esac

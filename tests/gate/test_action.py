@@ -16,19 +16,27 @@ from .test_launch import ROOT, free_port, server_command
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
+def run_test_step(folder, **given):
+    step = ACTION["runs"]["steps"][-1]
+    inputs = {name: declared.get("default", "") for name, declared in ACTION["inputs"].items()} | given
+    env = {name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", value)[1]] for name, value in step["env"].items()}
+    env |= {"RUNNER_TEMP": str(folder), "GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "output"}
+    (folder / "wirelint").mkdir()
+    (folder / "wirelint/bin").symlink_to(Path(sys.executable).parent)
+    shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+    return subprocess.run(shell, cwd=folder, env=os.environ | env, capture_output=True, text=True)
+
+
 @pytest.mark.parametrize(("faults", "status", "result"), [([], 0, "pass"), (["done-missing"], 1, "fail")])
 def test_the_test_step_runs_the_gate_and_leaves_its_reports(tmp_path, faults, status, result):
-    step, port = ACTION["runs"]["steps"][-1], free_port()
-    inputs = {name: declared.get("default", "") for name, declared in ACTION["inputs"].items()}
-    inputs |= {"url": f"http://127.0.0.1:{port}", "launch": server_command(port, *faults), "reports": "my reports"}
-    inputs["args"] = "--only=chat/natural-stop\n\n  --header=X-Note: $(touch injected) *\n"
-    env = {name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", value)[1]] for name, value in step["env"].items()}
-    env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "output"}
-    (tmp_path / "wirelint").mkdir()
-    (tmp_path / "wirelint/bin").symlink_to(Path(sys.executable).parent)
-
-    shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-    process = subprocess.run(shell, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
+    port = free_port()
+    process = run_test_step(
+        tmp_path,
+        url=f"http://127.0.0.1:{port}",
+        launch=server_command(port, *faults),
+        reports="my reports",
+        args="--only=chat/natural-stop\n\n  --header=X-Note: $(touch injected) *\n",
+    )
 
     assert process.returncode == status, process.stdout
     assert re.fullmatch(rf"::stop-commands::(\w+)\n.*{result.upper()}: .*\n::\1::\n", process.stdout, re.S)
@@ -41,6 +49,27 @@ def test_the_test_step_runs_the_gate_and_leaves_its_reports(tmp_path, faults, st
         "exchanges.jsonl",
     }
     assert not (tmp_path / "injected").exists()
+
+
+def test_the_launch_command_gets_a_puppet_of_the_family_with_the_users_scripts(tmp_path):
+    (tmp_path / "my scripts.yaml").write_text("scripts: {mine: {summary: Mine., writes: [{text: Hello.}]}}")
+    launch = 'cp "$PUPPET/tokenizer.json" seen.json; exit 3'
+    url = f"http://127.0.0.1:{free_port()}"
+    process = run_test_step(tmp_path, url=url, launch=launch, family="gemma4", scripts="my scripts.yaml")
+    assert "exited with status 3" in process.stdout
+    tokens = {token["content"] for token in json.loads((tmp_path / "seen.json").read_text())["added_tokens"]}
+    assert {"<|channel>", "@@mine@@"} <= tokens
+
+
+@pytest.mark.parametrize(
+    ("inputs", "cause"),
+    [({"family": "qwen3"}, "needs 'launch'"), ({"family": "--help", "launch": "touch launched"}, "is not one of")],
+)
+def test_without_a_puppet_to_serve_the_job_is_incomplete(tmp_path, inputs, cause):
+    process = run_test_step(tmp_path, url=f"http://127.0.0.1:{free_port()}", **inputs)
+    assert (process.returncode, (tmp_path / "output").read_text()) == (2, "result=incomplete\n")
+    assert cause in process.stdout
+    assert not (tmp_path / "launched").exists()
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
