@@ -53,9 +53,9 @@ clients *args:
 agents *args:
     python -m scripts.agents {{ args }}
 
-# Run the gate and the SDKs on real servers, all or those named (needs uv, micromamba and ../shared/servers)
+# Run the gate on real servers: `matrix` with the puppets, or else with a trained model (see docs/servers.md)
 servers *args:
-    python scripts/servers {{ args }}
+    python -m scripts.servers {{ args }}
 
 # On the real vllm-mlx 0.4.0: report mode names the missing finish, and repair mode hands the SDK one stop
 vllm-mlx *args: (servers "vllm-mlx-0.4.0" args)

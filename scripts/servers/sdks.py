@@ -12,10 +12,11 @@ from pathlib import Path
 
 import anthropic
 import openai
-from subjects import WIRELINT
 
 from wirelint.gate import load_scenarios
 from wirelint.gate.scenarios import BUILDERS
+
+from .subjects import WIRELINT
 
 _OPTIONS = {"api_key": "none", "max_retries": 0, "timeout": 600}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ctypes.util import find_library
 from dataclasses import dataclass, field
 
-from install import Cache
+from .install import Cache
 
 WIRELINT = [sys.executable, "-P", "-m", "wirelint.cli"]
 
@@ -46,7 +46,7 @@ def _mlx_lm(cache: Cache) -> list[object]:
 
 
 def _llama_cpp(cache: Cache) -> list[object]:
-    server, weights = cache.llama_cpp("9222")
+    server, weights = cache.llama_cpp("9222") / "llama-server", cache.quantised_model("9222")
     options = ["--alias", "smol", "--offline", "--no-ui", "--ctx-size", 4096, "--threads", 1]
     return [server, "--model", weights, "--chat-template-file", cache.template(), *options]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from subjects import Subject
+from .subjects import Subject
 
 _VERDICTS = ("pass", "fail", "unsupported", "inconclusive")
 _SOUND_ENDINGS = {"stop", "length", "completed", "incomplete", "end_turn", "max_tokens", "tool_use"}
@@ -36,13 +36,13 @@ def tables(results: dict[str, dict]) -> str:
         counts.append([name, summary["result"], *(summary[verdict] for verdict in _VERDICTS), *spent])
         for dialect in dict.fromkeys(scenario["dialect"] for scenario in result["scenarios"]):
             errors = _fired(result, dialect, "error")
-            faults.append([name, dialect, _listed(errors), _listed(_fired(result, dialect, "warning") - errors)])
+            faults.append([name, dialect, listed(errors), listed(_fired(result, dialect, "warning") - errors)])
         sdks += [[name, row["dialect"], row["case"], row["direct"], row["repaired"]] for row in result["sdks"]]
     return "\n\n".join(
         [
-            _table(["Server", "Result", *map(str.title, _VERDICTS), "Requests", "Tokens in", "Tokens out"], counts),
-            _table(["Server", "Dialect", "Errors", "Warnings"], faults),
-            _table(["Server", "Dialect", "Reply", "Unrepaired", "Repaired"], sdks),
+            table(["Server", "Result", *map(str.title, _VERDICTS), "Requests", "Tokens in", "Tokens out"], counts),
+            table(["Server", "Dialect", "Errors", "Warnings"], faults),
+            table(["Server", "Dialect", "Reply", "Unrepaired", "Repaired"], sdks),
         ]
     )
 
@@ -63,10 +63,10 @@ def _fired(result: dict, dialect: str, level: str | None = None) -> set[str]:
     return {found["rule"] for found in _findings(result, dialect) if level in (None, found["level"])}
 
 
-def _listed(rules: set[str]) -> str:
+def listed(rules: set[str]) -> str:
     return ", ".join(f"`{rule}`" for rule in sorted(rules)) or "none"
 
 
-def _table(heads: list[str], rows: Iterable[list]) -> str:
+def table(heads: list[str], rows: Iterable[list]) -> str:
     lines = [f"| {' | '.join(map(str, row))} |" for row in [heads, *rows]]
     return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])

@@ -1,0 +1,1 @@
+"""Runs the gate on real servers, for docs/servers.md."""
