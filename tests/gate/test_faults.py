@@ -55,7 +55,8 @@ async def test_the_fault_is_caught(name, dialect):
 
     def stop_once_caught(outcome, done, total):
         if any(item.finding.rule == rule for item in outcome.evidence):
-            assert outcome.verdict == "fail" or rules()[rule].level is not Level.ERROR
+            is_error = rules()[rule].level is Level.ERROR and dialect not in rules()[rule].warning_in
+            assert outcome.verdict == "fail" or not is_error
             raise Caught
 
     server = Server([name], pace=0.005 if name in PACED else 0)
