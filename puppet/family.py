@@ -75,6 +75,8 @@ class Family:
     """Tokens of the format that are decoded as any other text is."""
     calls: CallFormat
     servers: Mapping[str, Launch]
+    visible_in_gguf: tuple[str, ...] = ()
+    """Special tokens that llama.cpp's converter makes ordinary ones, so that its parser sees them."""
     text: TextFormat = TextFormat()
     reasoning: ReasoningFormat | None = None
 

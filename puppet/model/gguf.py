@@ -43,7 +43,8 @@ def gguf_file(family: Family, vocabulary: Vocabulary, weights: Weights) -> bytes
 
 def _metadata(family: Family, vocabulary: Vocabulary, weights: Weights) -> dict[str, Any]:
     ids = vocabulary.ids
-    kinds = dict.fromkeys(vocabulary.added, _USER_DEFINED) | dict.fromkeys(family.special, _CONTROL)
+    hidden = set(family.special) - set(family.visible_in_gguf)
+    kinds = {token: _CONTROL if token in hidden else _USER_DEFINED for token in vocabulary.added}
     return {
         "general.architecture": "llama",
         "general.name": f"wirelint puppet {family.name}",

@@ -2,6 +2,7 @@ summary: Gemma 4. Reasoning in a thought channel, and arguments with bare keys a
 end: <turn|>
 special: [<|turn>, <turn|>, <|channel>, <channel|>, <|tool_call>, <tool_call|>, <|tool_response>, <tool_response|>, <|"|>]
 markers: []
+visible_in_gguf: [<|channel>, <channel|>, <|tool_call>, <tool_call|>, <|"|>]
 reasoning: {open: "<|channel>thought\n", close: <channel|>}
 calls:
   call: <|tool_call>call:$name$arguments<tool_call|>
