@@ -1,6 +1,7 @@
 """Makes a puppet, proves it, and writes its folder."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import PuppetError
@@ -14,8 +15,8 @@ from .modelfile import modelfile
 from .prompts import Prompts
 from .proof import Llama
 from .table import Line, make_table
-from .vocabulary import Vocabulary
-from .weights import make_weights
+from .vocabulary import FENCE, Vocabulary
+from .weights import Roles, make_weights
 
 _MAX_STEPS = 1000
 _MODEL_SUFFIXES = (".safetensors", ".gguf", ".bin")
@@ -52,14 +53,27 @@ def _puppet_files(family: Family, scripts: Mapping[str, Script]) -> dict[str, by
     vocabulary, prompts = Vocabulary(family, recitals.values(), cues.values()), Prompts(family)
     ids = vocabulary.ids
     lines = {name: Line(ids.get(cues.get(name, "")), vocabulary.ids_of(said)) for name, said in recitals.items()}
+    fence = [ids[token] for token in FENCE]
+    fenced = [name for name in recitals if name in scripts and scripts[name].response_format is not None]
+    lines |= {name: _with_fence(lines[name], recitals[name], fence) for name in fenced}
     table = make_table(lines, vocabulary.encode(prompts.end))
-    weights = make_weights(table, len(ids), [ids[cue] for cue in cues.values()], ids[family.end])
+    roles = Roles([ids[cue] for cue in cues.values()], ids[family.end], fence, [ids[cues[name]] for name in fenced])
+    weights = make_weights(table, len(ids), roles)
     _prove(Llama(weights), recitals, scripts, vocabulary, prompts)
     return {
         "puppet.gguf": gguf_file(family, vocabulary, weights),
         "Modelfile": modelfile(family, prompts.end),
         **hub_files(family, vocabulary, weights),
     }
+
+
+def _with_fence(line: Line, said: Recital, fence: list[int]) -> Line:
+    """Let the script go on inside a code fence, which llama.cpp's grammar demands of some families."""
+    start = next((n for n, step in enumerate(said.steps) if step.kind == "text"), len(said.steps))
+    *tokens, end = line.tokens
+    fenced = [*tokens[:start], *fence, *tokens[start:]]
+    inside = [(fenced[:n], fenced[n]) for n in range(start + len(fence), len(fenced))]
+    return replace(line, detours=[*inside, ([*fenced, fence[0]], end)])
 
 
 def _prove(

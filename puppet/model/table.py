@@ -22,6 +22,8 @@ class Line:
 
     cue: int | None
     tokens: Sequence[int]
+    detours: Sequence[tuple[Sequence[int], int]] = ()
+    """How to go on when a grammar has forced other tokens: the reply so far, and the next token."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,14 @@ def _entries(
     line: Line, lags: tuple[int, ...], shared: list[Entry], prompt_end: Sequence[int]
 ) -> tuple[list[Entry], list[tuple[int, list[int]]]]:
     """The line's entries, and each step whose entry matches an earlier step, with the lags that would prevent that."""
-    histories = [[*prompt_end, *line.tokens[:step]] for step in range(len(line.tokens))]
+    steps = [*((line.tokens[:step], token) for step, token in enumerate(line.tokens)), *line.detours]
+    histories = [[*prompt_end, *said] for said, _ in steps]
     # If a reply starts with the prompt's last token, only the prompt shows whether that has been said yet.
     borrowed = len(prompt_end) if line.tokens[0] == prompt_end[-1] else 0
     own: list[Entry] = []
     clashes: list[tuple[int, list[int]]] = []
-    for step, (token, history) in enumerate(zip(line.tokens, histories, strict=True)):
+    for n, (said, token) in enumerate(steps):
+        step, history = len(said), histories[n]
         votes = Counter({token: 1})
         for entry in (*shared, *own):
             if entry.may_match(history):
@@ -90,7 +94,7 @@ def _entries(
         reach = step and min(step + borrowed, _LONGEST_LAG)
         entry = Entry(line.cue, {lag: history[-1 - lag] for lag in lags if lag < reach}, dict(votes))
         own.append(entry)
-        for earlier in filter(entry.may_match, histories[:step]):
+        for earlier in filter(entry.may_match, histories[:n]):
             differing = [lag for lag in range(min(reach, len(earlier))) if earlier[-1 - lag] != history[-1 - lag]]
             clashes.append((step, differing))
     return own, clashes

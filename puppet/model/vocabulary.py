@@ -11,6 +11,7 @@ from ..pieces import WORD_PATTERN
 from ..recitals import Recital
 
 MERGE = ("Ġ", "Ġ")  # Loaders refuse a BPE vocabulary with no merge at all.
+FENCE = ("```", "json")  # Some grammars hold JSON inside a code fence.
 
 # Byte-level BPE spells each byte as one printable letter.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -26,7 +27,7 @@ class Vocabulary:
         self.added = (*family.special, *family.markers, *self.cues)
         self._added = {token.encode(): token for token in self.added}
         pieces = [self._spelt(token) for said in recitals for token in said.tokens if token not in self._added]
-        self._plain = list(dict.fromkeys([*_LETTERS.values(), "".join(MERGE), *pieces]))
+        self._plain = list(dict.fromkeys([*_LETTERS.values(), "".join(MERGE), *FENCE, *pieces]))
         self.ids = {token: n for n, token in enumerate([*self._plain, *self.added])}
         library: Any = tokenizers
         self._tokenizer = library.Tokenizer.from_str(json.dumps(self.description()))

@@ -22,10 +22,11 @@ ROPE_BASE = 1e7
 NORM_EPSILON = 1e-6
 MAX_TOKENS = 2048
 
-_ONE, _IS_CUE, _IS_END = range(3)  # The constants. The two flags are 1 or -1, so that all embeddings have one length.
+_ONE, _IS_CUE, _IS_END, _IS_FENCE = range(4)  # The flags are 1 or -1, so that all embeddings have one length.
 _CUE, _TOKEN = (slice(n * HEAD_SIZE, (n + 1) * HEAD_SIZE) for n in (1, 2))
 _PAIRS = HEAD_SIZE // 2
 _MARGIN = 12  # Two codes have a product of at most 8, so a wrong token costs a match at least twice this.
+_SECOND_CHOICE = 9  # On a flag it adds 18 to a score, which lifts any of -8 to 8 above those and leaves it below 32.
 
 
 @dataclass(frozen=True)
@@ -51,25 +52,36 @@ class Weights:
         return self.width // HEAD_SIZE
 
 
+@dataclass(frozen=True)
+class Roles:
+    """The ids of the tokens that the weights treat specially."""
+
+    cues: list[int]
+    end: int
+    fence: list[int]
+    fenced_cues: list[int]
+    """The cues of scripts whose text a grammar may put in a code fence."""
+
+
 def frequencies() -> NDArray[np.float64]:
     """The angle by which RoPE turns each pair of a head's dimensions from one token to the next."""
     return ROPE_BASE ** (-np.arange(_PAIRS, dtype=np.float64) / _PAIRS)
 
 
-def make_weights(table: Table, size: int, cues: list[int], end: int) -> Weights:
+def make_weights(table: Table, size: int, roles: Roles) -> Weights:
     codes = _codes(size)
     width = HEAD_SIZE * (2 + len(table.lags))
     blocks = {lag: slice(HEAD_SIZE * n, HEAD_SIZE * (n + 1)) for n, lag in enumerate(table.lags, 2)}
     embedding = _zeros(size, width)
-    embedding[:, _TOKEN], embedding[:, :3] = codes, (1, -1, -1)
-    embedding[cues, _IS_CUE] = embedding[end, _IS_END] = 1
+    embedding[:, _TOKEN], embedding[:, :4] = codes, (1, -1, -1, -1)
+    embedding[roles.cues, _IS_CUE] = embedding[roles.end, _IS_END] = embedding[roles.fence, _IS_FENCE] = 1
     arrays = (
         embedding,
-        np.full(width, np.sqrt((HEAD_SIZE + 3) / width)),  # Undoes RMSNorm.
+        np.full(width, np.sqrt((HEAD_SIZE + 4) / width)),  # Undoes RMSNorm.
         *_attention(blocks, width),
         np.ones(width),
-        *_mlp(table, codes, blocks, width),
-        np.full(width, 2),
+        *_mlp(table, roles, codes, blocks, width),
+        np.full(width, 5),
     )
     # Rounded to what float16 holds, so that both of a puppet's files have the weights that were proved.
     return Weights(*(array.astype(np.float16).astype(np.float32) for array in arrays))
@@ -116,8 +128,8 @@ def _attention(blocks: dict[int, slice], width: int) -> tuple[Array, Array, Arra
     return query, key, value, output
 
 
-def _mlp(table: Table, codes: Array, blocks: dict[int, slice], width: int) -> tuple[Array, Array, Array]:
-    units = (len(table.entries) // 64 + 1) * 64
+def _mlp(table: Table, roles: Roles, codes: Array, blocks: dict[int, slice], width: int) -> tuple[Array, Array, Array]:
+    units = ((len(table.entries) + len(roles.fenced_cues)) // 64 + 1) * 64
     gate, up, down = _zeros(units, width), _zeros(units, width), _zeros(width, units)
     for unit, entry in enumerate(table.entries):
         wanted = [(blocks[lag], token) for lag, token in entry.seen.items()]
@@ -128,7 +140,9 @@ def _mlp(table: Table, codes: Array, blocks: dict[int, slice], width: int) -> tu
         gate[unit, _ONE] = _MARGIN - HEAD_SIZE * len(wanted)
         for token, vote in entry.votes.items():
             down[_TOKEN, unit] += vote * codes[token]
-    # A unit that is always on makes ending the turn the second choice, for when a grammar forbids the first.
-    gate[-1, _ONE], down[_IS_END, -1] = _MARGIN, 7
+    # Second choices, for when a grammar forbids the first: to end the turn, and for some scripts to write a fence.
+    gate[-1, _ONE], down[_IS_END, -1] = _MARGIN, _SECOND_CHOICE
+    for unit, cue in enumerate(roles.fenced_cues, len(table.entries)):
+        gate[unit, _CUE], gate[unit, _ONE], down[_IS_FENCE, unit] = codes[cue], _MARGIN - HEAD_SIZE, _SECOND_CHOICE
     up[:, _ONE] = 1
     return 2 * gate, up, down
