@@ -97,6 +97,7 @@ async def _verify(trial: Trial, run: Run) -> Skip | None:
         if adapted.reply and not adapted.scripts:
             return Skip("the scenario states its reply, but names no script for a puppet to say")
         trial.scenario = adapted
+        trial.tolerated.update(adapted.tolerate)
     needed = f"{trial.session.spec.name}/{trial.scenario.needs}"
     for earlier in run.outcomes:
         if earlier.id == needed and earlier.reason:

@@ -55,8 +55,6 @@ class Prompt:
     raw: str | None = None
     recital: Recital | None = None
     """What a puppet says to the cue in the question."""
-    fits_constraints: bool = False
-    """The server's grammar has been seen to let the puppet say that."""
 
     @property
     def features(self) -> frozenset[str]:

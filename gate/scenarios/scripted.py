@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from ...puppet import Family, Recital, Script, recital
+from ...puppet import Family, Recital, Script, recital, repertoire
 from ...validator.protocol import Call
 from .prompt import Example, Prompt
 from .scenario import Scenario
+
+_SIGNS_OF_NONSENSE = ("template-marker-leaked", "end-token-leaked", "replacement-character")
+"""A puppet that a grammar has forced off its script may write any token at all."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,11 @@ class Puppet:
 
     family: Family
     scripts: Mapping[str, Script]
+
+    @cached_property
+    def greeting(self) -> Recital:
+        """What it says to a request without a cue."""
+        return repertoire(self.family, {})["no-cue"]
 
     def recital(self, name: str) -> Recital | None:
         return recital(self.family, self.scripts[name])
@@ -29,7 +38,9 @@ class Puppet:
             for prompt in scenario.attempts:
                 cued = self._with_history(scenario, _cued(prompt, said))
                 attempts += [] if cued in attempts else [cued]
-        return replace(scenario, attempts=tuple(attempts)) if attempts else None
+        may_stray = any(prompt.is_constrained for prompt in attempts)
+        tolerate = scenario.tolerate + (_SIGNS_OF_NONSENSE if may_stray else ())
+        return replace(scenario, attempts=tuple(attempts), tolerate=tolerate, needs=None) if attempts else None
 
     def _with_history(self, scenario: Scenario, prompt: Prompt) -> Prompt:
         earlier = self.scripts[scenario.scripts[0]].after if scenario.needs_puppet else None

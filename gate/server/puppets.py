@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ...puppet import IDENTITY_CUE, Identity, Script, families, identity, parse_identity, repertoire
+from ...puppet import IDENTITY_CUE, Identity, Script, families, identity, parse_identity
 from ...validator.protocol import quote
 from ..scenarios import GREETING, GateError, Prompt, Puppet
 from ..scripts import is_subsequence
@@ -15,7 +15,7 @@ _MAY_BE_LOST = 8
 
 async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]) -> Puppet | None:
     """It asks only a model whose greeting sounded like a puppet's, so an ordinary one costs no request."""
-    words = re.findall(r"\w{6,}", repertoire(next(iter(families().values())), {})["no-cue"].reply.text)
+    words = re.findall(r"\w{6,}", Puppet(next(iter(families().values())), scripts).greeting.reply.text)
     suspects = [
         (session, stream)
         for session in sessions

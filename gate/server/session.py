@@ -53,6 +53,8 @@ class Session:
         self.adapted: dict[str, str | None] = {}
         self.stalls: list[tuple[bool, frozenset[str]]] = []
         """The mode and features of each request that stalled."""
+        self.cuts: dict[str, Prompt] = {}
+        """For each start of a script, the first request that cut a puppet off there."""
         self._numbers = count(1)
         self._answers = defaultdict[bytes, list[Answer]](list)
 

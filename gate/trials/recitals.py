@@ -1,31 +1,68 @@
-"""How an answer differs from the script that its request cued."""
+"""How the answers in one trial differ from the scripts that their requests cued."""
 
+from ...puppet import Recital
+from ..scenarios import GREETING
 from ..scripts import Mismatch, compare_recital, compare_usage
-from ..server import Answer
+from ..server import Answer, Session
 
 
-def script_mismatches(answer: Answer) -> list[Mismatch]:
-    """A stop string has verifiers of its own, which compare with a reply that has been through here."""
-    prompt = answer.prompt
-    if prompt.stop or not answer.is_reply or (prompt.is_constrained and not prompt.fits_constraints):
-        return []
-    found = _mismatches(answer, prompt.limit)
-    if found and answer.breaks("usage-over-limit"):
-        # The server has ignored the limit, which has its finding. What it then sent can still be judged.
-        return min(found, _mismatches(answer, (answer.usage.output or 0) // len(answer.reply.choices)), key=len)
-    return found
+class ScriptCheck:
+    """A server's grammar for calls or JSON can force a puppet off its script, and then no parser is to blame.
+
+    The whole reply's token count shows it, on a server that counts plain text correctly. That reply comes before
+    the cut ones, and settles whether they are compared.
+    """
+
+    def __init__(self, session: Session, *, scripts_fit: bool) -> None:
+        """`scripts_fit` says that the scripts keep to what their requests demand, such as a schema."""
+        self._session = session
+        self._scripts_fit = scripts_fit
+        self.off_script: dict[str, int | None] = {}
+        """The tokens that were spent in place of each cue's script."""
+
+    def mismatches(self, answer: Answer) -> list[Mismatch]:
+        prompt, recital = answer.prompt, answer.prompt.recital
+        # A stop string has verifiers of its own, which compare with a reply that has been through here.
+        if recital is None or recital.cue not in prompt.question or prompt.stop or not answer.is_reply:
+            return []
+        if prompt.is_constrained and not self._scripts_fit:
+            return []
+        found = _mismatches(answer, recital, prompt.limit)
+        if prompt.limit > len(recital.steps) + 1:
+            if not self._is_off_script(answer, recital, found):
+                return found
+            self.off_script[recital.cue] = answer.usage.output
+        if recital.cue in self.off_script:
+            return []
+        if found and answer.breaks("usage-over-limit"):
+            # The server has ignored the limit, which has its finding. What it then sent can still be judged.
+            spent = (answer.usage.output or 0) // len(answer.reply.choices)
+            return min(found, _mismatches(answer, recital, spent), key=len)
+        return found
+
+    def _is_off_script(self, answer: Answer, recital: Recital, found: list[Mismatch]) -> bool:
+        if not found or not (recital.reply.calls or answer.prompt.is_constrained):
+            return False
+        end_tokens = self._end_tokens_counted(stream=answer.stream)
+        if end_tokens not in (0, 1) or not answer.usage.output:
+            return answer.prompt.is_constrained
+        return answer.usage.output != (len(recital.steps) + end_tokens) * len(answer.reply.choices)
+
+    def _end_tokens_counted(self, *, stream: bool) -> int | None:
+        greeting, puppet = self._session.cached(GREETING, stream=stream), self._session.server.puppet
+        if not (greeting and greeting.usage.output and puppet):
+            return None
+        return greeting.usage.output - len(puppet.greeting.steps)
 
 
-def _mismatches(answer: Answer, limit: int) -> list[Mismatch]:
-    prompt, dialect, choices = answer.prompt, answer.capture.dialect, answer.reply.choices
-    if prompt.recital is None or prompt.recital.cue not in prompt.question:
-        return []
+def _mismatches(answer: Answer, recital: Recital, limit: int) -> list[Mismatch]:
+    dialect, choices = answer.capture.dialect, answer.reply.choices
     found: list[Mismatch] = []
     for choice in choices:
         # These dialects show reasoning only to a client that asks for it.
-        may_hide = dialect in ("responses", "messages") and not prompt.reasoning and not choice.reasoning
-        compared = compare_recital(prompt.recital, limit, choice, is_parsed=dialect != "completions")
+        may_hide = dialect in ("responses", "messages") and not answer.prompt.reasoning and not choice.reasoning
+        compared = compare_recital(recital, limit, choice, is_parsed=dialect != "completions")
         found += [mismatch for mismatch in compared if not (may_hide and mismatch.part == "reasoning")]
     if answer.usage.output and not answer.breaks("usage-omits-reasoning"):
-        found += compare_usage(prompt.recital, limit, answer.usage.output, len(choices))
+        found += compare_usage(recital, limit, answer.usage.output, len(choices))
     return found

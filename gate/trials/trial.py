@@ -9,7 +9,7 @@ from ...validator.rules import Form, Setting, describe, excerpt
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
 from ..server import Answer, Session
 from .evidence import Evidence, Signature
-from .recitals import script_mismatches
+from .recitals import ScriptCheck
 from .statuses import completed_cut_call
 
 _PROBES = 3
@@ -31,6 +31,7 @@ class Trial:
         """Why a part of the scenario could not be judged, though the rest went on."""
         self.captures: dict[str, Capture] = {}
         """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
+        self.scripts = ScriptCheck(session, scripts_fit=scenario.needs_puppet)
         self._evidence: dict[Signature, Evidence] = {}
         self._seen: set[str] = set()
 
@@ -80,24 +81,12 @@ class Trial:
     def keep(self, answer: Answer) -> None:
         if answer.capture.name not in self._seen:
             self._seen.add(answer.capture.name)
-            self.compare_with_script(answer)
+            self._compare_with_script(answer)
             for finding in answer.findings:
                 if not _is_excused(finding, answer):
                     self._add(_evidence(finding, answer), answer.capture, certain=_is_certain(finding, answer))
             if call := completed_cut_call(answer):
                 self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
-
-    def compare_with_script(self, answer: Answer) -> None:
-        limit, word_for = answer.prompt.limit, self.session.spec.word_for
-        length = len(answer.prompt.recital.steps) if answer.prompt.recital else 0
-        for mismatch in script_mismatches(answer):
-            if mismatch.rule != "length-overwritten":
-                self.flag(mismatch.rule, answer, "cut" if limit <= length else "default", limit=limit, **mismatch.facts)
-            elif not answer.breaks(mismatch.rule):
-                said = word_for(str(mismatch.got))
-                self.flag(
-                    mismatch.rule, answer, "swept", whole=length, limit=limit, said=said, length=word_for("length")
-                )
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
         """Record a finding of the gate's own. The facts `part` and `change` tell it from others of its rule."""
@@ -122,6 +111,18 @@ class Trial:
         for finding in answer.findings:
             if finding.rule == rule_id:
                 self._add(_evidence(replace(finding, count=0), answer), answer.capture, certain=True)
+
+    def _compare_with_script(self, answer: Answer) -> None:
+        limit, word_for = answer.prompt.limit, self.session.spec.word_for
+        length = len(answer.prompt.recital.steps) if answer.prompt.recital else 0
+        for mismatch in self.scripts.mismatches(answer):
+            if mismatch.rule != "length-overwritten":
+                self.flag(mismatch.rule, answer, "cut" if limit <= length else "default", limit=limit, **mismatch.facts)
+            elif not answer.breaks(mismatch.rule):
+                said = word_for(str(mismatch.got))
+                self.flag(
+                    mismatch.rule, answer, "swept", whole=length, limit=limit, said=said, length=word_for("length")
+                )
 
     async def _after_failure(self, answer: Answer) -> Answer:
         again = await self.send(answer.prompt, stream=answer.stream, fresh=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from ...puppet import Recital
 from ...validator.protocol import as_object, parse
 from ..scenarios import PriorReply, Prompt, Skip, Verdict
-from ..scripts import Written, compare
 from ..server import Answer
 from ..trials import Trial, elicit
 
@@ -19,17 +18,14 @@ async def script(trial: Trial) -> None:
     whole = await elicit(trial, attempts=attempts)
     prompt, recital = whole.prompt, whole.prompt.recital
     assert recital is not None
-    if prompt.is_constrained:
-        length = len(recital.steps)
-        if any(answer.usage.output not in (length, length + 1) for answer in whole.replies):
-            _expect_same_reply(recital, whole.replies)
-            return
-        prompt = replace(prompt, fits_constraints=True)
-        for answer in whole.replies:
-            trial.compare_with_script(replace(answer, prompt=prompt))
+    length = len(recital.steps)
+    if recital.cue in trial.scripts.off_script:
+        spent = trial.scripts.off_script[recital.cue]
+        count = f": it writes {spent} tokens, and the script has {length}" if spent else ""
+        raise Skip(f"the server does not let the model keep to the script{count}", Verdict.UNSUPPORTED)
     cuts = [
-        await _cut(trial, replace(prompt, limit=limit), stream=answer.stream)
-        for limit in range(1, len(recital.steps) + 1)
+        await _cut(trial, _first_alike(trial, prompt, recital, limit), stream=answer.stream)
+        for limit in range(1, length + 1)
         for answer in whole.replies
     ]
     # A server may have a least limit, as OpenAI's Responses has.
@@ -37,6 +33,21 @@ async def script(trial: Trial) -> None:
         trial.gap = trial.gap or failed.as_skip()
     elif cuts and not any(cut.is_reply for cut in cuts):
         raise cuts[-1].as_skip()
+
+
+def _first_alike(trial: Trial, prompt: Prompt, recital: Recital, limit: int) -> Prompt:
+    """Many scripts begin alike. Up to where they part, a parser sees the same, so one cached answer does for all."""
+    cut = replace(prompt, limit=limit)
+    if prompt.examples or prompt.prior_reply or prompt.is_constrained or not recital.has_known_cuts:
+        return cut
+    tools = prompt.tools if _names_a_tool(recital, limit) else ()
+    following = [step.kind for step in recital.steps[limit : limit + 2]]
+    return trial.session.cuts.setdefault(repr([sorted(prompt.features), tools, recital.steps[:limit], following]), cut)
+
+
+def _names_a_tool(recital: Recital, limit: int) -> bool:
+    """From there on, the tool's schema may matter to the parser."""
+    return any(call.name.encode() in b"".join(recital.tokens[:limit]) for call in recital.reply.calls)
 
 
 async def _cut(trial: Trial, prompt: Prompt, *, stream: bool) -> Answer:
@@ -56,9 +67,3 @@ async def _with_own_call(trial: Trial, prompt: Prompt) -> Prompt:
         return prompt
     prior = PriorReply(as_object(parse(first.capture.response.body)), first.choice.calls)
     return replace(prompt, examples=(), prior_reply=prior)
-
-
-def _expect_same_reply(recital: Recital, replies: list[Answer]) -> None:
-    """A grammar has made the puppet write other tokens, so a difference would not be a parser's doing."""
-    if any(compare(Written.of(recital.reply), answer.choice) for answer in replies):
-        raise Skip("the server's grammar does not let the model write this script", Verdict.UNSUPPORTED)
