@@ -3,6 +3,15 @@
 no-response:
   wrong: The connection is refused, or closed before a status line.
   right: Every request gets a status, if only 503 with an error body.
+output-lost:
+  wrong: 'The model writes "a <" and meets its limit, and the text is "a".'
+  right: 'The text is "a <".'
+output-added:
+  wrong: 'The model writes "On it." and a call, and the text is "On it.<tool_call".'
+  right: 'The text is "On it.", and the call is a call.'
+output-changed:
+  wrong: 'The model passes the string "007" for a parameter of type string, and the call has {"code": 7}.'
+  right: 'The call has {"code": "007"}, with any spacing.'
 twins-differ:
   wrong: 'At temperature 0 the body says "Let me check.", and the stream says "Let me check.<tool_call".'
   right: 'Both say "Let me check."'
@@ -18,6 +27,12 @@ cut-call-differs:
 cut-call-withheld:
   wrong: The limit falls inside a call, and the reply has no text and no call.
   right: 'The reply has the call with the arguments so far, {"city":, and ends as "length".'
+cut-call-completed:
+  wrong: 'The Response is "incomplete", and its call with the arguments {"city": has the status "completed".'
+  right: The call's status is "incomplete" too.
+held-text-lost:
+  wrong: 'The whole text is "a <b>". With a limit that falls after the "<", both modes say "a".'
+  right: 'Both say "a <".'
 stop-string-mishandled:
   wrong: 'With the stop string "two", the text "one two three" arrives as "one  three".'
   right: 'It arrives as "one ", and ends as "stop".'

@@ -18,14 +18,15 @@ MAY_IMPORT = {
     "validator": {"specs"},
     "backend": set(),
     "proxy": {"validator", "specs"},
-    "gate": {"validator", "specs"},
+    "puppet": {"validator", "specs"},
+    "gate": {"puppet", "validator", "specs"},
     "inspector": {"proxy", "validator"},
-    "cli": {"inspector", "proxy", "gate", "backend", "validator", "specs"},
+    "cli": {"inspector", "proxy", "gate", "puppet", "backend", "validator", "specs"},
 }
 LAYERS = {
     "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
-    "gate": ["scenarios", "server", "trials", "verifiers"],
+    "gate": ["scripts", "scenarios", "server", "trials", "verifiers"],
     "cli": ["reports", "explain", "options", "commands"],
 }
 FILES = {

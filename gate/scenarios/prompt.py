@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...puppet import Recital
 from ...validator.protocol import Call, Json
 
 TOOL_RESULT = "Done"
@@ -16,6 +17,12 @@ class Example:
     question: str
     answer: str
     calls: tuple[Call, ...] = ()
+    reasoning: str = ""
+
+    @property
+    def thought(self) -> str:
+        """The reasoning as most models write it. Templates drop a field for it from earlier turns, so it is text."""
+        return f"<think>{self.reasoning}</think>" if self.reasoning else ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class PriorReply:
 class Prompt:
     question: str = ""
     examples: tuple[Example, ...] = ()
+    system: str | None = None
     prior_reply: PriorReply | None = None
     limit: int = 128
     limit_key: str | None = None
@@ -45,11 +53,19 @@ class Prompt:
     reasoning: bool = False
     body: Json = field(default_factory=dict[str, object])
     raw: str | None = None
+    recital: Recital | None = None
+    """What a puppet says to the cue in the question."""
 
     @property
     def features(self) -> frozenset[str]:
         """What it asks for that a dialect, or a server, may lack."""
         return frozenset(name for name in _OPTIONAL if getattr(self, name))
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether the server may rightly keep the model from writing what it would."""
+        is_strict = any(tool.get("strict") for tool in self.tools)
+        return bool(self.json) or is_strict or self.tool_choice not in (None, "auto") or self.parallel_calls is False
 
     @property
     def named_tool(self) -> str | None:

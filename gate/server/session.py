@@ -6,7 +6,7 @@ from itertools import count
 
 from ...validator import Policy, Reply, Request, check
 from ...validator.protocol import Json, encode
-from ..scenarios import GREETING, Prompt, RequestBuilder
+from ..scenarios import GREETING, Prompt, Puppet, RequestBuilder
 from .answer import Answer
 from .client import Client
 from .listing import Listing
@@ -26,6 +26,7 @@ class Server:
     listing: Listing
     model: str
     context_length: int | None = None
+    puppet: Puppet | None = None
     hides_context: bool = False
     """A search for the end of the context has failed, and is not worth repeating."""
     fastest: float = float("inf")
@@ -52,6 +53,8 @@ class Session:
         self.adapted: dict[str, str | None] = {}
         self.stalls: list[tuple[bool, frozenset[str]]] = []
         """The mode and features of each request that stalled."""
+        self.cuts: dict[str, Prompt] = {}
+        """For each start of a script, the first request that cut a puppet off there."""
         self._numbers = count(1)
         self._answers = defaultdict[bytes, list[Answer]](list)
 
@@ -92,6 +95,11 @@ class Session:
             earlier.append(answer)
         return answer
 
+    def cached(self, prompt: Prompt, *, stream: bool) -> Answer | None:
+        """The latest answer to this request, if it has had one."""
+        earlier = self._answers[encode([self.build_request(prompt, stream=stream).body, stream])]
+        return earlier[-1] if earlier else None
+
     def build_request(self, prompt: Prompt, *, stream: bool) -> Request:
         spec, path = self.spec, self.server.listing.base + self.spec.path
         if prompt.raw is not None:
@@ -100,7 +108,7 @@ class Session:
         body: Json = {
             "model": self.server.model,
             spec.input_key: self.builder.conversation(prompt),
-            "temperature": prompt.temperature,
+            "temperature": self.builder.temperature(prompt),
             "stream": stream or None,
             **self.builder.parameters(prompt, stream=stream),
         }

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...validator.protocol import Call, Choice, Json, Shape, parse, shape_of
+from ..scripts import format_calls, is_subsequence
 from ..server import Answer
 
 _CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')
+
+TRAITS = {"a template marker in its text": "text", "text": "text", "reasoning": "reasoning", "a tool call": "call"}
+"""The kinds of output that `traits` looks for, and the part of a reply that each is in."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +25,10 @@ class Difference:
 
 
 def differences(stream: Answer, body: Answer) -> list[Difference]:
-    """The differences in what a deterministic server must keep the same. A reply with no finish has its own finding."""
-    pairs = list(zip(stream.reply.choices, body.reply.choices, strict=False))
-    if not all(streamed.finish and whole.finish for streamed, whole in pairs):
-        return []
+    """The differences in what a deterministic server must keep the same."""
+    is_spent = stream.met_its_limit or body.met_its_limit
+    choices = zip(stream.reply.choices, body.reply.choices, strict=False)
+    pairs = [_with_finishes(streamed, whole, is_spent=is_spent) for streamed, whole in choices]
     if body.capture.dialect == "messages":
         pairs = [(streamed, _with_cut_input(whole, streamed)) for streamed, whole in pairs]
     found = [difference for streamed, whole in pairs for difference in _between(streamed, whole)]
@@ -43,13 +47,8 @@ def input_differences(stream: Answer, body: Answer) -> list[Difference]:
 def traits(answer: Answer) -> set[str]:
     """The kinds of output in a reply. Even on a nondeterministic server they must not depend on streaming."""
     choice = answer.choice
-    has = {
-        "a template marker in its text": answer.breaks("template-marker-leaked"),
-        "text": choice.text.strip(),
-        "reasoning": choice.reasoning.strip(),
-        "a tool call": choice.calls,
-    }
-    return {trait for trait, present in has.items() if present}
+    has = answer.breaks("template-marker-leaked"), choice.text.strip(), choice.reasoning.strip(), choice.calls
+    return {trait for trait, present in zip(TRAITS, has, strict=True) if present}
 
 
 def settled_text(text: str) -> str:
@@ -57,9 +56,10 @@ def settled_text(text: str) -> str:
     return text.rstrip("\ufffd").strip()
 
 
-def is_subsequence(short: str, long: str) -> bool:
-    rest = iter(long)
-    return all(character in rest for character in short)
+def _with_finishes(stream: Choice, body: Choice, *, is_spent: bool) -> tuple[Choice, Choice]:
+    """A missing finish has its own finding. The twin's stands in for it, so that the rest is still compared."""
+    finish = stream.finish or body.finish or ("length" if is_spent else "stop")
+    return replace(stream, finish=stream.finish or finish), replace(body, finish=body.finish or finish)
 
 
 def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
@@ -73,10 +73,6 @@ def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
         yield _unequal("call", format_calls(stream.calls), format_calls(body.calls))
     if stream.finish != body.finish and not (stream.calls and {stream.finish, body.finish} == {"stop", "tool_calls"}):
         yield Difference("twins-differ", "finish", {"stream": stream.finish, "body": body.finish})
-
-
-def format_calls(calls: tuple[Call, ...]) -> str:
-    return " ".join(f"{call.name}({call.arguments})" for call in calls)
 
 
 def _with_cut_input(body: Choice, stream: Choice) -> Choice:
@@ -104,7 +100,9 @@ def _in_text(part: str, stream: str, body: str) -> Iterator[Difference]:
 
 def _unequal(part: str, stream: str, body: str) -> Difference:
     short, long = sorted((stream, body), key=len)
-    return Difference("twins-differ", part, {"stream": stream, "body": body}, is_subsequence(short, long))
+    is_loss = is_subsequence(short, long)
+    change = "changed" if not is_loss else "lost" if short == stream else "added"
+    return Difference("twins-differ", part, {"stream": stream, "body": body, "change": change}, is_loss)
 
 
 def _meaning(call: Call) -> object:

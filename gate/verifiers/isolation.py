@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from ...validator.protocol import Json
 from ..scenarios import GREETING, Prompt, Skip, Verdict
+from ..scripts import format_calls, is_subsequence
 from ..server import BUSY, Answer
-from ..trials import Trial, elicit, format_calls, is_subsequence, persists, repeat
+from ..trials import Trial, elicit, persists, repeat
 
 _SENTENCES = (
     "Seven hungry walruses swam north before winter.",
@@ -28,6 +29,8 @@ async def concurrent(trial: Trial) -> None:
     """Batching may change a reply, so a mere difference from the same request sent alone proves nothing."""
     base = (await elicit(trial)).prompt
     prompts = [base] * 2 if base.tools else [replace(base, question=f"Repeat: {text}") for text in _SENTENCES]
+    if base.recital and not base.tools:
+        prompts = [*trial.scenario.attempts, base]
     alone = [await trial.query(prompt, stream=True) for prompt in prompts]
     if failed := next((answer for answer in alone if not answer.is_reply), None):
         raise failed.as_skip()

@@ -1,0 +1,31 @@
+"""Puppets: small models whose weights are set so that they recite scripts, in the format of a model family.
+
+Everything here works with the base install. Writing the weights is in `model/`, which needs the `puppet` extra.
+"""
+
+from .commands import start_commands
+from .errors import PuppetError
+from .family import Family, Launch, families
+from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
+from .recitals import Recital, Step, recital
+from .script import Prose, Script, ToolCall, load_scripts
+
+__all__ = [
+    "IDENTITY_CUE",
+    "Family",
+    "Identity",
+    "Launch",
+    "Prose",
+    "PuppetError",
+    "Recital",
+    "Script",
+    "Step",
+    "ToolCall",
+    "families",
+    "identity",
+    "load_scripts",
+    "parse_identity",
+    "recital",
+    "repertoire",
+    "start_commands",
+]
