@@ -91,7 +91,7 @@ def _script(name: str, entry: dict[str, Any]) -> Script:
     tools: list[Any] = entry["tools"] if "tools" in entry else _tools_for(calls)
     named = {call.name for call in calls} | ({entry.get("tool_choice")} - {None, "auto", "none", "required"})
     if missing := named - {tool["name"] for tool in tools}:
-        raise PuppetError(f"tools lacks {', '.join(sorted(missing))}")
+        raise PuppetError(f"tools lacks {', '.join(sorted(map(str, missing)))}")
     only: Any = entry.get("family", [])
     only = (only,) if isinstance(only, str) else tuple(only)
     if unknown := [family for family in only if family not in families()]:
