@@ -8,9 +8,10 @@ from .api import check, repair
 from .captures import Capture, CaptureError, Request, Response, read_captures
 from .checker import Checker
 from .protocol import End, Reply
-from .rules import Finding, Level, Limits, Mode, Policy, PolicyError, Result, Rule, rules
+from .rules import Blame, Finding, Level, Limits, Mode, Policy, PolicyError, Result, Rule, rules
 
 __all__ = [
+    "Blame",
     "Capture",
     "CaptureError",
     "Checker",

@@ -17,10 +17,10 @@ def check(exchange: Capture | bytes, *, request: Json | None = None, policy: Pol
 
 
 def repair(
-    exchange: Capture | bytes, *, request: Json | None = None, policy: Policy | None = None
+    exchange: Capture | bytes, *, request: Json | None = None, policy: Policy | None = None, mode: str = Mode.REPAIR
 ) -> tuple[Capture, Result]:
-    """The exchange as repair mode would deliver it, and the findings on the original."""
-    return _run(_as_capture(exchange, request), Mode.REPAIR, policy)
+    """The exchange as the proxy would deliver it in `mode`, and the findings on the original."""
+    return _run(_as_capture(exchange, request), Mode(mode), policy)
 
 
 def _as_capture(exchange: Capture | bytes, request: Json | None) -> Capture:

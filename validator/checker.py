@@ -3,10 +3,11 @@
 Theory of operation. The first bytes decide whether the response is a stream or a body, whatever its headers
 say. Either reader turns bytes into events and hands them to the dialect, which keeps the reply's state, flags
 each fault, and mends the event. Events wait in the outbox while a check holds them, and the delivery writes
-them out. The three modes run the same checks and differ only in what the client gets:
+them out. The modes run the same checks and differ only in what the client gets:
 
 - report: the input, untouched and at once;
 - repair: the mended events;
+- rescue: the same, with the repairs that take judgement too;
 - strict: the events as they came, and an error in place of the first with an error-level finding.
 
 There is no I/O and no clock here. The caller says what the time is, and when a silence has gone on too long.
@@ -42,7 +43,7 @@ class Checker:
     """Call `start`, `feed` any number of times, then `close`.
 
     `request` is the request's parsed body, if known. `now` is the Unix time, for a reply that lacks its own.
-    Where `repairs` change the request, which only repair mode does, the server must be sent `changed_request`.
+    Where `repairs` change the request, which only repair and rescue mode do, the server must be sent `changed_request`.
     `shortcut=False` turns the fast path off.
     """
 
@@ -61,10 +62,10 @@ class Checker:
         policy = policy or Policy.default()
         asked = kind.spec.read_request(request) if is_object(request) else ParsedRequest()
         sent, change = (
-            repairs.apply(kind.spec.read_request, asked, policy) if repairs and mode is Mode.REPAIR else (asked, None)
+            repairs.apply(kind.spec.read_request, asked, policy) if repairs and mode.repairs else (asked, None)
         )
         self.changed_request: Json | None = sent.body if change else None
-        self._exchange = Exchange(dialect, sent, policy, strict=mode is Mode.STRICT, now=now)
+        self._exchange = Exchange(dialect, sent, policy, mode=mode, now=now)
         self._dialect: Dialect = kind(self._exchange)
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT

@@ -84,7 +84,8 @@ def _rule_lines(rule: Rule) -> Iterator[str]:
 def _repair(rule: Rule) -> str:
     if rule.repair is None:
         return "None." if rule.family == "checker" else "None: this has to be mended in the server."
-    return f"{'With --repair ' + rule.id if rule.safety is Safety.OPT_IN else 'In repair mode'}: {rule.repair}."
+    when = {Safety.OPT_IN: f"With --repair {rule.id}", Safety.RESCUE: "In rescue mode"}
+    return f"{when.get(rule.safety, 'In repair mode')}: {rule.repair}."
 
 
 def _next_steps(rule: Rule) -> dict[str, str]:
@@ -95,7 +96,8 @@ def _next_steps(rule: Rule) -> dict[str, str]:
     steps = {f"{proxy} --inspect": "Point your client at the proxy, and see which rule fires on which event."}
     if rule.repair and rule.family != "checker":
         switch = f" --repair {rule.id}" if rule.safety is Safety.OPT_IN else ""
-        steps[f"{proxy} --mode repair{switch}"] = "Repair the replies until the server is mended."
+        mode = "rescue" if rule.safety is Safety.RESCUE else "repair"
+        steps[f"{proxy} --mode {mode}{switch}"] = "Repair the replies until the server is mended."
     return steps
 
 

@@ -64,7 +64,8 @@ _FLAGS = (
         type=click.Choice([mode.value for mode in Mode]),
         default="report",
         show_default=True,
-        help="report changes no byte; repair mends what it safely can; strict fails a reply at its first error.",
+        help="report changes no byte; repair mends what it safely can; strict fails a reply at its first error; "
+        "rescue also lifts calls out of the text, and adapts or resends a request that fails.",
     ),
     click.option("--host", default="127.0.0.1", show_default=True),
     click.option("--port", type=_PORT, default=8484, show_default=True, help="0 picks a free one."),
@@ -148,7 +149,8 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         mode=Mode(flags["mode"]),
         policy=policy,
         request_repairs=RequestRepairs(
-            {"always": True, "never": False}.get(flags["upstream_stream"]), flags["ask_usage"]
+            {"always": True, "never": False}.get(flags["upstream_stream"]),
+            flags["ask_usage"] or (flags["mode"] == Mode.RESCUE and policy.allows_repair("usage-requested")),
         ),
         keep_alive=flags["keep_alive"] or None,
         faults=faults,
@@ -207,7 +209,7 @@ def _check_request_repairs(settings: Settings) -> None:
         ("--ask-usage", "usage-requested", repairs.usage),
         ("--keep-alive", "keepalive-added", settings.keep_alive is not None),
     ):
-        if is_wanted and settings.mode is not Mode.REPAIR:
-            raise CliError(f"{flag} changes what is sent, so it needs --mode repair")
+        if is_wanted and not settings.mode.repairs:
+            raise CliError(f"{flag} changes what is sent, so it needs --mode repair or rescue")
         if is_wanted and not settings.policy.allows_repair(rule):
             raise CliError(f"{flag} is the repair of the rule {rule}, which is switched off")

@@ -20,7 +20,7 @@ _MAX_QUEUED = 4 * 2**20
 class Log:
     def __init__(self, mode: Mode, *, as_json: bool) -> None:
         self.summary = Summary()
-        self._repairs = mode is Mode.REPAIR
+        self._repairs = mode.repairs
         self._as_json = as_json
         self._has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self._explained: set[str] = set()

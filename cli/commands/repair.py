@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ...validator import Level, Policy, Response, repair
+from ...validator import Level, Mode, Policy, Response, repair
 from ...validator.captures import Damage, redactor_for
 from ..errors import STATUS
 from ..options import input_options, read_exchanges, read_request, rule_options
@@ -13,10 +13,17 @@ from ..reports import Summary, finding_lines, overall_result, summary_lines, wit
 
 @click.command("repair")
 @click.argument("file")
+@click.option(
+    "--mode",
+    type=click.Choice([mode.value for mode in Mode if mode.repairs]),
+    default="repair",
+    show_default=True,
+    help="rescue also lifts calls and reasoning out of the text, and casts arguments.",
+)
 @input_options
 @rule_options
-def command(file: str, request: str | None, partial: bool, policy: Policy, fail_on: Level | None) -> None:
-    """Write saved exchanges as repair mode would deliver them.
+def command(file: str, mode: str, request: str | None, partial: bool, policy: Policy, fail_on: Level | None) -> None:
+    """Write saved exchanges as the proxy would deliver them.
 
     FILE is as for `check`. A bare response goes to standard output as a bare response, and all else as captures. What
     was found goes to standard error, and the exit status tells of the findings in FILE, repaired or not.
@@ -27,7 +34,7 @@ def command(file: str, request: str | None, partial: bool, policy: Policy, fail_
         if isinstance(entry, Damage):
             output.write(entry.line + b"\n" if entry.line else b"")
             continue
-        repaired, result = repair(entry, policy=policy)
+        repaired, result = repair(entry, policy=policy, mode=mode)
         summary.add(result)
         output.write(_as_saved(repaired.response) if source.is_bare else repaired.to_line())
         output.flush()

@@ -25,7 +25,9 @@ re-level rules, and how to switch repairs.
 | note | the rest |
 | basis | what the rule rests on: the API's `schema`, its `documented` prose, the `recorded` behaviour of \
 real servers and clients, or a `heuristic` |
-| safe repair | made in repair mode unless switched off |
+| blame | who has to change something: the `server`, the `client` or the `model`, unless that is `unknown` |
+| safe repair | made in repair and rescue mode unless switched off |
+| rescue repair | made in rescue mode unless switched off, and in repair mode with `--repair RULE` |
 | opt-in repair | made only with `--repair RULE` |
 
 "Clients" is what [real clients](clients.md) did on the fault, in the dialect of its example. Examples show an event
@@ -45,7 +47,8 @@ def command(format_: str) -> None:
 def _as_json(rule: Rule) -> Json:
     keys = ("id", "family", "level", "basis", "summary", "why", "repair", "safety")
     clients = [reaction.to_json() for reaction in reactions(rule.id)]
-    return {key: getattr(rule, key) for key in keys} | {"dialects": rule.dialects or [*DIALECTS], "clients": clients}
+    rest = {"blame": rule.blame(), "dialects": rule.dialects or [*DIALECTS], "clients": clients}
+    return {key: getattr(rule, key) for key in keys} | rest
 
 
 def _table() -> Iterator[str]:
@@ -67,7 +70,9 @@ def _markdown() -> Iterator[str]:
             dialects = ", ".join(rule.dialects) or "all"
             yield f"\n### {rule.id}\n\n{rule.summary} {rule.why}\n"
             exceptions = f" (warning for: {', '.join(rule.warning_in)})" if rule.warning_in else ""
-            yield f"Level: {rule.level}{exceptions}. Basis: {rule.basis}. Dialects: {dialects}. {repair}"
+            blame = " or ".join(dict.fromkeys(map(rule.blame, rule.messages)))
+            level = f"{rule.level}{exceptions}"
+            yield f"Level: {level}. Basis: {rule.basis}. Blame: {blame}. Dialects: {dialects}. {repair}"
             if lines := list(client_lines(reactions(rule.id))):
                 yield _folded("Clients", "\n".join(lines))
             if examples := wrong_and_right(rule):

@@ -5,7 +5,7 @@ from enum import Enum
 
 import click
 
-from ...validator import Finding, Level, rules
+from ...validator import Blame, Finding, Level, rules
 from ...validator.rules import plain
 from .clients import brief_client_lines
 
@@ -62,5 +62,7 @@ def _advice(finding: Finding, repaired: bool) -> Iterator[str]:
     if finding.level is not Level.NOTE or finding.audience:
         for number, line in enumerate(brief_client_lines(finding.clients)):
             yield f"{'' if number else 'clients:':<9}{line}"
+    if finding.blame in (Blame.CLIENT, Blame.MODEL):
+        yield f"blame: the {finding.blame}"
     if finding.repair:
         yield f"{'repaired' if repaired else 'repair'}: {finding.repair}"

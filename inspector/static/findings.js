@@ -28,7 +28,7 @@ export function drawFinding(finding, mode) {
     el(
       "dl",
       [el("dt", "Why"), el("dd", why)],
-      repair && [el("dt", mode === "repair" ? "Repaired" : "Repair"), el("dd", repair)],
+      repair && [el("dt", ["repair", "rescue"].includes(mode) ? "Repaired" : "Repair"), el("dd", repair)],
       clients.length > 0 && [el("dt", "Clients"), el("dd", drawClients(clients))],
     ),
   );

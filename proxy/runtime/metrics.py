@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from ...validator import Level, Mode, Policy, rules
+from ...validator import Level, Policy, rules
 from ...validator.dialects import DIALECTS
 from ..recording import VERDICTS, RelayedExchange
 from ..settings import Settings
@@ -23,7 +23,7 @@ class Metrics(Collector):
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
         self._dropped = dropped
-        self._repairs_are_made = settings.mode is Mode.REPAIR
+        self._repairs_are_made = settings.mode.repairs
         self._exchanges = Counter(
             "wirelint_exchanges", "Exchanges, by their worst finding.", ["dialect", "verdict"], registry=registry
         )

@@ -262,6 +262,7 @@ length-below-limit:
 client-left-in-silence:
   level: warning
   basis: recorded
+  blame: unknown
   fast_path: skip
   summary: The client hung up after a long silence.
   message: the client left after {seconds} s without a byte from the server

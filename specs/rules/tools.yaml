@@ -354,6 +354,7 @@ tool-name-polluted:
 tool-undeclared:
   level: warning
   basis: documented
+  blame: model
   fast_path: skip
   needs: [request]
   dialects: [chat, responses, messages]
@@ -459,6 +460,7 @@ tool-arguments-empty:
 tool-arguments-invalid:
   level: warning
   basis: documented
+  blame: unknown
   fast_path: skip
   needs: [whole]
   dialects: [chat, responses, messages]

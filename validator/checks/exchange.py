@@ -4,17 +4,18 @@ import string
 
 from ..protocol import Event, Failure, ParsedRequest
 from ..repair import Fix, Outbox
-from ..rules import Finding, Form, Level, Policy, Setting, describe, excerpt, rules, without_echoes
+from ..rules import Finding, Form, Level, Mode, Policy, Setting, describe, excerpt, rules, without_echoes
 
 _ID_ALPHABET = string.ascii_letters + string.digits
 
 
 class Exchange:
-    def __init__(self, dialect: str, request: ParsedRequest, policy: Policy, *, strict: bool, now: int) -> None:
+    def __init__(self, dialect: str, request: ParsedRequest, policy: Policy, *, mode: Mode, now: int) -> None:
         self.dialect = dialect
         self.request = request
         self.policy = policy
-        self.strict = strict
+        self.strict = mode is Mode.STRICT
+        self.rescues = mode is Mode.RESCUE
         self.now = now
         self.form = Form.BODY if request.stream is False else Form.STREAM
         self.outbox = Outbox()
@@ -81,7 +82,7 @@ class Exchange:
         return without_echoes(findings.values())
 
     def will_repair(self, rule_id: str, *, opt_in: bool = False) -> bool:
-        is_allowed = not self.strict and self.policy.allows_repair(rule_id, opt_in=opt_in)
+        is_allowed = not self.strict and self.policy.allows_repair(rule_id, opt_in=opt_in, rescue=self.rescues)
         return is_allowed and rules()[rule_id].repairs_in(self.dialect)
 
     def count_call(self) -> None:

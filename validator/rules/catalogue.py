@@ -1,5 +1,6 @@
 """The rules, as specs/rules/ describes them."""
 
+import dataclasses
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -25,8 +26,18 @@ class Level(StrEnum):
 
 class Safety(StrEnum):
     SAFE = "safe"
+    RESCUE = "rescue"  # It takes judgement, so only rescue mode makes it unasked.
     OPT_IN = "opt-in"
     NONE = "none"
+
+
+class Blame(StrEnum):
+    """Who has to change something."""
+
+    SERVER = "server"
+    CLIENT = "client"
+    MODEL = "model"
+    UNKNOWN = "unknown"
 
 
 class OnFastPath(StrEnum):
@@ -62,6 +73,11 @@ class Rule:
     fast_path: OnFastPath | None = None
     warning_in: tuple[str, ...] = ()
     """The dialects, and the cases, in which an error is only a warning."""
+    blames: Mapping[str, Blame] = dataclasses.field(default_factory=dict[str, Blame])
+    """By case. One that is not listed has the blame of `default`, or else the server."""
+
+    def blame(self, case: str = "default") -> Blame:
+        return self.blames.get(case) or self.blames.get("default", Blame.SERVER)
 
     def applies_to(self, dialect: str) -> bool:
         return not self.dialects or dialect in self.dialects
@@ -83,7 +99,7 @@ def rules() -> Mapping[str, Rule]:
 
 
 def _rule(rule_id: str, family: str, entry: Json) -> Rule:
-    message = entry["message"]
+    message, blame = entry["message"], entry.get("blame", "unknown" if family == "checker" else "server")
     return Rule(
         id=rule_id,
         family=family,
@@ -100,6 +116,7 @@ def _rule(rule_id: str, family: str, entry: Json) -> Rule:
         explains=tuple(entry.get("explains", ())),
         example=entry.get("example"),
         warning_in=tuple(entry.get("warning_in", ())),
+        blames={case: Blame(who) for case, who in (blame if is_object(blame) else {"default": blame}).items()},
         repair_dialects=tuple(entry.get("repair_dialects", ())),
         fast_path=OnFastPath(entry["fast_path"]) if "fast_path" in entry else None,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..protocol import Json, quote
-from .catalogue import Level, Rule, rules
+from .catalogue import Blame, Level, Rule, rules
 from .clients import Reaction, Setting, reactions
 
 _EXCERPT_WIDTH = 110
@@ -33,6 +33,12 @@ class Finding:
     audience: frozenset[str] = frozenset()
 
     @property
+    def blame(self) -> Blame:
+        if self.rule not in rules():
+            return Blame.UNKNOWN
+        return rules()[self.rule].blame(self.setting.case if self.setting else "default")
+
+    @property
     def clients(self) -> tuple[Reaction, ...]:
         """What each real client was measured to do on this fault, the worst first."""
         measured = reactions(self.rule, self.setting)
@@ -43,6 +49,7 @@ class Finding:
             "rule": self.rule,
             "level": self.level.value,
             "message": self.message,
+            "blame": self.blame.value,
             "event": self.event,
             "count": self.count,
             "repair": self.repair,

@@ -18,6 +18,11 @@ class Mode(StrEnum):
     REPORT = "report"
     REPAIR = "repair"
     STRICT = "strict"
+    RESCUE = "rescue"
+
+    @property
+    def repairs(self) -> bool:
+        return self in (Mode.REPAIR, Mode.RESCUE)
 
 
 class PolicyError(ValueError):
@@ -80,9 +85,10 @@ class Policy:
         """Whether the user's choices decide this finding's level, rather than the catalogue."""
         return rule_id in self._relevelled or self._level_for_clients(rule_id, setting) is not None
 
-    def allows_repair(self, rule_id: str, *, opt_in: bool = False) -> bool:
-        """Whether repair mode mends this rule. `opt_in` marks a risky case of a rule that is otherwise safe."""
-        by_default = rules()[rule_id].safety is Safety.SAFE and not opt_in
+    def allows_repair(self, rule_id: str, *, opt_in: bool = False, rescue: bool = False) -> bool:
+        """Whether repair mode, or `rescue` mode, mends this rule. `opt_in` marks a risky case of a safe rule."""
+        safety = rules()[rule_id].safety
+        by_default = (safety is Safety.SAFE or (rescue and safety is Safety.RESCUE)) and not opt_in
         return rule_id in self._levels and self._repairs.get(rule_id, by_default)
 
     def _level_for_clients(self, rule_id: str, setting: Setting | None) -> Level | None:
