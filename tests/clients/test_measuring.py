@@ -62,6 +62,15 @@ def test_the_measurement_is_of_the_pinned_clients():
     assert [member.client for member in ROSTER] == list(clients().values()), "run `just clients`"
 
 
+def test_a_rule_that_is_not_measured_again_keeps_its_entry():
+    earlier = specs.read_text("clients.yaml")
+    assert specs.parse(tables.as_yaml([], earlier)) == specs.parse(earlier)
+    assert (tables.entry_in(earlier, "done-missing")[:13], tables.entry_in(earlier, "missing")) == (
+        "done-missing:",
+        None,
+    )
+
+
 def test_each_further_example_breaks_its_rule_alone():
     used = {(one.rule, one.capture.response.body, one.capture.response.end) for one in specimens.of_rules()}
     for rule_id, examples in specs.parse((DRIVERS.parent / "specimens.yaml").read_text()).items():
