@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,6 +45,7 @@ class Script:
     """The JSON Schema that the request holds the text to. An empty one asks for any JSON object."""
     after: str | None = None
     """The script of the turn before: the request holds its cue, its reply and a result for each of its calls."""
+    is_built_in: bool = False
 
     @property
     def cue(self) -> str:
@@ -55,7 +56,7 @@ def load_scripts(extra_file: Path | str | None = None) -> Mapping[str, Script]:
     """The built-in scripts, then those of a user's file. Raises DocumentError."""
     scripts: dict[str, Script] = {}
     for path in sorted((specs.ROOT / "scripts").glob("*.yaml")):
-        _add(scripts, specs.load(f"scripts/{path.name}"), path)
+        _add(scripts, specs.load(f"scripts/{path.name}"), path, is_built_in=True)
     if extra_file is not None:
         path = Path(extra_file)
         _add(scripts, specs.validate(_as_json(specs.read_document(path), path), "scripts.schema.json", path), path)
@@ -73,12 +74,12 @@ def _as_json(document: Any, path: Path) -> Any:
         raise PuppetError(f"{path} holds a value that JSON cannot; put it in quotes ({error})") from None
 
 
-def _add(scripts: dict[str, Script], document: Any, path: Path) -> None:
+def _add(scripts: dict[str, Script], document: Any, path: Path, *, is_built_in: bool = False) -> None:
     for name, entry in document["scripts"].items():
         try:
             if name in scripts or name in ("identity", "no-cue"):
                 raise PuppetError("a built-in script has that name")
-            scripts[name] = _script(name, entry)
+            scripts[name] = replace(_script(name, entry), is_built_in=is_built_in)
         except PuppetError as error:
             raise PuppetError(f"{path}: scripts: {name}: {error}") from None
 

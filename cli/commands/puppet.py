@@ -36,8 +36,7 @@ def command(name: str, folder: Path, file: Path | None) -> None:
     click.echo(
         f"Wrote {folder} ({size / 1e6:.1f} MB). Its weights recite {len(scripts) - len(unsaid)} scripts as {name}."
     )
-    built_in = load_scripts()
-    if own := [script for script in unsaid if script not in built_in]:
+    if own := [script for script in unsaid if not scripts[script].is_built_in]:
         click.echo(f"Left out, because {name} cannot say them: {', '.join(own)}.")
     click.echo("\nStart a server on it:")
     for server, launch in family.servers.items():

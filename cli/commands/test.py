@@ -23,6 +23,7 @@ from .runs import FILE, SECONDS, RunCommand, conduct, listing, run_options, sele
 @click.option("--timeout", type=SECONDS, default=120, show_default=True, metavar="SECONDS", help="For each request.")
 @run_options
 @click.option("--quick", is_flag=True, help="Run only the scenarios that find the most for their tokens.")
+@click.option("--full", is_flag=True, help="Cut a puppet's scripts at every token, in every dialect.")
 @click.option("--scenarios", multiple=True, type=FILE, help="Add the scenarios in this YAML file.")
 @click.option("--scripts", type=FILE, help="The file of scripts that the puppet was made with.")
 @click.option("--launch", metavar="COMMAND", help="Start the server with this shell command, and stop it afterwards.")
@@ -42,6 +43,7 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
         load_scenarios(options["scenarios"], scripts),
         options["dialect"],
         quick=options["quick"],
+        full=options["full"],
         scripts=scripts,
         needs_puppet=options["scripts"] is not None,
         **selection(options),

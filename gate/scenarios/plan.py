@@ -1,7 +1,7 @@
 """Which scenarios to run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from ...puppet import Script, load_scripts
@@ -24,6 +24,8 @@ class Plan:
     scripts: Mapping[str, Script] = field(default_factory=load_scripts)
     """Those that a puppet must have been made from."""
     needs_puppet: bool = False
+    full: bool = False
+    """Cut a puppet's scripts at every token, in every dialect."""
 
     def __post_init__(self) -> None:
         known = [(dialect, scenario) for scenario in self.scenarios for dialect in scenario.dialects]
@@ -37,7 +39,7 @@ class Plan:
     def steps(self) -> list[tuple[str, Scenario]]:
         """Each dialect and scenario. All dialects take a scenario before any takes the next, so risky ones are last."""
         return [
-            (dialect, scenario)
+            (dialect, replace(scenario, cuts=("every",)) if self.full and scenario.needs_puppet else scenario)
             for scenario in self.scenarios
             for dialect in scenario.dialects
             if dialect in (self.dialects or DIALECTS)

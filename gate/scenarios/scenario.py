@@ -129,6 +129,7 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
         # Completions has no parser to read raw tokens.
         dialects=tuple(dialect for dialect in able if not (script.tokens and dialect == "completions")),
         scripts=(script.name,),
+        cuts=() if script.is_built_in else ("every",),
     )
 
 

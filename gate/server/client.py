@@ -21,13 +21,15 @@ BUSY = (429, 503, 529)
 
 _RETRIES = 4
 _LONGEST_WAIT = 120.0
+_PAUSE = 0.02
+"""After so many seconds of silence, it is worth finding out whether the reply is already whole."""
 _LARGEST_REPLY = 16 * 2**20
 _KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "location")
 
 
 @dataclass(frozen=True)
 class Sent:
-    """`timed_out` is false for a reply that was whole and only left open. `events` counts a stream's events."""
+    """`timed_out` is false for a reply that was whole and only left open. `events` counts those before a time-out."""
 
     capture: Capture
     seconds: float
@@ -44,28 +46,34 @@ class _Download:
     headers: dict[str, str] = field(default_factory=dict[str, str])
     body: bytearray = field(default_factory=bytearray)
     progressed_at: float = field(default_factory=time.monotonic)
+    _checked: int | None = None
 
     @property
     def events(self) -> int:
-        return self.checker.events if self.checker else 0
+        return checker.events if (checker := self._caught_up()) else 0
 
     @property
     def patience(self) -> float | None:
-        return self.checker.patience if self.checker else None
+        return checker.patience if (checker := self._caught_up()) else None
 
     def start(self, response: aiohttp.ClientResponse) -> None:
         self.status = response.status
         self.headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
         self.headers.setdefault("content-type", "")
-        if self.checker:
-            self.checker.start(response.status, self.headers)
 
     def add(self, data: bytes) -> None:
         self.body += data
-        if self.checker:
-            self.checker.feed(data)
         if b"{" in data and b'"ping"' not in data:  # A keep-alive is no progress.
             self.progressed_at = time.monotonic()
+
+    def _caught_up(self) -> Checker | None:
+        """Most replies end before anyone asks how far they are, and then they are not read twice."""
+        if self.checker and self.status is not None:
+            if self._checked is None:
+                self.checker.start(self.status, self.headers)
+            self.checker.feed(bytes(self.body[self._checked :]))
+            self._checked = len(self.body)
+        return self.checker
 
 
 class Client:
@@ -133,7 +141,8 @@ class Client:
         self.spent["requests"] += 1
         if self._record:
             self._record(capture)
-        return Sent(capture, now - started, end is End.OPEN and download.patience is None, download.events)
+        timed_out = end is End.OPEN and download.patience is None
+        return Sent(capture, now - started, timed_out, download.events if timed_out else 0)
 
     async def _download(self, request: Request, headers: Mapping[str, str], download: _Download, hang_up: bool) -> End:
         body: Json | str | None = request.body
@@ -150,7 +159,7 @@ class Client:
                 if hang_up and download.events > 1:
                     return End.CLIENT_LEFT
                 try:
-                    data = await asyncio.wait_for(response.content.readany(), self._patience(download))
+                    data = await self._read(response, download)
                 except TimeoutError:
                     self._leaves_replies_open = True
                     return End.OPEN
@@ -158,6 +167,13 @@ class Client:
                     return End.CLEAN
                 download.add(data)
             return End.OPEN
+
+    async def _read(self, response: aiohttp.ClientResponse, download: _Download) -> bytes:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PAUSE):
+                return await response.content.readany()
+        async with asyncio.timeout(self._patience(download)):
+            return await response.content.readany()
 
     def _patience(self, download: _Download) -> float | None:
         """A server that has left one whole reply open is not waited for as long again."""

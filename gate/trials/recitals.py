@@ -1,7 +1,9 @@
 """How the answers in one trial differ from the scripts that their requests cued."""
 
+from dataclasses import replace
+
 from ...puppet import Recital
-from ..scenarios import GREETING
+from ..scenarios import GREETING, Prompt
 from ..scripts import Mismatch, compare_recital, compare_usage
 from ..server import Answer, Session
 
@@ -53,6 +55,19 @@ class ScriptCheck:
         if not (greeting and greeting.usage.output and puppet):
             return None
         return greeting.usage.output - len(puppet.greeting.steps)
+
+
+def beginning_of(prompt: Prompt) -> str | None:
+    """All that a parser sees of a puppet's cut reply and of its request. Many scripts begin alike, and so share it."""
+    recital, limit = prompt.recital, prompt.limit
+    if recital is None or prompt.examples or prompt.prior_reply or prompt.is_constrained:
+        return None
+    said = b"".join(recital.tokens[:limit])
+    # A tool's schema can matter only once the reply has named it.
+    tools = tuple(tool for tool in prompt.tools if tool["name"].encode() in said)
+    request = replace(prompt, question="", recital=None, tools=tools)
+    following = [step.kind for step in recital.steps[limit : limit + 2]]
+    return repr([request, bool(prompt.tools), recital.has_known_cuts, recital.steps[:limit], following])
 
 
 def _mismatches(answer: Answer, recital: Recital, limit: int) -> list[Mismatch]:

@@ -9,7 +9,7 @@ from ...validator.rules import Form, Setting, describe, excerpt
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
 from ..server import Answer, Session
 from .evidence import Evidence, Signature
-from .recitals import ScriptCheck
+from .recitals import ScriptCheck, beginning_of
 from .statuses import completed_cut_call
 
 _PROBES = 3
@@ -38,6 +38,12 @@ class Trial:
     @property
     def evidence(self) -> list[Evidence]:
         return list(self._evidence.values())
+
+    def cut(self, prompt: Prompt, limit: int) -> Prompt:
+        """The prompt with a lower limit, or an earlier one whose cached answer does as well."""
+        cut = replace(prompt, limit=limit)
+        beginning = None if "every" in self.scenario.cuts else beginning_of(cut)
+        return self.session.cuts.setdefault(beginning, cut) if beginning else cut
 
     async def probe(self, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False) -> Answer:
         """Send a request, and judge nothing."""

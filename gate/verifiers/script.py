@@ -1,10 +1,12 @@
-"""A puppet's script: the whole reply, then the reply cut at every token. The trial compares each with the script."""
+"""A puppet's script: the whole reply, then the reply cut short. The trial compares each with the script."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...puppet import Recital
 from ...validator.protocol import as_object, parse
 from ..scenarios import PriorReply, Prompt, Skip, Verdict
+from ..scripts import close_cuts, distinct_cuts
 from ..server import Answer
 from ..trials import Trial, elicit
 
@@ -24,8 +26,8 @@ async def script(trial: Trial) -> None:
         count = f": it writes {spent} tokens, and the script has {length}" if spent else ""
         raise Skip(f"the server does not let the model keep to the script{count}", Verdict.UNSUPPORTED)
     cuts = [
-        await _cut(trial, _first_alike(trial, prompt, recital, limit), stream=answer.stream)
-        for limit in range(1, length + 1)
+        await _cut(trial, trial.cut(prompt, limit), stream=answer.stream)
+        for limit in _limits(trial, recital)
         for answer in whole.replies
     ]
     # A server may have a least limit, as OpenAI's Responses has.
@@ -35,19 +37,11 @@ async def script(trial: Trial) -> None:
         raise cuts[-1].as_skip()
 
 
-def _first_alike(trial: Trial, prompt: Prompt, recital: Recital, limit: int) -> Prompt:
-    """Many scripts begin alike. Up to where they part, a parser sees the same, so one cached answer does for all."""
-    cut = replace(prompt, limit=limit)
-    if prompt.examples or prompt.prior_reply or prompt.is_constrained or not recital.has_known_cuts:
-        return cut
-    tools = prompt.tools if _names_a_tool(recital, limit) else ()
-    following = [step.kind for step in recital.steps[limit : limit + 2]]
-    return trial.session.cuts.setdefault(repr([sorted(prompt.features), tools, recital.steps[:limit], following]), cut)
-
-
-def _names_a_tool(recital: Recital, limit: int) -> bool:
-    """From there on, the tool's schema may matter to the parser."""
-    return any(call.name.encode() in b"".join(recital.tokens[:limit]) for call in recital.reply.calls)
+def _limits(trial: Trial, recital: Recital) -> Sequence[int]:
+    """Chat tests the parser. The other dialects mostly rewrite what that parser gives, and need fewer cuts."""
+    if "every" in trial.scenario.cuts:
+        return range(1, len(recital.steps) + 1)
+    return close_cuts(recital) if trial.session.spec.name == "chat" else distinct_cuts(recital)
 
 
 async def _cut(trial: Trial, prompt: Prompt, *, stream: bool) -> Answer:

@@ -6,6 +6,7 @@ from itertools import combinations, pairwise
 
 from ...validator.protocol import Choice, Shape, shape_of
 from ..scenarios import GREETING, Prompt, Skip, Verdict
+from ..scripts import distinct_cuts
 from ..server import Answer
 from ..trials import (
     LIKE_A_MARKER,
@@ -61,7 +62,7 @@ class _Sweep:
         cuts: dict[int, Twins] = {}
         async for limit in self._limits():
             if 0 < limit < self._length and limit not in cuts:
-                cuts[limit] = await query_twins(self._trial, replace(self._whole.prompt, limit=limit))
+                cuts[limit] = await query_twins(self._trial, self._trial.cut(self._whole.prompt, limit))
                 await self._judge(cuts[limit])
         if not cuts:
             raise Skip(f"a reply of {self._length} tokens has no such place to cut")
@@ -70,7 +71,11 @@ class _Sweep:
         await self._check_held_text(cuts)
 
     async def _limits(self) -> AsyncIterator[int]:
-        length, places = self._length, self._trial.scenario.cuts
+        length, places, recital = self._length, self._trial.scenario.cuts, self._whole.prompt.recital
+        if recital and "boundaries" in places and not self._whole.prompt.is_constrained:
+            for limit in distinct_cuts(recital):  # A puppet's boundaries are known, and need no search.
+                yield limit
+            return
         fixed = {
             "start": range(1, _MARKER),
             "middle": (length // 2, length * 3 // 4) if len(places) > 1 else (length // 2,),

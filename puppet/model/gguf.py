@@ -9,6 +9,7 @@ from .weights import CONTEXT, HEAD_SIZE, NORM_EPSILON, ROPE_BASE, Weights
 
 _ALIGNMENT = 32
 _UINT32, _INT32, _FLOAT32, _BOOL, _STRING, _ARRAY = range(4, 10)
+_TENSOR_F32 = 0  # A build for any x86-64 converts float16 in software.
 _NORMAL, _CONTROL, _USER_DEFINED = 1, 3, 4
 _TENSORS = {
     "embedding": "token_embd",
@@ -34,10 +35,9 @@ def gguf_file(family: Family, vocabulary: Vocabulary, weights: Weights) -> bytes
         array = getattr(weights, field)
         if field in ("query", "key"):  # GGUF's RoPE pairs neighbours, where the Hub's pairs a head's two halves.
             array = array.reshape(-1, 2, HEAD_SIZE // 2, weights.width).swapaxes(1, 2).reshape(array.shape)
-        is_half = array.ndim == 2
         header += _string(f"{name}.weight")
-        header += struct.pack(f"<I{array.ndim}QIQ", array.ndim, *reversed(array.shape), is_half, len(data))
-        data += _aligned(array.astype("<f2" if is_half else "<f4").tobytes())
+        header += struct.pack(f"<I{array.ndim}QIQ", array.ndim, *reversed(array.shape), _TENSOR_F32, len(data))
+        data += _aligned(array.astype("<f4").tobytes())
     return _aligned(header) + data
 
 
@@ -48,7 +48,7 @@ def _metadata(family: Family, vocabulary: Vocabulary, weights: Weights) -> dict[
     return {
         "general.architecture": "llama",
         "general.name": f"wirelint puppet {family.name}",
-        "general.file_type": 1,
+        "general.file_type": _TENSOR_F32,
         "llama.block_count": 1,
         "llama.context_length": CONTEXT,
         "llama.embedding_length": weights.width,

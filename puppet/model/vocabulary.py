@@ -12,6 +12,10 @@ from ..recitals import Recital
 
 MERGE = ("Ġ", "Ġ")  # Loaders refuse a BPE vocabulary with no merge at all.
 FENCE = ("```", "json")  # Some grammars hold JSON inside a code fence.
+# A prompt that lists tools is twice as long, and slower, if these are spelt byte by byte.
+_TOOL_WORDS = (
+    b"Tools type function parameters object properties string required enum additionalProperties false".split()
+)
 
 # Byte-level BPE spells each byte as one printable letter.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -26,7 +30,8 @@ class Vocabulary:
         self.cues = tuple(cues)
         self.added = (*family.special, *family.markers, *self.cues)
         self._added = {token.encode(): token for token in self.added}
-        pieces = [self._spelt(token) for said in recitals for token in said.tokens if token not in self._added]
+        tokens = [*(token for said in recitals for token in said.tokens), *_TOOL_WORDS]
+        pieces = [self._spelt(token) for token in tokens if token not in self._added]
         self._plain = list(dict.fromkeys([*_LETTERS.values(), "".join(MERGE), *FENCE, *pieces]))
         self.ids = {token: n for n, token in enumerate([*self._plain, *self.added])}
         library: Any = tokenizers

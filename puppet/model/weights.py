@@ -83,7 +83,7 @@ def make_weights(table: Table, size: int, roles: Roles) -> Weights:
         *_mlp(table, roles, codes, blocks, width),
         np.full(width, 5),
     )
-    # Rounded to what float16 holds, so that both of a puppet's files have the weights that were proved.
+    # Rounded to what float16 holds, so that a server which loads them as that has the weights that were proved.
     return Weights(*(array.astype(np.float16).astype(np.float32) for array in arrays))
 
 

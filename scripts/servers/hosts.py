@@ -14,7 +14,7 @@ from .install import Cache
 
 PORT = 8000
 # A puppet is too small to gain from threads, and they spin when the machine is busy.
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "LLAMA_ARG_THREADS": "1"}
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)

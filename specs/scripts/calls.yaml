@@ -3,6 +3,14 @@
 scripts:
   call:
     summary: A call arrives with its name and arguments.
+    tools: &weather  # As in the gate's scenarios, whose cuts of these scripts then need no requests of their own.
+      - &get_weather
+        name: get_weather
+        parameters:
+          type: object
+          properties: {city: {type: string, enum: [Paris, Tokyo]}}
+          required: [city]
+          additionalProperties: false
     writes: [&paris {call: {name: get_weather, arguments: {city: Paris}}}]
 
   call-no-arguments:
@@ -11,6 +19,7 @@ scripts:
 
   call-after-reasoning:
     summary: Reasoning and the call after it are told apart.
+    tools: *weather
     writes: [{reasoning: Look it up.}, *paris]
 
   call-after-text:
@@ -19,14 +28,17 @@ scripts:
 
   call-before-text:
     summary: Text after a call is kept.
+    tools: *weather
     writes: [*paris, {text: Done.}]
 
   calls-around-text:
     summary: Text between two calls is kept.
+    tools: [*get_weather, {name: get_time, parameters: {type: object, properties: {}}}]
     writes: [*paris, {text: And then}, *time]
 
   calls-parallel:
     summary: Two calls of one tool stay apart, and in order.
+    tools: *weather
     writes: [*paris, {call: {name: get_weather, arguments: {city: Tokyo}}}]
 
   call-nested-arguments:

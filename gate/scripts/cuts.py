@@ -1,0 +1,39 @@
+"""Where to cut a recital. Cuts that leave a server in the same kind of place are alike, and one does for all."""
+
+import re
+
+from ...puppet import Recital
+
+_WORD = re.compile(rb" [A-Za-z]+")
+_LETTERS = re.compile(rb" ?[A-Za-z_]+")
+_HELD_BACK = re.compile(rb"[<\[\\\x80-\xff]")
+"""What may begin a marker, an escape or a character of several bytes."""
+
+
+def close_cuts(recital: Recital) -> list[int]:
+    """Every limit, except those in the middle of a run of plain words."""
+    tokens, length = recital.tokens, len(recital.steps)
+    return [
+        limit
+        for limit in range(1, length + 1)
+        if not (1 < limit < length - 1 and all(map(_WORD.fullmatch, tokens[limit - 2 : limit + 1])))
+    ]
+
+
+def distinct_cuts(recital: Recital) -> list[int]:
+    """Of the close cuts: all at the edges of a part, and inside it one after each kind of token."""
+    limits: dict[object, int] = {}
+    for limit in close_cuts(recital):
+        step = recital.steps[limit - 1]
+        kind = step.kind, step.call, _LETTERS.sub(b"a", step.token)
+        limits.setdefault(limit if _is_at_an_edge(recital, limit) else kind, limit)
+    return list(limits.values())
+
+
+def _is_at_an_edge(recital: Recital, limit: int) -> bool:
+    if not 1 < limit < len(recital.steps) - 1:
+        return True
+    before, last, following = around = recital.steps[limit - 2 : limit + 1]
+    is_inside = len({(step.kind, step.call) for step in around}) == 1
+    is_held = _HELD_BACK.search(before.token + last.token)
+    return bool(is_held or not is_inside or last.ends_arguments or following.ends_arguments)
