@@ -49,7 +49,7 @@ pi-ai:
 clients *args:
     python -m scripts.clients {{ args }}
 
-# Run six real agents through a job with faults, all or those named, and fail on harm (needs Linux and micromamba)
+# Run six real agents through a job with faults, all or those named, and fail on harm or a missed rescue (needs Linux and micromamba)
 agents *args:
     python -m scripts.agents {{ args }}
 

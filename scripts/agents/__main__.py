@@ -16,7 +16,7 @@ from .faults import FAULTS
 from .install import install
 from .roster import AGENTS
 from .stage import measure
-from .table import as_markdown
+from .table import ROUTES, as_markdown
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "agents")
 _PAGE = Path(__file__).parents[2] / "docs" / "clients.md"
@@ -27,16 +27,28 @@ _TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table\.
 @click.argument("names", nargs=-1, metavar="[NAME]...", type=click.Choice([one.name for one in (*AGENTS, *FAULTS)]))
 @click.option("--cache", type=click.Path(file_okay=False, path_type=Path), default=_CACHE, show_default=True)
 @click.option("--jobs", type=click.IntRange(1), default=6, show_default=True, help="How many agents run at once.")
+@click.option("--route", "routes", type=click.Choice(ROUTES), multiple=True, help="Run only this. May be repeated.")
+@click.option("--reuse", type=click.Choice(ROUTES), multiple=True, help="Keep earlier results on this route.")
 @click.option("--reuse-direct", is_flag=True, help="Keep earlier direct results, for when only wirelint has changed.")
 @click.option("--write", is_flag=True, help="Put the table of a full run into docs/clients.md.")
 @click.option("--isolated", is_flag=True, hidden=True)
-def main(names: tuple[str, ...], cache: Path, jobs: int, reuse_direct: bool, write: bool, isolated: bool) -> None:
-    """Run real agents through a two-turn job, directly and through repair mode, and fail if that harms one.
+def main(
+    names: tuple[str, ...],
+    cache: Path,
+    jobs: int,
+    routes: tuple[str, ...],
+    reuse: tuple[str, ...],
+    reuse_direct: bool,
+    write: bool,
+    isolated: bool,
+) -> None:
+    """Run real agents through a two-turn job, directly and through repair and rescue mode.
 
+    Fails if a mode harms a job, or rescue mode misses one that it promises.
     Each NAME is an agent or a fault to run. By default all are.
     """
-    if write and names:
-        raise CliError("--write needs a full run, so it takes no names.")
+    if write and (names or routes):
+        raise CliError("--write needs a full run, so it takes no names or routes.")
     cache = cache.resolve()
     if not isolated:
         cache.mkdir(parents=True, exist_ok=True)
@@ -48,13 +60,14 @@ def main(names: tuple[str, ...], cache: Path, jobs: int, reuse_direct: bool, wri
     agents = [agent for agent in AGENTS if agent.name in names] or AGENTS
     faults = [fault for fault in FAULTS if fault.name in names] or FAULTS
     pairs = [(agent, fault) for fault in faults for agent in agents if fault.spoiler(agent.dialect)]
-    cells = asyncio.run(measure(pairs, cache, jobs, reuse_direct=reuse_direct))
+    chosen = [route for route in ROUTES if route in routes] or ROUTES
+    cells = asyncio.run(measure(pairs, chosen, cache, jobs, reused=[*reuse, *["direct"] * reuse_direct]))
     click.echo(table := as_markdown(cells), nl=False)
     if void := [f"{cell.agent.name}.{cell.fault.name}" for cell in cells if cell.is_void]:
         raise CliError(f"These jobs failed before or without a fault: {', '.join(void)}. See {cache / 'runs'}.")
     if write:
         _PAGE.write_text(_TABLE_ON_PAGE.sub(lambda _: table, _PAGE.read_text("utf-8")), "utf-8")
-    sys.exit(any(cell.is_harmed for cell in cells))
+    sys.exit(any(cell.is_harmed or cell.is_missed for cell in cells))
 
 
 def _isolate() -> None:

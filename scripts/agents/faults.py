@@ -1,11 +1,13 @@
-"""The faults. Each replaces one reply of a job, once: the call, or the answer that follows it."""
+"""The faults. An accident spoils one reply of a job, once. A habit of the server's or the model's lasts."""
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from wirelint.validator import End, Response
 
+from . import refusals
 from .replies import (
     Events,
     Turn,
@@ -32,12 +34,21 @@ class Fault:
     """`chat` and `responses` write the faulty reply, and are None where the dialect has no such fault."""
 
     name: str
-    turn: int
+    turn: int | None
+    """`CALL`, `ANSWER`, or None for both."""
     chat: Spoiler | None
     responses: Spoiler | None
     asks_for_limit: bool = False
     is_bare_done: bool = False
     """It cannot be told from a crash, so repair mode fails it on purpose."""
+    lasts: bool = False
+    """It strikes on every try, so that a retry does not help."""
+    refuser: refusals.Refuser | None = None
+    """Where there is one, its refusals are the fault, and the replies only set the scene."""
+    quotes_a_number: bool = False
+    """The call has a string of digits for a parameter that takes a number."""
+    is_rescued: bool = False
+    """Every agent must finish through rescue mode."""
 
     def spoiler(self, dialect: str) -> Spoiler | None:
         return self.chat if dialect == "chat" else self.responses
@@ -78,14 +89,44 @@ def _with_roles(events: Events) -> Events:
     return events
 
 
+def _hermes(name: str, arguments: dict[str, str]) -> str:
+    return f"<tool_call>\n{_bare_json(name, arguments)}\n</tool_call>"
+
+
+def _xml(name: str, arguments: dict[str, str]) -> str:
+    parameters = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in arguments.items())
+    return f"<tool_call>\n<function={name}>\n{parameters}</function>\n</tool_call>"
+
+
+def _harmony(name: str, arguments: dict[str, str]) -> str:
+    return f"<|channel|>commentary to=functions.{name} <|constrain|>json<|message|>{json.dumps(arguments)}<|call|>"
+
+
+def _bare_json(name: str, arguments: dict[str, str]) -> str:
+    return json.dumps({"name": name, "arguments": arguments})
+
+
+def _habit(name: str, turn: int | None, change: Callable[[Turn], Turn] = lambda t: t, **traits: Any) -> Fault:
+    """A lasting fault in which each reply is well-formed, and says what `change` makes of its turn."""
+    writers = (lambda t: sound(change(t), "chat"), lambda t: sound(change(t), "responses"))
+    return Fault(name, turn, *writers, lasts=True, is_rescued=True, **traits)
+
+
+def _as_text(write: Callable[[str, dict[str, str]], str]) -> Callable[[Turn], Turn]:
+    return lambda turn: replace(turn, output=write(turn.tool or "", json.loads(turn.output)), tool=None)
+
+
 FAULTS = (
     Fault("none", CALL, lambda t: sound(t, "chat"), lambda t: sound(t, "responses")),
-    Fault("crash-before-any-event", CALL, lambda _: stream([], End.CUT), lambda _: stream([], End.CUT)),
+    Fault(
+        "crash-before-any-event", CALL, lambda _: stream([], End.CUT), lambda _: stream([], End.CUT), is_rescued=True
+    ),
     Fault(
         "crash-before-first-token",
         CALL,
         lambda t: stream(chat(t)[:1], End.CUT),
         lambda t: stream(responses(t)[:1], End.CUT),
+        is_rescued=True,
     ),
     Fault(
         "crash-mid-text", ANSWER, lambda t: stream(chat(t)[:2], End.CUT), lambda t: stream(responses(t)[:4], End.CUT)
@@ -114,6 +155,16 @@ FAULTS = (
         CALL,
         lambda t: _done([*chat_output(t), chat_usage(t)]),
         lambda t: stream(responses(t, status=None)),
+        is_rescued=True,
+    ),
+    Fault(
+        "never-a-finish",
+        None,
+        lambda t: _done(chat_output(t) + chat_ending(t)[1:]),
+        lambda t: stream(responses(t, status=None)),
+        is_bare_done=True,
+        lasts=True,
+        is_rescued=True,
     ),
     Fault("bare-done", ANSWER, lambda t: _done(chat_output(t)), lambda t: _done(responses(t)[:-1]), is_bare_done=True),
     Fault("stop-after-call", CALL, lambda t: _done(chat_output(t) + chat_ending(t, "stop")), None),
@@ -122,6 +173,8 @@ FAULTS = (
         CALL,
         lambda t: _done(_without("id", chat(t))),
         lambda t: stream(_without("call_id", responses(t))),
+        lasts=True,
+        is_rescued=True,
     ),
     Fault("call-lost", CALL, lambda t: _done(chat_output(t)[:1] + chat_ending(t)), None),
     Fault(
@@ -137,4 +190,16 @@ FAULTS = (
         lambda t: stream(responses(t)[:4] + responses(replace(t, serial=t.serial + 100))),
     ),
     Fault("role-on-every-chunk", ANSWER, lambda t: _done(_with_roles(chat(t))), None),
+    _habit("call-as-hermes", CALL, _as_text(_hermes)),
+    _habit("call-as-xml", CALL, _as_text(_xml)),
+    _habit("call-as-harmony", CALL, _as_text(_harmony)),
+    _habit("call-as-bare-json", CALL, _as_text(_bare_json)),
+    _habit("number-as-string", CALL, quotes_a_number=True),
+    _habit("role-refused", None, refuser=refusals.role),
+    _habit("parameter-refused", None, refuser=refusals.parameter),
+    _habit("schema-refused", None, refuser=refusals.schema),
+    _habit("reasoning-refused", CALL, lambda t: replace(t, reasons=True), refuser=refusals.reasoning_sent),
+    _habit("reasoning-demanded", CALL, lambda t: replace(t, reasons=True), refuser=refusals.reasoning_missing),
+    _habit("signature-refused", CALL, lambda t: replace(t, signs=True), refuser=refusals.signature_sent),
+    _habit("signature-demanded", CALL, lambda t: replace(t, signs=True), refuser=refusals.signature_missing),
 )

@@ -11,10 +11,12 @@ from wirelint.validator import Response
 
 from .faults import ANSWER, CALL, Fault
 from .replies import Turn, sound
-from .roster import Agent
+from .roster import TASK, Agent
 
 WORD = "marzipan"
 SENTENCE = f"The word in the file is {WORD}."
+
+_MOST_CALLS = 5
 
 
 class Ending(StrEnum):
@@ -32,11 +34,17 @@ class Job:
     home: Path
     has_struck: bool = False
     requests: int = 0
+    _calls: int = 0
     _results: Counter[str] = field(default_factory=Counter)
 
     @property
     def file(self) -> Path:
         return self.home / "job" / "word.txt"
+
+    @property
+    def key(self) -> str:
+        """Each job has its own, so that rescue mode remembers nothing from another."""
+        return f"dummy-{self.home.name}"
 
     @property
     def tool_runs(self) -> int:
@@ -46,21 +54,28 @@ class Job:
     def reply_to(self, request: dict[str, Any]) -> Response:
         """Call the tool until its result holds the word, and then say the word."""
         self.requests += 1
-        results = _results_in(request)
+        fault, results = self.fault, _results_in(request)
         self._results |= results
         limit = request.get("max_completion_tokens") or request.get("max_tokens")
         asked = {"limit": limit, "wants_usage": bool((request.get("stream_options") or {}).get("include_usage"))}
         if not request.get("tools"):  # A side request, such as for a title.
             return sound(Turn(self.requests, "A title", **asked), self.agent.dialect)
+        if fault.refuser and (refusal := fault.refuser(request)):
+            self.has_struck = True
+            return refusal
+        if TASK not in json.dumps(request) or (self._calls >= _MOST_CALLS and not results):
+            return sound(Turn(self.requests, "I cannot do that.", **asked), self.agent.dialect)
         if results:
             number, turn = ANSWER, Turn(self.requests, SENTENCE.removeprefix(_said_in(request)), **asked)
         else:
             key, value = self.agent.argument
-            arguments = json.dumps({key: value.format(self.file)})
+            more = {self.agent.number: "500"} if fault.quotes_a_number else {}
+            arguments = json.dumps({key: value.format(self.file), **more})
+            self._calls += 1
             number, turn = CALL, Turn(self.requests, arguments, self.agent.tool, **asked)
-        spoil = self.fault.spoiler(self.agent.dialect)
-        if spoil and number == self.fault.turn and not self.has_struck:
-            self.has_struck = True
+        spoil = fault.spoiler(self.agent.dialect)
+        if spoil and fault.turn in (number, None) and (fault.lasts or not self.has_struck):
+            self.has_struck |= fault.refuser is None
             return spoil(turn)
         return sound(turn, self.agent.dialect)
 

@@ -8,6 +8,9 @@ from wirelint.validator import End, Response
 
 Events = list[dict[str, Any]]
 
+REASONING = "The word must be in that file."
+SIGNATURE = "c2lnbmVkIGJ5IHRoZSBzZXJ2ZXI="
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -19,6 +22,8 @@ class Turn:
     limit: int | None = None
     wants_usage: bool = True
     tokens: int = 20
+    reasons: bool = False
+    signs: bool = False
 
     @property
     def halves(self) -> tuple[str, str]:
@@ -37,9 +42,12 @@ def chat_output(turn: Turn, index: int = 0) -> Events:
         deltas = [{"content": half} for half in turn.halves]
     else:
         opener = {"id": f"call_{turn.serial}", "type": "function", "function": {"name": turn.tool, "arguments": ""}}
+        if turn.signs:
+            opener["extra_content"] = {"google": {"thought_signature": SIGNATURE}}
         pieces = [opener, *({"function": {"arguments": half}} for half in turn.halves)]
         deltas = [{"tool_calls": [{"index": index, **piece}]} for piece in pieces]
-    return [chunk(turn, delta) for delta in ({"role": "assistant", "content": ""}, *deltas)]
+    thought = [{"reasoning_content": REASONING}] if turn.reasons else []
+    return [chunk(turn, delta) for delta in ({"role": "assistant", "content": ""}, *thought, *deltas)]
 
 
 def chat_usage(turn: Turn) -> dict[str, Any]:
@@ -86,8 +94,20 @@ def item_events(turn: Turn, index: int = 0) -> Events:
     return [{"type": f"response.{kind}", "output_index": index, **fields} for kind, fields in events]
 
 
+def reasoning_events(turn: Turn) -> Events:
+    """A reasoning item, first in the output."""
+    item = {"type": "reasoning", "id": f"rs_{turn.serial}", "summary": []}
+    said = {"content": [{"type": "reasoning_text", "text": REASONING}]} if turn.reasons else {}
+    signed = {"encrypted_content": SIGNATURE} if turn.signs else {}
+    return [
+        {"type": "response.output_item.added", "output_index": 0, "item": item},
+        {"type": "response.output_item.done", "output_index": 0, "item": item | said | signed},
+    ]
+
+
 def responses(turn: Turn, items: Events | None = None, status: str | None = "completed") -> Events:
-    items = item_events(turn) if items is None else items
+    if items is None:
+        items = reasoning_events(turn) + item_events(turn, 1) if turn.reasons or turn.signs else item_events(turn)
     output = [event["item"] for event in items if event["type"] == "response.output_item.done"]
     details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
     usage = {"input_tokens": 100, "output_tokens": turn.tokens, "total_tokens": 100 + turn.tokens, **details}

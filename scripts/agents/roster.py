@@ -7,7 +7,7 @@ from pathlib import Path
 
 TASK = "Read word.txt and tell me the word in it."
 _LIMIT = "512"
-_LLM_TOOL = 'def read(path: str) -> str:\n    "Read a file."\n    return open(path).read()'
+_LLM_TOOL = 'def read(path: str, limit: int = 2000) -> str:\n    "Read a file."\n    return open(path).read(limit)'
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,17 @@ class Launch:
 @dataclass(frozen=True)
 class Agent:
     name: str
-    launch: Callable[[str, bool], Launch]
-    """Takes the base URL, and whether to ask for a token limit if the agent has that choice."""
+    launch: Callable[[str, str, bool], Launch]
+    """Takes the base URL, the key, and whether to ask for a token limit if the agent has that choice."""
     tool: str
     argument: tuple[str, str]
     """The tool's parameter, and its value with `{}` for the file."""
     dialect: str = "chat"
+    number: str = "limit"
+    """A parameter of the tool that takes a number."""
 
 
-def _codex(url: str, _limit: bool) -> Launch:
+def _codex(url: str, _key: str, _limit: bool) -> Launch:
     config = f"""
         model = "m"
         model_provider = "local"
@@ -43,8 +45,8 @@ def _codex(url: str, _limit: bool) -> Launch:
     return Launch(["codex", "exec", "--skip-git-repo-check", TASK], {".codex/config.toml": config})
 
 
-def _opencode(url: str, _limit: bool) -> Launch:
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "dummy"}, "models": {"m": {}}}
+def _opencode(url: str, key: str, _limit: bool) -> Launch:
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": key}, "models": {"m": {}}}
     return Launch(
         ["opencode", "run", "--pure", "--title", "t", "-m", "local/m", TASK],
         {"job/opencode.json": json.dumps({"provider": {"local": provider}})},
@@ -52,8 +54,8 @@ def _opencode(url: str, _limit: bool) -> Launch:
     )
 
 
-def _pi(url: str, _limit: bool) -> Launch:
-    provider = {"baseUrl": url, "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "m"}]}
+def _pi(url: str, key: str, _limit: bool) -> Launch:
+    provider = {"baseUrl": url, "api": "openai-completions", "apiKey": key, "models": [{"id": "m"}]}
     return Launch(
         ["pi", "--provider", "local", "--model", "m", "--no-session", "-p", TASK],
         {".pi/agent/models.json": json.dumps({"providers": {"local": provider}})},
@@ -61,26 +63,27 @@ def _pi(url: str, _limit: bool) -> Launch:
     )
 
 
-def _qwen(url: str, _limit: bool) -> Launch:
+def _qwen(url: str, _key: str, _limit: bool) -> Launch:
     environment = {"OPENAI_BASE_URL": url, "OPENAI_MODEL": "m"}
     return Launch(["qwen", "--auth-type", "openai", "-p", TASK], environment=environment)
 
 
-def _llm(url: str, limit: bool) -> Launch:
-    model = {"model_id": "m", "model_name": "m", "api_base": url, "supports_tools": True}
+def _llm(url: str, key: str, limit: bool) -> Launch:
+    model = {"model_id": "m", "model_name": "m", "api_base": url, "supports_tools": True, "api_key_name": "m"}
+    options = ["-o", "max_tokens", _LIMIT] if limit else []
     return Launch(
-        ["llm", "-m", "m", "--functions", _LLM_TOOL, *(["-o", "max_tokens", _LIMIT] if limit else []), TASK],
+        ["llm", "-m", "m", "--key", key, "--system", "Be brief.", "--functions", _LLM_TOOL, *options, TASK],
         {".config/io.datasette.llm/extra-openai-models.yaml": json.dumps([model])},
     )
 
 
-def _agents_sdk(url: str, limit: bool) -> Launch:
+def _agents_sdk(url: str, _key: str, limit: bool) -> Launch:
     script = str(Path(__file__).with_name("sdk_agent.py"))
     return Launch(["python", "-I", script, TASK, *([_LIMIT] if limit else [])], environment={"OPENAI_BASE_URL": url})
 
 
 AGENTS = (
-    Agent("codex", _codex, "exec_command", ("cmd", "cat {}"), "responses"),
+    Agent("codex", _codex, "exec_command", ("cmd", "cat {}"), "responses", "max_output_tokens"),
     Agent("opencode", _opencode, "read", ("filePath", "{}")),
     Agent("pi", _pi, "read", ("path", "{}")),
     Agent("qwen-code", _qwen, "read_file", ("file_path", "{}")),

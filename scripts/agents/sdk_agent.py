@@ -10,16 +10,17 @@ from agents import Agent, ModelSettings, OpenAIChatCompletionsModel, Runner, fun
 
 
 @function_tool
-def read(path: str) -> str:
+def read(path: str, limit: int = 2000) -> str:
     """Read a file."""
-    return Path(path).read_text()
+    return Path(path).read_text()[:limit]
 
 
 async def main(task: str, limit: str | None = None) -> None:
     set_tracing_disabled(True)
     model = OpenAIChatCompletionsModel("m", AsyncOpenAI())
     settings = ModelSettings(max_tokens=int(limit) if limit else None)
-    run = Runner.run_streamed(Agent("reader", model=model, model_settings=settings, tools=[read]), task)
+    agent = Agent("reader", instructions="Be brief.", model=model, model_settings=settings, tools=[read])
+    run = Runner.run_streamed(agent, task)
     async for _ in run.stream_events():
         pass
     print(run.final_output)

@@ -1,4 +1,4 @@
-"""Runs jobs: one scripted server and one proxy on loopback, and a process for each job."""
+"""Runs jobs: one scripted server and a proxy in each mode on loopback, and a process for each job."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,9 @@ _PAUSE_BEFORE_A_CUT = 0.5
 """Node's fetch discards what it has not yet handed over when a connection breaks, so results would vary."""
 
 
-async def measure(pairs: Sequence[tuple[Agent, Fault]], cache: Path, at_once: int, *, reuse_direct: bool) -> list[Cell]:
+async def measure(
+    pairs: Sequence[tuple[Agent, Fault]], routes: Sequence[str], cache: Path, at_once: int, *, reused: Sequence[str]
+) -> list[Cell]:
     """Each job leaves its output, requests and replies in a folder under `cache`/runs, until it is run again."""
     jobs: dict[str, Job] = {}
     runs, slots = cache / "runs", asyncio.Semaphore(at_once)
@@ -54,7 +56,7 @@ async def measure(pairs: Sequence[tuple[Agent, Fault]], cache: Path, at_once: in
         name = f"{agent.name}.{fault.name}.{route}"
         job = jobs[name] = Job(agent, fault, runs / name)
         saved = job.home / "outcome.json"
-        if reuse_direct and route == "direct" and saved.exists():
+        if route in reused and saved.exists():
             ending, *rest = json.loads(saved.read_text())
             return Outcome(Ending(ending), *rest)
         async with slots:
@@ -64,21 +66,21 @@ async def measure(pairs: Sequence[tuple[Agent, Fault]], cache: Path, at_once: in
         print(f"{name}: {outcome} after {job.requests} requests", file=sys.stderr)
         return outcome
 
-    async with upstream(answer) as (url, _), _proxy(url, runs) as proxy_url, asyncio.TaskGroup() as group:
-        routes = {"direct": url, "repair": proxy_url}
-        tasks = [[group.create_task(run(*pair, *route)) for route in routes.items()] for pair in pairs]
-    return [Cell(*pair, *(task.result() for task in both)) for pair, both in zip(pairs, tasks, strict=True)]
+    async with upstream(answer) as (url, _), AsyncExitStack() as proxies, asyncio.TaskGroup() as group:
+        urls = {r: url if r == "direct" else await proxies.enter_async_context(_proxy(url, r, runs)) for r in routes}
+        tasks = {pair: {route: group.create_task(run(*pair, route, urls[route])) for route in routes} for pair in pairs}
+    return [Cell(*pair, {route: task.result() for route, task in tasks[pair].items()}) for pair in pairs]
 
 
 async def _run(job: Job, url: str, cache: Path) -> Outcome:
-    launch, home = job.agent.launch(url, job.fault.asks_for_limit), job.home
+    launch, home = job.agent.launch(url, job.key, job.fault.asks_for_limit), job.home
     for path, text in {job.file: f"{WORD}\n", **{home / name: text for name, text in launch.files.items()}}.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     environment = {
         "PATH": search_path(cache),
         "HOME": str(home),
-        "OPENAI_API_KEY": "dummy",
+        "OPENAI_API_KEY": job.key,
         "NODE_COMPILE_CACHE": str(cache / "compiled"),
         **launch.environment,
     }
@@ -91,10 +93,11 @@ async def _run(job: Job, url: str, cache: Path) -> Outcome:
 
 
 @asynccontextmanager
-async def _proxy(upstream_url: str, logs: Path) -> AsyncIterator[str]:
+async def _proxy(upstream_url: str, mode: str, runs: Path) -> AsyncIterator[str]:
+    (logs := runs / f"proxy.{mode}").mkdir(exist_ok=True)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    flags = ["--mode", "repair", "--upstream", upstream_url, "--port", str(port)]
+    flags = ["--mode", mode, "--upstream", upstream_url, "--port", str(port)]
     async with _process([sys.executable, "-m", "wirelint.cli", "proxy", *flags], logs, cwd=logs, env={}):
         for _ in range(300):
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)):

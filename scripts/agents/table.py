@@ -1,11 +1,14 @@
 """The results, and their table in Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .faults import Fault
 from .job import Ending
 from .roster import Agent
+
+ROUTES = ("direct", "repair", "rescue")
+"""Straight to the server, or through the proxy in that mode."""
 
 
 @dataclass(frozen=True)
@@ -24,34 +27,43 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Cell:
+    """`outcomes` has those of the `ROUTES` that were run."""
+
     agent: Agent
     fault: Fault
-    direct: Outcome
-    repaired: Outcome
-
-    @property
-    def is_saved(self) -> bool:
-        return self.repaired.is_done and not self.direct.is_done
-
-    @property
-    def is_lost(self) -> bool:
-        return self.direct.is_done and not self.repaired.is_done
+    outcomes: Mapping[str, Outcome]
 
     @property
     def is_harmed(self) -> bool:
-        return self.is_lost and not (self.fault.is_bare_done and self.repaired.ending is Ending.ERROR)
+        direct = self.outcomes.get("direct")
+        excused = (Ending.DONE, Ending.ERROR) if self.fault.is_bare_done else (Ending.DONE,)
+        return bool(direct and direct.is_done) and any(one.ending not in excused for one in self.outcomes.values())
+
+    @property
+    def is_missed(self) -> bool:
+        """Rescue mode promises to get this job done, and has not."""
+        return self.fault.is_rescued and "rescue" in self.outcomes and not self.outcomes["rescue"].is_done
+
+    @property
+    def is_avoided(self) -> bool:
+        """The agent sends nothing that this server refuses."""
+        return self.fault.refuser is not None and all(o.is_done and not o.met_the_fault for o in self.outcomes.values())
 
     @property
     def is_void(self) -> bool:
         """The agent never got as far as the fault, or fails without one, so its cells would hide any harm."""
-        fails_unspoilt = self.fault.name == "none" and not self.direct.is_done
-        return fails_unspoilt or not (self.direct.met_the_fault and self.repaired.met_the_fault)
+        if self.fault.name == "none" or self.fault.refuser:
+            return any(not one.is_done and not (self.fault.refuser and one.met_the_fault) for one in self._all)
+        return not all(one.met_the_fault for one in self._all)
+
+    @property
+    def _all(self) -> list[Outcome]:
+        return list(self.outcomes.values())
 
     def __str__(self) -> str:
-        if str(self.direct) == str(self.repaired):
-            return str(self.direct)
-        change = f"{self.direct} → {self.repaired}"
-        return f"**{change}**" if self.is_harmed else change
+        endings = list(map(str, self._all))
+        text = "not met" if self.is_avoided else " → ".join(endings if len(set(endings)) > 1 else endings[:1])
+        return f"**{text}**" if self.is_harmed or self.is_missed else text
 
 
 def as_markdown(cells: Sequence[Cell]) -> str:
@@ -59,21 +71,22 @@ def as_markdown(cells: Sequence[Cell]) -> str:
     text = {(cell.fault.name, cell.agent.name): str(cell) for cell in cells}
     rows = [["Fault", "Turn", *agents], ["---"] * (len(agents) + 2)]
     for fault in dict.fromkeys(cell.fault for cell in cells):
-        rows.append([f"`{fault.name}`", str(fault.turn), *(text.get((fault.name, agent), "") for agent in agents)])
+        turn = "each" if fault.turn is None else str(fault.turn)
+        rows.append([f"`{fault.name}`", turn, *(text.get((fault.name, agent), "") for agent in agents)])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{_totals(cells)}\n"
 
 
 def _totals(cells: Sequence[Cell]) -> str:
-    faulty = [cell for cell in cells if cell.fault.name != "none"]
-    direct, repaired = [cell.direct for cell in faulty], [cell.repaired for cell in faulty]
-    done, unnoticed = (
-        [sum(outcome.ending in endings for outcome in route) for route in (direct, repaired)]
-        for endings in ((Ending.DONE,), (Ending.WRONG, Ending.DOUBLED))
-    )
-    saved, lost = sum(cell.is_saved for cell in faulty), sum(cell.is_lost for cell in faulty)
-    harmed = sum(cell.is_harmed for cell in faulty)
+    faulty = [cell for cell in cells if cell.fault.name != "none" and not cell.is_avoided]
+
+    def count(*endings: Ending) -> str:
+        return ", ".join(
+            f"{sum(cell.outcomes[route].ending in endings for cell in faulty)} "
+            + ("directly" if route == "direct" else f"through {route} mode")
+            for route in cells[0].outcomes
+        )
+
     return (
-        f"Of {len(faulty)} jobs with a fault, {done[0]} are done directly and {done[1]} through repair mode. "
-        f"It saves {saved}, stops {lost - harmed} on a bare `[DONE]`\nand harms {harmed}. "
-        f"Wrong or doubled: {unnoticed[0]} directly, {unnoticed[1]} through repair mode."
+        f"Of {len(faulty)} jobs with a fault, these are done: {count(Ending.DONE)}.\n"
+        f"Wrong or doubled: {count(Ending.WRONG, Ending.DOUBLED)}. Harmed: {sum(cell.is_harmed for cell in faulty)}."
     )

@@ -6,28 +6,41 @@ import pytest
 
 from scripts.agents.faults import FAULTS
 from scripts.agents.job import SENTENCE, WORD, Ending, Job
-from scripts.agents.roster import AGENTS
+from scripts.agents.roster import AGENTS, TASK
 from scripts.agents.table import Cell, Outcome, as_markdown
 from tests.support.streams import run
 from wirelint.validator import Capture, Request
 
 CODEX, CHAT = AGENTS[:2]
 BY_NAME = {fault.name: fault for fault in FAULTS}
+FUNCTION = {"name": "read", "arguments": "{}"}
+CHAT_CALL = {"role": "assistant", "tool_calls": [{"id": "call_1", "type": "function", "function": FUNCTION}]}
+ITEM = {"type": "function_call", "call_id": "call_1", **FUNCTION}
 
 
 def request_of(agent, results=0):
+    ask = {"role": "user", "content": TASK}
     if agent.dialect == "chat":
-        history = {"messages": [{"role": "tool", "tool_call_id": "call_1", "content": WORD}] * results}
+        history = {
+            "messages": [ask, *[CHAT_CALL, {"role": "tool", "tool_call_id": "call_1", "content": WORD}] * results]
+        }
         tool = {"type": "function", "function": {"name": agent.tool}}
     else:
-        history = {"input": [{"type": "function_call_output", "call_id": "call_1", "output": WORD}] * results}
+        history = {
+            "input": [ask, *[ITEM, {"type": "function_call_output", "call_id": "call_1", "output": WORD}] * results]
+        }
         tool = {"type": "function", "name": agent.tool}
     return {"model": "m", "stream": True, "stream_options": {"include_usage": True}, "tools": [tool], **history}
 
 
 @pytest.mark.parametrize(
     ("agent", "fault"),
-    [(agent, fault) for agent in (CODEX, CHAT) for fault in FAULTS[1:] if fault.spoiler(agent.dialect)],
+    [
+        (agent, fault)
+        for agent in (CODEX, CHAT)
+        for fault in FAULTS[1:]
+        if fault.spoiler(agent.dialect) and not fault.lasts
+    ],
     ids=lambda one: one.name,
 )
 def test_a_fault_strikes_once_and_the_next_reply_is_sound(agent, fault):
@@ -66,5 +79,18 @@ def test_how_a_job_ended(results, status, output, ending):
     ],
 )
 def test_harm(fault, direct, repaired, is_harm):
-    cell = Cell(CHAT, BY_NAME[fault], Outcome(direct, 1, True), Outcome(repaired, 1, True))
+    cell = Cell(CHAT, BY_NAME[fault], {"direct": Outcome(direct, 1, True), "repair": Outcome(repaired, 1, True)})
     assert cell.is_harmed == is_harm == ("**" in as_markdown([cell]))
+
+
+@pytest.mark.parametrize(("fault", "is_missed"), [("call-as-xml", True), ("error-mid-text", False)])
+def test_rescue_mode_must_finish_only_what_it_promises(fault, is_missed):
+    cell = Cell(CHAT, BY_NAME[fault], {"rescue": Outcome(Ending.ERROR, 0, True)})
+    assert cell.is_missed == is_missed == ("**" in as_markdown([cell]))
+
+
+@pytest.mark.parametrize("agent", [CODEX, CHAT], ids=lambda one: one.name)
+@pytest.mark.parametrize("fault", ["parameter-refused", "reasoning-demanded", "signature-demanded"])
+def test_a_refusal_lasts(agent, fault):
+    job = Job(agent, BY_NAME[fault], Path("home"))
+    assert [job.reply_to(request_of(agent, 1)).status >= 400 for _ in "12"] == [True, True]
