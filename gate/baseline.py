@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import yaml
@@ -13,7 +12,7 @@ from ..validator import Finding, rules
 from ..validator.protocol import Json
 from ..validator.rules import describe
 from .outcome import Outcome, Run
-from .scenarios import GateError, Plan, Verdict
+from .scenarios import GateError, Plan, Verdict, matches
 from .trials import Evidence, Signature
 
 FORMAT_VERSION = 2
@@ -129,18 +128,14 @@ def _stale(run: Run, baseline: Baseline) -> list[Entry]:
     failures = [(outcome.id, item) for outcome in run.outcomes for item in outcome.failures(run.threshold)]
 
     def is_stale(entry: Entry) -> bool:
-        scenarios = {scenario for scenario in baseline.judged if _matches(entry[0], scenario)} or {entry[0]}
+        scenarios = {scenario for scenario in baseline.judged if matches(entry[0], scenario)} or {entry[0]}
         return scenarios <= judged and not any(_covers(entry, *failure) for failure in failures)
 
     return _in_order(filter(is_stale, baseline.known))
 
 
 def _covers(entry: Entry, scenario: str, item: Evidence) -> bool:
-    return entry[1].covers(item.signature) and _matches(entry[0], scenario)
-
-
-def _matches(pattern: str, scenario: str) -> bool:
-    return fnmatchcase(scenario, pattern) or fnmatchcase(scenario.partition("/")[2], pattern)
+    return entry[1].covers(item.signature) and matches(entry[0], scenario)
 
 
 def _in_order(entries: Iterable[Entry]) -> list[Entry]:

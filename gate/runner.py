@@ -43,7 +43,8 @@ async def run_gate(
         run.puppet = server.puppet and server.puppet.family.name
         steps = _steps(plan, list(sessions), server.puppet)
         for dialect, scenario in steps:
-            outcome = await _run_trial(Trial(scenario, sessions[dialect]), run, plan.requires(dialect, scenario))
+            is_required = plan.requires(dialect, scenario) and _is_possible(scenario, server.puppet)
+            outcome = await _run_trial(Trial(scenario, sessions[dialect]), run, is_required)
             run.outcomes.append(outcome)
             if progress:
                 progress(outcome, len(run.outcomes), len(steps))
@@ -58,16 +59,17 @@ def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple
     """Those that apply to this server and model. To ask for others by name is an error, so that it cannot pass."""
     if plan.needs_puppet and not puppet:
         raise GateError("--scripts needs a puppet, and the model is not one; `wirelint puppet` makes one")
-    steps = [
-        (dialect, scenario)
-        for dialect, scenario in plan.steps()
-        if dialect in dialects and (not scenario.needs_puppet or (puppet and puppet.recital(scenario.scripts[0])))
-    ]
-    if pattern := plan.left_without(steps, dialects):
+    steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in dialects]
+    if pattern := plan.left_without([step for step in steps if _is_possible(step[1], puppet)], dialects):
         if puppet:
             raise GateError(f"the family {puppet.family.name} has no way to write {pattern!r}")
         raise GateError(f"{pattern!r} needs a puppet, and the model is not one; `wirelint puppet` makes one")
-    return steps
+    return [step for step in steps if _is_possible(step[1], puppet) or not step[1].needs_puppet]
+
+
+def _is_possible(scenario: Scenario, puppet: Puppet | None) -> bool:
+    """No server is to blame for a reply that its model has no way to write."""
+    return puppet.can_say(scenario) if puppet else not scenario.needs_puppet
 
 
 async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
@@ -91,9 +93,10 @@ async def _verify(trial: Trial, run: Run) -> Skip | None:
     if run.stopped:
         return Skip("the run had stopped")
     if puppet := trial.server.puppet:
-        if not (adapted := puppet.adapt(trial.scenario)):
+        if not puppet.can_say(trial.scenario):
             scripts = ", ".join(trial.scenario.scripts)
             return Skip(f"the family {puppet.family.name} has no way to write {scripts}", Verdict.UNSUPPORTED)
+        adapted = puppet.adapt(trial.scenario)
         if adapted.reply and not adapted.scripts:
             return Skip("the scenario states its reply, but names no script for a puppet to say")
         trial.scenario = adapted

@@ -7,6 +7,7 @@ from .commands import start_commands
 from .errors import PuppetError
 from .family import Family, Launch, families
 from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
+from .pieces import count_tokens
 from .recitals import Recital, Step, recital
 from .script import Prose, Script, ToolCall, load_scripts
 
@@ -21,6 +22,7 @@ __all__ = [
     "Script",
     "Step",
     "ToolCall",
+    "count_tokens",
     "families",
     "identity",
     "load_scripts",

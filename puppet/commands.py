@@ -14,8 +14,8 @@ def start_commands(family: Family, server: str, folder: Path, port: int = 8000) 
     model = str(folder) if folder.is_absolute() else f"./{folder}"
     flags = ["--host", "127.0.0.1", "--port", str(port), *launch.flags]
     ollama = ["env", f"OLLAMA_HOST=127.0.0.1:{port}", "ollama"]
-    # With more threads, or a cache in float16, so small a model is only slower.
-    quick = ["-t", "1", "-fa", "off", "-ctk", "f32", "-ctv", "f32"]
+    # More threads, one cache for all slots, or one in float16 only make so small a model slower.
+    quick = ["-t", "1", "-np", "4", "-fa", "off", "-ctk", "f32", "-ctv", "f32"]
     return {
         "vllm": [["vllm", "serve", model, "--dtype", "float32", "--max-model-len", "8192", *flags]],
         "llama.cpp": [["llama-server", "-m", f"{model}/puppet.gguf", "-c", "16384", *quick, *flags]],

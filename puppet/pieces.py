@@ -1,6 +1,7 @@
 """Where a puppet's tokenizer splits plain text."""
 
 import re
+from collections.abc import Container
 
 # Llama 3's rule, which GGUF calls `llama-bpe`: a word that is in the vocabulary is one token, with no merges.
 # A grammar engine forces the tokenizer's own tokens for text that it fixes, so a script has to use the same.
@@ -18,6 +19,11 @@ _WORD = re.compile(
 
 def words(text: str) -> list[bytes]:
     return [word.encode() for word in _WORD.findall(text)]
+
+
+def count_tokens(text: str, known: Container[bytes]) -> int:
+    """A word that the vocabulary lacks is spelt in bytes, where two spaces are one token."""
+    return sum(1 if word in known else len(word) - word.count(b"  ") for word in words(text))
 
 
 def halves(token: bytes) -> list[bytes]:

@@ -44,18 +44,6 @@ class Recital:
     def tokens(self) -> tuple[bytes, ...]:
         return tuple(step.token for step in self.steps)
 
-    def cut(self, limit: int) -> Choice:
-        """The reply under a token limit, without half a character or a call whose arguments are not whole."""
-        if limit > len(self.steps):
-            return self.reply
-        said = self.steps[:limit]
-        reasoning, text = (
-            b"".join(step.token for step in said if step.kind == kind).decode(errors="ignore")
-            for kind in ("reasoning", "text")
-        )
-        calls = self.reply.calls[: sum(step.ends_arguments for step in said)]
-        return Choice(text=text, reasoning=reasoning, calls=calls, finish="length")
-
 
 class _UnsayableError(Exception):
     pass

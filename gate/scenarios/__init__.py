@@ -2,12 +2,12 @@
 
 from .builders import BUILDERS, RequestBuilder
 from .errors import GateError, Skip, Verdict
-from .plan import Plan
+from .plan import Plan, matches
 from .prompt import GREETING, PriorReply, Prompt
 from .scenario import Scenario, load_scenarios
 from .scripted import Puppet
 
 __all__ = [
     "BUILDERS", "GREETING", "GateError", "Plan", "PriorReply", "Prompt", "Puppet", "RequestBuilder", "Scenario",
-    "Skip", "Verdict", "load_scenarios",
+    "Skip", "Verdict", "load_scenarios", "matches",
 ]  # fmt: skip

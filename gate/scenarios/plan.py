@@ -64,6 +64,10 @@ class Plan:
         return any(pattern.startswith(f"{dialect}/") for pattern in self.require)
 
 
+def matches(pattern: str, scenario_id: str) -> bool:
+    """Whether the pattern fits the id, or the name in it."""
+    return fnmatchcase(scenario_id, pattern) or fnmatchcase(scenario_id.partition("/")[2], pattern)
+
+
 def _matches(patterns: Sequence[str], dialect: str, scenario: Scenario) -> bool:
-    names = (scenario.name, f"{dialect}/{scenario.name}")
-    return any(fnmatchcase(name, pattern) for pattern in patterns for name in names)
+    return any(matches(pattern, f"{dialect}/{scenario.name}") for pattern in patterns)

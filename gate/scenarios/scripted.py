@@ -1,10 +1,11 @@
 """Scenarios on a puppet: one for each script, and the others with the cue of the script that they name."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
-from ...puppet import Family, Recital, Script, recital, repertoire
+from ...puppet import Family, Recital, Script, count_tokens, repertoire
 from ...validator.protocol import Call
 from .prompt import Example, Prompt
 from .scenario import Scenario
@@ -25,11 +26,32 @@ class Puppet:
         """What it says to a request without a cue."""
         return repertoire(self.family, {})["no-cue"]
 
-    def recital(self, name: str) -> Recital | None:
-        return recital(self.family, self.scripts[name])
+    @cached_property
+    def _repertoire(self) -> dict[str, Recital]:
+        return repertoire(self.family, self.scripts)
 
-    def adapt(self, scenario: Scenario) -> Scenario | None:
-        """The scenario with cues in place of examples. None if the family can say none of its scripts."""
+    @cached_property
+    def _vocabulary(self) -> set[bytes]:
+        return {token for said in self._repertoire.values() for token in said.tokens}
+
+    def recital(self, name: str) -> Recital | None:
+        return self._repertoire.get(name)
+
+    def before(self, said: Recital) -> list[Recital]:
+        """The recitals of the scripts that stand before this one's."""
+        recitals = filter(None, map(self.recital, self.scripts))
+        return list(takewhile(lambda other: other.cue != said.cue, recitals))
+
+    def can_say(self, scenario: Scenario) -> bool:
+        return not scenario.scripts or any(map(self.recital, scenario.scripts))
+
+    def recount(self, tokens: Iterable[bytes]) -> int:
+        """How many tokens the puppet's tokenizer makes of the text of these. A script may split it otherwise."""
+        pieces = self.family.split_at_markers(b"".join(tokens).decode(errors="replace"))
+        return len(pieces[1::2]) + sum(count_tokens(text, self._vocabulary) for text in pieces[::2])
+
+    def adapt(self, scenario: Scenario) -> Scenario:
+        """A scenario that it can say, with cues in place of examples."""
         if not scenario.scripts:
             return scenario
         recitals = [said for name in scenario.scripts if (said := self.recital(name))]
@@ -40,7 +62,9 @@ class Puppet:
                 attempts += [] if cued in attempts else [cued]
         may_stray = any(prompt.is_constrained for prompt in attempts)
         tolerate = scenario.tolerate + (_SIGNS_OF_NONSENSE if may_stray else ())
-        return replace(scenario, attempts=tuple(attempts), tolerate=tolerate, needs=None) if attempts else None
+        # That the half is gone is no reason to give up here, because the comparison with the script reports it.
+        expect = "any" if scenario.expect == "half-marker" else scenario.expect
+        return replace(scenario, attempts=tuple(attempts), expect=expect, tolerate=tolerate, needs=None)
 
     def _with_history(self, scenario: Scenario, prompt: Prompt) -> Prompt:
         earlier = self.scripts[scenario.scripts[0]].after if scenario.needs_puppet else None

@@ -1,8 +1,9 @@
 """Where to cut a recital. Cuts that leave a server in the same kind of place are alike, and one does for all."""
 
 import re
+from collections.abc import Iterable
 
-from ...puppet import Recital
+from ...puppet import Recital, Step
 
 _WORD = re.compile(rb" [A-Za-z]+")
 _LETTERS = re.compile(rb" ?[A-Za-z_]+")
@@ -20,14 +21,19 @@ def close_cuts(recital: Recital) -> list[int]:
     ]
 
 
-def distinct_cuts(recital: Recital) -> list[int]:
-    """Of the close cuts: all at the edges of a part, and inside it one after each kind of token."""
+def distinct_cuts(recital: Recital, earlier: Iterable[Recital]) -> list[int]:
+    """The close cuts at the edges of each part, one inside it, and those after a kind of token that `earlier` lack."""
+    seen = {_kind(step) for other in earlier for step in other.steps}
     limits: dict[object, int] = {}
     for limit in close_cuts(recital):
         step = recital.steps[limit - 1]
-        kind = step.kind, step.call, _LETTERS.sub(b"a", step.token)
-        limits.setdefault(limit if _is_at_an_edge(recital, limit) else kind, limit)
+        is_special = _is_at_an_edge(recital, limit) or _kind(step) not in seen
+        limits.setdefault(limit if is_special else (step.kind, step.call), limit)
     return list(limits.values())
+
+
+def _kind(step: Step) -> object:
+    return step.kind, step.call, _LETTERS.sub(b"a", step.token)
 
 
 def _is_at_an_edge(recital: Recital, limit: int) -> bool:

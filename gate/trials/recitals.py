@@ -22,28 +22,40 @@ class ScriptCheck:
         self.off_script: dict[str, int | None] = {}
         """The tokens that were spent in place of each cue's script."""
 
-    def mismatches(self, answer: Answer) -> list[Mismatch]:
-        prompt, recital = answer.prompt, answer.prompt.recital
+    def expected(self, prompt: Prompt) -> Recital | None:
+        """What the model writes for this prompt, if nothing in the request is meant to keep it from that."""
         # A stop string has verifiers of its own, which compare with a reply that has been through here.
-        if recital is None or recital.cue not in prompt.question or prompt.stop or not answer.is_reply:
-            return []
-        if prompt.is_constrained and not self._scripts_fit:
+        if prompt.stop or (prompt.is_constrained and not self._scripts_fit):
+            return None
+        return prompt.recital
+
+    def mismatches(self, answer: Answer) -> list[Mismatch]:
+        prompt, recital = answer.prompt, self.expected(answer.prompt)
+        if recital is None or not answer.is_reply:
             return []
         found = _mismatches(answer, recital, prompt.limit)
-        if prompt.limit > len(recital.steps) + 1:
-            if not self._is_off_script(answer, recital, found):
-                return found
+        if self.is_recounted(answer):
+            found = [replace(one, rule="usage-recounted") if one.part == "usage" else one for one in found]
+        elif found and prompt.limit > len(recital.steps) + 1 and self._is_off_script(answer, recital):
             self.off_script[recital.cue] = answer.usage.output
-        if recital.cue in self.off_script:
-            return []
-        if found and answer.breaks("usage-over-limit"):
+        elif found and answer.breaks("usage-over-limit"):
             # The server has ignored the limit, which has its finding. What it then sent can still be judged.
             spent = (answer.usage.output or 0) // len(answer.reply.choices)
-            return min(found, _mismatches(answer, recital, spent), key=len)
-        return found
+            found = min(found, _mismatches(answer, recital, spent), key=len)
+        return [] if recital.cue in self.off_script else found
 
-    def _is_off_script(self, answer: Answer, recital: Recital, found: list[Mismatch]) -> bool:
-        if not found or not (recital.reply.calls or answer.prompt.is_constrained):
+    def is_recounted(self, answer: Answer) -> bool:
+        """Whether usage is wrong, and is just what comes of encoding the model's output again."""
+        puppet, recital, spent = self._session.server.puppet, answer.prompt.recital, answer.usage.output
+        limit, choices = answer.prompt.limit, len(answer.reply.choices)
+        if not (puppet and recital and spent and compare_usage(recital, limit, spent, choices)):
+            return False
+        count = puppet.recount(recital.tokens[:limit])
+        end_token = self._end_tokens_counted(stream=answer.stream) if limit > len(recital.steps) else 0
+        return count != len(recital.steps[:limit]) and spent == (count + (end_token or 0)) * choices
+
+    def _is_off_script(self, answer: Answer, recital: Recital) -> bool:
+        if not (recital.reply.calls or answer.prompt.is_constrained):
             return False
         end_tokens = self._end_tokens_counted(stream=answer.stream)
         if end_tokens not in (0, 1) or not answer.usage.output:

@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 
+from ...puppet import Recital
 from ...validator import Capture, Finding, Level, Reply, Response, rules
 from ...validator.protocol import as_text
 from ...validator.rules import Form, Setting, describe, excerpt
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
+from ..scripts import distinct_cuts
 from ..server import Answer, Session
 from .evidence import Evidence, Signature
 from .recitals import ScriptCheck, beginning_of
@@ -45,6 +47,9 @@ class Trial:
         beginning = None if "every" in self.scenario.cuts else beginning_of(cut)
         return self.session.cuts.setdefault(beginning, cut) if beginning else cut
 
+    def distinct_cuts(self, recital: Recital) -> list[int]:
+        return distinct_cuts(recital, self.server.puppet.before(recital) if self.server.puppet else ())
+
     async def probe(self, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False) -> Answer:
         """Send a request, and judge nothing."""
         answer = await self.session.send(self.id, prompt, stream=stream, fresh=fresh, hang_up=hang_up)
@@ -70,6 +75,8 @@ class Trial:
             return await self._after_time_out(answer)
         if not answer.status:
             await self.expect_alive(answer)
+        if valid and answer.is_refusal and self.scripts.expected(prompt):
+            await self._after_refusal(answer)
         return await self._after_failure(answer) if valid and answer.is_failure else answer
 
     async def expect_alive(self, last: Answer, *, certain: bool = True) -> None:
@@ -89,7 +96,7 @@ class Trial:
             self._seen.add(answer.capture.name)
             self._compare_with_script(answer)
             for finding in answer.findings:
-                if not _is_excused(finding, answer):
+                if not self._is_excused(finding, answer):
                     self._add(_evidence(finding, answer), answer.capture, certain=_is_certain(finding, answer))
             if call := completed_cut_call(answer):
                 self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
@@ -118,6 +125,13 @@ class Trial:
             if finding.rule == rule_id:
                 self._add(_evidence(replace(finding, count=0), answer), answer.capture, certain=True)
 
+    def _is_excused(self, finding: Finding, answer: Answer) -> bool:
+        """A server may look one token past the limit, find the end token there, and count it."""
+        if finding.rule != "usage-over-limit":
+            return False
+        one_over = (answer.prompt.limit + 1) * (answer.prompt.n or 1)
+        return (answer.ends_naturally and answer.usage.output == one_over) or self.scripts.is_recounted(answer)
+
     def _compare_with_script(self, answer: Answer) -> None:
         limit, word_for = answer.prompt.limit, self.session.spec.word_for
         length = len(answer.prompt.recital.steps) if answer.prompt.recital else 0
@@ -129,6 +143,12 @@ class Trial:
                 self.flag(
                     mismatch.rule, answer, "swept", whole=length, limit=limit, said=said, length=word_for("length")
                 )
+
+    async def _after_refusal(self, answer: Answer) -> None:
+        """Some servers give a 4xx when their parser raises. Then the same request is answered without the cue."""
+        uncued = replace(answer.prompt, question=GREETING.question, recital=None)
+        if (await self.probe(uncued, stream=answer.stream)).is_reply:
+            self.flag("request-failed", answer, "output", limit=uncued.limit, trouble=answer.trouble)
 
     async def _after_failure(self, answer: Answer) -> Answer:
         again = await self.send(answer.prompt, stream=answer.stream, fresh=True)
@@ -193,12 +213,6 @@ def _is_certain(finding: Finding, answer: Answer) -> bool:
     if finding.rule == "usage-over-limit":
         return not _may_reason_for_free(answer)
     return finding.rule in ("stop-string-leaked", "logprobs-missing")
-
-
-def _is_excused(finding: Finding, answer: Answer) -> bool:
-    """A server may look one token past the limit, find the end token there, and count it."""
-    one_over = (answer.prompt.limit + 1) * (answer.prompt.n or 1)
-    return finding.rule == "usage-over-limit" and answer.ends_naturally and answer.usage.output == one_over
 
 
 def _may_reason_for_free(answer: Answer) -> bool:

@@ -67,7 +67,8 @@ def _sign_of_loss(answer: Answer, small: Answer, words: int) -> str | None:
 async def _send(trial: Trial, words: int, *, stream: bool) -> Answer:
     # The start differs from one request to the next, so that no cache holds it.
     filler = " ".join(_WORDS[number % len(_WORDS)] for number in range(words))
-    prompt = replace(trial.scenario.prompt, question=f"{trial.server.client.spent['requests']} {filler}\nSay OK.")
+    question = f"{trial.server.client.spent['requests']} {filler}\nSay OK."
+    prompt = replace(trial.scenario.prompt, question=question, recital=None)
     answer = await trial.probe(prompt, stream=stream)
     if answer.timed_out or not answer.status or answer.status in _TOO_LARGE:
         # A gateway may turn the request away by its size, in its own way, before the server sees it.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...puppet import Recital
 from ...validator.protocol import as_object, parse
 from ..scenarios import PriorReply, Prompt, Skip, Verdict
-from ..scripts import close_cuts, distinct_cuts
+from ..scripts import close_cuts
 from ..server import Answer
 from ..trials import Trial, elicit
 
@@ -30,7 +30,7 @@ async def script(trial: Trial) -> None:
         for limit in _limits(trial, recital)
         for answer in whole.replies
     ]
-    # A server may have a least limit, as OpenAI's Responses has.
+    # A server may have a least limit, as OpenAI's Responses has. The trial flags a refusal that the output causes.
     if failed := next((cut for cut in cuts if not cut.is_reply and not cut.is_refusal), None):
         trial.gap = trial.gap or failed.as_skip()
     elif cuts and not any(cut.is_reply for cut in cuts):
@@ -41,7 +41,7 @@ def _limits(trial: Trial, recital: Recital) -> Sequence[int]:
     """Chat tests the parser. The other dialects mostly rewrite what that parser gives, and need fewer cuts."""
     if "every" in trial.scenario.cuts:
         return range(1, len(recital.steps) + 1)
-    return close_cuts(recital) if trial.session.spec.name == "chat" else distinct_cuts(recital)
+    return close_cuts(recital) if trial.session.spec.name == "chat" else trial.distinct_cuts(recital)
 
 
 async def _cut(trial: Trial, prompt: Prompt, *, stream: bool) -> Answer:

@@ -6,7 +6,6 @@ from itertools import combinations, pairwise
 
 from ...validator.protocol import Choice, Shape, shape_of
 from ..scenarios import GREETING, Prompt, Skip, Verdict
-from ..scripts import distinct_cuts
 from ..server import Answer
 from ..trials import (
     LIKE_A_MARKER,
@@ -44,7 +43,7 @@ async def sweep(trial: Trial) -> None:
         if not is_prose or skip.verdict is not Verdict.UNSUPPORTED:
             raise
         # A server may have a least limit, as OpenAI's Responses has, and a longer reply leaves room above it.
-        longer = replace(whole.prompt, question=_LONGER.question, examples=(), limit=_LONGER.limit)
+        longer = replace(whole.prompt, question=_LONGER.question, examples=(), limit=_LONGER.limit, recital=None)
         await _Sweep(trial, await elicit(trial, "text", attempts=[longer])).run()
 
 
@@ -71,9 +70,9 @@ class _Sweep:
         await self._check_held_text(cuts)
 
     async def _limits(self) -> AsyncIterator[int]:
-        length, places, recital = self._length, self._trial.scenario.cuts, self._whole.prompt.recital
-        if recital and "boundaries" in places and not self._whole.prompt.is_constrained:
-            for limit in distinct_cuts(recital):  # A puppet's boundaries are known, and need no search.
+        length, places = self._length, self._trial.scenario.cuts
+        if "boundaries" in places and (recital := self._trial.scripts.expected(self._whole.prompt)):
+            for limit in self._trial.distinct_cuts(recital):  # A puppet's boundaries need no search.
                 yield limit
             return
         fixed = {

@@ -25,6 +25,18 @@ output-changed:
   message: *against-the-script
   why: The client acts on something that the model did not say, such as a call with other arguments.
 
+usage-recounted:
+  level: warning
+  basis: recorded
+  field: usage
+  summary: Usage counts the tokens of the output encoded again, and not those that the model spent.
+  message:
+    default: the model spent {expected} tokens, but usage counts {got}, as its output has when it is encoded again
+    cut: the limit cut the reply at {limit} tokens, but usage counts {got}, as its output has when it is encoded again
+  why: >-
+    The two agree for most text, and differ where a model splits it in an unusual way, as a puppet does on purpose.
+    A server that takes its finish reason from that count then gets it wrong.
+
 twins-differ:
   level: error
   basis: documented
@@ -114,9 +126,10 @@ top-logprobs-ignored:
 request-failed:
   level: error
   basis: documented
-  summary: A valid request gets a server error, twice.
+  summary: A valid request gets a server error twice, or is refused because of what the model wrote.
   message:
     default: the request fails with {trouble}
+    output: with a limit of {limit}, the request is refused with {trouble}; it is answered if the model says something else
     together: beside other streams, the request fails with {trouble}; alone it is answered
   why: Clients retry a 5xx. A server that lacks the feature should refuse it with a 4xx.
 

@@ -218,7 +218,7 @@ def test_the_scenario_in_the_docs_runs(serve, tmp_path):
 def test_dialects_that_were_not_tested_are_on_the_last_line_and_in_junit(serve, tmp_path):
     formats = ("--format=junit", "--output", tmp_path / "junit", "--format=text")
     result = wirelint("test", serve(dialects=["chat", "completions"]), "--only=natural-stop", *formats)
-    assert result.stdout.splitlines()[-1] == "PASS: 2 passed; not offered, so not tested: responses, messages"
+    assert result.stdout.splitlines()[-1] == "PARTIAL PASS: 2 passed; not offered, so not tested: responses, messages"
     assert ElementTree.parse(tmp_path / "junit").getroot().get("skipped") == "2"
 
 

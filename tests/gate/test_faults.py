@@ -12,8 +12,8 @@ from .server import CATALOGUE, MODEL, Server
 
 NOT_THE_SERVERS_DOING = {"client-left-in-silence", "scenario-skipped"}
 
-# These need a reply that is known in advance. test_comparison.py and test_stated_replies.py have their faults.
-NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed"}
+# These need a reply that is known in advance. test_puppets.py has their faults.
+NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed", "usage-recounted"}
 
 # These need replies that take time. Pacing all the others would only make the tests slow.
 PACED = {"streams-mixed": "concurrent-*", "hang-up-is-fatal": "hang-up"}

@@ -35,8 +35,8 @@ def _puppet_requests(dialect: str, skip: list[str]) -> Iterator[Capture]:
     puppet, client = Puppet(families()["qwen3"], load_scripts()), Mock(**{"target.extra_body": {}})
     session = Session(Mock(client=client, model=MODEL, **{"listing.base": "/v1"}), BUILDERS[dialect])
     for scenario in scenarios():
-        if dialect in scenario.dialects and scenario.name not in skip and (adapted := puppet.adapt(scenario)):
-            for prompt in adapted.attempts:
+        if dialect in scenario.dialects and scenario.name not in skip and puppet.can_say(scenario):
+            for prompt in puppet.adapt(scenario).attempts:
                 request = session.build_request(prompt, stream=True)
                 yield Capture(f"{dialect}/{scenario.name}", request, Response(None), dialect)
 

@@ -1,8 +1,10 @@
 """`wirelint puppet` refuses to write weights that do not recite, so each build here is also that proof."""
 
+import subprocess
+
 import pytest
 
-from tests.support.cli import wirelint
+from tests.support.cli import COMMAND, wirelint
 from wirelint.puppet import families, load_scripts, recital
 
 RAW = """
@@ -19,13 +21,18 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("family", families())
-def test_a_puppet_is_small_and_the_same_every_time(family, tmp_path):
-    for name in ("first", "second"):
-        assert wirelint("puppet", family, str(tmp_path / name)).exit_code == 0
-    files = files_in(tmp_path / "first")
+def test_a_puppet_is_whole_and_small(family, tmp_path):
+    assert wirelint("puppet", family, tmp_path).exit_code == 0
+    files = files_in(tmp_path)
     assert {"config.json", "tokenizer.json", "model.safetensors", "puppet.gguf", "Modelfile"} <= files.keys()
     assert sum(map(len, files.values())) < 20e6
-    assert files == files_in(tmp_path / "second")
+
+
+def test_a_puppet_is_the_same_in_another_process(tmp_path):
+    """The order of a set differs only from one process to the next."""
+    assert wirelint("puppet", "gemma4", tmp_path / "here").exit_code == 0
+    subprocess.run([*COMMAND, "puppet", "gemma4", tmp_path / "there"], check=True, capture_output=True)
+    assert files_in(tmp_path / "here") == files_in(tmp_path / "there")
 
 
 def test_a_script_of_raw_tokens_is_recited_as_written(tmp_path):

@@ -4,7 +4,7 @@ from ....gate import Outcome, Run
 from ....validator import Level
 from ..ci import Case, as_junit, code, section
 from ..finding import Layout, finding_lines
-from .text import causes, remarks, skips, tally
+from .text import causes, remarks, result_words, skips, tally
 
 
 def run_as_junit(run: Run) -> str:
@@ -16,7 +16,7 @@ def run_as_junit(run: Run) -> str:
 
 
 def run_as_markdown(run: Run) -> str:
-    lines = [f"## wirelint: {run.result}", "", f"{tally(run)}.", ""]
+    lines = [f"## wirelint: {result_words(run)}", "", f"{tally(run)}.", ""]
     for cause in causes(run, known=False):
         lines += section(cause.example.finding, cause.places, cause.example.curl)
     items = [f"known: {code(cause.name)} in {cause.places}" for cause in causes(run, known=True)]

@@ -11,7 +11,7 @@ from ....validator.rules import plain
 from ..finding import Layout, finding_lines, worst_first
 from ..text import count_of, some_of
 
-_COLOURS = {"pass": "green", "fail": "red", "unsupported": "yellow", "inconclusive": "yellow", "incomplete": "yellow"}
+_COLOURS = {"pass": "green", "fail": "red"}
 _NAMED_SCENARIOS = 6
 
 
@@ -93,12 +93,18 @@ def tally(run: Run) -> str:
     return f"{text}; not offered, so not tested: {', '.join(run.absent)}" if run.absent else text
 
 
+def result_words(run: Run) -> str:
+    """A pass says nothing of a dialect that the server does not offer."""
+    return "partial pass" if run.result == "pass" and run.absent else run.result
+
+
 def result_line(run: Run) -> str:
-    return f"{click.style(run.result.upper(), fg=_COLOURS[run.result], bold=True)}: {tally(run)}"
+    words = result_words(run)
+    return f"{click.style(words.upper(), fg=_COLOURS.get(words, 'yellow'), bold=True)}: {tally(run)}"
 
 
 def progress_line(outcome: Outcome, done: int, total: int) -> str:
-    verdict = click.style(f"{outcome.verdict:<12}", fg=_COLOURS[outcome.verdict])
+    verdict = click.style(f"{outcome.verdict:<12}", fg=_COLOURS.get(outcome.verdict, "yellow"))
     broken = dict.fromkeys(item.finding.rule for item in outcome.evidence if item.finding.level is not Level.NOTE)
     reason = outcome.reason if outcome.verdict is not Verdict.FAIL else None
     detail = click.style(plain("; ".join(filter(None, [reason, ", ".join(broken)]))), dim=True)

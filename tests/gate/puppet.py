@@ -1,0 +1,99 @@
+"""A server that stands in for one with a puppet: the tokens are the puppet's, and the parser is a sound one."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+from wirelint.puppet import families, load_scripts, repertoire
+
+from .model import Job, Said
+from .server import Server
+
+_CALL = re.compile(r'<tool_call>\n\{"name": "(\w+)", "arguments": ')
+
+
+@dataclass
+class Turn:
+    """What a fault may go by. `tokens` are all that the model has written."""
+
+    dialect: str
+    stream: bool
+    tokens: list[bytes]
+
+
+@dataclass
+class PuppetServer(Server):
+    """For `hermes` or `qwen3`. `grammar` may change the tokens that the model writes, and `mangle` the reply."""
+
+    family: str = "qwen3"
+    scripts: object = None
+    grammar: Callable[[list[bytes]], list[bytes]] = lambda tokens: tokens
+    mangle: Callable[[Said, Turn], Said] = lambda said, turn: said
+
+    def _reply(self, name, body):
+        cue = (re.findall(r"@@([\w-]+)@@", json.dumps(body)) or ["no-cue"])[-1]
+        self.speak = lambda job: self._recite(cue, job, name, bool(body.get("stream")))
+        return super()._reply(name, body)
+
+    def _recite(self, cue: str, job: Job, dialect: str, stream: bool) -> Said:
+        recitals = _repertoire(self.family, self.scripts)
+        tokens = self.grammar(list(recitals[_allowed(cue, job)].tokens))
+        read = _raw if dialect == "completions" or job.choice == "none" else _parsed
+        for count in range(1, min(job.limit, len(tokens)) + 1) if job.stop else ():
+            reasoning, text, _ = read(tokens[:count])
+            if stop := next((stop for stop in job.stop if stop in text), None):
+                return Said(reasoning, text.partition(stop)[0], [], "stop", count, stop)
+        reasoning, text, calls = read(tokens[: job.limit])
+        finish = "length" if job.limit <= len(tokens) else "tool_calls" if calls else "stop"
+        said = Said(reasoning, text, calls, finish, min(job.limit, len(tokens) + 1))
+        return self.mangle(said, Turn(dialect, stream, tokens[: job.limit]))
+
+
+def only(dialect: str, stream: bool, **changes):
+    """A fault in one dialect and mode, and there only in the reply to a script. Each change takes the old value."""
+
+    def mangle(said: Said, turn: Turn) -> Said:
+        is_script = not re.search(b"Puppets|wirelint", b"".join(turn.tokens))
+        if (turn.dialect, turn.stream) != (dialect, stream) or not is_script:
+            return said
+        return replace(said, **{part: change(getattr(said, part)) for part, change in changes.items()})
+
+    return mangle
+
+
+@cache
+def _repertoire(family: str, file):
+    return repertoire(families()[family], load_scripts(file))
+
+
+def _allowed(cue: str, job: Job) -> str:
+    """The script that is left when the request's constraints are enforced."""
+    if job.json:
+        return cue if cue.startswith("constrained-json") else "constrained-json"
+    if job.choice == "get_time":
+        return "call-no-arguments"
+    return "call" if job.choice in ("required", "any") or not job.parallel else cue
+
+
+def _raw(tokens: list[bytes]):
+    return "", b"".join(tokens).decode(errors="ignore"), []
+
+
+def _parsed(tokens: list[bytes]):
+    """A call that the limit cut is withheld."""
+    reasoning, text, calls, rest = "", "", [], _raw(tokens)[1]
+    if rest.startswith("<think>"):
+        reasoning, _, rest = rest.removeprefix("<think>").partition("</think>")
+    while "<tool_call>" in rest:
+        before, marker, after = rest.partition("<tool_call>")
+        text, rest = text + before, marker + after
+        try:
+            head = _CALL.match(rest)
+            end = json.JSONDecoder().raw_decode(rest, head.end())[1]
+        except (AttributeError, ValueError):
+            return reasoning.strip(), text.strip(), calls
+        calls.append((head[1], rest[head.end() : end]))
+        rest = rest[end:].partition("</tool_call>")[2]
+    return reasoning.strip(), (text + rest).strip(), calls

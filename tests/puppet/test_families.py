@@ -1,0 +1,56 @@
+"""The families' data, and its agreement with their templates and tokenizers."""
+
+import json
+
+import pytest
+
+from wirelint import specs
+from wirelint.gate.scenarios import Puppet
+from wirelint.puppet import families, load_scripts, recital, repertoire
+from wirelint.puppet.model.prompts import Prompts
+from wirelint.puppet.model.vocabulary import Vocabulary
+
+SCRIPTS = load_scripts()
+each_family = pytest.mark.parametrize("family", families().values(), ids=families())
+
+
+def validate(document):
+    return specs.validate(document, "families.schema.json", specs.ROOT)
+
+
+@each_family
+def test_a_family_fits_the_schema_and_has_a_token_for_each_of_its_ends(family):
+    validate(specs.load(f"families/{family.name}.yaml"))
+    assert {*family.ends, *family.visible_in_gguf} <= set(family.special)
+    assert set(family.special).isdisjoint(family.markers)
+
+
+@pytest.mark.parametrize(
+    ("calls", "cause"),
+    [({"paralel": False}, "paralel"), ({"arguments": "tagged"}, "parameter"), ({"call": "$name"}, "call")],
+)
+def test_the_schema_refuses_a_slip(calls, cause):
+    document = specs.load("families/hermes.yaml")
+    with pytest.raises(specs.DocumentError, match=cause):
+        validate(document | {"calls": document["calls"] | calls})
+
+
+@pytest.mark.parametrize("path", sorted((specs.ROOT / "scripts").glob("*.yaml")), ids=lambda path: path.name)
+def test_the_built_in_scripts_fit_the_schema_of_a_users(path):
+    specs.validate(specs.read_document(path), "scripts.schema.json", path)
+
+
+@each_family
+def test_the_template_writes_a_call_as_the_puppet_does(family):
+    """llama.cpp and mlx-lm learn the format from the template, so the two must agree."""
+    said = recital(family, SCRIPTS["call-nested-arguments"])
+    written = b"".join(step.token for step in said.steps if step.kind == "call").decode()
+    assert json.dumps(written)[1:-1] in json.dumps(Prompts(family).long("Again.", None, said))
+
+
+@each_family
+def test_the_gate_recounts_every_cut_as_the_real_tokenizer_does(family):
+    recitals, puppet = repertoire(family, SCRIPTS).values(), Puppet(family, SCRIPTS)
+    vocabulary = Vocabulary(family, recitals, [said.cue for said in recitals])
+    for start in {said.tokens[:limit] for said in recitals for limit in range(1, len(said.steps) + 1)}:
+        assert puppet.recount(start) == len(vocabulary.encode(b"".join(start).decode(errors="replace"))), start
