@@ -39,14 +39,20 @@ class Plan:
     def steps(self) -> list[tuple[str, Scenario]]:
         """Each dialect and scenario. All dialects take a scenario before any takes the next, so risky ones are last."""
         return [
-            (dialect, replace(scenario, cuts=("every",)) if self.full and scenario.needs_puppet else scenario)
+            (dialect, self._with_cuts(scenario) if scenario.needs_puppet else scenario)
             for scenario in self.scenarios
             for dialect in scenario.dialects
             if dialect in (self.dialects or DIALECTS)
-            and (scenario.quick or not self.quick)
+            and (scenario.quick or scenario.needs_puppet or not self.quick)
             and _matches(self.only or ["*"], dialect, scenario)
             and not _matches(self.skip, dialect, scenario)
         ]
+
+    def _with_cuts(self, script: Scenario) -> Scenario:
+        """A quick run has every script said, but cuts only a few."""
+        if self.quick and not script.quick:
+            return replace(script, cuts=())
+        return replace(script, cuts=("every",)) if self.full else script
 
     def left_without(self, steps: Sequence[tuple[str, Scenario]], dialects: Sequence[str]) -> str | None:
         """A pattern in `only` or `require` that the plan has steps for in these dialects, but `steps` has none."""

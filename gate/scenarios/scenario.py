@@ -22,6 +22,8 @@ BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "robustness"
 _ROOM_FOR_A_SCRIPT = 1280
 """Messages needs room for a reasoning budget of 1,024."""
 
+_QUICK_SCRIPTS = ("text-angle", "reasoning-half-marker", "call", "call-before-text")
+
 _READ_NO_REPLY = ("refusal", "overflow", "models", "hang-up")
 
 
@@ -40,6 +42,7 @@ class Scenario:
     scripts: tuple[str, ...] = ()
     """What a puppet is to say, in turn."""
     cuts: tuple[str, ...] = ()
+    """Where a sweep cuts the reply. A script is cut at its `boundaries`, at `every` token, or not at all."""
     rule: str | None = None
     needs: str | None = None
     tolerate: tuple[str, ...] = ()
@@ -129,7 +132,8 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
         # Completions has no parser to read raw tokens.
         dialects=tuple(dialect for dialect in able if not (script.tokens and dialect == "completions")),
         scripts=(script.name,),
-        cuts=() if script.is_built_in else ("every",),
+        cuts=("boundaries",) if script.is_built_in else ("every",),
+        quick=script.name in _QUICK_SCRIPTS or not script.is_built_in,
     )
 
 

@@ -39,8 +39,8 @@ async def script(trial: Trial) -> None:
 
 def _limits(trial: Trial, recital: Recital) -> Sequence[int]:
     """Chat tests the parser. The other dialects mostly rewrite what that parser gives, and need fewer cuts."""
-    if "every" in trial.scenario.cuts:
-        return range(1, len(recital.steps) + 1)
+    if "boundaries" not in trial.scenario.cuts:
+        return range(1, len(recital.steps) + 1) if trial.scenario.cuts else ()
     return close_cuts(recital) if trial.session.spec.name == "chat" else trial.distinct_cuts(recital)
 
 

@@ -9,13 +9,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from wirelint.puppet import Family, load_scripts, recital
+from wirelint.puppet import Family
 
 from .hosts import PORT, Host
 from .install import Cache, InstallError
 from .subjects import WIRELINT
 
-SAMPLE = ("text", "text-angle", "reasoning", "reasoning-half-marker", "call", "call-after-reasoning", "calls-parallel")
+SAMPLE = ("--quick", "--only=chat/script-*")
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,11 @@ class Cell:
         gate = [*WIRELINT, "test", f"http://127.0.0.1:{PORT}", "--launch", launch, "--record", work / "gate.jsonl"]
         gate += ["--format=json", "--output", report, "--format=text", "--output", work / "gate.txt"]
         gate += ["--model", self.host.model] if self.host.model else []
+        for option in options:
+            gate += SAMPLE if option == "--sample" else [option.removeprefix("--gate=")]
         started = time.monotonic()
         with (log := work / "gate.log").open("w") as output:
-            subprocess.run(
-                _isolated([*gate, *map(self._for_gate, options)]), stdout=output, stderr=output, env={}, cwd=work
-            )
+            subprocess.run(_isolated(gate), stdout=output, stderr=output, env={}, cwd=work)
         seconds = round(time.monotonic() - started, 1)
         if report.exists():
             result = Result(options, seconds, json.loads(report.read_text()))
@@ -83,12 +83,6 @@ class Cell:
         shutil.rmtree(self.folder, ignore_errors=True)
         work.rename(self.folder)
         return result
-
-    def _for_gate(self, option: str) -> str:
-        if option != "--sample":
-            return option.removeprefix("--gate=")
-        scripts = load_scripts()
-        return "--only=" + ",".join(f"chat/script-{name}" for name in SAMPLE if recital(self.family, scripts[name]))
 
 
 def _isolated(command: list) -> list:

@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> int:
     known = [*families(), *HOSTS]
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"run only these of {', '.join(known)}")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
-    parser.add_argument("--sample", action="store_true", help=f"only these scripts, on chat: {', '.join(SAMPLE)}")
+    parser.add_argument("--sample", action="store_true", help=f"run the gate with {' '.join(SAMPLE)}")
     parser.add_argument("--gate", action="append", default=[], metavar="OPTION", help="such as --gate=--quick")
     parser.add_argument("--again", action="store_true", help="run the cells that have a result too")
     parser.add_argument("--no-run", action="store_true", help="only lay out the results in the cache")

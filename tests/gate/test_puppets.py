@@ -1,5 +1,6 @@
 """The gate on a puppet: it passes a sound parser, and finds what a faulty one loses, adds or changes."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -112,6 +113,17 @@ async def test_a_fault_that_shows_at_one_cut_is_found(dialect, script, mangle, r
 def test_only_a_full_run_cuts_between_plain_words(options, status):
     server = PuppetServer(family="hermes", mangle=at_a_cut(b"fox", text="The"))
     assert run_command(server, "--only=chat/script-text-sentence", *options).exit_code == status
+
+
+def test_a_quick_run_has_every_script_said_and_cuts_a_few():
+    def mangle(said, turn):
+        return replace(said, text="") if said.finish == "length" or "walruses" in said.text else said
+
+    result = run_command(
+        PuppetServer(family="hermes", mangle=mangle), "--quick", "--only=chat/script-text*", "--format=json"
+    )
+    failed = [one["id"] for one in json.loads(result.stdout)["scenarios"] if one["verdict"] != "pass"]
+    assert failed == ["chat/script-text-other-sentence", "chat/script-text-angle"]
 
 
 @pytest.mark.parametrize("family", families().values(), ids=families())
