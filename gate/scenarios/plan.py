@@ -50,9 +50,9 @@ class Plan:
 
     def _with_cuts(self, script: Scenario) -> Scenario:
         """A quick run has every script said, but cuts only a few."""
-        if self.quick and not script.quick:
-            return replace(script, cuts=())
-        return replace(script, cuts=("every",)) if self.full else script
+        if self.full:
+            return replace(script, cuts=("every",))
+        return replace(script, cuts=()) if self.quick and not script.quick else script
 
     def left_without(self, steps: Sequence[tuple[str, Scenario]], dialects: Sequence[str]) -> str | None:
         """A pattern in `only` or `require` that the plan has steps for in these dialects, but `steps` has none."""

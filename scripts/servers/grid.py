@@ -10,7 +10,7 @@ _ABOUT_A_CUT = ", with a limit of "
 
 
 def as_markdown(cells: list[Cell]) -> str:
-    """The grid, then each server's causes, then the options of the runs that were not whole."""
+    """The grid, the options of the runs that were not whole, what no server read, and each server's causes."""
     results = {(cell.family.name, cell.host.name): cell.result() for cell in cells if not cell.unsupported}
     rows, columns = dict.fromkeys(c.family.name for c in cells), dict.fromkeys(c.host.name for c in cells)
     narrowed = dict.fromkeys(shlex.join(one.options) for one in results.values() if one and one.options)
@@ -21,12 +21,21 @@ def as_markdown(cells: list[Cell]) -> str:
             return "cannot run"
         if (result := results[key]) is None:
             return "not run"
-        return (_score(result.report) if result.is_finished else "unfinished") + marks.get(
-            shlex.join(result.options), ""
-        )
+        score = _score(_readings([result])) if result.is_finished else "unfinished"
+        return score + marks.get(shlex.join(result.options), "")
 
-    grid = table(["Family", *columns], ([f"`{row}`", *(entry((row, column)) for column in columns)] for row in rows))
-    notes = "\n".join(f"-{mark} Run with `{options}`." for options, mark in marks.items())
+    by_any = {row: _readings([results.get((row, column)) for column in columns]) for row in rows}
+    grid = table(
+        ["Family", *columns, "Any"],
+        ([f"`{row}`", *(entry((row, column)) for column in columns), _score(by_any[row])] for row in rows),
+    )
+    unread = {row: {name for name, is_read in readings.items() if not is_read} for row, readings in by_any.items()}
+    notes = "\n".join(
+        [
+            *(f"-{mark} Run with `{options}`." for options, mark in marks.items()),
+            *(f"- No server read these of `{row}`: {listed(names)}." for row, names in unread.items() if names),
+        ]
+    )
     causes = [_causes(column, [cell for cell in cells if cell.host.name == column]) for column in columns]
     return "\n\n".join(filter(None, [grid, notes, *causes])) + "\n"
 
@@ -39,9 +48,18 @@ def outcome(result: Result) -> str:
     return f"{counts}; {result.seconds:.0f} s" + (f"; stopped: {summary['stopped']}" if summary["stopped"] else "")
 
 
-def _score(report: dict) -> str:
-    scripts = [one for one in report["scenarios"] if one["id"].startswith("chat/script-")]
-    return f"{sum(map(_is_read, scripts))}/{len(scripts)}"
+def _score(readings: dict[str, bool]) -> str:
+    return f"{sum(readings.values())}/{len(readings)}" if readings else "none"
+
+
+def _readings(results: list[Result | None]) -> dict[str, bool]:
+    """For each script that was run on Chat, whether any of these runs read it."""
+    readings: dict[str, bool] = {}
+    for result in results:
+        for scenario in result.report["scenarios"] if result and result.is_finished else ():
+            if (name := scenario["id"].removeprefix("chat/script-")) != scenario["id"]:
+                readings[name] = readings.get(name, False) or _is_read(scenario)
+    return readings
 
 
 def _is_read(scenario: dict) -> bool:

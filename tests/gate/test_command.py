@@ -138,10 +138,11 @@ def test_warnings_fail_only_when_asked_and_rules_can_be_ignored(serve):
     "fault", ["finish-reason-missing", "length-overwritten", "tail-lost", "terminal-chunk-repeated"]
 )
 def test_quick_runs_what_it_lists_and_finds_the_commonest_faults(serve, fault):
-    listed = [line.split()[0] for line in wirelint("test", "--list", "--quick", "--dialect=chat").stdout.splitlines()]
+    listing = ("test", "--list", "--dialect=chat", "--skip=script-*")  # Those are for a puppet.
+    listed = [line.split()[0] for line in wirelint(*listing, "--quick").stdout.splitlines()]
     document = report(serve(fault), "--quick", "--dialect=chat")
     assert (list(verdicts(document)), document["summary"]["result"]) == (listed, "fail")
-    assert len(listed) < len(wirelint("test", "--list", "--dialect=chat").stdout.splitlines()) / 3
+    assert len(listed) < len(wirelint(*listing).stdout.splitlines()) / 3
 
 
 def test_a_users_scenario_runs_in_every_dialect_that_has_words_for_it(serve, tmp_path):

@@ -23,12 +23,13 @@ def finding(rule, case="default", part="text"):
 
 
 def script(*findings, reason=None):
-    return {"id": "chat/script-text", "reason": reason, "findings": findings}
+    return {"reason": reason, "findings": findings}
 
 
-def saved(folder, family, *scenarios, options=(), stopped=None):
+def saved(folder, family, *scenarios, options=(), stopped=None, host=LLAMA_CPP):
     summary = {"pass": 0, "fail": len(scenarios), "unsupported": 0, "inconclusive": 0, "stopped": stopped}
-    cell = Cell(families()[family], LLAMA_CPP, folder)
+    cell = Cell(families()[family], host, folder)
+    scenarios = [one | {"id": f"chat/script-{number}"} for number, one in enumerate(scenarios)]
     cell.folder.mkdir(parents=True)
     result = Result(list(options), 1.0, {"scenarios": scenarios, "summary": summary})
     (cell.folder / "cell.json").write_text(json.dumps(vars(result)))
@@ -52,14 +53,25 @@ def test_the_matrix_tells_what_was_read_from_what_was_not_run(tmp_path):
     )
     lines = page.splitlines()
     assert lines[2:7] == [
-        "| `hermes` | 2/4 |",
-        "| `qwen3` | 0/1 (a) |",
-        "| `glm` | unfinished |",
-        "| `llama` | not run |",
-        "| `kimi` | cannot run |",
+        "| `hermes` | 2/4 | 2/4 |",
+        "| `qwen3` | 0/1 (a) | 0/1 |",
+        "| `glm` | unfinished | none |",
+        "| `llama` | not run | none |",
+        "| `kimi` | cannot run | none |",
     ]
     assert {"- (a) Run with `--sample`.", "With every family that was run: `output-lost`."} <= set(lines)
     assert all(cause in page for cause in ("| `output-added` |", "the server died", "It has no parser."))
+
+
+def test_a_script_that_no_server_read_is_named(tmp_path):
+    lost = script(finding("output-lost"))
+    cells = [
+        saved(tmp_path, "hermes", script(), lost, lost),
+        saved(tmp_path, "hermes", lost, script(), lost, host=OLLAMA),
+    ]
+    assert {"| `hermes` | 1/3 | 1/3 | 2/3 |", "- No server read these of `hermes`: `2`."} <= set(
+        as_markdown(cells).splitlines()
+    )
 
 
 def test_only_a_finished_run_that_covers_the_options_is_kept(tmp_path):
