@@ -8,7 +8,9 @@ import click
 
 from .errors import CliError
 
-COMMANDS = ("proxy", "check", "repair", "test", "puppet", "backend", "explain", "inspect", "replay", "rules")
+COMMANDS = (
+    "proxy", "check", "repair", "test", "test-client", "puppet", "backend", "explain", "inspect", "replay", "rules",
+)  # fmt: skip
 
 
 class _LazyGroup(click.Group):
@@ -16,7 +18,8 @@ class _LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f".commands.{cmd_name}", __name__).command if cmd_name in COMMANDS else None
+        module = f".commands.{cmd_name.replace('-', '_')}"
+        return import_module(module, __name__).command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         with suppress(MemoryError):

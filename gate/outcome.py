@@ -57,6 +57,8 @@ class Run:
     """Each entry in the baseline that no longer fails."""
     baseline_changes: list[str] = field(default_factory=list[str])
     """What an update has taken out of the baseline. What it has put in is marked in the evidence."""
+    notes: list[str] = field(default_factory=list[str])
+    """What else a reader needs to know about the run as a whole."""
     stopped: str | None = None
     policy: Policy = field(default_factory=Policy.default)
 
@@ -94,6 +96,7 @@ class Run:
             "not_offered": self.absent,
             "adapted": self.adapted,
             "deterministic": self.deterministic,
+            "notes": self.notes,
             "stopped": self.stopped,
             **self.spent,
         }

@@ -3,7 +3,7 @@
 import asyncio
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +12,14 @@ from ..validator import Capture, Level, Policy
 from ..validator.dialects import DIALECTS
 from .outcome import Outcome, Run
 from .scenarios import GateError, Plan, Puppet, Scenario, Skip, Verdict
-from .server import Client, Target, find_puppet, find_server, open_sessions
+from .server import Client, Session, Target, find_puppet, find_server, open_sessions
 from .trials import Trial
 from .verifiers import VERIFIERS
 
 Progress = Callable[[Outcome, int, int], None]
 """Takes an outcome, how many there are so far, and how many there will be."""
+
+Verifiers = Mapping[str, Callable[[Trial], Awaitable[None]]]
 
 
 async def run_gate(
@@ -32,27 +34,37 @@ async def run_gate(
 ) -> Run:
     """Raises `GateError` if the run cannot start. One that fails or is cancelled later has `stopped` set."""
     async with aclosing(Client(target, record)) as client:
-        planned = [name for name in DIALECTS if any(dialect == name for dialect, _ in plan.steps())]
-        server = await find_server(client, policy or Policy.default(), model, planned)
-        found, absent = await open_sessions(server, planned, insist=bool(plan.dialects))
-        if missing := next(filter(plan.names, absent), None):
-            raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
-        server, sessions = found[0].server, {session.spec.name: session for session in found}
-        run = Run(target.address(server.listing.base), server.model, fail_on, absent=absent, policy=server.policy)
+        run, sessions = await begin_run(client, plan, model, policy, fail_on)
+        found = list(sessions.values())
+        server = found[0].server
         server.puppet = await find_puppet(found, plan.scripts)
         run.puppet = server.puppet and server.puppet.family.name
         steps = _steps(plan, list(sessions), server.puppet)
         for dialect, scenario in steps:
             is_required = plan.requires(dialect, scenario) and _is_possible(scenario, server.puppet)
-            outcome = await _run_trial(Trial(scenario, sessions[dialect]), run, is_required)
+            outcome = await run_trial(Trial(scenario, sessions[dialect]), run, is_required)
             run.outcomes.append(outcome)
             if progress:
                 progress(outcome, len(run.outcomes), len(steps))
-        run.outcomes.sort(key=lambda outcome: planned.index(outcome.id.partition("/")[0]))
+        run.outcomes.sort(key=lambda outcome: list(sessions).index(outcome.id.partition("/")[0]))
         run.adapted = sorted({parameter for session in found for parameter in session.adapted})
         run.deterministic = None if server.varies is None else not server.varies
         run.spent = dict(client.spent)
         return run
+
+
+async def begin_run(
+    client: Client, plan: Plan, model: str | None, policy: Policy | None, fail_on: Level | None
+) -> tuple[Run, dict[str, Session]]:
+    """A run with no outcome yet, and a session for each planned dialect that the server offers."""
+    planned = [name for name in DIALECTS if any(dialect == name for dialect, _ in plan.steps())]
+    server = await find_server(client, policy or Policy.default(), model, planned)
+    found, absent = await open_sessions(server, planned, insist=bool(plan.dialects))
+    if missing := next(filter(plan.names, absent), None):
+        raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
+    server = found[0].server
+    run = Run(client.target.address(server.listing.base), server.model, fail_on, absent=absent, policy=server.policy)
+    return run, {session.spec.name: session for session in found}
 
 
 def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple[str, Scenario]]:
@@ -72,9 +84,9 @@ def _is_possible(scenario: Scenario, puppet: Puppet | None) -> bool:
     return puppet.can_say(scenario) if puppet else not scenario.needs_puppet
 
 
-async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
+async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifiers = VERIFIERS) -> Outcome:
     started = time.monotonic()
-    skip = await _verify(trial, run)
+    skip = await _verify(trial, run, verifiers)
     if skip and is_required and not run.stopped:
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
     outcome = Outcome(
@@ -89,7 +101,7 @@ async def _run_trial(trial: Trial, run: Run, is_required: bool) -> Outcome:
     return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(run.threshold) else outcome
 
 
-async def _verify(trial: Trial, run: Run) -> Skip | None:
+async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
     if run.stopped:
         return Skip("the run had stopped")
     if puppet := trial.server.puppet:
@@ -107,7 +119,7 @@ async def _verify(trial: Trial, run: Run) -> Skip | None:
             is_refused = earlier.verdict is Verdict.UNSUPPORTED
             return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
     try:
-        await VERIFIERS[trial.scenario.verify](trial)
+        await verifiers[trial.scenario.verify](trial)
     except Skip as skip:
         return skip
     except GateError as error:

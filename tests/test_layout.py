@@ -19,14 +19,14 @@ MAY_IMPORT = {
     "backend": set(),
     "proxy": {"validator", "specs"},
     "puppet": {"validator", "specs"},
-    "gate": {"puppet", "validator", "specs"},
+    "gate": {"proxy", "puppet", "validator", "specs"},
     "inspector": {"proxy", "validator"},
     "cli": {"inspector", "proxy", "gate", "puppet", "backend", "validator", "specs"},
 }
 LAYERS = {
     "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
-    "gate": ["scripts", "scenarios", "server", "trials", "verifiers"],
+    "gate": ["scripts", "scenarios", "server", "trials", "verifiers", "upstream", "gateways", "clients"],
     "cli": ["reports", "explain", "options", "commands"],
 }
 FILES = {

@@ -91,6 +91,10 @@ def _repair(rule: Rule) -> str:
 def _next_steps(rule: Rule) -> dict[str, str]:
     """Command lines, each with its purpose."""
     proxy = f"wirelint proxy --upstream {_SERVER}"
+    if rule.family == "clients":
+        return {"wirelint test-client -- COMMAND": "See whether your client has this fault."}
+    if rule.family == "gateways":
+        return {f"wirelint test {_SERVER} --upstream-port 9000": "See whether your gateway has this fault."}
     if rule.family == "gate":
         return {f"wirelint test {_SERVER} --select {rule.id}": "See whether your server has this fault."}
     steps = {f"{proxy} --inspect": "Point your client at the proxy, and see which rule fires on which event."}

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ...gate import Plan, Target, launched, load_scenarios, parse_url, run_gate
+from ...gate.gateways import Upstream, load_gateway_scenarios, run_gateway_test
 from ...puppet import load_scripts
 from ...validator import Level, Policy
 from ...validator.dialects import DIALECTS
@@ -14,6 +15,8 @@ from ...validator.protocol import is_object, parse
 from ..errors import CliError
 from ..options import rule_options
 from .runs import FILE, SECONDS, RunCommand, conduct, listing, run_options, selection
+
+_STALL = 10.0
 
 
 @click.command("test", cls=RunCommand)
@@ -26,6 +29,13 @@ from .runs import FILE, SECONDS, RunCommand, conduct, listing, run_options, sele
 @click.option("--full", is_flag=True, help="Cut a puppet's scripts at every token, in every dialect.")
 @click.option("--scenarios", multiple=True, type=FILE, help="Add the scenarios in this YAML file.")
 @click.option("--scripts", type=FILE, help="The file of scripts that the puppet was made with.")
+@click.option(
+    "--upstream-port",
+    type=click.IntRange(1, 65535),
+    metavar="PORT",
+    help="Test a gateway: be its upstream too, on this port of 127.0.0.1.",
+)
+@click.option("--stall", type=SECONDS, metavar="SECONDS", help="How long that upstream waits.  [default: 10]")
 @click.option("--launch", metavar="COMMAND", help="Start the server with this shell command, and stop it afterwards.")
 @click.option("--launch-timeout", type=SECONDS, default=600, show_default=True, metavar="SECONDS")
 @click.option("--api-key-env", default="OPENAI_API_KEY", show_default=True, metavar="NAME", help="Holds the key.")
@@ -34,13 +44,13 @@ from .runs import FILE, SECONDS, RunCommand, conduct, listing, run_options, sele
 @click.option("--context-length", type=click.IntRange(1), metavar="TOKENS", help="[default: as /v1/models says]")
 @rule_options
 def command(url: str | None, policy: Policy, fail_on: Level | None, **options: Any) -> None:
-    """Test the server at URL for conformance.
+    """Test the server or the gateway at URL for conformance.
 
     Exit status: 0 if it passes, 1 if a scenario fails that the baseline does not hold, 2 if it could not be tested.
     """
-    scripts = load_scripts(options["scripts"])
+    scripts, upstream = load_scripts(options["scripts"]), _upstream(options)
     plan = Plan(
-        load_scenarios(options["scenarios"], scripts),
+        load_gateway_scenarios() if upstream else load_scenarios(options["scenarios"], scripts),
         options["dialect"],
         quick=options["quick"],
         full=options["full"],
@@ -55,8 +65,22 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
         raise click.UsageError("Missing argument 'URL'.")
     target = _target(url, options)
     servers = [launched(options["launch"], target, options["launch_timeout"])] if options["launch"] else []
-    test = partial(run_gate, target, plan, model=options["model"], policy=policy, fail_on=fail_on)
-    conduct(plan, options, test, servers)
+    test = partial(run_gateway_test, target, plan, upstream) if upstream else partial(run_gate, target, plan)
+    servers = [upstream.serving(), *servers] if upstream else servers
+    conduct(plan, options, partial(test, model=options["model"], policy=policy, fail_on=fail_on), servers)
+
+
+def _upstream(options: dict[str, Any]) -> Upstream | None:
+    port, stall, timeout = options["upstream_port"], options["stall"], options["timeout"]
+    if port is None:
+        if stall:
+            raise CliError("--stall needs --upstream-port")
+        return None
+    if other := next(filter(options.get, ("scenarios", "scripts", "full")), None):
+        raise CliError(f"--{other} is for a server, and cannot go with --upstream-port")
+    if stall and stall > timeout / 3:
+        raise CliError(f"--stall {stall:g} needs a --timeout of at least {3 * stall:g}")
+    return Upstream(port, stall or min(_STALL, timeout / 3))
 
 
 def _target(url: str, options: dict[str, Any]) -> Target:

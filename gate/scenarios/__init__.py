@@ -4,10 +4,10 @@ from .builders import BUILDERS, RequestBuilder
 from .errors import GateError, Skip, Verdict
 from .plan import Plan, matches
 from .prompt import GREETING, PriorReply, Prompt
-from .scenario import Scenario, load_scenarios
+from .scenario import Scenario, load_scenarios, prompt_from
 from .scripted import Puppet
 
 __all__ = [
     "BUILDERS", "GREETING", "GateError", "Plan", "PriorReply", "Prompt", "Puppet", "RequestBuilder", "Scenario",
-    "Skip", "Verdict", "load_scenarios", "matches",
+    "Skip", "Verdict", "load_scenarios", "matches", "prompt_from",
 ]  # fmt: skip

@@ -92,7 +92,7 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
         *(_laid_over(patch.get("prompt"), patch, prompts) for patch in entry.get("fallbacks", ())),
     ]
     json.dumps([request, patches])  # YAML has dates and the like, which no request can hold.
-    attempts = tuple(_attempts(_prompt(request | patch) for patch in patches))
+    attempts = tuple(_attempts(prompt_from(request | patch) for patch in patches))
     able = [dialect for dialect, builder in BUILDERS.items() if attempts[0].features <= builder.features]
     return Scenario(
         name=name,
@@ -150,7 +150,7 @@ def _attempts(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
             yield replace(prompt, examples=())
 
 
-def _prompt(request: Json) -> Prompt:
+def prompt_from(request: Json) -> Prompt:
     lists: Json = {key: tuple(request.get(key, ())) for key in ("tools", "stop")}
     lists["examples"] = tuple(_example(number, entry) for number, entry in enumerate(request.get("examples", ())))
     fields = {"question" if key == "ask" else key: value for key, value in request.items()}

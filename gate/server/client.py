@@ -56,6 +56,11 @@ class _Download:
     def patience(self) -> float | None:
         return checker.patience if (checker := self._caught_up()) else None
 
+    @property
+    def text(self) -> str:
+        checker = self._caught_up()
+        return "".join(choice.text for choice in checker.reply.choices) if checker else ""
+
     def start(self, response: aiohttp.ClientResponse) -> None:
         self.status = response.status
         self.headers = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
@@ -76,11 +81,15 @@ class _Download:
         return self.checker
 
 
+_Leaves = Callable[[_Download], bool]
+
+
 class Client:
     def __init__(self, target: Target, record: Callable[[Capture], None] | None = None) -> None:
         self.target = target
         self.spent = Counter[str](requests=0, input_tokens=0, output_tokens=0)
-        self._record = record
+        self.record: Callable[[Capture], None] = record or (lambda _: None)
+        self.was_answered = False
         self._leaves_replies_open = False
         # On a kept connection, a server's idle time-out could be mistaken for a dropped request.
         connector = aiohttp.TCPConnector(force_close=True)
@@ -105,7 +114,7 @@ class Client:
         headers = self.target.headers_for(DIALECTS[headers_of].path if headers_of else request.path)
         attempt = 0
         while True:
-            sent = await self._send_once(name, request, headers, dialect, hang_up)
+            sent = await self._send_once(name, request, headers, dialect, lambda so_far: hang_up and so_far.events > 1)
             response = sent.capture.response
             wait = _retry_after(response.headers or {}) or 0.5 * 2**attempt
             if response.status not in BUSY or attempt == _RETRIES or wait > _LONGEST_WAIT:
@@ -113,15 +122,20 @@ class Client:
             attempt += 1
             await asyncio.sleep(wait)
 
+    async def send_once(self, name: str, request: Request, dialect: str, leaves_at: Callable[[str], bool]) -> Sent:
+        """Never try again. `leaves_at` gets the reply's text so far after each read, and says whether to hang up."""
+        headers = self.target.headers_for(request.path)
+        return await self._send_once(name, request, headers, dialect, lambda so_far: leaves_at(so_far.text))
+
     async def _send_once(
-        self, name: str, request: Request, headers: Mapping[str, str], dialect: str | None, hang_up: bool
+        self, name: str, request: Request, headers: Mapping[str, str], dialect: str | None, leaves: _Leaves
     ) -> Sent:
         target, began, started = self.target, time.time(), time.monotonic()
         download = _Download(Checker(dialect, request.body) if dialect else None)
         problem = None
         try:
             async with asyncio.timeout(target.timeout):
-                end = await self._download(request, headers, download, hang_up)
+                end = await self._download(request, headers, download, leaves)
         except TimeoutError:
             end, problem = End.OPEN, f"no answer within {target.timeout:g} s"
         except (aiohttp.ClientError, OSError) as error:
@@ -139,12 +153,14 @@ class Client:
         body = request.body | redactor.hide_in_body(target.extra_body) if is_object(request.body) else request.body
         capture = Capture(name, Request(request.method, request.path, body), response, dialect, round(began, 3))
         self.spent["requests"] += 1
-        if self._record:
-            self._record(capture)
+        self.was_answered |= download.status is not None
+        self.record(capture)
         timed_out = end is End.OPEN and download.patience is None
         return Sent(capture, now - started, timed_out, download.events if timed_out else 0)
 
-    async def _download(self, request: Request, headers: Mapping[str, str], download: _Download, hang_up: bool) -> End:
+    async def _download(
+        self, request: Request, headers: Mapping[str, str], download: _Download, leaves: _Leaves
+    ) -> End:
         body: Json | str | None = request.body
         async with self._http.request(
             request.method,
@@ -156,7 +172,7 @@ class Client:
         ) as response:
             download.start(response)
             while len(download.body) < _LARGEST_REPLY:
-                if hang_up and download.events > 1:
+                if leaves(download):
                     return End.CLIENT_LEFT
                 try:
                     data = await self._read(response, download)

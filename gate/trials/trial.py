@@ -105,7 +105,7 @@ class Trial:
         """Record a finding of the gate's own. The facts `part` and `change` tell it from others of its rule."""
         capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
         # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
-        form = Form.BODY if stream is False and rules()[rule_id].family != "gate" else Form.STREAM
+        form = Form.BODY if stream is False and not rules()[rule_id].needs_a_test else Form.STREAM
         setting = Setting(self.session.spec.name, form, case)
         rule, level = rules()[rule_id], self.server.policy.level_of(rule_id, setting)
         if level is None:

@@ -7,15 +7,21 @@ output-lost:
   message: &against-the-script
     default: "{part}: expected {expected!r}, got {got!r}"
     cut: "{part}, with a limit of {limit}: expected {expected!r}, got {got!r}"
+    relayed: "{part}: the upstream sent {expected!r} in {upstream}, and the client got {got!r}"
+    shown: "the answer is {expected!r}, and the client prints {got!r}"
+    sent-back: "the reply calls {expected!r}, and the client's next request has {got!r}"
+    answered: "the reply calls {expected!r}, and the number of results that the client sends is {got}"
+  blame: &by-hop {shown: client, sent-back: client, answered: client}
   why: >-
-    A parser has dropped reasoning, text or a call, or has held it back and forgotten it. The reply is well formed,
-    so no client can tell.
+    A parser, a gateway or a client has dropped reasoning, text or a call, or has held it back and forgotten it. What
+    is left is well formed, so nobody after it can tell.
 
 output-added:
   level: error
   basis: documented
   summary: The reply holds reasoning, text or a call that the model did not write as such.
   message: *against-the-script
+  blame: *by-hop
   why: Markup leaks, reasoning is shown as the answer, or output is sent twice, and the client takes it at its word.
 
 output-changed:
@@ -23,6 +29,7 @@ output-changed:
   basis: documented
   summary: The reply's reasoning, text, calls, finish or token count differ from what the model wrote.
   message: *against-the-script
+  blame: *by-hop
   why: The client acts on something that the model did not say, such as a call with other arguments.
 
 usage-recounted:
@@ -126,11 +133,12 @@ top-logprobs-ignored:
 request-failed:
   level: error
   basis: documented
-  summary: A valid request gets a server error twice, or is refused because of what the model wrote.
+  summary: A valid request gets a server error twice, or fails because of what the model wrote.
   message:
     default: the request fails with {trouble}
     output: with a limit of {limit}, the request is refused with {trouble}; it is answered if the model says something else
     together: beside other streams, the request fails with {trouble}; alone it is answered
+    relayed: the upstream's reply is sound, but the client gets {trouble}
   why: Clients retry a 5xx. A server that lacks the feature should refuse it with a 4xx.
 
 request-flaky:

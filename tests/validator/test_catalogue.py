@@ -16,7 +16,8 @@ each_example = pytest.mark.parametrize("rule", WITH_EXAMPLES, ids=lambda rule: r
 
 
 def test_only_what_no_response_can_show_lacks_an_example():
-    lacking = {rule.id for rule in rules().values() if not rule.example and rule.family not in ("checker", "gate")}
+    shown = (rule for rule in rules().values() if rule.family != "checker" and not rule.needs_a_test)
+    lacking = {rule.id for rule in shown if not rule.example}
     assert lacking == {"no-response"}
 
 

@@ -2,6 +2,7 @@
 
 from .base import SECONDS_AFTER_THE_END, Dialect
 from .chat import gather, scatter
+from .messages import gather_message
 from .registry import (
     DIALECTS,
     dialect_named,
@@ -11,9 +12,10 @@ from .registry import (
     reason_not_to_check,
     summarise_event,
 )
+from .responses import scatter_response
 from .spec import Spec
 
 __all__ = [
     "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "Spec", "dialect_named", "dialect_of_bytes", "dialect_of_route",
-    "error_body", "gather", "reason_not_to_check", "scatter", "summarise_event",
+    "error_body", "gather", "gather_message", "reason_not_to_check", "scatter", "scatter_response", "summarise_event",
 ]  # fmt: skip

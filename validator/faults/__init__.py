@@ -3,9 +3,9 @@
 # Importing these modules registers their faults.
 from . import chat_calls, chat_content, chat_endings, chat_fields, framing, messages, responses
 from .registry import FAULTS, Effect, Fault, faults_named
-from .wire import Wire
+from .wire import DONE_FRAME, Wire
 
 __all__ = [
-    "FAULTS", "Effect", "Fault", "Wire", "chat_calls", "chat_content", "chat_endings", "chat_fields", "faults_named",
-    "framing", "messages", "responses",
+    "DONE_FRAME", "FAULTS", "Effect", "Fault", "Wire", "chat_calls", "chat_content", "chat_endings", "chat_fields",
+    "faults_named", "framing", "messages", "responses",
 ]  # fmt: skip

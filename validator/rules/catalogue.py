@@ -12,6 +12,7 @@ from ... import specs
 from ..protocol import Json, is_object
 
 FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "checker", "gate")
+FAMILIES += ("gateways", "clients")
 
 
 class Level(StrEnum):
@@ -78,6 +79,11 @@ class Rule:
 
     def blame(self, case: str = "default") -> Blame:
         return self.blames.get(case) or self.blames.get("default", Blame.SERVER)
+
+    @property
+    def needs_a_test(self) -> bool:
+        """Whether only a test can see it, and no single exchange."""
+        return self.family in ("gate", "gateways", "clients")
 
     def applies_to(self, dialect: str) -> bool:
         return not self.dialects or dialect in self.dialects

@@ -142,7 +142,7 @@ class FastPath:
 @cache
 def _undeclared() -> list[Rule]:
     in_the_sink = {rule_id for registered in PIECE_CHECKS for rule_id in registered.rules}
-    undeclared = (rule for rule in rules().values() if rule.fast_path is None and rule.family != "gate")
+    undeclared = (rule for rule in rules().values() if rule.fast_path is None and not rule.needs_a_test)
     return [rule for rule in undeclared if rule.id not in in_the_sink]
 
 

@@ -1,0 +1,196 @@
+"""Runs a plan against a client."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from ...validator import Capture, Finding, Level, Policy, check, rules
+from ...validator.protocol import quote
+from ...validator.rules import Form, Setting, describe, suggest
+from ..outcome import Outcome, Run
+from ..runner import Progress
+from ..scenarios import GateError, Plan, Skip, Verdict
+from ..trials import Evidence, Signature
+from ..upstream import Part, Played, Turn, Visit, scripted_server
+from .job import Job
+from .judge import Attempt, Flag, Judge
+from .process import Command, Exit, run_command
+
+_SHOWN_LINES = 15
+_EXCERPT_WIDTH = 200
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The client under test. `command` takes the scripted server's origin, and `call` is the only one to be made."""
+
+    name: str
+    command: Callable[[str], Command]
+    call: Part | None = None
+    timeout: float = 60.0
+    at_once: int = 4
+
+
+async def run_client_test(
+    subject: Subject,
+    plan: Plan,
+    *,
+    policy: Policy | None = None,
+    fail_on: Level | None = Level.ERROR,
+    record: Callable[[Capture], None] | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Raises `GateError` if the run cannot start. One that is cancelled later has `stopped` set."""
+    run = Run("", subject.name, fail_on, policy=policy or Policy.default())
+    test = _Test(subject, plan, run, record or (lambda _: None))
+    first = await test.first_outcome()
+    steps = [scenario for dialect, scenario in plan.steps() if dialect == test.dialect and isinstance(scenario, Played)]
+    if not steps:
+        raise GateError(f"the client speaks {test.dialect}, and the options leave no scenario in that dialect")
+    if not test.reads_plain_answer:
+        run.outcomes, run.stopped = (
+            [first],
+            "the client must print a plain answer and exit with 0 before it is given more",
+        )
+        return run
+    try:
+        await test.run_all(first, steps, progress or (lambda _outcome, _done, _total: None))
+    except asyncio.CancelledError:  # What has been found so far is still worth a report.
+        run.stopped = "interrupted"
+    return run
+
+
+class _Test:
+    def __init__(self, subject: Subject, plan: Plan, run: Run, record: Callable[[Capture], None]) -> None:
+        self.dialect = ""
+        self.reads_plain_answer = False
+        self._subject = subject
+        self._plan = plan
+        self._run = run
+        self._record = record
+        self._scenarios = {one.name: one for one in plan.scenarios if isinstance(one, Played)}
+        self._plain, self._plain_call = self._scenarios["text"], self._scenarios["call"]
+        self._judge = Judge()
+        self._slots = asyncio.Semaphore(subject.at_once)
+        self._usual: Visit | None = None
+
+    async def first_outcome(self) -> Outcome:
+        """Run the client on a plain answer, and learn from that how it asks."""
+        started = time.monotonic()
+        attempt = await self._attempt(self._plain)
+        visits = [visit for visit in attempt.job.visits if visit.dialect in (self._plan.dialects or [visit.dialect])]
+        if not visits:
+            raise GateError(_why_unasked(attempt))
+        # A request on the side, such as for a title, has no tools or is not streamed.
+        usual = self._usual = max(visits, key=lambda visit: (bool(visit.conversation.tools), visit.is_stream))
+        attempt.job.visits[:] = [usual]
+        self.dialect, call, tools = usual.dialect, self._subject.call, usual.conversation.tools
+        if call and call.name not in tools:
+            hint = suggest(call.name, tools) or f" It declares {', '.join(tools) or 'none'}."
+            raise GateError(f"the client declares no tool {quote(call.name)}.{hint}")
+        try:
+            attempt.job.scripted_reply(usual)
+        except Skip as skip:
+            raise GateError(skip.reason) from None
+        outcome = self._outcome(self._plain, attempt, time.monotonic() - started)
+        self.reads_plain_answer = attempt.exit.status == 0 and any(attempt.times_shown(self._plain.turn.text))
+        return outcome
+
+    async def run_all(self, first: Outcome, steps: list[Played], progress: Progress) -> None:
+        """The runs overlap, and are judged in order."""
+        needs_call = any(step.turn.calls for step in steps) and self._plain_call not in steps
+        extra = [self._plain_call] if needs_call and self.dialect in self._plain_call.dialects else []
+        async with asyncio.TaskGroup() as group:
+            tasks = [(one, group.create_task(self._timed(one))) for one in [*extra, *steps] if one is not self._plain]
+            outcomes = self._run.outcomes
+            if self._plain in steps:
+                outcomes.append(first)
+                progress(first, 1, len(steps))
+            for scenario, task in tasks:
+                outcome = self._outcome(scenario, *await task)
+                if scenario in steps:
+                    outcomes.append(outcome)
+                    progress(outcome, len(outcomes), len(steps))
+
+    async def _timed(self, scenario: Played) -> tuple[Attempt | Skip, float]:
+        async with self._slots:
+            started = time.monotonic()
+            try:
+                return await self._attempt(scenario), time.monotonic() - started
+            except Skip as skip:
+                return skip, 0.0
+            except GateError as error:
+                return Skip(str(error)), 0.0
+
+    async def _attempt(self, scenario: Played) -> Attempt:
+        subject, turn = self._subject, scenario.turn
+        if turn.calls:
+            if not (call := subject.call):
+                raise Skip("no tool was named with --tool", Verdict.UNSUPPORTED)
+            turn = Turn(tuple(call if part.kind == "call" else part for part in turn.parts))
+        job = Job(scenario, turn, self._plain.turn if turn.calls else turn, self._usual)
+        if self._usual:
+            job.scripted_reply(self._usual)
+        async with scripted_server(job.answer_to) as origin:
+            exit_ = await run_command(subject.command(origin), subject.timeout)
+        return Attempt(job, exit_, time.time() - job.visits[-1].time if job.visits else 0, subject.timeout)
+
+    def _outcome(self, scenario: Played, attempt: Attempt | Skip, seconds: float) -> Outcome:
+        name, skip = f"{self.dialect}/{scenario.name}", attempt if isinstance(attempt, Skip) else None
+        captures: list[Capture] = []
+        evidence: list[Evidence | None] = []
+        if isinstance(attempt, Attempt):
+            visits = attempt.job.all_visits
+            captures = [visit.capture(f"{name}#{number}") for number, visit in enumerate(visits, 1)]
+            try:
+                for flag in self._judge.judge(attempt):
+                    scripted = captures[visits.index(attempt.job.visits[0])]
+                    evidence.append(self._evidence(flag, scripted.name, attempt.exit))
+            except Skip as error:
+                skip = error
+            # After a server's fault, what is wrong in the history may be just what the server sent.
+            evidence += self._on_requests(captures) if scenario.verify != "optional" else ()
+        if skip and self._plan.requires(self.dialect, scenario):
+            facts = {"verdict": skip.verdict, "reason": skip.reason}
+            evidence.append(self._evidence(Flag("scenario-skipped", "default", facts)))
+        for capture in captures:
+            self._record(capture)
+        unique: dict[Signature, Evidence] = {item.signature: item for item in reversed(evidence) if item}
+        verdict = skip.verdict if skip else Verdict.PASS
+        found = tuple(reversed(unique.values()))
+        outcome = Outcome(name, scenario.summary, verdict, found, skip and skip.reason, seconds, tuple(captures))
+        return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(self._run.threshold) else outcome
+
+    def _evidence(self, flag: Flag, exchange: str | None = None, exit_: Exit | None = None) -> Evidence | None:
+        setting = Setting(self.dialect, Form.STREAM, flag.case)
+        if (level := self._run.policy.level_of(flag.rule, setting)) is None:
+            return None
+        finding = Finding(flag.rule, level, describe(rules()[flag.rule], flag.case, flag.facts), setting=setting)
+        if exit_ and not flag.rule.startswith("output-"):
+            finding.excerpt = _last_words(exit_)
+        return Evidence(finding, exchange, part=flag.facts.get("part"))
+
+    def _on_requests(self, captures: list[Capture]) -> Iterator[Evidence]:
+        """A refusal is the script's, so the rules that explain one have nothing to go on."""
+        for capture in (capture for capture in captures if capture.response.status == 200):
+            for finding in check(capture, policy=self._run.policy).findings:
+                if rules()[finding.rule].family == "requests" and finding.blame == "client":
+                    yield Evidence(finding, capture.name)
+
+
+def _last_words(exit_: Exit) -> str | None:
+    first, second = (exit_.stderr, exit_.stdout) if exit_.status else (exit_.stdout, exit_.stderr)
+    return (first.strip() or second.strip()).rpartition("\n")[2][-_EXCERPT_WIDTH:] or None
+
+
+def _why_unasked(attempt: Attempt) -> str:
+    if attempt.job.visits:
+        return f"the client speaks {attempt.job.visits[0].dialect}, which is not what --dialect names"
+    exit_ = attempt.exit
+    how = f"exited with status {exit_.status}" if exit_.status is not None else f"ran for {attempt.timeout:g} s"
+    lines = f"{exit_.stdout}\n{exit_.stderr}".strip().splitlines()[-_SHOWN_LINES:]
+    return (
+        f"the command {how} and sent no request to the scripted server. It must take its base URL from "
+        "OPENAI_BASE_URL or ANTHROPIC_BASE_URL, or from an argument with {url} in it."
+    ) + "".join(f"\n  | {line[:_EXCERPT_WIDTH]}" for line in lines)

@@ -1,0 +1,70 @@
+"""Whether the upstream's failure has come through the gateway as one."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from ...validator import Capture, End, check
+from ...validator.dialects import DIALECTS
+from ...validator.protocol import Json
+from ..upstream import CAUSES
+from .relayed import Relayed
+
+SIGNS_OF_FAILURE = frozenset({
+    "no-response", "stream-truncated", "reply-failed", "finish-reason-failure", "finish-reason-missing",
+    "usage-missing", "body-empty",
+})  # fmt: skip
+"""The validator's rules for the ways in which a failure shows. Here the gate knows which of them are right."""
+
+_FINISHES = ("stop", "tool_calls", "length", "content_filter")
+_NAMES_A_LIMIT = re.compile(rb'"reason"\s*:\s*"max_output_tokens"')
+
+
+class Ending(Enum):
+    """How a reply ended, from the plainest failure to what looks like none."""
+
+    ERROR = auto()
+    BROKEN = auto()
+    CLOSED = auto()
+    DONE = auto()  # With its end marker, and no finish.
+    FINISHED = auto()
+
+
+_AS_CAUSE = {
+    Ending.ERROR: "the upstream sent an error",
+    Ending.BROKEN: "the upstream's connection broke or fell silent",
+    Ending.CLOSED: "the upstream closed its stream with no finish",
+    Ending.DONE: "the upstream ended its stream with no finish",
+}
+
+
+def ending_of(capture: Capture) -> Ending:
+    response, result = capture.response, check(capture)
+    reply, broken = result.reply, {finding.rule for finding in result.findings}
+    if response.status != 200 or reply is None or reply.error is not None:
+        return Ending.ERROR
+    if finish := reply.choices[0].finish if reply.choices else None:
+        # An incomplete Response that claims no limit is one way to report a failure.
+        is_honest = capture.dialect == "responses" and finish == "length" and not _NAMES_A_LIMIT.search(response.body)
+        return Ending.FINISHED if finish in _FINISHES and not is_honest else Ending.ERROR
+    if response.end is not End.CLEAN:
+        return Ending.BROKEN
+    if not broken & {"stream-truncated", "json-invalid", "body-empty"}:
+        return Ending.DONE
+    return Ending.CLOSED if capture.request.body.get("stream") else Ending.BROKEN
+
+
+def failure_findings(relayed: Relayed) -> Iterator[tuple[str, str, Json]]:
+    """Each rule, with its case and facts. To pass the upstream's own ending on is never wrong."""
+    answer, sent, got = relayed.answer, ending_of(relayed.sent), ending_of(relayed.answer.capture)
+    if got.value > max(sent.value, Ending.BROKEN.value):
+        closed = "dropped" if sent is Ending.ERROR else "closed"
+        case = {Ending.FINISHED: "default", Ending.DONE: "done", Ending.CLOSED: closed}[got]
+        finish = DIALECTS[answer.capture.dialect or "chat"].word_for(answer.choice.finish or "")
+        yield "failure-hidden", case, {"cause": _AS_CAUSE[sent], "finish": finish, "part": finish and "finish"}
+    elif (status := relayed.sent.response.status) in (400, 429):
+        message = CAUSES[status].message
+        if answer.status != status:
+            yield "failure-changed", "default", {"sent": status, "got": answer.status or "none"}
+        elif status == 400 and message not in (answer.reply.error or ""):
+            yield "failure-changed", "message", {"sent": message, "got": answer.reply.error}

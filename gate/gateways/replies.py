@@ -1,0 +1,62 @@
+"""Whether a sound reply has come through the gateway as it was sent."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...validator.protocol import Choice
+from ..scripts import Mismatch, compare
+from .relayed import Relayed
+
+_WITH_REFUSALS = ("chat", "responses")
+_WITH_REASONING = ("responses", "messages")
+
+
+def reply_mismatches(relayed: Relayed) -> Iterator[Mismatch]:
+    """A gateway that translates may drop what its client's dialect cannot say, or was not asked for."""
+    answer, said = relayed.answer, relayed.said
+    got, dialects = answer.choice, (answer.capture.dialect, relayed.sent.dialect)
+    if not got.reasoning and _may_lack_reasoning(relayed):
+        said = replace(said, parts=tuple(part for part in said.parts if part.kind != "reasoning"))
+    refuses = any(part.kind == "refusal" for part in said.parts)
+    if is_filtered(relayed) or refuses:
+        yield from _in_refusal(relayed, got, has_field=refuses and all(one in _WITH_REFUSALS for one in dialects))
+        got = replace(got, finish=None)
+    for mismatch in compare(said.written, got):
+        if mismatch.rule == "length-overwritten":
+            mismatch = replace(mismatch, rule="output-changed")
+        yield replace(mismatch, part="refusal") if refuses and mismatch.part == "text" else mismatch
+    yield from _in_usage(relayed)
+
+
+def is_filtered(relayed: Relayed) -> bool:
+    reply = relayed.result.reply
+    return bool(reply and reply.choices and reply.choices[0].finish == "content_filter")
+
+
+def _may_lack_reasoning(relayed: Relayed) -> bool:
+    """Whether the client's dialect has no place for it, or did not ask, or has it in a field of the gateway's own."""
+    answer, thought = relayed.answer, "".join(relayed.said.written.passages("reasoning"))
+    is_owed = answer.capture.dialect in _WITH_REASONING and answer.prompt.reasoning
+    is_elsewhere = thought.encode() in answer.capture.response.body
+    return is_elsewhere or not (is_owed or answer.capture.dialect == relayed.sent.dialect)
+
+
+def _in_refusal(relayed: Relayed, got: Choice, *, has_field: bool) -> Iterator[Mismatch]:
+    """A refusal may become a filtered reply, and the other way round. Neither may become a plain answer."""
+    if got.refusal or got.finish in ("content_filter", None):
+        return
+    if is_filtered(relayed):
+        yield Mismatch("output-changed", "finish", "content_filter", got.finish or "")
+    elif has_field and got.text:
+        yield Mismatch("output-changed", "refusal", "a refusal", "an answer with its words")
+
+
+def _in_usage(relayed: Relayed) -> Iterator[Mismatch]:
+    """Counts that the gateway makes up are wrong also if it did not ask the upstream for the true ones."""
+    true, got = relayed.said.usage(relayed.visit.asked.limit), relayed.answer.usage
+    expected, counted = (f"{usage.input} + {usage.output} tokens" for usage in (true, got))
+    if relayed.answer.reply.usage is None:
+        if not relayed.answer.breaks("usage-missing"):
+            yield Mismatch("output-lost", "usage", expected, "")
+    elif counted != expected:
+        yield Mismatch("output-changed", "usage", expected, counted)

@@ -1,0 +1,71 @@
+"""Whether a request has come through the gateway as it was sent."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...proxy.replay import Conversation
+from ...validator import Capture
+from ...validator.dialects import DIALECTS
+from ...validator.protocol import Choice, is_array, is_object
+from ..scripts import Written, compare
+
+
+class Change(NamedTuple):
+    part: str
+    sent: object
+    got: object
+
+
+def request_changes(client: Capture, upstream: Capture) -> Iterator[Change]:
+    """A gateway may add to a request, join its messages, and rename its calls' ids."""
+    sent, got = (Conversation.of(one.request.body) for one in (client, upstream))
+    asked, passed = (DIALECTS[one.dialect or "chat"].read_request(one.request.body) for one in (client, upstream))
+    yield from _in_messages(sent, got, has_roles=upstream.dialect != "completions")
+    if asked.limit != passed.limit:
+        yield Change("limit", asked.limit, passed.limit)
+    if upstream.dialect == "completions":
+        return
+    yield from _in_calls(sent, got)
+    for name, tool in sent.tools.items():
+        if not _is_within(tool, got.tools.get(name)):
+            yield Change("tools", {name: tool}, {name: got.tools[name]} if name in got.tools else list(got.tools))
+    # To offer one tool and require a call is to name it.
+    if asked.forces_call and not (passed.forces_call and asked.allowed_tools == (passed.allowed_tools or {*got.tools})):
+        yield Change("tool_choice", asked.body.get("tool_choice"), passed.body.get("tool_choice"))
+
+
+def _in_messages(sent: Conversation, got: Conversation, *, has_roles: bool) -> Iterator[Change]:
+    rest = got.messages
+    for role, text in sent.messages:
+        if role == "system":  # For a model without that role, it may be put into another message.
+            if not any(text in message.text for message in got.messages):
+                yield Change("system", text, "\n".join(got.said_by("system")))
+            continue
+        places = (at for at, one in enumerate(rest) if text in one.text and (one.role == role or not has_roles))
+        if (place := next(places, None)) is None:
+            yield Change("message", {role: text}, [{one.role: one.text} for one in rest])
+            return
+        rest = rest[place:]
+
+
+def _in_calls(sent: Conversation, got: Conversation) -> Iterator[Change]:
+    for mismatch in compare(Written((), tuple(sent.calls)), Choice(calls=tuple(got.calls))):
+        yield Change("call", mismatch.expected, mismatch.got)
+        return
+    if _answers(sent) != _answers(got):
+        yield Change("result", _answers(sent), _answers(got))
+
+
+def _answers(conversation: Conversation) -> list[list[str]]:
+    """The results that each call has."""
+    results = conversation.results
+    return [[result.text for result in results if result.call_id == call.id] for call in conversation.calls]
+
+
+def _is_within(sent: object, got: object) -> bool:
+    """Whether `got` says all that `sent` does. What is empty says nothing."""
+    if is_object(sent):
+        return is_object(got) and all(_is_within(value, got.get(key)) for key, value in sent.items() if value)
+    if is_array(sent):
+        return is_array(got) and all(item in got for item in sent)
+    return sent == got

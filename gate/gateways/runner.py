@@ -1,0 +1,79 @@
+"""Runs a plan against a gateway."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import aclosing
+from dataclasses import replace
+from itertools import groupby
+
+from ...validator import Capture, Level, Policy
+from ..outcome import Outcome, Run
+from ..runner import Progress, begin_run, run_trial
+from ..scenarios import GateError, Plan
+from ..server import Client, Session, Target
+from ..trials import Trial
+from .upstream import Upstream
+from .verifiers import Verifiers
+
+
+async def run_gateway_test(
+    target: Target,
+    plan: Plan,
+    upstream: Upstream,
+    *,
+    model: str | None = None,
+    policy: Policy | None = None,
+    fail_on: Level | None = Level.ERROR,
+    record: Callable[[Capture], None] | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """As `run_gate`, for the gateway at `target`. Its `upstream` must be serving."""
+    async with aclosing(Client(target, record)) as client:
+        run, sessions = await _begin(client, plan, upstream, model, policy, fail_on)
+        verifiers = Verifiers(upstream)
+        steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
+        try:
+            # The dialects take a scenario together, since some scenarios are mostly waiting.
+            for scenario, group in groupby(steps, lambda step: step[1]):
+                trials = (
+                    run_trial(Trial(scenario, sessions[name]), run, plan.requires(name, scenario), verifiers.by_group)
+                    for name, _ in group
+                )
+                for outcome in await asyncio.gather(*trials):
+                    run.outcomes.append(_without_curl(outcome))
+                    if progress:
+                        progress(outcome, len(run.outcomes), len(steps))
+        except asyncio.CancelledError:  # What has been found so far is still worth a report.
+            run.stopped = "interrupted"
+        run.outcomes.sort(key=lambda outcome: list(sessions).index(outcome.id.partition("/")[0]))
+        run.adapted = sorted({parameter for session in sessions.values() for parameter in session.adapted})
+        run.notes = list(_notes(verifiers, upstream))
+        return run
+
+
+async def _begin(
+    client: Client, plan: Plan, upstream: Upstream, model: str | None, policy: Policy | None, fail_on: Level | None
+) -> tuple[Run, dict[str, Session]]:
+    advice = (
+        f"no request has arrived at {upstream.origin}. Set the gateway's upstream to {upstream.origin}/v1, with any "
+        f"key, or to {upstream.origin} if it adds /v1 itself. If it has several models, name that one with --model."
+    )
+    try:
+        begun = await begin_run(client, plan, model, policy, fail_on)
+    except GateError as error:
+        raise GateError(f"{error}\n{advice}" if client.was_answered and not upstream.requests else error) from None
+    if not upstream.requests:
+        raise GateError(f"{client.target.address()} answers, but {advice}")
+    return begun
+
+
+def _without_curl(outcome: Outcome) -> Outcome:
+    """A request can be repeated only while the scripted server waits for it."""
+    return replace(outcome, evidence=tuple(replace(item, curl=None) for item in outcome.evidence))
+
+
+def _notes(verifiers: Verifiers, upstream: Upstream) -> Iterator[str]:
+    if routes := [f"{client} as {' and '.join(asked)}" for client, asked in sorted(verifiers.routes.items())]:
+        yield f"The gateway passes on {', '.join(routes)}."
+    if verifiers.sat_out_a_stall:
+        yield f"The gateway waited through {upstream.patience:g} s of silence. To test its time-out, raise --stall."

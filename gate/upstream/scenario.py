@@ -1,0 +1,49 @@
+"""Scenarios in which the scripted server plays a script, as specs/upstream/ describes them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from ... import specs
+from ...puppet import Script
+from ...validator.dialects import DIALECTS
+from ...validator.protocol import Json, is_object
+from ..scenarios import Scenario
+from .turn import Turn
+
+PLAIN_ANSWER = "text-sentence"
+"""The script of a scenario that names none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Played(Scenario):
+    """`verify` is its group in the file."""
+
+    turn: Turn
+    variants: Mapping[str, tuple[str, ...]]
+    """By the dialect that the scripted server is asked in. It cannot be played in one that is not here."""
+    settings: Json = field(default_factory=dict[str, object])
+    """The entry's other keys."""
+
+
+def played(name: str, group: str, entry: Json, script: Script) -> Played:
+    turn, named = Turn.of(script), entry.get("as", ())
+    variants = {dialect: tuple(named[dialect]) for dialect in named} if is_object(named) else None
+    variants = variants or dict.fromkeys(entry.get("dialects", DIALECTS), tuple(named))
+    is_text = all(part.kind == "text" for part in turn.parts)
+    return Played(
+        name=name,
+        summary=entry["summary"],
+        verify=group,
+        attempts=(),
+        dialects=tuple(dialect for dialect in variants if is_text or dialect != "completions"),
+        quick=entry.get("quick", False),
+        turn=turn,
+        variants=variants,
+        settings=entry,
+    )
+
+
+def load_played(file: str, scripts: Mapping[str, Script]) -> Iterator[Played]:
+    for group, entries in specs.load(f"upstream/{file}.yaml").items():
+        for name, entry in entries.items():
+            yield played(name, group, entry, scripts[entry.get("script", PLAIN_ANSWER)])
