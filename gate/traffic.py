@@ -5,6 +5,7 @@ far as it was read. A capture has no request header, and a finding quotes no cre
 """
 
 import importlib
+import re
 from collections.abc import AsyncIterator, Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from ..validator.dialects import dialect_of_route
 from ..validator.privacy import Redactor
 from ..validator.protocol import Json, is_object, parse
 from ..validator.rules import plain
+
+_TIMED_OUT = re.compile("timeout|timed out", re.I)
 
 
 @dataclass
@@ -42,7 +45,7 @@ class _Copy:
         try:
             yield lambda data: body.extend(data) or data
         except Exception as error:
-            self.end = End.CLIENT_LEFT if "time" in f"{type(error).__name__} {error}".lower() else End.CUT
+            self.end = End.CLIENT_LEFT if _TIMED_OUT.search(f"{type(error).__name__} {error}") else End.CUT
             raise
         self.end = End.CLEAN
 

@@ -16,27 +16,26 @@ _MAY_BE_LOST = 8
 async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]) -> Puppet | None:
     """It asks only a model whose greeting sounded like a puppet's, so an ordinary one costs no request."""
     words = re.findall(r"\w{6,}", Puppet(next(iter(families().values())), scripts).greeting.reply.text)
-    suspects = [
-        (session, stream)
+    likeness = {
+        (session, stream): sum(word in answer.choice.reasoning + answer.choice.text for word in words)
         for session in sessions
         for stream in (False, True)
         if (answer := session.cached(GREETING, stream=stream))
-        and any(word in answer.choice.reasoning + answer.choice.text for word in words)
-    ]
+    }
     heard: list[str] = []
-    for session, stream in suspects:
+    for session, stream in filter(likeness.get, likeness):
         answer = await session.send(f"{session.spec.name}/identity", Prompt(IDENTITY_CUE), stream=stream)
         heard.append(answer.choice.reasoning + answer.choice.text)
         if found := parse_identity(heard[-1]):
             return _puppet(found, scripts)
-    if not heard:
-        return None
     # A server that loses output is what the gate is here to report, so it must not keep the puppet from being known.
     for text in heard:
         for family in (family for name, family in families().items() if name in text.split()):
             line = str(identity(family, scripts))
             if is_subsequence(text.strip(), line) and len(line) - len(text.strip()) <= _MAY_BE_LOST:
                 return Puppet(family, scripts)
+    if max(likeness.values(), default=0) < 2:  # An ordinary model may well use one of the words.
+        return None
     said = sessions[0].server.client.target.redactor.hide_in_text(heard[0])
     raise GateError(f"the model greets like a puppet, but when asked which it is, the reply is {quote(said, 160)}")
 

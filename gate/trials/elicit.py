@@ -73,7 +73,8 @@ async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[
             break
     if answered:
         _check_stated_reply(trial, answered)
-    raise next((skip for skip in skips if skip.verdict is Verdict.INCONCLUSIVE), skips[0])
+    inconclusive = (skip for skip in skips if skip.verdict is Verdict.INCONCLUSIVE)
+    raise trial.scripts.off_script or next(inconclusive, skips[0])
 
 
 def _check_stated_reply(trial: Trial, twins: Twins) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...puppet import Recital
-from ..scenarios import GREETING, Prompt
+from ..scenarios import GREETING, Prompt, Skip, Verdict
 from ..scripts import Mismatch, compare_recital, compare_usage
 from ..server import Answer, Session
 
@@ -19,8 +19,8 @@ class ScriptCheck:
         """`scripts_fit` says that the scripts keep to what their requests demand, such as a schema."""
         self._session = session
         self._scripts_fit = scripts_fit
-        self.off_script: dict[str, int | None] = {}
-        """The tokens that were spent in place of each cue's script."""
+        self.off_script: Skip | None = None
+        """Set once the model has been seen to leave its script."""
 
     def expected(self, prompt: Prompt) -> Recital | None:
         """What the model writes for this prompt, if nothing in the request is meant to keep it from that."""
@@ -37,12 +37,12 @@ class ScriptCheck:
         if self.is_recounted(answer):
             found = [replace(one, rule="usage-recounted") if one.part == "usage" else one for one in found]
         elif found and prompt.limit > len(recital.steps) + 1 and self._is_off_script(answer, recital):
-            self.off_script[recital.cue] = answer.usage.output
+            self.off_script = _off_script(answer.usage.output, len(recital.steps))
         elif found and answer.breaks("usage-over-limit"):
             # The server has ignored the limit, which has its finding. What it then sent can still be judged.
             spent = (answer.usage.output or 0) // len(answer.reply.choices)
             found = min(found, _mismatches(answer, recital, spent), key=len)
-        return [] if recital.cue in self.off_script else found
+        return [] if self.off_script else found
 
     def is_recounted(self, answer: Answer) -> bool:
         """Whether usage is wrong, and is just what comes of encoding the model's output again."""
@@ -80,6 +80,11 @@ def beginning_of(prompt: Prompt) -> str | None:
     request = replace(prompt, question="", recital=None, tools=tools)
     following = [step.kind for step in recital.steps[limit : limit + 2]]
     return repr([request, bool(prompt.tools), recital.has_known_cuts, recital.steps[:limit], following])
+
+
+def _off_script(spent: int | None, length: int) -> Skip:
+    count = f": it writes {spent} tokens, and the script has {length}" if spent else ""
+    return Skip(f"the server does not let the model keep to the script{count}", Verdict.UNSUPPORTED)
 
 
 def _mismatches(answer: Answer, recital: Recital, limit: int) -> list[Mismatch]:

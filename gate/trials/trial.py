@@ -44,7 +44,7 @@ class Trial:
     def cut(self, prompt: Prompt, limit: int) -> Prompt:
         """The prompt with a lower limit, or an earlier one whose cached answer does as well."""
         cut = replace(prompt, limit=limit)
-        beginning = None if "every" in self.scenario.cuts else beginning_of(cut)
+        beginning = None if "every" in self.scenario.cuts or self.scripts.off_script else beginning_of(cut)
         return self.session.cuts.setdefault(beginning, cut) if beginning else cut
 
     def distinct_cuts(self, recital: Recital) -> list[int]:

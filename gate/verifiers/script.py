@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...puppet import Recital
 from ...validator.protocol import as_object, parse
-from ..scenarios import PriorReply, Prompt, Skip, Verdict
+from ..scenarios import PriorReply, Prompt
 from ..scripts import close_cuts
 from ..server import Answer
 from ..trials import Trial, elicit
@@ -20,11 +20,8 @@ async def script(trial: Trial) -> None:
     whole = await elicit(trial, attempts=attempts)
     prompt, recital = whole.prompt, whole.prompt.recital
     assert recital is not None
-    length = len(recital.steps)
-    if recital.cue in trial.scripts.off_script:
-        spent = trial.scripts.off_script[recital.cue]
-        count = f": it writes {spent} tokens, and the script has {length}" if spent else ""
-        raise Skip(f"the server does not let the model keep to the script{count}", Verdict.UNSUPPORTED)
+    if trial.scripts.off_script:
+        raise trial.scripts.off_script
     cuts = [
         await _cut(trial, trial.cut(prompt, limit), stream=answer.stream)
         for limit in _limits(trial, recital)

@@ -162,6 +162,22 @@ def test_a_stream_that_the_test_abandons_is_no_fault_but_one_that_breaks_is(serv
     assert "stream-truncated in exchange 2" in traffic.complaint()
 
 
+@pytest.mark.parametrize(("error", "end"), [(httpx.ReadTimeout("slow"), End.CLIENT_LEFT), (RuntimeError(), End.CUT)])
+def test_only_a_time_out_while_reading_is_the_clients_doing(error, end):
+    def body():
+        yield b"data: "
+        raise error
+
+    traffic, client = (
+        Traffic(),
+        httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, content=body()))),
+    )
+    with traffic.watching(), client.stream("POST", "http://test/v1/chat/completions", json=STREAMED) as response:
+        with pytest.raises(type(error)):
+            response.read()
+    assert traffic.captures[0].response.end is end
+
+
 @pytest.mark.parametrize("library", [httpx, requests])
 def test_a_key_that_the_server_echoes_is_not_printed(serve, library):
     key, traffic = "sk-test-0123456789abcdef", Traffic()

@@ -12,8 +12,9 @@ from wirelint.puppet.model.vocabulary import Vocabulary
 
 from .dialects import DIALECTS
 from .harness import broken, gate, verdicts
+from .model import generate
 from .puppet import PuppetServer, only
-from .server import Refusal
+from .server import Refusal, Server
 
 OWN = """
 scripts:
@@ -142,11 +143,9 @@ async def test_a_grammar_that_forces_the_puppet_off_its_script_is_not_blamed_on_
     def ends_after_a_call(tokens):
         return tokens[: tokens.index(b"</tool_call>") + 1] if b"</tool_call>" in tokens else tokens
 
-    run = await gate(PuppetServer(grammar=ends_after_a_call), "chat/script-call-before-text", "chat/script-call")
-    assert (verdicts(run), broken(run)) == (
-        {"chat/script-call": "pass", "chat/script-call-before-text": "unsupported"},
-        set(),
-    )
+    ids = ["chat/script-call", "chat/script-call-before-text", "chat/tool-parallel"]
+    run = await gate(PuppetServer(grammar=ends_after_a_call), *ids)
+    assert (verdicts(run), broken(run)) == (dict(zip(ids, ["pass", "unsupported", "unsupported"], strict=True)), set())
     assert run.outcomes[1].reason.endswith("it writes 24 tokens, and the script has 26")
 
 
@@ -199,6 +198,12 @@ async def test_half_a_marker_that_both_modes_lose_is_a_verdict_and_not_a_skip():
 async def test_a_server_that_loses_the_end_of_every_reply_is_still_known_to_have_a_puppet():
     run = await gate(PuppetServer(mangle=lambda said, turn: replace(said, text=said.text[:-2])), "chat/script-text")
     assert (run.puppet, "output-lost" in broken(run)) == ("qwen3", True)
+
+
+async def test_a_model_that_happens_to_use_a_puppets_words_is_not_taken_for_one():
+    server = Server(speak=lambda job: generate(job, "<think>I only need to recite it.</think>It is Paris."))
+    run = await gate(server, "chat/natural-stop")
+    assert (run.puppet, run.result) == (None, "pass")
 
 
 @pytest.fixture
