@@ -21,6 +21,8 @@ class ScriptCheck:
         self._scripts_fit = scripts_fit
         self.off_script: Skip | None = None
         """Set once the model has been seen to leave its script."""
+        self.has_other_output = False
+        """Whether more than the token count has differed since."""
 
     def expected(self, prompt: Prompt) -> Recital | None:
         """What the model writes for this prompt, if nothing in the request is meant to keep it from that."""
@@ -42,7 +44,10 @@ class ScriptCheck:
             # The server has ignored the limit, which has its finding. What it then sent can still be judged.
             spent = (answer.usage.output or 0) // len(answer.reply.choices)
             found = min(found, _mismatches(answer, recital, spent), key=len)
-        return [] if self.off_script else found
+        if not self.off_script:
+            return found
+        self.has_other_output |= any(one.part != "usage" for one in found)
+        return []
 
     def is_recounted(self, answer: Answer) -> bool:
         """Whether usage is wrong, and is just what comes of encoding the model's output again."""

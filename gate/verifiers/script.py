@@ -21,6 +21,8 @@ async def script(trial: Trial) -> None:
     prompt, recital = whole.prompt, whole.prompt.recital
     assert recital is not None
     if trial.scripts.off_script:
+        if prompt.json and not trial.scripts.has_other_output:
+            return  # A grammar has put the JSON in a code fence or the like, so only where the cuts fall is unknown.
         raise trial.scripts.off_script
     cuts = [
         await _cut(trial, trial.cut(prompt, limit), stream=answer.stream)

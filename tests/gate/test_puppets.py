@@ -149,6 +149,15 @@ async def test_a_grammar_that_forces_the_puppet_off_its_script_is_not_blamed_on_
     assert run.outcomes[1].reason.endswith("it writes 24 tokens, and the script has 26")
 
 
+@pytest.mark.parametrize(("city", "verdict"), [(b"Paris", "pass"), (b"Rome", "unsupported")])
+async def test_a_grammar_for_json_may_add_tokens_that_the_reply_does_not_show(city, verdict):
+    def grammar(tokens):
+        return [b"\n", *(token.replace(b"Paris", city) for token in tokens)] if b"Paris" in tokens else tokens
+
+    run = await gate(PuppetServer(family="hermes", grammar=grammar), "chat/script-constrained-json")
+    assert (run.outcomes[0].verdict, broken(run)) == (verdict, set())
+
+
 async def test_the_same_loss_is_the_parsers_when_the_model_kept_to_its_script():
     server = PuppetServer(mangle=lambda said, turn: replace(said, text="") if said.calls else said)
     run = await gate(server, "chat/script-call-before-text")
