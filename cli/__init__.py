@@ -10,6 +10,7 @@ from .errors import CliError
 
 COMMANDS = (
     "proxy", "check", "repair", "test", "test-client", "puppet", "backend", "explain", "inspect", "replay", "rules",
+    "faults",
 )  # fmt: skip
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..validator import Mode, Policy
 from ..validator.faults import Fault
 from ..validator.repair import RequestRepairs
+from .replay import Schedule
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Settings:
     request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
     keep_alive: float | None = None
     faults: tuple[Fault, ...] = ()
-    """To put into each reply."""
+    """To put into replies."""
+    fault_schedule: Schedule = field(default_factory=Schedule)
 
     keep_captures: bool = False
     keep_delivered: bool = False

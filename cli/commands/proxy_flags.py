@@ -15,13 +15,14 @@ from yarl import URL
 
 from ...proxy import Settings
 from ...proxy.recording import RecorderSettings
+from ...proxy.replay import Schedule
 from ...proxy.transport import parse_upstream, tls_context
 from ...validator import Mode, Policy
 from ...validator.faults import faults_named
 from ...validator.protocol import Json
 from ...validator.repair import RequestRepairs
 from ..errors import CliError, failing_on
-from ..options import Command, parse_size
+from ..options import INJECT_ONCE, INJECT_TURN, Command, parse_size
 from .serving import key_in
 
 
@@ -53,6 +54,7 @@ def _timeout(name: str, default: float, help: str) -> Any:
 _NEEDS = {
     **dict.fromkeys(("inspect_token_env", "inspect_memory"), "inspect"),
     **dict.fromkeys(("record_faulty", "record_mask", "record_max_size"), "record FILE"),
+    **dict.fromkeys(("inject_once", "inject_turn"), "inject FAULT"),
 }
 _PORT = click.IntRange(0, 65535)
 _FILE = click.Path(path_type=Path)
@@ -86,6 +88,8 @@ _FLAGS = (
         metavar="FAULT",
         help="Put this fault into each reply, which then waits until it is whole. May be repeated.",
     ),
+    INJECT_ONCE,
+    INJECT_TURN,
     _timeout("connect", Settings.connect_timeout, "For a connection to the upstream. 0 means no limit."),
     _timeout("first-byte", Settings.first_byte_timeout, "For the first byte of the reply. 0 means no limit."),
     _timeout("silence", Settings.silence_timeout, "For each byte after that. 0 means no limit."),
@@ -139,6 +143,8 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         raise CliError("--model chooses the bundled backend's model, so it cannot go with --upstream")
     if flags["workers"] > 1 and sys.platform == "win32":
         raise CliError("--workers needs Linux or macOS")
+    if flags["workers"] > 1 and flags["inject_once"]:
+        raise CliError("--inject-once cannot go with --workers, which share no state")
     for name, needed in _NEEDS.items():
         if flags[name] and not flags[needed.split()[0]]:
             raise CliError(f"--{name.replace('_', '-')} needs --{needed}")
@@ -154,6 +160,7 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         ),
         keep_alive=flags["keep_alive"] or None,
         faults=faults,
+        fault_schedule=Schedule(flags["inject_once"], flags["inject_turn"]),
         keep_captures=flags["record"] is not None or flags["inspect"],
         keep_delivered=flags["inspect"] and flags["mode"] != Mode.REPORT,
         connect_timeout=flags["connect_timeout"] or math.inf,

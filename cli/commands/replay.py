@@ -3,18 +3,19 @@
 import math
 from contextlib import closing
 from functools import partial
+from typing import Any
 
 import click
 
 from ...proxy.recording import BackgroundWriter
-from ...proxy.replay import Answer, Library
+from ...proxy.replay import Answer, Library, Schedule
 from ...proxy.runtime import replay_app
 from ...proxy.transport import raise_file_limit, url_of
 from ...validator import Request
 from ...validator.faults import faults_named
 from ...validator.rules import plain
 from ..errors import CliError
-from ..options import read_exchanges
+from ..options import INJECT_ONCE, INJECT_TURN, read_exchanges
 from ..reports import count_of
 from .proxy_log import output_line, stdout_writer
 from .serving import listen_or_fail, serve_until_signalled
@@ -28,21 +29,26 @@ from .serving import listen_or_fail, serve_until_signalled
 @click.option("--at-once", is_flag=True, help="Leave out the recorded waits.")
 @click.option("--exact", is_flag=True, help="Answer 404 to a request that was not recorded and names no capture.")
 @click.option("--inject", multiple=True, metavar="FAULT", help="Put this fault into each reply. May be repeated.")
-def command(
-    files: tuple[str, ...], host: str, port: int, speed: float | None, at_once: bool, exact: bool, inject: list[str]
-) -> None:
+@INJECT_ONCE
+@INJECT_TURN
+def command(files: tuple[str, ...], host: str, port: int, speed: float | None, at_once: bool, **options: Any) -> None:
     """Serve saved exchanges as the server did, cuts included.
 
-    A request gets the capture that its model names, or else the one with the same body or conversation, or else
-    the next one for its route. FILE is anything that `wirelint check` reads.
+    A request gets the capture that its model names, or else the one with the same body, or at the same turn of the
+    same conversation, or else the next one for its route. FILE is anything that `wirelint check` reads, and
+    `wirelint faults` lists each FAULT.
     """
+    schedule = Schedule(options["inject_once"], options["inject_turn"])
+    if schedule != Schedule() and not options["inject"]:
+        raise CliError(f"--inject-{'once' if schedule.once else 'turn'} needs --inject FAULT")
     if speed is not None and at_once:
         raise CliError("--speed cannot go with --at-once")
     if speed is not None and not speed > 0:
         raise CliError("--speed takes a number above 0")
     try:
-        faults = faults_named(inject)
-        library = Library([one for path in files for one in read_exchanges(path).captures], faults, exact=exact)
+        faults = faults_named(options["inject"])
+        captures = [one for path in files for one in read_exchanges(path).captures]
+        library = Library(captures, faults, exact=options["exact"], schedule=schedule)
     except ValueError as error:
         raise CliError(plain(str(error))) from None
     raise_file_limit()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...validator import Capture, Finding, rules
 from ...validator.rules import describe
-from ..replay import Playback, with_faults
+from ..replay import Playback
 from ..settings import Settings
 from .source import Source
 
@@ -12,18 +12,19 @@ from .source import Source
 class Injection:
     """The faults put into one reply. The reply is read whole first, since a fault may depend on its end."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, request: object) -> None:
+        self.due = settings.fault_schedule.due(settings.faults, request)
         self.injected: list[str] = []
         self._settings = settings
 
     def apply(self, source: Source, capture: Capture) -> Source:
         """Return `source` with the faults in it. `capture` holds the same response, whole."""
-        response, faults = with_faults(capture, self._settings.faults)
+        response, faults = self._settings.fault_schedule.inject(capture, self.due)
         self.injected = [fault.name for fault in faults]
         return source.edited(response, (piece for _, piece in Playback.of(response).pieces)) if faults else source
 
     def findings(self) -> Iterator[Finding]:
-        skipped = [fault.name for fault in self._settings.faults if fault.name not in self.injected]
+        skipped = [fault.name for fault in self.due if fault.name not in self.injected]
         for rule, names in (("fault-injected", self.injected), ("fault-not-injected", skipped)):
             if names and (level := self._settings.policy.level_of(rule)):
                 yield Finding(rule, level, describe(rules()[rule], "default", {"names": ", ".join(names)}))

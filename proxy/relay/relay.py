@@ -196,8 +196,11 @@ class Relay:
         return await (self._tunnel(response) if source.status == 101 else self._forwarder.run(source))
 
     async def _inject(self, source: Source) -> Source:
+        injection = Injection(self._settings, self._sent_body)
+        if not injection.due:
+            return source
         source, whole = await source.hold(self._settings, self._forwarder.asked_at)
-        self._injection = injection = Injection(self._settings)
+        self._injection = injection
         if whole:
             source = injection.apply(source, Capture(self._name, Request(body=self._sent_body), whole, self._dialect))
         if self._builder and injection.injected:

@@ -3,5 +3,6 @@
 from .conversation import Conversation
 from .library import NAME_HEADER, Answer, Library
 from .playback import Playback, with_faults
+from .schedule import Schedule
 
-__all__ = ["NAME_HEADER", "Answer", "Conversation", "Library", "Playback", "with_faults"]
+__all__ = ["NAME_HEADER", "Answer", "Conversation", "Library", "Playback", "Schedule", "with_faults"]

@@ -1,6 +1,7 @@
 """What a request says, in the same terms for every dialect, without what changes from one run to the next."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from ...validator.protocol import Call, Json, as_object, as_text, encode, objects_in
@@ -26,6 +27,8 @@ class Conversation:
     calls: list[Call] = field(default_factory=list[Call])
     results: list[ToolResult] = field(default_factory=list[ToolResult])
     tools: dict[str, Json] = field(default_factory=dict[str, Json])
+    turn: int = 1
+    """Which of the model's turns the request asks for."""
 
     @classmethod
     def of(cls, body: object) -> "Conversation":
@@ -36,7 +39,9 @@ class Conversation:
         for key in ("messages", "input", "prompt"):
             if isinstance(request.get(key), str):
                 conversation._say("user", request[key])
-            for entry in objects_in(request.get(key)):
+            entries = objects_in(request.get(key))
+            conversation.turn += sum(is_models for is_models, _ in groupby(entries, _is_from_the_model))
+            for entry in entries:
                 conversation._read(entry)
         for tool in objects_in(request.get("tools")):
             declared = as_object(tool.get("function")) or tool
@@ -74,6 +79,10 @@ class Conversation:
     def _call(self, call_id: object, name: object, arguments: object) -> None:
         text = arguments if isinstance(arguments, str) else encode(arguments).decode()
         self.calls.append(Call(as_text(call_id), as_text(name), text))
+
+
+def _is_from_the_model(entry: Json) -> bool:
+    return entry.get("role") == "assistant" or as_text(entry.get("type")).endswith(("_call", "reasoning"))
 
 
 def _text_of(content: object) -> str:

@@ -11,11 +11,12 @@ from ...validator.faults import Fault
 from ...validator.privacy import Redactor
 from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote
 from ..recording import is_stream
+from .fit import Asked
 from .playback import Playback, with_faults
+from .schedule import Schedule
 
 NAME_HEADER = "X-Wirelint-Capture"
 
-_CONVERSATION = {key for spec in DIALECTS.values() for key in spec.conversation_keys}
 _MODELS = "GET /models"
 
 
@@ -31,9 +32,10 @@ class Answer:
 @dataclass
 class _Held:
     capture: Capture
-    asked: Json
-    is_for_stream: bool
+    asked: Asked
     plays: int = 0
+    stray_plays: int = 0
+    """Those for requests that nothing ties to it. They are counted apart, so that they do not shift a conversation."""
 
 
 class Library:
@@ -42,7 +44,15 @@ class Library:
     With `exact`, a request must name a capture or have a recorded body.
     """
 
-    def __init__(self, captures: Iterable[Capture], faults: Sequence[Fault] = (), *, exact: bool = False) -> None:
+    def __init__(
+        self,
+        captures: Iterable[Capture],
+        faults: Sequence[Fault] = (),
+        *,
+        exact: bool = False,
+        schedule: Schedule | None = None,
+    ) -> None:
+        self._schedule = schedule or Schedule()
         self._faults = faults
         self._exact = exact
         self._routes: dict[str, list[_Held]] = defaultdict(list)
@@ -54,12 +64,12 @@ class Library:
             capture = replace(capture, dialect=dialect_of(capture))
             asked = as_object(capture.request.body)
             is_for_stream = asked.get("stream") is True if asked else is_stream(capture.response)
-            self._routes[capture.dialect or _route(capture.request)].append(_Held(capture, asked, is_for_stream))
+            held = _Held(capture, Asked(capture.request.body, is_for_stream))
+            self._routes[capture.dialect or _route(capture.request)].append(held)
         if not self._routes:
             raise CaptureError("there is no exchange to replay")
         for fault in faults:
-            if not any(with_faults(capture, [fault])[1] for capture in self.captures):
-                raise CaptureError(f"none of the replies has a place for the fault {fault.name}")
+            self._expect_a_place(fault)
 
     @property
     def captures(self) -> list[Capture]:
@@ -78,20 +88,43 @@ class Library:
         named = [held for held in candidates if held.capture.name == (name or asked.get("model"))]
         if name and not named:
             return _refusal(request, f"no capture for {route} is named {quote(name)}")
+        if asked and not named:
+            wanted = _choices(route, asked)
+            candidates = [held for held in candidates if _choices(route, held.asked.fields) <= wanted]
+            if not candidates:
+                return _refusal(request, f"each capture for {route} is of more choices than the {wanted} asked for")
+        return self._play(request, named or candidates, is_named=bool(named))
+
+    def _play(self, request: Request, candidates: Sequence[_Held], *, is_named: bool) -> Answer:
         # A recording has lost the credentials that its request came with.
-        forms = request, replace(request, body=Redactor((), request.path, request.body).hide_in_body(request.body))
-        held = max(named or candidates, key=lambda held: (max(_fit(held, form) for form in forms), -held.plays))
-        is_same, is_same_form, is_same_conversation = max(_fit(held, form) for form in forms)
-        if self._exact and not (named or is_same):
-            return _refusal(request, f"no capture has this request; {_difference(held, asked)}")
-        held.plays += 1
-        how = "same request" if is_same else "same conversation" if is_same_conversation else "next in turn"
-        remarks = ["by name" if named else how]
-        if not is_same_form:
-            remarks.append(f'recorded {"with" if held.is_for_stream else "without"} "stream", unlike this request')
-        response, injected = with_faults(held.capture, self._faults)
-        remarks += (f"{'injected' if fault in injected else 'no place for'} {fault.name}" for fault in self._faults)
+        bodies = request.body, Redactor((), request.path, request.body).hide_in_body(request.body)
+        forms = [Asked(body, as_object(body).get("stream") is True) for body in bodies]
+        fits = [max(held.asked.fit(form) for form in forms) for held in candidates]
+        fit = max(fits)
+        best = [held for held, its in zip(candidates, fits, strict=True) if its == fit]
+        is_stray = not (is_named or fit.reason)
+        held = min(best, key=lambda held: held.plays + is_stray * held.stray_plays)
+        if self._exact and not (is_named or fit.same_body):
+            return _refusal(request, f"no capture has this request; {_difference(held, forms[0].fields)}")
+        held.plays += not is_stray
+        held.stray_plays += is_stray
+        remarks = ["by name" if is_named else fit.reason or "next in turn"]
+        if not fit.same_form:
+            remarks.append(f'recorded {"with" if held.asked.is_stream else "without"} "stream", unlike this request')
+        due = self._schedule.due(self._faults, request.body)
+        response, injected = self._schedule.inject(held.capture, due)
+        remarks += (f"{'injected' if fault in injected else 'no place for'} {fault.name}" for fault in due)
         return Answer(Playback.of(response), held.capture.name, remarks)
+
+    def _expect_a_place(self, fault: Fault) -> None:
+        turn = self._schedule.turn
+        # A capture without its request may be played on any turn.
+        captures = (
+            one for one in self.captures if not one.request.body or self._schedule.due([fault], one.request.body)
+        )
+        if not any(with_faults(capture, [fault])[1] for capture in captures):
+            replies = f"the replies on turn {turn}" if turn else "the replies"
+            raise CaptureError(f"none of {replies} has a place for the fault {fault.name}")
 
     def _models(self) -> Json:
         captures = [capture for capture in self.captures if capture.dialect]
@@ -107,18 +140,13 @@ def _route(request: Request) -> str:
     return dialect_of_route(request.method, request.path) or f"{request.method.upper()} {path or '/'}"
 
 
-def _fit(held: _Held, request: Request) -> tuple[bool, bool, bool]:
-    asked = as_object(request.body)
-    conversation = [asked.get(key) for key in _CONVERSATION]
-    return (
-        held.capture.request.body == request.body,
-        held.is_for_stream == (asked.get("stream") is True),
-        any(conversation) and conversation == [held.asked.get(key) for key in _CONVERSATION],
-    )
+def _choices(route: str, request: Json) -> int:
+    return (DIALECTS[route].read_request(request).choices if route in DIALECTS else None) or 1
 
 
 def _difference(nearest: _Held, asked: Json) -> str:
-    keys = [key for key in asked | nearest.asked if asked.get(key, ...) != nearest.asked.get(key, ...)]
+    recorded = nearest.asked.fields
+    keys = [key for key in asked | recorded if asked.get(key, ...) != recorded.get(key, ...)]
     return f"{quote(nearest.capture.name)} differs in {', '.join(map(quote, keys[:10])) or 'its body'}"
 
 

@@ -25,6 +25,7 @@ from ...validator.faults import faults_named
 from ...validator.protocol import parse
 from .library import NAME_HEADER, Library
 from .playback import Playback
+from .schedule import Schedule
 
 __all__ = ["replay"]
 
@@ -38,6 +39,8 @@ def replay(
     speed: float = math.inf,
     exact: bool = False,
     base_url: str | None = None,
+    inject_once: bool = False,
+    inject_turn: int | None = None,
 ) -> Generator[respx.MockRouter]:
     """Answer each request that httpx or httpx2 makes, to `base_url` or to any host, from files or captures.
 
@@ -46,7 +49,8 @@ def replay(
     if not speed > 0:
         raise ValueError("speed must be above 0")
     captures = [capture for source in sources for capture in _read(source)]
-    library = Library(captures, faults_named([inject] if isinstance(inject, str) else inject), exact=exact)
+    faults = faults_named([inject] if isinstance(inject, str) else inject)
+    library = Library(captures, faults, exact=exact, schedule=Schedule(inject_once, inject_turn))
 
     def respond(sent: httpx.Request) -> httpx.Response | None:
         request = Request(sent.method, sent.url.path, parse(sent.content))

@@ -4,9 +4,11 @@ import gzip
 
 import pytest
 
+from tests.support.cli import wirelint
 from tests.support.sdk import chat_result
 from tests.support.streams import exchange
 from tests.support.upstream import proxied
+from wirelint.proxy.replay import Schedule
 from wirelint.validator import Limits, Policy, Response, check
 from wirelint.validator.captures.sharing import mask
 from wirelint.validator.faults import FAULTS, Wire, faults_named
@@ -79,3 +81,23 @@ async def test_a_compressed_reply_gets_its_fault(session):
 async def test_a_reply_is_held_only_so_long(settings, words):
     async with injecting(pausing(), "done-missing", **settings) as rig:
         assert words in (await chat_result(rig.url, REQUEST))["error"]
+
+
+@pytest.mark.parametrize(
+    ("schedule", "struck"), [(Schedule(once=True), [True, False, False]), (Schedule(turn=2), [False, True, False])]
+)
+async def test_a_fault_strikes_once_or_on_its_turn(session, schedule, struck):
+    earlier = [{"role": "assistant", "content": "Hello"}, {"role": "user", "content": "Again"}]
+    async with injecting(SOUND.response, "done-missing", fault_schedule=schedule) as rig:
+        for turns, is_struck in enumerate(struck):
+            request = REQUEST | {"messages": REQUEST["messages"] + earlier * turns}
+            body = await (await session.post(rig.url + CHAT, json=request)).read()
+            rules = ["fault-injected", "done-missing"] if is_struck else []
+            assert (b"[DONE]" not in body, await rig.rules()) == (is_struck, rules)
+
+
+def test_a_command_lists_the_faults():
+    listed = [line.split()[0] for line in wirelint("faults").output.splitlines()]
+    for_messages = wirelint("faults", "--dialect=messages").output
+    assert (listed, "blocks-overlap" in for_messages, "tool-index-gap" in for_messages) == (sorted(FAULTS), True, False)
+    assert "`wirelint faults` lists them" in wirelint("proxy", "--upstream=127.0.0.1:1", "--inject=list").output

@@ -43,9 +43,7 @@ def commands():
 
 
 def faults():
-    """A name that `--inject` does not know makes it list those that it does."""
-    message = " ".join(wirelint("replay", CAPTURES, "--inject=?").output.split())
-    return re.findall(r"[\w-]+", message.partition("The faults are:")[2])
+    return [fault["name"] for fault in json.loads(wirelint("faults", "--format=json").output)["faults"]]
 
 
 def scenarios():

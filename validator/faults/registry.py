@@ -74,6 +74,6 @@ def faults_named(names: Iterable[str]) -> list[Fault]:
     names = [name.strip() for text in names for name in text.split(",")]
     for name in names:
         if name not in FAULTS:
-            hint = suggest(name, FAULTS) or f" The faults are: {', '.join(sorted(FAULTS))}."
+            hint = suggest(name, FAULTS) or " `wirelint faults` lists them."
             raise ValueError(f"There is no fault {name!r} to inject.{hint}")
     return [FAULTS[name] for name in dict.fromkeys(names)]

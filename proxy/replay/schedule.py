@@ -1,0 +1,30 @@
+"""When injected faults strike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...validator import Capture, Response
+from ...validator.faults import Fault
+from .conversation import Conversation
+from .playback import with_faults
+
+
+@dataclass
+class Schedule:
+    """By default each fault goes into every reply. `turn` is that of the request's conversation, from 1."""
+
+    once: bool = False
+    turn: int | None = None
+    _spent: set[str] = field(default_factory=set[str])
+
+    def due(self, faults: Sequence[Fault], request: object) -> list[Fault]:
+        """Those of `faults` that are meant for the reply to this request."""
+        if self.turn is not None and Conversation.of(request).turn != self.turn:
+            return []
+        return [fault for fault in faults if fault.name not in self._spent]
+
+    def inject(self, capture: Capture, due: Sequence[Fault]) -> tuple[Response, list[Fault]]:
+        """As `with_faults`. A fault that finds no place is not spent."""
+        response, injected = with_faults(capture, [fault for fault in due if fault.name not in self._spent])
+        self._spent.update(fault.name for fault in injected if self.once)
+        return response, injected
