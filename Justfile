@@ -45,6 +45,14 @@ pin:
 pi-ai:
     python -m tests.backend.pi_ai
 
+# The same with the real Codex, on the puppet of gpt-oss or of the families named (needs Linux and micromamba)
+codex *families:
+    python -m tests.backend.codex {{ families }}
+
+# Run the whole gate on the bundled backend, with the puppet of every family or of those named
+backend *args:
+    python -m tests.backend.gates {{ args }}
+
 # Replay each rule's faults into real clients, and write specs/clients.yaml (measured with Node 26.10)
 clients *args:
     python -m scripts.clients {{ args }}

@@ -1,10 +1,8 @@
-"""An OpenAI-compatible server on MLX that keeps to the protocol.
+"""A server on MLX that keeps to the protocol in four dialects.
 
-A request goes through the modules in this order:
+    requests/ -> a Conversation and Options -> generation/ -> events -> replies/
 
-    request -> chat or completions (with prompt and grammar) -> a Job for each choice
-    engine -> batch -> sequence -> tokens -> reply -> parser -> events
-    events -> wire -> chunks, or one body
+Only the two ends know a dialect, and only the middle knows a model. `server` joins them.
 
 What is exported here needs no `mlx` extra. The way in to the rest is `run`.
 """

@@ -1,28 +1,18 @@
 """What can go wrong: at start-up, and in one request."""
 
-from typing import Any
-
 
 class StartupError(Exception):
     """The server cannot start. The message is one line for the user."""
 
 
 class ApiError(Exception):
-    """A refused or failed request, in OpenAI's terms."""
+    """A refused or failed request. Each dialect writes it in a shape of its own."""
 
     def __init__(self, message: str, *, param: str | None = None, code: str | None = None, status: int = 400) -> None:
         super().__init__(message)
         self.param = param
         self.code = code
         self.status = status
-
-    @property
-    def body(self) -> dict[str, Any]:
-        if self.status >= 500:
-            kind = "server_error"
-        else:
-            kind = "rate_limit_error" if self.status == 429 else "invalid_request_error"
-        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
 
 
 def invalid(param: str, reason: str) -> ApiError:

@@ -1,5 +1,6 @@
 """What one choice of a reply consists of. Streams and bodies are both written from these."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,6 +47,8 @@ class Finish:
     tokens: int
     reasoning_tokens: int = 0
     cached_tokens: int = 0
+    stop: str | None = None  # the stop string that ended the reply
 
 
 Event = Content | Reasoning | CallStart | Arguments | Finish
+Events = AsyncIterator[tuple[int, Event]]  # each with the index of its choice

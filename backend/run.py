@@ -4,9 +4,7 @@ import asyncio
 import signal
 from collections.abc import Callable
 
-from .batch import CPU_TUNING, Tuning
-from .engine import Engine
-from .model import load_model, locate, on_cpu
+from .generation import CPU_TUNING, Engine, Tuning, load_model, locate, on_cpu
 from .server import listening
 
 

@@ -5,23 +5,33 @@ import logging
 import os
 from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from .chat import Chat
-from .completions import Completion
-from .engine import Engine
+from .conversation import Json
 from .errors import ApiError, StartupError, one_line
-from .model import Model
-from .request import ChatRequest, CompletionRequest, Request
-from .wire import Exchange, Json, json_response, reported, send_stream
+from .generation import Engine, Job, count_tokens, plan_completions, plan_conversation
+from .replies import ChatWriter, CompletionWriter, MessagesWriter, ResponsesWriter, Writer
+from .requests import (
+    ChatRequest,
+    CompletionRequest,
+    ConversationRequest,
+    CountRequest,
+    MessagesRequest,
+    Request,
+    ResponsesRequest,
+)
+from .sending import json_response, reported, send_body, send_stream
 
 MODEL_ALIAS = "default"
 MAX_BODY_BYTES = 16 << 20
 
 _R = TypeVar("_R", bound=Request)
+_C = TypeVar("_C", bound=ConversationRequest)
+_Writing = Callable[[str, _R, list[Job]], Writer]
 
 
 @asynccontextmanager
@@ -62,29 +72,42 @@ class _Routes:
     def application(self) -> web.Application:
         app = web.Application(middlewares=[_shaped_errors], client_max_size=MAX_BODY_BYTES)
         for prefix in ("/v1", ""):
-            app.router.add_post(f"{prefix}/chat/completions", self._chat)
-            app.router.add_post(f"{prefix}/completions", self._completions)
+            app.router.add_post(f"{prefix}/chat/completions", partial(self._converse, ChatRequest, ChatWriter))
+            app.router.add_post(f"{prefix}/responses", partial(self._converse, ResponsesRequest, ResponsesWriter))
+            app.router.add_post(f"{prefix}/messages", partial(self._converse, MessagesRequest, MessagesWriter))
+            app.router.add_post(f"{prefix}/messages/count_tokens", self._count_tokens)
+            app.router.add_post(f"{prefix}/completions", self._complete)
             app.router.add_get(f"{prefix}/models", self._list_models)
             app.router.add_get(f"{prefix}/models/{{name:.+}}", self._get_model)
         return app
 
-    async def _chat(self, http: web.Request) -> web.StreamResponse:
-        return await self._answer(http, ChatRequest, Chat)
+    # Tokenising a long prompt or compiling a grammar would hold up every other stream, so each has a thread.
 
-    async def _completions(self, http: web.Request) -> web.StreamResponse:
-        return await self._answer(http, CompletionRequest, Completion)
+    async def _converse(self, kind: type[_C], writer: _Writing[_C], http: web.Request) -> web.StreamResponse:
+        request = await self._read(http, kind)
+        jobs = await asyncio.to_thread(plan_conversation, self._model, request.conversation(), request.options())
+        return await self._answer(http, request, jobs, writer)
 
-    async def _answer(
-        self, http: web.Request, kind: type[_R], dialect: Callable[[Model, _R], Exchange]
-    ) -> web.StreamResponse:
+    async def _complete(self, http: web.Request) -> web.StreamResponse:
+        request = await self._read(http, CompletionRequest)
+        jobs = await asyncio.to_thread(plan_completions, self._model, request.prompts(), request.options())
+        return await self._answer(http, request, jobs, CompletionWriter)
+
+    async def _count_tokens(self, http: web.Request) -> web.Response:
+        conversation = (await self._read(http, CountRequest)).conversation()
+        return json_response({"input_tokens": await asyncio.to_thread(count_tokens, self._model, conversation)})
+
+    async def _read(self, http: web.Request, kind: type[_R]) -> _R:
         request = kind.decode(await http.read())
         self._check_model(request.model)
-        # Tokenising a long prompt or compiling a grammar would hold up every other stream.
-        exchange = await asyncio.to_thread(dialect, self._model, request)
-        with self._engine.generate(exchange.jobs) as events:
-            if request.stream:
-                return await send_stream(http, exchange.chunks(events))
-            return json_response(await exchange.body(events))
+        return request
+
+    async def _answer(
+        self, http: web.Request, request: _R, jobs: list[Job], writing: _Writing[_R]
+    ) -> web.StreamResponse:
+        writer = writing(self._model.name, request, jobs)
+        with self._engine.generate(jobs) as events:
+            return await (send_stream(http, writer, events) if request.stream else send_body(writer, events))
 
     async def _list_models(self, http: web.Request) -> web.Response:
         return json_response({"object": "list", "data": [self._description()]})
@@ -124,6 +147,7 @@ async def _shaped_errors(request: web.Request, handler: Handler) -> web.StreamRe
         error = reported(cause)
     if error.status == 429:
         headers["Retry-After"] = "1"
-    response = json_response(error.body, error.status)
+    writer = MessagesWriter if request.path.removeprefix("/v1").startswith("/messages") else Writer
+    response = json_response(writer.error_body(error), error.status)
     response.headers.update(headers)
     return response

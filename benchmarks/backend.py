@@ -43,7 +43,7 @@ def shared_weights(name: str, scratch: Path) -> str:
     """On a CPU the backend converts to float32 as it loads. mlx_lm.server needs that done for it."""
     from mlx_lm.utils import save
 
-    from wirelint.backend.model import load_model, locate, on_cpu
+    from wirelint.backend.generation import load_model, locate, on_cpu
 
     folder = locate(name)
     if not on_cpu():

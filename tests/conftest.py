@@ -3,6 +3,9 @@ import os
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+# Idle BLAS threads spin, which beside other tests makes a small product many times dearer.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 # Hypothesis draws on the literals of whichever modules are loaded, so the order of tests would change its examples.
 providers.is_local_module_file = lambda path: False
 

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "specs": set(),
     "validator": {"specs"},
-    "backend": set(),
+    "backend": {"specs"},
     "proxy": {"validator", "specs"},
     "puppet": {"validator", "specs"},
     "gate": {"proxy", "puppet", "validator", "specs"},
@@ -24,6 +24,7 @@ MAY_IMPORT = {
     "cli": {"inspector", "proxy", "gate", "puppet", "backend", "validator", "specs"},
 }
 LAYERS = {
+    "backend": ["requests", "generation", "replies"],
     "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
     "gate": ["scripts", "scenarios", "server", "trials", "verifiers", "upstream", "gateways", "clients"],

@@ -30,7 +30,7 @@ _SLOW_BLAS = (
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one.")
 @click.option("--supervised", is_flag=True, hidden=True)
 def command(model: str, host: str, port: int, supervised: bool) -> None:
-    """Serve a model with MLX, on an OpenAI-compatible API that keeps to the protocol.
+    """Serve a model with MLX, on Chat, Completions, Responses and Messages routes that keep to the protocol.
 
     A request names the model as it is given here, or as "default", or leaves it out.
     """

@@ -2,17 +2,49 @@
 
 import json
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import aiohttp
+import pytest
 
-from wirelint.backend.batch import Tuning
-from wirelint.backend.engine import Engine
-from wirelint.backend.model import load_model
+from wirelint.backend.events import Arguments, CallStart, Content, Finish, Reasoning
+from wirelint.backend.generation import Engine, Tuning, load_model
+from wirelint.backend.requests import ChatRequest
 from wirelint.backend.server import listening
 
 HELLO = [{"role": "user", "content": "Hello"}]
+
+
+def chat_request(**fields) -> ChatRequest:
+    return ChatRequest.decode(json.dumps({"messages": HELLO} | fields).encode())
+
+
+@dataclass
+class Outcome:
+    """What a client gets from events."""
+
+    content: str = ""
+    reasoning: str = ""
+    calls: list[list[str]] = field(default_factory=list)
+    finish: str | None = None
+    scored: bytes = field(default=b"", compare=False)  # the tokens that came with a log probability
+
+    def take(self, events) -> None:
+        for event in events:
+            assert self.finish is None
+            match event:
+                case Content(text, _, logprobs):
+                    self.content += text
+                    self.scored += b"".join(logprob.piece for logprob in logprobs)
+                case Reasoning(text):
+                    self.reasoning += text
+                case CallStart(name):
+                    self.calls.append([name, ""])
+                case Arguments(text):
+                    self.calls[-1][1] += text
+                case Finish(reason):
+                    self.finish = reason
 
 
 class Client:
@@ -85,6 +117,15 @@ async def error_of(response: aiohttp.ClientResponse) -> dict:
     assert list(body) == ["error"]
     assert list(body["error"]) == ["message", "type", "param", "code"]
     return body["error"]
+
+
+async def broken_off(response: aiohttp.ClientResponse) -> bytes:
+    """The bytes of a stream that must end without its last HTTP chunk."""
+    received = b""
+    with pytest.raises(aiohttp.ClientPayloadError):
+        async for data in response.content.iter_any():
+            received += data
+    return received
 
 
 def gather(chunks: list[dict]) -> list[dict]:

@@ -4,11 +4,15 @@ Start either with `wirelint.cli.commands.bundled.bundled_backend(name)` or `wire
 """
 
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
+
+from wirelint.puppet import families, load_scripts
+from wirelint.puppet.model import write_puppet
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -63,22 +67,34 @@ def token_id(token: str) -> int:
     return _TOKENS.index(token if token in _TOKENS else _byte_level(token))
 
 
+@cache
+def scripts():
+    """The built-in scripts, and those that call the tools of agents."""
+    return load_scripts(Path(__file__).with_name("scripts.yaml"))
+
+
+def build_puppet(folder: Path, family: str) -> str:
+    write_puppet(families()[family], scripts(), folder)
+    return str(folder)
+
+
 def build_tiny_model(folder: Path, *, template: str | None = CHATML, **config) -> str:
-    """Write a two-layer Llama with random weights and a byte-level tokenizer. Returns its name."""
+    """Write a small Llama with random weights and a byte-level tokenizer. Returns its name."""
     folder.mkdir(parents=True, exist_ok=True)
     settings = {
         "model_type": "llama",
         "vocab_size": len(_TOKENS) + 5,  # padded, as real models are
         "hidden_size": 32,
         "intermediate_size": 32,
-        "num_hidden_layers": 2,
+        "num_hidden_layers": 1,
         "num_attention_heads": 2,
         "rms_norm_eps": 1e-5,
         "max_position_embeddings": TINY_CONTEXT,
         "tie_word_embeddings": False,
     }
     (folder / "config.json").write_text(json.dumps(settings | config))
-    save_file(_weights(settings["vocab_size"], settings["hidden_size"]), folder / "model.safetensors")
+    layers = (settings | config)["num_hidden_layers"]
+    save_file(_weights(settings["vocab_size"], settings["hidden_size"], layers), folder / "model.safetensors")
     _tokenizer().save(str(folder / "tokenizer.json"))
     about = {
         "tokenizer_class": "PreTrainedTokenizerFast",
@@ -105,7 +121,7 @@ def _tokenizer() -> Tokenizer:
     return tokenizer
 
 
-def _weights(vocabulary: int, width: int) -> dict[str, np.ndarray]:
+def _weights(vocabulary: int, width: int, layers: int) -> dict[str, np.ndarray]:
     random = np.random.default_rng(0)
 
     def matrix(rows: int, scale: float) -> np.ndarray:
@@ -117,7 +133,7 @@ def _weights(vocabulary: int, width: int) -> dict[str, np.ndarray]:
     embedding[token_id(_POISON)], head[token_id(_POISON), 0] = np.nan, -15
     ones = np.ones(width, np.float32)
     weights = {"model.embed_tokens": embedding, "model.norm": ones, "lm_head": head}
-    for layer in ("model.layers.0", "model.layers.1"):
+    for layer in (f"model.layers.{number}" for number in range(layers)):
         weights |= {f"{layer}.input_layernorm": ones, f"{layer}.post_attention_layernorm": ones}
         for part in [*(f"self_attn.{x}" for x in "qkvo"), "mlp.gate", "mlp.up", "mlp.down"]:
             weights[f"{layer}.{part}_proj"] = projection = matrix(width, 0.2)

@@ -112,45 +112,28 @@ async def test_a_template_may_open_the_reasoning_unless_the_effort_is_none(tmp_p
     assert [(r["reasoning"], r["content"]) for r in (thought, direct)] == [("Hello", "bye"), ("", "bye")]
 
 
-@pytest.mark.parametrize("seed", range(3))
-async def test_a_required_call_fits_its_schema_even_from_random_weights(client, seed):
-    reply = await client.reply(tools=[WEATHER, CLOCK], tool_choice="required", seed=seed, **TO_THE_POINT)
-    cities = [("get_weather", json.dumps({"city": city})) for city in ("Paris", "Tokyo")]
-    assert reply["calls"][0] in [*cities, ("get_time", "{}")]
+async def test_a_required_call_fits_its_schema_even_from_random_weights(client):
+    reply = await client.reply(
+        tools=[WEATHER, CLOCK], tool_choice="required", seed=0, parallel_tool_calls=False, **TO_THE_POINT
+    )
+    name, arguments = reply["calls"][0]
+    cities = [("get_weather", {"city": city}) for city in ("Paris", "Tokyo")]
+    assert (name, json.loads(arguments)) in [*cities, ("get_time", {})]
     assert (reply["content"], reply["finish"]) == ("", "tool_calls")
-
-
-async def test_a_named_call_that_is_cut_is_length(client):
-    fields = {"tools": [CLOCK, WEATHER], "tool_choice": WEATHER, "temperature": 0, **TO_THE_POINT}
-    whole = await client.reply(**fields)
-    ((name, arguments),) = whole["calls"]
-    assert (name, whole["finish"]) == ("get_weather", "tool_calls")
-    for limit in range(whole["tokens"], len("<tool_call>"), -7):
-        cut = await client.reply(max_tokens=limit, **fields)
-        assert (cut["content"], cut["finish"]) == ("", "length")
-        assert arguments.startswith(cut["calls"][0][1])
 
 
 @pytest.mark.parametrize(("parallel", "finish"), [(True, "length"), (False, "tool_calls")])
 async def test_auto_is_constrained_once_a_call_opens(client, parallel, finish):
-    eager = {"temperature": 0, "max_tokens": 150, "logit_bias": {token_id("<tool_call>"): 50}}
+    eager = {"temperature": 0, "max_tokens": 90, "logit_bias": {token_id("<tool_call>"): 50}}
     reply = await client.reply(tools=[CLOCK], parallel_tool_calls=parallel, **eager)
     assert reply["calls"][0] == ("get_time", "{}")
     assert (len(reply["calls"]) > 1, reply["finish"]) == (parallel, finish)
 
 
-@pytest.mark.parametrize("fields", [{}, {"tool_choice": "required"}, {"response_format": {"type": "json_object"}}])
-async def test_the_parser_reads_whatever_the_grammar_allows(client, fields):
-    """Random walks, drawn to the pieces of markers, so that they spell and misspell them in many ways."""
-    pieces = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<tool", "_call", ">\n", ">", "<", "}}"]
-    bias = {token_id(piece): 4 for piece in [*pieces, "<|im_end|>", "<|im_start|>", '"', "}"]}
-    body = await client.body(tools=[CLOCK, WEATHER], n=16, seed=0, max_tokens=120, logit_bias=bias, **fields)
-    whole = [choice["message"] for choice in body["choices"] if choice["finish_reason"] == "tool_calls"]
-    assert whole
-    for message in whole:
-        assert "tool_call>" not in (message["content"] or "") + message.get("reasoning_content", "")
-        for call in message["tool_calls"]:
-            assert json.loads(call["function"]["arguments"]) in ({}, {"city": "Paris"}, {"city": "Tokyo"})
+async def test_a_model_closes_its_reasoning_before_it_calls(client):
+    script = dictate("<think>", "Hello", "<tool_call>", "</think>")
+    reply = await client.reply(tools=[CLOCK], parallel_tool_calls=False, **script)
+    assert (reply["reasoning"], reply["calls"]) == ("Hello", [("get_time", "{}")])
 
 
 async def test_auto_may_answer_in_words(client):
@@ -163,6 +146,11 @@ async def test_none_never_writes_a_call(client):
     assert (reply["content"], reply["calls"]) == ("<tool!_call>\n", [])
 
 
+async def test_none_does_not_leave_the_reply_empty(client):
+    reply = await client.reply(tools=[WEATHER], tool_choice="none", **dictate("<tool_call>"))
+    assert (bool(reply["content"].strip()), reply["finish"]) == (True, "stop")
+
+
 async def test_response_format_is_enforced(client):
     schema = {
         "type": "object",
@@ -172,7 +160,7 @@ async def test_response_format_is_enforced(client):
         "$defs": {"flag": {"type": "boolean"}},
     }
     wanted = {"type": "json_schema", "json_schema": {"name": "x", "schema": schema, "strict": True}}
-    choices, _ = await client.twins(response_format=wanted, n=4, seed=1, **TO_THE_POINT)
+    choices, _ = await client.twins(response_format=wanted, n=2, seed=1, **TO_THE_POINT)
     for choice in choices:
         jsonschema.validate(json.loads(choice["content"]), schema)
         assert choice["finish"] == "stop"

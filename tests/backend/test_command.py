@@ -12,6 +12,7 @@ from urllib.request import urlopen
 import pytest
 from yarl import URL
 
+from tests.support.cli import wirelint
 from wirelint.cli.commands.bundled import bundled_backend
 from wirelint.cli.errors import CliError
 
@@ -60,8 +61,8 @@ def test_the_command_prints_its_address_and_stops_cleanly(tiny_model):
 def test_a_port_in_use(tiny_model):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
-        result = subprocess.run([*BACKEND, "--model", tiny_model, "--port", port], capture_output=True, text=True)
-    assert result.returncode == 2
+        result = wirelint("backend", "--model", tiny_model, "--port", port)
+    assert result.exit_code == 2
     assert result.stderr.endswith(f"Error: cannot listen on '127.0.0.1', port {port}: Address already in use\n")
 
 
@@ -84,12 +85,13 @@ def test_the_bundled_backend_is_spared_ctrl_c_but_dies_with_its_parent(tiny_mode
     assert not answers(url)
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [("absent", "cannot find the model .* no such folder"), ("", r"cannot load the model .*config\.json")],
-)
-def test_a_model_that_cannot_be_had(tmp_path, capfd, name, cause):
-    with pytest.raises(CliError, match=cause), bundled_backend(str(tmp_path / name)):
+def test_a_model_that_is_not_there(tmp_path):
+    result = wirelint("backend", "--model", tmp_path / "absent")
+    assert (result.exit_code, "there is no such folder" in result.stderr) == (2, True)
+
+
+def test_a_model_that_cannot_be_loaded(tmp_path, capfd):
+    with pytest.raises(CliError, match=r"cannot load the model .*config\.json"), bundled_backend(str(tmp_path)):
         pass
     assert "Traceback" not in capfd.readouterr().err
 

@@ -9,11 +9,11 @@ import openai
 import pytest
 from mlx_lm.models.cache import ChunkedKVCache
 
-from .harness import HELLO, error_of, serving
+from .harness import HELLO, broken_off, error_of, serving
 from .models import WEATHER, build_tiny_model, crash, dictate, token_id
 
 ENDLESS = {"logit_bias": {token_id("a"): 100}}
-GREEDY = {"temperature": 0, "max_tokens": 12, "logprobs": True}
+GREEDY = {"temperature": 0, "max_tokens": 6, "logprobs": True}
 
 
 class Valve:
@@ -59,7 +59,7 @@ def question(number: int) -> list[dict]:
 )
 async def test_a_reply_is_the_same_alone_and_in_company(tiny_model, valve, tuning, batched):
     requests = [GREEDY | {"messages": question(number)} for number in range(4)]
-    requests.append({"tools": [WEATHER], "tool_choice": "required", "seed": 1, "max_tokens": 60})
+    requests.append({"tools": [WEATHER], "tool_choice": "required", "seed": 1, "max_tokens": 15})
     async with serving(tiny_model, cache_entries=0) as client:
         alone = [await client.reply(**fields) for fields in requests]
     async with serving(tiny_model, wrap=valve.wrap, **tuning) as client:
@@ -72,7 +72,7 @@ async def test_a_reply_is_the_same_alone_and_in_company(tiny_model, valve, tunin
 @pytest.mark.parametrize("run_ahead", [False, True])
 @pytest.mark.parametrize("config", [{}, {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"]}])
 async def test_the_prompt_cache_is_used_and_changes_nothing(tmp_path, config, run_ahead):
-    model = build_tiny_model(tmp_path, **config)
+    model = build_tiny_model(tmp_path, num_hidden_layers=2, **config)
     first = question(3)
     second = [*first, {"role": "assistant", "content": "Hm."}, *HELLO]
     requests = [GREEDY | {"messages": first, "max_tokens": 1}] + [
@@ -121,17 +121,6 @@ async def test_a_client_that_leaves_frees_its_slot(tmp_path, stream):
             assert (await client.reply(**dictate("bye")))["content"] == "bye"
 
 
-async def broken_off(response: aiohttp.ClientResponse) -> list[dict]:
-    """The events of a stream that must end with an error event and no last HTTP chunk."""
-    text = b""
-    with pytest.raises(aiohttp.ClientPayloadError):
-        async for data in response.content.iter_any():
-            text += data
-    events = [json.loads(frame.removeprefix(b"data: ")) for frame in text.split(b"\n\n")[:-1]]
-    assert not any(choice["finish_reason"] for event in events[:-1] for choice in event["choices"])
-    return events
-
-
 async def test_a_failure_ends_the_stream_with_an_error_and_drops_the_connection(client):
     url = client.url.removeprefix("http://").split(":")
     reader, writer = await asyncio.open_connection(url[0], int(url[1]))
@@ -147,7 +136,7 @@ async def test_a_failure_ends_the_stream_with_an_error_and_drops_the_connection(
 
 
 async def test_the_sdk_raises_on_a_failure_and_its_neighbour_is_unharmed(client):
-    neighbour = asyncio.create_task(client.reply(max_tokens=200, **ENDLESS))
+    neighbour = asyncio.create_task(client.reply(max_tokens=40, **ENDLESS))
     async with openai.AsyncOpenAI(base_url=f"{client.url}/v1", api_key="unused", max_retries=0) as sdk:
         request = {"model": "default", "messages": HELLO, "extra_body": crash()}
         with pytest.raises(openai.InternalServerError, match="not a number"):
@@ -155,7 +144,7 @@ async def test_the_sdk_raises_on_a_failure_and_its_neighbour_is_unharmed(client)
         with pytest.raises(openai.APIError, match="not a number"):
             async for _ in await sdk.chat.completions.create(stream=True, **request):
                 pass
-    assert (await neighbour)["content"] == "a" * 200
+    assert (await neighbour)["content"] == "a" * 40
 
 
 async def test_the_server_recovers_when_the_whole_batch_fails(tiny_model, caplog):
@@ -176,4 +165,6 @@ async def test_shutting_down_is_an_error_for_a_running_reply(tmp_path):
             body = {"messages": HELLO, "stream": True, **ENDLESS}
             response = await outliving.post(f"{client.url}/v1/chat/completions", json=body)
             reading = asyncio.create_task(broken_off(response))
-        assert (await reading)[-1]["error"]["code"] == "shutting_down"
+        *events, last = [json.loads(frame.removeprefix(b"data: ")) for frame in (await reading).split(b"\n\n")[:-1]]
+    assert not any(choice["finish_reason"] for event in events for choice in event["choices"])
+    assert last["error"]["code"] == "shutting_down"

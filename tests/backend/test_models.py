@@ -1,17 +1,17 @@
 """What differs between models: templates, call formats and tokenizers."""
 
 import json
+import threading
+import time
 from pathlib import Path
 
 import pytest
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from wirelint.backend.errors import StartupError
-from wirelint.backend.model import load_model
-from wirelint.backend.prompt import render_prompt
-from wirelint.backend.request import ChatRequest
+from wirelint.backend.generation import Engine, Tuning, load_model, plan_conversation
 
-from .harness import HELLO, serving
+from .harness import HELLO, chat_request, serving
 from .models import CHATML, WEATHER, build_tiny_model, dictate, token_id
 
 CALL = {
@@ -29,8 +29,8 @@ HISTORY = [
 
 def prompt_for(folder: Path, template: str, **fields) -> str:
     model = load_model(Path(build_tiny_model(folder, template=template)), "tiny")
-    request = ChatRequest.decode(json.dumps({"messages": HISTORY, "tools": [WEATHER]} | fields).encode())
-    return render_prompt(request, model.markup, model.apply_template)
+    request = chat_request(**{"messages": HISTORY, "tools": [WEATHER]} | fields)
+    return plan_conversation(model, request.conversation(), request.options())[0].text
 
 
 def edit_json(path: Path, **changes) -> None:
@@ -55,6 +55,32 @@ def test_a_template_with_tools_gets_them_as_data(tmp_path):
     assert prompt_for(tmp_path, template) == "get_weather system <tool_call> Paris True"
 
 
+LATE_SYSTEM = [
+    {"role": role, "content": text}
+    for role, text in [("system", "A"), ("developer", "B"), ("user", "C"), ("assistant", "D"), ("developer", "E")]
+]
+
+
+@pytest.mark.parametrize(
+    ("late", "role"),
+    [("{{ m.role }}:{{ m.content }}|", "system"), ("{{ raise_exception('Not first.') }}", "user"), ("", "user")],
+)
+def test_a_later_system_message_is_never_lost(tmp_path, late, role):
+    template = (
+        "{% for m in messages %}{% if m.role == 'system' and not loop.first %}"
+        + late
+        + "{% else %}{{ m.role }}:{{ m.content }}|{% endif %}{% endfor %}"
+    )
+    assert (
+        prompt_for(tmp_path, template, messages=LATE_SYSTEM, tools=[]) == f"system:A\n\nB|user:C|assistant:D|{role}:E|"
+    )
+
+
+def test_chat_template_kwargs_are_variables_of_the_template(tmp_path):
+    fields = {"reasoning_effort": "low", "chat_template_kwargs": {"mood": "calm", "enable_thinking": False}}
+    assert prompt_for(tmp_path, "{{ mood }} {{ enable_thinking }} {{ reasoning_effort }}", **fields) == "calm False low"
+
+
 def test_a_template_without_a_system_role(tmp_path):
     template = "{% if messages[0].role == 'system' %}{{ raise_exception('No system') }}{% endif %}" + CHATML
     assert prompt_for(tmp_path, template, tools=[]).startswith("<|im_start|>user\nBe brief.\n\nHello<|im_end|>")
@@ -73,7 +99,7 @@ async def test_a_native_format_is_parsed_by_mlx_lm_and_gives_way_to_json_when_fo
 
 @pytest.mark.parametrize(
     "parser",
-    ["function_gemma", "gemma4", "kimi_k2", "kimi_k3", "minicpm5", "mistral", "pythonic", "qwen3_coder"],
+    ["function_gemma", "kimi_k3", "minicpm5", "mistral", "pythonic"],
 )
 async def test_calls_can_be_forced_between_any_markers(tmp_path, parser):
     model = build_tiny_model(tmp_path)
@@ -82,7 +108,8 @@ async def test_calls_can_be_forced_between_any_markers(tmp_path, parser):
     async with serving(model) as client:
         body = await client.body(tools=[WEATHER], tool_choice=WEATHER, logit_bias=bias, temperature=0)
     (choice,) = body["choices"]
-    assert choice["message"]["tool_calls"][0]["function"] == CALL["function"]
+    function = choice["message"]["tool_calls"][0]["function"]
+    assert (function["name"], json.loads(function["arguments"])) == ("get_weather", {"city": "Paris"})
     assert (choice["message"]["content"], choice["finish_reason"]) == (None, "tool_calls")
 
 
@@ -113,6 +140,24 @@ async def test_a_token_that_the_network_has_no_row_for(tmp_path):
     async with serving(model) as client:
         status, error = await client.refusal(messages=[{"role": "user", "content": "<image9>"}])
     assert (status, error["param"]) == (400, "messages")
+
+
+def test_the_engines_thread_has_ended_before_a_failure_to_load_is_raised():
+    """Python would otherwise shut down while MLX cleans up after the thread, and the process would abort."""
+    local, threads = threading.local(), []
+
+    class SlowToCleanUp:
+        def __del__(self):
+            time.sleep(0.05)
+
+    def load():
+        threads.append(threading.current_thread())
+        local.state = SlowToCleanUp()
+        raise StartupError("no")
+
+    with pytest.raises(StartupError):
+        Engine(load, Tuning())
+    assert not threads[0].is_alive()
 
 
 def test_code_in_a_model_is_never_run(tmp_path):

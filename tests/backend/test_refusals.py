@@ -2,13 +2,16 @@
 
 import asyncio
 import io
+from pathlib import Path
 
 import pytest
 from yarl import URL
 
+from wirelint.backend.errors import ApiError
+from wirelint.backend.generation import Model, load_model, plan_conversation
 from wirelint.backend.server import MAX_BODY_BYTES
 
-from .harness import error_of, serving
+from .harness import chat_request, error_of, serving
 from .models import TINY_CONTEXT, WEATHER, build_tiny_model, dictate
 
 
@@ -18,6 +21,10 @@ def tool(**function) -> dict:
 
 def user(content) -> list[dict]:
     return [{"role": "user", "content": content}]
+
+
+def responses(**fields) -> dict:
+    return {"path": "/v1/responses", "input": "Hi"} | fields
 
 
 UNIQUE = {"type": "object", "properties": {"a": {"type": "array", "uniqueItems": True}}}
@@ -58,6 +65,11 @@ def schema_format(schema: dict, **more) -> dict:
         ({"response_format": {"type": "json_schema"}}, "response_format.json_schema"),
         (schema_format(UNIQUE, strict=True), SCHEMA_PARAM),
         (schema_format({"$ref": "#/nowhere"}), SCHEMA_PARAM),
+        (schema_format({"$ref": "#"}), SCHEMA_PARAM),
+        (schema_format({"anyOf": [{"allOf": [{"$ref": "#"}]}]}), SCHEMA_PARAM),
+        (schema_format({"properties": {"a": {"$ref": "#/properties/a"}}}), SCHEMA_PARAM),
+        ({"chat_template_kwargs": {"chat_template": "{{ 1 }}"}}, "chat_template_kwargs"),
+        ({"guided_json": {}}, "guided_json"),
         ({"modalities": ["audio"]}, "modalities"),
         ({"functions": []}, "functions"),
         ({"adapters": "elsewhere"}, "adapters"),
@@ -69,6 +81,17 @@ def schema_format(schema: dict, **more) -> dict:
         ({"path": "/v1/completions", "prompt": ["a"] * 9, "n": 8}, "n"),
         ({"path": "/v1/completions", "prompt": "a", "suffix": "b"}, "suffix"),
         ({"path": "/v1/completions", "prompt": "a", "echo": True, "logprobs": 1}, "echo"),
+        (responses(input=[]), "input"),
+        (responses(input=[{"role": "user"}]), "input[0].content"),
+        (responses(input=user([{"type": "input_image", "image_url": "data:,"}])), "input[0].content[0].type"),
+        (responses(input=[{"type": "item_reference", "id": "a"}]), "input[0].type"),
+        (responses(input=[{"type": "function_call_output", "output": "a"}]), "input[0].call_id"),
+        (responses(previous_response_id="resp_1"), "previous_response_id"),
+        (responses(background=True), "background"),
+        (responses(tools=[tool()]), "tools[0].name"),
+        (responses(tools=[{"type": "web_search"}], tool_choice="required"), "tool_choice"),
+        (responses(tools=[{"type": "web_search"}], tool_choice={"type": "web_search"}), "tool_choice"),
+        (responses(text={"format": {"type": "json_schema", "schema": UNIQUE, "strict": True}}), "text.format.schema"),
     ],
 )
 async def test_a_400_names_the_parameter(client, fields, param):
@@ -107,6 +130,20 @@ async def test_an_overlong_prompt(client, stream):
     assert (status, error["param"], error["code"]) == (400, "messages", "context_length_exceeded")
 
 
+def test_a_huge_prompt_is_refused_before_much_of_it_is_tokenised(tiny_model, monkeypatch):
+    model, encode, read = load_model(Path(tiny_model), "tiny"), Model.encode, []
+    monkeypatch.setattr(Model, "encode", lambda self, text, **options: read.append(len(text)) or encode(self, text))
+    request = chat_request(messages=user("word " * 2_000_000))
+    with pytest.raises(ApiError, match="maximum context length is 2048"):
+        plan_conversation(model, request.conversation(), request.options())
+    assert sum(read) < 100_000
+
+
+async def test_an_unknown_parameter_is_ignored_and_logged_once(client, caplog):
+    assert (await client.reply(max_token=1, **dictate("Hello", "bye")))["content"] == "Hellobye"
+    assert caplog.messages == ["Ignoring these parameters: max_token"]
+
+
 async def test_a_request_cannot_name_another_model(client, tmp_path):
     status, error = await client.refusal(model=build_tiny_model(tmp_path))
     assert (status, error["param"], error["code"]) == (404, "model", "model_not_found")
@@ -118,7 +155,7 @@ async def test_a_request_cannot_name_another_model(client, tmp_path):
     ("method", "path", "body", "status"),
     [
         ("GET", "/v1/models/other/name", b"", 404),
-        ("POST", "/v1/responses", b"{}", 404),
+        ("POST", "/v1/embeddings", b"{}", 404),
         ("GET", "/v1/completions", b"", 405),
         ("POST", "/v1/completions", b"{", 400),
         ("POST", "/v1/completions", b"[]", 400),

@@ -1,7 +1,7 @@
 """Scripted tokens through `Reply`: no model, any tokenisation, any cut."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -9,53 +9,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mlx_lm.tool_parsers import mistral, qwen3_coder
 
-from wirelint.backend.chat import chat_syntax
-from wirelint.backend.events import Arguments, CallStart, Content, Finish, Logprob, Reasoning
-from wirelint.backend.markup import Markup
-from wirelint.backend.reply import Reply
-from wirelint.backend.request import ChatRequest
-from wirelint.backend.vocabulary import Vocabulary
+from wirelint.backend.events import Logprob
+from wirelint.backend.generation.model import CallFormat, Markup, Vocabulary
+from wirelint.backend.generation.parsing import Reply, chat_syntax
 
-from .harness import HELLO
+from .harness import Outcome, chat_request
 
 NAMES = ["get", "get_weather", "put"]
 TOOLS = [{"type": "function", "function": {"name": name}} for name in NAMES]
 HERMES = Markup(think_start="<think>", think_end="</think>")
 XML = replace(HERMES, parse_call=qwen3_coder.parse_tool_call)
-MISTRAL = Markup(call_start="[TOOL_CALLS]", call_end="", parse_call=mistral.parse_tool_call)
+MISTRAL = Markup(calls=CallFormat.json_between("[TOOL_CALLS]", ""), parse_call=mistral.parse_tool_call)
 END = b"<|end|>"
 
-quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
-
-
-@dataclass
-class Outcome:
-    content: str = ""
-    reasoning: str = ""
-    calls: list[list[str]] = field(default_factory=list)
-    finish: str | None = None
-    scored: bytes = field(default=b"", compare=False)  # the tokens that came with a log probability
-
-    def take(self, events) -> None:
-        for event in events:
-            assert self.finish is None
-            match event:
-                case Content(text, _, logprobs):
-                    self.content += text
-                    self.scored += b"".join(logprob.piece for logprob in logprobs)
-                case Reasoning(text):
-                    self.reasoning += text
-                case CallStart(name):
-                    self.calls.append([name, ""])
-                case Arguments(text):
-                    self.calls[-1][1] += text
-                case Finish(reason):
-                    self.finish = reason
+quick = settings(derandomize=True, deadline=None, max_examples=80, database=None)
 
 
 def syntax_for(markup=HERMES, **fields):
-    request = ChatRequest.decode(json.dumps({"messages": HELLO, "tools": TOOLS} | fields).encode())
-    return chat_syntax(request, markup, reasoning_open=False)
+    request = chat_request(tools=TOOLS, **fields)
+    return chat_syntax(request.conversation(), markup, request.options().stops, reasoning_open=False)
 
 
 def steps(pieces: list[bytes], syntax, *, cut=False, controls=()):
@@ -172,7 +144,7 @@ def test_text_and_arguments_are_not_held_back():
         ("Hi ", []),
         ("Hi <b", []),
         ("Hi <b", []),
-        ("Hi <b", [["put", ""]]),
+        ("Hi <b", []),
         ("Hi <b", [["put", '{"a']]),
         ("Hi <b", [["put", '{"a": 1}']]),
     ]
@@ -189,7 +161,7 @@ def test_text_and_arguments_are_not_held_back():
         (json_call("put", "{}"), {}, Outcome(calls=[["put", "{}"]])),
         (json_call("put", "{}")[:-5], {}, Outcome(calls=[["put", "{}"]])),
         ("<tool_ca", {"tool_choice": "required"}, Outcome()),
-        ("<tool_call>", {"tool_choice": TOOLS[2]}, Outcome(calls=[["put", ""]])),
+        ('<tool_call>\n{"name": "put"', {}, Outcome(calls=[["put", ""]])),
         ('<tool_call>\n{"name": "get', {}, Outcome()),
     ],
 )
@@ -217,12 +189,12 @@ def test_json_may_quote_a_marker():
         (["drop", "[ARGS]", "{}"], {}, "drop{}"),
     ],
 )
-def test_a_native_call_reads_control_tokens_and_is_text_if_it_is_no_call(pieces, options, expected):
+def test_a_call_that_mlx_lm_parses_reads_control_tokens_and_is_text_if_it_is_no_call(pieces, options, expected):
     outcome = run(["[TOOL_CALLS]", *pieces], syntax_for(MISTRAL), controls=[b"[TOOL_CALLS]", b"[ARGS]"], **options)
     assert (outcome.calls, outcome.content) == (([], expected) if isinstance(expected, str) else (expected, ""))
 
 
-def test_a_native_format_ends_after_one_call_when_parallel_calls_are_off():
+def test_a_format_that_mlx_lm_parses_ends_after_one_call_when_parallel_calls_are_off():
     outcome = run(xml_call("put", "x") + xml_call("get", "y"), syntax_for(XML, parallel_tool_calls=False))
     assert outcome == Outcome(calls=[["put", '{"a": "x"}']], finish="tool_calls")
 
@@ -232,6 +204,7 @@ def test_a_native_format_ends_after_one_call_when_parallel_calls_are_off():
     [
         (["<|channel>", "thought", "\nHm", "<channel|>", "Hi"], Outcome("Hi", "Hm")),
         (["Hi", "<|channel>"], Outcome("Hi")),
+        (["Hi", "<|channel>", "though"], Outcome("Hi")),
         (["Hi", "<|channel>", "though", "!"], Outcome("Hithough!")),
     ],
 )

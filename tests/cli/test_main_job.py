@@ -1,12 +1,14 @@
 """`wirelint proxy` as a process, in front of real MLX, with the official SDK as its client."""
 
+import asyncio
 import json
 import signal
 
 import openai
 import pytest
 
-from tests.backend.models import SMOL, build_tiny_model, crash
+from tests.backend.harness import HELLO, serving
+from tests.backend.models import build_puppet, build_tiny_model, crash
 from tests.support.cli import proxy_process, wirelint
 
 
@@ -17,28 +19,26 @@ def finishes(url: str, messages: list[dict], **options) -> tuple[str, list[str]]
     return "".join(c.delta.content or "" for c in choices), [c.finish_reason for c in choices if c.finish_reason]
 
 
-def test_a_real_reply_ends_with_exactly_one_true_finish(tmp_path):
-    # The model ends a reply by itself only after an example of a short one.
-    turns = ["Capital of Italy?", "Rome.", "Capital of France?"]
-    messages = [
-        {"role": role, "content": turn} for role, turn in zip(["user", "assistant", "user"], turns, strict=True)
-    ]
+def test_a_reply_ends_with_exactly_one_true_finish(tmp_path):
+    messages = [{"role": "user", "content": "@@text@@"}]
     record = tmp_path / "captures.jsonl"
-    with proxy_process("--model", SMOL, "--mode=strict", "--record", record, "--fail-on=note") as proxy:
+    model = build_puppet(tmp_path / "puppet", "hermes")
+    with proxy_process("--model", model, "--mode=strict", "--record", record, "--fail-on=note") as proxy:
         text, natural = finishes(proxy.url, messages, max_tokens=40)
         _, cut = finishes(proxy.url, messages, max_tokens=1)
         status, output = proxy.stop()
-    assert ("Paris" in text, natural, cut) == (True, ["stop"], ["length"])
+    assert (text, natural, cut) == ("It is four.", ["stop"], ["length"])
     assert (status, "2 exchanges: 2 clean" in output) == (0, True), output
     assert "sk-not-to-be-recorded" not in record.read_text()
     assert json.loads(wirelint("check", record, "--format=json").stdout)["summary"]["clean"] == 2
 
 
 @pytest.mark.parametrize("mode", ["report", "repair"])
-def test_an_exception_in_generation_reaches_the_client_as_an_error(tmp_path, mode):
-    with proxy_process("--model", build_tiny_model(tmp_path), "--mode", mode, "--fail-on=warning") as proxy:
-        with pytest.raises(openai.APIError) as caught:
-            finishes(proxy.url, [{"role": "user", "content": "Hi"}], extra_body=crash())
-        status, output = proxy.stop(signal.SIGTERM)
+async def test_an_exception_in_generation_reaches_the_client_as_an_error(tmp_path, mode):
+    async with serving(build_tiny_model(tmp_path)) as backend:
+        with proxy_process("--upstream", backend.url, "--mode", mode, "--fail-on=warning") as proxy:
+            with pytest.raises(openai.APIError) as caught:
+                await asyncio.to_thread(finishes, proxy.url, HELLO, extra_body=crash())
+            status, output = proxy.stop(signal.SIGTERM)
     assert caught.value.type == "server_error"
     assert (status, "warning: reply-failed" in output) == (1, True), output

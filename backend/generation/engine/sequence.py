@@ -14,12 +14,12 @@ import numpy as np
 from llguidance import LLMatcher
 from numpy.typing import NDArray
 
-from .errors import ApiError, generation_failed
-from .events import Event, Logprob
-from .job import Job
-from .reply import Reply
+from ...errors import ApiError, generation_failed
+from ...events import Event, Logprob
+from ..model import Vocabulary
+from ..parsing import Reply
+from ..planning import Job
 from .sampling import Sampler
-from .vocabulary import Vocabulary
 
 Deliver = Callable[[list[Event] | ApiError], None]
 
@@ -30,7 +30,7 @@ class Sequence:
     def __init__(self, job: Job, vocabulary: Vocabulary, deliver: Deliver) -> None:
         self.prompt = job.prompt
         self.reply = Reply(vocabulary, job.syntax, job.limit)
-        self.sampler = Sampler(job.request, job.choice)
+        self.sampler = Sampler(job.options.sampling, job.choice)
         self.failed = False
         self._job = job
         self._vocabulary = vocabulary
@@ -46,7 +46,10 @@ class Sequence:
         if matcher := self._job.matcher:
             self.read()
             if not self.over:
-                allowed = mx.where(_mask(matcher, logprobs.shape[-1]), logprobs, -math.inf)
+                mask = _mask(matcher, logprobs.shape[-1])
+                if self.reply.is_reasoning:
+                    mask[list(self._job.call_tokens)] = False
+                allowed = mx.where(mx.array(mask), logprobs, -math.inf)
         token = self.sampler.draw(allowed)
         self._unread.append((token, logprobs))
         return token
@@ -78,7 +81,7 @@ class Sequence:
         return self.reply.add(token, self._logprob(token, logprobs))
 
     def _logprob(self, token: int, logprobs: NDArray[np.float32]) -> Logprob | None:
-        count = self._job.top_logprobs
+        count = self._job.options.top_logprobs
         if count is None:
             return None
 
@@ -90,8 +93,7 @@ class Sequence:
         return entry(token, *map(entry, sorted(best, key=lambda token: (-logprobs[token], token))))
 
 
-def _mask(matcher: LLMatcher, size: int) -> mx.array:
+def _mask(matcher: LLMatcher, size: int) -> Any:
     """llguidance's own MLX kernel needs Metal. This runs on any device."""
     bits = np.frombuffer(matcher.compute_bitmask(), dtype=np.uint8)
-    allowed: Any = np.unpackbits(bits, count=size, bitorder="little").view(np.bool_)
-    return mx.array(allowed)
+    return np.unpackbits(bits, count=size, bitorder="little").view(np.bool_)

@@ -11,11 +11,12 @@ import llguidance.hf
 import mlx.core as mx
 from huggingface_hub import snapshot_download
 from llguidance import LLTokenizer
-from mlx_lm.tool_parsers import json_tools
 from mlx_lm.utils import DEFAULT_ALLOW_PATTERNS, load
 
-from .errors import StartupError, one_line
-from .markup import CONTENT, Markup
+from ...errors import StartupError, one_line
+from .families import find_markup
+from .markup import Markup
+from .template import Template
 from .vocabulary import Vocabulary
 
 _CONTEXT_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "model_max_length")
@@ -26,6 +27,7 @@ _ASSUMED_CONTEXT = 32768  # for state-space models, which have no limit of their
 class Model:
     name: str
     context_length: int
+    template: Template | None
     markup: Markup
     vocabulary: Vocabulary
     grammar_tokenizer: LLTokenizer
@@ -34,19 +36,12 @@ class Model:
     created: int = field(default_factory=lambda: int(time.time()))
 
     @property
-    def has_chat_template(self) -> bool:
-        return self._tokenizer.has_chat_template
-
-    @property
     def adds_leading_space(self) -> bool:
         """SentencePiece starts a text's first word with a space that is no part of the text."""
         return self.vocabulary.piece(self.encode("a")[0]).startswith(b" ")
 
     def encode(self, text: str, *, add_special_tokens: bool = False) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=add_special_tokens, verbose=False)
-
-    def apply_template(self, turns: list[dict[str, Any]], **options: Any) -> str:
-        return self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, **options)
 
 
 def on_cpu() -> bool:
@@ -78,34 +73,19 @@ def load_model(folder: Path, name: str) -> Model:
             network.set_dtype(mx.float32)  # the only type that BLAS speeds up
             mx.eval(network.parameters())
         config |= config.get("text_config", {})
-        markup = _markup(tokenizer)
+        template = Template(tokenizer) if tokenizer.has_chat_template else None
+        markup = find_markup(tokenizer, template)
         vocabulary = _vocabulary(tokenizer, markup, config.get("vocab_size"))
         grammar_tokenizer = vocabulary.for_grammars(
             markup.markers, lambda text: tokenizer.encode(text, add_special_tokens=False, verbose=False)
         )
     except Exception as error:
         raise StartupError(f"cannot load the model {name!r}: {one_line(error)}") from error
-    return Model(name, _context_length(config), markup, vocabulary, grammar_tokenizer, network, tokenizer)
+    return Model(name, _context_length(config), template, markup, vocabulary, grammar_tokenizer, network, tokenizer)
 
 
 def _context_length(config: dict[str, Any]) -> int:
     return next((int(config[key]) for key in _CONTEXT_KEYS if config.get(key)), _ASSUMED_CONTEXT)
-
-
-def _markup(tokenizer: Any) -> Markup:
-    others = {state: dict(edges) for state, edges in tokenizer.response_transitions.items()}
-    others.setdefault(CONTENT, {}).update(dict.fromkeys(tokenizer.structural_markers, CONTENT))
-    native: bool = tokenizer.has_tool_calling
-    return Markup(
-        think_start=tokenizer.think_start or "",
-        think_end=tokenizer.think_end or "",
-        call_start=tokenizer.tool_call_start if native else Markup.call_start,
-        call_end=tokenizer.tool_call_end if native else Markup.call_end,
-        template_knows_tools=native,
-        parse_call=None if tokenizer.tool_parser is json_tools.parse_tool_call else tokenizer.tool_parser,
-        initial_state=tokenizer.response_initial_state or CONTENT,
-        other_transitions=others,
-    )
 
 
 def _vocabulary(tokenizer: Any, markup: Markup, size: int | None) -> Vocabulary:
@@ -117,6 +97,6 @@ def _vocabulary(tokenizer: Any, markup: Markup, size: int | None) -> Vocabulary:
     controls = {
         token
         for token, added in tokenizer.added_tokens_decoder.items()
-        if token < len(pieces) and (added.special or added.content in markup.markers)
+        if token < len(pieces) and (added.special or added.content in markup.tokens)
     }
     return Vocabulary(pieces, ends, ends | controls)

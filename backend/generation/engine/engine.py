@@ -3,23 +3,21 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
 
+from ...conversation import Options
+from ...errors import ApiError, StartupError, generation_failed, invalid, one_line
+from ...events import Event, Events, Finish
+from ..model import Model
+from ..planning import Job, plan_completions
 from .batch import Tuning, make_batch
-from .errors import ApiError, StartupError, generation_failed, invalid, one_line
-from .events import Event, Finish
-from .job import Job
-from .model import Model
-from .parser import Syntax
-from .request import Request
 from .sequence import Deliver, Sequence
 
-Events = AsyncIterator[tuple[int, Event]]  # each with the index of its job
 _Delivery = tuple[int, list[Event] | ApiError]
 
 
@@ -40,6 +38,9 @@ class Engine:
         loaded: Future[Model] = Future()
         self._thread = threading.Thread(target=self._work, args=(load, loaded), name="mlx", daemon=True)
         self._thread.start()
+        if loaded.exception():
+            # MLX cleans up as a thread ends, and that aborts the process if Python is shutting down by then.
+            self._thread.join()
         self.model = loaded.result()
 
     @contextmanager
@@ -115,7 +116,7 @@ class _Worker:
     def warm_up(self) -> None:
         """MLX compiles kernels on first use. Pay for that, and find a broken model, before serving."""
         outcomes: list[list[Event] | ApiError] = []
-        job = Job(Request(), 0, self._model.encode("One, two"), 2, Syntax(), None, None)
+        (job,) = plan_completions(self._model, ["One, two"], Options(limit=2))
         self.start(_Order(job, outcomes.append))
         while self.busy:
             self.step()

@@ -17,14 +17,15 @@ class Vocabulary:
         """Models pad their output layer beyond the tokenizer's last token."""
         return self.pieces[token] if token < len(self.pieces) else b""
 
+    def controls_in(self, markers: Collection[str]) -> frozenset[int]:
+        """The control tokens that these markers are written with."""
+        spelt = [marker.encode() for marker in markers]
+        controls = self.control_tokens - self.end_tokens
+        return frozenset(token for token in controls if any(self.pieces[token] in marker for marker in spelt))
+
     def for_grammars(self, markers: Collection[str], encode: Callable[[str], list[int]]) -> LLTokenizer:
         """A view in which markers are ordinary text, so that a grammar sees just what the parser sees."""
-        in_markers = {
-            token
-            for token in self.control_tokens - self.end_tokens
-            if any(self.pieces[token] in marker.encode() for marker in markers)
-        }
-        hidden = self.control_tokens - in_markers
+        hidden = self.control_tokens - self.controls_in(markers)
         return LLTokenizer(TokenizerWrapper(_Speller(self, hidden, encode)), eos_token=sorted(self.end_tokens))
 
 

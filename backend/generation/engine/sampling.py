@@ -10,7 +10,7 @@ from typing import cast
 import mlx.core as mx
 from mlx_lm import sample_utils
 
-from .request import Request
+from ...conversation import Sampling
 
 _GREEDY_BELOW = 1e-5  # dividing by a smaller temperature overflows
 _WHOLE_REPLY = 2**30  # mlx-lm's penalties look back 20 tokens unless told otherwise
@@ -21,18 +21,18 @@ _apply_top_k = cast(Callable[[mx.array, int], mx.array], sample_utils.apply_top_
 
 
 class Sampler:
-    def __init__(self, request: Request, choice: int) -> None:
-        self._request = request
+    def __init__(self, sampling: Sampling, choice: int) -> None:
+        self._sampling = sampling
         self._drawn = 0
-        seed = secrets.randbits(64) if request.seed is None else request.seed
+        seed = secrets.randbits(64) if sampling.seed is None else sampling.seed
         self._key = mx.random.split(mx.random.key(seed % 2**64), choice + 2)[choice]
         self._processors = sample_utils.make_logits_processors(
-            logit_bias=request.logit_bias,
-            repetition_penalty=None if request.repetition_penalty == 1 else request.repetition_penalty,
+            logit_bias=sampling.logit_bias,
+            repetition_penalty=None if sampling.repetition_penalty == 1 else sampling.repetition_penalty,
             repetition_context_size=_WHOLE_REPLY,
-            presence_penalty=request.presence_penalty,
+            presence_penalty=sampling.presence_penalty,
             presence_context_size=_WHOLE_REPLY,
-            frequency_penalty=request.frequency_penalty,
+            frequency_penalty=sampling.frequency_penalty,
             frequency_context_size=_WHOLE_REPLY,
         )
 
@@ -45,15 +45,15 @@ class Sampler:
 
     def draw(self, logprobs: mx.array) -> mx.array:
         self._drawn += 1
-        request = self._request
-        if request.temperature < _GREEDY_BELOW or request.top_p < _GREEDY_BELOW:
+        sampling = self._sampling
+        if sampling.temperature < _GREEDY_BELOW or sampling.top_p < _GREEDY_BELOW:
             return mx.argmax(logprobs, axis=-1)
-        scores = (logprobs - logprobs.max()) / request.temperature
-        if 0 < request.top_k < scores.shape[-1]:
-            scores = _apply_top_k(scores, request.top_k)
-        if request.top_p < 1:
-            scores = _apply_top_p(scores, mx.array(request.top_p))
-        if request.min_p > 0:
-            scores = mx.where(scores < math.log(request.min_p), -math.inf, scores)
+        scores = (logprobs - logprobs.max()) / sampling.temperature
+        if 0 < sampling.top_k < scores.shape[-1]:
+            scores = _apply_top_k(scores, sampling.top_k)
+        if sampling.top_p < 1:
+            scores = _apply_top_p(scores, mx.array(sampling.top_p))
+        if sampling.min_p > 0:
+            scores = mx.where(scores < math.log(sampling.min_p), -math.inf, scores)
         self._key, key = mx.random.split(self._key)
         return mx.random.categorical(scores, key=key)

@@ -4,10 +4,10 @@ import codecs
 from collections import deque
 from dataclasses import replace
 
-from .events import CallStart, Content, Event, Finish, Logprob
-from .markup import DONE, REASONING
-from .parser import Parser, Syntax
-from .vocabulary import Vocabulary
+from ...events import CallStart, Content, Event, Finish, Logprob
+from ..model import Vocabulary
+from .parser import Parser
+from .syntax import DONE, REASONING, Syntax
 
 
 class Reply:
@@ -25,22 +25,26 @@ class Reply:
         self._called = False
         self._unsent_logprobs: deque[tuple[Logprob, int]] = deque()  # each with the end of its text
 
+    @property
+    def is_reasoning(self) -> bool:
+        return self._parser.state == REASONING
+
     def add(self, token: int, logprob: Logprob | None = None) -> list[Event]:
         if token in self._vocabulary.end_tokens:
             return self._finish()
         self.tokens += 1
-        was_reasoning = self._parser.state == REASONING
+        was_reasoning = self.is_reasoning
         events = self._annotate(self._parse(token, logprob))
-        self._reasoning_tokens += was_reasoning or self._parser.state == REASONING
+        self._reasoning_tokens += was_reasoning or self.is_reasoning
         if self.tokens == self._limit or self._parser.state == DONE:
             events += self._finish()
         return events
 
     def _parse(self, token: int, logprob: Logprob | None) -> list[Event]:
         piece = self._vocabulary.piece(token)
-        if token in self._vocabulary.control_tokens and not self._parser.admit_control(piece.decode()):
-            return []
         start = self._parser.position
+        if token in self._vocabulary.control_tokens:
+            return self._parser.feed_control(piece.decode())
         events = self._parser.feed(self._decoder.decode(piece))
         if logprob and piece:
             unfinished_character, _ = self._decoder.getstate()
@@ -55,7 +59,7 @@ class Reply:
         last = self._parser.feed(self._decoder.decode(b"", final=not cut))
         events = self._annotate(last + self._parser.finish(cut=cut))
         reason = "length" if cut else "tool_calls" if self._called else "stop"
-        return [*events, Finish(reason, self.tokens, self._reasoning_tokens, self.cached_tokens)]
+        return [*events, Finish(reason, self.tokens, self._reasoning_tokens, self.cached_tokens, self._parser.stop)]
 
     def _annotate(self, events: list[Event]) -> list[Event]:
         self._called |= any(isinstance(event, CallStart) for event in events)
