@@ -6,7 +6,10 @@ from pathlib import Path
 from ..validator import Mode, Policy
 from ..validator.faults import Fault
 from ..validator.repair import RequestRepairs
+from ..validator.requests import DeclaredEdits
 from .replay import Schedule
+
+LONGEST_PAUSE = 5.0
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,11 @@ class Settings:
     policy: Policy = field(default_factory=Policy.default)
 
     request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
+    edits: tuple[DeclaredEdits, ...] = field(default=(), repr=False)
+    retries: int = 2
+    """How often rescue mode sends a request again after a failure that came before any output."""
+    retry_pause: float = 0.5
+    """Before the first retry. Each later pause is three times as long, up to `LONGEST_PAUSE`."""
     keep_alive: float | None = None
     faults: tuple[Fault, ...] = ()
     """To put into replies."""

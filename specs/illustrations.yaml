@@ -48,6 +48,9 @@ request-failed:
 request-flaky:
   wrong: A request gets status 500, and then 200 when it is repeated.
   right: It gets 200 both times.
+agent-request-refused:
+  wrong: A request with a message in the role "developer" gets status 400.
+  right: It gets a reply.
 replay-refused:
   wrong: The server's own tool call, sent back with its result, gets status 400.
   right: It gets the next reply.

@@ -25,11 +25,13 @@ MAY_IMPORT = {
 }
 LAYERS = {
     "backend": ["requests", "generation", "replies"],
-    "validator": ["protocol", "rules", "repair", "checks", "dialects", "wire", "privacy", "captures", "faults"],
+    "validator": [
+        "protocol", "rules", "repair", "checks", "dialects", "requests", "wire", "privacy", "captures", "faults",
+    ],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
     "gate": ["scripts", "scenarios", "server", "trials", "verifiers", "upstream", "gateways", "clients"],
     "cli": ["reports", "explain", "options", "commands"],
-}
+}  # fmt: skip
 FILES = {
     file.relative_to(ROOT).with_suffix("").parts: file for top in MAY_IMPORT for file in (ROOT / top).rglob("*.py")
 }

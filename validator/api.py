@@ -5,7 +5,8 @@ from dataclasses import replace
 from .captures import Capture, Request, Response, dialect_of
 from .checker import Checker
 from .dialects import reason_not_to_check
-from .protocol import BODY_HEADERS, End, Json, is_object
+from .protocol import BODY_HEADERS, End, Json, as_object, is_object, objects_in
+from .requests import Diagnosis, Try, as_sent, with_findings_of
 from .rules import Mode, Policy, Result, rules
 
 _READ_SIZE = 2**18
@@ -40,7 +41,10 @@ def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, 
     if unchecked or dialect is None:
         return capture, Result(capture.name, dialect, unchecked=str(unchecked))
     policy = capture.caveats.narrow(policy or Policy.default(), response.body)
-    checker = Checker(dialect, capture.request.body, mode=mode, policy=policy, now=int(capture.time or 0))
+    request, tries = capture.request.body, [Try.from_json(one) for one in objects_in(capture.extra.get("tries"))]
+    request = as_sent(request, tries) if tries and is_object(request) else request
+    checker = Checker(dialect, request, mode=mode, policy=policy, now=int(capture.time or 0))
+    checker.cause = Diagnosis.from_json(as_object(capture.extra.get("cause")), response.status, "(masked)")
     output: list[bytes] = []
     if response.status is not None:
         checker.start(response.status, response.headers)
@@ -48,6 +52,7 @@ def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, 
         output += (checker.feed(response.body[at : at + _READ_SIZE]) for at in reads)
     output.append(checker.close(response.end, silence=response.silence, problem=response.problem))
     findings = tuple(map(capture.caveats.soften, checker.findings))
+    findings = with_findings_of(tries, findings, dialect, policy) if tries else findings
     not_applied = () if is_object(capture.request.body) else _needing_the_request(dialect, policy)
     result = Result(capture.name, dialect, findings, checker.reply, not_applied=not_applied)
     if mode is Mode.REPORT or not result.findings or checker.head is None:

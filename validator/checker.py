@@ -23,6 +23,7 @@ from .checks import Exchange
 from .dialects import Dialect, dialect_named
 from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
 from .repair import Delivery, Format, RequestRepairs, Stage
+from .requests import Diagnosis, diagnose, diagnose_failure, history_faults
 from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .wire import BOM, BodyReader, FastPath, StreamReader, UncheckedStream
 
@@ -44,6 +45,7 @@ class Checker:
 
     `request` is the request's parsed body, if known. `now` is the Unix time, for a reply that lacks its own.
     Where `repairs` change the request, which only repair and rescue mode do, the server must be sent `changed_request`.
+    `sent` is the request that the server gets, where the caller has edited it further.
     `shortcut=False` turns the fast path off.
     """
 
@@ -56,16 +58,22 @@ class Checker:
         policy: Policy | None = None,
         now: int = 0,
         repairs: RequestRepairs | None = None,
+        sent: Json | None = None,
         shortcut: bool = True,
     ) -> None:
         kind = dialect_named(dialect)
         policy = policy or Policy.default()
         asked = kind.spec.read_request(request) if is_object(request) else ParsedRequest()
-        sent, change = (
+        judged, change = (
             repairs.apply(kind.spec.read_request, asked, policy) if repairs and mode.repairs else (asked, None)
         )
-        self.changed_request: Json | None = sent.body if change else None
-        self._exchange = Exchange(dialect, sent, policy, mode=mode, now=now)
+        if sent is not None:
+            judged = kind.spec.read_request(sent)
+            change = None if change == "usage-requested" and not judged.usage else change
+        self.changed_request: Json | None = judged.body if change else None
+        self.cause: Diagnosis | None = None
+        """Why the server refused, once closed. Where masking has taken its words, the caller sets this beforehand."""
+        self._exchange = Exchange(dialect, judged, policy, mode=mode, now=now)
         self._dialect: Dialect = kind(self._exchange)
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
@@ -87,6 +95,8 @@ class Checker:
         self._skimmed = 0
         if change:
             self._exchange.flag(change, None).record()
+        for fault in history_faults(dialect, asked.body):
+            fault.report(self._exchange)
 
     @property
     def findings(self) -> list[Finding]:
@@ -175,6 +185,11 @@ class Checker:
         delivery.commit_head()
         return self.feed(b"")
 
+    def begin_stream(self) -> None:
+        """Commit the head, even before `start`, if the client will get a stream."""
+        if self._will_stream:
+            self._delivery.commit_to_stream()
+
     def keep_alive(self) -> bytes:
         """A keep-alive, if the client's stream has room for one. Even before `start`, this commits the head."""
         if self._will_stream and self._exchange.flag("keepalive-added", None).record():
@@ -260,6 +275,19 @@ class Checker:
                 exchange.form = Form(end.value)
             exchange.outbox.has_timed_out = end is End.OPEN and reader.patience is None
             reader.close(end, problem or _HOW_IT_STOPPED[end])
+            if exchange.server_error is not None and (cause := self.cause or self._diagnose(exchange.server_error)):
+                self.cause = cause
+                cause.report(exchange)
+
+    def _diagnose(self, message: str) -> Diagnosis | None:
+        """Some servers send their head before they read the request, so their refusals come under status 200."""
+        exchange, body = self._exchange, self._exchange.request.body
+        if failure := exchange.refusal:
+            return diagnose_failure(failure.status if failure.status >= 400 else None, failure, body, exchange.dialect)
+        if any(choice.text or choice.reasoning or choice.calls for choice in self.reply.choices):
+            return None
+        diagnosis = diagnose(None, message, body, exchange.dialect)
+        return diagnosis if diagnosis.faults_the_request else None
 
     def _pass_leading_space(self) -> None:
         """Some servers keep a slow reply alive with white space."""

@@ -82,6 +82,8 @@ def _rule_lines(rule: Rule) -> Iterator[str]:
 
 
 def _repair(rule: Rule) -> str:
+    if rule.repair is None and rule.family == "requests":
+        return "None to the reply: this is about the request."
     if rule.repair is None:
         return "None." if rule.family == "checker" else "None: this has to be mended in the server."
     when = {Safety.OPT_IN: f"With --repair {rule.id}", Safety.RESCUE: "In rescue mode"}
@@ -98,7 +100,9 @@ def _next_steps(rule: Rule) -> dict[str, str]:
     if rule.family == "gate":
         return {f"wirelint test {_SERVER} --select {rule.id}": "See whether your server has this fault."}
     steps = {f"{proxy} --inspect": "Point your client at the proxy, and see which rule fires on which event."}
-    if rule.repair and rule.family != "checker":
+    if rule.family == "requests" and "rescue mode" in rule.why.lower():
+        steps[f"{proxy} --mode rescue"] = "Adapt the request, and send it again."
+    elif rule.repair and rule.family != "checker":
         switch = f" --repair {rule.id}" if rule.safety is Safety.OPT_IN else ""
         mode = "rescue" if rule.safety is Safety.RESCUE else "repair"
         steps[f"{proxy} --mode {mode}{switch}"] = "Repair the replies until the server is mended."

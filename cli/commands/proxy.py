@@ -99,6 +99,8 @@ class _Run:
         upstream = str(parse_upstream(self.settings.upstream).with_user(None).with_query(None))
         behind = "the bundled backend" if self.is_bundled else upstream
         lines = [f"Listening on {url}/v1 in {mode} mode, in front of {behind}"]
+        if self.settings.edits and not mode.repairs:
+            lines.append("The edits to requests in the configuration are not made: they need --mode repair or rescue")
         if admin:
             lines.append(f"Health and metrics are at {admin}/health and {admin}/metrics")
         if self.inspector:

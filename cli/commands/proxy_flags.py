@@ -22,7 +22,7 @@ from ...validator.faults import faults_named
 from ...validator.protocol import Json
 from ...validator.repair import RequestRepairs
 from ..errors import CliError, failing_on
-from ..options import INJECT_ONCE, INJECT_TURN, Command, parse_size
+from ..options import INJECT_ONCE, INJECT_TURN, Command, declared_edits, parse_size
 from .serving import key_in
 
 
@@ -79,6 +79,14 @@ _FLAGS = (
         help="Whether the upstream is asked to stream. The client still gets what it asked for.",
     ),
     click.option("--ask-usage", is_flag=True, help="Ask for a stream's usage, to see truncation, and strip it again."),
+    click.option(
+        "--retries",
+        type=click.IntRange(0, 10),
+        default=Settings.retries,
+        show_default=True,
+        metavar="N",
+        help="How often rescue mode sends a request again after a failure that came before any output.",
+    ),
     click.option(
         "--keep-alive", type=seconds, help="Send a stream's client a comment after this much silence. Codex ignores it."
     ),
@@ -158,6 +166,8 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
             {"always": True, "never": False}.get(flags["upstream_stream"]),
             flags["ask_usage"] or (flags["mode"] == Mode.RESCUE and policy.allows_repair("usage-requested")),
         ),
+        edits=declared_edits(),
+        retries=flags["retries"],
         keep_alive=flags["keep_alive"] or None,
         faults=faults,
         fault_schedule=Schedule(flags["inject_once"], flags["inject_turn"]),

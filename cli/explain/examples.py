@@ -38,9 +38,14 @@ def wrong_and_right(rule: Rule) -> tuple[str, str] | None:
         for lines, events, start, end in zip(shown, pair, bounds[::2], bounds[1::2], strict=True):
             stretch = events[start:end]
             lines += _abridged(stretch, number > 0, number < len(changes) - 1) if kind == "equal" else stretch
-    asked = (rule.example or {}).get("request")
-    note = [f"# the request has {encode(asked).decode()}".replace('"$absent"', "absent")] if asked else []
-    return "\n".join([*note, *shown[0]]), "\n".join([*note, *shown[1]])
+    example = rule.example or {}
+    asked: Json = example.get("request", {})
+    wrongly_asked = asked | example.get("wrong_request", {})
+    return "\n".join([*_note(wrongly_asked), *shown[0]]), "\n".join([*_note(asked), *shown[1]])
+
+
+def _note(asked: Json) -> list[str]:
+    return [f"# the request has {encode(asked).decode()}".replace('"$absent"', "absent")] if asked else []
 
 
 def _counterpart(rule: Rule) -> Capture | None:

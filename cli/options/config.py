@@ -7,12 +7,14 @@ import click
 
 from ... import specs
 from ...validator.protocol import Json, as_object, is_object
+from ...validator.requests import DeclaredEdits
 from ...validator.rules import suggest
 from ..errors import CliError, failing_on
 
 DEFAULT_PATH = Path("wirelint.yaml")
 
 _SCHEMA = "config.schema.json"
+_EDITS = "wirelint.edits"
 _SHARED_FLAGS = ("trust-done", "fail-on", "client")
 
 
@@ -30,7 +32,14 @@ def apply_config(ctx: click.Context, _param: click.Parameter, path: Path | None)
     ctx.default_map = {
         flags[key].name: _checked(ctx, flags[key], value, f"{path}: {key}") for key, value in chosen.items()
     }
+    with failing_on(ValueError, f"{path}: edits"):
+        ctx.meta[_EDITS] = tuple(map(DeclaredEdits.from_json, config.get("edits", ())))
     return config
+
+
+def declared_edits() -> tuple[DeclaredEdits, ...]:
+    """The edits to requests in the running command's file."""
+    return click.get_current_context().meta.get(_EDITS, ())
 
 
 def _read(path: Path, commands: list[str]) -> Json:

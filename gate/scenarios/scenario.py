@@ -16,7 +16,7 @@ from .builders import BUILDERS
 from .errors import GateError
 from .prompt import Example, Prompt
 
-BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "robustness")
+BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "agents", "robustness")
 """In running order: what may leave a server in a bad state comes last."""
 
 _ROOM_FOR_A_SCRIPT = 1280
@@ -24,7 +24,7 @@ _ROOM_FOR_A_SCRIPT = 1280
 
 _QUICK_SCRIPTS = ("text-angle", "reasoning-half-marker", "call", "call-before-text")
 
-_READ_NO_REPLY = ("refusal", "overflow", "models", "hang-up")
+_READ_NO_REPLY = ("accepted", "refusal", "overflow", "models", "hang-up")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from ...validator import Policy, Reply, Request, check
+from ...validator import Policy, Reply, Request, check, rules
 from ...validator.protocol import Json, encode
 from ..scenarios import GREETING, Prompt, Puppet, RequestBuilder
 from .answer import Answer
@@ -86,6 +86,8 @@ class Session:
         sent = await server.client.send(name, request, self.spec.name, hang_up=hang_up)
         result = check(sent.capture, policy=server.policy)
         findings = [f for f in result.findings if not (sent.timed_out and f.rule in _CAUSED_BY_A_TIME_OUT)]
+        # The gate knows which of its requests are valid, so its verifiers judge a refusal.
+        findings = [finding for finding in findings if rules()[finding.rule].family != "requests"]
         reply = result.reply or Reply()
         answer = Answer(prompt, stream, sent.capture, reply, tuple(findings), sent.seconds, sent.timed_out, sent.events)
         server.client.spent.update(input_tokens=answer.usage.input or 0, output_tokens=answer.usage.output or 0)

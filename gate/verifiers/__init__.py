@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from ..trials import Trial
-from . import isolation, models, overflow, refusal, replies, script, sdk, stops, sweep
+from . import accepted, isolation, models, overflow, refusal, replies, script, sdk, stops, sweep
 
 VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "twins": replies.twins,
@@ -13,6 +13,7 @@ VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "stop-word": stops.word,
     "stop-across-tokens": stops.across_tokens,
     "stop-near-miss": stops.near_miss,
+    "accepted": accepted.accepted,
     "refusal": refusal.refusal,
     "overflow": overflow.overflow,
     "models": models.models,

@@ -2,6 +2,7 @@
 
 import asyncio
 import zlib
+from collections.abc import Callable
 from hashlib import sha256
 from math import inf
 from time import monotonic
@@ -27,12 +28,15 @@ class Forwarder:
         self.last_byte = self.asked_at = monotonic()
         self.problem: str | None = None
         """Why the response stopped, or never came, where the proxy knows more than how it ended."""
+        self.on_whole: Callable[[], None] | None = None
+        """Called whenever the reply looks whole, which the client may act on before the response has ended."""
         self._settings = settings
         self._client = client
         self._source: Source | None = None
         self._inflater: Inflater | None = None
         self._head_deadline = inf
         self._read_before_head = sha256()
+        self._has_kept_alive = False
         self._events = 0
         self._last_event = self.last_byte
 
@@ -44,6 +48,19 @@ class Forwarder:
     @property
     def patience(self) -> float | None:
         return self.checker.patience if self.checker else None
+
+    def check_with(self, checker: Checker) -> None:
+        """Take the checker for another try, which goes on with a stream that an earlier one has begun."""
+        self.checker = checker
+        if self._client.has_begun:
+            checker.begin_stream()
+            self._client.write(checker.keep_alive() if self._has_kept_alive else b"")
+
+    async def begin_stream(self, source: Source) -> None:
+        """Send a streaming client the head of `source`, whose first output is slow to come."""
+        if self.checker and not self._client.has_begun:
+            self.checker.begin_stream()
+            await self._deliver(b"", source)
 
     async def run(self, source: Source) -> End:
         self._source, self.last_byte = source, monotonic()
@@ -67,7 +84,8 @@ class Forwarder:
         while self.checker:
             wait = client.last_write + interval - monotonic()
             if wait <= 0 and (not client.has_begun or client.write(b"")):
-                await self._deliver(self.checker.keep_alive())
+                self._has_kept_alive |= bool(comment := self.checker.keep_alive())
+                await self._deliver(comment)
             await asyncio.sleep(wait if wait > 0 else interval)
 
     async def close(self, end: End, failure: Failure | None) -> bool:
@@ -98,6 +116,8 @@ class Forwarder:
     async def _step(self, source: Source) -> End | None:
         """Forward one read, or many through the tap while they flow. Return how the response ended, if it has."""
         client, body, patience = self._client, source.body, self.patience
+        if patience is not None and self.on_whole:
+            self.on_whole()
         is_client_gone = client.has_left or client.ended.is_set()
         if is_client_gone and patience is None:
             return End.CLIENT_LEFT
@@ -186,10 +206,10 @@ class Forwarder:
             self.problem = self._settings.silence_problem
         return End.OPEN
 
-    async def _deliver(self, output: bytes) -> None:
+    async def _deliver(self, output: bytes, source: Source | None = None) -> None:
         """Write the checker's output to the client, with the response's head first if it has not been sent."""
         assert self.checker is not None
-        head, end, source = self.checker.head, self.checker.end, self._source
+        head, end, source = self.checker.head, self.checker.end, source or self._source
         if head is None:
             return
         if not self._client.has_begun:

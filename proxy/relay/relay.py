@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import replace
 from time import monotonic, time
 
@@ -10,11 +11,12 @@ import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ...validator import Capture, Checker, End, Mode, Request, Result
+from ...validator import Capture, Checker, End, Mode, Reply, Request, Result
 from ...validator.captures import redact
 from ...validator.dialects import dialect_of_route, error_body, reason_not_to_check
-from ...validator.privacy import Redactor
-from ...validator.protocol import BODY_HEADERS, Failure, encode
+from ...validator.privacy import Redactor, is_secret
+from ...validator.protocol import BODY_HEADERS, Failure, Json, encode, is_object
+from ...validator.requests import Adapter, Memory, with_findings_of
 from ...validator.wire import READABLE
 from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, RelayedExchange
 from ..settings import Settings
@@ -35,6 +37,7 @@ from .access import Access, is_preflight, preflight_headers
 from .forwarder import Forwarder
 from .inject import Injection
 from .own_key import hide_own_key
+from .rescue import first_good_response
 from .source import Source, seconds_until
 
 _log = logging.getLogger(__name__)
@@ -43,6 +46,7 @@ _SHUTTING_DOWN = Failure(
     "wirelint: the proxy shut down before the reply had ended", 503, code="proxy-stopped", is_own=True
 )
 _BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error", is_own=True)
+_MOST_SEARCHED_FOR_REASONING = 16 * 2**20
 
 
 class _Refused(Exception):
@@ -52,7 +56,13 @@ class _Refused(Exception):
 
 class Relay:
     def __init__(
-        self, settings: Settings, upstream: Upstream, access: Access, request: web.BaseRequest, name: str
+        self,
+        settings: Settings,
+        upstream: Upstream,
+        access: Access,
+        memory: Memory,
+        request: web.BaseRequest,
+        name: str,
     ) -> None:
         self._origin = access.allowed_origin(request)
         self.client = Downstream(
@@ -62,6 +72,7 @@ class Relay:
         self._settings = settings
         self._upstream = upstream
         self._access = access
+        self._memory = memory
         self._request = request
         self._name = name
         self._url = upstream.url_for(request.rel_url)
@@ -71,7 +82,11 @@ class Relay:
         self._builder: CaptureBuilder | None = None
         self._injection: Injection | None = None
         self._sent_headers = CIMultiDict[str]()
+        self._asked: object = None
+        """The client's request, parsed."""
         self._sent_body: object = None
+        self._adapter: Adapter | None = None
+        self._response: aiohttp.ClientResponse | None = None
         self._began = monotonic()
 
     @property
@@ -106,6 +121,8 @@ class Relay:
                 await self.client.answer(failure.status, error_body(self._dialect, failure))
         except asyncio.CancelledError:
             self.client.hang_up()
+        if forwarder.on_whole:
+            forwarder.on_whole()
         return self._finished(end, silence)
 
     async def _forward(self) -> End:
@@ -121,13 +138,11 @@ class Relay:
             self._builder = forwarder.builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
         keep_alive = asyncio.create_task(forwarder.keep_alive(settings.keep_alive)) if settings.keep_alive else None
         try:
-            response = await self._send(body)
+            source = await (self._rescue(self._adapter, body) if self._adapter else self._send(body))
             del body  # A long prompt need not stay in memory for as long as its reply takes.
-            try:
-                return await self._relay(response)
-            finally:
-                self._upstream.release(response)
+            return await self._relay(source)
         finally:
+            self._release()
             if keep_alive:
                 keep_alive.cancel()
 
@@ -145,55 +160,113 @@ class Relay:
             return inbound.pieces() if request.body_exists else None
         body = await inbound.whole()
         try:
-            self._sent_body = parse_request(body, coding_of(headers))
+            self._asked = self._sent_body = parse_request(body, coding_of(headers))
         except TooLarge as error:
             self._pass_unchecked(str(error), 413)
             return inbound.pieces() if body is None else body
         if dialect_of_route(request.method, request.path, self._sent_body) is None and self._url.path == request.path:
             self._dialect, self._unchecked = None, reason_not_to_check(None, None)
             return body
-        self._forwarder.checker = checker = Checker(
-            self._dialect,
-            self._sent_body,
+        self._forwarder.checker = checker = self._checker(self._dialect)
+        self._sent_body = checker.changed_request or self._asked
+        if is_object(self._asked) and (settings.mode is Mode.RESCUE or (settings.mode.repairs and settings.edits)):
+            self._adapter = self._make_adapter(self._dialect, self._asked, checker.changed_request or self._asked)
+            return body
+        return self._encode(checker.changed_request) if checker.changed_request else body
+
+    def _checker(self, dialect: str, sent: Json | None = None) -> Checker:
+        settings = self._settings
+        mode, policy, repairs = settings.mode, settings.policy, settings.request_repairs
+        return Checker(dialect, self._asked, mode=mode, policy=policy, now=int(time()), repairs=repairs, sent=sent)
+
+    def _make_adapter(self, dialect: str, asked: Json, start: Json) -> Adapter:
+        request, settings = self._request, self._settings
+        keys = sorted((name.lower(), value) for name, value in request.headers.items() if is_secret(name))
+        adapter = Adapter(
+            dialect,
+            asked,
+            start,
             mode=settings.mode,
             policy=settings.policy,
-            now=int(time()),
-            repairs=settings.request_repairs,
+            memory=self._memory,
+            client=(keys, request.rel_url.raw_path_qs),
+            now=monotonic(),
+            declared=settings.edits,
+            retries=settings.retries,
         )
-        if checker.changed_request is None:
-            return body
-        self._sent_body = checker.changed_request
-        for stale in (*BODY_HEADERS, "content-encoding"):
-            headers.popall(stale, None)
-        headers["Accept"] = "application/json, text/event-stream"
-        return encode(checker.changed_request)
+        if adapter.keeps_reasoning:
+            self.client.keep_copy(_MOST_SEARCHED_FOR_REASONING)
+            self._forwarder.on_whole = self._keep_reasoning
+        return adapter
 
-    async def _send(self, body: bytes | AsyncIterator[bytes] | None) -> aiohttp.ClientResponse:
+    def _keep_reasoning(self) -> None:
+        checker = self._forwarder.checker
+        reply = checker.reply if checker else Reply()
+        if self._adapter and any(choice.calls for choice in reply.choices) and (delivered := self.client.delivered):
+            with suppress(RecursionError):  # Arguments may be nested without end, and this is only a cache.
+                self._adapter.keep_reasoning(reply, delivered.body)
+
+    def _encode(self, changed: Json) -> bytes:
+        self._sent_headers = end_to_end(self._sent_headers, *BODY_HEADERS, "content-encoding")
+        self._sent_headers["Accept"] = "application/json, text/event-stream"
+        return encode(changed)
+
+    async def _rescue(self, adapter: Adapter, as_it_came: bytes | AsyncIterator[bytes] | None) -> Source:
+        """Raises Unanswered."""
+        headers = self._sent_headers
+
+        def judge_by(request: Json) -> None:
+            if request is not self._sent_body and self._dialect:
+                self._sent_body = request
+                self._forwarder.check_with(self._checker(self._dialect, request))
+
+        async def send(request: Json) -> Source:
+            judge_by(request)
+            self._sent_headers = headers
+            return await self._send(as_it_came if request is self._asked else self._encode(request))
+
+        outcome, request = await first_good_response(send, adapter, self._forwarder, self._settings)
+        judge_by(request)
+        if isinstance(outcome, Unanswered):
+            raise outcome
+        return outcome
+
+    async def _send(self, body: bytes | AsyncIterator[bytes] | None) -> Source:
+        """Raises Unanswered."""
         forwarder, transport = self._forwarder, self._request.transport
         forwarder.last_byte = forwarder.asked_at = monotonic()
+        self._release()
         try:
             async with asyncio.timeout(seconds_until(forwarder.asked_at + self._settings.first_byte_timeout)):
-                return await self._upstream.send(self._request.method, self._url, self._sent_headers, body)
+                self._response = await self._upstream.send(self._request.method, self._url, self._sent_headers, body)
         except TimeoutError:
             raise Unanswered(self._settings.first_byte_problem, End.OPEN) from None
         except Unanswered:
             if transport is None or transport.is_closing():  # It was the client's body that broke off.
                 raise ConnectionResetError from None
             raise
-
-    async def _relay(self, response: aiohttp.ClientResponse) -> End:
-        source = Source.of(response)
+        source = Source.of(self._response)
         if reason := reason_not_to_check(self._dialect, source.status):
             self._pass_unchecked(reason)
         elif (coding := coding_of(source.headers)) not in READABLE:
             self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
         if secrets := self._access.own_secrets:
-            source = await hide_own_key(source, secrets, self._settings, self._forwarder.asked_at)
+            source = await hide_own_key(source, secrets, self._settings, forwarder.asked_at)
+        return source
+
+    def _release(self) -> None:
+        if self._response:
+            self._upstream.release(self._response)
+            self._response = None
+
+    async def _relay(self, source: Source) -> End:
         if self._settings.faults and self._forwarder.checker:
             source = await self._inject(source)
         if self._builder:
             self._builder.start(source.status, source.headers)
-        return await (self._tunnel(response) if source.status == 101 else self._forwarder.run(source))
+        if source.status == 101 and self._response:
+            return await self._tunnel(self._response)
+        return await self._forwarder.run(source)
 
     async def _inject(self, source: Source) -> Source:
         injection = Injection(self._settings, self._sent_body)
@@ -232,18 +305,22 @@ class Relay:
         path = self._url.raw_path_qs
         secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
         findings = tuple(forwarder.checker.findings) if forwarder.checker else ()
+        tries = self._adapter.tries() if self._adapter else []
         if self._injection:
             findings = (*self._injection.findings(), *findings)
         unchecked = forwarder.problem if self._unchecked and forwarder.problem else self._unchecked
         if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
             unchecked = "the client left before the reply had ended"
+        if tries and self._dialect:
+            findings = with_findings_of(tries, findings, self._dialect, self._settings.policy)
         unchecked = unchecked and secrets.hide_in_text(unchecked)
         result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
         capture = delivered = None
         if self._builder:
-            asked = Request(request.method, path, self._sent_body)
+            asked = Request(request.method, path, self._asked if tries else self._sent_body)
+            self._builder.extra |= {"tries": [one.to_json() for one in tries]} if tries else {}
             capture = redact(self._builder.to_capture(result, asked, end, silence, forwarder.problem), secrets)
-            if copy := self.client.delivered:
+            if self._settings.keep_delivered and (copy := self.client.delivered):
                 delivered = redact(replace(capture, response=copy), secrets).response
         return RelayedExchange(
             method=request.method,

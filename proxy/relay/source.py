@@ -49,6 +49,25 @@ class _Stored:
         return False
 
 
+class _Resumed:
+    """A body whose first pieces have been read already."""
+
+    def __init__(self, pieces: Iterable[bytes], rest: Body) -> None:
+        self._first = b"".join(pieces)
+        self._rest = rest
+
+    @property
+    def is_exhausted(self) -> bool:
+        return not self._first and self._rest.is_exhausted
+
+    async def read(self) -> bytes | None:
+        first, self._first = self._first, b""
+        return first or await self._rest.read()
+
+    async def push(self, take: Callable[[bytes], bool], /) -> bool:
+        return not self._first and await self._rest.push(take)
+
+
 @dataclass(frozen=True)
 class Source:
     status: int
@@ -79,6 +98,10 @@ class Source:
         headers = {"content-type": self.headers.get("Content-Type", "")}
         whole = None if body is None else Response(self.status, headers, body, end)
         return replace(self, body=_Stored(pieces, end)), whole
+
+    def rewound(self, pieces: Iterable[bytes], end: End | None) -> "Source":
+        """A source that gives `pieces` again. It then ends in that way, or without an `end` goes on reading."""
+        return replace(self, body=_Resumed(pieces, self.body) if end is None else _Stored(pieces, end))
 
     def edited(self, response: Response, pieces: Iterable[bytes]) -> "Source":
         """A source for `response`, an edited form of what `hold` returned. `pieces` is its body, cut into reads."""

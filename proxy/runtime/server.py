@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from aiohttp import web
 
+from ...validator.requests import Memory
 from ..recording import RelayedExchange
 from ..relay import Access, Relay
 from ..settings import Settings
@@ -42,6 +43,7 @@ class Server:
         self._numbers = numbers or itertools.count(1)
         self._upstream = Upstream(settings)
         self._access = Access(settings)
+        self._memory = Memory()
         self._running: dict[asyncio.Task[None], Relay] = {}
         self._is_draining = False
         self._garbage = 0
@@ -98,7 +100,7 @@ class Server:
         await self._upstream.close()
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        relay = Relay(self._settings, self._upstream, self._access, request, f"#{next(self._numbers)}")
+        relay = Relay(self._settings, self._upstream, self._access, self._memory, request, f"#{next(self._numbers)}")
         relay.client.is_last = self._is_draining
         # The relay has a task of its own because it can outlast the client's response.
         task = asyncio.create_task(self._run(relay))

@@ -89,20 +89,20 @@ def _with_roles(events: Events) -> Events:
     return events
 
 
-def _hermes(name: str, arguments: dict[str, str]) -> str:
+def _hermes(name: str, arguments: dict[str, Any]) -> str:
     return f"<tool_call>\n{_bare_json(name, arguments)}\n</tool_call>"
 
 
-def _xml(name: str, arguments: dict[str, str]) -> str:
+def _xml(name: str, arguments: dict[str, Any]) -> str:
     parameters = "".join(f"<parameter={key}>\n{value}\n</parameter>\n" for key, value in arguments.items())
     return f"<tool_call>\n<function={name}>\n{parameters}</function>\n</tool_call>"
 
 
-def _harmony(name: str, arguments: dict[str, str]) -> str:
+def _harmony(name: str, arguments: dict[str, Any]) -> str:
     return f"<|channel|>commentary to=functions.{name} <|constrain|>json<|message|>{json.dumps(arguments)}<|call|>"
 
 
-def _bare_json(name: str, arguments: dict[str, str]) -> str:
+def _bare_json(name: str, arguments: dict[str, Any]) -> str:
     return json.dumps({"name": name, "arguments": arguments})
 
 
@@ -112,7 +112,7 @@ def _habit(name: str, turn: int | None, change: Callable[[Turn], Turn] = lambda 
     return Fault(name, turn, *writers, lasts=True, is_rescued=True, **traits)
 
 
-def _as_text(write: Callable[[str, dict[str, str]], str]) -> Callable[[Turn], Turn]:
+def _as_text(write: Callable[[str, dict[str, Any]], str]) -> Callable[[Turn], Turn]:
     return lambda turn: replace(turn, output=write(turn.tool or "", json.loads(turn.output)), tool=None)
 
 

@@ -69,8 +69,9 @@ class Job:
             number, turn = ANSWER, Turn(self.requests, SENTENCE.removeprefix(_said_in(request)), **asked)
         else:
             key, value = self.agent.argument
-            more = {self.agent.number: "500"} if fault.quotes_a_number else {}
-            arguments = json.dumps({key: value.format(self.file), **more})
+            arguments = json.dumps(
+                {key: value.format(self.file), self.agent.number: "500" if fault.quotes_a_number else 500}
+            )
             self._calls += 1
             number, turn = CALL, Turn(self.requests, arguments, self.agent.tool, **asked)
         spoil = fault.spoiler(self.agent.dialect)

@@ -82,7 +82,7 @@ def of_case(capture: Capture) -> Specimen:
 
 def _examples() -> Iterator[tuple[str, Capture, Truth]]:
     more = specs.parse(_MORE_EXAMPLES.read_text(encoding="utf-8"))
-    for rule in rules().values():
+    for rule in (rule for rule in rules().values() if rule.family != "requests"):  # Any client raises on a refusal.
         for example in filter(None, [rule.example, *more.get(rule.id, ())]):
             own = example.get("dialect", "chat")
             yield rule.id, *_example(replace(rule, example=example))

@@ -156,6 +156,16 @@ replay-refused:
   message: the server's own call, sent back with a result, is refused with {trouble}
   why: Every agent does this on its second turn.
 
+agent-request-refused:
+  level: warning
+  basis: recorded
+  dialects: [chat, responses, messages]
+  summary: The server refuses a valid request of a kind that agents send.
+  message: "{diagnosis}"
+  why: >-
+    The vendor's own API takes it, and an agent's user cannot change it, so that agent fails on every job. The same
+    request in a plainer form is answered.
+
 bad-request-accepted:
   level: error
   basis: documented

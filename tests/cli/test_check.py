@@ -91,7 +91,7 @@ def test_files_are_read_as_people_save_them(data):
 
 
 def test_a_bare_error_body_is_not_blamed_for_a_status_that_the_file_does_not_show():
-    assert found(saved(exchange("refusal").response.body)) == [[]]
+    assert found(saved(exchange("refusal").response.body)) == [["model-unknown"]]
 
 
 def test_a_request_lets_a_bare_stream_be_judged_against_it():

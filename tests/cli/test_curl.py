@@ -47,7 +47,7 @@ async def test_a_broken_connection_is_seen(mode):
 async def test_the_status_and_content_type_are_checked(mode):
     assert rules(await printed(exchange("sound", content_type="text/plain").response, mode)) == ["content-type-wrong"]
     page = replace(exchange("body").response, status=502, headers={}, body=b"<html>Bad gateway</html>")
-    assert rules(await printed(page, mode)) == ["error-malformed"]
+    assert rules(await printed(page, mode)) == ["error-malformed", "server-failed"]
 
 
 async def test_a_trace_tells_the_route():

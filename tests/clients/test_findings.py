@@ -171,7 +171,8 @@ def test_each_rules_part_of_the_file_reads_as_the_whole_does():
 
 
 def test_every_rule_with_an_example_is_measured():
-    unmeasured = [rule.id for rule in rules().values() if rule.example and not measurements(rule.id)]
+    about_replies = [rule for rule in rules().values() if rule.example and rule.family != "requests"]
+    unmeasured = [rule.id for rule in about_replies if not measurements(rule.id)]
     assert unmeasured == [], "run `just clients`"
 
 

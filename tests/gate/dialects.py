@@ -23,7 +23,7 @@ class Chat:
         request, last = self.request, self.request["messages"][-1]
         choice = request.get("tool_choice", "auto")
         return Job(
-            ask=last["content"] if last["role"] == "user" else "",
+            ask=last["content"] if last["role"] == "user" and isinstance(last["content"], str) else "",
             limit=limit,
             tools={tool["function"]["name"]: tool for tool in request.get("tools", ())},
             choice=choice if isinstance(choice, str) else choice["function"]["name"],
@@ -118,7 +118,7 @@ class Responses(Chat):
         return Job(
             ask=request["input"][-1].get("content", ""),
             limit=limit,
-            tools={tool["name"]: tool for tool in request.get("tools", ())},
+            tools={tool["name"]: tool for tool in request.get("tools", ()) if tool["type"] == "function"},
             choice=choice if isinstance(choice, str) else choice["name"],
             parallel=request.get("parallel_tool_calls", True),
             json="text" in request,

@@ -38,7 +38,7 @@ async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
 
 
 def test_the_catalogue_covers_every_rule_that_a_server_can_break():
-    others = ("checker", "gateways", "clients")
+    others = ("checker", "gateways", "clients", "requests")
     breakable = {rule.id for rule in rules().values() if rule.family not in others} - NOT_THE_SERVERS_DOING
     assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT
     assert FAULTS.keys().isdisjoint(GATE_FAULTS)

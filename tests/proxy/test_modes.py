@@ -21,7 +21,7 @@ async def test_a_sound_reply_passes_as_it_came(mode, sound):
         async with session.post(rig.url + CHAT, json=sound.request.body) as response:
             assert (response.status, await response.read()) == (sound.response.status, sound.response.body)
             assert response.headers["content-type"] == sound.response.headers["content-type"]
-        assert await rig.rules() == []
+        assert await rig.rules() == ["model-unknown"] * (sound.response.status >= 400)
 
 
 async def test_report_mode_names_a_fault_and_changes_nothing():

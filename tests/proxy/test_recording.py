@@ -47,7 +47,7 @@ async def test_credentials_reach_neither_the_capture_nor_the_findings():
     told = repr(relayed) + relayed.capture.to_line().decode()
     assert [secret for secret in [*secrets, KEY[:14], "server-secret"] if secret in told] == []
     assert relayed.path == "/v1/chat/completions?key=[redacted]&v=1"
-    assert [finding.rule for finding in relayed.result.findings] == ["error-malformed"]
+    assert [finding.rule for finding in relayed.result.findings] == ["error-malformed", "access-refused"]
 
 
 def names_in(path) -> list[str]:

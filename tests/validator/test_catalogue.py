@@ -15,9 +15,14 @@ WITH_EXAMPLES = [rule for rule in rules().values() if rule.example]
 each_example = pytest.mark.parametrize("rule", WITH_EXAMPLES, ids=lambda rule: rule.id)
 
 
+def about(rule, result):
+    """A refusal always has a finding for its cause, beside any for the form of its error."""
+    return [one for one in result.findings if rule.family != "errors" or rules()[one.rule].family != "requests"]
+
+
 def test_only_what_no_response_can_show_lacks_an_example():
     shown = (rule for rule in rules().values() if rule.family != "checker" and not rule.needs_a_test)
-    lacking = {rule.id for rule in shown if not rule.example}
+    lacking = {rule.id for rule in shown if not rule.example and not (rule.family == "requests" and rule.repair)}
     assert lacking == {"no-response"}
 
 
@@ -42,8 +47,9 @@ def test_the_wrong_example_fires_only_its_rule(rule):
     example = wrong_example(rule)
     body = example.response.body
     whole = run(example)
-    assert whole.rules == [rule.id]
-    assert bool(whole.findings[0].repair) == (rule.safety is Safety.SAFE)
+    (finding,) = about(rule, whole)
+    assert finding.rule == rule.id
+    assert bool(finding.repair) == (rule.safety is Safety.SAFE)
     bytewise = run(example, reads=cut_at(body, range(len(body))))
     assert (bytewise.findings, bytewise.delivered) == (whole.findings, whole.delivered)
 
@@ -52,7 +58,7 @@ def test_the_wrong_example_fires_only_its_rule(rule):
 def test_the_near_miss_stays_quiet(rule):
     example = right_example(rule)
     result = run(example)
-    assert (result.rules, result.delivered) == ([], example)
+    assert (about(rule, result), result.delivered) == ([], example)
 
 
 @pytest.mark.parametrize("rule", [rule for rule in WITH_EXAMPLES if rule.repair], ids=lambda rule: rule.id)

@@ -138,4 +138,4 @@ def test_a_refusal_may_be_json_sent_as_plain_text(status):
     capture = exchange("refusal", status=status)
     capture = replace(capture, response=replace(capture.response, headers={"content-type": "text/plain"}))
     result = run(capture)
-    assert (result.rules, result.delivered) == ([], capture)
+    assert (result.rules, result.delivered) == (["model-unknown" if status == 500 else "access-refused"], capture)

@@ -16,7 +16,7 @@ from wirelint.validator.dialects.registry import DIALECTS
 from wirelint.validator.faults import FAULTS, Wire
 
 MORE_EXAMPLES = yaml.safe_load(Path(__file__).with_name("dialect_examples.yaml").read_text())
-RULES = [rule for rule in rules().values() if rule.example]
+RULES = [rule for rule in rules().values() if rule.example and rule.family != "requests"]  # See requests/.
 
 
 @cache

@@ -17,7 +17,12 @@ _ABSENT = "$absent"
 
 def wrong_example(rule: Rule) -> Capture | None:
     """An exchange that breaks `rule` and no other."""
-    return build_example(rule.id, rule.example, rule.example["wrong"]) if rule.example else None
+    if rule.example is None:
+        return None
+    setting = rule.example | {"request": rule.example.get("request", {}) | rule.example.get("wrong_request", {})}
+    if "wrong_status" in setting:
+        setting["status"] = setting["wrong_status"]
+    return build_example(rule.id, setting, rule.example["wrong"])
 
 
 def right_example(rule: Rule) -> Capture | None:

@@ -3,11 +3,15 @@
 import re
 from dataclasses import replace
 
+from ..checker import Checker
+from ..dialects import reason_not_to_check
 from ..privacy import Masker, Redactor, blot
-from ..protocol import as_object, encode, is_array, parse
-from .capture import Capture
+from ..protocol import Json, as_object, encode, is_array, objects_in, parse
+from ..requests import Diagnosis, Try
+from .capture import Capture, dialect_of
 
 _KEPT_HEADERS = ("content-type", "server", "retry-after")
+_LONGEST_OPENING = 2**18
 
 
 def redactor_for(capture: Capture) -> Redactor:
@@ -42,14 +46,48 @@ def mask(capture: Capture) -> Capture:
         body = parse(masker.mask_wire(encode(body), joins_pieces=False))
     path = re.sub(r"(?<=\?).*", lambda query: blot(query[0]), request.path)
     headers = response.headers and {k: v for k, v in response.headers.items() if k.lower() in _KEPT_HEADERS}
+    tries, cause = objects_in(capture.extra.get("tries")), _cause_of(capture)
     timing = {key: value for key, value in response.extra.items() if key == "timing"}
     return replace(
         capture,
         request=replace(request, path=path, body=body, extra={}),
         response=replace(response, headers=headers, body=masker.mask_wire(response.body), extra=timing),
         extra={key: value for key, value in capture.extra.items() if key in ("version", "unchecked", "injected")}
+        | ({"tries": [_masked_try(one, masker) for one in tries]} if tries else {})
+        | ({"cause": _masked_cause(cause).to_json()} if cause else {})
         | {"masked": True},
     )
+
+
+def _cause_of(capture: Capture) -> Diagnosis | None:
+    """A refusal's cause is read from its words, so it has to be found before they go."""
+    response, dialect = capture.response, dialect_of(capture)
+    if stored := Diagnosis.from_json(as_object(capture.extra.get("cause")), response.status, ""):
+        return stored
+    if not (dialect and response.status) or reason_not_to_check(dialect, response.status):
+        return None
+    checker = Checker(dialect, capture.request.body)
+    checker.start(response.status, response.headers)
+    checker.feed(response.body if response.status >= 400 else response.body[:_LONGEST_OPENING])
+    checker.close(response.end)
+    return checker.cause
+
+
+def _masked_cause(cause: Diagnosis) -> Diagnosis:
+    """Of its place, only the position in the conversation or among the tools is sure to be none of the user's words."""
+    place = re.match(r"(messages|input|tools)\[\d+\]", cause.place or "")
+    return replace(cause, subject=blot(cause.subject), paths=((place[0],),) if place else ())
+
+
+def _masked_try(data: Json, masker: Masker) -> Json:
+    one = Try.from_json(data)
+    return replace(
+        one,
+        changes=tuple(change._replace(what=blot(change.what)) for change in one.changes),
+        message=one.message and blot(one.message),
+        diagnosis=one.diagnosis and _masked_cause(one.diagnosis),
+        parameters=as_object(parse(masker.mask_wire(encode(one.parameters), joins_pieces=False))),
+    ).to_json()
 
 
 def _request_headers(capture: Capture) -> dict[str, str]:

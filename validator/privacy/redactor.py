@@ -117,7 +117,8 @@ class Redactor:
 
     def hide_in_finding(self, finding: Finding) -> Finding:
         excerpt = finding.excerpt and self.hide_in_text(finding.excerpt)
-        return replace(finding, message=self.hide_in_text(finding.message), excerpt=excerpt)
+        place = finding.place and self.hide_in_text(finding.place)
+        return replace(finding, message=self.hide_in_text(finding.message), excerpt=excerpt, place=place)
 
     def hide_in_header(self, value: str) -> str:
         return _replace(value, [*self._secret_forms, *self._placeholder_forms])

@@ -11,8 +11,8 @@ from types import MappingProxyType
 from ... import specs
 from ..protocol import Json, is_object
 
-FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "checker", "gate")
-FAMILIES += ("gateways", "clients")
+FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "requests", "checker")
+FAMILIES += ("gate", "gateways", "clients")
 
 
 class Level(StrEnum):

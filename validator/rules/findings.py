@@ -31,6 +31,8 @@ class Finding:
     excerpt: str | None = None
     setting: Setting | None = None
     audience: frozenset[str] = frozenset()
+    place: str | None = None
+    """Where in the request, such as `messages[2].role`, for a finding that is about that."""
 
     @property
     def blame(self) -> Blame:
@@ -54,6 +56,7 @@ class Finding:
             "count": self.count,
             "repair": self.repair,
             "field": self.field,
+            **({"place": self.place} if self.place else {}),
             "excerpt": self.excerpt,
             "clients": [reaction.to_json() for reaction in self.clients],
         }
@@ -72,7 +75,7 @@ def describe(rule: Rule, case: str, facts: Mapping[str, object]) -> str:
 
 def excerpt(raw: bytes, field: str | None) -> str | None:
     """The stretch of `raw` around the key `field`, or its end if that is not there."""
-    text = re.sub(r"\s*[\r\n]\s*", " ", raw[:100_000].decode(errors="backslashreplace")).strip()
+    text = re.sub(r"(?<!\s)[^\S\r\n]*+[\r\n]\s*", " ", raw[:100_000].decode(errors="backslashreplace")).strip()
     at = text.find(f'"{field}"') if field else 0
     if at < 0:
         at = max(text.find('"choices"'), 0) + _EXCERPT_WIDTH // 3

@@ -93,7 +93,7 @@ class Policy:
 
     def _level_for_clients(self, rule_id: str, setting: Setting | None) -> Level | None:
         """None where it is not known what the fault does to them."""
-        if not self.audience or rules()[rule_id].family == "checker":
+        if not self.audience or rules()[rule_id].family in ("checker", "requests"):
             return None
         exposed = {name for name in self.audience if clients()[name].can_meet(rule_id, setting)}
         outcomes = [reaction.outcome for reaction in reactions(rule_id, setting) if reaction.client in exposed]

@@ -117,6 +117,7 @@ class BodyReader:
         event.data = parse(event.raw)
         failure = replace(self._dialect.errors.find(event) or read_error(event.raw, status), status=status)
         exchange.server_error = failure.message
+        exchange.refusal = failure
         fault = self._dialect.errors.check(event, failure, streamed=False)
         if fault:
             fault.fail(failure)

@@ -55,6 +55,12 @@ def tools_crash_at_first(wire: ServedWire) -> None:
 
 
 @gate_fault(Effect.FAILED)
+def agent_request_refused(wire: ServedWire) -> None:
+    if any(message.get("role") == "developer" for message in objects_in(wire.request.get("messages"))):
+        wire.refuse(400, "Unexpected message role.")
+
+
+@gate_fault(Effect.FAILED)
 def replay_refused(wire: ServedWire) -> None:
     for message in objects_in(wire.request.get("messages"))[-1:]:
         if message.get("role") == "tool":

@@ -1,0 +1,291 @@
+"""What is sent after a refusal, and what never is."""
+
+# ruff: noqa: E501
+# A case is easiest to read on one line.
+
+import copy
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wirelint import specs
+from wirelint.validator import Mode, Policy, check
+from wirelint.validator.captures.examples import build_example
+from wirelint.validator.protocol import Failure
+from wirelint.validator.requests import MOST_ADAPTATIONS, REWRITES, Adapter, DeclaredEdits, Memory, Next, history_faults
+
+from .samples import (
+    ANSWERING,
+    ASK,
+    CALL,
+    CALLING,
+    DEVELOPER,
+    ITEM,
+    OUTPUT,
+    REASONING,
+    RESULT,
+    SCHEMA,
+    SYSTEM,
+    USING,
+    chat,
+    dialect_of,
+    messages,
+    responses,
+)
+from .test_causes import CASES, CODEX, ODD_BODIES, PARTS, SIGNED, THOUGHT
+
+
+def adapter(body, *, memory=None, client="a", now=0.0, dialect=None, declared=(), **policy):
+    options = {"memory": memory or Memory(), "client": client, "now": now, "declared": declared, "retries": 2}
+    return Adapter(dialect or dialect_of(body), body, body, mode=Mode.RESCUE, policy=Policy(**policy), **options)
+
+
+def sent_after(message, body, status=400, **options):
+    """Each further request, to a server that gives the same refusal to them all."""
+    one, sent = adapter(body, **options), []
+    while one.failed(status, Failure(message)) is not Next.DELIVER:
+        sent.append(one.request)
+    return sent
+
+
+def schema_of(body):
+    return body["tools"][0]["function"]["parameters"]
+
+
+def with_schema(schema):
+    return chat(tools=[{"type": "function", "function": {"name": "a", "parameters": schema}}])
+
+
+@pytest.mark.parametrize(
+    ("message", "body", "expected"),
+    [
+        ("Unknown role", chat(DEVELOPER, ASK), chat(DEVELOPER | {"role": "system"}, ASK)),
+        ("System role not supported", chat(SYSTEM, ASK), chat(SYSTEM | {"role": "user"}, ASK)),
+        ("Only one system message", chat(SYSTEM, DEVELOPER, ASK, SYSTEM), chat(SYSTEM | {"content": "Be brief.\n\nBe kind."}, ASK, SYSTEM | {"role": "user"})),
+        ("Only one system message", responses(DEVELOPER, ASK, instructions="Hi."), responses(ASK, instructions="Hi.\n\nBe kind.")),
+        ("Roles must alternate", chat(PARTS, ASK), chat(ASK | {"content": [*PARTS["content"], {"type": "text", "text": ASK["content"]}]})),
+        ("A user cannot follow a tool", chat(ASK, CALLING, RESULT, ASK), chat(ASK, CALLING, RESULT, {"role": "assistant", "content": "OK."}, ASK)),
+        ("Unknown fields 'store', 'max_completion_tokens'", chat(store=False, max_completion_tokens=9), chat(max_tokens=9)),
+        ("Unknown field 'max_tokens'", chat(max_tokens=5, max_completion_tokens=9), chat(max_completion_tokens=5)),
+        ("max_tokens must be in [1, 8192], got 32000", chat(max_tokens=32000), chat(max_tokens=8192)),
+        ("reasoning.summary is not supported", responses(reasoning={"summary": "auto"}), responses()),
+        ("Unknown field 'parallel_tool_calls'", chat(parallel_tool_calls=True), chat()),
+        ("Invalid tool_choice type: 'object'", chat(tool_choice={"type": "function", "function": {"name": "weather"}}), chat(tool_choice="required")),
+        ("thinking.type: Input should be 'enabled'", messages(thinking={"type": "adaptive"}), messages()),
+        ("Only function tools are accepted", CODEX, CODEX | {"tools": CODEX["tools"][:1]}),
+        ("content must be a string", chat(PARTS, CALLING, RESULT), chat(ASK | {"content": "Hi"}, CALLING | {"content": ""}, RESULT)),
+        ("Unknown parameter: 'input[1].status'", responses(ASK, ITEM | {"status": "completed"}, OUTPUT), responses(ASK, ITEM, OUTPUT)),
+        ("reasoning_content is not allowed", chat(ASK, THOUGHT, RESULT), chat(ASK, CALLING, RESULT)),
+        ("Invalid signature in thinking block", messages(ASK, SIGNED, ANSWERING), messages(ASK, USING, ANSWERING)),
+        ("The encrypted content is invalid", responses(ASK, REASONING, ITEM | {"id": "fc_1"}, OUTPUT), responses(ASK, ITEM, OUTPUT)),
+        ("reasoning_content is missing", chat(ASK, CALLING | {"reasoning": "Easy."}, RESULT), chat(ASK, THOUGHT | {"reasoning": "Easy."}, RESULT)),
+    ],
+)  # fmt: skip
+def test_the_first_remedy(message, body, expected):
+    before = copy.deepcopy(body)
+    assert sent_after(message, body)[0] == expected
+    assert body == before
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"stop": ["\n"]},
+        {"n": 2},
+        {"parallel_tool_calls": False},
+        {"tool_choice": "required"},
+        {"response_format": {"type": "json_object"}},
+        {"thinking": {"type": "enabled", "budget_tokens": 1024}},
+        {"max_output_tokens": 9},
+        {"previous_response_id": "resp_1"},
+        {"guided_regex": "a+"},
+    ],
+    ids=lambda setting: next(iter(setting)),
+)
+def test_what_binds_the_reply_is_never_dropped(setting):
+    assert sent_after(f"Unknown field '{next(iter(setting))}'", chat(**setting)) == []
+
+
+def test_a_keyword_goes_and_a_property_of_its_name_stays():
+    sent = sent_after("Unsupported schema keyword 'pattern'", chat())[0]
+    assert schema_of(sent)["properties"] == {"pattern": {"type": "string"}, "days": SCHEMA["properties"]["days"]}
+
+
+def test_references_and_unions_are_said_in_plainer_terms():
+    node = {"type": "object", "properties": {"kind": {"const": "leaf"}, "next": {"$ref": "#/$defs/Node"}}}
+    schema = {"properties": {"root": {"anyOf": [{"$ref": "#/$defs/Node"}, {"type": "null"}]}}, "$defs": {"Node": node}}
+    sent = sent_after("No $ref, anyOf or 'const' in a schema", with_schema(schema))[0]
+    root = {"type": "object", "properties": {"kind": {"enum": ["leaf"]}, "next": {}}}
+    assert schema_of(sent) == {"properties": {"root": root}}
+
+
+def test_references_cannot_blow_a_schema_up():
+    levels = {f"n{n}": {"properties": dict.fromkeys("abcdefgh", {"$ref": f"#/$defs/n{n + 1}"})} for n in range(18)}  # noqa: RUF024
+    one = adapter(with_schema({"$ref": "#/$defs/n0", "$defs": levels}))
+    assert one.failed(400, Failure("No $ref in a schema")) is Next.ADAPT
+    assert len(json.dumps(one.request)) < 10**6
+
+
+@pytest.mark.parametrize(
+    "body", [chat(ASK, CALLING, RESULT), responses(ASK, ITEM, OUTPUT), messages(ASK, USING, ANSWERING)]
+)
+def test_shortened_ids_still_pair(body):
+    sent = sent_after("Tool call id must have a length of 9", body)[0]
+    assert len(set(re.findall(r'id": "(\w{9})"', json.dumps(sent)))) == 1
+    assert "call_a" not in json.dumps(sent) and not list(history_faults(dialect_of(body), sent))
+
+
+def test_an_edit_can_be_switched_off():
+    body, message = chat(store=False, max_completion_tokens=9), "Unknown fields 'store', 'max_completion_tokens'"
+    assert sent_after(message, body, repairs={"parameter-dropped": False})[0] == chat(store=False, max_tokens=9)
+    assert sent_after(message, body, repairs={"requests": False}) == []
+
+
+def test_whatever_the_refusals_the_words_and_the_limit_stay():
+    late = {"role": "system", "content": "Use metric."}
+    bodies = [
+        chat(SYSTEM, DEVELOPER, PARTS, ASK, THOUGHT, RESULT, late, ASK, max_completion_tokens=900, store=False),
+        responses(DEVELOPER, ASK, ASK, REASONING, ITEM, OUTPUT, late, ASK, max_output_tokens=900, instructions="Hi"),
+        messages(PARTS, ASK, SIGNED, ANSWERING, ASK, system="Be brief."),
+    ]
+    said = re.compile(r"Be brief|Be kind|Hi|Oslo|4 C|metric|: 900")
+    adapted = 0
+    for body in bodies:
+        for first in range(len(CASES)):
+            one, tries = adapter(body), 1
+            for status, message, *_ in (CASES * 2)[first :: 7 + first % 3]:
+                if one.failed(status, Failure(message)) is Next.DELIVER:
+                    break
+                tries += 1
+                assert sorted(said.findall(json.dumps(one.request))) == sorted(said.findall(json.dumps(body)))
+            assert tries <= 1 + MOST_ADAPTATIONS + 2
+            adapted += one.request != body
+    assert adapted > 50
+
+
+@settings(max_examples=15)
+@given(ODD_BODIES, st.sampled_from(["chat", "completions", "responses", "messages"]))
+def test_any_request_can_be_edited(body, dialect):
+    declared = [DeclaredEdits.from_json({"rewrite": list(REWRITES), "drop-keywords": ["$ref"], "drop-tools": ["x"]})]
+    for status, message, *_ in CASES[::3]:
+        assert len(sent_after(message, body, status, dialect=dialect, declared=declared)) <= MOST_ADAPTATIONS + 2
+
+
+def learn(memory, body, message):
+    one = adapter(body, memory=memory)
+    assert one.failed(400, Failure(message)) is Next.ADAPT
+    one.accepted(200)
+
+
+def test_what_worked_is_remembered_for_that_key_and_model_for_a_while():
+    learn(memory := Memory(), body := chat(store=False), "Unknown field 'store'")
+    assert adapter(body, memory=memory).request == chat()
+    assert adapter(body, memory=memory, client="b").request is body
+    assert "store" in adapter(body | {"model": "other"}, memory=memory).request
+    assert adapter(body, memory=memory, now=4000).request is body
+
+
+def test_a_refused_value_and_a_bad_signature_teach_nothing_about_others():
+    learn(memory := Memory(), chat(reasoning_effort="minimal"), "Unsupported value for reasoning_effort")
+    assert adapter(chat(reasoning_effort="high"), memory=memory).request["reasoning_effort"] == "high"
+    learn(memory, body := messages(ASK, SIGNED, ANSWERING), "Invalid signature in thinking block")
+    assert adapter(body, memory=memory).request is body
+
+
+def test_a_remembered_edit_that_is_now_refused_is_forgotten():
+    learn(memory := Memory(), body := chat(DEVELOPER, ASK), "Unknown role")
+    one = adapter(body, memory=memory)
+    assert one.failed(400, Failure("No.")) is Next.ADAPT
+    while one.request is not body:
+        assert one.failed(400, Failure("No.")) is Next.ADAPT
+    one.accepted(200)
+    assert adapter(body, memory=memory).request is body
+
+
+def test_the_memory_is_bounded():
+    memory = Memory()
+    for number in range(40):
+        memory.keep_reasoning(b"scope", str(number), {"before": "x" * 2**20})
+    assert [bool(memory.reasoning(b"scope", call)) for call in ("0", "39")] == [False, True]
+
+
+def test_a_request_that_may_have_had_effects_is_not_retried():
+    assert len(sent_after("Oops", responses(), 503)) == 2
+    assert sent_after("Oops", responses(conversation="conv_1"), 503) == []
+
+
+def test_declared_edits():
+    entry = {
+        "model": "m*",
+        "rename": {"max_completion_tokens": "max_tokens"},
+        "drop": ["store", "messages[*].name"],
+        "set": {"chat_template_kwargs.enable_thinking": False},
+        "roles": {"developer": "user"},
+    }
+    declared = [DeclaredEdits.from_json(entry), DeclaredEdits.from_json({"dialect": "responses", "drop": ["tools"]})]
+    body = chat(DEVELOPER | {"name": "a"}, store=True, max_completion_tokens=9)
+    expected = chat(DEVELOPER | {"role": "user"}, max_tokens=9, chat_template_kwargs={"enable_thinking": False})
+    assert adapter(body, declared=declared).request == expected
+    assert "store" in adapter(body | {"model": "other"}, declared=declared).request
+
+
+def test_the_configuration_offers_each_rewrite():
+    assert specs.load("config.schema.json")["$defs"]["edits"]["properties"]["rewrite"]["items"]["enum"] == [*REWRITES]
+
+
+def frames(*events):
+    return b"".join(b"event: %s\ndata: %s\n\n" % (e["type"].encode(), json.dumps(e).encode()) for e in events)
+
+
+def restored(body, reply, delivered):
+    one = adapter(body, memory=(memory := Memory()))
+    one.keep_reasoning(reply, delivered)
+    message = "The thinking block, with its signature, must be passed back"
+    assert (
+        sent_after(message, body, memory=memory, client="another")[:1] != sent_after(message, body, memory=memory)[:1]
+    )
+    return sent_after(message, body, memory=memory)[0]
+
+
+def reply_with_the_call():
+    patch = {"message.tool_calls": [CALL], "choice.finish_reason": "tool_calls"}
+    return check(build_example("a call", {}, [{"body": patch}])).reply
+
+
+@pytest.mark.parametrize("is_stream", [True, False])
+def test_a_thinking_block_is_put_back(is_stream):
+    deltas = [{"type": "thinking_delta", "thinking": piece} for piece in ("Ea", "sy.")]
+    stream = frames(
+        {"type": "content_block_start", "content_block": {"type": "thinking", "thinking": "", "signature": ""}},
+        *(
+            {"type": "content_block_delta", "delta": d}
+            for d in [*deltas, {"type": "signature_delta", "signature": "c2ln"}]
+        ),
+    )
+    delivered = stream if is_stream else json.dumps(SIGNED, indent=2).encode()
+    assert restored(messages(ASK, USING, ANSWERING), reply_with_the_call(), delivered) == messages(
+        ASK, SIGNED, ANSWERING
+    )
+
+
+@pytest.mark.parametrize("is_stream", [True, False])
+def test_a_reasoning_item_is_put_back_before_the_words_of_its_turn(is_stream):
+    words, whole = {"role": "assistant", "content": "One moment."}, {"output": [REASONING, ITEM]}
+    stream = frames(
+        {"type": "response.output_item.done", "item": REASONING}, {"type": "response.completed", "response": whole}
+    )
+    sent = restored(
+        responses(ASK, words, ITEM, OUTPUT), reply_with_the_call(), stream if is_stream else json.dumps(whole).encode()
+    )
+    assert sent == responses(ASK, REASONING, words, ITEM, OUTPUT)
+
+
+def test_a_short_call_id_alone_does_not_bring_back_another_conversations_reasoning():
+    other = responses(ASK, ITEM | {"arguments": '{"days":2}'}, OUTPUT)
+    adapter(other, memory=(memory := Memory())).keep_reasoning(
+        reply_with_the_call(), json.dumps({"output": [REASONING]}).encode()
+    )
+    assert sent_after("The 'reasoning' item is missing", other, memory=memory) == []

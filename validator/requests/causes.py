@@ -1,0 +1,122 @@
+"""Finds the likely cause of a refusal.
+
+Servers word their errors in every way, so no message is looked up whole. A cause is argued from the status, from the
+places and names that the message has in common with the request, and from the kinds of words in specs/refusals.yaml.
+The causes are tried in order, those with the most telling evidence first.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..checks import tells_of_overflow
+from ..dialects import DIALECTS
+from ..protocol import Failure, Json, as_object, encode
+from . import conversation_causes, parameter_causes
+from .diagnosis import Diagnosis
+from .refusal import Refusal
+
+_BY_STATUS = {401: "key", 402: "quota", 407: "key", 429: "rate"}
+_UNAVAILABLE = (408, 502, 503, 504, 529)
+_NO_ROUTE = (404, 405, 501)
+
+
+def diagnose(
+    status: int | None, message: str, request: Json | None = None, dialect: str | None = None, *, labels: str = ""
+) -> Diagnosis:
+    """Why a server refused a request. Where nothing shows, the rule is `request-refused` or `server-failed`.
+
+    `message` is the server's, or any text that holds it, such as a body or a client's exception. `labels` is more
+    evidence that is not worth showing, such as the error's `param` and `code`.
+    """
+    refusal = Refusal(status, message, labels, as_object(request), dialect if dialect in DIALECTS else None)
+    found = next(filter(None, (cause(refusal) for cause in _CAUSES)), None) or _unexplained(refusal)
+    return replace(found, status=status, said=refusal.said)
+
+
+def diagnose_failure(status: int | None, failure: Failure, request: Json, dialect: str) -> Diagnosis:
+    labels = [f"param: {failure.param}" if failure.param else "", failure.code or ""]
+    labels += [encode(failure.details).decode()] if failure.details else []  # A gateway keeps the true error there.
+    diagnosis = diagnose(status, failure.message, request, dialect, labels=", ".join(filter(None, labels)))
+    has_only_a_param = (
+        failure.param and " " in failure.param and failure.param not in failure.message
+    )  # Some servers put the reason in it.
+    return replace(diagnosis, said=f"{diagnosis.said}: {failure.param}") if has_only_a_param else diagnosis
+
+
+def _access(refusal: Refusal) -> Diagnosis | None:
+    by_status = _BY_STATUS.get(refusal.status or 0)
+    said = next(filter(refusal.says, ("quota", "rate", "key")), None)
+    case = by_status if by_status == "key" else (said if by_status or not refusal.mentions else None) or by_status
+    return Diagnosis("access-refused", case) if case else None
+
+
+def _size(refusal: Refusal) -> Diagnosis | None:
+    if refusal.says("call-id") or refusal.has_word("context_management"):
+        return None
+    if refusal.says("context") or tells_of_overflow(refusal.words):
+        return Diagnosis("context-exceeded", paths=((refusal.key,),) if refusal.body else ())
+    return Diagnosis("context-exceeded", "bytes") if refusal.status == 413 or refusal.says("bytes") else None
+
+
+def _model(refusal: Refusal) -> Diagnosis | None:
+    if refusal.says("other-route"):
+        return Diagnosis("model-unfit", "route", paths=(("model",),))
+    return Diagnosis("model-unknown", paths=(("model",),)) if refusal.says("model") else None
+
+
+def _output(refusal: Refusal) -> Diagnosis | None:
+    """This goes first because the message quotes what the model wrote, which could hold any word."""
+    is_in_history = refusal.says("arguments") and conversation_causes.faults_in(refusal)
+    return Diagnosis("server-failed", "output") if refusal.says("output") and not is_in_history else None
+
+
+def _route(refusal: Refusal) -> Diagnosis | None:
+    is_bare = refusal.status in _NO_ROUTE and refusal.says("not-found") and not refusal.names_the_model
+    if not (is_bare or refusal.says("route")):
+        return None
+    named = [name for name in ("responses", "messages") if refusal.dialect == name or f"/{name}" in refusal.words]
+    return Diagnosis("route-missing", next(iter(named), "default"))
+
+
+def _unexplained(refusal: Refusal) -> Diagnosis:
+    status = refusal.status
+    if status == 403:
+        return Diagnosis("access-refused", "key")
+    if status in _UNAVAILABLE or refusal.says("busy"):
+        return Diagnosis("server-failed", "unavailable")
+    if refusal.says("memory"):
+        return Diagnosis("server-failed", "memory")
+    if refusal.says("template"):
+        return Diagnosis("request-refused", "template")
+    if status in (400, 422):
+        if faults := conversation_causes.faults_in(refusal):
+            return faults[0]
+        if invalid := parameter_causes.invalid_value(refusal, list(refusal.body)):
+            return invalid
+        if refusal.says("not-json") and not refusal.body:
+            return Diagnosis("request-invalid", "json")
+    is_model = any(mention.path == ("model",) for mention in refusal.mentions)
+    if status and status < 500 and (is_model or (refusal.names_the_model and not refusal.says("unsupported"))):
+        return Diagnosis("model-unknown", paths=(("model",),))
+    if status and status >= 500:
+        return Diagnosis("server-failed")
+    paths = tuple(mention.path for mention in refusal.mentions)
+    return Diagnosis("request-refused", "placed" if paths else "default", paths=paths)
+
+
+_CAUSES: tuple[Callable[[Refusal], Diagnosis | None], ...] = (
+    _output,
+    _access,
+    _size,
+    _model,
+    conversation_causes.reasoning,
+    conversation_causes.faulty_history,
+    conversation_causes.media,
+    conversation_causes.order,
+    parameter_causes.schema,
+    parameter_causes.tools,
+    conversation_causes.role,
+    conversation_causes.item,
+    parameter_causes.parameter,
+    _route,
+)

@@ -1,0 +1,78 @@
+"""What is wrong with a request, or why it was refused."""
+
+from dataclasses import dataclass
+
+from ..checks import Exchange
+from ..protocol import Json, as_text, quote
+from ..rules import Blame, describe, rules
+from .paths import Path, show_path
+
+_NO_CAUSE = ("request-refused", "default")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A rule of the family `requests`, and the case of its message.
+
+    `subject` is what the message is about, in words. `paths` are the places in the request, the clearest first, and
+    `names` the roles, keywords or types that they concern. `status` and `said` are the server's, if it refused.
+    """
+
+    rule: str
+    case: str = "default"
+    subject: str = ""
+    paths: tuple[Path, ...] = ()
+    names: tuple[str, ...] = ()
+    status: int | None = None
+    said: str = ""
+
+    @property
+    def cause(self) -> str:
+        return describe(rules()[self.rule], self.case, {"subject": self.subject})
+
+    @property
+    def place(self) -> str | None:
+        return show_path(self.paths[0])[:200] if self.paths else None
+
+    @property
+    def blame(self) -> Blame:
+        return rules()[self.rule].blame(self.case)
+
+    @property
+    def faults_the_request(self) -> bool:
+        """Whether something in the request is known to be the cause."""
+        return self.rule not in ("server-failed", "access-refused") and (self.rule, self.case) != _NO_CAUSE
+
+    @property
+    def message(self) -> str:
+        place = f"{self.place}: " if self.place else ""
+        answer = f"answered {self.status}" if (self.status or 0) >= 400 else "said"
+        return f"{place}{self.cause}" + (f". The server {answer}: {quote(self.said, 400)}" if self.said else "")
+
+    def to_json(self) -> Json:
+        return {"rule": self.rule, "case": self.case, "subject": self.subject, "place": self.place}
+
+    @classmethod
+    def from_json(cls, data: Json, status: int | None, said: str) -> "Diagnosis | None":
+        """None if it is not one that this version of wirelint knows."""
+        rule, case, subject, place = (as_text(data.get(key)) for key in ("rule", "case", "subject", "place"))
+        paths = ((place,),) if place else ()
+        return cls(rule, case, subject, paths, (), status, said) if is_known(rule, case) else None
+
+    def report(self, exchange: Exchange) -> None:
+        """A refusal's diagnosis takes the place of what the request alone showed, since it has the server's words."""
+        if self.said:
+            exchange.findings.pop(self.rule, None)
+        exchange.flag(self.rule, None, self.case, subject=self.subject)
+        if (finding := exchange.findings.get(self.rule)) and finding.count == 1:
+            finding.message, finding.place = self.message, self.place
+
+
+def is_known(rule: str, case: str = "default") -> bool:
+    return rule in rules() and rules()[rule].family == "requests" and case in rules()[rule].messages
+
+
+def listed(names: tuple[str, ...], otherwise: str) -> str:
+    """A few names in quotes, for a subject."""
+    quoted = [quote(name, 60) for name in names[:4]] + ([f"{len(names) - 4} more"] if len(names) > 4 else [])
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]])) or otherwise

@@ -1,0 +1,142 @@
+"""The JSON Schemas of a request's tools: where their keywords are, and plainer schemas for servers that need them."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from ..protocol import Json, as_object, as_text, is_array, is_object, objects_in
+from .paths import EACH, Path, changed_at, value_at, values_at
+
+CORE_KEYWORDS = frozenset({"type", "description", "properties", "required", "items", "enum"})
+"""Every server takes these, and a tool would make no sense without them."""
+
+_SCHEMAS: tuple[Path, ...] = (
+    ("tools", EACH, "function", "parameters"),
+    ("tools", EACH, "parameters"),
+    ("tools", EACH, "input_schema"),
+    ("tools", EACH, "tools", EACH, "parameters"),
+    ("functions", EACH, "parameters"),
+)
+_BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
+_DIRECT = (
+    "items", "prefixItems", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "anyOf",
+    "oneOf", "allOf",
+)  # fmt: skip
+_UNIONS = ("anyOf", "oneOf", "allOf")
+_DEEPEST = 40
+_MOST_INLINED = 20_000
+
+
+def tool_schemas(body: Json) -> Iterator[tuple[Path, Json]]:
+    return ((path, schema) for pattern in _SCHEMAS for path, schema in values_at(body, pattern) if is_object(schema))
+
+
+def keywords_in(body: Json) -> dict[str, Path]:
+    """Each keyword that the tools use, and where it first stands."""
+    found: dict[str, Path] = {}
+
+    def visit(node: Json, path: Path, depth: int) -> None:
+        for keyword in node:
+            found.setdefault(keyword, (*path, keyword))
+        for steps, inner in _subschemas(node) if depth else ():
+            visit(inner, (*path, *steps), depth - 1)
+
+    for path, schema in tool_schemas(body):
+        visit(schema, path, _DEEPEST)
+    return found
+
+
+def without_keywords(body: Json, keywords: Collection[str]) -> Json:
+    """What a keyword said is kept in plainer terms where there are any. A property of the same name stays."""
+
+    def plainer(node: Json) -> Json:
+        if "const" in keywords and "const" in node:
+            node = {"enum": [node["const"]]} | node
+        for union in _UNIONS:
+            if union in keywords and union in node:
+                node = _merged(objects_in(node[union]), is_all=union == "allOf") | node
+        return {keyword: value for keyword, value in node.items() if keyword not in keywords}
+
+    if {"$ref", "$defs", "definitions"}.isdisjoint(keywords):
+        return _in_each_schema(body, lambda schema: _rewritten(schema, plainer))
+    inliner = _Inliner()
+    return _in_each_schema(body, lambda schema: _rewritten(inliner.inlined(schema), plainer))
+
+
+def with_plain_types(body: Json) -> Json:
+    """Give each schema one `type`, each object its `properties` and each array its `items`."""
+
+    def plainer(node: Json) -> Json:
+        if is_array(kinds := node.get("type")):
+            node = node | {"type": next((kind for kind in kinds if kind != "null"), "string")}
+        if node.get("type") == "object" and "properties" not in node:
+            return node | {"properties": {}}
+        return node | {"items": {}} if node.get("type") == "array" and "items" not in node else node
+
+    return _in_each_schema(body, lambda schema: _rewritten({"type": "object"} | schema, plainer))
+
+
+def _in_each_schema(body: Json, change: Callable[[Json], Json]) -> Json:
+    for pattern in _SCHEMAS:
+        body = changed_at(body, pattern, lambda schema: change(schema) if is_object(schema) else schema)
+    return body
+
+
+def _subschemas(node: Json) -> Iterator[tuple[Path, Json]]:
+    for keyword, value in node.items():
+        if keyword in _BY_NAME:
+            yield from (((keyword, name), inner) for name, inner in as_object(value).items() if is_object(inner))
+        elif keyword in _DIRECT and is_array(value):
+            yield from (((keyword, at), inner) for at, inner in enumerate(value) if is_object(inner))
+        elif keyword in _DIRECT and is_object(value):
+            yield (keyword,), value
+
+
+def _with_subschemas(node: Json, change: Callable[[Json], Json]) -> Json:
+    def one(value: Any) -> Any:
+        return change(value) if is_object(value) else value
+
+    def under(keyword: str, value: Any) -> Any:
+        if keyword in _BY_NAME and is_object(value):
+            return {name: one(inner) for name, inner in value.items()}
+        if keyword in _DIRECT:
+            return list(map(one, value)) if is_array(value) else one(value)
+        return value
+
+    return {keyword: under(keyword, value) for keyword, value in node.items()}
+
+
+def _rewritten(node: Json, change: Callable[[Json], Json], depth: int = _DEEPEST) -> Json:
+    return change(_with_subschemas(node, lambda inner: _rewritten(inner, change, depth - 1))) if depth else node
+
+
+def _merged(members: list[Json], *, is_all: bool) -> Json:
+    """One schema that takes whatever the members do, apart from null."""
+    members = [member for member in members if member.get("type") != "null"]
+    if not members:
+        return {}
+    shared = {key: value for key, value in members[0].items() if all(one.get(key) == value for one in members)}
+    merged = {key: value for member in members for key, value in member.items()} if is_all else shared
+    if properties := {name: inner for one in members for name, inner in as_object(one.get("properties")).items()}:
+        merged["properties"] = properties
+    if not is_all and all(is_array(member.get("enum")) for member in members):
+        merged["enum"] = [value for member in members for value in member["enum"]]
+    return merged
+
+
+class _Inliner:
+    """Replaces references. One to itself becomes any value, and so does each past a budget for the whole request."""
+
+    def __init__(self) -> None:
+        self._budget = _MOST_INLINED
+
+    def inlined(self, root: Json) -> Json:
+        def inline(node: Json, within: tuple[str, ...], depth: int) -> Json:
+            self._budget -= len(node) + 1 if within else 0
+            if "$ref" in node:
+                pointer, node = as_text(node["$ref"]), {key: value for key, value in node.items() if key != "$ref"}
+                if pointer.startswith("#/") and pointer not in within and self._budget > 0 and depth:
+                    target = as_object(value_at(root, tuple(pointer.split("/")[1:])))
+                    return inline(target | node, (*within, pointer), depth - 1)
+            return _with_subschemas(node, lambda inner: inline(inner, within, depth - 1)) if depth else node
+
+        return inline({key: value for key, value in root.items() if key not in ("$defs", "definitions")}, (), _DEEPEST)

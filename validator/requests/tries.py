@@ -1,0 +1,82 @@
+"""The tries of one exchange, as a capture keeps them under `tries`, and the findings that they make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..checks import Exchange
+from ..protocol import Json, ParsedRequest, as_object, as_text, is_count, objects_in
+from ..rules import Finding, Mode, Policy, rules
+from .diagnosis import Diagnosis, is_known
+
+
+class Change(NamedTuple):
+    rule: str
+    what: str
+
+
+@dataclass(frozen=True)
+class Try:
+    """One request to the server. `changes` are all that set it apart from the client's, and `diagnosis` why it failed.
+
+    The try whose response the client got `is_delivered`. Its `parameters` are the top-level keys that differed, other
+    than the conversation, with None for one that was left out.
+    """
+
+    changes: tuple[Change, ...]
+    status: int | None
+    message: str | None = None
+    diagnosis: Diagnosis | None = None
+    is_delivered: bool = False
+    parameters: Json = field(default_factory=dict[str, object])
+
+    def to_json(self) -> Json:
+        data: Json = {"changes": [change._asdict() for change in self.changes], "status": self.status}
+        data |= {"message": self.message} if self.message else {}
+        data |= {"cause": self.diagnosis.to_json()} if self.diagnosis else {}
+        return data | ({"delivered": True, "parameters": self.parameters} if self.is_delivered else {})
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Try":
+        """What is not understood is passed over, since any part of a capture may be wrong."""
+        changes = [
+            Change(as_text(one.get("rule")), as_text(one.get("what"))) for one in objects_in(data.get("changes"))
+        ]
+        status, message = data["status"] if is_count(data.get("status")) else None, as_text(data.get("message"))
+        return cls(
+            tuple(change for change in changes if is_known(change.rule)),
+            status,
+            message or None,
+            Diagnosis.from_json(as_object(data.get("cause")), status, message),
+            data.get("delivered") is True,
+            as_object(data.get("parameters")),
+        )
+
+
+def as_sent(body: Json, tries: Sequence[Try]) -> Json:
+    """The client's request with the parameters that the server got, by which its reply is judged."""
+    changed = next((one.parameters for one in tries if one.is_delivered), Json())
+    return {key: value for key, value in (body | changed).items() if value is not None or key not in changed}
+
+
+def with_findings_of(
+    tries: Sequence[Try], findings: Sequence[Finding], dialect: str, policy: Policy
+) -> tuple[Finding, ...]:
+    """`findings` are those of the delivered response. Before them go the refusals that the client was spared."""
+    exchange = Exchange(dialect, ParsedRequest(), policy, mode=Mode.REPORT, now=0)
+    delivered = next((one for one in tries if one.is_delivered), None)
+    changes: dict[str, dict[str, None]] = {}
+    for one in tries:
+        if one.diagnosis and one is not delivered and one.diagnosis.rule not in exchange.findings:
+            one.diagnosis.report(exchange)
+        for rule, what in one.changes:
+            changes.setdefault(rule, {})[what] = None
+    has_worked = delivered is not None and delivered.message is None
+    made = {change.rule for change in delivered.changes} if delivered else set[str]()
+    for rule, whats in changes.items():
+        outcome = "" if has_worked or rule in made else ", which did not help"
+        exchange.flag(rule, None, subject=f"the proxy {'; '.join(whats)}{outcome}")
+        if rule in exchange.findings and not outcome:
+            exchange.findings[rule].repair = rules()[rule].repair
+    known = {finding.rule for finding in findings}
+    return (*(finding for finding in exchange.findings.values() if finding.rule not in known), *findings)
