@@ -56,22 +56,26 @@ class ScriptCheck:
         if not (puppet and recital and spent and compare_usage(recital, limit, spent, choices)):
             return False
         count = puppet.recount(recital.tokens[:limit])
-        end_token = self._end_tokens_counted(stream=answer.stream) if limit > len(recital.steps) else 0
-        return count != len(recital.steps[:limit]) and spent == (count + (end_token or 0)) * choices
+        ends = self._end_tokens(stream=answer.stream) if limit > len(recital.steps) else (0,)
+        return count != len(recital.steps[:limit]) and any(spent == (count + end) * choices for end in ends)
 
     def _is_off_script(self, answer: Answer, recital: Recital) -> bool:
         if not (recital.reply.calls or answer.prompt.is_constrained):
             return False
-        end_tokens = self._end_tokens_counted(stream=answer.stream)
-        if end_tokens not in (0, 1) or not answer.usage.output:
+        ends, spent = self._end_tokens(stream=answer.stream), answer.usage.output
+        if not (ends and spent):
             return answer.prompt.is_constrained
-        return answer.usage.output != (len(recital.steps) + end_tokens) * len(answer.reply.choices)
+        return all(spent != (len(recital.steps) + end) * len(answer.reply.choices) for end in ends)
 
-    def _end_tokens_counted(self, *, stream: bool) -> int | None:
+    def _end_tokens(self, *, stream: bool) -> tuple[int, ...]:
+        """How often the server may count the end token, going by its greeting. Empty if it miscounts even that.
+
+        One that leaves it out of plain text may still count it in a request with tools, which takes another path.
+        """
         greeting, puppet = self._session.cached(GREETING, stream=stream), self._session.server.puppet
         if not (greeting and greeting.usage.output and puppet):
-            return None
-        return greeting.usage.output - len(puppet.greeting.steps)
+            return ()
+        return {0: (0, 1), 1: (1,)}.get(greeting.usage.output - len(puppet.greeting.steps), ())
 
 
 def beginning_of(prompt: Prompt) -> str | None:

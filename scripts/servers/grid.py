@@ -45,7 +45,9 @@ def outcome(result: Result) -> str:
         return f"no report: {result.error}"
     summary = result.report["summary"]
     counts = ", ".join(f"{summary[verdict]} {verdict}" for verdict in ("pass", "fail", "unsupported", "inconclusive"))
-    return f"{counts}; {result.seconds:.0f} s" + (f"; stopped: {summary['stopped']}" if summary["stopped"] else "")
+    return f"{counts}; {summary['requests']:,} requests" + (
+        f"; stopped: {summary['stopped']}" if summary["stopped"] else ""
+    )
 
 
 def _score(readings: dict[str, bool]) -> str:

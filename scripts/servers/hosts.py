@@ -28,6 +28,8 @@ class Host:
     flags: tuple[str, ...] = ()
     """What it needs on a CPU, beyond the family's command."""
     model: str | None = None
+    is_outdated: bool = False
+    """It is kept for a fault that later releases lack, and is run only when it is named."""
 
     @property
     def name(self) -> str:
@@ -67,7 +69,7 @@ HOSTS = {
         Host("llama.cpp", "9222", Cache.llama_cpp),
         Host("ollama", "0.24.0", Cache.ollama, {"OLLAMA_NO_CLOUD": "1"}),
         Host("mlx-lm", "0.32.2", lambda cache, version: cache.mlx_lm(version).parent, _BLAS, model="default_model"),
-        Host("vllm-mlx", "0.4.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS),
+        Host("vllm-mlx", "0.4.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS, is_outdated=True),
         Host("vllm-mlx", "0.6.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS),
         Host("vllm", "0.32.0", lambda cache, version: cache.vllm(version).parent, _VLLM, ("--enforce-eager",)),
     )

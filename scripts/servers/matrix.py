@@ -46,11 +46,14 @@ def main(arguments: list[str]) -> int:
                 print(f"{cell.family.name} on {cell.host.name}: ", end="", file=sys.stderr, flush=True)
                 result = cell.run(cache, narrowing)
                 unfinished |= not result.is_finished
-                print(f"{outcome(result)}\n  see {shlex.quote(str(cell.folder))}/gate.txt", file=sys.stderr)
+                print(
+                    f"{outcome(result)}\n  after {result.seconds:.0f} s; see {shlex.quote(str(cell.folder))}/gate.txt",
+                    file=sys.stderr,
+                )
         if options.write:
-            PAGE.write_text(_ON_PAGE.sub(lambda _: as_markdown(cells), PAGE.read_text("utf-8")), "utf-8")
+            PAGE.write_text(_ON_PAGE.sub(lambda _: as_markdown(selected(cells, [])), PAGE.read_text("utf-8")), "utf-8")
         else:
-            print(as_markdown(cells if options.no_run else selected(cells, options.names)))
+            print(as_markdown(selected(cells, options.names)))
     except (InstallError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -61,6 +64,7 @@ def main(arguments: list[str]) -> int:
 
 
 def selected(cells: list[Cell], names: list[str]) -> list[Cell]:
-    """Naming no family means all of them, and so does naming no server."""
-    rows, columns = set(names) & set(families()) or families(), set(names) & set(HOSTS) or HOSTS
+    """Naming no family means all of them, and naming no server means the newest release of each."""
+    rows = set(names) & set(families()) or families()
+    columns = set(names) & set(HOSTS) or {name for name, host in HOSTS.items() if not host.is_outdated}
     return [cell for cell in cells if cell.family.name in rows and cell.host.name in columns]

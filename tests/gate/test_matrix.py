@@ -27,7 +27,14 @@ def script(*findings, reason=None):
 
 
 def saved(folder, family, *scenarios, options=(), stopped=None, host=LLAMA_CPP):
-    summary = {"pass": 0, "fail": len(scenarios), "unsupported": 0, "inconclusive": 0, "stopped": stopped}
+    summary = {
+        "pass": 0,
+        "fail": len(scenarios),
+        "unsupported": 0,
+        "inconclusive": 0,
+        "stopped": stopped,
+        "requests": 9,
+    }
     cell = Cell(families()[family], host, folder)
     scenarios = [one | {"id": f"chat/script-{number}"} for number, one in enumerate(scenarios)]
     cell.folder.mkdir(parents=True)
@@ -91,7 +98,7 @@ def test_writing_changes_only_the_matrix_on_the_page(tmp_path, monkeypatch):
     monkeypatch.setattr(matrix.signal, "signal", lambda *_: None)
     assert matrix.main(["--no-run", "--write", "--cache", str(tmp_path)]) == 0
     after = page.read_text()
-    assert f"| `hermes` |{' not run |' * len(HOSTS)}" in after
+    assert f"| `hermes` |{' not run |' * (len(HOSTS) - 1)} none |" in after
     assert after.partition("writes from here")[0] == before.partition("writes from here")[0]
     assert after.partition("<!-- to here -->")[2] == before.partition("<!-- to here -->")[2] != ""
 

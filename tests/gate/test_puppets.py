@@ -158,9 +158,14 @@ async def test_a_grammar_for_json_may_add_tokens_that_the_reply_does_not_show(ci
     assert (run.outcomes[0].verdict, broken(run)) == (verdict, set())
 
 
-async def test_the_same_loss_is_the_parsers_when_the_model_kept_to_its_script():
-    server = PuppetServer(mangle=lambda said, turn: replace(said, text="") if said.calls else said)
-    run = await gate(server, "chat/script-call-before-text")
+@pytest.mark.parametrize("counts_the_end_of_text", [True, False])
+async def test_the_same_loss_is_the_parsers_when_the_model_kept_to_its_script(counts_the_end_of_text):
+    def mangle(said, turn):
+        if said.calls:
+            return replace(said, text="")
+        return said if counts_the_end_of_text else replace(said, tokens=len(turn.tokens))
+
+    run = await gate(PuppetServer(mangle=mangle), "chat/script-call-before-text")
     assert found(run) == {("chat", stream, "output-lost", "text") for stream in (True, False)}
 
 
