@@ -3,8 +3,8 @@
 # An example's `wrong` and `right` are lists. An item is the name of a sequence or a piece, `{piece: patch}`, or
 # `{raw: bytes}`. A patch maps dotted paths to values; a path may begin with an anchor, and `$absent` removes a
 # key, and the path `$event` sets the event's name. `right` is a near miss that breaks no rule. `request` patches the request of both, and `status` is the
-# status of both; `wrong_request`, `wrong_status`, `content_type`, `end` and `silence` describe only the wrong one.
-# A list that begins with a body
+# status of both; `wrong_request`, `wrong_status`, `content_type`, `end`, `silence` and `all_at` (the second at which
+# every byte came) describe only the wrong one. A list that begins with a body
 # answers a request that does not stream, unless `request` says otherwise.
 
 chat:

@@ -26,7 +26,8 @@ MAY_IMPORT = {
 LAYERS = {
     "backend": ["requests", "generation", "replies"],
     "validator": [
-        "protocol", "rules", "repair", "checks", "dialects", "requests", "wire", "privacy", "captures", "faults",
+        "protocol", "markup", "rules", "repair", "checks", "dialects", "requests", "rescue", "wire", "privacy",
+        "captures", "faults",
     ],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
     "gate": ["scripts", "scenarios", "server", "trials", "verifiers", "upstream", "gateways", "clients"],

@@ -19,11 +19,25 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from .checks import Exchange
+from .checks import Exchange, check_pace
 from .dialects import Dialect, dialect_named
-from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Json, ParsedRequest, Reply, is_object, parse
+from .protocol import (
+    EVENT_STREAM,
+    JSON,
+    PERMANENT,
+    End,
+    Failure,
+    Head,
+    Json,
+    Pace,
+    ParsedRequest,
+    Reply,
+    is_object,
+    parse,
+)
 from .repair import Delivery, Format, RequestRepairs, Stage
 from .requests import Diagnosis, diagnose, diagnose_failure, history_faults
+from .rescue import editor_for
 from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .wire import BOM, BodyReader, FastPath, StreamReader, UncheckedStream
 
@@ -46,6 +60,7 @@ class Checker:
     `request` is the request's parsed body, if known. `now` is the Unix time, for a reply that lacks its own.
     Where `repairs` change the request, which only repair and rescue mode do, the server must be sent `changed_request`.
     `sent` is the request that the server gets, where the caller has edited it further.
+    `prompt_opens_reasoning` is what an earlier reply of the same model showed: see the property of that name.
     `shortcut=False` turns the fast path off.
     """
 
@@ -59,6 +74,7 @@ class Checker:
         now: int = 0,
         repairs: RequestRepairs | None = None,
         sent: Json | None = None,
+        prompt_opens_reasoning: bool = False,
         shortcut: bool = True,
     ) -> None:
         kind = dialect_named(dialect)
@@ -75,6 +91,7 @@ class Checker:
         """Why the server refused, once closed. Where masking has taken its words, the caller sets this beforehand."""
         self._exchange = Exchange(dialect, judged, policy, mode=mode, now=now)
         self._dialect: Dialect = kind(self._exchange)
+        self._editor = editor_for(self._dialect, expects_reasoning=prompt_opens_reasoning)
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
         self._allows_fast_path = shortcut
@@ -105,6 +122,11 @@ class Checker:
     @property
     def reply(self) -> Reply:
         return self._dialect.reply()
+
+    @property
+    def prompt_opens_reasoning(self) -> bool | None:
+        """Whether the text began inside reasoning, which only its closing marker showed. None if it does not tell."""
+        return self._exchange.prompt_opens_reasoning
 
     @property
     def events(self) -> int:
@@ -209,7 +231,9 @@ class Checker:
             has_place = isinstance(self._reader, StreamReader) and not self._reader.backlog and not self._gave_up
         return b"".join(event.as_frame() for event in self._dialect.errors.events(failure)) if has_place else b""
 
-    def close(self, end: End = End.CLEAN, *, silence: float = 0.0, problem: str | None = None) -> bytes:
+    def close(
+        self, end: End = End.CLEAN, *, silence: float = 0.0, problem: str | None = None, pace: Pace | None = None
+    ) -> bytes:
         """The response is over, `silence` seconds after its last byte. `problem` says why, where that is known."""
         self._count_skimmed()
         self._upstream_end = end
@@ -218,6 +242,8 @@ class Checker:
         if not self._gave_up:
             try:
                 self._close(end, silence, problem)
+                if pace and self._dialect.ended and self._delivery.format is Format.STREAM:
+                    check_pace(self._exchange, pace, self.events, self.reply.usage)
             except Exception as error:
                 self._break_off(error)
         if self._unchecked:
@@ -322,7 +348,7 @@ class Checker:
             if exchange.request.stream is None and exchange.form is Form.STREAM:
                 exchange.form = Form.BODY
             head = Head((self._upstream_head or Head(200)).status, self._content_type)
-            self._reader = BodyReader(self._dialect, delivery, head, from_file=self._from_file)
+            self._reader = BodyReader(self._dialect, delivery, self._editor, head, from_file=self._from_file)
         else:
             if exchange.request.stream is not False:
                 self._expect_content_type(EVENT_STREAM)
@@ -331,8 +357,11 @@ class Checker:
             gathers = may_gather and delivery.wants_stream is False
             delivery.set_head(content_type=JSON if gathers else None)
             delivery.set_format(Format.GATHERED if gathers else Format.STREAM)
+            delivery.editor = self._editor
+            if self._editor and gathers:
+                self._editor.expect_whole()
             self._reader = StreamReader(
-                self._dialect, delivery, from_file=self._from_file, fast_path=self._allows_fast_path
+                self._dialect, delivery, self._editor, from_file=self._from_file, fast_path=self._allows_fast_path
             )
         opening, self._opening = bytes(self._opening), bytearray()
         self._reader.feed(opening)
@@ -355,13 +384,24 @@ class Checker:
         place = f"{PurePath(frame.filename).name}:{frame.lineno}"
         self._give_up("internal-error", error=type(error).__name__, place=place)
 
+    def _drop_editor(self) -> bool:
+        """Return whether it had changed the stream."""
+        editor = self._editor
+        if editor is None or self._delivery.editor is None:
+            return False
+        self._delivery.editor = None
+        for event in () if editor.has_edited else editor.abandon():
+            self._delivery.send(event)
+        return editor.has_edited
+
     def _give_up(self, rule_id: str, **facts: Any) -> None:
         exchange = self._exchange
         exchange.flag(rule_id, None, **facts)
         must_scatter = not isinstance(self._reader, StreamReader) and self._will_stream
         self._gave_up, self._fast_path = True, None
-        if self._converts or self._delivery.format is Format.GATHERED or must_scatter:
-            # The server's bytes are not in the form that the client asked for, so they cannot pass as they are.
+        is_edited = self._drop_editor()
+        if self._converts or self._delivery.format is Format.GATHERED or must_scatter or is_edited:
+            # The server's bytes are not in the form that the client expects, so they cannot pass as they are.
             status = PERMANENT if rule_id == "limit-exceeded" else 502
             exchange.outbox.fail(Failure.of_rule(rule_id, describe(rules()[rule_id], "default", facts), status))
         if exchange.failure is not None:

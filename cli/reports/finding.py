@@ -6,7 +6,7 @@ from enum import Enum
 import click
 
 from ...validator import Blame, Finding, Level, rules
-from ...validator.rules import plain
+from ...validator.rules import Safety, plain
 from .clients import brief_client_lines
 
 COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
@@ -66,3 +66,5 @@ def _advice(finding: Finding, repaired: bool) -> Iterator[str]:
         yield f"blame: the {finding.blame}"
     if finding.repair:
         yield f"{'repaired' if repaired else 'repair'}: {finding.repair}"
+    elif finding.rule in rules() and rules()[finding.rule].safety is Safety.RESCUE:
+        yield f"--mode rescue can: {rules()[finding.rule].repair}"

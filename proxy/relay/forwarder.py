@@ -10,7 +10,7 @@ from time import monotonic
 from multidict import CIMultiDict
 
 from ...validator import Checker, End, Mode
-from ...validator.protocol import BODY_HEADERS, Failure
+from ...validator.protocol import BODY_HEADERS, Failure, Pace
 from ...validator.wire import READABLE, Inflater
 from ..recording import CaptureBuilder
 from ..settings import Settings
@@ -101,7 +101,8 @@ class Forwarder:
             is_ended_by_proxy = end is End.CLIENT_LEFT or (not self.rewrites and self._source is not None)
             if failure and is_ended_by_proxy and not is_whole:
                 output = checker.interrupt(failure)
-            output += checker.close(end, silence=monotonic() - self.last_byte, problem=self.problem)
+            pace = Pace(self.first_byte - self.asked_at, self.last_byte - self.asked_at) if self.first_byte else None
+            output += checker.close(end, silence=monotonic() - self.last_byte, problem=self.problem, pace=pace)
         if end is End.CLIENT_LEFT and not failure:
             pass
         elif checker and (self.rewrites or self._source is None):

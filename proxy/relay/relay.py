@@ -15,7 +15,7 @@ from ...validator import Capture, Checker, End, Mode, Reply, Request, Result
 from ...validator.captures import redact
 from ...validator.dialects import dialect_of_route, error_body, reason_not_to_check
 from ...validator.privacy import Redactor, is_secret
-from ...validator.protocol import BODY_HEADERS, Failure, Json, encode, is_object
+from ...validator.protocol import BODY_HEADERS, Failure, Json, as_object, as_text, encode, is_object
 from ...validator.requests import Adapter, Memory, with_findings_of
 from ...validator.wire import READABLE
 from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, RelayedExchange
@@ -86,6 +86,7 @@ class Relay:
         """The client's request, parsed."""
         self._sent_body: object = None
         self._adapter: Adapter | None = None
+        self._scope = b""
         self._response: aiohttp.ClientResponse | None = None
         self._began = monotonic()
 
@@ -123,6 +124,8 @@ class Relay:
             self.client.hang_up()
         if forwarder.on_whole:
             forwarder.on_whole()
+        if self._scope and forwarder.checker and (opens := forwarder.checker.prompt_opens_reasoning) is not None:
+            self._memory.keep_prompt_opens_reasoning(self._scope, opens)
         return self._finished(end, silence)
 
     async def _forward(self) -> End:
@@ -167,6 +170,8 @@ class Relay:
         if dialect_of_route(request.method, request.path, self._sent_body) is None and self._url.path == request.path:
             self._dialect, self._unchecked = None, reason_not_to_check(None, None)
             return body
+        if settings.mode is Mode.RESCUE:
+            self._scope = Memory.scope(self._who_asks(), as_text(as_object(self._asked).get("model")))
         self._forwarder.checker = checker = self._checker(self._dialect)
         self._sent_body = checker.changed_request or self._asked
         if is_object(self._asked) and (settings.mode is Mode.RESCUE or (settings.mode.repairs and settings.edits)):
@@ -177,11 +182,24 @@ class Relay:
     def _checker(self, dialect: str, sent: Json | None = None) -> Checker:
         settings = self._settings
         mode, policy, repairs = settings.mode, settings.policy, settings.request_repairs
-        return Checker(dialect, self._asked, mode=mode, policy=policy, now=int(time()), repairs=repairs, sent=sent)
+        return Checker(
+            dialect,
+            self._asked,
+            mode=mode,
+            policy=policy,
+            now=int(time()),
+            repairs=repairs,
+            sent=sent,
+            prompt_opens_reasoning=bool(self._scope) and self._memory.prompt_opens_reasoning(self._scope),
+        )
+
+    def _who_asks(self) -> object:
+        request = self._request
+        keys = sorted((name.lower(), value) for name, value in request.headers.items() if is_secret(name))
+        return keys, request.rel_url.raw_path_qs
 
     def _make_adapter(self, dialect: str, asked: Json, start: Json) -> Adapter:
-        request, settings = self._request, self._settings
-        keys = sorted((name.lower(), value) for name, value in request.headers.items() if is_secret(name))
+        settings = self._settings
         adapter = Adapter(
             dialect,
             asked,
@@ -189,7 +207,7 @@ class Relay:
             mode=settings.mode,
             policy=settings.policy,
             memory=self._memory,
-            client=(keys, request.rel_url.raw_path_qs),
+            client=self._who_asks(),
             now=monotonic(),
             declared=settings.edits,
             retries=settings.retries,

@@ -130,11 +130,64 @@ template-marker-leaked:
   summary: The text holds a marker for reasoning or a tool call.
   message: the {place} holds the template marker {marker!r}
   why: >-
-    The server's parser has missed a call or a reasoning block. There is no repair: a marker can be honest text,
-    and lifting it out would turn text into actions. A marker that the request itself holds does not count.
+    The server's parser has missed a call or a reasoning block. Where that is whole, tool-call-in-text or
+    reasoning-in-text names it, and rescue mode mends it. A marker does not count in a code block or span, or if anyone
+    but the model has written it in the request.
   example:
     wrong: [hello, {text: {delta.content: <tool_call>}}, stopped]
     right: [hello, {text: {delta.content: <tool_call}}, length, usage, done]
+
+reasoning-in-text:
+  level: warning
+  basis: heuristic
+  fast_path: skip
+  needs: [whole]
+  dialects: [chat, responses, messages]
+  summary: The text begins with the model's reasoning, or with the markers of its channels.
+  message:
+    default: reasoning or its markup was sent as text, beginning with {marker!r}
+    opened: reasoning was sent as text, with only its closing marker
+  why: >-
+    The server has no reasoning parser switched on, or one for another family of models. Clients show the reasoning as
+    the answer, fail to parse it as JSON, and send it back as history.
+  repair: send it as reasoning, without the markers
+  safety: rescue
+  example:
+    wrong: [role, {text: {delta.content: "[THINK]Hmm[/THINK]"}}, text, stopped]
+    right: [hello, {text: {delta.content: ", [THINK] is a marker"}}, stopped]
+
+reply-empty:
+  level: warning
+  basis: heuristic
+  blame: unknown
+  fast_path: skip
+  needs: [whole]
+  dialects: [chat, responses, messages]
+  summary: A reply comes to a natural end with no answer in it.
+  message:
+    default: the reply ends well, but has no text and no call
+    reasoning: the reply ends well, but has only reasoning
+  why: >-
+    An agent takes it for the end of its job. The model may have had nothing to say; or the chat template is wrong; or
+    a reasoning parser has taken the answer for reasoning.
+  example:
+    wrong: [role, stopped]
+    right: [role, length, usage, done]
+
+tokens-not-delivered:
+  level: warning
+  basis: heuristic
+  fast_path: skip
+  needs: [whole]
+  dialects: [chat, responses, messages]
+  summary: A reply comes to a natural end with nothing in it, although tokens were spent.
+  message: the usage counts {spent} output tokens, but the reply has no text, no reasoning and no call
+  why: The server's parser has probably swallowed a call that it could not read. An agent stops with its job undone.
+  repair: end the reply with an error, so that the client can try again
+  safety: rescue
+  example:
+    wrong: [role, stop, {usage: {usage.completion_tokens: 45, usage.total_tokens: 50}}, done]
+    right: [hello, stop, {usage: {usage.completion_tokens: 45, usage.total_tokens: 50}}, done]
 
 replacement-character:
   level: warning
@@ -185,5 +238,5 @@ thinking-unsigned:
   why: Some clients drop such a block from the history, and Anthropic refuses it if the conversation moves there.
   example:
     dialect: messages
-    wrong: [{body: {content: [{type: thinking, thinking: Hmm, signature: ""}]}}]
-    right: [{body: {content: [{type: thinking, thinking: Hmm, signature: c2ln}]}}]
+    wrong: [{body: {content: [{type: thinking, thinking: Hmm, signature: ""}, {type: text, text: Hello}]}}]
+    right: [{body: {content: [{type: thinking, thinking: Hmm, signature: c2ln}, {type: text, text: Hello}]}}]

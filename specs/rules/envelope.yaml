@@ -152,7 +152,7 @@ choices-too-few:
   example:
     request: {n: 2}
     wrong: [sound]
-    right: [hello, {role: {choice.index: 1}}, stop, {stop: {choice.index: 1}}, usage, done]
+    right: [hello, {role: {choice.index: 1, delta.content: Hi}}, stop, {stop: {choice.index: 1}}, usage, done]
 
 choice-unexpected:
   level: error
@@ -164,7 +164,7 @@ choice-unexpected:
   summary: The reply has a choice beyond those asked for.
   message: choice {index} is out of range; the request asks for {wanted}
   why: Clients index a list with it, or mix its text into another choice's.
-  example: {wrong: [hello, stop, {role: {choice.index: 1}}, {stop: {choice.index: 1}}, usage, done]}
+  example: {wrong: [hello, stop, {role: {choice.index: 1, delta.content: Hi}}, {stop: {choice.index: 1}}, usage, done]}
 
 choice-index-missing:
   level: error

@@ -260,3 +260,18 @@ connection-not-closed:
   why: Clients that read to the end of the response raise on the first, and hang on the second.
   repair: end the response
   example: {end: open, wrong: [sound]}
+
+stream-buffered:
+  level: warning
+  basis: heuristic
+  fast_path: skip
+  needs: [whole]
+  summary: A stream arrives all at once, after a wait.
+  message: nothing came for {wait:.1f} s, and then all {events} events within {span:.0f} ms
+  why: >-
+    The server or something in front of it holds the reply until it is whole, as nginx does with proxy_buffering or
+    gzip. Users see nothing meanwhile, and a long reply meets the client's time-out. Only live traffic and recordings
+    with timing can show this.
+  example:
+    all_at: 2
+    wrong: [hello, stop, {usage: {usage.completion_tokens: 45, usage.total_tokens: 50}}, done]

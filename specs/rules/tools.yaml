@@ -342,10 +342,12 @@ tool-name-polluted:
   dialects: [chat, responses, messages]
   field: name
   summary: A call's name is a declared tool's, with template text attached.
-  message: the name {name!r} is not declared, but {clean!r} is
-  why: The server's parser has left a control token or a namespace in the name.
-  repair: use the declared name
-  safety: opt-in
+  message:
+    default: the name {name!r} is not declared, but {clean!r} is
+    arguments: the name {name!r} is {clean!r} with the markup of its arguments attached
+  why: The server's parser has left a control token, a namespace or the arguments in the name.
+  repair: use the declared name; fail the reply if the name holds the arguments
+  safety: rescue
   explains: [tool-undeclared]
   example:
     wrong: [role, {opener: {function.name: get_weather<|channel|>commentary}}, city, paris, called]
@@ -412,6 +414,7 @@ tool-arguments-cumulative:
   why: Clients join the pieces into text that is not JSON.
   repair: send only what is new, once the pieces cannot be read any other way
   example:
+    request: {tools.0.function.parameters: {}}
     wrong: [role, opener, city, {paris: {function.arguments: '{"city":"Paris"}'}}, called]
     right: [role, opener, city, city, paris, {paris: {function.arguments: "}"}}, called]
 
@@ -484,6 +487,80 @@ tool-arguments-off-schema:
     request: {tools.0.function.strict: true}
     wrong: [role, opener, city, {paris: {function.arguments: "7}"}}, called]
     right: [call, called]
+
+tool-arguments-mismatch:
+  level: warning
+  basis: documented
+  blame: model
+  fast_path: skip
+  needs: [request, whole]
+  dialects: [chat, responses, messages]
+  field: arguments
+  summary: A call's arguments do not fit its tool's schema.
+  message: the arguments of {name!r} do not fit its schema at {breach}
+  why: >-
+    Only a strict tool guarantees its schema, but most clients validate the arguments and refuse the call. A parser
+    for tagged arguments can also be the cause, by sending every value as a string.
+  repair: cast each value that has the wrong type, where nothing is lost, as with "5" for an integer
+  safety: rescue
+  example:
+    wrong: [role, opener, city, {paris: {function.arguments: "7}"}}, called]
+    right: [call, called]
+
+tool-call-in-text:
+  level: warning
+  basis: heuristic
+  fast_path: skip
+  needs: [request, whole]
+  dialects: [chat, responses, messages]
+  summary: A whole call to a declared tool is in the text or the reasoning, where no client runs it.
+  message:
+    default: a call to {name!r} was sent as text
+    reasoning: a call to {name!r} was sent as the end of the reasoning, and nothing follows it
+    repeated: the call to {name!r} was also sent as text
+  why: >-
+    The server has no tool-call parser switched on, or one for another family of models. An agent prints the markup and
+    stops, with its job undone.
+  repair: send it as a call, once
+  safety: rescue
+  explains: [reply-empty]
+  example:
+    wrong: [role, {text: {delta.content: '{"name": "get_weather", "arguments": {"city": "Paris"}}'}}, stopped]
+    right: [role, {text: {delta.content: 'Send `{"name": "get_weather", "arguments": {"city": "Paris"}}`.'}}, stopped]
+
+freeform-tool-as-function:
+  level: warning
+  basis: documented
+  blame: unknown
+  fast_path: skip
+  needs: [request, whole]
+  dialects: [chat, responses]
+  summary: A tool that takes free text is called as a function.
+  message: the request declares {name!r} as a custom tool, but the reply calls it as a function
+  why: >-
+    The server knows only functions, or the model has only learnt to call those. Codex refuses such a call to
+    apply_patch, so no file is edited.
+  example:
+    request: {tools: [{type: custom, custom: {name: get_weather}}]}
+    wrong: [call, called]
+
+freeform-tool-dropped:
+  level: warning
+  basis: heuristic
+  fast_path: skip
+  needs: [request, whole]
+  dialects: [responses]
+  field: tools
+  summary: A reply makes no call, and its list of tools lacks a custom tool of the request's.
+  message: the response's "tools" lack the custom tool {name!r}, so the model has probably never seen it
+  why: >-
+    Bridges from Responses to Chat keep only functions. The model then prints what it would have given the tool, such
+    as a patch, and nothing is done.
+  example:
+    dialect: responses
+    request: {tools: [{type: custom, name: apply_patch}]}
+    wrong: [sound]
+    right: [hello, closed, {completed: {response.tools: [{type: custom, name: apply_patch}]}}]
 
 tool-input-not-an-object:
   level: error

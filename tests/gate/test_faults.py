@@ -15,6 +15,9 @@ NOT_THE_SERVERS_DOING = {"client-left-in-silence", "scenario-skipped"}
 # These need a reply that is known in advance. test_puppets.py has their faults.
 NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed", "usage-recounted"}
 
+# The gate judges no server by the clock, which says more about the machine that both run on.
+TIMED = {"stream-buffered"}
+
 # These need replies that take time. Pacing all the others would only make the tests slow.
 PACED = {"streams-mixed": "concurrent-*", "hang-up-is-fatal": "hang-up"}
 
@@ -40,7 +43,7 @@ async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
 def test_the_catalogue_covers_every_rule_that_a_server_can_break():
     others = ("checker", "gateways", "clients", "requests")
     breakable = {rule.id for rule in rules().values() if rule.family not in others} - NOT_THE_SERVERS_DOING
-    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT
+    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT - TIMED
     assert FAULTS.keys().isdisjoint(GATE_FAULTS)
 
 

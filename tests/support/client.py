@@ -145,8 +145,9 @@ def _response_body(response) -> list[Said]:
     conforms(response, "responses#response")
     said = Said()
     for item in response["output"]:
-        said.text += "".join(part["text"] for part in item.get("content", ()))
-        said.reasoning += "".join(part["text"] for part in item.get("summary", ()))
+        text = "".join(part["text"] for part in item.get("content") or item.get("summary", ()))
+        said.text += text * (item["type"] == "message")
+        said.reasoning += text * (item["type"] == "reasoning")
         said.calls += [[item["name"], item["arguments"]]] if item.get("call_id") else []
     said.finish = {"incomplete": "length", "completed": "tool_calls" if said.calls else "stop"}[response["status"]]
     return [said]

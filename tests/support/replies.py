@@ -45,6 +45,7 @@ def choices(draw, *, with_tools=True) -> Said:
     for name in draw(st.lists(st.sampled_from(list(TOOLS)), max_size=3)) if with_tools else ():
         arguments = {key: draw(_values) for key in TOOLS[name]}
         said.calls.append([name, json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))])
+    said.text += "" if said.text.strip() or said.calls else "a"
     said.finish = "tool_calls" if said.calls else "stop"
     if draw(st.integers(0, 3)) == 0:
         said.finish = "length"

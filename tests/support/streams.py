@@ -56,7 +56,7 @@ class Run:
         return [json.loads(data) for data in re.findall(rb"^data: ?(\{.*)$", self.body, re.M)]
 
 
-def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, **policy) -> Run:
+def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, prompt_opens_reasoning=False, **policy) -> Run:
     """`reads` is the body in pieces; by default it comes whole."""
     response = capture.response
     checker = Checker(
@@ -65,12 +65,15 @@ def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, **policy)
         mode=Mode(mode),
         policy=Policy(**policy) if policy else None,
         shortcut=shortcut,
+        prompt_opens_reasoning=prompt_opens_reasoning,
     )
     checker.start(response.status, response.headers)
     outputs = [checker.feed(data) for data in ([response.body] if reads is None else reads)]
-    outputs.append(checker.close(response.end, silence=response.silence))
+    outputs.append(checker.close(response.end, silence=response.silence, pace=response.pace))
     headers = {"content-type": checker.head.content_type} if checker.head.content_type else response.headers
-    delivered = Response(checker.head.status, headers, b"".join(outputs), checker.end, response.silence)
+    delivered = Response(
+        checker.head.status, headers, b"".join(outputs), checker.end, response.silence, extra=response.extra
+    )
     return Run(checker.findings, replace(capture, response=delivered), outputs)
 
 

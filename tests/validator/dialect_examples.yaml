@@ -152,3 +152,24 @@ required-field-missing:
   - {in: [messages], wrong: [{start: {message.content: $absent}}, stopped]}
 text-type-wrong:
   - {in: [responses], wrong: [{body: {output.0.content.0.type: text}}]}
+
+tool-arguments-mismatch:
+  - {in: [responses], wrong: [{body: {output: [{type: function_call, call_id: a, name: get_weather, arguments: '{"city": 7}'}]}}]}
+  - {in: [messages], wrong: [{body: {content: [{type: tool_use, id: a, name: get_weather, input: {city: 7}}]}}]}
+tool-call-in-text:
+  - {in: [responses], wrong: [{body: {output.0.content.0.text: "[get_weather(city='Paris')]"}}]}
+  - {in: [messages], wrong: [{body: {content.0.text: "[get_weather(city='Paris')]"}}]}
+freeform-tool-as-function:
+  - {in: [responses], request: {tools: [{type: custom, name: get_weather}]}, wrong: [call, called]}
+reasoning-in-text:
+  - {in: [responses], wrong: [{body: {output.0.content.0.text: <think>Hmm</think>Hello}}]}
+  - {in: [messages], wrong: [{body: {content.0.text: <think>Hmm</think>Hello}}]}
+reply-empty:
+  - {in: [responses], wrong: [{body: {output: []}}]}
+  - {in: [messages], wrong: [{body: {content: []}}]}
+tokens-not-delivered:
+  - {in: [responses], wrong: [{body: {output: [], usage.output_tokens: 45, usage.total_tokens: 50}}]}
+  - {in: [messages], wrong: [{body: {content: [], usage.output_tokens: 45}}]}
+stream-buffered:
+  - {in: [responses], all_at: 2, wrong: [hello, closed, {completed: {response.usage.output_tokens: 45}}]}
+  - {in: [messages], all_at: 2, wrong: [hello, {stop: {usage.output_tokens: 45}}, done]}

@@ -103,7 +103,7 @@ def test_gathered_text_is_joined_once():
 
 def test_the_request_is_not_hashed_again_for_each_new_id(monkeypatch):
     reads = []
-    monkeypatch.setattr(ParsedRequest, "text", property(lambda _: reads.append(1) or b"{}"))
+    monkeypatch.setattr(sys.modules[ParsedRequest.__module__], "encode", lambda _: reads.append(1) or b"{}")
     repair(Capture.from_json(HARD_REPLIES["calls without ids, after a long prompt"].build(50)))
     assert 0 < len(reads) < 50
 

@@ -140,7 +140,7 @@ def test_every_stop_reason_passes(reason):
     ending = {"stop_reason": reason, "stop_sequence": "END" if reason == "stop_sequence" else None}
     ending |= {"usage.output_tokens": 50} if reason == "max_tokens" else {}
     if reason == "tool_use":
-        ending["content"] = [{"type": "tool_use", "id": "a", "name": "get_weather", "input": {}}]
+        ending["content"] = [{"type": "tool_use", "id": "a", "name": "get_weather", "input": {"city": "Paris"}}]
     assert run(exchange({"body": ending}, dialect="messages")).rules == []
 
 

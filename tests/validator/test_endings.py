@@ -82,7 +82,12 @@ def outcome(result) -> str:
             ["length-overwritten"],
             "length",
         ),
-        (["hello", second("role"), "stop", "usage", "done"], {"n": 2}, ["finish-reason-missing"], "stop,stop"),
+        (
+            ["hello", second("role"), second("text"), "stop", "usage", "done"],
+            {"n": 2},
+            ["finish-reason-missing"],
+            "stop,stop",
+        ),
         (["hello", second("role"), "stop"], {"n": 2}, ["stream-truncated"], "1 of 2"),
         (
             ["hello", "stop", second("role"), "length", second("stop"), "usage", "done"],

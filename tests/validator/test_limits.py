@@ -30,8 +30,8 @@ CASES = {
     "nesting": (with_field(nested(20)), 20),
     "choices": (
         exchange(
-            "role",
-            {"role": {"choice.index": 1}},
+            "hello",
+            {"role": {"choice.index": 1, "delta.content": "Hi"}},
             "stop",
             {"stop": {"choice.index": 1}},
             "usage",

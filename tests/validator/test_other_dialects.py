@@ -92,7 +92,7 @@ def test_open_responses_spelling_of_reasoning_is_read():
         {"completed": {"response.output": [whole]}},
     )
     result = check(capture)
-    assert (result.findings, result.reply.choices[0].reasoning) == ((), "Hello")
+    assert ([one.rule for one in result.findings], result.reply.choices[0].reasoning) == (["reply-empty"], "Hello")
 
 
 def test_bare_deltas_and_a_terminal_event_become_a_whole_response():

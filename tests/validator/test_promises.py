@@ -64,7 +64,7 @@ def test_a_sound_reply_has_no_finding_and_passes_byte_for_byte(dialect, data, ne
     assert receive(script.capture) == script.choices
     script.wire.reframe = lambda frame: frame.replace(b"\n", newline)
     capture = script.capture
-    for mode in ("report", "repair", "strict"):
+    for mode in ("report", "repair", "strict", "rescue"):
         result = run(capture, mode, reads=cut_at(capture.response.body, points))
         assert result.rules == []
         assert result.delivered == capture

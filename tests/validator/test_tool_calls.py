@@ -37,7 +37,9 @@ def calls(capture, **policy):
     ],
 )
 def test_arguments_are_mended_only_when_one_reading_is_left(pieces, arguments, rules):
-    capture = exchange("role", "opener", *map(piece, pieces), "called")
+    capture = exchange(
+        "role", "opener", *map(piece, pieces), "called", request={"tools.0.function.parameters.properties": {}}
+    )
     assert (calls(capture), run(capture).rules) == ([["get_weather", arguments]], rules)
 
 

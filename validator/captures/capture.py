@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..dialects import dialect_of_bytes, dialect_of_route
-from ..protocol import End, Json, as_text, encode, is_array, is_count, is_object, parse, quote
+from ..protocol import End, Json, Pace, as_object, as_text, encode, is_array, is_count, is_object, parse, quote
 from .caveats import Caveats
 
 FORMAT_VERSION = 1
@@ -42,6 +42,12 @@ class Response:
     silence: float = 0.0
     problem: str | None = None
     extra: Json = field(default_factory=dict[str, object])
+
+    @property
+    def pace(self) -> Pace | None:
+        reads = as_object(self.extra.get("timing")).get("reads")
+        ends = [read[0] for read in [*reads[:1], *reads[-1:]] if is_array(read) and read] if is_array(reads) else []
+        return Pace(*ends) if len(ends) == 2 and all(map(_is_number, ends)) and ends[0] <= ends[1] < 1e7 else None
 
 
 @dataclass(frozen=True)

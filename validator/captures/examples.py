@@ -50,6 +50,7 @@ def build_example(name: str, setting: Json, items: list[Any]) -> Capture:
         body=body,
         end=End(setting.get("end", "clean")),
         silence=setting.get("silence", 0),
+        extra={"timing": {"reads": [[setting["all_at"], len(body)]]}} if "all_at" in setting else {},
     )
     return Capture(name, Request("POST", kit["path"], request), response, dialect)
 

@@ -10,6 +10,7 @@ from .exchange import Exchange
 from .request_schema import breach_of
 
 _NAME_DEBRIS = re.compile(r"\Afunctions\.|<\|.*", re.S)
+_ARGUMENTS_IN_NAME = re.compile(r"([\w.-]+)\s*(\{.*:|\(.*=|<.*(arg_value|parameter))", re.S)
 
 
 class CallIdentities:
@@ -50,10 +51,12 @@ class CallIdentities:
 
     def check_name(self, spot: Spot) -> Fix | None:
         """Return the repair, if template text was taken off the name."""
-        name, tools = as_text(spot.value), self._exchange.request.tools or {}
+        name, tools = as_text(spot.value), self._exchange.request.listed_tools
         clean = _NAME_DEBRIS.sub("", name).strip()
         if not name:
             self._exchange.flag("tool-name-missing", spot.event, key=spot.key).refuse()
+        elif name not in tools and (found := _ARGUMENTS_IN_NAME.match(name)) and found[1] in tools:
+            self._exchange.flag("tool-name-polluted", spot.event, "arguments", name=name, clean=found[1]).refuse()
         elif name not in tools and clean in tools:
             if fix := self._exchange.flag("tool-name-polluted", spot.event, name=name, clean=clean):
                 fix.set_at(spot, clean)
@@ -83,9 +86,12 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
 
 def _check_arguments(exchange: Exchange, event: Event, call: Call) -> None:
     arguments = parse(call.arguments)
-    tool = (exchange.request.tools or {}).get(call.name)
-    if not is_object(arguments):
+    tool = exchange.request.listed_tools.get(call.name)
+    if tool and tool.kind == "freeform":
+        exchange.flag("freeform-tool-as-function", event, name=call.name)
+    elif not is_object(arguments):
         if shape_of(call.arguments) not in (Shape.EMPTY, Shape.CUT):
             exchange.flag("tool-arguments-invalid", event, name=call.name, text=call.arguments)
-    elif tool and tool.strict and (breach := breach_of(tool.parameters, arguments)):
-        exchange.flag("tool-arguments-off-schema", event, name=call.name, breach=breach)
+    elif tool and (breach := breach_of(tool.parameters, arguments)):
+        rule = "tool-arguments-off-schema" if tool.strict else "tool-arguments-mismatch"
+        exchange.flag(rule, event, name=call.name, breach=breach)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..protocol import Call, Choice, Event, Json, Shape, Usage, shape_of
 from ..repair import Fix
 from .exchange import Exchange
+from .leaks import will_lift_a_call
 from .reasons import meaning_of
 
 
@@ -50,7 +51,7 @@ class Ending:
         if said == "tool_calls" and not self.calls:
             fix = flag("tool-calls-finish-without-call", self.event, **facts)
             is_lost = request.forces_call or not (self.choice.text.strip() or self.choice.refusal)
-            if is_lost and not self.is_at_limit:
+            if is_lost and not self.is_at_limit and not will_lift_a_call(self.exchange, self.choice):
                 fix.fail()
             return correct(fix, "length" if self.is_at_limit else "stop")
         if said == "stop" and self.calls and request.tool_choice != "named" and request.tools is not None:

@@ -26,6 +26,9 @@ class Exchange:
         self.refusal: Failure | None = None
         """The server's error, where that is the whole response."""
         self._anticipated: dict[str, Finding] = {}
+        self.prompt_opens_reasoning: bool | None = None
+        """What the reply shows about the model's chat template, if anything."""
+        self._rescued: set[str] = set()
         self._calls = 0
 
     @property
@@ -72,13 +75,18 @@ class Exchange:
         """Begin a repair before its finding can be made, or without `rule_id` go on with another rule's."""
         if rule_id is None or not self.will_repair(rule_id):
             return Fix(self.outbox, event, None, on=rule_id is None)
-        rule = rules()[rule_id]
-        finding = Finding(rule_id, self.policy.level_of(rule_id) or rule.level, rule.summary, event and event.number)
+        finding = self._summary_finding(rule_id, event)
         return Fix(self.outbox, event, self._anticipated.setdefault(rule_id, finding), on=True)
+
+    def record_rescue(self, rule_id: str) -> None:
+        """This rule's repair has been made. The finding may come later, since it is made from the whole reply."""
+        self._rescued.add(rule_id)
 
     def report(self) -> list[Finding]:
         """An anticipated finding shows only if the reply ended before another could answer for its repair."""
-        findings = self.findings
+        findings = dict(self.findings)
+        for rule in map(rules().__getitem__, sorted(self._rescued)):
+            findings.setdefault(rule.id, self._summary_finding(rule.id, None)).repair = rule.repair
         if not any(finding.repair for finding in findings.values()):
             findings = findings | {rule: finding for rule, finding in self._anticipated.items() if finding.repair}
         return without_echoes(findings.values())
@@ -96,3 +104,7 @@ class Exchange:
         """Nine letters and digits, which is all that some chat templates accept. Same input, same id."""
         digest = self.request.digest(event.raw + f"{self.now} {salt}".encode())
         return "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:9])
+
+    def _summary_finding(self, rule_id: str, event: Event | None) -> Finding:
+        rule = rules()[rule_id]
+        return Finding(rule_id, self.policy.level_of(rule_id) or rule.level, rule.summary, event and event.number)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from typing import Any, NoReturn
-from urllib.parse import unquote
 
 import jsonschema_rs
 
-from ..protocol import Json, is_array, is_object
+from ..protocol import Json, is_array, is_object, resolve_pointer
 from .schema import dotted, first_problem
 
 _MAX_STEPS = 100_000
@@ -45,7 +44,7 @@ def _is_affordable(root: Json, value: object) -> bool:
         if is_array(schema):
             pending += [(member, instance) for member in schema]
         elif is_object(schema):
-            target = _resolve(root, schema["$ref"]) if "$ref" in schema else True
+            target = resolve_pointer(root, schema["$ref"]) if "$ref" in schema else True
             has_own_base = schema is not root and ("$id" in schema or "id" in schema)
             if target is None or has_own_base or any(key in schema for key in _OTHER_REFERENCES):
                 return False
@@ -72,15 +71,3 @@ def _applications(schema: Json, instance: object) -> Iterator[tuple[Any, Any]]:
             yield [named("properties").get(key), *filter(is_object, for_any)], member
             if "propertyNames" in schema:
                 yield schema["propertyNames"], key
-
-
-def _resolve(root: Json, reference: object) -> Any:
-    """What a JSON Pointer into `root` names. None for any other kind of reference."""
-    if not isinstance(reference, str) or reference.partition("/")[0] != "#":
-        return None
-    target: Any = root
-    for step in unquote(reference).split("/")[1:]:
-        key = step.replace("~1", "/").replace("~0", "~")
-        members = dict(zip(map(str, range(len(target))), target, strict=True)) if is_array(target) else target
-        target = members.get(key) if is_object(members) else None
-    return target

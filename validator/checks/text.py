@@ -1,10 +1,9 @@
 """A reply's text, against what the request asked and what a server should have kept to itself."""
 
-import re
-
 from ..protocol import Choice, Event, Shape, parse, shape_of
 from .ending import is_cut_short
 from .exchange import Exchange
+from .leaks import check_leaks
 from .request_schema import breach_of
 from .sink import Cut, TextSink, piece_check
 
@@ -17,10 +16,6 @@ END_TOKENS = (
     "<|return|>",
     "<｜end▁of▁sentence｜>",  # noqa: RUF001
 )
-
-# A reply cut at its limit may rightly hand over a call that it could not finish, so these count only otherwise.
-_OPENING_MARKER = re.compile(r"<tool_call(>|\s*\Z)|\[TOOL_CALLS\]|<\|python_tag\|>|<function=\w|\A\s*<think>")
-_OTHER_MARKER = re.compile(r"</tool_call>|</think>|<\|(im_start|channel|message|start_header_id|tool_call\w*)\|>")
 
 
 def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
@@ -46,7 +41,9 @@ def cut_at_stop(sink: TextSink, piece: str) -> None:
         sink.wait()
 
 
-def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None) -> None:
+def check_text(
+    exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None, *, is_answer: bool = True
+) -> None:
     """`answer` is the last of several texts, where only that one must have the format asked for."""
     request, flag, text = exchange.request, exchange.flag, choice.text
     is_cut = is_cut_short(reason)
@@ -54,18 +51,13 @@ def check_text(exchange: Exchange, event: Event, choice: Choice, reason: str, an
         flag("stop-string-leaked", event, stop=leaked)
     elif leaked := next((token for token in END_TOKENS if token in text and not request.quotes(token)), None):
         flag("end-token-leaked", event, stop=leaked)
-    marker = _OTHER_MARKER.search(text) or (None if is_cut else _OPENING_MARKER.search(text))
-    is_data = request.json_format is not None and text.lstrip().startswith(("{", "["))
-    if marker and not is_data and not request.quotes(marker[0]):
-        flag("template-marker-leaked", event, marker=marker[0].strip(), place="text")
-    elif "</tool_call>" in choice.reasoning and not choice.calls and not is_cut:
-        flag("template-marker-leaked", event, marker="</tool_call>", place="reasoning")
+    check_leaks(exchange, event, choice, cut_short=is_cut)
     if "\ufffd" in (text.rstrip("\ufffd") if is_cut else text) and not request.quotes("\ufffd"):
         at = text.index("\ufffd")
         flag("replacement-character", event, text=text[max(0, at - 20) : at + 20])
     if request.logprobs and text and not choice.logprobs:
         flag("logprobs-missing", event)
-    if reason == "stop" and not choice.calls and not choice.refusal and not request.stop:
+    if reason == "stop" and is_answer and not choice.calls and not choice.refusal and not request.stop:
         _check_format(exchange, event, text if answer is None else answer)
 
 

@@ -25,7 +25,8 @@ def read_usage(exchange: Exchange, spot: Spot, keys: UsageKeys) -> Usage | None:
             return None
         if derived is not None:
             fix.set(usage, key, derived)
-    counts = Usage(*(usage[key] if is_count(usage.get(key)) else None for key in keys))
+    reasoning = as_object(usage.get(f"{keys.output}_details")).get("reasoning_tokens")
+    counts = Usage(*(count if is_count(count) else None for count in [*map(usage.get, keys), reasoning]))
     if counts.input is not None and counts.output is not None and counts.total is not None:
         _check_total(exchange, event, usage, keys, counts.total - counts.input - counts.output)
     return counts

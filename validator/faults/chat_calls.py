@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import Callable, Iterator
 
-from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse
+from ..protocol import Json, as_object, as_text, encode, is_count, is_object, objects_in, parse
 from .registry import Effect, dropping, fault, register
 from .wire import Wire
 
@@ -261,6 +261,12 @@ def tool_arguments_invalid(wire: Wire) -> None:
 @fault(Effect.DAMAGED)
 def tool_arguments_off_schema(wire: Wire) -> None:
     _rewrite_arguments(wire, lambda _: '{"unheard_of": true}')
+
+
+@fault(Effect.DAMAGED)
+def tool_arguments_mismatch(wire: Wire) -> None:
+    """The value of each argument is put in a list."""
+    _rewrite_arguments(wire, lambda text: encode({key: [one] for key, one in as_object(parse(text)).items()}).decode())
 
 
 @fault(Effect.DAMAGED)

@@ -1,7 +1,7 @@
 """Faults in a chat reply's text, reasoning and log probabilities."""
 
 from ..protocol import Json, as_object, as_text, is_array, objects_in, parse, stop_strings
-from .chat_fields import WITH_CHOICES
+from .chat_fields import WITH_CHOICES, recount
 from .registry import Effect, fault
 from .wire import Wire
 
@@ -92,3 +92,49 @@ def logprobs_chat_layout(wire: Wire) -> None:
         if is_array(tokens) and is_array(scores):
             pairs = zip(tokens, scores, strict=False)
             part["logprobs"] = {"content": [{"token": token, "logprob": score} for token, score in pairs]}
+
+
+def _empty(wire: Wire) -> bool:
+    """Take all output out of a reply that ends naturally. Return whether there was such a reply."""
+    has_one_end = wire.finishes in (["stop"], ["tool_calls"]) and not wire.request.get("stop")
+    for _, part in wire.parts if has_one_end else ():
+        key = "delta" if wire.is_stream else "message"
+        part[key] = {name: value for name, value in as_object(part.get(key)).items() if name == "role"}
+        part["finish_reason"] = part.get("finish_reason") and "stop"
+    return has_one_end
+
+
+@fault(Effect.DAMAGED)
+def reply_empty(wire: Wire) -> None:
+    if _empty(wire):
+        recount(wire, lambda _: 1)
+
+
+@fault(Effect.DAMAGED)
+def tokens_not_delivered(wire: Wire) -> None:
+    if wire.usages and _empty(wire):
+        recount(wire, lambda spent: max(spent, 10))
+
+
+@fault(Effect.DAMAGED)
+def reasoning_in_text(wire: Wire) -> None:
+    """The server has no reasoning parser."""
+    wire.edit_text(lambda text: f"<think>Let me see.</think>{text}")
+
+
+@fault(Effect.DAMAGED)
+def tool_call_in_text(wire: Wire) -> None:
+    """The server has no tool-call parser, and the model writes calls as Hermes does."""
+    written: dict[object, list[str]] = {}
+    for message in wire.messages if wire.finishes == ["tool_calls"] else ():
+        for place, entry in enumerate(objects_in(message.pop("tool_calls", None))):
+            function = as_object(entry.get("function"))
+            name, arguments = written.get(key := str(entry.get("index", place)), ["", ""])
+            written[key] = [name + as_text(function.get("name")), arguments + as_text(function.get("arguments"))]
+    if written:
+        calls = (f'{{"name": "{name}", "arguments": {arguments}}}' for name, arguments in written.values())
+        last = [part for _, part in wire.parts if part.get("finish_reason")][0]
+        last["finish_reason"], message = "stop", wire.messages[max(len(wire.messages) - 2, 0)]
+        message["content"] = as_text(message.get("content")) + "".join(
+            f"\n<tool_call>\n{call}\n</tool_call>" for call in calls
+        )

@@ -2,7 +2,7 @@
 
 from .events import ABSENT, DONE, Body, Event, Spot
 from .failure import PERMANENT, Failure
-from .http import BODY_HEADERS, EVENT_STREAM, JSON, End, Head
+from .http import BODY_HEADERS, EVENT_STREAM, JSON, End, Head, Pace
 from .jsontext import (
     UNREADABLE,
     Brackets,
@@ -18,6 +18,7 @@ from .jsontext import (
     objects_in,
     parse,
     quote,
+    resolve_pointer,
     shape_of,
     split_value,
 )
@@ -26,7 +27,8 @@ from .request import JsonFormat, ParsedRequest, Tool, json_format, stop_strings,
 
 __all__ = [
     "ABSENT", "BODY_HEADERS", "DONE", "EVENT_STREAM", "JSON", "PERMANENT", "UNREADABLE", "Body", "Brackets", "Call",
-    "Choice", "End", "Event", "Failure", "Head", "Json", "JsonFormat", "ParsedRequest", "Reply", "Shape", "Spot",
-    "Tool", "Usage", "as_object", "as_text", "decode", "encode", "is_array", "is_count", "is_object", "json_format",
-    "objects_in", "parse", "quote", "shape_of", "split_value", "stop_strings", "token_limit",
+    "Choice", "End", "Event", "Failure", "Head", "Json", "JsonFormat", "Pace", "ParsedRequest", "Reply", "Shape",
+    "Spot", "Tool", "Usage", "as_object", "as_text", "decode", "encode", "is_array", "is_count", "is_object",
+    "json_format", "objects_in", "parse", "quote", "resolve_pointer", "shape_of", "split_value", "stop_strings",
+    "token_limit",
 ]  # fmt: skip

@@ -38,6 +38,8 @@ class Event:
         self.is_unfinished = False
         self.is_sent = False
         """It has left the outbox, so an edit can no longer reach the client."""
+        self.before_rescue: bytes | None = None
+        """Its frame as the checks left it, once rescue has edited it further."""
         self._hidden: dict[tuple[int, str], tuple[Json, Any]] = {}
 
     @classmethod
@@ -63,6 +65,9 @@ class Event:
             self._hidden.pop((id(holder), key), None)
         else:
             self._hidden.setdefault((id(holder), key), (holder, before))
+
+    def replace_data(self, data: Json) -> None:
+        self.data, self.changed, self.unparsed, self._hidden = data, True, None, {}
 
     def assume(self, holder: Json, key: str, value: Any) -> None:
         """Let later checks see `value`, where the client needs no repair."""

@@ -17,6 +17,13 @@ class Head(NamedTuple):
     content_type: str | None = None
 
 
+class Pace(NamedTuple):
+    """When a body's first and last bytes came, in seconds since the request."""
+
+    first_byte: float
+    last_byte: float
+
+
 class End(StrEnum):
     """How a response's HTTP body ended."""
 

@@ -1,6 +1,6 @@
 """A reply put together from its events, in the same terms for every dialect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Usage:
     input: int | None = None
     output: int | None = None
     total: int | None = None
+    reasoning: int | None = field(default=None, compare=False)
+    """The part of `output` that was spent on reasoning."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from .jsontext import Json, as_object, as_text, encode, is_array, is_count
 class Tool:
     parameters: Json
     strict: bool = False
+    kind: Literal["function", "freeform", "built-in"] = "function"
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,25 @@ class ParsedRequest:
     limit_binds_usage: bool = True
     usage: bool | None = None
     running_usage: bool = False
-    tools: Mapping[str, Tool] | None = None
+    listed_tools: Mapping[str, Tool] = field(default_factory=dict[str, Tool])
+    lists_all_tools: bool = False
     tool_choice: Literal["auto", "none", "required", "named"] = "auto"
     allowed_tools: frozenset[str] | None = None
     parallel_calls: bool = True
     legacy_functions: bool | None = None
     stop: tuple[str, ...] = ()
     logprobs: bool = False
+    is_warm_up: bool = False
+    """It only fills the server's cache, so its reply is empty."""
     json_format: JsonFormat | None = None
 
     @property
     def model(self) -> str:
         return as_text(self.body.get("model"))
+
+    @property
+    def tools(self) -> Mapping[str, Tool] | None:
+        return self.listed_tools if self.lists_all_tools else None
 
     @property
     def forces_call(self) -> bool:
@@ -54,9 +62,9 @@ class ParsedRequest:
         return self.tools is not None and name in self.tools and bool(self.tools[name].parameters.get("required"))
 
     def quotes(self, marker: str) -> bool:
-        """Whether the request itself holds `marker`, which a reply may then well repeat."""
+        """Whether anyone but the model has written `marker` in the request. A reply may then well repeat it."""
         if marker not in self._quoted:
-            self._quoted[marker] = marker.strip().encode() in self.text
+            self._quoted[marker] = encode(marker.strip())[1:-1] in self._without_replies
         return self._quoted[marker]
 
     @cached_property
@@ -64,9 +72,11 @@ class ParsedRequest:
         return {}
 
     @cached_property
-    def text(self) -> bytes:
-        """The whole request, to search or hash."""
-        return encode(self.body)
+    def _without_replies(self) -> bytes:
+        def by_others(value: object) -> object:
+            return [turn for turn in value if not _is_a_reply(as_object(turn))] if is_array(value) else value
+
+        return encode(list(map(by_others, self.body.values())))
 
     def digest(self, more: bytes) -> bytes:
         """The SHA-256 of the request and `more`. The request is read only once."""
@@ -76,7 +86,11 @@ class ParsedRequest:
 
     @cached_property
     def _hashed(self) -> Any:
-        return sha256(self.text)
+        return sha256(encode(self.body))
+
+
+def _is_a_reply(turn: Json) -> bool:
+    return turn.get("role") == "assistant" or turn.get("type") in ("reasoning", "function_call")
 
 
 def token_limit(body: Json, *keys: str) -> int | None:

@@ -47,11 +47,20 @@ class ReplyWriter(Protocol):
     def errors(self) -> ErrorWriter: ...
 
 
+class EventEditor(Protocol):
+    """A last step that may hold, change and add events."""
+
+    def read(self, event: Event) -> list[Event]: ...
+
+    def release(self) -> list[Event]: ...
+
+
 class Delivery:
     """`wants_stream` is what the client asked for. After a request repair, the server was asked for something else."""
 
     def __init__(self, writer: ReplyWriter, outbox: Outbox, *, wants_stream: bool | None, hides_usage: bool) -> None:
         self.wants_stream: Final = wants_stream
+        self.editor: EventEditor | None = None
         self._writer = writer
         self._outbox = outbox
         self._hides_usage = hides_usage
@@ -126,13 +135,19 @@ class Delivery:
                 _hide_usage(event)
             if event.is_dropped or self._stage is Stage.ENDED:
                 continue
-            if self._format is Format.GATHERED:
-                self._gather(event)
-                continue
-            if event.data is not None:
-                self._stage = Stage.OPEN
-            if not self._discards:
-                self._write_frame(event)
+            for edited in self.editor.read(event) if self.editor else (event,):
+                self.send(edited)
+        for edited in self.editor.release() if self.editor and held_too else ():
+            self.send(edited)
+
+    def send(self, event: Event) -> None:
+        if self._format is Format.GATHERED:
+            self._gather(event)
+            return
+        if event.data is not None:
+            self.commit_head()
+        if not self._discards:
+            self._write_frame(event)
 
     def finish(self, end: End) -> None:
         self.flush(held_too=True)
@@ -157,7 +172,8 @@ class Delivery:
         errors = self._writer.errors
         events = errors.events(failure, sent) if is_stream else []
         for event in events:
-            self._write_frame(event)
+            for edited in self.editor.read(event) if self.editor else (event,):
+                self._write_frame(edited)
         if not is_stream:
             self.write(encode(errors.body(failure)))
         if not is_stream or events != list(sent):

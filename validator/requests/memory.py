@@ -13,6 +13,7 @@ T = TypeVar("T")
 _SECONDS_FOR_EDITS = 3600.0
 _BYTES_FOR_EDITS = 2**20
 _BYTES_FOR_REASONING = 32 * 2**20
+_BYTES_FOR_MODELS = 2**18
 _BYTES_FOR_AN_ENTRY = 256
 
 
@@ -45,6 +46,7 @@ class Memory:
     def __init__(self) -> None:
         self._edits = _Cache[tuple[float, tuple[Edit, ...]]](_BYTES_FOR_EDITS)
         self._reasoning = _Cache[bytes](_BYTES_FOR_REASONING)
+        self._opens_reasoning = _Cache[bool](_BYTES_FOR_MODELS)
 
     @staticmethod
     def scope(*parts: object) -> bytes:
@@ -57,6 +59,12 @@ class Memory:
 
     def keep_edits(self, scope: bytes, edits: tuple[Edit, ...], now: float) -> None:
         self._edits.put(scope, (now, edits), len(repr(edits)))
+
+    def prompt_opens_reasoning(self, scope: bytes) -> bool:
+        return bool(self._opens_reasoning.get(scope))
+
+    def keep_prompt_opens_reasoning(self, scope: bytes, opens: bool) -> None:
+        self._opens_reasoning.put(scope, opens, 0)
 
     def reasoning(self, scope: bytes, call: str) -> Json:
         kept = self._reasoning.get(self.scope(scope, call))

@@ -16,7 +16,10 @@ class LimitExceeded(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """The first three are sizes in bytes. `calls` also counts content blocks, output items and their parts."""
+    """The first three are sizes in bytes. `calls` also counts content blocks, output items and their parts.
+
+    `markup` is how many characters of a stream rescue mode holds while they may be a call. More go out as they came.
+    """
 
     event: int = 16 * 2**20
     body: int = 64 * 2**20
@@ -25,6 +28,7 @@ class Limits:
     choices: int = 256
     calls: int = 4096
     held: int = 100_000
+    markup: int = 2**18
 
     def enforce(self, name: str, amount: int) -> None:
         if amount > getattr(self, name):

@@ -7,6 +7,7 @@ from ..checks import read_error, tells_of_overflow
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_object, parse
 from ..repair import Delivery, Format
+from ..rescue import Editor
 from .first_value import FirstValue
 from .payload import PayloadReader
 from .sse import BOM
@@ -18,12 +19,15 @@ _TRAILING_DONE = re.compile(rb"(data: ?)?\[DONE\]\s*\Z")
 class BodyReader:
     events = 0
 
-    def __init__(self, dialect: Dialect, delivery: Delivery, head: Head, *, from_file: bool) -> None:
+    def __init__(
+        self, dialect: Dialect, delivery: Delivery, editor: Editor | None, head: Head, *, from_file: bool
+    ) -> None:
         """`head` is the server's, with a content type only if that is still to be checked."""
         self._from_file = from_file
         self._dialect = dialect
         self._exchange = dialect.exchange
         self._delivery = delivery
+        self._editor = editor
         self._status, self._content_type = head
         self._body = bytearray()
         self._is_closed = False
@@ -68,7 +72,7 @@ class BodyReader:
             self._delivery.write(event.as_bytes())
         self._delivery.finish(end)
 
-    def _read_reply(self, event: Event) -> None:
+    def _read_reply(self, event: Body) -> None:
         exchange, dialect = self._exchange, self._dialect
         text = self._unwrap(event)
         if not text.strip():
@@ -91,6 +95,11 @@ class BodyReader:
         else:
             self._check_content_type(event)
             dialect.read_body(event)
+            self._edit(event)
+
+    def _edit(self, event: Body) -> None:
+        if self._editor and self._exchange.failure is None:
+            self._editor.rewrite(event)
 
     def _unwrap(self, event: Event) -> bytes:
         text = event.raw
@@ -102,10 +111,11 @@ class BodyReader:
             text = text[: done.start()]
         return text
 
-    def _read_as_stream(self, event: Event) -> None:
+    def _read_as_stream(self, event: Body) -> None:
         exchange, delivery = self._exchange, self._delivery
         fix = exchange.flag("body-instead-of-stream", event) if exchange.request.stream else exchange.anticipate(event)
         self._dialect.read_body(event)
+        self._edit(event)
         if fix and delivery.wants_stream and exchange.failure is None:
             fix.drop()
             delivery.set_head(content_type=EVENT_STREAM)

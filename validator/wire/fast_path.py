@@ -10,7 +10,7 @@ the catalogue what the fast path may do about it, there is no fast path.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -56,6 +56,7 @@ class FastPath:
         "_pins",
         "_take",
         "_text_at",
+        "edit",
         "on_skipped",
         "shape",
     )
@@ -63,6 +64,8 @@ class FastPath:
     def __init__(self, text: TextField, sent: _Pattern) -> None:
         values = tuple(_value_of(key, text.key) for key in sent.keys)
         self.on_skipped = text.on_skipped
+        self.edit: Callable[[str, bytes], bytes] | None = None
+        """Given an event's text and bytes, says what the client gets in their place."""
         self.shape = _shape(tuple(map(len, sent.fixed)), values)
         self._fixed = sent.fixed
         self._take = text.sink.take
@@ -95,9 +98,9 @@ class FastPath:
         path._findings = [exchange.findings[rule] for rule in fired if rule in exchange.findings]
         # An event that goes back to the first value no longer breaks the rule.
         path._pins = [(_group(sent, key), encode(event.data.get(key))) for key in drifting]
-        if event.changed:
+        if (shown := event.before_rescue or event.as_frame()) != event.raw:
             unmended = tuple(key for rule, key in _DRIFTING_KEYS.items() if not exchange.will_repair(rule))
-            mended = _cut(event.as_frame(), text, tuple(key for key in drifting if key in unmended))
+            mended = _cut(shown, text, tuple(key for key in drifting if key in unmended))
             if mended is None or not set(mended.keys) <= set(sent.keys):
                 return None
             pieces = [piece for fixed in mended.fixed for piece in (fixed, b"")]
@@ -107,7 +110,7 @@ class FastPath:
     def take_run(self, data: bytearray, start: int) -> tuple[int, list[bytes]]:
         """Take the events from `start` on that fit. Return where they end, and what the client gets for each."""
         outputs: list[bytes] = []
-        while (match := self.shape.match(data, start)) and (output := self.take(match)):
+        while (match := self.shape.match(data, start)) and (output := self.take(match)) is not None:
             outputs.append(output)
             start = match.end()
         return start, outputs
@@ -131,12 +134,13 @@ class FastPath:
         self._count += 1
         for finding in self._findings:
             finding.count += 1
-        if self._mended is None:
-            return match[0]
-        pieces, holes = self._mended
-        for to, at in holes:
-            pieces[to] = encode(text) if at == self._text_at else groups[at]
-        return b"".join(pieces)
+        output = match[0]
+        if self._mended is not None:
+            pieces, holes = self._mended
+            for to, at in holes:
+                pieces[to] = encode(text) if at == self._text_at else groups[at]
+            output = b"".join(pieces)
+        return output if self.edit is None else self.edit(text, output)
 
 
 @cache

@@ -46,6 +46,16 @@ class Frame:
     flaw: Flaw | None = None
 
 
+def whole_frame(raw: bytes) -> Frame:
+    """For bytes that are known to be one event."""
+    if plain := _PLAIN_FRAME.fullmatch(raw):
+        return Frame(Kind.EVENT, raw, plain[2], plain[1].decode() if plain[1] else None)
+    parser = Parser()
+    parser.receive(raw)
+    parser.close()
+    return parser.next_frame() or Frame(Kind.BLANK, raw)
+
+
 class Parser:
     """Call `receive` with bytes, then `next_frame` until it returns None."""
 

@@ -1,24 +1,29 @@
 """Reads a streamed reply: frames become events, the dialect judges them, and the delivery passes them on."""
 
 import re
+from functools import partial
 
 from ..checks import TextField
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import DONE, End, Event, Failure, as_object, is_object, parse
 from ..repair import Delivery, Fix, Format
+from ..rescue import Editor
 from .fast_path import FastPath
 from .framing import Framing, is_whole
-from .sse import Flaw, Frame, Parser
+from .sse import Flaw, Frame, Parser, whole_frame
 from .unchecked import UncheckedStream
 
 _SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
 
 
 class StreamReader:
-    def __init__(self, dialect: Dialect, delivery: Delivery, *, from_file: bool, fast_path: bool) -> None:
+    def __init__(
+        self, dialect: Dialect, delivery: Delivery, editor: Editor | None, *, from_file: bool, fast_path: bool
+    ) -> None:
         self._dialect = dialect
         self._exchange = dialect.exchange
         self._delivery = delivery
+        self._editor = editor
         self._parser = Parser()
         self._framing = Framing(dialect, from_file=from_file)
         self._may_learn = fast_path and delivery.format is Format.STREAM and FastPath.is_safe_for(self._exchange)
@@ -149,6 +154,8 @@ class StreamReader:
             self._misses += 1
             if self._misses < 8 or self._misses % 32 == 0:
                 self._fast_path = FastPath.learn(previous, event, text, self._exchange)
+                if self._fast_path and self._editor:
+                    self._fast_path.edit = partial(_edit_frame, self._editor)
 
     def _read_event(self, event: Event) -> TextField | None:
         exchange, dialect = self._exchange, self._dialect
@@ -226,6 +233,16 @@ class StreamReader:
             self._delivery.flush()
         else:
             self._delivery.fail(self._exchange.failure)
+
+
+def _edit_frame(editor: Editor, text: str, raw: bytes) -> bytes:
+    """What the client gets for an event that took the fast path. It is parsed only if the editor must see it."""
+    if editor.skim(text):
+        return raw
+    frame = whole_frame(raw)
+    event = Event(None, raw, frame.name)
+    event.data, event.other_lines = parse(frame.data or b""), frame.other_lines
+    return b"".join([edited.as_frame() for edited in editor.read(event)])
 
 
 def _copy(event: Event) -> Event:

@@ -7,7 +7,7 @@ wrong: more output, a second finish, usage at the limit, an error. Then the choi
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...checks import Ending, Exchange, check_calls, check_text, is_cut_short
+from ...checks import Ending, Exchange, check_calls, check_substance, check_text, is_cut_short
 from ...protocol import Event, Json, Spot, objects_in
 from ...repair import Fix, Hold
 from .message import Message
@@ -119,6 +119,9 @@ class Finishes:
         snapshot = message.snapshot(reason)
         check_calls(self._exchange, event, snapshot, reason)
         check_text(self._exchange, event, snapshot, reason)
+        if reason == "stop" and not message.has_media and self._exchange.failure is None:
+            usage, has_reasoned = self._usage.counts, message.has_hidden_reasoning
+            check_substance(self._exchange, event, snapshot, usage, has_reasoned=has_reasoned)
         if choice in self._held:
             self._held.pop(choice).release()
         choice.is_delivered = True

@@ -14,6 +14,7 @@ _TEXT_KEYS: dict[str, TextKind] = {
     "refusal": "refusal",
 }
 _OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
+_MEDIA_KEYS = frozenset({"audio", "images", "content_parts"})
 
 
 class Message:
@@ -21,6 +22,8 @@ class Message:
         self.calls = ToolCalls(exchange, streamed=streamed)
         self.content = TextSink(exchange, "text")
         self.pieces = 0
+        self.has_media = False
+        self.has_hidden_reasoning = False
         self._exchange = exchange
         self._flag = exchange.flag
         self._key = "delta" if streamed else "message"
@@ -59,6 +62,8 @@ class Message:
             has_output |= self.calls.read(event, delta)
         if is_object(part.get("logprobs")):
             self._logprobs += read_logprobs(self._exchange, event, part["logprobs"])
+        self.has_media = self.has_media or not _MEDIA_KEYS.isdisjoint(filter(delta.get, delta))
+        self.has_hidden_reasoning = self.has_hidden_reasoning or bool(delta.get("reasoning_details"))
         self.pieces += has_output
         return has_output
 

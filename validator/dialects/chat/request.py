@@ -20,7 +20,7 @@ def read_request(body: Json) -> ParsedRequest:
     options = as_object(body.get("stream_options"))
     wanted = as_object(body.get("response_format"))
     tool_choice, allowed = _read_tool_choice(body.get("tool_choice") or body.get("function_call"))
-    declared = [_declaration(tool) for tool in objects_in(body.get("tools"))] + objects_in(body.get("functions"))
+    declared = [*objects_in(body.get("tools")), *({"function": one} for one in objects_in(body.get("functions")))]
     keeps_stop = body.get("include_stop_str_in_output") or body.get("no_stop_trim")
     return ParsedRequest(
         body=body,
@@ -30,11 +30,8 @@ def read_request(body: Json) -> ParsedRequest:
         limit_binds_usage=not body.get("prediction"),  # Rejected predictions count as output.
         usage=bool(options.get("include_usage")),
         running_usage=bool(options.get("continuous_usage_stats")),
-        tools={
-            as_text(tool.get("name")): Tool(as_object(tool.get("parameters")), tool.get("strict") is True)
-            for tool in declared
-            if tool.get("name")
-        },
+        listed_tools={name: _tool(tool) for tool in declared if (name := as_text(_declaration(tool).get("name")))},
+        lists_all_tools=True,
         tool_choice=tool_choice,
         allowed_tools=allowed,
         parallel_calls=body.get("parallel_tool_calls") is not False,
@@ -47,6 +44,12 @@ def read_request(body: Json) -> ParsedRequest:
 
 def _declaration(tool: Json) -> Json:
     return as_object(tool.get("function") or tool.get("custom"))
+
+
+def _tool(tool: Json) -> Tool:
+    function = as_object(tool.get("function"))
+    kind = "function" if function else "freeform"
+    return Tool(as_object(function.get("parameters")), function.get("strict") is True, kind)
 
 
 def _read_tool_choice(

@@ -38,21 +38,26 @@ def scatter(body: Json) -> list[Json]:
     opening: Json = {**body, "content": [], **dict.fromkeys(_ENDING_KEYS)}
     events: list[Json] = [{"type": "message_start", "message": opening}]
     for index, block in enumerate(objects_in(body.get("content"))):
-        start = dict(block)
-        deltas: list[Json] = []
-        for key in _TEXT_KEYS if block.get("type") in ("text", "thinking") else ():
-            if as_text(block.get(key)):
-                start[key] = ""
-                deltas.append({"type": f"{key}_delta", key: block[key]})
-        if block.get("type") == "tool_use":
-            start["input"] = {}
-            deltas.append({"type": "input_json_delta", "partial_json": encode(block.get("input")).decode()})
-        events.append({"type": "content_block_start", "index": index, "content_block": start})
-        events += ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
-        events.append({"type": "content_block_stop", "index": index})
+        events += block_events(index, block)
     ending = {key: body.get(key) for key in _ENDING_KEYS}
     events.append({"type": "message_delta", "delta": ending, "usage": as_object(body.get("usage"))})
     return [*events, {"type": "message_stop"}]
+
+
+def block_events(index: int, block: Json) -> list[Json]:
+    start, deltas = dict(block), list[Json]()
+    for key in _TEXT_KEYS if block.get("type") in ("text", "thinking") else ():
+        if as_text(block.get(key)):
+            start[key] = ""
+            deltas.append({"type": f"{key}_delta", key: block[key]})
+    if block.get("type") == "tool_use":
+        start["input"] = {}
+        deltas.append({"type": "input_json_delta", "partial_json": encode(block.get("input")).decode()})
+    return [
+        {"type": "content_block_start", "index": index, "content_block": start},
+        *({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas),
+        {"type": "content_block_stop", "index": index},
+    ]
 
 
 def _add_deltas(block: Json, deltas: list[Json]) -> None:

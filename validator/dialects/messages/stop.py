@@ -6,6 +6,7 @@ from ...checks import (
     Exchange,
     check_calls,
     check_final_usage,
+    check_substance,
     check_text,
     is_cut_short,
     meaning_of,
@@ -83,6 +84,9 @@ class Stop:
         if reason != "schema_enforcement_failed":
             check_calls(self._exchange, event, choice, reason)
         check_text(self._exchange, event, choice, reason, answer.text if answer else "")
+        kinds = {block.kind for block in self._content.blocks} - {"text"}
+        if reason == "stop" and kinds <= {"thinking", "redacted_thinking"} and self._exchange.failure is None:
+            check_substance(self._exchange, event, choice, self.usage, has_reasoned=bool(kinds))
         if not is_cut_short(reason):
             self._content.check_signatures(event)
         if self.usage:

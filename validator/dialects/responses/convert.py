@@ -12,12 +12,12 @@ def scatter(response: Json) -> list[Json]:
     opening: Json = {**response, "status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
     events: list[Json] = [{"type": f"response.{step}", "response": opening} for step in ("created", "in_progress")]
     for index, item in enumerate(objects_in(response.get("output"))):
-        events += _item_events(index, item)
+        events += item_events(index, item)
     events.append({"type": f"response.{response.get('status')}", "response": response})
     return [event | {KEY: number} for number, event in enumerate(events)]
 
 
-def _item_events(index: int, item: Json) -> Iterator[Json]:
+def item_events(index: int, item: Json) -> Iterator[Json]:
     item.setdefault("id", f"item_{index}")
     opening = item | empty_fields(as_text(item.get("type"))) | ({"status": "in_progress"} if "status" in item else {})
     texts = texts_in(item)
@@ -33,9 +33,11 @@ def _item_events(index: int, item: Json) -> Iterator[Json]:
 
 def _text_events(channel: Channel, holder: Json) -> Iterator[Json]:
     text = as_text(holder.get(channel.key))
-    if channel.part_prefix:
-        yield {"type": f"{channel.part_prefix}.added", "part": channel.part("")}
+    # Servers may leave out the events around a part of reasoning, but the Node SDK needs them.
+    part_prefix = channel.part_prefix or (channel.list_key and "response.content_part")
+    if part_prefix:
+        yield {"type": f"{part_prefix}.added", "part": channel.part("")}
     yield channel.event("delta", delta=text)
     yield channel.event("done", **{channel.key: text})
-    if channel.part_prefix:
-        yield {"type": f"{channel.part_prefix}.done", "part": holder}
+    if part_prefix:
+        yield {"type": f"{part_prefix}.done", "part": holder}

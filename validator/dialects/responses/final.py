@@ -1,6 +1,16 @@
 """The finished response: its status, its output against what was streamed, and its usage."""
 
-from ...checks import Ending, Exchange, UsageKeys, check_calls, check_final_usage, check_text, is_cut_short, read_usage
+from ...checks import (
+    Ending,
+    Exchange,
+    UsageKeys,
+    check_calls,
+    check_final_usage,
+    check_substance,
+    check_text,
+    is_cut_short,
+    read_usage,
+)
 from ...protocol import (
     Call,
     Choice,
@@ -105,9 +115,20 @@ class Final:
         check_calls(exchange, event, choice, reason)
         # Text that comes before a built-in tool's work, or a request for approval, is no answer yet.
         answers = items[-1:] if items and items[-1].get("type") == "message" else []
-        check_text(exchange, event, choice, reason if answers else "length", choice_of(answers, None).text)
+        check_text(exchange, event, choice, reason, choice_of(answers, None).text, is_answer=bool(answers))
+        kinds = {as_text(item.get("type")) for item in items} - {"message"}
+        if reason == "stop" and kinds <= {"reasoning"} and not exchange.request.is_warm_up and exchange.failure is None:
+            check_substance(exchange, event, choice, self.usage, has_reasoned=bool(kinds))
+            self._check_tools_echoed(event, response)
         if self.usage:
             check_final_usage(exchange, event, self.usage, has_output=bool(choice.text))
+
+    def _check_tools_echoed(self, event: Event, response: Json) -> None:
+        """Many servers echo no tools at all, so this says something only of a kind that bridges to Chat drop."""
+        echoed = {as_text(tool.get("name")) for tool in objects_in(response.get("tools"))}
+        for name, tool in self._exchange.request.listed_tools.items():
+            if tool.kind == "freeform" and name not in echoed and self._exchange.request.tool_choice != "none":
+                self._flag("freeform-tool-dropped", event, name=name)
 
     def _read_usage(self, event: Event, response: Json) -> None:
         if is_object(response.get("usage")):

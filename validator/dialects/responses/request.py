@@ -20,17 +20,21 @@ def read_request(body: Json) -> ParsedRequest:
     mode: Literal["auto", "none", "required"] = "none" if choice == "none" else "auto"
     if "required" in (choice, as_object(choice).get("mode")) or as_object(choice).get("type") in _CLIENT_TOOLS:
         mode = "required" if lists_all and not is_warm_up else "auto"
-    declared = {
-        as_text(tool.get("name")): Tool(as_object(tool.get("parameters")), tool.get("strict") is True) for tool in tools
-    }
     return ParsedRequest(
         body=body,
         stream=bool(body.get("stream")),
         choices=1,
         limit=token_limit(body, "max_output_tokens"),
-        tools=declared if lists_all else None,
+        listed_tools={as_text(tool.get("name")): _tool(tool) for tool in tools if tool.get("type") in _CLIENT_TOOLS},
+        lists_all_tools=lists_all,
         tool_choice=mode,
         allowed_tools=names or None,
         parallel_calls=body.get("parallel_tool_calls") is not False,
+        is_warm_up=is_warm_up,
         json_format=json_format(wanted.get("type"), wanted),
     )
+
+
+def _tool(tool: Json) -> Tool:
+    kind = "function" if tool["type"] == "function" else "freeform"
+    return Tool(as_object(tool.get("parameters")), tool.get("strict") is True, kind)

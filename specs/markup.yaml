@@ -1,0 +1,107 @@
+# Markup that rescue mode reads, beyond what the families in families/ write: their other versions, and other models'.
+#
+# A pattern is read leniently. White space in it is optional, and so are the quotes around a placeholder.
+#   $name, $key   a tool's or a parameter's name       $arguments, $value   as in a family
+#   $type         "string" or "true" for a string      $index, $word        a word that does not matter
+#   $(...)        an optional part
+
+# What stands around one or more calls. Inside it a call may take any form below, or be JSON or Python.
+sections:
+  - [<tool_call>, </tool_call>]
+  - [<tools>, </tools>]
+  - [<tool_calls>, </tool_calls>]
+  - [<function_call>, </function_call>]
+  - [<function_calls>, </function_calls>]
+  - [<TOOLCALL>, </TOOLCALL>]  # Nemotron
+  - ["[TOOL_CALL]", "[/TOOL_CALL]"]
+  - ["[TOOL_REQUEST]", "[END_TOOL_REQUEST]"]  # LM Studio's default prompt
+  - ["[TOOL_CALLS]", ""]  # Mistral up to Nemo: a JSON array
+  - [<|python_tag|>, ""]  # Llama 3
+  - [<|python_start|>, <|python_end|>]  # Llama 4
+  - [<｜DSML｜function_calls>, </｜DSML｜function_calls>]  # DeepSeek V3.2
+  - [<｜DSML｜tool_calls>, </｜DSML｜tool_calls>]  # DeepSeek V4
+  - [<｜DSML｜ calls>, </｜DSML｜ calls>]  # DeepSeek V4.1
+  - [<|open|>tools<|sep|>, <|close|>tools<|sep|>]  # Kimi K3
+  - [<|tool_call_start|>, <|tool_call_end|>]  # LFM2
+  - [<|tool_call|>, ""]  # Granite 3
+  - [<|tools_prefix|>, <|tools_suffix|>]  # Apertus
+  - [<|START_ACTION|>, <|END_ACTION|>]  # Command
+  - [<|action_start|><|plugin|>, <|action_end|>]  # InternLM 2
+  - [<seed:tool_call>, </seed:tool_call>]
+  - [<longcat_tool_call>, </longcat_tool_call>]
+  - [<dots_function_call>, </dots_function_call>]
+  - [<atem:function_calls>, </atem:function_calls>]
+  - [<｜tool_calls_begin｜>, <｜tool_calls_end｜>]  # Step 3
+  - [functools, ""]  # Phi-4 mini
+
+# A code block counts as a section only when it is the whole answer.
+fences: ["```json", "```xml", "```tool_code", "```tool_call", "```"]
+
+calls:
+  # DeepSeek V3 and R1, then DSML
+  - call: <｜tool▁call▁begin｜>function<｜tool▁sep｜>$name ```json $arguments ``` <｜tool▁call▁end｜>
+  - call: <｜DSML｜ invoke name="$name">$arguments</｜DSML｜ invoke>
+    arguments: tagged
+    parameter: <｜DSML｜ parameter name="$key"$( string="$type")>$value</｜DSML｜ parameter>
+  # Kimi K2 reads its calls' names from their ids in the history, so the id that it wrote is kept.
+  - call: <|tool_call_begin|>$name:$index<|tool_call_argument_begin|>$arguments<|tool_call_end|>
+    id: $name:$index
+  - call: <|open|>call tool="$name"$( index="$index")<|sep|>$arguments<|close|>call<|sep|>
+    arguments: tagged
+    parameter: <|open|>argument key="$key"$( type="$type")<|sep|>$value<|close|>argument<|sep|>
+  # Mistral Small 3.2 and later
+  - call: "[TOOL_CALLS]$name$([CALL_ID]$word)$([ARGS])$arguments"
+  # Harmony, with the recipient after the channel or before it
+  - call: <|channel|>$word to=$name$(<|channel|>$word)$(<|constrain|>)$word<|message|>$arguments
+  - call: to=$name$(<|channel|>$word)$(<|constrain|>)$word<|message|>$arguments
+  # Qwen3-Coder often leaves out <tool_call>. Llama 3.1 writes JSON in the same tag.
+  - call: <function=$name>$arguments</function>
+    arguments: tagged
+    parameter: "<parameter=$key>\n$value\n</parameter>"
+  - call: <function=$name>$arguments</function>
+  - call: <function name="$name">$arguments</function>  # MiniCPM
+    arguments: tagged
+    parameter: <param name="$key">$value</param>
+  - call: <atem:invoke name="$name">$arguments</atem:invoke>
+    arguments: tagged
+    parameter: <atem:parameter name="$key">$value</atem:parameter>
+  - call: <｜tool_call_begin｜>function<｜tool_sep｜><steptml:invoke name="$name">$arguments</steptml:invoke><｜tool_call_end｜>
+    arguments: tagged
+    parameter: <steptml:parameter name="$key">$value</steptml:parameter>
+  - call: <longcat_tool_call>$name$arguments</longcat_tool_call>
+    arguments: tagged
+    parameter: <longcat_arg_key>$key</longcat_arg_key><longcat_arg_value>$value</longcat_arg_value>
+  - call: <tool_call>$name$(<tool_sep>)$arguments</tool_call>  # Hunyuan
+    arguments: tagged
+    parameter: <arg_key>$key</arg_key><arg_value>$value</arg_value>
+  - call: <start_function_call>call:$name$arguments<end_function_call>  # FunctionGemma
+    arguments: bare-keys
+    quote: <escape>
+  # What is left of Harmony, Gemma 4 and Mistral where a server strips special tokens
+  - {call: commentary to=$name $word$arguments, marked: false}
+  - {call: to=$name $word$arguments, marked: false}
+  - {call: call:$name$arguments, arguments: bare-keys, marked: false}
+  - {call: $name$arguments, marked: false}
+
+reasoning:
+  - {open: <|open|>think<|sep|>, close: [<|close|>think<|sep|>], opened_by_prompt: true}
+  - {open: <|channel|>analysis<|message|>, close: [<|end|>]}
+  - {open: <seed:think>, close: [</seed:think>]}
+  - {open: <mm:think>, close: [</mm:think>], opened_by_prompt: true}
+  - {open: <|START_THINKING|>, close: [<|END_THINKING|>], opened_by_prompt: true}
+  - {open: ◁think▷, close: [◁/think▷]}
+  - {open: analysis, close: [assistantfinal, assistantcommentary], marked: false}
+
+# What stands between the parts of a reply, and says nothing itself
+framing:
+  - <|start|>assistant
+  - <|call|><|start|>assistant
+  - <|channel|>final<|constrain|>$word<|message|>
+  - <|open|>response<|sep|>
+  - <|close|>response<|sep|>
+  - <|close|>message<|sep|>
+  - <|START_RESPONSE|>
+  - <|END_RESPONSE|>
+
+# Tokens that end a turn
+ends: [<|end|>, <|eom_id|>, <|eot|>, <|endoftext|>]

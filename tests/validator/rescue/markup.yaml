@@ -1,0 +1,112 @@
+# What a model wrote, and what rescue mode must make of it. The expectations are model-labelled.
+# An entry of `paris` is a call to get_weather with the city Paris, and nothing else.
+
+paris:
+  - <tools>{"name":"get_weather","arguments":{"city":"Paris"}}</tools>
+  - '<tool_call>{"arguments": {"city": "Paris"}, "name": "get_weather"}'
+  - '<tool_call>{"name": "get_weather", "arguments": "{\"city\": \"Paris\"}"}</tool_call>'
+  - "<tool_call>\n{'name': 'get_weather', 'arguments': {'city': 'Paris'}}\n</tool_call><|im_end|>"
+  - '<tool_call>[{"name": "get_weather", "arguments": {"city": "Paris"}}]</tool_call>'
+  - '[TOOL_CALL]{"name": "get_weather", "arguments": {"city": "Paris"}}[/TOOL_CALL]'
+  - "[TOOL_CALL]\n{tool => \"get_weather\", args => {\n  --city \"Paris\"\n}}\n[/TOOL_CALL]"
+  - '{"name": "get_weather", "arguments": {"city": "Paris"}}'
+  - "\n[{\"type\": \"function\", \"function\": {\"name\": \"get_weather\", \"arguments\": {\"city\": \"Paris\"}}}]\n"
+  - '{"tool_calls": [{"name": "get_weather", "args": {"city": "Paris"}}]}'
+  - "```json\n{\"name\": \"get_weather\", \"arguments\": {\"city\": \"Paris\"}}\n```"
+  - '<|python_tag|>{"type": "function", "name": "get_weather", "parameters": {"city": "Paris"}}<|eom_id|>'
+  - '<function=get_weather>{"city": "Paris"}</function>'
+  - "[get_weather(city='Paris')]"
+  - '<|python_start|>[get_weather(city="Paris")]<|python_end|>'
+  - "<function_calls>get_weather(city='Paris')</function_calls>"
+  - 'functools[{"name": "get_weather", "arguments": {"city": "Paris"}}]'
+  - '<|tools_prefix|>[{"get_weather": {"city": "Paris"}}]<|tools_suffix|>'
+  - '[TOOL_CALLS] [{"name": "get_weather", "arguments": {"city": "Paris"}, "id": "a1b2c3d4e"}]'
+  - '[TOOL_CALLS]get_weather{"city": "Paris"}'
+  - '[TOOL_CALLS]get_weather[CALL_ID]a1b2c3d4e[ARGS]{"city": "Paris"}</s>'
+  - "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>get_weather\n```json\n{\"city\": \"Paris\"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>"
+  - "<｜DSML｜function_calls>\n<｜DSML｜invoke name=\"get_weather\">\n<｜DSML｜parameter name=\"city\" string=\"true\">Paris</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>"
+  - <｜DSML｜ calls><｜DSML｜ invoke name="get_weather"><｜DSML｜ parameter name="city" string="true">Paris</｜DSML｜ parameter></｜DSML｜ invoke></｜DSML｜ calls>
+  - '<|tool_calls_section_begin|> <|tool_call_begin|> get_weather:3 <|tool_call_argument_begin|> {"city": "Paris"} <|tool_call_end|> <|tool_calls_section_end|>'
+  - <|open|>response<|sep|><|close|>response<|sep|><|open|>tools<|sep|><|open|>call tool="get_weather" index="1"<|sep|><|open|>argument key="city" type="string"<|sep|>Paris<|close|>argument<|sep|><|close|>call<|sep|><|close|>tools<|sep|><|close|>message<|sep|>
+  - '<|start|>assistant to=functions.get_weather<|channel|>commentary json<|message|>{"city":"Paris"}<|call|>'
+  - '<|channel|>analysis to=functions.get_weather code<|message|>{"city":"Paris"}'
+  - "<function=get_weather>\n<parameter=city>\nParis\n</parameter>\n</function>\n</tool_call>"
+  - <seed:tool_call><function=get_weather><parameter=city>Paris</parameter></function></seed:tool_call>
+  - "<tool_call>get_weather\n<arg_key>city</arg_key>\n<arg_value>Paris</arg_value>\n</tool_call>"
+  - <function_calls><invoke name='get_weather'><parameter name=city>Paris</parameter></invoke></function_calls>
+  - <function name="get_weather"><param name="city"><![CDATA[Paris]]></param></function>
+  - <start_function_call>call:get_weather{city:<escape>Paris<escape>}<end_function_call>
+  - call:get_weather{city:Paris}
+  - 'get_weather{"city": "Paris"}'
+
+lifted:
+  - wrote: "I will look.\n{\"name\": \"get_time\", \"arguments\": {}}"
+    got: {text: "I will look.\n", calls: [[get_time, {}]]}
+  - wrote: '{"name": "get_time", "parameters": {}}; {"name": "get_weather", "parameters": {"days": "2"}}'
+    got: {calls: [[get_time, {}], [get_weather, {days: 2}]]}
+  - wrote: "[get_time(), edit(edits=[{'line': 3, 'ok': True, 'was': None, 'new': 'it\\'s \"x\"'}])]"
+    got: {calls: [[get_time, {}], [edit, {edits: [{line: 3, ok: true, was: null, new: "it's \"x\""}]}]]}
+  - wrote: 'analysisUse it.assistantcommentary to=functions.get_time json{}'
+    got: {reasoning: Use it., calls: [[get_time, {}]]}
+  - wrote: analysisEasy.assistantfinalFour.
+    got: {reasoning: Easy., text: Four.}
+  - wrote: "<think>Easy.</think>\n\n    indented <s>old</s> text"
+    got: {reasoning: Easy., text: "    indented <s>old</s> text"}
+  - wrote: <think>The tag `</think>` ends this.</think>Yes.
+    got: {reasoning: The tag `</think>` ends this., text: Yes.}
+  - wrote: '<think>Perhaps <tool_call>{"name": "get_time"}</tool_call></think>No need.'
+    got: {reasoning: 'Perhaps <tool_call>{"name": "get_time"}</tool_call>', text: No need.}
+  - wrote: '<think>Now <tool_call>{"name": "get_time"}</tool_call>'
+    got: {reasoning: 'Now <tool_call>{"name": "get_time"}</tool_call>', calls: [[get_time, {}]]}
+  - wrote: "<function=save>\n<parameter=path>\na\n<parameter=body>\n\n 5 \n\n</parameter>\n</function>"
+    got: {calls: [[save, {path: a, body: "\n 5 \n"}]]}
+  - wrote: <function=save><parameter=body>x</parameter> y <parameter=k>z</parameter></parameter></function>
+    got: {calls: [[save, {body: x</parameter> y <parameter=k>z</parameter>}]]}
+  - wrote: "Wrap it in `<tool_call>`:\n```\n<tool_call>{\"name\": \"save\"}</tool_call>\n```\nNow.\n<tool_call>{\"name\": \"get_time\"}</tool_call>"
+    got: {text: "Wrap it in `<tool_call>`:\n```\n<tool_call>{\"name\": \"save\"}</tool_call>\n```\nNow.\n", calls: [[get_time, {}]]}
+  - wrote: "<tool_call>{\"name\": \"get_time\"}</tool_call>\n<tool_call>{\"name\": \"launch\"}</tool_call>"
+    got: {text: "\n<tool_call>{\"name\": \"launch\"}</tool_call>", calls: [[get_time, {}]]}
+
+untouched:
+  # Quoted
+  - "A call is written so:\n```xml\n<tool_call>\n{\"name\": \"get_time\", \"arguments\": {}}\n</tool_call>\n```\nThat is all."
+  - "See:\n````md\n```\n<tool_call>{\"name\": \"get_time\"}</tool_call>\n```\n````"
+  - "See:\n~~~\n[TOOL_CALLS]get_time[ARGS]{}\n~~~"
+  - "Try this.\n```json\n{\"name\": \"get_time\", \"arguments\": {}}\n```"
+  - "```json\n{\"name\": \"get_time\", \"arguments\": {}}\n```\nThis asks for the time."
+  - "```python\nget_time()\n```"
+  - 'Write `<tool_call>{"name": "get_time"}</tool_call>`'
+  - 'The log has "<function=get_time></function>'
+  - "It replied.\n> <function=get_time></function>"
+  - "It is this.\n\n    <function=get_time></function>"
+  - <pre><function=get_time></function></pre>
+  - "For example:\n<function=get_time></function>\nOr:\n<function=get_weather></function>"
+  - 'Models write <tool_call>{"name": "get_time"}</tool_call> to get the time.'
+  - '<tool_call>{"name": "get_time"}</tool_call> is how a call looks.'
+  - "Here is the JSON:\n{\"name\": \"get_time\", \"arguments\": {}}"
+  - '{"name": "get_time", "arguments": {}} Is that right?'
+  - get_time() returns the time.
+  - The tags <think> and </think> hold reasoning.
+  - Reasoning ends at the </think> tag.
+  # Not a call to a declared tool
+  - '<tool_call>{"name": "launch", "arguments": {}}</tool_call>'
+  - '{"name": "Alice", "arguments": {}}'
+  - '{"name": "get_time"}'
+  - '{"name": "get_time", "description": "The time", "parameters": {}}'
+  - '{"name": "get_weather", "parameters": {"type": "object", "properties": {}}}'
+  - '{"name": "get_weather", "arguments": {"city": 1.5, "days": "many"}}'
+  - "[get_weather('Paris')]"
+  - '[TOOL_CALLS][{"name": "get_time", "arguments": {}}, {"name": "launch", "arguments": {}}]'
+  - <tools><tool>hammer</tool></tools>
+  - "[1, 2] and a [link](x), a < b, {c}\n[d]\n{e}\n<"
+  - analysis of the data
+  # Cut, broken or ambiguous
+  - '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}</tool_call>'
+  - '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris", "city": "Oslo"}}</tool_call>'
+  - '<tool_call>{"name": "get_weather", "arguments": {"days": 1e999}}</tool_call>'
+  - '<tool_call>{"name": "save", "arguments": {"path": "C:\new\dir"}}</tool_call>'
+  - '<tool_call>{"name": "save", "arguments": {"body": "say "hi <function=get_time></function>"}}</tool_call>'
+  - "<function=save><parameter=body>\n<function=get_time></function>"
+  - <tool_call>get_weather<arg_key>city</arg_key><arg_value>Paris</arg_value>
+  - "<function=save>\n<parameter=path>\na\n</function>\n<function=save>\n<parameter=body>\nb\n</parameter>\n</function>"
+  - call:get_weather{city:Paris, France}

@@ -1,0 +1,69 @@
+"""Every script comes back from every family's markup, however that is split, and no cut gives a call that is not whole."""
+
+import codecs
+import json
+import random
+from itertools import pairwise
+
+import pytest
+
+from wirelint.puppet import families, load_scripts, recital
+from wirelint.validator import repair
+
+from .replies import DIALECTS, Got, read, rescued, sent
+
+each_family = pytest.mark.parametrize("family", families().values(), ids=families())
+
+
+def recitals(family):
+    for script in load_scripts().values():
+        if said := recital(family, script):
+            decoder = codecs.getincrementaldecoder("utf-8")()
+            tools = {tool["name"]: tool["parameters"] for tool in script.tools}
+            yield script.name, said, [decoder.decode(token) for token in said.tokens], tools
+
+
+def expected(choice) -> Got:
+    calls = [(call.name, json.loads(call.arguments)) for call in choice.calls]
+    return Got(choice.text, calls, choice.reasoning, choice.finish)
+
+
+def without_spacing(got: Got) -> Got:
+    """The line break in front of a call has gone out before the call shows itself."""
+    return Got(got.text.rstrip("\n") if got.calls else got.text, got.calls, got.reasoning, got.finish)
+
+
+@each_family
+def test_every_script_comes_back_at_any_split(family):
+    chance = random.Random(family.name)
+    opens = bool(family.reasoning and family.reasoning.opened_by_prompt)
+    for number, (name, said, tokens, tools) in enumerate(recitals(family)):
+        text = "".join(tokens)
+        cuts = sorted({0, len(text), *chance.sample(range(len(text)), min(len(text), 6))})
+        splits = [list(filter(None, tokens)), [text[start:end] for start, end in pairwise(cuts)]]
+        splits += [list(text)] * (chance.random() < 0.25)
+        for turn, pieces in enumerate(splits):
+            capture = sent(pieces, DIALECTS[(number + turn) % 3], tools=tools)
+            got = rescued(capture, prompt_opens_reasoning=opens)
+            assert without_spacing(got) == expected(said.reply), (name, pieces)
+        body = sent(text, DIALECTS[number % 3], tools=tools, stream=False)
+        assert without_spacing(rescued(body)) == expected(said.reply), name
+
+
+@each_family
+def test_a_cut_inside_a_call_gives_no_call_and_loses_no_text(family):
+    for name, said, tokens, tools in recitals(family):
+        if name not in ("call-after-text", "calls-parallel"):
+            continue
+        for number, step in enumerate(said.steps[:-1]):
+            if step.call is None or step.call != said.steps[number + 1].call:
+                continue
+            so_far = "".join(tokens[: number + 1])
+            for finish in ("length", "stop"):
+                capture = sent(list(filter(None, tokens[: number + 1])), tools=tools, finish=finish)
+                got = read(repair(capture, mode="rescue")[0])
+                whole = expected(said.reply).calls[: sum(one.ends_arguments for one in said.steps[: number + 1])]
+                assert got.calls == whole[: len(got.calls)], (name, so_far)
+                if finish == "length":
+                    assert (len(got.calls) <= step.call, got.finish) == (True, "length"), (name, so_far)
+                    assert got.text.endswith(tokens[number]), (name, so_far)

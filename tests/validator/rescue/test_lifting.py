@@ -1,0 +1,228 @@
+"""What is lifted out of a text and what is not, and when the rest goes out."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.sdk_views import views
+from tests.support.streams import by_event, exchange, run, text
+from wirelint.validator import Limits, Policy, check, repair
+from wirelint.validator.rescue.editor import Editor
+
+from .replies import DIALECTS, HERMES, PARIS, Got, read, rescued, sent
+
+CASES = yaml.safe_load(Path(__file__).with_name("markup.yaml").read_text())
+LIFTED = [(wrote, Got(calls=[PARIS])) for wrote in CASES["paris"]] + [
+    (case["wrote"], Got(**case["got"] | {"calls": list(map(tuple, case["got"].get("calls", [])))}))
+    for case in CASES["lifted"]
+]
+each_dialect = pytest.mark.parametrize("dialect", DIALECTS)
+
+
+def forms(wrote, number, **options):
+    """Whole, by character and as a body, in a different dialect each."""
+    for turn, (pieces, stream) in enumerate([(wrote, True), (list(wrote), True), (wrote, False)]):
+        yield sent(pieces, DIALECTS[(number + turn) % 3], stream=stream, **options)
+
+
+def rules_of(capture):
+    return [finding.rule for finding in check(capture).findings]
+
+
+@pytest.mark.parametrize("number", range(len(LIFTED)))
+def test_markup_is_lifted_and_is_found_in_every_mode(number):
+    wrote, expected = LIFTED[number]
+    for capture in forms(wrote, number):
+        assert rescued(capture) == expected, wrote
+        assert ("tool-call-in-text" in rules_of(capture)) == bool(expected.calls)
+        assert repair(capture)[0] == capture
+        once, _ = repair(capture, mode="rescue")
+        assert repair(once, mode="rescue")[0] == once
+
+
+@pytest.mark.parametrize("number", range(len(CASES["untouched"])))
+def test_what_is_not_lifted_goes_out_as_it_came(number):
+    wrote = CASES["untouched"][number]
+    for capture in forms(wrote, number):
+        result = run(capture, "rescue", reads=by_event(capture) or None)
+        assert result.body == capture.response.body, wrote
+        assert not {"tool-call-in-text", "reasoning-in-text", "internal-error"} & set(result.rules)
+
+
+@each_dialect
+@pytest.mark.parametrize("wrote", [HERMES, f"<think>Hmm</think>Wait.{HERMES}Done.", f"<think>Hmm</think>{HERMES}"])
+def test_the_real_sdks_read_the_result(dialect, wrote):
+    delivered, _ = repair(sent(list(wrote), dialect), mode="rescue")
+    for view in views(delivered).values():
+        assert (view.text, view.calls) == ("Wait.Done." * ("Wait" in wrote), [("get_weather", '{"city": "Paris"}')])
+
+
+@pytest.mark.parametrize(
+    ("asked", "calls"),
+    [
+        ({"tool_choice": "none"}, 0),
+        ({"tool_choice": {"type": "function", "function": {"name": "get_time"}}}, 0),
+        ({"tool_choice": "required"}, 2),
+        ({"parallel_tool_calls": False}, 1),
+        ({"tools": {}}, 0),
+        ({"tools": {"get_weather": {"required": ["days"]}}}, 2),
+        ({"messages": [{"role": "user", "content": f"Repeat this: {HERMES}"}]}, 0),
+        ({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": HERMES}]}, 2),
+    ],
+)
+def test_the_request_decides_what_may_be_lifted(asked, calls):
+    got = rescued(sent(HERMES * 2, **asked))
+    assert (got.calls, got.text) == ([PARIS] * calls, HERMES * (2 - calls))
+
+
+def test_a_marker_in_the_history_does_not_hide_a_leak():
+    history = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": HERMES}]
+    assert rules_of(sent("<tool_call>{", messages=history)) == ["template-marker-leaked"]
+
+
+def test_a_strict_tool_gets_no_call_that_breaks_its_schema():
+    capture = sent(HERMES, tools={"get_weather": {"required": ["days"]}})
+    capture.request.body["tools"][0]["function"]["strict"] = True
+    assert rescued(capture) == Got(HERMES)
+
+
+def test_a_tool_is_known_beside_those_that_the_server_runs():
+    capture = sent(HERMES, "responses")
+    capture.request.body["tools"].append({"type": "web_search"})
+    assert rescued(capture) == Got(calls=[PARIS])
+
+
+def test_a_client_of_legacy_functions_gets_a_function_call():
+    capture = sent(HERMES, tools={}, functions=[{"name": "get_weather"}])
+    last, finish = (event["choices"][0] for event in run(capture, "rescue").events[-2:])
+    assert (last["delta"]["function_call"]["name"], finish["finish_reason"]) == ("get_weather", "function_call")
+
+
+def test_kimi_keeps_the_id_that_it_wrote():
+    wrote = "<|tool_call_begin|>functions.get_time:7<|tool_call_argument_begin|>{}<|tool_call_end|>"
+    assert check(repair(sent(wrote), mode="rescue")[0]).reply.choices[0].calls[0].id == "functions.get_time:7"
+
+
+@each_dialect
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_call_that_is_also_sent_is_delivered_once(dialect, stream):
+    wrote = "<function=get_weather><parameter=days>2</parameter></function><function=get_time></function>"
+    capture = sent(list(wrote), dialect, calls=[("get_weather", ['{"days":', '"2"}'])], stream=stream)
+    assert rescued(capture) == Got(calls=[("get_weather", {"days": 2}), ("get_time", {})])
+
+
+@each_dialect
+@pytest.mark.parametrize(
+    ("reply", "calls"),
+    [
+        ({"text": ""}, [PARIS]),
+        ({"text": "\n\n"}, [PARIS]),
+        ({"text": "No need."}, []),
+        ({"text": "", "finish": "length"}, []),
+        ({"text": "", "calls": [("get_time", "{}")]}, [("get_time", {})]),
+    ],
+)
+def test_a_call_in_the_reasoning_counts_only_if_it_is_the_last_word(dialect, reply, calls):
+    assert rescued(sent(**reply, dialect=dialect, reasoning=list(f"Check.\n{HERMES}\n"))).calls == calls
+    assert rescued(sent("", dialect, reasoning=f"{HERMES}\nNo, wait.")).calls == []
+
+
+def test_a_finish_that_promises_a_call_is_kept_when_the_call_is_lifted():
+    capture = sent("", reasoning=HERMES, finish="tool_calls")
+    assert "error" in run(capture).events[-1]
+    assert rescued(capture).calls == [PARIS]
+
+
+@each_dialect
+def test_reasoning_that_never_ends_is_the_answer(dialect):
+    wrote = "<think> is a tag."
+    assert rescued(sent(list(wrote), dialect)) == Got(wrote, reasoning="is a tag.")
+    assert rescued(sent(wrote, dialect, stream=False)) == Got(wrote)
+    assert rescued(sent(list(wrote), dialect, finish="length")) == Got(reasoning="is a tag.", finish="length")
+
+
+def test_reasoning_stays_in_the_text_for_a_client_that_asks_for_its_markers():
+    capture = sent("<think>Hmm</think>Four.", messages=[{"role": "user", "content": "Think in <think> tags."}])
+    assert repair(capture, mode="rescue")[0] == capture
+
+
+class TestReasoningThatThePromptOpened:
+    WROTE = f"Perhaps\n{HERMES}\n</think>\n\n{HERMES.replace('Paris', 'Oslo')}"
+
+    def test_a_first_stream_keeps_it_as_text_and_runs_no_draft(self):
+        got = rescued(sent(list(self.WROTE)))
+        assert (got.text, got.calls) == ("Perhaps\n</think>\n\n", [("get_weather", {"city": "Oslo"})])
+
+    def test_a_saved_stream_is_read_with_hindsight(self):
+        got = read(repair(sent(list(self.WROTE)), mode="rescue")[0])
+        assert got == Got("", [("get_weather", {"city": "Oslo"})], f"Perhaps\n{HERMES}")
+
+    @pytest.mark.parametrize("length", [10, 3000])
+    def test_a_wrong_expectation_loses_no_answer(self, length):
+        assert rescued(sent(["Four. "] * (length // 6)), prompt_opens_reasoning=True).text == "Four. " * (length // 6)
+
+
+@each_dialect
+def test_text_that_cannot_be_markup_is_not_held(dialect):
+    pieces = ["Well", ", a < b", ".\n", "[x] and {y}\n", "```\n", "<tool_call>", "\n```\n", "More", " text", " here"]
+    capture = sent(pieces, dialect)
+    result = run(capture, "rescue", reads=by_event(capture))
+    for event, output in zip(by_event(capture), result.outputs, strict=False):
+        if any(json.dumps(piece).encode() in event for piece in pieces):
+            assert output.endswith(event)
+
+
+@each_dialect
+def test_a_reply_that_breaks_off_hands_over_its_markup_and_no_call(dialect):
+    capture = sent(["Wait.", HERMES], dialect)
+    events = by_event(capture)
+    upto = next(number for number, event in enumerate(events) if b"tool_call>" in event)
+    result = run(capture, "rescue", reads=events[: upto + 1])
+    reply = check(result.delivered).reply
+    assert (reply.choices[0].text, reply.choices[0].calls, bool(reply.error)) == ("Wait." + HERMES, (), True)
+
+
+def test_each_choice_is_read_by_itself():
+    second = {"choice.index": 1}
+    items = ["role", {"role": second}, text(HERMES[:20]), text("Hi <", **second), text(HERMES[20:]), "stop"]
+    capture = exchange(*items, {"stop": second}, "usage", "done", request={"n": 2})
+    first, other = check(run(capture, "rescue").delivered).reply.choices
+    assert (first.text, len(first.calls), first.finish) == ("", 1, "tool_calls")
+    assert (other.text, other.calls, other.finish) == ("Hi <", (), "stop")
+
+
+@pytest.mark.parametrize(
+    ("off", "expected"),
+    [
+        ("tool-call-in-text", Got(HERMES, reasoning="Hmm")),
+        ("reasoning-in-text", Got("<think>Hmm</think>", [PARIS])),
+    ],
+)
+def test_each_repair_can_be_switched_off(off, expected):
+    assert rescued(sent(f"<think>Hmm</think>{HERMES}"), repairs={off: False}) == expected
+
+
+def test_repair_mode_lifts_when_asked_to():
+    delivered, result = repair(sent(HERMES), policy=Policy(repairs={"tool-call-in-text": True}))
+    assert (read(delivered).calls, [bool(finding.repair) for finding in result.findings]) == ([PARIS], [True])
+
+
+def test_markup_beyond_the_limit_goes_out_as_it_came():
+    capture = sent([*HERMES.replace("Paris", "x" * 600), HERMES])
+    result = run(capture, "rescue", reads=by_event(capture), limits=Limits(markup=400))
+    assert result.body == capture.response.body
+    assert sum(map(bool, result.outputs[:402])) == 2  # The role, and all that was held.
+
+
+@pytest.mark.parametrize(("wrote", "fails"), [(["a", "<", "b", "c"], False), (["<think>", "a", "b", "c"], True)])
+def test_a_bug_loses_nothing_and_fails_a_stream_that_it_has_changed(monkeypatch, wrote, fails):
+    feed = Editor._feed
+    monkeypatch.setattr(
+        Editor, "_feed", lambda self, part, spot: 1 / 0 if spot.value == "b" else feed(self, part, spot)
+    )
+    capture = sent(wrote)
+    result = run(capture, "rescue", reads=by_event(capture), shortcut=False)
+    assert "internal-error" in result.rules
+    assert "error" in result.events[-1] if fails else result.body == capture.response.body

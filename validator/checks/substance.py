@@ -1,0 +1,37 @@
+"""Replies that end well but have nothing in them, and streams that do not stream."""
+
+from ..protocol import Choice, Event, Pace, Usage
+from .exchange import Exchange
+
+_FEW_TOKENS = 10  # An empty reply costs a few, for the markers that open and end it.
+_LONG_WAIT = 0.5
+_SECONDS_A_TOKEN = 0.0002  # No model writes this fast.
+_MANY_TOKENS = 16
+
+
+def check_substance(
+    exchange: Exchange, event: Event, choice: Choice, usage: Usage | None, *, has_reasoned: bool = False
+) -> None:
+    """For a choice that came to a natural end, and has no output of a kind that a Choice does not hold."""
+    request = exchange.request
+    if choice.text.strip() or choice.calls or choice.refusal or request.stop:
+        return
+    spent = _visible_tokens(usage) if (request.choices or 1) == 1 else 0
+    if choice.reasoning.strip() or has_reasoned or (usage and usage.reasoning and spent < _FEW_TOKENS):
+        exchange.flag("reply-empty", event, "reasoning")
+    elif spent - len(choice.text) >= _FEW_TOKENS:
+        exchange.flag("tokens-not-delivered", event, spent=spent).fail()
+    else:
+        exchange.flag("reply-empty", event)
+
+
+def check_pace(exchange: Exchange, pace: Pace, events: int, usage: Usage | None) -> None:
+    """For a whole stream of so many events."""
+    tokens = max(_visible_tokens(usage), events)
+    if pace.first_byte >= _LONG_WAIT and tokens >= _MANY_TOKENS:
+        if (span := pace.last_byte - pace.first_byte) < tokens * _SECONDS_A_TOKEN:
+            exchange.flag("stream-buffered", None, events=events, wait=pace.first_byte, span=span * 1000)
+
+
+def _visible_tokens(usage: Usage | None) -> int:
+    return (usage.output or 0) - (usage.reasoning or 0) if usage else 0

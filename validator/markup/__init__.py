@@ -1,0 +1,24 @@
+"""Reads what a model wrote: calls and reasoning in a text, and arguments against the types of their schema.
+
+Nothing here knows a dialect or an event. Text goes in piece by piece, and spans come out.
+"""
+
+from .casts import Caster, cast
+from .markers import may_hold_markup
+from .offer import Offer
+from .quoting import first_unquoted
+from .scanner import Scanner, calls_ending
+from .spans import Span, Splitter, joined
+
+__all__ = [
+    "Caster",
+    "Offer",
+    "Scanner",
+    "Span",
+    "Splitter",
+    "calls_ending",
+    "cast",
+    "first_unquoted",
+    "joined",
+    "may_hold_markup",
+]

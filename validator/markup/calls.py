@@ -1,0 +1,211 @@
+"""Reads the calls that begin at one place in a text, in whichever form they are written."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from string import Template
+from typing import Any, NamedTuple
+
+from ..protocol import Json, as_text, is_array, is_object
+from .cursor import Cursor, Ending, Mismatch, RanOut
+from .formats import CallForm, Parameter, Section, formats
+from .offer import Offer
+from .schema import Place
+from .values import Untyped, ValueReader, read_whole
+
+_NAME_KEYS = ("name", "tool", "tool_name", "function")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input")
+_WRAPPER_KEYS = ("function", "tool_call", "function_call", "tool_calls")
+_IDLE_KEYS = ("type", "id", "index", "call_id", "tool_call_id")
+_CALL_KEYS = frozenset(_NAME_KEYS + _ARGUMENT_KEYS + _WRAPPER_KEYS + _IDLE_KEYS)
+_NAME = re.compile(r"[\w.-]+")
+_CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.S)
+
+
+class WrittenCall(NamedTuple):
+    name: str
+    arguments: Json
+    id: str = ""
+
+
+class Group(NamedTuple):
+    """Calls that stand or fall together, such as those of one section."""
+
+    calls: list[WrittenCall]
+    is_marked: bool
+
+
+class CallReader:
+    def __init__(self, cursor: Cursor, offer: Offer) -> None:
+        self._cursor = cursor
+        self._offer = offer
+
+    def group(self, *, unmarked: bool, fenced: bool) -> Group:
+        """The next section or lone call. The flags admit calls that have no marker, and those in a code block."""
+        known = formats()
+
+        def readers() -> Iterator[Callable[[], Group]]:
+            for form in filter(lambda form: form.is_marked and self._may_begin(form.head.opener), known.calls):
+                yield lambda form=form: Group(self._call(form), is_marked=True)
+            for section in filter(lambda section: self._may_begin(section.open.opener), known.sections):
+                yield lambda section=section: Group(self._section(section), is_marked=True)
+            for fence in filter(lambda fence: fenced and self._may_begin(fence.open.opener), known.fences):
+                yield lambda fence=fence: Group(self._section(fence, is_marked=False), is_marked=False)
+            for reader in self._unmarked(is_marked=False) if unmarked else ():
+                yield lambda reader=reader: Group(reader(), is_marked=False)
+
+        self._cursor.peek()
+        return self._cursor.first_of(list(readers()))
+
+    def _may_begin(self, opener: str) -> bool:
+        cursor = self._cursor
+        return opener.startswith(cursor.text[cursor.at : cursor.at + len(opener)])
+
+    def _unmarked(self, *, is_marked: bool) -> Iterator[Callable[[], list[WrittenCall]]]:
+        """`is_marked` says that a section's marker vouches for the call."""
+        yield partial(self._json, is_marked=is_marked)
+        yield self._python
+        for form in formats().calls:
+            if not form.is_marked and self._may_begin(form.head.opener):
+                yield partial(self._call, form)
+
+    def _section(self, section: Section, *, is_marked: bool = True) -> list[WrittenCall]:
+        cursor = self._cursor
+        section.open.expect(cursor)
+        calls = self._any_call(is_marked=is_marked)
+        # A model may stop without closing a section, or open the next instead.
+        while cursor.peek() and not (section.close and section.close.accept(cursor) is not None):
+            end = cursor.at
+            if not (cursor.accept(";") or cursor.accept(",")):
+                section.open.accept(cursor)
+            try:
+                calls += self._any_call(is_marked=is_marked)
+            except Mismatch:
+                if section.close:
+                    raise
+                cursor.at = end
+                break
+        return calls
+
+    def _any_call(self, *, is_marked: bool) -> list[WrittenCall]:
+        self._cursor.peek()
+        forms = (form for form in formats().calls if form.is_marked and self._may_begin(form.head.opener))
+        return self._cursor.first_of([*(partial(self._call, f) for f in forms), *self._unmarked(is_marked=is_marked)])
+
+    def _call(self, form: CallForm) -> list[WrittenCall]:
+        cursor = self._cursor
+        if not form.head.opener:
+            self._expect_a_tool()
+        found = form.head.expect(cursor)
+        if not found["name"]:
+            raise Mismatch
+        if form.parameter:
+            arguments = self._tagged(form, form.parameter, found["name"])
+            if not cursor.peek():  # More arguments could have followed.
+                raise RanOut
+        else:
+            cursor.expect("{")
+            arguments = ValueReader(cursor, form.quote).members("}")
+        form.tail.expect(cursor, may_end=True)
+        return [WrittenCall(found["name"], arguments, Template(form.id).substitute(found))]
+
+    def _tagged(self, form: CallForm, parameter: Parameter, name: str) -> Json:
+        cursor, arguments = self._cursor, Json()
+        tool = self._offer.tool(name)
+        place = Place(tool.parameters if tool else {})
+        while (found := parameter.head.accept(cursor)) is not None:
+            if found["key"] in arguments:
+                raise Mismatch
+            cursor.has_read_a_value = True
+            arguments[found["key"]] = ""
+            text = self._tagged_value(form, parameter, lambda key: place.declares(key) and key not in arguments)
+            if parameter.is_on_own_lines:
+                text = text.removeprefix("\n").removesuffix("\n")
+            if data := _CDATA.fullmatch(text):
+                text = data[1]
+            arguments[found["key"]] = text if found.get("type") in ("true", "string") else Untyped(text)
+        return arguments
+
+    def _tagged_value(self, form: CallForm, parameter: Parameter, is_awaited: Callable[[str], bool]) -> str:
+        """Nothing in a value is escaped. So a closing tag ends it only before another argument or the call's end."""
+        cursor, start, depth = self._cursor, self._cursor.at, 0
+        for tag in parameter.tags.finditer(cursor.text, start):
+            cursor.at = tag.start()
+            if not tag[1]:
+                found = parameter.head.accept(cursor)
+                if found and not depth and cursor.text[tag.start() - 1] == "\n" and is_awaited(found["key"]):
+                    # The model has left out a closing tag, unless this belongs to a later call.
+                    cursor.at, value = tag.start(), cursor.text[start : tag.start()]
+                    if parameter.tail.opener in value or form.tail.opener in value:
+                        raise Mismatch
+                    return value
+                depth += found is not None
+            elif parameter.tail.accept(cursor) is None:
+                continue
+            elif depth:
+                depth -= 1
+            else:
+                end = cursor.at
+                if parameter.head.accept(cursor) is not None or cursor.accept(form.tail.opener):
+                    cursor.at = end
+                    return cursor.text[start : tag.start()]
+        raise RanOut
+
+    def _json(self, *, is_marked: bool) -> list[WrittenCall]:
+        cursor = self._cursor
+        start, values = cursor.at, ValueReader(cursor)
+        cursor.accept("[")
+        cursor.expect("{")
+        if not is_marked:  # Other JSON must not be held for long.
+            if (key := values.key()) not in _CALL_KEYS:
+                raise Mismatch
+            cursor.expect(":")
+            if key in _NAME_KEYS and (name := values.string()) is not None and not self._offer.tool(name):
+                raise Mismatch
+        cursor.at = start
+        return list(_calls_in(values.value(), is_marked=is_marked))
+
+    def _python(self) -> list[WrittenCall]:
+        cursor, calls = self._cursor, list[WrittenCall]()
+        is_list = cursor.accept("[")
+        while not calls or (is_list and not cursor.accept("]")):
+            if not calls:
+                self._expect_a_tool()
+            name = cursor.read(_NAME)
+            cursor.expect("(")
+            calls.append(WrittenCall(name, ValueReader(cursor).members(")")))
+            if is_list:
+                cursor.accept(",")
+        return calls
+
+    def _expect_a_tool(self) -> None:
+        """Where a call would begin with its name, any other word must be let go at once."""
+        cursor = self._cursor
+        cursor.peek()
+        word = _NAME.match(cursor.text, cursor.at)
+        is_growing = word and word.end() == len(cursor.text) and cursor.ending is Ending.OPEN
+        if word is None or not (self._offer.has_name_like(word[0]) if is_growing else self._offer.tool(word[0])):
+            raise Mismatch
+
+
+def _calls_in(value: Any, *, is_marked: bool) -> Iterator[WrittenCall]:
+    if is_array(value) and value:
+        for item in value:
+            yield from _calls_in(item, is_marked=is_marked)
+        return
+    if not is_object(value):
+        raise Mismatch
+    fields = {key: member for key, member in value.items() if key not in _IDLE_KEYS}
+    name_key = next((key for key in _NAME_KEYS if as_text(fields.get(key))), None)
+    name = fields.pop(name_key) if name_key else None
+    if len(fields) > 1 or not (fields or (name and is_marked)):
+        raise Mismatch
+    key, arguments = fields.popitem() if fields else ("arguments", Json())
+    if name is None and key in _WRAPPER_KEYS:
+        yield from _calls_in(arguments, is_marked=is_marked)
+        return
+    if isinstance(arguments, str):
+        arguments = read_whole(arguments)
+    if not is_object(arguments) or not (key in _ARGUMENT_KEYS if name else is_marked):
+        raise Mismatch
+    yield WrittenCall(name or key, arguments)

@@ -1,0 +1,84 @@
+"""A place in a text that may be unfinished. Each step forward succeeds, fails, or must wait for more."""
+
+import re
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_SPACE = re.compile(r"\s*")
+
+
+class Ending(Enum):
+    OPEN = auto()  # More may come.
+    NATURAL = auto()  # The model has said all that it meant to.
+    CUT = auto()
+
+
+class RanOut(Exception):
+    """The text ends before the answer is known."""
+
+
+class Mismatch(Exception):
+    """The text is not what was expected. The cursor is left where that showed."""
+
+
+class Cursor:
+    def __init__(self, text: str, at: int, ending: Ending) -> None:
+        self.text = text
+        self.at = at
+        self.ending = ending
+        self.has_read_a_value = False
+
+    def skip_space(self) -> int:
+        if space := _SPACE.match(self.text, self.at):
+            self.at = space.end()
+        return self.at
+
+    def peek(self) -> str:
+        """The next character that is not white space, or nothing at a natural end."""
+        if self.skip_space() == len(self.text) and self.ending is not Ending.NATURAL:
+            raise RanOut
+        return self.text[self.at : self.at + 1]
+
+    def accept(self, literal: str) -> bool:
+        if not self.peek():
+            return False
+        ahead = self.text[self.at : self.at + len(literal)]
+        if ahead == literal:
+            self.at += len(literal)
+        elif literal.startswith(ahead):
+            raise RanOut
+        return ahead == literal
+
+    def expect(self, literal: str) -> None:
+        if not self.accept(literal):
+            raise Mismatch if self.peek() else RanOut
+
+    def read(self, pattern: re.Pattern[str]) -> str:
+        """A run of characters. One that reaches the end of the text might go on."""
+        found = pattern.match(self.text, self.skip_space())
+        if (found.end() if found else self.at) == len(self.text):
+            raise RanOut
+        if found is None:
+            raise Mismatch
+        self.at = found.end()
+        return found[0]
+
+    def first_of(self, readers: Iterable[Callable[[], T]]) -> T:
+        """What the first reader to succeed returns. While more text could satisfy one, those after it must wait."""
+        start = farthest = self.at
+        has_run_out = False
+        for reader in readers:
+            self.at = start
+            try:
+                return reader()
+            except Mismatch:
+                farthest = max(farthest, self.at)
+            except RanOut:
+                if self.ending is Ending.OPEN:
+                    raise
+                has_run_out = True
+        self.at = farthest
+        raise RanOut if has_run_out else Mismatch

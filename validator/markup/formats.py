@@ -1,0 +1,92 @@
+"""All the markup that is known: what the families write, and what specs/markup.yaml adds."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ... import specs
+from ..protocol import Json
+from .patterns import Pattern
+
+_JSON_CALL = re.compile(r'\{"name": "\$name", "\w+": \$arguments\}')
+
+
+class Section(NamedTuple):
+    open: Pattern
+    close: Pattern
+
+
+class Parameter:
+    """How a tagged argument is written."""
+
+    def __init__(self, source: str) -> None:
+        head, _, tail = source.partition("$value")
+        self.head, self.tail = Pattern(head), Pattern(tail)
+        self.is_on_own_lines = head.endswith("\n")
+        self.tags = re.compile(f"({re.escape(self.tail.opener)})|{re.escape(self.head.opener)}")
+
+
+class CallForm:
+    """A form that is not `marked` has no token of its own, so it could be ordinary text."""
+
+    def __init__(self, entry: Json) -> None:
+        head, _, tail = entry["call"].partition("$arguments")
+        self.head, self.tail = Pattern(head), Pattern(tail)
+        self.parameter = Parameter(entry["parameter"]) if "parameter" in entry else None
+        self.quote: str | None = entry.get("quote", "") if entry.get("arguments") == "bare-keys" else None
+        self.id: str = entry.get("id", "")
+        self.is_marked: bool = entry.get("marked", True)
+
+
+class ReasoningForm(NamedTuple):
+    open: str
+    close: tuple[str, ...]
+    opened_by_prompt: bool = False
+    marked: bool = True
+
+
+@dataclass(frozen=True)
+class Formats:
+    sections: tuple[Section, ...]
+    fences: tuple[Section, ...]
+    calls: tuple[CallForm, ...]
+    reasoning: tuple[ReasoningForm, ...]
+    framing: tuple[Pattern, ...]
+    ends: tuple[str, ...]
+    section_closers: tuple[str, ...]
+    late_closers: tuple[str, ...]
+    """They end reasoning whose opening marker was in the prompt."""
+
+
+@cache
+def formats() -> Formats:
+    known: Json = specs.load("markup.yaml")
+    sections, calls = [tuple(pair) for pair in known["sections"]], list(known["calls"])
+    reasoning = [ReasoningForm(**entry | {"close": tuple(entry["close"])}) for entry in known["reasoning"]]
+    framing, ends = list(known["framing"]), list(known["ends"])
+    for path in sorted((specs.ROOT / "families").glob("*.yaml")):
+        family: Json = specs.load(f"families/{path.name}")
+        form = family["calls"]
+        sections.append((form.get("open", ""), form.get("close", "")))
+        if len(around := _JSON_CALL.split(form["call"])) == 2:
+            sections.append(tuple(around))
+        else:
+            calls.append(form)
+        if thought := family.get("reasoning"):
+            close = (thought["close"].strip(),)
+            reasoning.append(ReasoningForm(thought["open"].strip(), close, thought.get("opened_by_prompt", False)))
+        framing += filter(str.strip, family.get("text", {}).values())
+        ends += filter(None, [family["end"], form.get("end")])
+    pairs = dict.fromkeys((opener.strip(), closer.strip()) for opener, closer in sections if opener)
+    late_closers = (closer for form in reasoning if form.opened_by_prompt for closer in form.close)
+    return Formats(
+        sections=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in pairs),
+        fences=tuple(Section(Pattern(opener), Pattern("```")) for opener in known["fences"]),
+        calls=tuple(sorted(map(CallForm, calls), key=lambda form: not form.is_marked)),
+        reasoning=tuple(dict.fromkeys(reasoning)),
+        framing=tuple(map(Pattern, dict.fromkeys(framing))),
+        ends=tuple(dict.fromkeys(ends)),
+        section_closers=tuple(dict.fromkeys(closer for _, closer in pairs if closer)),
+        late_closers=tuple(dict.fromkeys(late_closers)),
+    )

@@ -1,0 +1,55 @@
+"""The calls that a request leaves the model free to make."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..protocol import Call, Json, ParsedRequest, Tool, is_array, parse
+from .casts import cast, typed
+from .schema import Place
+
+
+@dataclass(frozen=True)
+class Offer:
+    """`fits` says whether a value keeps to a schema."""
+
+    request: ParsedRequest
+    fits: Callable[[Json, object], bool]
+
+    def __bool__(self) -> bool:
+        return bool(self.request.listed_tools) and self.request.tool_choice != "none"
+
+    @property
+    def is_for_one_call(self) -> bool:
+        return not self.request.parallel_calls or bool(self.request.legacy_functions)
+
+    def resolve(self, name: str) -> str:
+        """Some families write a namespace before the name."""
+        return name if name in self.request.listed_tools else name.removeprefix("functions.")
+
+    def tool(self, name: str) -> Tool | None:
+        tool = self.request.listed_tools.get(self.resolve(name))
+        return tool if tool and tool.kind == "function" else None
+
+    def has_name_like(self, start: str) -> bool:
+        return any(name.startswith(start) for name in self.request.listed_tools)
+
+    def admit(self, name: str, arguments: Json, call_id: str, *, is_marked: bool) -> Call | None:
+        """The call, typed by its schema, if it may be made.
+
+        A marker shows that the model meant to call, and the client can tell it of a wrong argument. Without one,
+        only arguments that fit show that.
+        """
+        tool, name, allowed = self.tool(name), self.resolve(name), self.request.allowed_tools
+        if not self or tool is None or (allowed is not None and name not in allowed):
+            return None
+        place = Place(tool.parameters)
+        text = cast(json.dumps(typed(arguments, place), ensure_ascii=False), tool.parameters)
+        if not is_marked:
+            required = tool.parameters.get("required")
+            is_short = is_array(required) and any(str(key) not in arguments for key in required)
+            if is_short or ("properties" in tool.parameters and not all(map(place.declares, arguments))):
+                return None
+        if (tool.strict or not is_marked) and not self.fits(tool.parameters, parse(text)):
+            return None
+        return Call(call_id, name, text)

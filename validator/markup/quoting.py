@@ -1,0 +1,94 @@
+"""Whether a text is showing markup to its reader, rather than using it."""
+
+import re
+
+_MARK = re.compile(r'`+|~{3,}|\n|["“”]|</?(?:pre|code)>')
+_TAIL = 240
+_LAST_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?!\s|\Z)|(?<=e\.g)\.)*")
+_EXAMPLE = re.compile(
+    r"\b(examples?|for instance|e\.g\.|such as|looks? like|like (this|so)|would|could|might|syntax|template"
+    r"|(the|this|following|\w+'s) format|(do not|don't|never|won't|will not|not going to) \w+"
+    r"|said|says|wrote|contains?|contained|emits?|outputs|printed)(?!\w)",
+    re.I,
+)
+_DATA = re.compile(r"\b(json|payload|object|body|schema|snippet|you)\b", re.I)
+
+
+class Context:
+    """The text so far. It is read only when someone asks, and each character only once."""
+
+    def __init__(self) -> None:
+        self._unread: list[str] = []
+        self.add = self._unread.append
+        self._tail = ""
+        self._code = ""
+        """The mark that opened the code block or span that the text is in."""
+        self._is_block = False
+        self._in_quotes = False
+        self._line = ""
+        """How the current line begins."""
+
+    @property
+    def last(self) -> str:
+        self._catch_up()
+        return self._tail[-1:]
+
+    @property
+    def is_in_code(self) -> bool:
+        self._catch_up()
+        return bool(self._code)
+
+    @property
+    def is_quoting(self) -> bool:
+        """In code, in a block quote, or inside quotation marks."""
+        self._catch_up()
+        is_indented = self._line.isspace() and (len(self._line) >= 4 or "\t" in self._line)
+        opens_quote = self._tail.endswith((" '", " ‘", "«"))  # noqa: RUF001
+        return bool(self._code) or self._in_quotes or self._line.lstrip().startswith(">") or is_indented or opens_quote
+
+    def introduces_an_example(self, *, is_marked: bool) -> bool:
+        """Whether an unfinished sentence leads up to here, with words that present what follows. English only."""
+        self._catch_up()
+        sentence = [found[0] for found in _LAST_SENTENCE.finditer(self._tail.rstrip()) if found[0]][-1:]
+        lead = sentence[0] if sentence and self._tail.rstrip().endswith(sentence[0]) else ""
+        return bool(_EXAMPLE.search(lead) or (not is_marked and _DATA.search(lead)))
+
+    def _catch_up(self) -> None:
+        text = "".join(self._unread)
+        self._unread.clear()
+        at = 0
+        for found in _MARK.finditer(text):
+            self._extend_line(text[at : found.start()])
+            self._read_mark(found[0])
+            at = found.end()
+        self._extend_line(text[at:])
+        self._tail = (self._tail + text[-_TAIL:])[-_TAIL:]
+
+    def _extend_line(self, text: str) -> None:
+        self._line = (self._line + text[:8])[:8]
+
+    def _read_mark(self, mark: str) -> None:
+        if mark == "\n":
+            self._is_block = len(self._code) >= 3
+            self._line, self._in_quotes, self._code = "", False, self._code if self._is_block else ""
+            return
+        if not self._code:
+            if mark[0] in '"“”':
+                self._in_quotes = not self._in_quotes
+            elif not mark.startswith("</"):
+                self._code, self._is_block = mark, False
+        elif mark == f"</{self._code[1:]}" or (
+            mark[0] != "<" and mark.startswith(self._code) and not (self._is_block and self._line.strip())
+        ):
+            self._code = ""
+        self._extend_line(mark)
+
+
+def first_unquoted(marker: re.Pattern[str], text: str) -> str:
+    context, read = Context(), 0
+    for found in marker.finditer(text):
+        context.add(text[read : found.start()])
+        read = found.start()
+        if not context.is_in_code:
+            return found[0]
+    return ""

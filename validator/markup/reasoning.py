@@ -1,0 +1,56 @@
+"""Whether a text begins as reasoning."""
+
+import re
+from typing import NamedTuple
+
+from ..protocol import ParsedRequest
+from .cursor import Cursor, Ending, RanOut
+from .formats import formats
+from .markers import any_of, marker_at
+from .quoting import Context
+
+_PATIENCE = 1000  # How much is held of a text that is only expected to be reasoning.
+
+
+class Opening(NamedTuple):
+    """Reasoning begins at `at`, after `marker` if it has one."""
+
+    marker: str
+    at: int
+    closers: tuple[str, ...]
+
+
+def marked_opening(cursor: Cursor, start: int, request: ParsedRequest) -> Opening | None:
+    """A client that names the marker in its request means to read it itself."""
+    for form in formats().reasoning:
+        if form.marked and marker_at(cursor, start, (form.open,)):
+            return None if request.quotes(form.open) else Opening(form.open, cursor.at, form.close)
+    return None
+
+
+def unmarked_opening(cursor: Cursor, start: int, request: ParsedRequest, *, is_expected: bool) -> Opening | None:
+    """The opening marker was in the prompt, or the server has stripped it. Only the closing one is evidence."""
+    text, is_open, known = cursor.text, cursor.ending is Ending.OPEN, formats()
+    opening = Opening("", start, known.late_closers) if is_expected else None
+    for form in known.reasoning:
+        if not form.marked and marker_at(cursor, start, (form.open,)):
+            if cursor.at == len(text) and is_open:
+                raise RanOut
+            if text[cursor.at : cursor.at + 1].isupper():
+                opening = Opening(form.open, cursor.at, form.close)
+    if opening is None:
+        return None
+    closer = any_of(opening.closers).search(text, opening.at)
+    if closer and not (is_open and closer.end() == len(text)):
+        return None if _is_only_named(closer, start, request) else opening
+    if is_open and len(text) - start < _PATIENCE:
+        raise RanOut
+    return opening if is_open else None
+
+
+def _is_only_named(closer: re.Match[str], start: int, request: ParsedRequest) -> bool:
+    before, context = closer.string[start : closer.start()], Context()
+    context.add(before)
+    is_in_a_sentence = before.endswith(" ") and closer.string[closer.end() : closer.end() + 1] in (" ", ".", ",")
+    has_opener = any(form.marked and form.open in before for form in formats().reasoning)
+    return is_in_a_sentence or has_opener or context.is_in_code or request.quotes(closer[0])

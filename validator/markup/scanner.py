@@ -1,0 +1,270 @@
+"""Divides a model's text into answer, reasoning and calls, as it arrives.
+
+The scanner is in one of three states, and starts BETWEEN:
+
+    BETWEEN --reasoning opens--> REASONING --its closing marker--> BETWEEN
+    BETWEEN --anything else----> ANSWER    --a call or framing---> BETWEEN
+
+Text that could be markup is held, and read again when more has come. What becomes of a character depends on the text
+around it, and not on how that was cut into pieces.
+"""
+
+import re
+from collections.abc import Callable
+
+from ..protocol import Call
+from .cursor import Cursor, Ending, RanOut
+from .formats import formats
+from .markers import any_of, begun_length, call_openers, marker_at, may_be_a_marker
+from .offer import Offer
+from .quoting import Context
+from .reasoning import marked_opening, unmarked_opening
+from .runs import is_shown, read_run
+from .spans import Kind, Span, joined
+
+_TRIGGER = re.compile(r"[<\[{]")
+_SHORT = 256  # Longer text is read again only each time it has grown by an eighth, which keeps the time linear.
+
+
+class Scanner:
+    """At most `limit` characters are held. Without a limit no one is waiting, so nothing is decided before the end.
+
+    `expects_reasoning` says that the model's prompt opens its reasoning, which a stream would show too late.
+    """
+
+    def __init__(
+        self,
+        offer: Offer,
+        *,
+        finds_calls: bool = True,
+        finds_reasoning: bool = True,
+        expects_reasoning: bool = False,
+        limit: int | None = None,
+    ) -> None:
+        self.calls: list[Call] = []
+        self.marker = ""
+        """The first marker of reasoning or framing."""
+        self.was_opened_by_prompt = False
+        self.has_answer = False
+        self.left = ""
+        """The marker of the first call that stays in the text although it is not being quoted."""
+        self.offer = offer
+        self._finds_calls = finds_calls
+        self._finds_reasoning = finds_reasoning
+        self._expects_reasoning = expects_reasoning
+        self._limit = limit
+        self._state: Callable[[Cursor], None] = self._between
+        self._context = Context()
+        self._held: list[str] = []
+        self._size = self._next_reading = self._taken = 0
+        self._spans: list[Span] = []
+        self._latest_markup: Kind | None = None
+        self._is_idle = False
+        self._closers: tuple[str, ...] = ()
+        self._thought: list[Span] = []
+        self._drafts: list[Call] = []
+
+    @property
+    def reasoning(self) -> str:
+        return joined(self._thought, "reasoning")
+
+    @property
+    def unclosed(self) -> str:
+        """What was taken for reasoning, as it came, if that has not ended."""
+        return "".join(span.source for span in self._thought) if self._closers else ""
+
+    def passes(self, piece: str) -> bool:
+        if not self._is_idle or ((self._finds_calls or self._latest_markup) and _TRIGGER.search(piece)):
+            return False
+        self._context.add(piece)
+        return True
+
+    def feed(self, piece: str) -> list[Span]:
+        self._held.append(piece)
+        self._size += len(piece)
+        if self._limit is None or self._size < self._next_reading:
+            return []
+        spans = self._scan(Ending.OPEN)
+        return spans + self.give_up() if self._size > self._limit else spans
+
+    def flush(self, *, cut_short: bool = False) -> list[Span]:
+        """The text has ended, or has given way to other output."""
+        spans = self._scan(Ending.CUT if cut_short else Ending.NATURAL)
+        self.calls, self._drafts = self.calls or self._drafts, []
+        return spans
+
+    def give_up(self) -> list[Span]:
+        held = "".join(self._held)
+        spans = [Span("reasoning" if self._closers else "text", held)] if held else []
+        self._held, self._size, self._next_reading, self._closers = [], 0, 0, ()
+        self._finds_calls, self._finds_reasoning, self._latest_markup = False, False, None
+        self._state, self._is_idle = self._answer, True
+        return spans
+
+    def _scan(self, ending: Ending) -> list[Span]:
+        cursor = Cursor("".join(self._held), 0, ending)
+        self._spans, self._taken = [], 0
+        try:
+            while self._taken < len(cursor.text):
+                cursor.at = self._taken
+                self._state(cursor)
+        except RanOut:
+            assert ending is Ending.OPEN
+        rest = cursor.text[self._taken :]
+        self._held, self._size = [rest] if rest else [], len(rest)
+        self._next_reading = min(len(rest) * 9 // 8, (self._limit or 0) + 1) if len(rest) > _SHORT else 0
+        self._is_idle = not rest and self._state == self._answer and not self._drafts
+        return self._spans
+
+    def _take(self, cursor: Cursor, kind: Kind, end: int) -> None:
+        """All up to `end` is of this kind."""
+        if end <= self._taken:
+            return
+        span, self._taken = Span(kind, cursor.text[self._taken : end]), end
+        self._spans.append(span)
+        if self._closers:
+            self._thought.append(span)
+        if kind == "text":
+            self._context.add(span.source)
+            if not span.source.isspace():
+                self.has_answer, self._drafts = True, []
+        elif kind != "reasoning":
+            self._latest_markup = kind
+
+    def _between(self, cursor: Cursor) -> None:
+        start, latest = cursor.skip_space(), self._latest_markup
+        if start == len(cursor.text):
+            _wait_for_more(cursor)
+            self._take(cursor, latest or "text", start)
+        elif not (self._skip_framing(cursor, start) or self._open_reasoning(cursor, start)):
+            if latest and (not self.has_answer or self._context.last.isspace()):
+                # An answer keeps the indentation of its first line.
+                self._take(cursor, latest, cursor.text.rfind("\n", self._taken, start) + 1 or start)
+            if not self._read_calls(cursor, start, is_first=not self.has_answer):
+                self._take(cursor, "text", start)
+                self._state = self._answer
+
+    def _answer(self, cursor: Cursor) -> None:
+        text, context = cursor.text, self._context
+        for trigger in _TRIGGER.finditer(text, cursor.at) if self._finds_calls or self._latest_markup else ():
+            start = trigger.start()
+            is_marker = may_be_a_marker(text, start)
+            if not is_marker and (trigger[0] == "<" or text[start - 1 : start] not in ("", "\n")):
+                continue
+            self._take(cursor, "text", start)
+            if context.is_quoting or not (is_marker or context.last == "\n"):
+                continue
+            if self._latest_markup and context.last != " " and self._skip_framing(cursor, start):
+                self._state = self._between
+                return
+            if self._withdraw_drafts(cursor, start) or self._read_calls(cursor, start, is_first=False):
+                return
+        self._take(cursor, "text", len(text))
+
+    def _reasoning(self, cursor: Cursor) -> None:
+        text = cursor.text
+        if not self._thought or self._thought[-1].kind == "marker":
+            self._take(cursor, "marker", cursor.skip_space())
+        if closer := any_of(self._closers).search(text, self._taken):
+            self._take(cursor, "reasoning", self._taken + len(text[self._taken : closer.start()].rstrip()))
+            self._take(cursor, "marker", closer.end())
+            self._closers, self._state = (), self._between
+            return
+        certain = text[self._taken :]
+        if cursor.ending is Ending.OPEN:
+            certain = certain[: len(certain) - begun_length(certain, self._closers)].rstrip().removesuffix("`")
+        self._take(cursor, "reasoning", self._taken + len(certain))
+        _wait_for_more(cursor)
+
+    def _open_reasoning(self, cursor: Cursor, start: int) -> bool:
+        if not self._finds_reasoning or self.has_answer:
+            return False
+        request, is_whole = self.offer.request, self._limit is None
+        opening = marked_opening(cursor, start, request)
+        if opening and is_whole and cursor.ending is Ending.NATURAL:
+            rest = cursor.text[opening.at :]
+            if not any_of(opening.closers).search(rest) and not calls_ending(rest, self.offer):
+                return False
+        if opening is None and not self._latest_markup:
+            is_expected = self._expects_reasoning or marker_at(cursor, start, formats().late_closers) is not None
+            opening = unmarked_opening(cursor, start, request, is_expected=is_expected)
+        if opening is None:
+            return False
+        self.marker = self.marker or opening.marker
+        self.was_opened_by_prompt |= not opening.marker
+        self._closers, self._state = opening.closers, self._reasoning
+        self._take(cursor, "marker", opening.at)
+        return True
+
+    def _withdraw_drafts(self, cursor: Cursor, start: int) -> bool:
+        """Where reasoning ends only now, the calls before were drafts. They stand only if nothing follows."""
+        if not self.calls or not marker_at(cursor, start, formats().late_closers):
+            return False
+        self._take(cursor, "text", cursor.at)
+        self._drafts, self.calls = self.calls, []
+        return True
+
+    def _skip_framing(self, cursor: Cursor, start: int) -> bool:
+        text, known, latest = cursor.text, formats(), self._latest_markup
+        if latest and marker_at(cursor, start, known.ends) and cursor.skip_space() == len(text):
+            _wait_for_more(cursor)
+            self._take(cursor, latest, len(text))
+        elif latest == "call" and self._state == self._between and marker_at(cursor, start, known.section_closers):
+            self._take(cursor, latest, cursor.at)
+        for pattern in known.framing if self._finds_reasoning and text[start] == "<" and self._taken <= start else ():
+            cursor.at = start
+            try:
+                if pattern.accept(cursor) is not None:
+                    self.marker = self.marker or text[start : cursor.at]
+                    self._take(cursor, "marker", cursor.at)
+                    break
+            except RanOut:
+                _wait_for_more(cursor)
+        return self._taken > start
+
+    def _read_calls(self, cursor: Cursor, start: int, *, is_first: bool) -> bool:
+        """Return whether anything was taken, as calls or as text."""
+        if not self._finds_calls:
+            return False
+        offer, text = self.offer, cursor.text
+        may_be_bare = bool(offer) and offer.request.json_format is None and (is_first or self._context.last == "\n")
+        run = read_run(cursor, start, offer, unmarked=may_be_bare, fenced=is_first)
+        if run.groups and is_shown(run, cursor, self._context, offer):
+            self._finds_calls = not run.is_marked and not run.is_broken  # More examples may follow.
+        else:
+            for group, end in run.groups:
+                calls = [offer.admit(*call, is_marked=group.is_marked) for call in group.calls]
+                if not all(calls) or (offer.is_for_one_call and len(self.calls) + len(calls) > 1):
+                    break
+                self.calls += filter(None, calls)
+                self._take(cursor, "call", end)
+                self._state = self._between
+            stays = text[self._taken : run.end].lstrip()
+            self.left = self.left or next(filter(stays.startswith, call_openers()), "")
+            self._finds_calls = not run.is_broken
+        if run.end > max(start, self._taken):
+            self._take(cursor, "text", run.end)
+            self._state = self._answer
+        return self._taken > start
+
+
+def calls_ending(reasoning: str, offer: Offer) -> list[Call]:
+    """The calls that a piece of reasoning ends with. Any before them are the model's drafts."""
+    if not offer or not any_of(call_openers()).search(reasoning):
+        return []
+
+    def scan(text: str) -> tuple[list[Span], list[Call]]:
+        scanner = Scanner(offer, finds_reasoning=False)
+        scanner.feed(text)
+        return scanner.flush(), scanner.calls
+
+    spans, _ = scan(reasoning)
+    first = len(spans)
+    while first and (spans[first - 1].kind == "call" or spans[first - 1].source.isspace()):
+        first -= 1
+    return scan("".join(span.source for span in spans[first:]))[1]
+
+
+def _wait_for_more(cursor: Cursor) -> None:
+    if cursor.ending is Ending.OPEN:
+        raise RanOut

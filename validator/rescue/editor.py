@@ -1,0 +1,210 @@
+"""What the editors of all dialects share.
+
+An event is read in two steps. `_inspect` feeds its pieces of text to their splitters. The event then waits in a queue
+until each of those characters has been decided, and `_edit` writes it. Nothing overtakes, so a reply in which nothing
+is found leaves as it came.
+"""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from ..checks import calls_to_add, offer_of
+from ..dialects import Dialect
+from ..markup import Caster, Scanner, Span, Splitter, joined
+from ..protocol import Body, Call, Choice, Event, Json, Spot, as_text, is_object, parse
+from .passage import Passage
+
+REPAIRS = {"call": "tool-call-in-text", "marker": "reasoning-in-text", "cast": "tool-arguments-mismatch"}
+"""By the kind of span that each answers for."""
+
+
+@dataclass(eq=False)
+class Part:
+    """A run of pieces that a later event may repeat as a whole."""
+
+    passage: Passage[Splitter]
+    shown: list[str] = field(default_factory=list[str])
+    is_edited: bool = False
+
+
+class Piece(NamedTuple):
+    spot: Spot
+    text: str
+    reasoning: str
+    is_edited: bool
+
+
+class Addition(NamedTuple):
+    """What a choice gains in front of its finish."""
+
+    text: str
+    calls: list[Call]
+
+
+class _Waiting(NamedTuple):
+    event: Event
+    pieces: list[tuple[Spot, Part, int]]
+
+
+class Editor(ABC):
+    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+        self.has_edited = False
+        self._dialect = dialect
+        self._exchange = dialect.exchange
+        self._expects_reasoning = expects_reasoning
+        self._limit: int | None = self._exchange.policy.limits.markup
+        self._queue: deque[_Waiting] = deque()
+        self._ready: list[Event] = []
+        self._passages: list[Passage[Splitter]] = []
+        self._pieces: list[tuple[Spot, Part, int]] = []
+        self._latest: Part | None = None
+        self._is_fed = False
+
+    @abstractmethod
+    def _inspect(self, event: Event) -> None: ...
+
+    @abstractmethod
+    def _edit(self, event: Event, pieces: list[Piece]) -> Iterable[Event]: ...
+
+    @property
+    def _lets_pass(self) -> bool:
+        """Whether an event whose text stays needs no other change."""
+        return True
+
+    def _let_go(self) -> Iterable[Event]:
+        """Any events that `_edit` has kept back."""
+        return ()
+
+    def expect_whole(self) -> None:
+        """The client gets nothing before the end, so there is no hurry to decide."""
+        self._limit, self._expects_reasoning = None, True
+
+    def skim(self, piece: str) -> bool:
+        """For an event like the last, with this text. Unless it can pass as it is, it must then be `read`."""
+        part, may_pass = self._latest, not self._queue and self._lets_pass
+        if part is None:
+            return may_pass
+        if not (may_pass and part.passage.splitter.passes(piece)):
+            part.passage.feed(piece)
+            if not (may_pass and part.passage.skip_unchanged()):
+                self._is_fed = True
+                return False
+        part.shown.append(piece)
+        return True
+
+    def read(self, event: Event) -> list[Event]:
+        """The events that are now free to go."""
+        self._pieces = []
+        self._queue.append(_Waiting(event, self._pieces))
+        if is_object(event.data):
+            self._latest = None
+            self._inspect(event)
+        is_over = event.data is not None and not is_object(event.data)
+        return self.release() if is_over or len(self._queue) > self._exchange.policy.limits.held else self._drain()
+
+    def release(self) -> list[Event]:
+        """Let go of everything. What is still undecided stays as it came, and so does all that follows."""
+        for passage in self._passages:
+            passage.decide(passage.splitter.give_up())
+        return [*self._drain(), *self._let_go()]
+
+    def abandon(self) -> list[Event]:
+        """The events that wait, as they are. After this the editor must not be used."""
+        return [*self._ready, *self._let_go(), *(event for event, _ in self._queue)]
+
+    def rewrite(self, body: Body) -> None:
+        """A body is edited as the stream that says the same."""
+        self.expect_whole()
+        if not is_object(shown := parse(body.as_bytes())):
+            return
+        events = [edited for event in self._dialect.scatter(shown) for edited in self.read(event)] + self.release()
+        if self.has_edited:
+            body.replace_data(self._dialect.gather(event.data for event in events if is_object(event.data)))
+
+    def _new_answer(self) -> Passage[Scanner]:
+        exchange, offer = self._exchange, offer_of(self._exchange)
+        expects_reasoning = self._expects_reasoning and not any(one.reasoning for one in self._dialect.reply().choices)
+        scanner = Scanner(
+            offer,
+            finds_calls=bool(offer) and exchange.will_repair(REPAIRS["call"]),
+            finds_reasoning=exchange.will_repair(REPAIRS["marker"]),
+            expects_reasoning=expects_reasoning,
+            limit=self._limit,
+        )
+        self._passages.append(passage := Passage(scanner))
+        return passage
+
+    def _new_arguments(self, name: object) -> Part | None:
+        """None where there is nothing to cast."""
+        tool = self._exchange.request.listed_tools.get(as_text(name))
+        if tool is None or tool.kind != "function" or not self._exchange.will_repair(REPAIRS["cast"]):
+            return None
+        self._passages.append(passage := Passage(Caster(tool.parameters, self._limit)))
+        return Part(passage)
+
+    def _feed(self, part: Part | None, spot: Spot) -> None:
+        if part is not None and as_text(spot.value):
+            if not self._is_fed:
+                part.passage.feed(spot.value)
+            self._pieces.append((spot, part, part.passage.fed))
+            self._latest, self._is_fed = part, False
+
+    def _finish(self, answer: Passage[Scanner], place: int, event: Event, *, cut_short: bool) -> Addition:
+        """The choice at `place` in the reply has ended."""
+        scanner, exchange = answer.splitter, self._exchange
+        answer.decide(scanner.flush(cut_short=cut_short))
+        if scanner.has_answer and not scanner.calls:
+            return Addition("", [])
+        choice = next(iter(self._dialect.reply().choices[place:]), Choice())
+        calls = calls_to_add(scanner, choice, cut_short=cut_short) if exchange.will_repair(REPAIRS["call"]) else []
+        if calls:
+            self._record("call")
+        calls = [replace(call, id=call.id or exchange.make_id(event, f"{place} {n}")) for n, call in enumerate(calls)]
+        # Reasoning that never ends was the answer after all.
+        return Addition("" if cut_short or calls or choice.calls else scanner.unclosed, calls)
+
+    def _drain(self) -> list[Event]:
+        queue = self._queue
+        while queue and all(part.passage.decided >= end for _, part, end in queue[0].pieces):
+            event, waiting = queue[0]
+            pieces = [self._piece(spot, part, part.passage.take(len(spot.value))) for spot, part, _ in waiting]
+            self._ready += self._edit(event, pieces)
+            queue.popleft()
+        events, self._ready = self._ready, []
+        return events
+
+    def _piece(self, spot: Spot, part: Part, spans: list[Span]) -> Piece:
+        kinds = {span.kind for span in spans} - {"text"}
+        for kind in kinds:
+            self._record("marker" if kind == "reasoning" else kind)
+        part.shown.append(text := joined(spans))
+        part.is_edited |= bool(kinds)
+        return Piece(spot, text, joined(spans, "reasoning"), bool(kinds))
+
+    def _record(self, kind: str) -> None:
+        self.has_edited = True
+        self._exchange.record_rescue(REPAIRS[kind])
+
+
+def put(event: Event, holder: Json, key: str, value: Any) -> None:
+    if holder.get(key) != value:
+        event.before_rescue, event.unparsed = event.before_rescue or event.as_frame(), None
+        event.edit(holder, key, value)
+
+
+def pause(answer: Passage[Scanner] | None) -> None:
+    """Other output has begun, and must not wait for the text to be decided."""
+    if answer and answer.decided < answer.fed:
+        answer.decide(answer.splitter.flush())
+
+
+def end(part: Part | None) -> None:
+    if part:
+        part.passage.decide(part.passage.splitter.give_up())
+
+
+def made(events: Iterable[Json]) -> Iterator[Event]:
+    return (Event.made(data, data["type"]) for data in events)

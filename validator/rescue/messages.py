@@ -1,0 +1,79 @@
+"""Edits the events of Messages."""
+
+from collections.abc import Iterator
+
+from ..checks import is_cut_short, meaning_of
+from ..dialects import Dialect
+from ..dialects.messages import block_events
+from ..protocol import Call, Event, Json, Spot, as_object, as_text, parse
+from .blocks import BlockEditor
+from .editor import Part, Piece, end, pause, put
+
+_TEXT_KEYS = {"text_delta": "text", "input_json_delta": "partial_json"}
+
+
+class MessagesEditor(BlockEditor):
+    index_key = "index"
+
+    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+        super().__init__(dialect, expects_reasoning=expects_reasoning)
+        self._parts: dict[int | None, Part | None] = {}
+        self._has_finished = False
+
+    def _inspect(self, event: Event) -> None:
+        kind, index, delta = event.data.get("type"), self._index_of(event), as_object(event.data.get("delta"))
+        if self._has_finished:
+            return
+        if kind == "content_block_start":
+            self._parts[index] = self._open(as_object(event.data.get("content_block")))
+        elif kind == "content_block_delta" and (key := _TEXT_KEYS.get(as_text(delta.get("type")))):
+            self._feed(self._parts.get(index), Spot(event, delta, key))
+        elif kind == "content_block_stop" and (part := self._parts.get(index)) and part.passage is not self._answer:
+            end(part)
+        elif kind == "message_delta" and (reason := as_text(delta.get("stop_reason"))):
+            self._has_finished = True
+            self._end_reply(event, cut_short=is_cut_short(meaning_of(reason) or reason))
+
+    def _open(self, block: Json) -> Part | None:
+        if block.get("type") == "text":
+            if block.get("text"):
+                self._stop_lifting()
+            return self._text_part()
+        pause(self._answer)
+        return self._new_arguments(block.get("name")) if block.get("type") == "tool_use" else None
+
+    def _edit(self, event: Event, pieces: list[Piece]) -> Iterator[Event]:
+        data = as_object(event.data)
+        kind = data.get("type")
+        if pieces:
+            yield from self._write_piece(event, pieces[0])
+        elif event in self._additions:
+            if self._additions[event].calls and data["delta"]["stop_reason"] in ("end_turn", "stop_sequence"):
+                put(event, data["delta"], "stop_reason", "tool_use")
+                put(event, data["delta"], "stop_sequence", None)
+            yield from self._write_additions(event)
+            yield event
+        elif _is_blank_text(data) and (self._parked or kind == "content_block_start"):
+            self._park(event)
+        elif kind == "content_block_stop":
+            yield from self._close_text(event)
+        elif event.data is None or kind == "ping":
+            yield from self._pass_aside(event)
+        else:
+            yield from self._pass(event)
+
+    def _thought_events(self, index: int, text: str) -> tuple[list[Json], Json, list[Json]]:
+        start, delta, stop = block_events(index, {"type": "thinking", "thinking": text, "signature": ""})
+        return [start], delta, [stop]
+
+    def _whole_events(self, index: int, output: Call | str) -> list[Json]:
+        if isinstance(output, str):
+            return block_events(index, {"type": "text", "text": output})
+        block = {"type": "tool_use", "id": output.id, "name": output.name, "input": parse(output.arguments)}
+        return block_events(index, block)
+
+
+def _is_blank_text(data: Json) -> bool:
+    """Whether the event opens a block of text, or adds nothing to one."""
+    holder = as_object(data.get("content_block") or data.get("delta"))
+    return holder.get("type") in ("text", "text_delta") and not holder.get("text")
