@@ -169,7 +169,7 @@ async def test_the_same_loss_is_the_parsers_when_the_model_kept_to_its_script(co
     assert found(run) == {("chat", stream, "output-lost", "text") for stream in (True, False)}
 
 
-@pytest.mark.parametrize(("extra", "rule"), [(0, "usage-recounted"), (1, "output-changed")])
+@pytest.mark.parametrize(("extra", "rule"), [(0, "usage-recounted"), (2, "output-changed")])
 async def test_usage_that_comes_of_encoding_the_text_again_is_only_a_warning(extra, rule):
     family = families()["hermes"]
     tokenizer = Vocabulary(family, repertoire(family, load_scripts()).values(), [])
