@@ -274,4 +274,4 @@ stream-buffered:
     with timing can show this.
   example:
     all_at: 2
-    wrong: [hello, stop, {usage: {usage.completion_tokens: 45, usage.total_tokens: 50}}, done]
+    wrong: [hello, text, stop, {usage: {usage.completion_tokens: 45, usage.total_tokens: 50}}, done]

@@ -171,5 +171,5 @@ tokens-not-delivered:
   - {in: [responses], wrong: [{body: {output: [], usage.output_tokens: 45, usage.total_tokens: 50}}]}
   - {in: [messages], wrong: [{body: {content: [], usage.output_tokens: 45}}]}
 stream-buffered:
-  - {in: [responses], all_at: 2, wrong: [hello, closed, {completed: {response.usage.output_tokens: 45}}]}
-  - {in: [messages], all_at: 2, wrong: [hello, {stop: {usage.output_tokens: 45}}, done]}
+  - {in: [responses], all_at: 2, wrong: [created, opened, {text: {delta: He}}, {text: {delta: llo}}, closed, {completed: {response.usage.output_tokens: 45}}]}
+  - {in: [messages], all_at: 2, wrong: [start, block_start, text, text, block_stop, {stop: {usage.output_tokens: 45}}, done]}

@@ -23,6 +23,8 @@ class Exchange:
         self.fired: list[str] = []
         """The rules that have fired on the frame being read, whether they run or not."""
         self.server_error: str | None = None
+        self.texts: list[list[str]] = []
+        """The pieces of each of the reply's texts."""
         self.refusal: Failure | None = None
         """The server's error, where that is the whole response."""
         self._anticipated: dict[str, Finding] = {}

@@ -61,6 +61,7 @@ class TextSink:
         self.cut: Cut | None = None
         self._checks = [one.check for one in PIECE_CHECKS if kind in one.kinds and (not one.when or one.when(exchange))]
         self._pieces: list[str] = []
+        exchange.texts.append(self._pieces)
         self._held: list[tuple[Spot, Hold]] = []
         self._spot: Spot | None = None
         self._waits = False

@@ -26,9 +26,10 @@ def check_substance(
 
 
 def check_pace(exchange: Exchange, pace: Pace, events: int, usage: Usage | None) -> None:
-    """For a whole stream of so many events."""
-    tokens = max(_visible_tokens(usage), events)
-    if pace.first_byte >= _LONG_WAIT and tokens >= _MANY_TOKENS:
+    """For a whole stream of so many events. A text in one piece proves nothing: many servers send a call so."""
+    pieces = max(map(len, exchange.texts), default=0)
+    tokens = max(_visible_tokens(usage), pieces)
+    if pace.first_byte >= _LONG_WAIT and tokens >= _MANY_TOKENS and pieces > 1:
         if (span := pace.last_byte - pace.first_byte) < tokens * _SECONDS_A_TOKEN:
             exchange.flag("stream-buffered", None, events=events, wait=pace.first_byte, span=span * 1000)
 

@@ -133,7 +133,7 @@ def tool_call_in_text(wire: Wire) -> None:
             written[key] = [name + as_text(function.get("name")), arguments + as_text(function.get("arguments"))]
     if written:
         calls = (f'{{"name": "{name}", "arguments": {arguments}}}' for name, arguments in written.values())
-        last = [part for _, part in wire.parts if part.get("finish_reason")][0]
+        last = next(part for _, part in wire.parts if part.get("finish_reason"))
         last["finish_reason"], message = "stop", wire.messages[max(len(wire.messages) - 2, 0)]
         message["content"] = as_text(message.get("content")) + "".join(
             f"\n<tool_call>\n{call}\n</tool_call>" for call in calls

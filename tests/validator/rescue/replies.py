@@ -90,10 +90,12 @@ def _responses(parts, finish, tools):
     events, items = [{"type": "response.created", "response": opening}], []
     for index, (kind, pieces) in enumerate(parts):
         whole = "".join(pieces)
-        item = {
-            "text": {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": whole, "annotations": []}]},
-            "reasoning": {"type": "reasoning", "summary": [{"type": "summary_text", "text": whole}]},
-        }.get(kind, {"type": "function_call", "call_id": f"call_{index}", "name": kind, "arguments": whole})  # fmt: skip
+        item = {"type": "function_call", "call_id": f"call_{index}", "name": kind, "arguments": whole}
+        if kind == "text":
+            part = {"type": "output_text", "text": whole, "annotations": []}
+            item = {"type": "message", "role": "assistant", "content": [part]}
+        elif kind == "reasoning":
+            item = {"type": "reasoning", "summary": [{"type": "summary_text", "text": whole}]}
         items.append(item | {"id": f"item_{index}", "status": "completed"})
         for event in item_events(index, items[-1]):
             events += [event | {"delta": piece} for piece in pieces] if "delta" in event else [event]

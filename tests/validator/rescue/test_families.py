@@ -1,4 +1,4 @@
-"""Every script comes back from every family's markup, however that is split, and no cut gives a call that is not whole."""
+"""Every script comes back from every family's markup, however that is split. No cut gives half a call."""
 
 import codecs
 import json
