@@ -50,8 +50,8 @@ codex *families:
     python -m tests.backend.codex {{ families }}
 
 # Run the whole gate on the bundled backend, with the puppet of every family or of those named
-backend *args:
-    python -m tests.backend.gates {{ args }}
+backend *families:
+    python -m tests.backend.gates {{ families }}
 
 # Replay each rule's faults into real clients, and write specs/clients.yaml (measured with Node 26.10)
 clients *args:

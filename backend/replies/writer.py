@@ -50,10 +50,10 @@ def new_id(prefix: str) -> str:
     return prefix + secrets.token_hex(12)
 
 
-def whole_arguments(text: str) -> Json | None:
-    """None if the limit cut them."""
+def whole_arguments(text: str) -> msgspec.Raw | None:
+    """None if the limit cut them. They are not decoded, which could round a number or fail on a huge one."""
     try:
-        return msgspec.json.decode(text, type=Json)
+        return msgspec.json.decode(text, type=msgspec.Raw)
     except msgspec.DecodeError:
         return None
 

@@ -1,44 +1,60 @@
-"""Runs the whole gate on each family's puppet: `python -m tests.backend.gates [FAMILY]... [--FLAG]...`.
+"""Runs the whole gate on the backend with each family's puppet: `python -m tests.backend.gates [FAMILY]...`.
 
-It fails on a warning, and on a scenario that is not judged for any other reason than that the family cannot say it.
+It fails on a warning, and on a scenario that is not judged though the family can say it.
 """
 
-import json
+import asyncio
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.support.cli import wirelint
 from wirelint.cli.commands.bundled import bundled_backend
-from wirelint.puppet import families
+from wirelint.gate import Outcome, Plan, Target, load_scenarios, parse_url, run_gate
+from wirelint.puppet import families, load_scripts
+from wirelint.puppet.model import write_puppet
+from wirelint.validator import Level
+from wirelint.validator.dialects import DIALECTS
 
-CANNOT_SAY = "has no way to write"
+PARTS = [{"only": ["script-call*"]}, {"only": ["script-*"], "skip": ["script-call*"]}, {"skip": ["script-*"]}]
+"""Together they are the whole gate. They run at once, because a step costs little more for a batch than for one."""
 
 
-def passes(family: str, folder: Path, flags: list[str]) -> bool:
-    assert wirelint("puppet", family, folder).exit_code == 0
+async def whole_gate(url: str) -> tuple[list[Outcome], int]:
+    """The outcomes, and how many requests they took."""
+    scenarios, target = load_scenarios((), load_scripts()), Target(parse_url(url))
+    plans = [
+        Plan(scenarios, [dialect], **part)
+        for dialect in DIALECTS
+        for part in (PARTS if dialect != "completions" else [{}])  # It has no calls.
+    ]
+    runs = await asyncio.gather(*(run_gate(target, plan, fail_on=Level.WARNING) for plan in plans))
+    assert all(run.puppet and not run.stopped for run in runs), [run.stopped for run in runs]
+    return [outcome for run in runs for outcome in run.outcomes], sum(run.spent["requests"] for run in runs)
+
+
+def passes(family: str, folder: Path) -> bool:
+    write_puppet(families()[family], load_scripts(), folder)
     with bundled_backend(str(folder)) as url:
-        outputs = ["--format=json", "--output", folder / "report.json", "--format=text", "--output", folder / "text"]
-        result = wirelint("test", url, "--fail-on=warning", *outputs, *flags)
-    if result.exit_code > 1:
-        sys.exit(result.output)
-    scenarios = json.loads((folder / "report.json").read_text())["scenarios"]
-    dialects = {one["id"].partition("/")[0] for one in scenarios}
-    others = [one for one in scenarios if one["verdict"] != "pass" and CANNOT_SAY not in (one.get("reason") or "")]
-    is_clean = not (result.exit_code or others) and (len(dialects) == 4 or bool(flags))
-    print(f"{family}: {dict(Counter(one['verdict'] for one in scenarios))} in {len(dialects)} dialects", flush=True)
-    if not is_clean:
-        print((folder / "text").read_text(), flush=True)
+        outcomes, requests = asyncio.run(whole_gate(url))
+    is_clean = True
+    for outcome in outcomes:
+        problems = [f"{item.finding.rule}: {item.finding.message}" for item in outcome.failures(Level.WARNING)]
+        if outcome.reason and not outcome.reason.startswith(f"the family {family} has no way to write"):
+            problems.append(outcome.reason)
+        for problem in problems:
+            is_clean = False
+            print(f"{family}: {outcome.id}: {outcome.verdict}: {problem}")
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(one.verdict for one in outcomes).items())
+    print(f"{family}: {'clean' if is_clean else 'NOT CLEAN'}: {verdicts}, in {requests} requests", flush=True)
     return is_clean
 
 
-def main(arguments: list[str]) -> int:
-    flags = [argument for argument in arguments if argument.startswith("-")]
+def main(names: list[str]) -> int:
     failures = 0
-    for family in [argument for argument in arguments if argument not in flags] or families():
+    for family in names or families():
         with tempfile.TemporaryDirectory() as folder:
-            failures += not passes(family, Path(folder), flags)
+            failures += not passes(family, Path(folder))
     return failures
 
 

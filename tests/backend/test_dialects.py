@@ -3,13 +3,16 @@
 import asyncio
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import anthropic
 import openai
 import pytest
 
 from tests.support.cli import wirelint
+from wirelint.backend.events import Arguments, CallStart, Finish
 from wirelint.backend.generation import load_model, plan_conversation
+from wirelint.backend.replies import MessagesWriter
 from wirelint.backend.requests import MessagesRequest, ResponsesRequest
 from wirelint.validator import check
 
@@ -62,8 +65,8 @@ both_modes = pytest.mark.parametrize("stream", [False, True])
 
 async def test_the_gate_finds_nothing_in_any_dialect(puppet):
     """`just backend` runs all of it, on every family."""
-    only = "token-limit,stop-word,json-schema,tool-second-turn,tool-named,cut-call,reasoning,bad-*,models"
-    async with serving(puppet("gpt-oss")) as client:
+    only = "token-limit,stop-word,tool-second-turn,messages/cut-call,responses/cut-call,reasoning,bad-*,models"
+    async with serving(puppet("mistral")) as client:
         flags = ["--only", only, "--scripts", SCRIPTS, "--require", "--fail-on=warning"]
         result = await asyncio.to_thread(wirelint, "test", client.url, *flags)
     assert result.exit_code == 0, result.output
@@ -125,6 +128,15 @@ async def test_messages_a_call_and_the_turn_after(reciting, stream):
         counted = await sdk.messages.count_tokens(model="default", messages=turns, **fields)
     assert (second.content[0].text, second.stop_reason, second.stop_sequence) == ("It is ", "stop_sequence", "sun")
     assert counted.input_tokens == second.usage.input_tokens > first.usage.input_tokens
+
+
+def test_messages_passes_a_calls_numbers_on_as_they_were_written():
+    request = MessagesRequest(messages=[], max_tokens=9)
+    writer = MessagesWriter("m", request, [SimpleNamespace(prompt=[])])
+    arguments = '{"a": 1e999, "b": 0.10000000000000000001}'
+    for event in (CallStart("f"), Arguments(arguments), Finish("tool_calls", 3)):
+        list(writer.write(0, event))
+    assert f'"input":{arguments}'.encode() in writer.frame(writer.body())
 
 
 async def test_messages_at_the_end_of_the_context(client):
