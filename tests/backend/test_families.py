@@ -231,6 +231,21 @@ def test_a_template_that_refuses_text_beside_reasoning_and_a_call(puppet, tmp_pa
     )
 
 
+def test_a_template_that_wants_a_reply_before_each_user_message(puppet, tmp_path):
+    user = "{%- elif message.role == 'user' -%}"
+    refusal = "{% if loop.index0 and loop.previtem.role in ('user', 'tool') %}{{ raise_exception('') }}{% endif %}"
+    model = with_template(puppet, "mistral", tmp_path, (user, user + refusal))
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        *HELLO,
+        *history("{}"),
+        {"role": "user", "content": "Stop."},
+    ]
+    prompt = plan(model, messages=messages).text
+    assert prompt.startswith("[SYSTEM_PROMPT]Be brief.[/SYSTEM_PROMPT][INST]Hello\n\nHello[/INST]")
+    assert "Result 0\n\nStop." in prompt
+
+
 def test_a_template_that_lists_no_tools_and_takes_arguments_as_text(puppet, tmp_path):
     edits = [("listing(tools) + '\\n'", "''"), ("bare(call.function.arguments)", "call.function.arguments")]
     prompt = plan(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
@@ -29,10 +30,12 @@ def render_prompt(conversation: Conversation, markup: Markup, template: Template
     else:
         turns = [_plain_turn(message, markup.calls) for message in messages]
     try:
-        try:
+        with suppress(TemplateError):
             return template.render(turns, **options)
-        except TemplateError:
-            return template.render(_alternating(turns), **options)
+        if turns[0]["role"] == "system":
+            with suppress(TemplateError):
+                return template.render([turns[0], *_alternating(turns[1:])], **options)
+        return template.render(_alternating(turns), **options)
     except Exception as error:  # a template is a program, and can fail in any way
         raise invalid(conversation.param, f"the model's chat template refused it: {one_line(error)}") from None
 
@@ -118,13 +121,13 @@ def _plain_turn(message: Message, form: CallFormat) -> Json:
 
 
 def _alternating(turns: list[Json]) -> list[Json]:
-    """For templates that have no system role, or refuse an empty reply or two user turns in a row."""
+    """For templates that have no system role, or refuse an empty reply, or the user's turn after any but a reply."""
     merged: list[Json] = []
     for turn in turns:
         if turn["role"] not in ("system", "user"):
             merged += [turn] if turn["content"] or turn["role"] == "tool" or "tool_calls" in turn else []
-        elif merged and merged[-1]["role"] == "user":
-            merged[-1]["content"] += f"\n\n{turn['content']}"
+        elif merged and merged[-1]["role"] != "assistant":
+            merged[-1] = merged[-1] | {"content": f"{merged[-1]['content']}\n\n{turn['content']}"}
         else:
             merged.append(turn | {"role": "user"})
     return merged
