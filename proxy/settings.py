@@ -1,12 +1,14 @@
 """How the proxy is set up."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from ..validator import Mode, Policy
+from ..validator import Mode, Policy, rules
 from ..validator.faults import Fault
 from ..validator.repair import RequestRepairs
 from ..validator.requests import DeclaredEdits
+from ..validator.rules import Safety
 from .replay import Schedule
 
 LONGEST_PAUSE = 5.0
@@ -47,6 +49,13 @@ class Settings:
     client_key: str | None = field(default=None, repr=False)
     upstream_ca: Path | None = None
     allowed_origins: frozenset[str] = frozenset()
+
+    @cached_property
+    def may_resend(self) -> bool:
+        """Whether a request may be edited, or sent a second time."""
+        edits = (rule.id for rule in rules().values() if rule.family == "requests" and rule.safety is Safety.RESCUE)
+        is_asked_for = bool(self.edits) or any(map(self.policy.allows_repair, edits))
+        return self.mode is Mode.RESCUE or (self.mode.repairs and is_asked_for)
 
     @property
     def first_byte_problem(self) -> str:

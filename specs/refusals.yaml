@@ -10,6 +10,8 @@ cues:
     - unauthori[sz]ed|authentication|invalid (credentials|bearer)
   quota: ['quota|billing|insufficient (balance|credits?|funds)|credit balance|(included|more|out of) credits']
   rate: ['rate[ _-]?limit|too many requests|(tokens|requests) per (min|day)']
+  policy: ['content[ _](management )?(policy|filter)|usage polic|flagged (by|as|for)|inappropriate content|content exists risk']
+  limit-range: ['max_\w*tokens\W* (must|should) be (less|at most|<=|in|between)']
   context:
     - (input|prompt|messages?|conversation|request)\b.{0,40}\b(too long|longer than)
     - too_many_prompt_tokens|max_model_len|maximum (model|prompt|input) length|token count .{0,30}exceeds|\bn_ctx\b
@@ -31,7 +33,7 @@ cues:
   # The server's own trouble.
   busy: ['overloaded|unavailable|loading model|model is (still )?loading|try again later|at capacity|server is busy']
   memory: ['out of memory|\bOOM\b|insufficient memory|more system memory|failed to allocate']
-  template: ['jinja|template']
+  template: ['jinja|template|UndefinedError|pairs from a mapping']
   output:
     - tool_use_failed|failed_generation|failed to call a function|tool call validation failed|output_parse_failed
     - error parsing tool call|failed to parse (input at pos|(the )?(model|generated|tool call arguments))|malformed_function_call
@@ -81,7 +83,8 @@ cues:
   role: ['\broles?\b|developer (message|instruction)|system (message|prompt|instruction)s?.{0,20}\bnot\b|not support.{0,12}system|variant .developer']
   no-system: ['system.{0,30}\bnot\b|not support.{0,12}system|(role|variant)\W{1,4}system']
   call-id: ['(call|tool_use|tool_calls\S*?)[ _.]?ids?\b.{0,100}(a-z|length|too long|pattern|alphanumeric|characters)']
-  empty: ['(content|text|message).{0,60}(non-?empty|(not|n.t) be (empty|null)|is (empty|null))|non-?empty content|invalid message content type: <nil>|must (contain|have) (either )?.?content|missing field .content']
+  one-call: ['(single|one) (tool|function)[ _-]?calls? (at|per)']
+  empty: ['\b(content|text|message)\b.{0,60}(non-?empty|(not|n.t) be (empty|null)|is (empty|null))|non-?empty content|invalid message content type: <nil>|must (contain|have) (either )?.?content|missing field .content']
   parts:
     - content.{0,60}(be a (valid )?string|type string|expected (a )?string)|(sequence|array|list).{0,30}(expected|not in|instead of).{0,6}string
     - concatenate str \(not .list|.list. object has no attribute|only .text. content|content.{0,30}expected type .?string
@@ -93,9 +96,11 @@ cues:
   no-tools:
     - (not|n't) support\w* (tools|tool (use|call)|function.call)(?!\S* (of|with) type)|(tools|tool (use|calling)|function calling).{0,12}(not|un) ?(support|enabled)
     - enable-auto-tool-choice|tool-call-parser|requires --jinja|that support tool use
+  tools-or-stream: ['tools? with stream|(tools?|function call\w*).{0,30}not .{0,20}(with|in|when) stream|stream\w*.{0,30}not .{0,20}with (tools?|function)']
   tool-type:
     - tool.? type|type.? of (a )?tool|tools\S{0,8}\.type|(only|non-).{0,12}function.{0,8} tools?|tools? of type|(hosted|built-?in|custom|server|namespace) tools?\b
     - (unsupported|unknown|unrecogni[sz]ed) tool\b(?! ?(call|choice))|tool .{0,30}(is )?not supported
+  not-stored: ['(previous response|response with id).{0,100}not found']
   format: ['structured output|json[ _](schema|mode|object)|response format']
 
 # The types of content parts that are not text begin with these.

@@ -30,7 +30,7 @@ async def accepted(trial: Trial) -> None:
         raise control.as_skip()
     message, request = answer.reply.error or "", answer.capture.request.body
     diagnosis = diagnose(answer.status, message, request, answer.capture.dialect)
-    trial.flag("agent-request-refused", answer, diagnosis=diagnosis.message)
+    trial.flag("agent-request-refused", answer, diagnosis=diagnosis.message, part=diagnosis.rule)
 
 
 def _is_turned_down(answer: Answer) -> bool:

@@ -174,7 +174,7 @@ class Relay:
             self._scope = Memory.scope(self._who_asks(), as_text(as_object(self._asked).get("model")))
         self._forwarder.checker = checker = self._checker(self._dialect)
         self._sent_body = checker.changed_request or self._asked
-        if is_object(self._asked) and (settings.mode is Mode.RESCUE or (settings.mode.repairs and settings.edits)):
+        if is_object(self._asked) and settings.may_resend:
             self._adapter = self._make_adapter(self._dialect, self._asked, checker.changed_request or self._asked)
             return body
         return self._encode(checker.changed_request) if checker.changed_request else body

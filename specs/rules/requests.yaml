@@ -52,7 +52,9 @@ history-call-malformed:
   dialects: [chat, responses, messages]
   needs: [request]
   summary: A call in the request's history lacks its id, its name or its arguments.
-  message: a call in the history {subject}
+  message:
+    default: a call in the history {subject}
+    empty: a message in the history has an empty list of calls
   why: >-
     Servers refuse every later request of the session. The client has often kept a faulty or cut call from an earlier
     reply, so check that reply too.
@@ -135,6 +137,8 @@ parameter-refused:
   message:
     default: the server does not accept {subject}, which the API allows
     value: the server does not accept this value of {subject}
+    demanded: the server insists on {subject}, which the API leaves optional
+    stored: the server has not stored the earlier response, or no longer has it
     unknown: the server does not accept {subject}, which is not part of the API
   why: >-
     Agents send such parameters with every request, and most have no setting to leave one out. Rescue mode renames or
@@ -151,6 +155,7 @@ tool-refused:
   summary: The server refuses a type of tool, or tools altogether.
   message:
     default: the server does not accept {subject}
+    stream: the server takes tools only in a request that does not stream; try --upstream-stream never
     all: the server takes no tools for this model; it may need a flag, a tool parser or another chat template
   why: >-
     Codex and Claude Code always declare tools that are not plain functions. Rescue mode leaves those out, if a function
@@ -186,6 +191,7 @@ item-refused:
     field: the server does not accept {subject} in a message
     parts: the server accepts a message's content only as a string, and not as a list of parts
     empty: the server does not accept an assistant's message that has calls and no text
+    several: the server, or its chat template, accepts only one call in a message
     id: the server does not accept the form of a call's id
     pairing: >-
       each call has its result, but the server does not pair them; it may want nothing between the two, or a gateway
@@ -268,12 +274,13 @@ request-invalid:
 access-refused:
   level: note
   basis: documented
-  blame: {default: client, rate: unknown}
+  blame: {default: client, rate: unknown, policy: unknown}
   fast_path: skip
-  summary: The server refuses the key, or its quota or rate is used up.
+  summary: The server refuses the key or the content, or its quota or rate is used up.
   message:
     key: the API key is missing, wrong or not allowed to do this
     quota: the account's quota or credit is used up
+    policy: a content filter has blocked the request
     rate: the server is limiting the rate of requests
   why: This breaks no protocol. Check the key that the client sends, and the account behind it.
   example:

@@ -148,7 +148,7 @@ scenarios:
       tools: [*get_time]
       body:
         $input:
-          - {type: message, role: developer, content: [{type: input_text, text: Be brief.}, {type: input_text, text: Be kind.}]}
+          - {type: message, role: developer, content: Be brief.}
           - {role: user, content: "Time now?"}
           - {type: function_call, id: fc_1, status: completed, call_id: *id, name: get_time, arguments: "{}"}
           - {type: function_call_output, call_id: *id, output: Cancelled.}

@@ -75,6 +75,12 @@ async def test_other_modes_name_the_cause_and_send_nothing_again(session, mode):
         assert (await rig.rules(), len(rig.requests)) == (["parameter-refused"], 1)
 
 
+async def test_repair_mode_makes_just_the_edits_that_are_switched_on(session):
+    async with proxied(picky, policy=Policy(repairs={"parameter-dropped": True})) as rig:
+        assert (await post(session, rig, REQUEST | {"store": False}))[0] == 200
+        assert await post(session, rig, PICKY) == (400, refusal("Unknown role").body)
+
+
 async def test_the_capture_has_the_clients_request_and_each_try_and_is_judged_alike(session):
     async with rescuing(picky, keep_captures=True) as rig:
         await post(session, rig, PICKY)

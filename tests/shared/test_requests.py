@@ -2,8 +2,8 @@
 
 import pytest
 
-from wirelint.validator import Level, check, rules
-from wirelint.validator.requests import history_faults
+from wirelint.validator import End, Level, check, rules
+from wirelint.validator.requests import Opening, history_faults
 
 from . import captures
 
@@ -49,3 +49,18 @@ def test_no_refusal_is_clean_and_most_have_a_cause(name):
     assert len(found) > 30 and all(found)
     assert not any(finding.level is Level.ERROR for findings in found for finding in findings)
     assert sum(findings[-1].rule == "request-refused" for findings in found) < len(found) / 10
+
+
+@pytest.mark.parametrize("name", ["reference", "providers", "local-servers"])
+def test_no_reply_with_output_would_be_sent_again(name):
+    retried = []
+    for one in (one for one in captures(f"recordings/{name}.jsonl.gz") if one.response.status == 200 and one.dialect):
+        opening, body = Opening(200), one.response.body
+        for at in range(0, len(body), 97):
+            if not opening.is_over:
+                opening.feed(body[at : at + 97])
+        if not opening.is_over:
+            opening.close(End.CLEAN)
+        retried += [one] if opening.failure else []
+    said = [(one.name, choice) for one in retried for choice in check(one).reply.choices]
+    assert [name for name, c in said if c.text or c.reasoning or c.calls or c.finish in ("stop", "length")] == []

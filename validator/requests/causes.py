@@ -45,13 +45,17 @@ def diagnose_failure(status: int | None, failure: Failure, request: Json, dialec
 
 def _access(refusal: Refusal) -> Diagnosis | None:
     by_status = _BY_STATUS.get(refusal.status or 0)
-    said = next(filter(refusal.says, ("quota", "rate", "key")), None)
-    case = by_status if by_status == "key" else (said if by_status or not refusal.mentions else None) or by_status
+    said = next(filter(refusal.says, ("policy", "quota", "rate", "key")), None)
+    case = (
+        by_status
+        if by_status == "key"
+        else (said if by_status or said == "policy" or not refusal.mentions else None) or by_status
+    )
     return Diagnosis("access-refused", case) if case else None
 
 
 def _size(refusal: Refusal) -> Diagnosis | None:
-    if refusal.says("call-id") or refusal.has_word("context_management"):
+    if refusal.says("call-id") or refusal.says("limit-range") or refusal.has_word("context_management"):
         return None
     if refusal.says("context") or tells_of_overflow(refusal.words):
         return Diagnosis("context-exceeded", paths=((refusal.key,),) if refusal.body else ())

@@ -100,7 +100,7 @@ def role(refusal: Refusal) -> Diagnosis | None:
         return None
     said = [name for name in ("tool", "function", "system") if refusal.has_word(name.title()) or refusal.has_word(name)]
     unlisted = [name for name in ("tool", "function", "system") if name not in said]
-    for name in ("developer", *pointed, *([] if refusal.says("listing") else said), *unlisted):
+    for name in ("developer", *pointed, *(unlisted if refusal.says("listing") else said), "system"):
         if name in places and name not in ("user", "assistant"):
             return Diagnosis("role-refused", "default", _role_words(name), (places[name],), (name,))
     return None
@@ -112,6 +112,12 @@ def item(refusal: Refusal) -> Diagnosis | None:
     if refusal.says("call-id") and (not body or any(has_calls(entry) for _, entry in refusal.entries)):
         calling = tuple((key, at) for at, entry in refusal.entries if has_calls(entry))
         return Diagnosis("item-refused", "id", paths=paths or calling)
+    no_calls = tuple((key, at, "tool_calls") for at, entry in refusal.entries if entry.get("tool_calls") == [])
+    if no_calls and refusal.has_word("tool_calls"):
+        return Diagnosis("history-call-malformed", "empty", paths=no_calls)
+    if refusal.says("one-call"):
+        several = ((key, at, "tool_calls") for at, entry in refusal.entries if objects_in(entry.get("tool_calls"))[1:])
+        return Diagnosis("item-refused", "several", paths=tuple(several))
     if refusal.says("empty"):
         empty = tuple((key, at, "content") for at, e in refusal.entries if "role" in e and not e.get("content"))
         is_silent_call = any(has_calls(value_at(body, path[:2])) for path in empty)

@@ -49,6 +49,10 @@ def tools(refusal: Refusal) -> Diagnosis | None:
     body, mentions = refusal.body, refusal.mentions_under(*_TOOLS)
     if refusal.says("no-tools") and (not body or any(map(body.get, _TOOLS))):
         return Diagnosis("tool-refused", "all", paths=(("tools",),))
+    if refusal.says("tools-or-stream"):
+        return Diagnosis("tool-refused", "stream", paths=(("stream",),))
+    if body.get("tools") == [] and refusal.has_word("tools"):
+        return Diagnosis("parameter-refused", "value", "an empty list of tools", (("tools",),))
     others = {
         at: as_text(tool["type"]) for at, tool in objects_at(body, "tools") if not is_function(tool, refusal.dialect)
     }
@@ -76,8 +80,12 @@ def parameter(refusal: Refusal) -> Diagnosis | None:
     switches = tuple((name,) for name in _THINKING if name in refusal.body)
     if refusal.says("no-thinking") and (switches or not refusal.body):
         return Diagnosis("model-unfit", "thinking", paths=switches)
+    if refusal.says("not-stored"):
+        return Diagnosis("parameter-refused", "stored", paths=(("previous_response_id",),))
     if not (paths := _named_parameters(refusal, known)):
-        return None
+        absent = (name for name in known if refusal.body and name not in refusal.body)
+        wanted = tuple(name for name in absent if re.search(rf"\b{name}\W+(is|are) required", refusal.words, re.I))
+        return Diagnosis("parameter-refused", "demanded", listed(wanted, "")) if wanted else None
     names = tuple(map(show_path, paths))
     standard = [path for path in paths if path[0] in known]
     case = "default" if standard else "unknown"
@@ -110,7 +118,8 @@ def _named_parameters(refusal: Refusal, known: Json) -> tuple[Path, ...]:
         quoted = [(name,) for name in _NAMED.findall(refusal.words)]
     spoken: list[Path] = []
     if refusal.says("unsupported") or refusal.says("range"):
-        words = f" {' '.join(re.findall(r'[a-z]+', refusal.words.lower()))} "
+        apart = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", refusal.words)  # Some servers write the names in camel case.
+        words = f" {' '.join(re.findall(r'[a-z]+', apart.lower()))} "
         spoken = [p for p in candidates if p[-1] not in _PLAIN_ENGLISH and f" {p[-1]} ".replace("_", " ") in words]
         spoken += [(name,) for name in _FORMATS if name in body and refusal.says("format")][:1]
     if not body:  # Without the request, a name that the server recommends cannot be told from one that it refuses.

@@ -15,7 +15,7 @@ _MOST_READ = 2**20
 _MOST_WORDS = 4000
 _MOST_MENTIONS = 200
 
-_ESCAPE = re.compile(r"""\\+(["'n])""")
+_ESCAPE = re.compile(r"""(?<!\\)\\++(["'n])""")
 # pydantic's `loc` and zod's `path`, as JSON or as Python prints them, and what stands beside them in any order.
 _LOCATION = re.compile(r"""["'](?:loc|path)["']: ?[\[(]((?:\s*+(?:"[^"]*+"|'[^']*+'|\d{1,9}+),?){0,40})\s*[\])]""")
 _COMPLAINT = re.compile(r"""["'](?:msg|message)["']: ?("[^"]{0,300}|'[^']{0,300})""")

@@ -65,6 +65,8 @@ def remedies(diagnosis: Diagnosis, body: Json, made: Sequence[Edit]) -> Iterator
             yield [edit for path in diagnosis.paths if (edit := _for_field(path, body))]
         case "item-refused", "parts" | "empty":
             yield [_STRINGS]
+        case "history-call-malformed", "empty":
+            yield [Edit("history-reworded", "drop", in_each_entry(diagnosis.paths[0]), only_for=([],))]
         case "item-refused", "id":
             yield [rewrite("history-reworded", "short-ids")]
         case "item-refused", "default":
