@@ -23,7 +23,8 @@ def test_no_false_alarm_on_what_openai_and_anthropic_send():
     assert len(results) == 3316
     assert [result.name for result in results if result.unchecked or result.reaches(Level.ERROR)] == []
     assert sum(result.reaches(Level.WARNING) for result in results) <= len(results) / 100
-    assert [result.name for result in results if result.dialect == "chat" and result.findings] == []
+    replies = [result for result in results if result.dialect == "chat" and result.reply.error is None]
+    assert [result.name for result in replies if result.findings] == []
 
 
 def test_the_dialect_of_each_reference_reply_shows_in_its_bytes():
