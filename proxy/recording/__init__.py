@@ -1,6 +1,15 @@
-"""What is kept of a finished exchange, and the file that it is written to. It needs no aiohttp."""
+"""What is kept of an exchange, and the file that it is written to. It needs no aiohttp."""
 
-from .exchange import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, VERDICTS, CaptureBuilder, RelayedExchange
+from .exchange import (
+    MAX_KEPT_BODY,
+    MAX_UNCHECKED_BODY,
+    VERDICTS,
+    CaptureBuilder,
+    OpenExchange,
+    Progress,
+    RelayedExchange,
+)
+from .pace import SHORTEST_STALL, Pace, Silence
 from .recorder import Recorder, RecorderSettings
 from .timing import Timing, frames_of, is_stream, seconds_taken
 from .writer import BackgroundWriter
@@ -8,12 +17,17 @@ from .writer import BackgroundWriter
 __all__ = [
     "MAX_KEPT_BODY",
     "MAX_UNCHECKED_BODY",
+    "SHORTEST_STALL",
     "VERDICTS",
     "BackgroundWriter",
     "CaptureBuilder",
+    "OpenExchange",
+    "Pace",
+    "Progress",
     "Recorder",
     "RecorderSettings",
     "RelayedExchange",
+    "Silence",
     "Timing",
     "frames_of",
     "is_stream",

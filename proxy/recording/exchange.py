@@ -1,4 +1,4 @@
-"""What is known of an exchange once it is over."""
+"""What is known of an exchange once it is over, and while it is open."""
 
 import time
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ...validator import Capture, End, Level, Request, Response, Result
 from ...validator.protocol import BODY_HEADERS, Json
+from .pace import Pace, Silence
 
 MAX_KEPT_BODY = 2**28
 MAX_UNCHECKED_BODY = 2**20
@@ -43,6 +44,28 @@ class RelayedExchange:
         return worst or ("unchecked" if self.result.unchecked else "clean")
 
 
+@dataclass(frozen=True)
+class Progress:
+    """How far a response has come. Times are in seconds since the request."""
+
+    status: int | None
+    size: int
+    seconds: float
+    last_output: float | None
+    stalls: list[Silence]
+
+
+@dataclass(frozen=True)
+class OpenExchange:
+    """An exchange that is still being relayed. `so_far` takes a pass over all of it, so it is made only on demand."""
+
+    name: str
+    progress: Progress
+    levels: dict[str, Level]
+    """The rules that have fired."""
+    so_far: RelayedExchange | None
+
+
 class CaptureBuilder:
     """Collects what the upstream sends, and when, into a capture."""
 
@@ -56,6 +79,8 @@ class CaptureBuilder:
         self._headers: dict[str, str] = {}
         self._body = bytearray()
         self._timing: Json = {"reads": []}
+        self._pace = Pace()
+        self._reads_in_pace = 0
 
     def start(self, status: int, headers: Mapping[str, str]) -> None:
         self._status = status
@@ -71,6 +96,13 @@ class CaptureBuilder:
         else:
             self._body += data
             self._timing["reads"].append([self._elapsed(), len(data)])
+
+    def progress(self) -> Progress:
+        """Goes through the reads since it was last called, so that `add` has no work to do for it."""
+        pace, reads, now = self._pace, self._timing["reads"], self._elapsed()
+        pace.add(self._body, reads[self._reads_in_pace :])
+        self._reads_in_pace = len(reads)
+        return Progress(self._status, len(self._body), now, pace.last_output, pace.stalls(now))
 
     def to_capture(self, result: Result, request: Request, end: End, silence: float, problem: str | None) -> Capture:
         timing = {"timing": self._timing | {"end": self._elapsed()}}

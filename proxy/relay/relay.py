@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic, time
@@ -18,7 +18,7 @@ from ...validator.privacy import Redactor, is_secret
 from ...validator.protocol import BODY_HEADERS, Failure, Json, as_object, as_text, encode, is_object
 from ...validator.requests import Adapter, Memory, with_findings_of
 from ...validator.wire import READABLE
-from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, RelayedExchange
+from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, OpenExchange, RelayedExchange
 from ..settings import Settings
 from ..transport import (
     Downstream,
@@ -94,6 +94,15 @@ class Relay:
     def is_worth_finishing(self) -> bool:
         """Whether the reply is nearly over, so that its last events are checked even if the client has gone."""
         return self._forwarder.patience is not None
+
+    def peek(self, in_full: Container[str]) -> OpenExchange | None:
+        """None until the request has been read, and if captures are not kept. `in_full` holds exchanges' names."""
+        if self._builder is None:
+            return None
+        checker = self._forwarder.checker
+        levels = {finding.rule: finding.level for finding in checker.findings} if checker else {}
+        so_far = self._finished(End.OPEN, 0) if self._name in in_full else None
+        return OpenExchange(self._name, self._builder.progress(), levels, so_far)
 
     async def run(self) -> RelayedExchange:
         """Cancelling this closes the upstream request, and still returns the exchange."""

@@ -4,6 +4,7 @@ import asyncio
 import pickle
 import socket
 from contextlib import suppress
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
@@ -13,6 +14,13 @@ _LENGTH_BYTES = 8
 class Order(Enum):
     DRAIN = auto()
     CLOSE = auto()
+
+
+@dataclass(frozen=True)
+class Peek:
+    """Asks a worker for its open exchanges. It answers each in turn, with a list."""
+
+    in_full: frozenset[str]
 
 
 class Channel:

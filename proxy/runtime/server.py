@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from aiohttp import web
 
 from ...validator.requests import Memory
-from ..recording import RelayedExchange
+from ..recording import OpenExchange, RelayedExchange
 from ..relay import Access, Relay
 from ..settings import Settings
 from ..transport import BACKLOG, MAX_HEADER, Upstream
@@ -65,6 +65,10 @@ class Server:
     @property
     def open_exchanges(self) -> int:
         return len(self._running)
+
+    async def peek(self, in_full: frozenset[str] = frozenset()) -> list[OpenExchange]:
+        """The open exchanges. Those whose names are `in_full` come with all that they hold so far."""
+        return [found for task, relay in self._running.items() if not task.done() and (found := relay.peek(in_full))]
 
     async def start(self, listener: socket.socket) -> None:
         load_ahead()

@@ -1,6 +1,6 @@
 """A worker process. Its arguments are the file numbers of its channel and of the listening socket.
 
-It reports finished exchanges, its number of open exchanges, and lines for the log.
+It reports finished exchanges, its number of open exchanges, and lines for the log, and answers each `Peek`.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from ..recording import RelayedExchange
 from ..transport import new_loop
-from .channel import Channel, Order
+from .channel import Channel, Order, Peek
 from .notices import notices_to
 from .server import Server
 
@@ -30,15 +30,20 @@ async def _work(channel_end: socket.socket, listener: socket.socket) -> None:
             exchange = replace(exchange, capture=None, delivered=None)
         channel.send(exchange)
 
+    async def next_order() -> Order | None:
+        while isinstance(message := await channel.receive(), Peek):
+            channel.send(await server.peek(message.in_full))
+        return message
+
     with notices_to(channel.send):
         server = Server(settings, report, itertools.count(first, step), channel.send)
         await server.start(listener)
         channel.send(server.open_exchanges)
-        order = await channel.receive()
+        order = await next_order()
         if order is not Order.CLOSE:
-            waits = [asyncio.create_task(server.drain())]
+            waits: list[asyncio.Task[object]] = [asyncio.create_task(server.drain())]
             if order is Order.DRAIN:
-                waits.append(asyncio.create_task(channel.receive()))
+                waits.append(asyncio.create_task(next_order()))
             await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         await server.close()
     await channel.close()

@@ -9,10 +9,12 @@ import itertools
 import logging
 import socket
 import sys
+from collections import deque
 
-from ..recording import RelayedExchange
+from ...validator.protocol import is_array
+from ..recording import OpenExchange, RelayedExchange
 from ..settings import Settings
-from .channel import Channel, Order
+from .channel import Channel, Order, Peek
 from .server import Observe
 
 _log = logging.getLogger(__name__)
@@ -30,7 +32,8 @@ class Workers:
         self._count = count
         self._open = [0] * count
         self._highest_number = 0
-        self._channels: set[Channel] = set()
+        self._channels: dict[Channel, deque[asyncio.Future[list[OpenExchange]]]] = {}
+        """Each worker's channel, and the answers to `Peek` that it owes."""
         self._tasks: list[asyncio.Task[None]] = []
         self._listener: socket.socket | None = None
         self._order: Order | None = None
@@ -38,6 +41,14 @@ class Workers:
     @property
     def open_exchanges(self) -> int:
         return sum(self._open)
+
+    async def peek(self, in_full: frozenset[str] = frozenset()) -> list[OpenExchange]:
+        answers: list[asyncio.Future[list[OpenExchange]]] = []
+        for channel, owed in self._channels.items():
+            answers.append(asyncio.get_running_loop().create_future())
+            owed.append(answers[-1])
+            channel.send(Peek(in_full))
+        return [exchange for answer in answers for exchange in await asyncio.shield(answer)]
 
     async def start(self, listener: socket.socket) -> None:
         """Raises ChildProcessError."""
@@ -89,19 +100,23 @@ class Workers:
             command = (sys.executable, "-P", "-m", "wirelint.proxy.runtime.worker", *map(str, files))
             process = await asyncio.create_subprocess_exec(*command, pass_fds=files, start_new_session=True)
         channel = await Channel.open(near)
-        self._channels.add(channel)
+        owed = self._channels[channel] = deque()
         try:
             first = next(n for n in itertools.count(self._highest_number + 1) if (n - 1) % self._count == slot)
             channel.send((self._settings, first, self._count))
             if self._order:
                 channel.send(self._order)
             while (message := await channel.receive()) is not None:
-                self._handle_message(slot, message)
+                if is_array(message):
+                    owed.popleft().set_result(message)
+                else:
+                    self._handle_message(slot, message)
                 if not ready.done():
                     ready.set_result(True)
             return await process.wait()
         finally:
-            self._channels.discard(channel)
+            for answer in self._channels.pop(channel):
+                answer.set_result([])
             await channel.close()
             if process.returncode is None:
                 process.kill()
