@@ -147,6 +147,15 @@ def test_the_parser_reads_whatever_the_grammar_allows(model_of, family):
         assert called >= CALLS_EACH, name
 
 
+@every_family
+def test_a_model_that_may_not_call_answers_in_words(model_of, family):
+    model, shuffler = model_of(family), random.Random(0)
+    job = plan(model, tools=[function("get")], tool_choice="none")
+    ended = [got for _ in range(12) if (got := read(model, job, random_walk(model, job, shuffler))).finish]
+    assert ended
+    assert all(got.content.strip() and not got.calls for got in ended)
+
+
 @pytest.mark.parametrize(
     ("schema", "written", "value"),
     [

@@ -5,10 +5,10 @@ The parser relies on it: wherever the parser takes a marker for the start of a c
 
 from dataclasses import replace
 
-from llguidance import LLMatcher, LLTokenizer
+from llguidance import LLMatcher
 
 from ...conversation import Conversation, Tool
-from ..model import CallFormat, Markup
+from ..model import CallFormat, Markup, Model, Vocabulary
 from .arguments import arguments_rule, can_enforce, tags
 from .lark import Lark, literal, one_of, unenforceable
 
@@ -27,11 +27,9 @@ def markup_for(conversation: Conversation, markup: Markup) -> Markup:
     return markup
 
 
-def matcher_for(
-    conversation: Conversation, markup: Markup, tokenizer: LLTokenizer, *, reasoning_open: bool
-) -> LLMatcher | None:
+def matcher_for(conversation: Conversation, markup: Markup, model: Model, *, reasoning_open: bool) -> LLMatcher | None:
     """None where the model may write anything."""
-    grammar = _Grammar(conversation, markup, reasoning_open)
+    grammar = _Grammar(conversation, markup, model.vocabulary, reasoning_open)
     may_call = bool(conversation.callable_tools) and not markup.parse_call
     is_ordered = markup.text_start or (may_call and not markup.calls.opener)
     if is_ordered or conversation.has_fixed_shape or conversation.choice.mode == "none":
@@ -40,17 +38,20 @@ def matcher_for(
         start = grammar.free_reply()
     else:
         return None
-    matcher = LLMatcher(tokenizer, grammar.lark.source(start), log_level=0)
+    matcher = LLMatcher(model.grammar_tokenizer, grammar.lark.source(start), log_level=0)
     if matcher.is_error():
         raise unenforceable(conversation.answer.param if conversation.answer else "tools", matcher.get_error())
     return matcher
 
 
 class _Grammar:
-    def __init__(self, conversation: Conversation, markup: Markup, reasoning_open: bool) -> None:
+    def __init__(
+        self, conversation: Conversation, markup: Markup, vocabulary: Vocabulary, reasoning_open: bool
+    ) -> None:
         self.lark = Lark()
         self._conversation = conversation
         self._markup = markup
+        self._vocabulary = vocabulary
         self._form = markup.calls
         self._reasoning_open = reasoning_open
         self._several = conversation.choice.parallel and markup.calls.parallel
@@ -96,11 +97,14 @@ class _Grammar:
             starts += markup.call_openers([tool.name for tool in conversation.tools])
         # Calls in the history tempt a model to write one as text, if need be with half a marker.
         terms = [self._without(form.opener.rstrip(">"), form.closer.rstrip(">"))]
-        terms += [f"~(SPACE {literal(start)} TEXT)" for start in starts]
-        if conversation.choice.mode != "none":
-            return self.lark.terminal(" & ".join(terms)) + "?"
-        # A model that is kept from its call might say nothing at all.
-        return self.lark.terminal(" & ".join([*terms, "~SPACE"]))
+        must_speak = conversation.choice.mode == "none"
+        if must_speak:  # A model that is kept from its call might say nothing, or only markup that is never shown.
+            controls = sorted(self._vocabulary.controls_in(markup.markers))
+            starts += filter(None, [markup.think_end, *(self._vocabulary.piece(token).decode() for token in controls)])
+            terms.append("~SPACE")
+        if starts:
+            terms.append(f"~(SPACE {one_of(*map(literal, starts))} TEXT)")
+        return self.lark.terminal(" & ".join(terms)) + ("" if must_speak else "?")
 
     def _without(self, *markers: str) -> str:
         return self.lark.terminal(" & ".join(["TEXT", *(f"~(TEXT {literal(one)} TEXT)" for one in markers if one)]))

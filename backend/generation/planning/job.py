@@ -37,7 +37,7 @@ def plan_conversation(model: Model, conversation: Conversation, options: Options
     trim = model.adds_leading_space
     syntax = chat_syntax(conversation, markup, options.stops, reasoning_open=reasoning_open, trim=trim)
     job = _job(model, options, text, _encode(model, text, conversation.param), syntax, conversation.param)
-    matcher = matcher_for(conversation, markup, model.grammar_tokenizer, reasoning_open=reasoning_open)
+    matcher = matcher_for(conversation, markup, model, reasoning_open=reasoning_open)
     call_tokens = model.vocabulary.controls_in([markup.calls.opener] if matcher else [])
     return [
         replace(job, choice=choice, matcher=matcher and matcher.deep_copy(), call_tokens=call_tokens)
