@@ -66,7 +66,8 @@ class Job:
         if TASK not in json.dumps(request) or (self._calls >= _MOST_CALLS and not results):
             return sound(Turn(self.requests, "I cannot do that.", **asked), self.agent.dialect)
         if results:
-            number, turn = ANSWER, Turn(self.requests, SENTENCE.removeprefix(_said_in(request)), **asked)
+            rest = SENTENCE.removeprefix(_said_in(request))  # If that is nothing, only the end token is spent.
+            number, turn = ANSWER, Turn(self.requests, rest, tokens=Turn.tokens if rest else 1, **asked)
         else:
             key, value = self.agent.argument
             arguments = json.dumps(
