@@ -19,9 +19,9 @@ cues:
 
   # The model and the route.
   model:
-    - \bmodel\b(?! does not support)[^.;]{0,100}\b(not exist|not found|doesn't exist|decommissioned|no longer)
+    - \bmodel\b(?! does not support)[^.;]{0,100}\b(not exist|not found|not loaded|doesn't exist|decommissioned|no longer)
     - (invalid|unknown|no such|unable to access|not supported|unsupported|not a valid) model\b(?! param)
-    - model_not_(found|available)|no models? (are |is )?loaded|^model:|supported (api )?model names|deploymentnotfound
+    - model_not_(found|available|supported)|no models? (are |is )?loaded|^model:|supported (api )?model names|deploymentnotfound
   other-route: ['not supported in the \S+ endpoint|only supported in \S*v1/|not a chat model']
   route:
     - (unknown|unexpected|invalid|unsupported|no such|unrecognized) (request )?(endpoint|route|url|path)\b

@@ -10,7 +10,7 @@ import click
 from ...specs import as_utf8
 from ...validator import Rule, rules
 from ...validator.protocol import Json
-from ...validator.rules import Safety, reactions, suggest
+from ...validator.rules import Safety, plain, reactions, suggest
 from ..errors import CliError
 from ..explain import Suspect, suspects, wrong_and_right
 from ..reports import as_json, client_lines, level_word
@@ -18,9 +18,14 @@ from ..reports import as_json, client_lines, level_word
 _MOST_LISTED = 8
 _SERVER = "http://127.0.0.1:8000"
 _NO_MATCH = f"""\
-No match: that resembles no client error that wirelint knows.
-The server may still be at fault. To see what it sends, put the proxy in front of it and repeat the request:
-  wirelint proxy --upstream {_SERVER}"""
+No match: nothing in that text points to a fault between a client and an LLM server. If there may be one:
+  # Point your client at the proxy, repeat the request, and see which rule fires.
+  wirelint proxy --upstream {_SERVER} --inspect
+  # Or test the server alone.
+  wirelint test {_SERVER}
+  # Or check a reply that you have saved, or a log that holds one.
+  wirelint check FILE"""
+_UNSURE = "Other programs say this too. If it came from a call to an LLM server, these rules may be the cause:"
 
 
 @click.command("explain", context_settings={"ignore_unknown_options": True})
@@ -59,11 +64,14 @@ def _read(words: tuple[str, ...]) -> str:
 def _list(found: list[Suspect]) -> Iterator[str]:
     listed = found[:_MOST_LISTED]
     width = max(len(suspect.rule) for suspect in listed)
-    yield "Likely rules, the likeliest first:" if found[1:] else "Likely rule:"
+    heading = "Likely rules, the likeliest first:" if found[1:] else "Likely rule:"
+    yield heading if found[0].is_sure else _UNSURE
     for suspect in listed:
         yield f"  {click.style(suspect.rule.ljust(width), bold=True)}  {rules()[suspect.rule].summary}"
     if rest := found[_MOST_LISTED:]:
         yield f"  Less likely: {', '.join(suspect.rule for suspect in rest)}"
+    if found[0].cause:
+        yield f"From the error: {plain(found[0].cause)}."
     if found[0].clients:
         yield f"Matched what {', '.join(found[0].clients)} said: {found[0].words}"
     yield ""
@@ -114,7 +122,8 @@ def _as_json(suspect: Suspect) -> Json:
     wrong, right = wrong_and_right(rule) or (None, None)
     return {
         **{key: getattr(rule, key) for key in ("id", "level", "summary", "why", "repair", "safety")},
-        "matched": {"words": suspect.words, "clients": suspect.clients},
+        "matched": {"words": suspect.words, "clients": suspect.clients, "cause": suspect.cause or None},
+        "sure": suspect.is_sure,
         "wrong": wrong,
         "right": right,
         "clients": [reaction.to_json() for reaction in reactions(rule.id)],

@@ -1,6 +1,7 @@
 """Finds the rules behind a client's error, and shows a rule's examples."""
 
 from .examples import wrong_and_right
-from .suspects import Suspect, suspects
+from .report import Suspect
+from .suspects import suspects
 
 __all__ = ["Suspect", "suspects", "wrong_and_right"]

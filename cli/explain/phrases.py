@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 _WORD = re.compile(r"<\|?[a-z_/]+\|?>|\w+|\]")
-_ESCAPES = re.compile(r"\x1b\[[0-9;]*m|\\+[nrt]|0x[0-9a-f]+")
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*m|(?<!\\)\\++[nrt]|0x[0-9a-f]+")
 _ERROR_CLASS = re.compile(r"\w*(?:Error|Behavior): ")
 _NAME = re.compile(r"""['`"]([\w.]+)['`"]|\b((?:[A-Z][a-z]+|AI){2,})\b""")
 _LEAST_FIT = 0.78

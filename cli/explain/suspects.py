@@ -1,19 +1,22 @@
-"""Finds the rules whose faults can cause a client's error message."""
+"""Finds the rules whose faults can cause a client's error message, by weighing what its parts point to."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import islice
 
 from ...validator import check
 from ...validator.dialects import dialect_of_bytes
 from ...validator.rules import Level, rules
+from .fields import by_fields, by_finish_reason
+from .markers import by_markers
 from .phrases import Match, Paste, Phrase
-from .symptoms import Symptom, rules_of_fields, symptoms
+from .refusals import refusal_in
+from .report import Report, Suspect
+from .symptoms import Symptom, by_clues, symptoms
 
-_LONGEST_PASTE = 200_000
 _MOST_QUOTED_EVENTS = 20
 _NEAR_TIE = 0.9
 """Matches this close to the best are told apart by their odds."""
@@ -24,25 +27,53 @@ _IGNORED_IN_QUOTES = ("index-wrong", "tool-name-missing", "finish-reason-key-mis
 """Ignored in a quoted event: the first two need the whole stream, and the third is too common to mean much."""
 
 
-@dataclass(frozen=True)
-class Suspect:
-    """A rule that may be the cause, and the known `words` that the paste has. `clients` were measured to say them."""
-
-    rule: str
-    words: str
-    clients: tuple[str, ...] = ()
-
-
 def suspects(text: str) -> list[Suspect]:
-    """The rules that `text` points to, the likeliest first. Empty if it resembles nothing that is known."""
-    if len(text) > _LONGEST_PASTE:
-        text = f"{text[: _LONGEST_PASTE // 2]} {text[-_LONGEST_PASTE // 2 :]}"
+    """The rules that `text` points to, the likeliest first. Empty if no part of it does."""
+    report = Report(text)
     # The errors that wirelint itself sends name their rule.
-    if named := [word for word in re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)+", text.lower()) if word in rules()]:
+    if named := [word for word in re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)*", report.raw.lower()) if word in rules()]:
         return [Suspect(rule_id, rule_id) for rule_id in dict.fromkeys(named)]
-    shown = dict([*_broken_by_quoted_events(text), *_broken_by_doubled_words(text)])
-    found = _by_phrases(text) or [Suspect(*pair) for pair in (shown or dict(rules_of_fields(text))).items()]
-    return sorted(found, key=lambda suspect: suspect.rule not in shown)
+    markers, phrases = list(by_markers(report)), _by_phrases(report.raw)
+    is_sure = bool(markers) or report.has("wire")
+    if not is_sure and report.has("elsewhere"):
+        return []
+    is_foreign_trace = not is_sure and report.has_frames  # A trace through an LLM's client would have named it.
+    found = by_clues(report, "transport") if is_foreign_trace else _by_parts(report, markers, phrases)
+    measured = {suspect.rule: suspect for suspect in phrases if suspect.clients}
+    by_rule: dict[str, Suspect] = {}
+    for suspect in found:
+        known = measured.get(suspect.rule, suspect)
+        by_rule.setdefault(suspect.rule, replace(known, cause=suspect.cause, is_sure=is_sure))
+    return list(by_rule.values())
+
+
+def _by_parts(report: Report, markers: list[Suspect], phrases: list[Suspect]) -> Iterator[Suspect]:
+    """Every lead, from the most telling kind of evidence to the least."""
+    refused = refusal_in(report)
+    if refused and refused.has_status and not refused.is_vague:
+        yield refused.suspect  # Its message may quote a field, a marker or a template, none of which is the reply's.
+        return
+    yield from by_clues(report, "templates")
+    yield from (Suspect(*pair) for pair in _broken_by_doubled_words(report.raw))
+    yield from by_clues(report, "tools")
+    yield from (Suspect(*pair) for pair in _broken_by_quoted_events(report.raw))
+    yield from by_finish_reason(report)
+    if refused and not refused.is_vague and report.has("request"):
+        yield refused.suspect
+    yield from markers
+    yield from by_clues(report, "replies")
+    fields = list(by_fields(report))
+    if phrases and any(field.rule == phrases[0].rule for field in fields):
+        yield from phrases  # They know the client, so they rank the field's rules better.
+    yield from fields
+    yield from by_clues(report, "parsers")
+    yield from by_clues(report, "transport")
+    if refused and refused.has_status:
+        yield refused.suspect
+    yield from phrases
+    if refused:
+        yield refused.suspect
+    yield from by_clues(report, "words")
 
 
 def _by_phrases(text: str) -> list[Suspect]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from ... import specs
-from ...validator.protocol import Json
 from ...validator.rules import SERVERS_MESSAGE, Impact, measurements, rules
 from .phrases import Phrase
+from .report import Report, Suspect, listing, pattern
 
 _PHRASE_BREAKS = re.compile(
     rf"""…|{SERVERS_MESSAGE}|\(from |\(in (?=\w+\))|Error message: |Received arguments|Available tools|"message": """
@@ -19,11 +18,6 @@ _PHRASE_BREAKS = re.compile(
 _SPECIMEN_DETAILS = re.compile(
     r"""(?<=tool )'[^']*'|'?\b(get_weather|(msg|fc|opaque)_\d+|call_[ab])\b'?|[{(]['"a-z_]+[:=].*"""
 )
-_COMPLAINT = (
-    r"missing|required|absent|lacks|without|before an?\b|undefined|\bnull\b|NoneType|KeyError|unmarshal"
-    r"|expected (number|string|array|object)"
-)
-_NEAR = 60
 
 
 @dataclass(frozen=True)
@@ -42,18 +36,17 @@ def symptoms() -> list[Symptom]:
     return [*_measured(), *_listed()]
 
 
-def rules_of_fields(text: str) -> Iterator[tuple[str, str]]:
-    """The rules about each field of the protocol that `text` complains of, each with that field."""
-    for name, rule_ids in _listing()["fields"].items():
-        # A name that is also a common word counts only in quotes, or straight after "field".
-        pattern = rf"\b{name}\b" if "_" in name else rf"""(?<=['"`]){name}(?=['"`](?!\s*:))|(?<=field ){name}\b"""
-        around = (text[max(found.start() - _NEAR, 0) : found.end() + _NEAR] for found in re.finditer(pattern, text))
-        if any(re.search(_COMPLAINT, stretch, re.IGNORECASE) for stretch in around):
-            yield from ((rule_id, name) for rule_id in rule_ids)
+def by_clues(report: Report, subject: str) -> Iterator[Suspect]:
+    """The rules of each clue on this subject whose expressions are all in the text."""
+    text = report.line if subject == "replies" else report.message  # Only a line of source may name the field.
+    for clue in listing()["clues"][subject]:
+        first, *others = clue["when"]
+        if (found := pattern(first).search(text)) and all(pattern(other).search(report.line) for other in others):
+            yield from (Suspect(rule_id, found[0][:200], cause=clue.get("cause", "")) for rule_id in clue["rules"])
 
 
 def _measured() -> Iterator[Symptom]:
-    commonest: list[str] = _listing()["commonest"]
+    commonest: list[str] = listing()["commonest"]
     for rule_id in rules():
         reactions = [reaction for measurement in measurements(rule_id) for reaction in measurement.reactions]
         per_client = Counter(reaction.client for reaction in reactions)
@@ -72,13 +65,8 @@ def _measured() -> Iterator[Symptom]:
 
 def _listed() -> Iterator[Symptom]:
     """The symptoms of symptoms.yaml. Their odds keep them in the file's order, ahead of the measured ones."""
-    for entry in _listing()["symptoms"]:
+    for entry in listing()["symptoms"]:
         for words in entry["words"]:
             phrases = tuple(Phrase.exactly(part) for part in words.split("…"))
             for place, rule_id in enumerate(entry["rules"]):
                 yield Symptom(rule_id, words, phrases, len(rules()) - place)
-
-
-@cache
-def _listing() -> Json:
-    return specs.load("symptoms.yaml")

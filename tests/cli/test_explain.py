@@ -3,8 +3,10 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support.cli import wirelint
 from wirelint import specs
@@ -81,6 +83,31 @@ def test_the_likeliest_rule_comes_first(text, rule_id):
     assert ids(text)[0] == rule_id
 
 
+CASES = yaml.safe_load((Path(__file__).parent / "errors.yaml").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(("rule_id", "texts"), CASES.items(), ids=list(CASES))
+def test_the_parts_of_an_error_point_to_its_rule(rule_id, texts):
+    assert {text: ids(text)[:1] for text in texts} == {text: [rule_id] for text in texts}
+
+
+def test_every_familys_calls_are_known_by_their_markers():
+    for path in (specs.ROOT / "families").glob("*.yaml"):
+        form = specs.load(f"families/{path.name}")["calls"]
+        text = (form.get("open", "") + form["call"]).replace("$name", "grep").replace("$arguments", "{}")
+        assert ids(text)[:1] == ["tool-call-in-text"], text
+
+
+def test_a_refusal_is_shown_with_its_place_and_cause():
+    text = wirelint("explain", "400 Bad Request: messages[2].refusal: Extra inputs are not permitted").stdout
+    assert 'From the error: messages[2].refusal: the server does not accept "refusal" in a message.' in text
+
+
+def test_words_that_any_program_may_say_get_no_confident_lead():
+    bare, placed = (wirelint("explain", f"{start}read ECONNRESET").stdout for start in ("", "OpenAIError: "))
+    assert (bare.startswith("Other programs say this too"), placed.startswith("Likely rules")) == (True, True)
+
+
 def test_an_error_with_several_causes_gets_them_all():
     assert ids("Stream ended without finish_reason")[:2] == ["finish-reason-missing", "stream-truncated"]
 
@@ -106,7 +133,11 @@ def test_each_measured_error_leads_back_to_its_rule():
         f"{PYTHON_TRACE}AttributeError: 'NoneType' object has no attribute 'group'",
         f"TypeError: Cannot read properties of undefined (reading 'map'){NODE_TRACE}",
         "ValidationError: 1 validation error for User\nname\n  Field required",
-        "openai.AuthenticationError: Error code: 401 - {'error': {'message': 'Bad key', 'type': None, 'param': None}}",
+        "psycopg.OperationalError: connection to server at 127.0.0.1, port 5432 failed: Connection refused",
+        "npm ERR! 404 Not Found - GET /left-pad",
+        "Traceback (most recent call last):\n  File \"shop/views.py\", line 9, in order\n    row['id']\nKeyError: 'id'",
+        "json: cannot unmarshal string into Go struct field Config.port of type int",
+        "missing field `models` at line 9 column 3",
         '{"id": ' * 5000,
     ],
     ids=lambda text: ascii(text[-30:]),
@@ -119,7 +150,7 @@ def test_no_match_says_so_and_what_to_try():
     result = wirelint("explain", "disk", "quota", "exceeded")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "No match" in result.stderr
-    assert "wirelint proxy --upstream" in result.stderr
+    assert re.findall(r"(?m)^  wirelint (\w+)", result.stderr) == ["proxy", "test", "check"]
 
 
 def test_a_misspelt_rule_gets_a_suggestion():
@@ -185,5 +216,6 @@ def test_every_rule_is_explained_with_commands_that_exist():
 def test_the_lists_name_only_rules():
     listing = specs.load("symptoms.yaml")
     named = {*listing["commonest"], *specs.load("illustrations.yaml")}
-    named.update(*(entry["rules"] for entry in listing["symptoms"]), *listing["fields"].values())
+    for entries in (listing["symptoms"], listing["fields"], *listing["clues"].values()):
+        named.update(*(entry.get(key, ()) for entry in entries for key in ("rules", *listing["complaints"])))
     assert named - set(rules()) == set()

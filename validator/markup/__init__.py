@@ -4,7 +4,8 @@ Nothing here knows a dialect or an event. Text goes in piece by piece, and spans
 """
 
 from .casts import Caster, cast
-from .markers import may_hold_markup
+from .formats import formats
+from .markers import call_openers, may_hold_markup
 from .offer import Offer
 from .quoting import first_unquoted
 from .scanner import Scanner, calls_ending
@@ -16,9 +17,11 @@ __all__ = [
     "Scanner",
     "Span",
     "Splitter",
+    "call_openers",
     "calls_ending",
     "cast",
     "first_unquoted",
+    "formats",
     "joined",
     "may_hold_markup",
 ]
