@@ -10,7 +10,10 @@ from ..scripts import close_cuts
 from ..server import Answer
 from ..trials import Trial, elicit
 
-_GUESSES = {"template-marker-leaked", "finish-at-limit", "replacement-character"}
+_GUESSES = {
+    "template-marker-leaked", "finish-at-limit", "replacement-character", "reasoning-in-text", "tool-call-in-text",
+    "reply-empty", "tokens-not-delivered",
+}  # fmt: skip
 """Rules that can only suspect what the script settles."""
 
 
