@@ -61,7 +61,7 @@ clients *args:
 agents *args:
     python -m scripts.agents {{ args }}
 
-# Run the gate on real servers: `matrix` with the puppets, or else with a trained model (see docs/servers.md)
+# Run the gate on real servers: `matrix` with the puppets, `rescue` with parsers off, or else with a trained model (see docs/servers.md)
 servers *args:
     python -m scripts.servers {{ args }}
 

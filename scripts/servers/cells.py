@@ -72,7 +72,7 @@ class Cell:
             gate += SAMPLE if option == "--sample" else [option.removeprefix("--gate=")]
         started = time.monotonic()
         with (log := work / "gate.log").open("w") as output:
-            subprocess.run(_isolated(gate), stdout=output, stderr=output, env={}, cwd=work)
+            subprocess.run(isolated(gate), stdout=output, stderr=output, env={}, cwd=work)
         seconds = round(time.monotonic() - started, 1)
         if report.exists():
             result = Result(options, seconds, json.loads(report.read_text()))
@@ -85,7 +85,7 @@ class Cell:
         return result
 
 
-def _isolated(command: list) -> list:
+def isolated(command: list) -> list:
     """With no network but loopback, in a process namespace that takes every child with it."""
     unshare, ip = shutil.which("unshare"), shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
     if not (unshare and ip):

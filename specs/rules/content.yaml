@@ -118,8 +118,8 @@ end-token-leaked:
   summary: The text holds a chat template's end-of-turn token.
   message: the text holds the end token {stop!r}
   why: The server does not know this model's end token, so the model may also have run on past its turn.
-  repair: end the text before the token
-  safety: opt-in
+  repair: end the text before the token; unless this repair is named, only where the token comes last
+  safety: rescue
   example: {wrong: [hello, {text: {delta.content: <|im_end|>}}, stopped]}
 
 template-marker-leaked:

@@ -21,7 +21,7 @@ END_TOKENS = (
 def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
     """Each with the rule that it breaks."""
     request, stops = exchange.request, dict[str, str]()
-    if exchange.will_repair("end-token-leaked"):
+    if exchange.will_repair("end-token-leaked", opt_in=True):
         stops |= {token: "end-token-leaked" for token in END_TOKENS if not request.quotes(token)}
     if exchange.will_repair("stop-string-leaked"):
         stops |= dict.fromkeys(request.stop, "stop-string-leaked")

@@ -2,7 +2,7 @@
 
 import re
 
-_MARK = re.compile(r'`+|~{3,}|\n|["“”]|</?(?:pre|code)>')
+_MARK = re.compile(r'`+|~{3,}|\n|["“”]|</?(?:pre|code|s)>')
 _TAIL = 240
 _LAST_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?!\s|\Z)|(?<=e\.g)\.)*")
 _EXAMPLE = re.compile(

@@ -38,6 +38,7 @@ class Scanner:
         *,
         finds_calls: bool = True,
         finds_reasoning: bool = True,
+        finds_end: bool = False,
         expects_reasoning: bool = False,
         limit: int | None = None,
     ) -> None:
@@ -51,6 +52,7 @@ class Scanner:
         self.offer = offer
         self._finds_calls = finds_calls
         self._finds_reasoning = finds_reasoning
+        self._finds_end = finds_end
         self._expects_reasoning = expects_reasoning
         self._limit = limit
         self._state: Callable[[Cursor], None] = self._between
@@ -74,7 +76,7 @@ class Scanner:
         return "".join(span.source for span in self._thought) if self._closers else ""
 
     def passes(self, piece: str) -> bool:
-        if not self._is_idle or ((self._finds_calls or self._latest_markup) and _TRIGGER.search(piece)):
+        if not self._is_idle or (_TRIGGER.search(piece) and self._is_alert):
             return False
         self._context.add(piece)
         return True
@@ -97,9 +99,15 @@ class Scanner:
         held = "".join(self._held)
         spans = [Span("reasoning" if self._closers else "text", held)] if held else []
         self._held, self._size, self._next_reading, self._closers = [], 0, 0, ()
-        self._finds_calls, self._finds_reasoning, self._latest_markup = False, False, None
+        self._finds_calls = self._finds_reasoning = self._finds_end = False
+        self._latest_markup = None
         self._state, self._is_idle = self._answer, True
         return spans
+
+    @property
+    def _is_alert(self) -> bool:
+        """Whether anything in the middle of an answer could be markup."""
+        return self._finds_calls or self._finds_end or self._latest_markup is not None
 
     def _scan(self, ending: Ending) -> list[Span]:
         cursor = Cursor("".join(self._held), 0, ending)
@@ -146,7 +154,7 @@ class Scanner:
 
     def _answer(self, cursor: Cursor) -> None:
         text, context = cursor.text, self._context
-        for trigger in _TRIGGER.finditer(text, cursor.at) if self._finds_calls or self._latest_markup else ():
+        for trigger in _TRIGGER.finditer(text, cursor.at) if self._is_alert else ():
             start = trigger.start()
             is_marker = may_be_a_marker(text, start)
             if not is_marker and (trigger[0] == "<" or text[start - 1 : start] not in ("", "\n")):
@@ -154,6 +162,8 @@ class Scanner:
             self._take(cursor, "text", start)
             if context.is_quoting or not (is_marker or context.last == "\n"):
                 continue
+            if not context.last.isspace() and self._skip_end(cursor, start):
+                return
             if self._latest_markup and context.last != " " and self._skip_framing(cursor, start):
                 self._state = self._between
                 return
@@ -204,12 +214,21 @@ class Scanner:
         self._drafts, self.calls = self.calls, []
         return True
 
+    def _skip_end(self, cursor: Cursor, start: int) -> bool:
+        """An end token is markup only as the last thing in the text."""
+        kind = "end" if self._finds_end else self._latest_markup
+        token = kind and marker_at(cursor, start, formats().ends)
+        if not (kind and token) or cursor.skip_space() < len(cursor.text) or self.offer.request.quotes(token):
+            return False
+        _wait_for_more(cursor)
+        self._take(cursor, kind, len(cursor.text))
+        return True
+
     def _skip_framing(self, cursor: Cursor, start: int) -> bool:
         text, known, latest = cursor.text, formats(), self._latest_markup
-        if latest and marker_at(cursor, start, known.ends) and cursor.skip_space() == len(text):
-            _wait_for_more(cursor)
-            self._take(cursor, latest, len(text))
-        elif latest == "call" and self._state == self._between and marker_at(cursor, start, known.section_closers):
+        if latest and self._skip_end(cursor, start):
+            return True
+        if latest == "call" and self._state == self._between and marker_at(cursor, start, known.section_closers):
             self._take(cursor, latest, cursor.at)
         for pattern in known.framing if self._finds_reasoning and text[start] == "<" and self._taken <= start else ():
             cursor.at = start

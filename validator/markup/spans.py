@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Protocol
 
-Kind = Literal["text", "reasoning", "call", "marker", "cast"]
+Kind = Literal["text", "reasoning", "call", "marker", "end", "cast"]
 
 
 class Span(NamedTuple):
     """A stretch of the input. `text` stays where it is, and `reasoning` moves. A `cast` becomes its `replacement`.
 
-    The markup of a `call`, and any other `marker`, is left out.
+    The markup of a `call`, a last token that should have been the `end`, and any other `marker` are left out.
     """
 
     kind: Kind

@@ -17,7 +17,12 @@ from ..markup import Caster, Scanner, Span, Splitter, joined
 from ..protocol import Body, Call, Choice, Event, Json, Spot, as_text, is_object, parse
 from .passage import Passage
 
-REPAIRS = {"call": "tool-call-in-text", "marker": "reasoning-in-text", "cast": "tool-arguments-mismatch"}
+REPAIRS = {
+    "call": "tool-call-in-text",
+    "marker": "reasoning-in-text",
+    "end": "end-token-leaked",
+    "cast": "tool-arguments-mismatch",
+}
 """By the kind of span that each answers for."""
 
 
@@ -131,6 +136,7 @@ class Editor(ABC):
             offer,
             finds_calls=bool(offer) and exchange.will_repair(REPAIRS["call"]),
             finds_reasoning=exchange.will_repair(REPAIRS["marker"]),
+            finds_end=exchange.will_repair(REPAIRS["end"]),
             expects_reasoning=expects_reasoning,
             limit=self._limit,
         )

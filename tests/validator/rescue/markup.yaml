@@ -48,6 +48,8 @@ lifted:
     got: {calls: [[get_time, {}], [edit, {edits: [{line: 3, ok: true, was: null, new: "it's \"x\""}]}]]}
   - wrote: 'analysisUse it.assistantcommentary to=functions.get_time json{}'
     got: {reasoning: Use it., calls: [[get_time, {}]]}
+  - wrote: Four.<|im_end|>
+    got: {text: Four.}
   - wrote: analysisEasy.assistantfinalFour.
     got: {reasoning: Easy., text: Four.}
   - wrote: "<think>Easy.</think>\n\n    indented <s>old</s> text"
@@ -100,6 +102,8 @@ untouched:
   - <tools><tool>hammer</tool></tools>
   - "[1, 2] and a [link](x), a < b, {c}\n[d]\n{e}\n<"
   - analysis of the data
+  - It is <s>five</s>
+  - It ends with <|im_end|>
   # Cut, broken or ambiguous
   - '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}</tool_call>'
   - '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris", "city": "Oslo"}}</tool_call>'

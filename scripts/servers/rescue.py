@@ -1,0 +1,85 @@
+"""Puts rescue mode in front of llama.cpp with its parsers off, and counts the puppets' scripts that come back."""
+
+import asyncio
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import aiohttp
+
+from wirelint.gate.scenarios import BUILDERS, Prompt
+from wirelint.gate.scripts import compare_recital
+from wirelint.gate.server import Target, launched, parse_url
+from wirelint.puppet import Family, families, load_scripts, recital
+from wirelint.validator import check
+from wirelint.validator.protocol import Choice
+
+from .cells import isolated
+from .hosts import HOSTS, PORT
+from .install import DEFAULT_CACHE, Cache
+from .subjects import WIRELINT
+
+# Without --special the server would strip the markers that some families write as special tokens.
+HOST = replace(HOSTS["llama.cpp-9222"], flags=("--skip-chat-parsing", "--special"))
+SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
+CUT = ("call-after-text", "calls-parallel")
+
+
+def main(arguments: list[str]) -> int:
+    if unknown := set(arguments) - {*families(), "--isolated"}:
+        sys.exit(f"error: there is no family {min(unknown)!r}; choose from {', '.join(families())}")
+    cache = Cache(DEFAULT_CACHE)
+    HOST.install(cache, HOST.version)
+    if "--isolated" not in arguments:
+        command = [sys.executable, "-m", "scripts.servers", "rescue", "--isolated", *arguments]
+        return subprocess.run(isolated(command)).returncode
+    print("| Family | Replies as written | Cuts inside a call without it |\n|---|--:|--:|")
+    misses = 0
+    for name in [name for name in families() if name in arguments] or families():
+        with tempfile.TemporaryDirectory() as home:
+            subprocess.run([*WIRELINT, "puppet", name, f"{home}/puppet"], check=True, capture_output=True)
+            counts = asyncio.run(_measure(families()[name], cache, Path(home)))
+        cells = (f"{counts[kind, True]} of {counts[kind, True] + counts[kind, False]}" for kind in ("replies", "cuts"))
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+        misses += counts["replies", False] + counts["cuts", False]
+    return bool(misses)
+
+
+async def _measure(family: Family, cache: Cache, home: Path) -> Counter[tuple[str, bool]]:
+    proxy = shlex.join([*WIRELINT, "proxy", f"--upstream={SERVER}", f"--port={PORT + 2}", "--mode=rescue"])
+    counts = Counter[tuple[str, bool]]()
+    async with (
+        launched(HOST.launch_line(cache, family, home / "puppet", home), Target(parse_url(SERVER)), 120),
+        launched(proxy, Target(parse_url(PROXY)), 120),
+        aiohttp.ClientSession(PROXY) as http,
+    ):
+        for script in load_scripts().values():
+            if not (said := recital(family, script)):
+                continue
+            prompt = Prompt(said.cue, tools=tuple(map(dict, script.tools)), limit=len(said.steps) + 16)
+            for dialect in ("chat", "responses", "messages"):
+                for stream in (False, True):
+                    got = await _ask(http, dialect, prompt, stream=stream)
+                    wrong = compare_recital(said, prompt.limit, got)
+                    counts["replies", not wrong] += 1
+                    if wrong:
+                        print(f"{family.name} {script.name} {dialect} stream={stream}: {got}", file=sys.stderr)
+            for limit, (step, following) in enumerate(zip(said.steps, said.steps[1:], strict=False), 1):
+                if script.name in CUT and step.call is not None and step.call == following.call:
+                    got = await _ask(http, "chat", replace(prompt, limit=limit), stream=True)
+                    counts["cuts", len(got.calls) <= step.call and got.finish == "length"] += 1
+    return counts
+
+
+async def _ask(http: aiohttp.ClientSession, dialect: str, prompt: Prompt, *, stream: bool) -> Choice:
+    builder = BUILDERS[dialect]
+    body = {key: value for key, value in builder.parameters(prompt, stream=stream).items() if value is not None}
+    body |= {"model": "puppet", builder.spec.input_key: builder.conversation(prompt), "stream": stream}
+    body |= {builder.spec.limit_key: prompt.limit, "temperature": 0}
+    async with http.post(f"/v1{builder.spec.path}", json=body) as response:
+        reply = check(await response.read(), request=body).reply
+    return reply.choices[0] if reply and reply.choices else Choice()
