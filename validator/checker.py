@@ -108,7 +108,7 @@ class Checker:
         self._size = 0
         self._gave_up = False
         self._unchecked: UncheckedStream | None = None
-        self._fast_path: FastPath | None = None
+        self._fast_paths: tuple[FastPath, ...] = ()
         self._skimmed = 0
         if change:
             self._exchange.flag(change, None).record()
@@ -167,15 +167,17 @@ class Checker:
 
         Such a read changes none of `head`, `end` and `patience`, so the caller need not look at them again.
         """
-        path, size = self._fast_path, len(data)
-        if path is None or size > self._limits.event or self._size > self._limits.stream:
+        size = len(data)
+        if size > self._limits.event or self._size > self._limits.stream:
             return None
         try:
-            output = (match := path.shape.fullmatch(data)) and path.take(match)
+            for path in self._fast_paths:
+                if (match := path.shape.fullmatch(data)) and (output := path.take(match)) is not None:
+                    break
+            else:
+                return None
         except Exception as error:
             self._break_off(error)
-            return None
-        if output is None:
             return None
         self._skimmed += 1
         self._size += size
@@ -268,7 +270,7 @@ class Checker:
     def _count_skimmed(self) -> None:
         if self._skimmed and isinstance(self._reader, StreamReader):
             self._reader.skip(self._skimmed)
-        self._fast_path, self._skimmed = None, 0
+        self._fast_paths, self._skimmed = (), 0
 
     def _read(self, data: bytes) -> None:
         if self._reader is None:
@@ -283,7 +285,7 @@ class Checker:
         self._limits.enforce("body", len(self._opening))
         if isinstance(self._reader, StreamReader):
             self._limits.enforce("stream", self._size)
-            self._fast_path = self._reader.ready_fast_path if self._delivery.end is None else None
+            self._fast_paths = self._reader.ready_fast_paths if self._delivery.end is None else ()
 
     def _close(self, end: End, silence: float, problem: str | None) -> None:
         exchange = self._exchange
@@ -398,7 +400,7 @@ class Checker:
         exchange = self._exchange
         exchange.flag(rule_id, None, **facts)
         must_scatter = not isinstance(self._reader, StreamReader) and self._will_stream
-        self._gave_up, self._fast_path = True, None
+        self._gave_up, self._fast_paths = True, ()
         is_edited = self._drop_editor()
         if self._converts or self._delivery.format is Format.GATHERED or must_scatter or is_edited:
             # The server's bytes are not in the form that the client expects, so they cannot pass as they are.

@@ -26,7 +26,7 @@ from .subjects import WIRELINT
 # Without --special the server would strip the markers that some families write as special tokens.
 HOST = replace(HOSTS["llama.cpp-9222"], flags=("--skip-chat-parsing", "--special"))
 SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
-CUT = ("call-after-text", "calls-parallel")
+CUT = ("call", "calls-parallel")
 
 
 def main(arguments: list[str]) -> int:

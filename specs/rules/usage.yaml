@@ -50,7 +50,7 @@ usage-misplaced:
 usage-early:
   level: warning
   basis: documented
-  fast_path: skip
+  fast_path: repeat
   dialects: [chat, completions]
   field: usage
   summary: Usage is sent before the reply has finished.

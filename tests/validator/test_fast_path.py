@@ -11,16 +11,28 @@ from hypothesis import strategies as st
 
 from tests.support.mutations import ODD_VALUES, places
 from tests.support.streams import cut_at, exchange, piece
-from wirelint.validator import Checker, Mode, Policy, rules
+from wirelint.validator import Checker, Limits, Mode, Policy, rules
 from wirelint.validator.faults import FAULTS, Wire
 from wirelint.validator.wire.sse import Parser
 
+USAGE = {"usage": {"prompt_tokens": 5, "completion_tokens": 1, "total_tokens": 6}}
+LOGPROBS = {"choice.logprobs": {"content": [{"token": "a", "logprob": -1e-7, "top_logprobs": [], "bytes": [97]}]}}
+TWO_KEYS = {"delta.content": "", "delta.reasoning": "Hello", "delta.reasoning_content": "Hello"}
+DETAILS = {"delta.content": "", "delta.reasoning": "Hello", "delta.reasoning_details": [{"text": "Hello", "index": 0}]}
+RUNNING = {"stream_options.continuous_usage_stats": True}
+SECOND = {"choice.index": 1}
 STREAMS = [
     ("chat", ["role", "text", "stopped"], "content"),
     ("chat", ["role", {"text": {"delta.content": "$absent", "delta.reasoning": "Hello"}}, "stopped"], "reasoning"),
     ("chat", ["role", {"text": {"delta.channel": "final"}}, "stopped"], "content"),
     ("chat", ["call", "called"], "arguments"),
     ("chat", ["role", "opener", {"second": {"function.arguments": ""}}, "city", "paris", "called"], "arguments"),
+    ("chat", ["role", {"text": TWO_KEYS}, "text", "stopped"], "reasoning_content"),
+    ("chat", ["role", {"text": DETAILS}, "text", "stopped"], "reasoning"),
+    ("chat", ["role", {"text": LOGPROBS}, "stopped"], "content"),
+    ("chat", ["role", {"text": USAGE}, "stop", "done"], "content"),
+    ("chat", ["role", {"text": USAGE | LOGPROBS}, "stop", "done"], "content", RUNNING | {"max_tokens": 20}),
+    ("chat", ["role", {"role": SECOND}, "text", "stop", {"stop": SECOND}, "usage", "done"], "content", {"n": 2}),
     ("completions", ["sound"], "text"),
     ("responses", ["sound"], "delta"),
     ("responses", ["call", "called"], "delta"),
@@ -33,17 +45,25 @@ POLICIES = [
     Policy(repairs={"*": False}),
     Policy(repairs={"reasoning-field-single": True}),
     Policy(ignore=["envelope"]),
+    Policy(limits=Limits(nesting=8)),
 ]
 
 
-def long_stream(chance: random.Random, dialect, pieces, key, *, is_odd=True) -> tuple[Wire, list[bytes]]:
+def long_stream(chance: random.Random, dialect, pieces, key, request=None, *, is_odd=True) -> tuple[Wire, list[bytes]]:
     """The first event that has text under `key` becomes a run of them."""
-    wire = Wire.of(exchange(*pieces, dialect=dialect))
+    wire = Wire.of(exchange(*pieces, dialect=dialect, request=request or {}))
     model = next(e for e in wire.objects if any(k == key and isinstance(h[k], str) and h[k] for h, k in places(e)))
     run, is_padded = [copy.deepcopy(model) for _ in range(30)], chance.random() < 0.3
-    for event in run:
-        holder = next(holder for holder, name in places(event) if name == key)
-        holder[key] = chance.choice(TEXTS if is_odd and chance.random() < 0.3 else TEXTS[:3])
+    for number, event in enumerate(run):
+        first = next(holder for holder, name in places(event) if name == key)[key]
+        text = chance.choice(TEXTS if is_odd and chance.random() < 0.3 else TEXTS[:3])
+        for holder, name in list(places(event)):
+            if holder[name] == first or name == "token":
+                holder[name] = text
+            elif name in ("completion_tokens", "total_tokens"):
+                holder[name] += number
+        if "n" in wire.request:
+            event["choices"][0]["index"] = number % 2
         if is_padded:
             event["obfuscation"] = "x" * chance.randint(0, 5)
     wire.events[wire.position(model) + 1 : wire.position(model) + 1] = run
@@ -91,7 +111,7 @@ def read(wire: Wire, reads: list[bytes], mode: str, policy: Policy | None, *, sh
 
 @pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
 @settings(max_examples=max(settings().max_examples, 30))
-@given(st.integers(), st.sampled_from(["repair", "repair", "strict", "report"]), st.sampled_from(POLICIES))
+@given(st.integers(), st.sampled_from(["repair", "repair", "rescue", "strict", "report"]), st.sampled_from(POLICIES))
 def test_the_fast_path_changes_nothing(stream, seed, mode, policy):
     chance = random.Random(seed)
     wire, frames = long_stream(chance, *stream)

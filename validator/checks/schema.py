@@ -1,6 +1,7 @@
 """Validation against the protocol's JSON Schemas in specs/."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,10 @@ def check_schema(exchange: Exchange, event: Event, schema: str) -> None:
         path, reason = problem
         key = next((step for step in reversed(path) if isinstance(step, str)), None)
         exchange.flag("schema-violation", event, path=dotted(path), reason=reason, key=key)
+
+
+def fits_schema(schema: str) -> Callable[[object], bool]:
+    return _protocol_validator(schema).is_valid
 
 
 def protocol_schema(name: str) -> Json:

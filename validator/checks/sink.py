@@ -8,7 +8,7 @@ as a check wants to flag or hold anything, `take` refuses the piece, and it come
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from ..protocol import Spot, as_text
+from ..protocol import Event, Json, Spot, as_text
 from ..repair import Fix, Hold
 from .exchange import Exchange
 
@@ -162,13 +162,29 @@ class TextSink:
             self._pieces.append(text)
 
 
-class TextField(NamedTuple):
-    """Tells the fast path how to handle later events that differ from this one only in the text under `key`.
+class ObjectField(NamedTuple):
+    """An object beside the text that differs from event to event, such as usage. `schema` names its part of specs/.
 
-    If `counter` names a key, its value must rise by one in each event. `on_skipped` hears how many were taken.
+    The fast path gives `keep` each one that the schema and `is_plain` accept, and `on_last` the last event of a run.
     """
 
     key: str
+    schema: str
+    is_plain: Callable[[Json], bool]
+    keep: Callable[[Json], None]
+    on_last: Callable[[Event], None] | None = None
+
+
+class TextField(NamedTuple):
+    """Tells the fast path how to handle later events that differ from this one only in their text and `objects`.
+
+    The same text stands under each of `keys`. If `counter` names a key, its value must rise by one in each event.
+    `on_skipped` hears how many were taken. Events of different `lane`s do not affect each other, so they may alternate.
+    """
+
+    keys: tuple[str, ...]
     sink: TextSink
     on_skipped: Callable[[int], None] | None = None
     counter: str | None = None
+    objects: tuple[ObjectField, ...] = ()
+    lane: int | None = None

@@ -12,9 +12,22 @@ class UsageKeys(NamedTuple):
     total: str
 
 
+def adds_up(usage: Json, keys: UsageKeys) -> bool:
+    """If so, no rule on its arithmetic fires."""
+    spent, made, total = map(usage.get, keys)
+    return type(spent) is type(made) is type(total) is int and spent + made == total
+
+
+def counts_in(usage: Json, keys: UsageKeys) -> Usage:
+    reasoning = as_object(usage.get(f"{keys.output}_details")).get("reasoning_tokens")
+    return Usage(*[count if is_count(count) else None for count in (*map(usage.get, keys), reasoning)])
+
+
 def read_usage(exchange: Exchange, spot: Spot, keys: UsageKeys) -> Usage | None:
     """Check the usage object at `spot`. None if it counts nothing."""
     event, usage = spot.event, spot.value
+    if adds_up(usage, keys):
+        return counts_in(usage, keys)
     given = [key for key in keys if usage.get(key) is not None]
     if len(given) < len(keys):
         key = next(key for key in keys if key not in given)
@@ -25,8 +38,7 @@ def read_usage(exchange: Exchange, spot: Spot, keys: UsageKeys) -> Usage | None:
             return None
         if derived is not None:
             fix.set(usage, key, derived)
-    reasoning = as_object(usage.get(f"{keys.output}_details")).get("reasoning_tokens")
-    counts = Usage(*(count if is_count(count) else None for count in [*map(usage.get, keys), reasoning]))
+    counts = counts_in(usage, keys)
     if counts.input is not None and counts.output is not None and counts.total is not None:
         _check_total(exchange, event, usage, keys, counts.total - counts.input - counts.output)
     return counts

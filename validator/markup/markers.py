@@ -1,7 +1,9 @@
 """Finds fixed markers in a text that may end in the middle of one."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import groupby
 
 from .cursor import Cursor, Ending, RanOut
 from .formats import formats
@@ -57,3 +59,17 @@ def begun_length(text: str, markers: tuple[str, ...]) -> int:
     """How much of the end of `text` could be the start of a marker."""
     tail = text[-max(map(len, markers)) :]
     return next((len(tail) - at for at in range(len(tail)) if any(m.startswith(tail[at:]) for m in markers)), 0)
+
+
+def holds_any(markers: Iterable[str]) -> Callable[[str], bool]:
+    """A test for long texts. It looks for each first character by itself, which is far faster than one pattern."""
+    groups = groupby(sorted(markers), key=lambda marker: marker[0])
+    searches = [(first, re.compile("|".join(map(re.escape, group))).search) for first, group in groups]
+
+    def test(text: str) -> bool:
+        for first, search in searches:
+            if first in text and search(text):
+                return True
+        return False
+
+    return test

@@ -13,6 +13,8 @@ Json = dict[str, Any]
 UNREADABLE = (ValueError, RecursionError, msgspec.DecodeError)
 """What parsing untrusted bytes can raise."""
 
+JSON_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+
 decode = msgspec.json.Decoder().decode
 
 

@@ -1,16 +1,15 @@
 """What a request asked for, in the same terms for every dialect."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .jsontext import Json, as_object, as_text, encode, is_array, is_count
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     parameters: Json
     strict: bool = False
     kind: Literal["function", "freeform", "built-in"] = "function"
@@ -79,14 +78,38 @@ class ParsedRequest:
         return encode(list(map(by_others, self.body.values())))
 
     def digest(self, more: bytes) -> bytes:
-        """The SHA-256 of the request and `more`. The request is read only once."""
-        state = self._hashed.copy()
-        state.update(more)
-        return state.digest()
+        """A hash of `more` and of what tells this turn of a conversation from the others."""
+        return sha256(self._fingerprint + more).digest()
 
     @cached_property
-    def _hashed(self) -> Any:
-        return sha256(encode(self.body))
+    def _fingerprint(self) -> bytes:
+        ends = [[len(value), value[-1:]] if is_array(value) else value for value in self.body.values()]
+        return sha256(encode(ends)).digest()
+
+    def without_conversation(self, keys: Iterable[str], may_be_quoted: Callable[[str], bool]) -> "ParsedRequest":
+        """The same, but under `keys` it has only the turns that declare tools or that `quotes` may be asked about."""
+
+        def is_needed(turn: object) -> bool:
+            fields = as_object(turn)
+            return "tools" in fields or (not _is_a_reply(fields) and _any_text(turn, may_be_quoted))
+
+        turns = {key: value if is_array(value := self.body[key]) else [value] for key in keys if key in self.body}
+        smaller = replace(self, body=self.body | {key: list(filter(is_needed, turns[key])) for key in turns})
+        vars(smaller)["_fingerprint"] = self._fingerprint
+        return smaller
+
+
+def _any_text(value: object, test: Callable[[str], bool]) -> bool:
+    pending: list[Any] = [value]
+    for one in pending:
+        if type(one) is str:
+            if test(one):
+                return True
+        elif is_object(one):
+            pending += one.values()
+        elif is_array(one):
+            pending += one
+    return False
 
 
 def _is_a_reply(turn: Json) -> bool:

@@ -6,7 +6,7 @@ the same faults in every mode, from the whole reply.
 
 from ..dialects import Dialect
 from .chat import ChatEditor
-from .editor import REPAIRS, Editor
+from .editor import REPAIRS, Editor, Part
 from .messages import MessagesEditor
 from .responses import ResponsesEditor
 
@@ -20,4 +20,4 @@ def editor_for(dialect: Dialect, *, expects_reasoning: bool) -> Editor | None:
     return editor(dialect, expects_reasoning=expects_reasoning) if editor and is_wanted else None
 
 
-__all__ = ["Editor", "editor_for"]
+__all__ = ["Editor", "Part", "editor_for"]

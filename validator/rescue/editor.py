@@ -57,6 +57,8 @@ class _Waiting(NamedTuple):
 class Editor(ABC):
     def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
         self.has_edited = False
+        self.latest: Part | None = None
+        """Where the last event's text went."""
         self._dialect = dialect
         self._exchange = dialect.exchange
         self._expects_reasoning = expects_reasoning
@@ -65,7 +67,6 @@ class Editor(ABC):
         self._ready: list[Event] = []
         self._passages: list[Passage[Splitter]] = []
         self._pieces: list[tuple[Spot, Part, int]] = []
-        self._latest: Part | None = None
         self._is_fed = False
 
     @abstractmethod
@@ -87,9 +88,9 @@ class Editor(ABC):
         """The client gets nothing before the end, so there is no hurry to decide."""
         self._limit, self._expects_reasoning = None, True
 
-    def skim(self, piece: str) -> bool:
-        """For an event like the last, with this text. Unless it can pass as it is, it must then be `read`."""
-        part, may_pass = self._latest, not self._queue and self._lets_pass
+    def skim(self, part: Part | None, piece: str) -> bool:
+        """For an event that only adds `piece` to `part`. Unless it can pass as it is, it must then be `read`."""
+        may_pass = not self._queue and self._lets_pass
         if part is None:
             return may_pass
         if not (may_pass and part.passage.splitter.passes(piece)):
@@ -105,7 +106,7 @@ class Editor(ABC):
         self._pieces = []
         self._queue.append(_Waiting(event, self._pieces))
         if is_object(event.data):
-            self._latest = None
+            self.latest = None
             self._inspect(event)
         is_over = event.data is not None and not is_object(event.data)
         return self.release() if is_over or len(self._queue) > self._exchange.policy.limits.held else self._drain()
@@ -156,7 +157,7 @@ class Editor(ABC):
             if not self._is_fed:
                 part.passage.feed(spot.value)
             self._pieces.append((spot, part, part.passage.fed))
-            self._latest, self._is_fed = part, False
+            self.latest, self._is_fed = part, False
 
     def _finish(self, answer: Passage[Scanner], place: int, event: Event, *, cut_short: bool) -> Addition:
         """The choice at `place` in the reply has ended."""

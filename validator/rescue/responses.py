@@ -25,8 +25,8 @@ class ResponsesEditor(BlockEditor):
         self._next_number = 0
         self._seed = Event(None, b"")
 
-    def skim(self, piece: str) -> bool:
-        passes = super().skim(piece)
+    def skim(self, part: Part | None, piece: str) -> bool:
+        passes = super().skim(part, piece)
         self._next_number += passes
         return passes
 

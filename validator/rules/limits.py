@@ -1,6 +1,6 @@
 """How much of a response is checked before wirelint gives up on it. They bound its memory and time."""
 
-from collections.abc import Iterable
+import gc
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,17 +34,14 @@ class Limits:
         if amount > getattr(self, name):
             raise LimitExceeded(name)
 
-    def enforce_nesting(self, text: bytes, value: object) -> None:
-        """`value` is `text`, parsed."""
-        if len(text) < 2 * self.nesting or text.count(b"{") + text.count(b"[") <= self.nesting:
+    def enforce_nesting(self, text: bytes, value: object, spare: int = 0) -> None:
+        """`value` is `text`, parsed. It may stand inside `spare` more levels."""
+        if len(text) < 2 * (self.nesting - spare):
             return
         level: list[Any] = [value]
-        for _ in range(self.nesting):
-            level = [inner for outer in level for inner in _contents(outer) if is_object(inner) or is_array(inner)]
+        for _ in range(self.nesting - spare):
+            level = gc.get_referents(*level)  # The members of every list and object, many times faster than a loop.
             if not level:
                 return
-        raise LimitExceeded("nesting")
-
-
-def _contents(value: object) -> Iterable[Any]:
-    return value.values() if is_object(value) else value if is_array(value) else ()
+        if any(is_object(inner) or is_array(inner) for inner in level):
+            raise LimitExceeded("nesting")

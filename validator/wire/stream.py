@@ -7,13 +7,14 @@ from ..checks import TextField
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import DONE, End, Event, Failure, as_object, is_object, parse
 from ..repair import Delivery, Fix, Format
-from ..rescue import Editor
-from .fast_path import FastPath
+from ..rescue import Editor, Part
+from .fast_path import FastPath, take_run
 from .framing import Framing, is_whole
 from .sse import Flaw, Frame, Parser, whole_frame
 from .unchecked import UncheckedStream
 
 _SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
+_MOST_LANES = 16
 
 
 class StreamReader:
@@ -27,8 +28,8 @@ class StreamReader:
         self._parser = Parser()
         self._framing = Framing(dialect, from_file=from_file)
         self._may_learn = fast_path and delivery.format is Format.STREAM and FastPath.is_safe_for(self._exchange)
-        self._fast_path: FastPath | None = None
-        self._previous: bytes | None = None  # The last event, if all it did was add text.
+        self._fast_paths: tuple[FastPath, ...] = ()
+        self._previous: dict[int | None, bytes] = {}  # Each lane's last event, while all events only add text.
         self._misses = 0
         self._last: Event | None = None
         self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
@@ -49,9 +50,9 @@ class StreamReader:
         return SECONDS_AFTER_THE_END if self._is_over else self._dialect.patience
 
     @property
-    def ready_fast_path(self) -> FastPath | None:
-        """The fast path, if the next read may go straight to it. `skip` must then hear of each event it takes."""
-        return self._fast_path if self._parser.is_between_frames and not self.backlog else None
+    def ready_fast_paths(self) -> tuple[FastPath, ...]:
+        """Those that the next read may go straight to. `skip` must then hear how many events they have taken."""
+        return self._fast_paths if self._parser.is_between_frames and not self.backlog else ()
 
     @property
     def _is_over(self) -> bool:
@@ -61,8 +62,8 @@ class StreamReader:
         parser, limits = self._parser, self._exchange.policy.limits
         parser.receive(data)
         while True:
-            if self._fast_path is not None and parser.backlog <= limits.event:
-                if outputs := parser.skip(self._fast_path.take_run):
+            if self._fast_paths and parser.backlog <= limits.event:
+                if outputs := parser.skip(partial(take_run, self._fast_paths)):
                     self.skip(len(outputs))
                     self._delivery.write(b"".join(outputs))
             frame = parser.next_frame()
@@ -81,8 +82,8 @@ class StreamReader:
         """The fast path has taken so many events."""
         self._framing.skip(events)
         self._misses = 0
-        if self._fast_path and self._fast_path.on_skipped:
-            self._fast_path.on_skipped(events)
+        for path in self._fast_paths:
+            path.report(self.events)
 
     def close(self, end: End, how: str) -> None:
         self._parser.close()
@@ -132,30 +133,38 @@ class StreamReader:
         for event in self._framing.events(frame):
             exchange.outbox.append(event)
             self._in_hand = b""
-            text = None
+            text, paths = None, self._fast_paths
             if event.data is not None:
-                self._last, self._fast_path = event, None
+                self._last, self._fast_paths = event, ()
                 text = self._read_event(event)
             if exchange.failure is not None:
-                self._fast_path = text = None
+                self._fast_paths, text = (), None
                 if exchange.strict or self._dialect.ended or not is_object(event.data):
                     event.drop()
             is_alone = len(exchange.outbox) == 1
             self._pass_on()
             if event.data is not None:
-                self._learn(event, text if is_alone and event.is_sent else None)
+                self._learn(event, text if is_alone and event.is_sent else None, paths)
         if self._dialect.ended and self._delivery.format is Format.GATHERED:
             self._delivery.finish(End.CLEAN)
 
-    def _learn(self, event: Event, text: TextField | None) -> None:
+    def _learn(self, event: Event, text: TextField | None, paths: tuple[FastPath, ...]) -> None:
         """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""
-        previous, self._previous = self._previous, event.raw if text else None
-        if text and previous and self._may_learn:
+        if text is None or not self._may_learn:
+            self._previous.clear()
+            return
+        previous = self._previous.get(text.lane)
+        if text.lane is None or None in self._previous:
+            self._previous.clear()
+        else:
+            self._fast_paths = tuple(path for path in paths if path.lane != text.lane)
+        self._previous[text.lane] = event.raw
+        if previous and len(self._fast_paths) < _MOST_LANES:
             self._misses += 1
-            if self._misses < 8 or self._misses % 32 == 0:
-                self._fast_path = FastPath.learn(previous, event, text, self._exchange)
-                if self._fast_path and self._editor:
-                    self._fast_path.edit = partial(_edit_frame, self._editor)
+            is_due = self._misses < 8 or self._misses % 32 == 0
+            if is_due and (path := FastPath.learn(previous, event, text, self._exchange)):
+                path.edit = self._editor and partial(_edit_frame, self._editor, self._editor.latest)
+                self._fast_paths += (path,)
 
     def _read_event(self, event: Event) -> TextField | None:
         exchange, dialect = self._exchange, self._dialect
@@ -235,9 +244,9 @@ class StreamReader:
             self._delivery.fail(self._exchange.failure)
 
 
-def _edit_frame(editor: Editor, text: str, raw: bytes) -> bytes:
+def _edit_frame(editor: Editor, part: Part | None, text: str, raw: bytes) -> bytes:
     """What the client gets for an event that took the fast path. It is parsed only if the editor must see it."""
-    if editor.skim(text):
+    if editor.skim(part, text):
         return raw
     frame = whole_frame(raw)
     event = Event(None, raw, frame.name)

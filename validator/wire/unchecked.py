@@ -10,11 +10,11 @@ from contextlib import suppress
 
 from ..checks import is_cut_short, meaning_of, tells_of_failure
 from ..dialects import Dialect, Spec
-from ..protocol import Brackets, Choice, End, as_text, parse
+from ..protocol import JSON_STRING, Brackets, Choice, End, as_text, parse
 from ..repair import Delivery
 
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)")
-_ARGUMENTS = re.compile(rb'"(?:arguments|partial_json)"\s*:\s*("(?:[^"\\]++|\\.)*+")')
+_ARGUMENTS = re.compile(rb'"(?:arguments|partial_json)"\s*:\s*(%s)' % JSON_STRING)
 _END_MARKER = re.compile(rb'^(?:data:)?\s*\[DONE\]|"type"\s*:\s*"message_stop"')
 
 

@@ -84,9 +84,7 @@ class Chat(Dialect):
         if has_output and len(arrivals) > 1:  # Holding one choice's finish would hold up another's text.
             for arrival in finishing:
                 self._finishes.settle(arrival.choice, None)
-        if len(arrivals) == 1 and arrivals[0].choice.reason is None and not chunk.get("usage"):
-            return arrivals[0].choice.message.text_field(arrivals[0].choice.latest.holder)
-        return None
+        return self._text_field(event, arrivals[0].choice) if len(arrivals) == 1 else None
 
     def read_body(self, event: Event) -> None:
         self._envelope.check(event, event.data, self.body_kind)
@@ -161,6 +159,14 @@ class Chat(Dialect):
     def scatter(self, body: Json) -> list[Event]:
         chunks = convert.scatter(body, self.chunk_kind, usage_chunk=bool(self.exchange.request.usage))
         return [Event.made(data) for data in [*chunks, DONE]]
+
+    def _text_field(self, event: Event, choice: ChoiceState) -> TextField | None:
+        field = choice.message.text_field(choice.latest.holder) if choice.reason is None else None
+        if field and self._usage.is_in(event):
+            return field._replace(objects=(*field.objects, self._usage.as_field(f"{self.spec.name}#completionUsage")))
+        if field is None or event.data.get("usage"):
+            return None
+        return field._replace(lane=choice.index) if len(self._choices) > 1 else field
 
     def _check_schema(self, event: Event, name: str) -> None:
         if "finish-reason-unknown" not in self.exchange.fired:  # The word stays, and would be flagged twice.

@@ -9,7 +9,7 @@ _LEGACY_KEYS = ("tokens", "token_logprobs", "top_logprobs")
 def read_logprobs(exchange: Exchange, event: Event, logprobs: Json) -> int:
     """Return how many tokens are scored."""
     tokens, scores, rivals = (logprobs.get(key) for key in _LEGACY_KEYS)
-    if logprobs.get("content") is None and is_array(tokens) and is_array(scores):
+    if not has_own_layout(logprobs) and is_array(tokens) and is_array(scores):
         fix = exchange.flag("logprobs-legacy-layout", event)
         rivals = [*(rivals if is_array(rivals) else []), *[None] * len(tokens)]
         entries = [
@@ -17,6 +17,14 @@ def read_logprobs(exchange: Exchange, event: Event, logprobs: Json) -> int:
             for token, score, others in zip(tokens, scores, rivals, strict=False)
         ]
         fix.set(logprobs, "content", entries)
+    return count_scored(logprobs)
+
+
+def has_own_layout(logprobs: Json) -> bool:
+    return logprobs.get("content") is not None
+
+
+def count_scored(logprobs: Json) -> int:
     return sum(len(objects_in(entries)) for entries in logprobs.values())
 
 

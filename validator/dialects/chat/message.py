@@ -2,9 +2,9 @@
 
 from copy import deepcopy
 
-from ...checks import Exchange, TextField, TextKind, TextSink
+from ...checks import Exchange, ObjectField, TextField, TextKind, TextSink
 from ...protocol import Choice, Event, Json, Spot, as_object, as_text, is_array, is_object, objects_in
-from .logprobs import read_logprobs
+from .logprobs import count_scored, has_own_layout, read_logprobs
 from .tool_calls import ToolCalls
 
 _TEXT_KEYS: dict[str, TextKind] = {
@@ -13,8 +13,10 @@ _TEXT_KEYS: dict[str, TextKind] = {
     "reasoning": "reasoning",
     "refusal": "refusal",
 }
+_REASONING_KEYS = frozenset({"reasoning_content", "reasoning"})
 _OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
-_MEDIA_KEYS = frozenset({"audio", "images", "content_parts"})
+_MEDIA_KEYS = ("audio", "images", "content_parts")
+_RARE_KEYS = frozenset({*_MEDIA_KEYS, "reasoning_details"})
 
 
 class Message:
@@ -27,7 +29,7 @@ class Message:
         self._exchange = exchange
         self._flag = exchange.flag
         self._key = "delta" if streamed else "message"
-        self._sinks = {"content": self.content}
+        self._sinks: dict[TextKind, TextSink] = {"text": self.content}
         self._logprobs = 0
         self._has_role = False
         self._role_was_supplied = False
@@ -37,10 +39,10 @@ class Message:
         return {"index": index, "delta": {}, "logprobs": None, "finish_reason": None}
 
     def snapshot(self, finish: str | None) -> Choice:
-        text, reasoning_content, reasoning, refusal = (
-            self._sinks[key].text if key in self._sinks else "" for key in _TEXT_KEYS
+        text, reasoning, refusal = (
+            self._sinks[kind].text if kind in self._sinks else "" for kind in ("text", "reasoning", "refusal")
         )
-        return Choice(text, reasoning_content or reasoning, refusal, self.calls.snapshot(), finish, self._logprobs)
+        return Choice(text, reasoning, refusal, self.calls.snapshot(), finish, self._logprobs)
 
     def read(self, event: Event, part: Json) -> bool:
         """Read one element of `choices`. Return whether it holds any output."""
@@ -55,15 +57,13 @@ class Message:
             self._fetch_misplaced(event, part, delta)
         if isinstance(delta.get("content"), (list, dict)):
             self._flatten(event, delta)
-        has_output = self._read_texts(event, delta) or any(
-            map(as_object(delta.get("audio")).get, ("data", "transcript"))
-        )
+        has_output = self._read_texts(event, delta)
         if "tool_calls" in delta or "function_call" in delta:
             has_output |= self.calls.read(event, delta)
         if is_object(part.get("logprobs")):
             self._logprobs += read_logprobs(self._exchange, event, part["logprobs"])
-        self.has_media = self.has_media or not _MEDIA_KEYS.isdisjoint(filter(delta.get, delta))
-        self.has_hidden_reasoning = self.has_hidden_reasoning or bool(delta.get("reasoning_details"))
+        if not _RARE_KEYS.isdisjoint(delta):
+            has_output |= self._read_media(delta)
         self.pieces += has_output
         return has_output
 
@@ -71,16 +71,32 @@ class Message:
         """Where `part` has its text, if all it does is add one piece."""
         delta = as_object(part.get("delta"))
         filled = list(filter(delta.get, _OUTPUT_KEYS.intersection(delta)))
-        if len(filled) != 1 or part.get("logprobs"):
+        objects = (self._logprobs_field,) if part.get("logprobs") else ()
+        if filled and _REASONING_KEYS.issuperset(filled):
+            texts = {key: delta[key] for key in filled}
+            for detail in objects_in(delta.get("reasoning_details")):  # Gateways repeat the text here.
+                texts |= {key: detail[key] for key in ("text", "summary") if detail.get(key)}
+            piece = as_text(delta[filled[0]])
+            is_plain = piece and all(text == piece for text in texts.values())
+            return TextField(tuple(texts), self._sinks["reasoning"], self._count, objects=objects) if is_plain else None
+        if len(filled) != 1:
             return None
         key, call = filled[0], self.calls.steady_call
         if key in _TEXT_KEYS and isinstance(delta[key], str):
-            return TextField(key, self._sinks[key], self._count)
+            return TextField((key,), self._sinks[_TEXT_KEYS[key]], self._count, objects=objects)
         entries = objects_in(delta[key]) if key == "tool_calls" else []
         function = as_object(entries[0].get("function")) if len(entries) == 1 else {}
-        if call and not call.is_free_form and list(function) == ["arguments"] and function["arguments"]:
-            return TextField("arguments", call.arguments, self._count)
+        if call and not call.is_free_form and as_text(function.get("arguments")):
+            is_plain = not any(value for name, value in function.items() if name != "arguments")
+            return TextField(("arguments",), call.arguments, self._count, objects=objects) if is_plain else None
         return None
+
+    @property
+    def _logprobs_field(self) -> ObjectField:
+        return ObjectField("logprobs", "chat#logprobs", has_own_layout, self._count_logprobs)
+
+    def _count_logprobs(self, logprobs: Json) -> None:
+        self._logprobs += count_scored(logprobs)
 
     def let_go(self, *, cut_short: bool) -> None:
         self.calls.let_go(cut_short=cut_short)
@@ -155,14 +171,20 @@ class Message:
         if others:
             fix.set(delta, "content_parts", others)
 
+    def _read_media(self, delta: Json) -> bool:
+        """Return whether there is a piece of audio."""
+        self.has_media |= any(map(delta.get, _MEDIA_KEYS))
+        self.has_hidden_reasoning |= bool(delta.get("reasoning_details"))
+        return any(map(as_object(delta.get("audio")).get, ("data", "transcript")))
+
     def _read_texts(self, event: Event, delta: Json) -> bool:
         has_text = False
         for key, kind in _TEXT_KEYS.items():
             text = delta.get(key)
-            if text and isinstance(text, str):
-                if key not in self._sinks:
-                    self._sinks[key] = TextSink(self._exchange, kind)
-                self._sinks[key].add(Spot(event, delta, key))
+            if text and isinstance(text, str) and not (key == "reasoning" and as_text(delta.get("reasoning_content"))):
+                if kind not in self._sinks:
+                    self._sinks[kind] = TextSink(self._exchange, kind)
+                self._sinks[kind].add(Spot(event, delta, key))
                 has_text = True
         if not has_text:
             return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...checks import Exchange, UsageKeys, check_final_usage, read_usage
+from ...checks import Exchange, ObjectField, UsageKeys, adds_up, check_final_usage, counts_in, read_usage
 from ...protocol import Event, Json, Spot, Usage, is_object, objects_in
 from ...repair import Fix, Hold
 
@@ -49,6 +49,23 @@ class UsagePlacement:
             self._hold, self._taken_out = self._exchange.outbox.hold(event), None
         else:
             self._take_out(self._exchange.flag("usage-early", event), event)
+
+    def is_in(self, event: Event) -> bool:
+        return self._latest is event
+
+    def as_field(self, schema: str) -> ObjectField:
+        """For chunks like the last, which had both output and usage."""
+        moves = not self._exchange.request.running_usage and self._exchange.will_repair("usage-early")
+
+        def keep(usage: Json) -> None:
+            self.counts = counts_in(usage, KEYS)
+            if moves and self._taken_out:
+                self._taken_out = usage, self._taken_out[1]
+
+        def on_last(event: Event) -> None:
+            self._latest = event
+
+        return ObjectField("usage", schema, lambda usage: adds_up(usage, KEYS), keep, on_last)
 
     def close(self, last: Event, before: Event | None, *, finish: Event | None, has_output: bool) -> None:
         """Put the usage in its place. `finish` is the last terminal chunk, if it can still be changed."""

@@ -24,7 +24,7 @@ class Text(Message):
 
     def text_field(self, part: Json) -> TextField | None:
         is_plain = as_text(part["text"]) and not part.get("logprobs")
-        return TextField("text", self.content, self._count) if is_plain else None
+        return TextField(("text",), self.content, self._count) if is_plain else None
 
     def _read_logprobs(self, event: Event, logprobs: Json) -> None:
         if logprobs.get("tokens") is None and (entries := objects_in(logprobs.get("content"))):

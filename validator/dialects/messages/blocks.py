@@ -70,7 +70,7 @@ class Blocks:
             return None
         sink = block.arguments if kind == "tool_use" else block.sink
         sink.add(Spot(event, delta, key))
-        return TextField(key, sink)
+        return TextField((key,), sink)
 
     def stop(self, event: Event) -> None:
         block = self._find(event)

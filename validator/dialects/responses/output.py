@@ -176,7 +176,7 @@ class Output:
             if item.is_done:
                 self._flag("delta-after-done", event)
             part.sink.add(Spot(event, data, key))
-            return TextField(key, part.sink, self._sequence.skip, KEY)
+            return TextField((key,), part.sink, self._sequence.skip, KEY)
         return None
 
     def _item_for(self, event: Event, channel: Channel) -> Item | None:
