@@ -12,7 +12,8 @@ async def main(upstream: str, port: int) -> None:
     session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
 
     async def relay(request: web.BaseRequest) -> web.StreamResponse:
-        async with session.post(upstream + request.path, data=await request.read()) as source:
+        headers = {"X-Stream": request.headers["X-Stream"]}  # It tells the benchmark's upstream what to send.
+        async with session.post(upstream + request.path, data=await request.content.read(), headers=headers) as source:
             response = web.StreamResponse(status=source.status, headers={"Content-Type": source.content_type})
             await response.prepare(request)
             async for data in source.content.iter_any():

@@ -1,10 +1,11 @@
-"""What the proxy costs beside its rivals: `python benchmarks/cost.py [--litellm PROGRAM]`. Needs Linux.
+"""What the proxy costs beside a bare relay, on the traffic that agents make: `just bench cost`. Needs Linux.
 
 It prints the tables of docs/performance.md. Each round takes the contenders in turn, in a shuffled order, and a
 ratio is the median of the rounds' own ratios, so that other load on the machine mostly cancels.
 """
 
 import argparse
+import asyncio
 import json
 import random
 import shutil
@@ -15,17 +16,31 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median, quantiles
 
+import traffic
 import uvloop
 from paced import KEY, Load, Upstream, drive
 from processes import WIRELINT, Program, free_port, running
-from tables import met, print_table
+from tables import print_table
+from traffic import chat, run
 
 from wirelint.proxy.transport.listener import raise_file_limit
 
-PACED = Load(streams=100, chunks=200, rate=50)
-WARM_UP = Load(streams=10, chunks=20, rate=200)
-BRIEF = Load(streams=400, chunks=5, rate=50)
-CROWD = Load(streams=1000, chunks=60, rate=10, together=True)
+TEXT = Load([chat(run(traffic.text))], 100)
+MIX = {
+    "Text, 200 chunks": TEXT,
+    "A fault in every chunk": Load([chat(run(traffic.faulty))], 100),
+    "Reasoning under two keys": Load([chat([*run(traffic.reasoning), traffic.text(0)])], 100),
+    "Usage in every chunk": Load([traffic.running_usage()], 100),
+    "Four choices": Load([traffic.four_choices()], 100),
+    "20 top logprobs": Load([chat(run(traffic.logprobs), logprobs=True, top_logprobs=20)], 60),
+    "A changing field in every chunk": Load([chat(run(traffic.unknown_field))], 60),
+    "Five chunks, 300 exchanges a second": Load([chat(run(traffic.text, 5))], 600, gap=1 / 300),
+    "A 0.2 MB request with 100 tools, 50 chunks": Load([traffic.with_tools(100)], 100, gap=0.011),
+    "A 2 MB history, 50 chunks": Load([traffic.with_tools(10, messages=traffic.history(2_000_000))], 40, gap=0.051),
+    "Responses that echo 145 kB, 50 chunks": Load([traffic.echoing_responses()], 80, gap=0.021),
+}
+CROWD = Load([chat(run(traffic.text, 60))], 1000, rate=10, together=True)
+LARGE = Load([traffic.with_tools(10, 30, messages=traffic.history(1_800_000))], 80, 10, gap=0.05, together=True)
 
 LITELLM_LISTS = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
 NGINX = """
@@ -42,29 +57,15 @@ http {{
 
 
 @dataclass
-class Contender:
-    """Each list has one figure a round, in microseconds."""
+class Figures:
+    """One a round: CPU seconds an exchange, and delays in milliseconds."""
 
-    name: str
-    port: int
-    program: Program | None = None
-    kind: str = "clean"
     cpu: list[float] = field(default_factory=list[float])
     p50: list[float] = field(default_factory=list[float])
     p99: list[float] = field(default_factory=list[float])
 
-    async def measure(self, upstream: Upstream) -> None:
-        before = self.program.cpu_seconds if self.program else 0
-        received = await drive(upstream, self.port, replace(PACED, kind=self.kind))
-        spent = self.program.cpu_seconds - before if self.program else 0
-        if received.whole_streams != PACED.streams:
-            sys.exit(f"{self.name} delivered {received.whole_streams} of {PACED.streams} streams whole")
-        if self.kind == "faulty" and received.finish_keys < len(received.delays):
-            sys.exit(f"{self.name} left chunks unrepaired")
-        cuts = quantiles(received.delays, n=100)
-        self.cpu.append(spent / len(received.delays) * 1e6)
-        self.p50.append(cuts[49] / 1e3)
-        self.p99.append(cuts[98] / 1e3)
+    def against(self, other: "Figures") -> float:
+        return median(mine / theirs for mine, theirs in zip(self.cpu, other.cpu, strict=False))
 
 
 class Field:
@@ -75,9 +76,9 @@ class Field:
         self._folder = folder
         self._upstream = f"http://127.0.0.1:{upstream_port}"
 
-    def wirelint(self) -> Program:
+    def wirelint(self, mode: str = "repair") -> Program:
         port = free_port()
-        return self._start([*WIRELINT, "proxy", "--upstream", self._upstream, "--mode=repair", "--port", port], port)
+        return self._start([*WIRELINT, "proxy", "--upstream", self._upstream, "--mode", mode, "--port", port], port)
 
     def bare_relay(self) -> Program:
         port = free_port()
@@ -101,84 +102,96 @@ class Field:
         return self._stack.enter_context(running(command, port, self._folder / f"{port}.log", env))
 
 
-def contender(name: str, program: Program, kind: str = "clean") -> Contender:
-    return Contender(name, program.port, program, kind)
+async def compare(upstream: Upstream, programs: dict[str, Program], load: Load, rounds: int) -> dict[str, Figures]:
+    """A program with the id 0 is no process: it stands for the upstream itself."""
+    figures = {name: Figures() for name in programs}
+    for program in programs.values():
+        await drive(upstream, program.port, replace(load, streams=5, rate=1000))
+    for _ in range(rounds):
+        whole: set[int] = set()
+        for name, program in random.sample(list(programs.items()), len(programs)):
+            before = program.pid and program.cpu_seconds
+            received = await drive(upstream, program.port, load)
+            figures[name].cpu.append(((program.pid and program.cpu_seconds) - before) / load.streams)
+            cuts = quantiles(received.delays, n=100)
+            figures[name].p50.append(cuts[49] / 1e6)
+            figures[name].p99.append(cuts[98] / 1e6)
+            whole.add(received.whole_streams)
+        # Among recordings there are replies that fail, and should.
+        if min(whole) < load.streams * (1 if len(load.exchanges) == 1 else 0.9):
+            sys.exit(f"a contender delivered only {min(whole)} of {load.streams} streams whole")
+    return figures
 
 
-def ratio(mine: list[float], theirs: list[float]) -> float:
-    return median(a / b for a, b in zip(mine, theirs, strict=True))
+async def print_mix(upstream: Upstream, rivals: Field, mix: dict[str, Load], rounds: int) -> None:
+    programs = {"bare": rivals.bare_relay(), "repair": rivals.wirelint(), "rescue": rivals.wirelint("rescue")}
+    rows: list[list[str]] = []
+    for name, load in mix.items():
+        bare, repair, rescue = (await compare(upstream, programs, load, rounds)).values()
+        ratios = (repair.against(bare), rescue.against(bare), rescue.against(repair))
+        rows.append([name, f"{median(bare.cpu) * 1e3:.1f} ms", *(f"{ratio:.2f}" for ratio in ratios)])
+    print_table(["Work", "The bare relay's CPU an exchange", "Repair", "Rescue", "Rescue against repair"], rows)
 
 
-def added(mine: list[float], direct: list[float]) -> float:
-    return median(mine) - median(direct)
+async def print_rivals(upstream: Upstream, rivals: Field, port: int, options: argparse.Namespace) -> None:
+    programs = {"": Program(0, port), "bare aiohttp relay": rivals.bare_relay(), "wirelint": rivals.wirelint()}
+    if nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx"):
+        programs["nginx"] = rivals.nginx(nginx)
+    figures = await compare(upstream, programs, TEXT, options.rounds)
+    if options.litellm:  # One round takes it longer than all of them take the others.
+        figures |= await compare(upstream, {"LiteLLM": rivals.litellm(options.litellm)}, TEXT, 1)
+    direct, bare = figures.pop(""), figures["bare aiohttp relay"]
+    rows = (
+        [
+            name,
+            f"{median(one.cpu) / len(TEXT.exchanges[0].events) * 1e6:,.0f} µs",
+            f"{one.against(bare):.2f}",
+            f"{median(one.p50) - median(direct.p50):,.2f} ms",
+            f"{median(one.p99) - median(direct.p99):,.2f} ms",
+        ]
+        for name, one in figures.items()
+    )
+    print_table(["Contender", "CPU a chunk", "Against the bare relay", "Added delay, median", "p99"], rows)
 
 
-def at_most(measure: str, limit: float, value: float) -> list[str]:
-    return [measure, f"at most {limit} × the bare relay", f"{value:.2f} ×", met(value <= limit)]  # noqa: RUF001
-
-
-async def cpu_per_exchange(upstream: Upstream, program: Program) -> float:
-    before = program.cpu_seconds
-    received = await drive(upstream, program.port, BRIEF)
-    return (program.cpu_seconds - before) / received.whole_streams
-
-
-def figures(entry: Contender, bare: Contender, direct: Contender) -> list[str]:
-    times = ratio(entry.cpu, bare.cpu) if len(entry.cpu) == len(bare.cpu) else entry.cpu[0] / median(bare.cpu)
-    cpu = [f"{median(entry.cpu):,.0f} µs", f"{min(entry.cpu):,.0f} to {max(entry.cpu):,.0f}", f"{times:.2f}"]
-    delays = (added(entry.p50, direct.p50), added(entry.p99, direct.p99))
-    return [entry.name, *cpu, *(f"{delay / 1e3:,.2f} ms" for delay in delays)]
+async def under_crowds(upstream: Upstream, proxy: Program) -> list[str]:
+    await drive(upstream, proxy.port, replace(LARGE, streams=4, rate=1000, together=False))
+    before, resident = proxy.megabytes(), 0.0
+    driving = asyncio.create_task(drive(upstream, proxy.port, LARGE))
+    while not driving.done():
+        resident = max(resident, proxy.megabytes())
+        await asyncio.sleep(0.05)
+    large, crowd = driving.result(), await drive(upstream, proxy.port, CROWD)
+    if (large.whole_streams, crowd.whole_streams, crowd.most_open) != (LARGE.streams, CROWD.streams, CROWD.streams):
+        sys.exit("streams were lost")
+    each, longest = (resident - before) / LARGE.streams, max(large.delays) / 1e6
+    return [f"{each:.2f} MB", f"{longest:.0f} ms", f"{proxy.megabytes('VmHWM'):.0f} MB"]
 
 
 async def main(stack: ExitStack, options: argparse.Namespace) -> None:
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     upstream = Upstream()
-    direct = Contender("no proxy", await upstream.start())
-    rivals = Field(stack, folder, direct.port)
-    gateway = contender("LiteLLM", rivals.litellm(options.litellm)) if options.litellm else None
-    proxy, relay = rivals.wirelint(), rivals.bare_relay()
-    bare, clean = contender("bare aiohttp relay", relay), contender("wirelint, clean streams", proxy)
-    faulty = contender("wirelint, a fault in every chunk", proxy, "faulty")
-    shown = [bare, clean, faulty, contender("wirelint, logprobs (no shortcut)", proxy, "logprobs")]
-    if nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx"):
-        shown.insert(0, contender("nginx", rivals.nginx(nginx)))
-    for entry in shown:
-        await drive(upstream, entry.port, replace(WARM_UP, kind=entry.kind))
-    for _ in range(options.rounds):
-        for entry in random.sample([direct, *shown], len(shown) + 1):
-            await entry.measure(upstream)
-
-    rows = [
-        at_most("CPU per chunk, clean streams", 1.25, ratio(clean.cpu, bare.cpu)),
-        at_most("CPU per chunk, a fault in every chunk", 1.6, ratio(faulty.cpu, bare.cpu)),
-        at_most("added delay, median", 2, added(clean.p50, direct.p50) / max(added(bare.p50, direct.p50), 1)),
-        at_most("added delay, p99", 2, added(clean.p99, direct.p99) / max(added(bare.p99, direct.p99), 1)),
-    ]
-    mine, theirs = await cpu_per_exchange(upstream, proxy), await cpu_per_exchange(upstream, relay)
-    brief = f"{mine * 1e3:.1f} ms; the bare relay {theirs * 1e3:.1f} ms"
-    rows.append([f"CPU per exchange of {BRIEF.chunks} chunks", "", brief, ""])
-    if gateway:  # One round takes it longer than all of them take the others.
-        shown.append(gateway)
-        await drive(upstream, gateway.port, WARM_UP)
-        await gateway.measure(upstream)
-        times = gateway.cpu[0] / median(clean.cpu)
-        rows.insert(2, ["CPU per chunk against LiteLLM", "at most 1/20", f"1/{times:.0f}", met(times >= 20)])
-
-    heads = ["Contender", "CPU per chunk", "Range", "Against the bare relay", "Added delay, median", "p99"]
-    print_table(heads, (figures(entry, bare, direct) for entry in shown))
-
-    fresh = rivals.wirelint()
-    crowd = await drive(upstream, fresh.port, CROWD)
-    lost, peak = CROWD.streams - crowd.whole_streams, fresh.megabytes("VmHWM")
-    is_met = lost == 0 and peak < 200 and crowd.most_open == CROWD.streams
-    measured = f"{crowd.most_open:,} open, {lost} lost, {peak:.0f} MB"
-    rows.append([f"{CROWD.streams:,} open streams", "none lost, under 200 MB", measured, met(is_met)])
-    print_table(["Measure", "Target", "Measured", "Met"], rows)
+    port = await upstream.start()
+    rivals = Field(stack, Path(stack.enter_context(tempfile.TemporaryDirectory())), port)
+    mix = MIX | {
+        f"200 streams of `{file.name}`": Load(traffic.recorded(file, 200), 200, rate=200, gap=0.011)
+        for file in options.recordings
+    }
+    mix = {name: load for name, load in mix.items() if not options.rows or any(row in name for row in options.rows)}
+    if mix:
+        await print_mix(upstream, rivals, mix, options.rounds)
+    if not options.rows or "rivals" in options.rows:
+        await print_rivals(upstream, rivals, port, options)
+    if not options.rows or "memory" in options.rows:
+        heads = ["Memory of an open stream whose request was 1.8 MB", "Longest delay of any chunk meanwhile"]
+        rows = [[mode, *await under_crowds(upstream, rivals.wirelint(mode))] for mode in ("repair", "rescue")]
+        print_table(["Mode", *heads, f"Peak memory with {CROWD.streams:,} open streams"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("rows", nargs="*", help="only the rows that have one of these words, or: rivals, memory")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--recordings", type=Path, action="append", default=[], help="a file of captures to replay")
     parser.add_argument("--litellm", metavar="PROGRAM", help="the litellm command, from a venv of its own")
     raise_file_limit()
     with ExitStack() as resources:

@@ -1,68 +1,56 @@
-"""An upstream that sends paced streams, and clients that read them. Each chunk's text is the time it was sent."""
+"""An upstream that sends paced streams, and clients that read them."""
 
 import asyncio
-import json
 import re
 import secrets
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from traffic import Exchange
 
 KEY = f"sk-{secrets.token_hex(32)}"
 """Every client sends it, since LiteLLM will not run without one."""
 
-_ENVELOPE = (
-    '"id":"chatcmpl-%024d","object":"chat.completion.chunk","created":1700000000,"model":"m",'
-    '"service_tier":"default","system_fingerprint":"fp_0123456789"'
-)
-_TEXT = '"delta":{"content":" t%d"}'
-CHOICES = {
-    "clean": f'{_TEXT},"logprobs":null,"finish_reason":null',
-    "faulty": f'{_TEXT},"logprobs":null',
-    "logprobs": f'{_TEXT},"logprobs":{{"content":[{{"token":"t","logprob":-0.5,"bytes":[116],"top_logprobs":[]}}]}},'
-    '"finish_reason":null',
-}
-_STAMP = re.compile(rb'" t(\d+)"')
-
-
-def event(stream: int, choice: str, padding: int = 0) -> bytes:
-    text = f'data: {{{_ENVELOPE % stream},"choices":[{{"index":0,{choice}}}],"obfuscation":"{"x" * padding}"}}\n\n'
-    return text.encode()
-
-
-def opening(stream: int) -> bytes:
-    return event(stream, '"delta":{"role":"assistant","content":""},"logprobs":null,"finish_reason":null')
-
-
-def closing(stream: int, reason: str = "stop") -> bytes:
-    return event(stream, f'"delta":{{}},"logprobs":null,"finish_reason":"{reason}"') + b"data: [DONE]\n\n"
+_LAST_CHUNK = b"0\r\n\r\n"
 
 
 @dataclass(frozen=True)
 class Load:
+    """The streams take the `exchanges` in turn. `rate` is the events a second in each, and `gap` is between starts."""
+
+    exchanges: Sequence[Exchange]
     streams: int
-    chunks: int
-    rate: float
-    """Chunks a second in each stream."""
-    kind: str = "clean"
+    rate: float = 50
+    gap: float = 0.0022
     together: bool = False
     """No stream ends before all have begun."""
 
 
 @dataclass
+class _Stream:
+    exchange: Exchange
+    sent: list[int] = field(default_factory=list[int])
+    """When each event left the upstream, in nanoseconds."""
+
+
+@dataclass
 class Received:
     delays: list[int] = field(default_factory=list[int])
-    """Nanoseconds from the upstream to the client, for each chunk."""
+    """Nanoseconds from the upstream to the client, for each event."""
     whole_streams: int = 0
-    finish_keys: int = 0
+    bodies: list[bytearray] = field(default_factory=list[bytearray])
     most_open: int = 0
 
 
 class Upstream:
+    """A client names its stream in a header. Behind a gateway that drops it, the streams go in order."""
+
     def __init__(self) -> None:
-        self.load = Load(0, 0, 1)
-        self.open = 0
-        self.most_open = 0
+        self.load = Load((), 0)
+        self.streams: dict[int, _Stream] = {}
+        self.open = self.most_open = self.begun = 0
         self._due: deque[tuple[float, _Sender]] = deque()
         self._timer: asyncio.TimerHandle | None = None
 
@@ -85,86 +73,97 @@ class Upstream:
 class _Sender(asyncio.Protocol):
     def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
-        self._request = b""
-        self._left = 0
+        self._head = b""
+        self._unread: int | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport: asyncio.Transport = transport  # pyright: ignore[reportAttributeAccessIssue]
 
     def data_received(self, data: bytes) -> None:
-        self._request += data
-        head, _, body = self._request.partition(b"\r\n\r\n")
-        length = re.search(rb"(?i)content-length: *(\d+)", head)
-        if not length or len(body) < int(length[1]):
-            return
-        upstream, self._request = self._upstream, b""
-        self._left = upstream.load.chunks
-        upstream.open += 1
+        if self._unread is None:
+            self._head, has_ended, data = (self._head + data).partition(b"\r\n\r\n")
+            if not has_ended:
+                return
+            self._unread = _number_in(self._head, b"content-length") or 0
+        self._unread -= len(data)
+        if self._unread <= 0:
+            self._begin(_number_in(self._head, b"x-stream"))
+            self._head, self._unread = b"", None
+
+    def _begin(self, number: int | None) -> None:
+        upstream = self._upstream
+        self._stream = upstream.streams[upstream.begun % len(upstream.streams) if number is None else number]
+        self._stream.sent.clear()
+        upstream.begun, upstream.open = upstream.begun + 1, upstream.open + 1
         upstream.most_open = max(upstream.most_open, upstream.open)
         self._transport.write(
             b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
         )
-        self._send(opening(id(self)))
-        upstream.schedule(self)
+        self.send_next()
 
     def send_next(self) -> None:
-        if self._left:
-            self._left -= 1
-            choice = CHOICES[self._upstream.load.kind] % time.monotonic_ns()
-            self._send(event(id(self), choice, self._left % 7))
-            self._upstream.schedule(self)
-        elif self._upstream.load.together and self._upstream.most_open < self._upstream.load.streams:
-            self._upstream.schedule(self)
-        else:
-            self._send(closing(id(self)))
-            self._send(b"")
-            self._upstream.open -= 1
+        upstream, events, sent = self._upstream, self._stream.exchange.events, self._stream.sent
+        if len(events) - len(sent) > 2:
+            self._send(events[len(sent)])
+        elif not upstream.load.together or upstream.most_open == upstream.load.streams:
+            for event in [*events[len(sent) :], b""]:
+                self._send(event)
+            upstream.open -= 1
+            return
+        upstream.schedule(self)
 
     def _send(self, data: bytes) -> None:
+        self._stream.sent.append(time.monotonic_ns())
         if not self._transport.is_closing():
             self._transport.write(b"%x\r\n%b\r\n" % (len(data), data))
 
 
 class _Reader(asyncio.Protocol):
-    def __init__(self, received: Received, chunks: int) -> None:
+    def __init__(self, received: Received, stream: _Stream) -> None:
         self.done = asyncio.Event()
         self._received = received
-        self._missing = chunks
-        self._rest = b""
+        self._stream = stream
+        self._body = bytearray()
+        self._events = 0
 
     def data_received(self, data: bytes) -> None:
-        now = time.monotonic_ns()
-        events, _, self._rest = (self._rest + data).rpartition(b"\n\n")
-        stamps = _STAMP.findall(events)
-        self._missing -= len(stamps)
-        self._received.delays += [now - int(stamp) for stamp in stamps]
-        self._received.finish_keys += events.count(b'"finish_reason"')
-        if b"[DONE]" in events:
-            self._received.whole_streams += self._missing == 0
-        if data.endswith(b"0\r\n\r\n"):
+        now, before = time.monotonic_ns(), self._events
+        self._body += data
+        self._events += data.count(b"data: ")
+        self._received.delays += [now - sent for sent in self._stream.sent[before : self._events]]
+        if self._body.endswith(_LAST_CHUNK):
+            self._received.whole_streams += self._body.startswith(b"HTTP/1.1 200")
+            self._received.bodies.append(self._body)
+            self.done.set()
+        elif (length := _number_in(self._body[:1024], b"content-length")) and length <= len(self._body):
             self.done.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.done.set()
 
 
+def _number_in(head: bytes | bytearray, name: bytes) -> int | None:
+    found = re.search(rb"(?i)\r\n%s: *(\d+)" % name, head)
+    return int(found[1]) if found else None
+
+
 async def drive(upstream: Upstream, port: int, load: Load) -> Received:
     """Read `load` through whatever listens on `port`."""
-    upstream.load, upstream.most_open = load, 0
+    upstream.load, upstream.most_open, upstream.begun = load, 0, 0
+    upstream.streams = {n: _Stream(load.exchanges[n % len(load.exchanges)]) for n in range(load.streams)}
     received = Received()
-    body = json.dumps({"model": "m", "stream": True, "messages": [{"role": "user", "content": "Count. " * 100}]})
-    head = "POST /v1/chat/completions HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
-    head += f"Authorization: Bearer {KEY}\r\n"
 
-    async def read(number: int) -> None:
-        await asyncio.sleep(number * 0.0022)  # Spread over the pacing interval, as independent streams are.
-        loop = asyncio.get_running_loop()
-        transport, reader = await loop.create_connection(lambda: _Reader(received, load.chunks), "127.0.0.1", port)
-        transport.write(f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+    async def read(number: int, stream: _Stream) -> None:
+        await asyncio.sleep(number * load.gap)  # Spread over the pacing interval, as independent streams are.
+        loop, exchange = asyncio.get_running_loop(), stream.exchange
+        transport, reader = await loop.create_connection(lambda: _Reader(received, stream), "127.0.0.1", port)
+        head = f"POST {exchange.path} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
+        head += f"Authorization: Bearer {KEY}\r\nX-Stream: {number}\r\nContent-Length: {len(exchange.request)}\r\n\r\n"
+        transport.writelines([head.encode(), exchange.request])
         await reader.done.wait()
         transport.close()
 
     async with asyncio.timeout(300):
-        await asyncio.gather(*map(read, range(load.streams)))
+        await asyncio.gather(*(read(number, stream) for number, stream in upstream.streams.items()))
     received.most_open = upstream.most_open
     return received

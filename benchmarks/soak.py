@@ -23,9 +23,9 @@ from statistics import median
 import aiohttp
 import uvloop
 from aiohttp import web
-from paced import closing, event, opening
 from processes import WIRELINT, Program, free_port, running
-from tables import met, print_table
+from tables import print_table
+from traffic import DONE, chunk, closing, opening
 
 WHOLE = ("clean", "faulty", "split", "compressed", "no-done", "lingers", "slow-client")
 FAILED = ("cut", "reset", "error", "garbage", "stall", "refused", "no-answer")
@@ -48,18 +48,18 @@ async def answer(request: web.BaseRequest) -> web.StreamResponse:
         response.enable_compression(web.ContentCoding.gzip)
     with suppress(ConnectionError):
         await response.prepare(request)
-        await response.write(opening(number))
+        await response.write(opening())
         for place in range(PIECES // 2 if kind in FAILED else PIECES):
-            finish = "" if kind == "faulty" else ',"finish_reason":null'
-            data = event(number, f'"delta":{{"content":"<{number}:{place}>"}}{finish}', place % 5)
+            choice = {"finish_reason": ...} if kind == "faulty" else {}
+            data = chunk({"content": f"<{number}:{place}>"}, choice, obfuscation="x" * (place % 5))
             for part in (data[:100], data[100:]) if kind == "split" else (data,):
                 await response.write(part)
                 await asyncio.sleep(random.uniform(0, 0.04))
-        await finish_as(kind, number, response, transport)
+        await finish_as(kind, response, transport)
     return response
 
 
-async def finish_as(kind: str, number: int, response: web.StreamResponse, transport: asyncio.Transport) -> None:
+async def finish_as(kind: str, response: web.StreamResponse, transport: asyncio.Transport) -> None:
     if kind == "reset":
         transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     if kind in ("cut", "reset"):
@@ -69,9 +69,9 @@ async def finish_as(kind: str, number: int, response: web.StreamResponse, transp
         "error": b'data: {"error":"out of memory"}\n\n',
         "garbage": b'data: {"choices":[}\n\n',
         "stall": b"",
-        "no-done": closing(number).removesuffix(b"data: [DONE]\n\n"),
+        "no-done": closing(),
     }
-    await response.write(endings.get(kind, closing(number)))
+    await response.write(endings.get(kind, closing() + DONE))
     if kind in ("stall", "lingers"):
         await asyncio.sleep(60)
 
@@ -123,8 +123,8 @@ async def main(folder: Path, options: argparse.Namespace) -> bool:
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     port, log = free_port(), folder / "log"
-    command = [*WIRELINT, "proxy", f"--upstream=127.0.0.1:{runner.addresses[0][1]}", f"--port={port}", "--mode=repair"]
-    command += ["--silence-timeout=4", "--keep-alive=1", "--log-format=json"]
+    command = [*WIRELINT, "proxy", f"--upstream=127.0.0.1:{runner.addresses[0][1]}", f"--port={port}"]
+    command += [f"--mode={options.mode}", "--silence-timeout=4", "--keep-alive=1", "--log-format=json"]
     command += [f"--record={folder}/captures.jsonl", "--record-max-size=5M", "--record-keep=1"]
     with running(command, port, log) as proxy:
         await asyncio.sleep(2)
@@ -143,7 +143,7 @@ async def main(folder: Path, options: argparse.Namespace) -> bool:
         ("Open files before and after", f"{files_before}, {files_after}", files_after <= files_before),
         ("Notices and internal errors in the log", str(len(complaints)), not complaints),
     ]
-    print_table(["Measure", "Measured", "Met"], ([measure, figure, met(is_met)] for measure, figure, is_met in rows))
+    print_table(["Measure", "Measured"], ([measure, figure] for measure, figure, _ in rows))
     print(*(f"{count} wrong: {kind}" for kind, count in wrong.items()), *complaints[:5], sep="\n", file=sys.stderr)
     return all(is_met for _, _, is_met in rows)
 
@@ -151,6 +151,7 @@ async def main(folder: Path, options: argparse.Namespace) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--mode", choices=["repair", "rescue"], default="repair")
     parser.add_argument("--clients", type=int, default=30)
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(0 if uvloop.run(main(Path(scratch), parser.parse_args())) else 1)

@@ -8,7 +8,3 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         print(f"| {' | '.join(row)} |", flush=True)
     print()
-
-
-def met(is_met: bool) -> str:
-    return "yes" if is_met else "**no**"

@@ -19,7 +19,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from .checks import Exchange, check_pace
+from .checks import Exchange, check_pace, may_be_quoted
 from .dialects import Dialect, dialect_named
 from .protocol import (
     EVENT_STREAM,
@@ -208,6 +208,16 @@ class Checker:
             self._delivery.commit_to_stream()
         delivery.commit_head()
         return self.feed(b"")
+
+    def forget_conversation(self) -> bool:
+        """Free the memory of the request's conversation, by emptying it in place.
+
+        Until there is output, the server may yet refuse the request, so this does nothing and returns False.
+        """
+        exchange = self._exchange
+        if has_output := any(exchange.texts):
+            exchange.request.forget(self._dialect.spec.conversation_keys, may_be_quoted())
+        return has_output
 
     def begin_stream(self) -> None:
         """Commit the head, even before `start`, if the client will get a stream."""

@@ -2,5 +2,8 @@
 
 from .access import Access, holds_key, is_loopback
 from .relay import Relay
+from .turns import Turns
 
-__all__ = ["Access", "Relay", "holds_key", "is_loopback"]
+__all__ = [
+    "Access", "Relay", "Turns", "holds_key", "is_loopback",
+]  # fmt: skip

@@ -30,6 +30,7 @@ class Forwarder:
         """Why the response stopped, or never came, where the proxy knows more than how it ended."""
         self.on_whole: Callable[[], None] | None = None
         """Called whenever the reply looks whole, which the client may act on before the response has ended."""
+        self.may_forget_request = self.has_forgotten_request = False
         self._settings = settings
         self._client = client
         self._source: Source | None = None
@@ -176,6 +177,8 @@ class Forwarder:
 
     def _check(self, checker: Checker, data: bytes) -> bytes:
         output = checker.feed(data)
+        if self.may_forget_request and checker.forget_conversation():
+            self.may_forget_request, self.has_forgotten_request = False, True
         if checker.events > self._events or not self._events:
             self._events, self._last_event = checker.events, self.last_byte
         return output

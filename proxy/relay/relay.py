@@ -39,6 +39,7 @@ from .inject import Injection
 from .own_key import hide_own_key
 from .rescue import first_good_response
 from .source import Source, seconds_until
+from .turns import Turns
 
 _log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ _SHUTTING_DOWN = Failure(
     "wirelint: the proxy shut down before the reply had ended", 503, code="proxy-stopped", is_own=True
 )
 _BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error", is_own=True)
+_SMALL_REQUEST = 2**15
 _MOST_SEARCHED_FOR_REASONING = 16 * 2**20
 
 
@@ -61,6 +63,7 @@ class Relay:
         upstream: Upstream,
         access: Access,
         memory: Memory,
+        turns: Turns,
         request: web.BaseRequest,
         name: str,
     ) -> None:
@@ -73,6 +76,7 @@ class Relay:
         self._upstream = upstream
         self._access = access
         self._memory = memory
+        self._turns = turns
         self._request = request
         self._name = name
         self._url = upstream.url_for(request.rel_url)
@@ -171,6 +175,9 @@ class Relay:
         if self._dialect is None:
             return inbound.pieces() if request.body_exists else None
         body = await inbound.whole()
+        if is_large := len(body or b"") > _SMALL_REQUEST or bool(coding_of(headers)):
+            await self._turns.wait()
+        self._forwarder.may_forget_request = is_large and not settings.keep_captures
         try:
             self._asked = self._sent_body = parse_request(body, coding_of(headers))
         except TooLarge as error:
@@ -330,7 +337,6 @@ class Relay:
     def _finished(self, end: End, silence: float) -> RelayedExchange:
         request, forwarder = self._request, self._forwarder
         path = self._url.raw_path_qs
-        secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, self._sent_body)
         findings = tuple(forwarder.checker.findings) if forwarder.checker else ()
         tries = self._adapter.tries() if self._adapter else []
         if self._injection:
@@ -340,6 +346,8 @@ class Relay:
             unchecked = "the client left before the reply had ended"
         if tries and self._dialect:
             findings = with_findings_of(tries, findings, self._dialect, self._settings.policy)
+        body = self._sent_body if findings or unchecked or self._builder else None  # It takes long to search.
+        secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, body)
         unchecked = unchecked and secrets.hide_in_text(unchecked)
         result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
         capture = delivered = None
@@ -355,7 +363,7 @@ class Relay:
             status=self.client.response.status if self.client.has_begun else None,
             seconds=monotonic() - self._began,
             first_chunk=forwarder.first_byte and forwarder.first_byte - forwarder.asked_at,
-            request_size=request.content.total_bytes,
+            request_size=0 if forwarder.has_forgotten_request else request.content.total_bytes,
             end=end,
             result=result,
             capture=capture,

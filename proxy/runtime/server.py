@@ -10,7 +10,7 @@ from aiohttp import web
 
 from ...validator.requests import Memory
 from ..recording import OpenExchange, RelayedExchange
-from ..relay import Access, Relay
+from ..relay import Access, Relay, Turns
 from ..settings import Settings
 from ..transport import BACKLOG, MAX_HEADER, Upstream
 from .descriptors import load_ahead, watch_descriptors
@@ -44,6 +44,7 @@ class Server:
         self._upstream = Upstream(settings)
         self._access = Access(settings)
         self._memory = Memory()
+        self._turns = Turns()
         self._running: dict[asyncio.Task[None], Relay] = {}
         self._is_draining = False
         self._garbage = 0
@@ -104,7 +105,8 @@ class Server:
         await self._upstream.close()
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        relay = Relay(self._settings, self._upstream, self._access, self._memory, request, f"#{next(self._numbers)}")
+        name = f"#{next(self._numbers)}"
+        relay = Relay(self._settings, self._upstream, self._access, self._memory, self._turns, request, name)
         relay.client.is_last = self._is_draining
         # The relay has a task of its own because it can outlast the client's response.
         task = asyncio.create_task(self._run(relay))

@@ -41,6 +41,7 @@ class Service:
             if admin is not None:
                 await stack.enter_async_context(serve_app(self.admin, admin))
             gc.freeze()  # Each collection would hold traffic up while it went through all that was imported.
+            gc.set_threshold(20_000)  # By default it would run several times while one large request is parsed.
             ready()
             await self.stopping.wait()
             waits = [asyncio.create_task(self.server.drain()), asyncio.create_task(self._hurrying.wait())]

@@ -20,7 +20,8 @@ class Connector(aiohttp.TCPConnector):
         while True:
             connection = await super().connect(*arguments, **options)
             protocol = connection.protocol
-            assert isinstance(protocol, _Protocol)
+            if not isinstance(protocol, _Protocol):  # This aiohttp makes its protocols otherwise.
+                return connection
             if protocol.is_new or _is_quiet(connection):
                 protocol.is_new = False
                 return connection
@@ -33,7 +34,7 @@ class _Protocol(ResponseHandler):
     def data_received(self, data: bytes) -> None:
         """When the HTTP framing breaks, aiohttp's C parser leaves the body's reader waiting for ever."""
         super().data_received(data)
-        error, body = self.exception(), self._payload
+        error, body = self.exception(), getattr(self, "_payload", None)
         if error is not None and body is not None and not body.is_eof():
             body.set_exception(aiohttp.ClientPayloadError("the HTTP framing is broken"))
 

@@ -2,10 +2,14 @@
 
 import sys
 import zlib
+from contextlib import suppress
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
-from ...validator.protocol import parse
+import msgspec
+
+from ...validator.protocol import UNREADABLE, decode, parse
 from ...validator.wire import READABLE, Inflater, has_more_values
 from .inbound import MAX_REQUEST
 
@@ -17,6 +21,10 @@ else:
 MAX_REQUEST_VALUES = 500_000
 
 _MOST_CODINGS = 3
+_WORTH_SHARING = 2**13
+_MOST_SHARED = 2**19
+
+_read_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class TooLarge(Exception):
@@ -34,7 +42,20 @@ def parse_request(body: bytes | None, coding: str = "") -> Any:
         raise TooLarge(f"the request is larger than {MAX_REQUEST // 2**20} MiB")
     if has_more_values(body, MAX_REQUEST_VALUES):
         raise TooLarge(f"the request has more than {MAX_REQUEST_VALUES:,} JSON values")
+    if len(body) > _WORTH_SHARING:
+        with suppress(*UNREADABLE):
+            return {key: _read_member(key, raw) for key, raw in _read_members(body).items()}
     return parse(body)
+
+
+def _read_member(key: str, raw: msgspec.Raw) -> Any:
+    return _read_tools(bytes(raw)) if key == "tools" and _WORTH_SHARING < len(raw) < _MOST_SHARED else decode(raw)
+
+
+@lru_cache(maxsize=16)
+def _read_tools(text: bytes) -> Any:
+    """An agent sends the same tools on every turn. The value is shared, so no one may change it."""
+    return decode(text)
 
 
 def _inflate(body: bytes, coding: str) -> bytes | None:

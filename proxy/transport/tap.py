@@ -24,6 +24,8 @@ class Tap(asyncio.Protocol):
         connection = response.connection  # None if the whole body came with the head.
         self._transport = connection and connection.transport
         self._owner = cast(asyncio.Protocol, connection and connection.protocol)
+        if self._transport and self._transport.get_protocol() is not self._owner:
+            self._transport = None  # This aiohttp is built otherwise, so the body can only be read in the plain way.
         self._is_chunked = "chunked" in response.headers.get("Transfer-Encoding", "").lower()
         self._is_between_chunks = False
         self._take: Callable[[bytes], bool] = bool
@@ -39,7 +41,8 @@ class Tap(asyncio.Protocol):
             return await self._content.readany()
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError):
             # aiohttp raises in place of the bytes that came just before the break.
-            return self._content._read_nowait(-1) or None  # pyright: ignore[reportPrivateUsage]
+            read_buffered = getattr(self._content, "_read_nowait", None)
+            return (read_buffered and read_buffered(-1)) or None
 
     async def push(self, take: Callable[[bytes], bool]) -> bool:
         """Give each read to `take` until that returns False. Return False at once if only `read` can go on."""

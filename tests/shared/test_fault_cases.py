@@ -16,8 +16,8 @@ pytestmark = pytest.mark.shared
 CASES_WITH_EXPECT = {"chat": 113, "responses": 27, "messages": 14, "harm": 8}
 
 
-async def misses(case, read_size) -> list:
-    async with proxied(lambda seen: seen.play(case.response, read_size)) as rig:
+async def misses(case, read_size, mode="repair") -> list:
+    async with proxied(lambda seen: seen.play(case.response, read_size), mode=mode) as rig:
         try:
             got = await READERS[case.dialect](rig.url, case.request.body)
         except Exception as error:
@@ -41,6 +41,15 @@ async def test_repair_mode_gives_what_is_expected(name, read_size):
     assert missed == []
 
 
+@pytest.mark.parametrize("read_size", [None, 7])
+async def test_cases_from_the_field_get_a_finding_and_rescue_mode_gives_what_is_expected(read_size):
+    cases = captures("faults/field.jsonl")
+    assert len(cases) >= 18
+    assert [case.name for case in cases if not check(case).reaches(Level.WARNING)] == []
+    found = await asyncio.gather(*(misses(case, read_size, "rescue") for case in cases if case.extra.get("expect")))
+    assert [miss for missed in found for miss in missed] == []
+
+
 async def test_legal_replies_pass():
     cases = captures("faults/legal.jsonl")
     assert len(cases) >= 16
@@ -49,6 +58,7 @@ async def test_legal_replies_pass():
         is_quiet = case.extra.get("quiet") or case.dialect is None
         assert not result.reaches(Level.WARNING if is_quiet else Level.ERROR), case.name
         assert delivered == case or not is_quiet, case.name
+        assert repair(case, mode="rescue")[0] == delivered, case.name
         assert result.unchecked or check(delivered).reply == result.reply, case.name
         async with proxied(lambda seen, case=case: seen.play(case.response, 7)) as rig, aiohttp.ClientSession() as http:
             async with http.post(rig.url + case.request.path, json=case.request.body) as response:

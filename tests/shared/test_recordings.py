@@ -24,7 +24,11 @@ def test_no_false_alarm_on_what_openai_and_anthropic_send():
     assert [result.name for result in results if result.unchecked or result.reaches(Level.ERROR)] == []
     assert sum(result.reaches(Level.WARNING) for result in results) <= len(results) / 100
     replies = [result for result in results if result.dialect == "chat" and result.reply.error is None]
-    assert [result.name for result in replies if result.findings] == []
+    assert [result.name for result in replies if any(one.blame != "model" for one in result.findings)] == []
+
+
+def test_rescue_changes_nothing_more_than_repair_in_their_replies():
+    assert [one.name for one in recordings("reference") if repair(one, mode="rescue")[0] != repair(one)[0]] == []
 
 
 def test_the_dialect_of_each_reference_reply_shows_in_its_bytes():

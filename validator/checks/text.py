@@ -1,5 +1,9 @@
 """A reply's text, against what the request asked and what a server should have kept to itself."""
 
+from collections.abc import Callable
+from functools import cache
+
+from ..markup import all_markers, holds_any
 from ..protocol import Choice, Event, Shape, parse, shape_of
 from .ending import is_cut_short
 from .exchange import Exchange
@@ -16,6 +20,13 @@ END_TOKENS = (
     "<|return|>",
     "<｜end▁of▁sentence｜>",  # noqa: RUF001
 )
+
+
+@cache
+def may_be_quoted() -> Callable[[str], bool]:
+    """A test of whether a text of the request's holds a marker or a call that a check may ask about."""
+    markers = (marker for marker in (*END_TOKENS, *all_markers()) if not marker.startswith("<|"))
+    return holds_any(("<|", "<tool_call", "\ufffd", '"name"', *markers))
 
 
 def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:

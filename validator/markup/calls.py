@@ -17,7 +17,7 @@ _NAME_KEYS = ("name", "tool", "tool_name", "function")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input")
 _WRAPPER_KEYS = ("function", "tool_call", "function_call", "tool_calls")
 _IDLE_KEYS = ("type", "id", "index", "call_id", "tool_call_id")
-_CALL_KEYS = frozenset(_NAME_KEYS + _ARGUMENT_KEYS + _WRAPPER_KEYS + _IDLE_KEYS)
+CALL_KEYS = frozenset(_NAME_KEYS + _ARGUMENT_KEYS + _WRAPPER_KEYS + _IDLE_KEYS)
 _NAME = re.compile(r"[\w.-]+")
 _CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.S)
 
@@ -157,7 +157,7 @@ class CallReader:
         cursor.accept("[")
         cursor.expect("{")
         if not is_marked:  # Other JSON must not be held for long.
-            if (key := values.key()) not in _CALL_KEYS:
+            if (key := values.key()) not in CALL_KEYS:
                 raise Mismatch
             cursor.expect(":")
             if key in _NAME_KEYS and (name := values.string()) is not None and not self._offer.tool(name):

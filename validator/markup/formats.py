@@ -58,6 +58,18 @@ class Formats:
     late_closers: tuple[str, ...]
     """They end reasoning whose opening marker was in the prompt."""
 
+    @property
+    def tokens(self) -> list[str]:
+        parameters = [form.parameter for form in self.calls if form.parameter]
+        patterns = [
+            *(pattern for section in (*self.sections, *self.fences) for pattern in section),
+            *(pattern for form in (*self.calls, *parameters) for pattern in (form.head, form.tail)),
+            *self.framing,
+        ]
+        quotes = filter(None, (form.quote for form in self.calls))
+        around_reasoning = (token for form in self.reasoning for token in (form.open, *form.close))
+        return sorted({*(token for one in patterns for token in one.literals), *quotes, *around_reasoning, *self.ends})
+
 
 @cache
 def formats() -> Formats:

@@ -1,10 +1,11 @@
 """Finds fixed markers in a text that may end in the middle of one."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from itertools import groupby
 
+from .calls import CALL_KEYS
 from .cursor import Cursor, Ending, RanOut
 from .formats import formats
 
@@ -61,15 +62,19 @@ def begun_length(text: str, markers: tuple[str, ...]) -> int:
     return next((len(tail) - at for at in range(len(tail)) if any(m.startswith(tail[at:]) for m in markers)), 0)
 
 
-def holds_any(markers: Iterable[str]) -> Callable[[str], bool]:
+@cache
+def all_markers() -> tuple[str, ...]:
+    """Every token of markup that is not also an ordinary word."""
+    return tuple(token for token in formats().tokens if token.startswith(("<", "[", "◁")))
+
+
+def holds_any(markers: tuple[str, ...]) -> Callable[[str], bool]:
     """A test for long texts. It looks for each first character by itself, which is far faster than one pattern."""
     groups = groupby(sorted(markers), key=lambda marker: marker[0])
     searches = [(first, re.compile("|".join(map(re.escape, group))).search) for first, group in groups]
+    return lambda text: any(first in text and search(text) for first, search in searches)
 
-    def test(text: str) -> bool:
-        for first, search in searches:
-            if first in text and search(text):
-                return True
-        return False
 
-    return test
+@cache
+def markup_words() -> frozenset[str]:
+    return CALL_KEYS.union(*(re.findall(r"\w+", token) for token in formats().tokens))

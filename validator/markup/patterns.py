@@ -1,6 +1,7 @@
 """The patterns in which specs/ describes markup. specs/markup.yaml explains their placeholders."""
 
 import re
+from collections.abc import Iterator
 
 from .cursor import Cursor, Mismatch
 
@@ -16,6 +17,11 @@ class Pattern:
         self._steps: list[str | Pattern] = [Pattern(token[2:-1]) if token[:2] == "$(" else token for token in tokens]
         self.opener: str = tokens[0] if tokens and tokens[0][0] != "$" else ""
         """What every match begins with, if that is fixed."""
+
+    @property
+    def literals(self) -> Iterator[str]:
+        for step in self._steps:
+            yield from step.literals if isinstance(step, Pattern) else [step] * (step[0] != "$")
 
     def __bool__(self) -> bool:
         return bool(self._steps)

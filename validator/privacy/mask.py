@@ -5,7 +5,8 @@ the same way. Every letter becomes `x` and every digit `1`, in keys and numbers 
 for the protocol's own. Lengths, spacing and punctuation remain.
 
 The pieces of one streamed text are masked together, since a word or an escape may span events. Words that the
-rules look for are spared: those of the tools' schemas, stop strings, template markers and JSON's own literals.
+rules look for are spared: those of the tools' schemas, stop strings, template markers and JSON's own literals. A text
+with markup in it also keeps the tools' names and the words of markup.
 """
 
 import json
@@ -16,6 +17,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..checks import END_TOKENS
+from ..markup import all_markers, markup_words, may_hold_markup
 from ..protocol import as_object, as_text, is_array, is_object, objects_in
 from .position import Position
 from .vocabulary import SCHEMAS
@@ -61,27 +63,35 @@ class Masker:
         found = list(_declared_strings(declared))
         self._tool_names = {text for key, text in found if key == "name"}
         self._words = _SYNTAX.union(*(re.findall(r"\w+", text) for key, text in found if key != "name"))
+        self._words_of_markup = self._words.union(
+            markup_words(), *(re.findall(r"\w+", name) for name in self._tool_names)
+        )
         self._beginnings = {word[:end] for word in self._words for end in range(min(len(word), _LONGEST_WORD))}
         stops = [body.get("stop"), body.get("stop_sequences")]
         phrases = [as_text(stop) for value in stops for stop in (value if is_array(value) else [value])]
         phrases = sorted(filter(None, phrases[:_MOST_STOPS]), key=len, reverse=True)
-        self._phrases = re.compile(f"({'|'.join([*map(re.escape, phrases), *_MARKERS])})")
+        self._markers = frozenset(markers := sorted(all_markers(), key=len, reverse=True))
+        self._phrases = re.compile(f"({'|'.join([*map(re.escape, [*phrases, *markers]), *_MARKERS])})")
 
     def mask_text(self, text: str, key: str = "") -> str:
         """The result is as long as `text`. `key` is the one that it stands under."""
+        if _BASE64.fullmatch(text):
+            return blot(text)
         parts = self._phrases.split(text)
-        parts[::2] = [self._mask_words(part, key) for part in parts[::2]]
+        has_markup = not self._markers.isdisjoint(parts[1::2]) or (
+            may_hold_markup(text) and any(name in text for name in self._tool_names)
+        )
+        words = self._words_of_markup if has_markup else self._words
+        parts[::2] = [self._mask_words(part, key, words) for part in parts[::2]]
         return "".join(parts)
 
     def mask_wire(self, data: bytes, *, joins_pieces: bool = True) -> bytes:
         return self._mask_wire(data.decode(errors="surrogateescape"), joins_pieces).encode(errors="surrogateescape")
 
-    def _mask_words(self, text: str, key: str) -> str:
+    def _mask_words(self, text: str, key: str, words: frozenset[str]) -> str:
         masked = blot(text)
-        if _BASE64.fullmatch(text):
-            return masked
         parts: list[str] = []
-        position, words = 0, self._words
+        position = 0
         is_error, may_be_json = key in _ERROR_KEYS, key in _JSON_TEXT_KEYS and "{" in text
         for part in _PART.finditer(text):
             kept = found = part[0]

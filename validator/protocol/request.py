@@ -1,12 +1,14 @@
 """What a request asked for, in the same terms for every dialect."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
-from .jsontext import Json, as_object, as_text, encode, is_array, is_count
+from .jsontext import Json, as_object, as_text, encode, is_array, is_count, is_object
+
+_QUOTABLE = 2**16  # So many characters at each end of a conversation are searched for what a reply may be quoting.
 
 
 class Tool(NamedTuple):
@@ -61,55 +63,71 @@ class ParsedRequest:
         return self.tools is not None and name in self.tools and bool(self.tools[name].parameters.get("required"))
 
     def quotes(self, marker: str) -> bool:
-        """Whether anyone but the model has written `marker` in the request. A reply may then well repeat it."""
+        """Whether anyone but the model has lately written `marker` in the request. A reply may then well repeat it."""
         if marker not in self._quoted:
-            self._quoted[marker] = encode(marker.strip())[1:-1] in self._without_replies
+            self._quoted[marker] = any(marker.strip() in text for key in self.body for text in self._texts_under(key))
         return self._quoted[marker]
+
+    def digest(self, more: bytes) -> bytes:
+        """A hash of `more` and of what tells this turn of a conversation from the others."""
+        return sha256(self._fingerprint + more).digest()
+
+    def forget(self, keys: Iterable[str], may_be_quoted: Callable[[str], bool]) -> None:
+        """Empty the conversation under `keys` in place, except for turns that declare tools.
+
+        `digest` gives what it did before, and so does `quotes` for any marker that `may_be_quoted` looks for.
+        """
+        self.digest(b"")
+        for key in filter(self.body.get, keys):
+            self._texts[key] = list(filter(may_be_quoted, self._texts_under(key)))
+            if is_array(turns := self.body[key]):
+                turns[:] = [turn for turn in turns if "tools" in as_object(turn)]
+            else:
+                self.body[key] = ""
+
+    def _texts_under(self, key: str) -> list[str]:
+        if key not in self._texts:
+            value = self.body[key]
+            self._texts[key] = _both_ends(value if is_array(value) else [value])
+        return self._texts[key]
 
     @cached_property
     def _quoted(self) -> dict[str, bool]:
         return {}
 
     @cached_property
-    def _without_replies(self) -> bytes:
-        def by_others(value: object) -> object:
-            return [turn for turn in value if not _is_a_reply(as_object(turn))] if is_array(value) else value
-
-        return encode(list(map(by_others, self.body.values())))
-
-    def digest(self, more: bytes) -> bytes:
-        """A hash of `more` and of what tells this turn of a conversation from the others."""
-        return sha256(self._fingerprint + more).digest()
+    def _texts(self) -> dict[str, list[str]]:
+        return {}
 
     @cached_property
     def _fingerprint(self) -> bytes:
         ends = [[len(value), value[-1:]] if is_array(value) else value for value in self.body.values()]
         return sha256(encode(ends)).digest()
 
-    def without_conversation(self, keys: Iterable[str], may_be_quoted: Callable[[str], bool]) -> "ParsedRequest":
-        """The same, but under `keys` it has only the turns that declare tools or that `quotes` may be asked about."""
 
-        def is_needed(turn: object) -> bool:
-            fields = as_object(turn)
-            return "tools" in fields or (not _is_a_reply(fields) and _any_text(turn, may_be_quoted))
+def _both_ends(turns: list[Any]) -> list[str]:
+    """The texts with which a conversation begins and ends, apart from the model's own."""
+    found: list[str] = []
+    for step in (1, -1):
+        room = _QUOTABLE
+        for text in (text for turn in turns[::step] if not _is_a_reply(as_object(turn)) for text in _texts_in(turn)):
+            found.append(text[:room] if step == 1 else text[-room:])
+            if (room := room - len(text)) <= 0:
+                break
+        else:
+            break
+    return found
 
-        turns = {key: value if is_array(value := self.body[key]) else [value] for key in keys if key in self.body}
-        smaller = replace(self, body=self.body | {key: list(filter(is_needed, turns[key])) for key in turns})
-        vars(smaller)["_fingerprint"] = self._fingerprint
-        return smaller
 
-
-def _any_text(value: object, test: Callable[[str], bool]) -> bool:
+def _texts_in(value: object) -> Iterator[str]:
     pending: list[Any] = [value]
     for one in pending:
         if type(one) is str:
-            if test(one):
-                return True
+            yield one
         elif is_object(one):
             pending += one.values()
         elif is_array(one):
             pending += one
-    return False
 
 
 def _is_a_reply(turn: Json) -> bool:

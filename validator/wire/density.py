@@ -3,6 +3,7 @@
 import json
 
 _BLOCK = 2**18
+_NO_MARKS = bytes(set(range(256)) - set(b",{["))
 
 
 def has_more_values(text: bytes, limit: int) -> bool:
@@ -24,4 +25,4 @@ def has_more_values(text: bytes, limit: int) -> bool:
 
 
 def _marks(text: bytes) -> int:
-    return text.count(b",") + text.count(b"{") + text.count(b"[")
+    return len(text.translate(None, _NO_MARKS))

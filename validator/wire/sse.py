@@ -15,7 +15,7 @@ from ..protocol import DONE, parse
 BOM = b"\xef\xbb\xbf"
 
 _LINE_END = re.compile(rb"[\r\n]")
-_PLAIN_FRAME = re.compile(rb"(?:event: ([\w.]++)\r?\n)?data: ([^\r\n]*+)\r?\n\r?\n")
+_PLAIN_FRAME = re.compile(rb"(?:event: ([\w.]++)\r?\n)?data: (.*+)\n\r?\n")
 _CR, _LF = b"\r\n"
 _MOST_RESCANNED = 2**14
 
@@ -46,10 +46,18 @@ class Frame:
     flaw: Flaw | None = None
 
 
+def _plain_frame(buffer: bytes | bytearray, start: int) -> Frame | None:
+    """Nearly every frame is one line of data, perhaps with a name."""
+    plain = _PLAIN_FRAME.match(buffer, start)
+    if plain is None or b"\r" in (data := plain[2].removesuffix(b"\r")):
+        return None
+    return Frame(Kind.EVENT, plain[0], data, plain[1].decode() if plain[1] else None)
+
+
 def whole_frame(raw: bytes) -> Frame:
     """For bytes that are known to be one event."""
-    if plain := _PLAIN_FRAME.fullmatch(raw):
-        return Frame(Kind.EVENT, raw, plain[2], plain[1].decode() if plain[1] else None)
+    if frame := _plain_frame(raw, 0):
+        return frame
     parser = Parser()
     parser.receive(raw)
     parser.close()
@@ -119,9 +127,9 @@ class Parser:
             if self._buffer[self._start] == _LF:
                 return Frame(Kind.LATE_LF, self._take_raw(self._start + 1))
         if self._searched == self._start and self.is_between_frames:
-            if plain := _PLAIN_FRAME.match(self._buffer, self._start):
-                name = plain[1].decode() if plain[1] else None
-                return Frame(Kind.EVENT, self._take_raw(plain.end()), plain[2], name)
+            if frame := _plain_frame(self._buffer, self._start):
+                self._start = self._line = self._searched = self._start + len(frame.raw)
+                return frame
         while bounds := self._find_line():
             if frame := self._read_line(*bounds):
                 return frame

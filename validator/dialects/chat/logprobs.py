@@ -21,7 +21,7 @@ def read_logprobs(exchange: Exchange, event: Event, logprobs: Json) -> int:
 
 
 def has_own_layout(logprobs: Json) -> bool:
-    return logprobs.get("content") is not None
+    return logprobs.get("content") is not None or "tokens" not in logprobs
 
 
 def count_scored(logprobs: Json) -> int:

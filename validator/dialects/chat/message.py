@@ -83,7 +83,8 @@ class Message:
             return None
         key, call = filled[0], self.calls.steady_call
         if key in _TEXT_KEYS and isinstance(delta[key], str):
-            return TextField((key,), self._sinks[_TEXT_KEYS[key]], self._count, objects=objects)
+            keys = (key, "text") if part.get("text") == delta[key] else (key,)  # As Completions would have it.
+            return TextField(keys, self._sinks[_TEXT_KEYS[key]], self._count, objects=objects)
         entries = objects_in(delta[key]) if key == "tool_calls" else []
         function = as_object(entries[0].get("function")) if len(entries) == 1 else {}
         if call and not call.is_free_form and as_text(function.get("arguments")):

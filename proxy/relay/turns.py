@@ -1,0 +1,15 @@
+"""Spreads heavy work over the event loop's iterations."""
+
+import asyncio
+
+
+class Turns:
+    """Tasks that wake in one iteration run back to back, and every open stream waits for them all."""
+
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()
+
+    async def wait(self) -> None:
+        """Return to one caller at a time, with the sockets served in between."""
+        async with self._lock:
+            await asyncio.sleep(0)
