@@ -184,3 +184,7 @@ def test_a_recursive_schema_is_applied():
     tree = {"type": "object", "properties": {"children": {"type": "array", "items": {"$ref": "#"}}}}
     assert breach_of(tree, {"children": [{"children": []}]}) is None
     assert breach_of(tree, {"children": [{"children": [1]}]}).startswith("children[0].children[0]: ")
+
+
+def test_a_long_event_that_is_not_json_has_no_depth():
+    assert run(exchange("role", {"raw": f"data: {{{'x' * 1000}\n\n"}, "stopped")).rules == ["json-invalid"]

@@ -36,11 +36,11 @@ class Limits:
 
     def enforce_nesting(self, text: bytes, value: object, spare: int = 0) -> None:
         """`value` is `text`, parsed. It may stand inside `spare` more levels."""
-        if len(text) < 2 * (self.nesting - spare):
+        if len(text) < 2 * (self.nesting - spare) or not (is_object(value) or is_array(value)):
             return
         level: list[Any] = [value]
         for _ in range(self.nesting - spare):
-            level = gc.get_referents(*level)  # The members of every list and object, many times faster than a loop.
+            level = gc.get_referents(*level)  # In plain JSON these are the members. A loop takes many times as long.
             if not level:
                 return
         if any(is_object(inner) or is_array(inner) for inner in level):
