@@ -1,7 +1,9 @@
 """The command line. A command's module is imported only when it runs, so that start-up stays short."""
 
+import sys
 from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -21,6 +23,11 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = f".commands.{cmd_name.replace('-', '_')}"
         return import_module(module, __name__).command if cmd_name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows has a code page, which lacks most characters.
+            sys.stdout.reconfigure(errors="backslashreplace")  # pyright: ignore[reportUnknownMemberType]
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         with suppress(MemoryError):

@@ -50,7 +50,7 @@ def command(
         checked.results.append(redactor_for(capture).hide_in_result(result) if result.findings else result)
         checked.summary.add(result)
     for name, path in reports:
-        write_output(CHECK_FORMATS[name](checked), path)
+        write_output(CHECK_FORMATS[name](checked), path, is_text=name == "text")
     if checked.summary.unchecked == checked.summary.exchanges:
         raise CliError("the input holds nothing that can be checked")
     sys.exit(STATUS[checked.result])

@@ -135,12 +135,12 @@ def _cancel_on_signals() -> None:
 
 def _write_incomplete(reports: list[tuple[str, str]], reason: str) -> None:
     for name, path in reports:
-        write_output(_FORMATS[name](Run("", "", Level.ERROR, stopped=reason)), path)
+        write_output(_FORMATS[name](Run("", "", Level.ERROR, stopped=reason)), path, is_text=name == "text")
 
 
 def _report(run: Run, reports: list[tuple[str, str]]) -> None:
     for name, path in reports:
-        write_output(_FORMATS[name](run), path)
+        write_output(_FORMATS[name](run), path, is_text=name == "text")
     if ("text", "-") not in reports:
         click.echo(result_line(run) + (f"; {plain(run.stopped)}" if run.stopped else ""), err=True)
 

@@ -38,9 +38,10 @@ def expect_writable(path: Path) -> None:
         raise CliError(f"cannot write {path}: it is not a file in a folder that can be written to")
 
 
-def write_output(text: str, path: str) -> None:
+def write_output(text: str, path: str, *, is_text: bool = False) -> None:
+    """Only text is for a terminal. Whatever reads another format expects UTF-8."""
     if path == "-":
-        click.echo(text)
+        click.echo(text if is_text else click.unstyle(text).encode(errors="backslashreplace"))
         return
     with failing_on(OSError, f"cannot write {path}"):
         Path(path).write_text(click.unstyle(text) + "\n", encoding="utf-8")

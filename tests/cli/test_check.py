@@ -7,10 +7,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from tests.support.cli import wirelint
 from tests.support.streams import exchange, raw, text
+from wirelint.cli import main
 from wirelint.validator import Request, read_captures, rules
 
 SOUND = exchange("sound")
@@ -239,3 +241,11 @@ def test_a_key_that_another_recorder_kept_reaches_no_report(command):
     result = wirelint(command, saved(lines(echo)))
     report = result.stdout if command == "check" else result.stderr
     assert ("Bad key [redacted]" in report, "sk-0" in report) == (True, False)
+
+
+@pytest.mark.parametrize("format_", ["text", "json", "junit", "markdown", "html"])
+def test_a_report_survives_a_code_page_and_only_text_is_written_in_it(format_):
+    line = replace(exchange("hello", "usage", "done"), name="日本").to_line()
+    result = CliRunner(charset="cp1252").invoke(main, ["check", "-", "--format", format_], line, catch_exceptions=False)
+    name = {"markdown": "日本".encode(), "junit": b"&#26085;&#26412;"}.get(format_, rb"\u65e5\u672c")
+    assert (result.exit_code, name in result.stdout_bytes) == (1, True)

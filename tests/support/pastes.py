@@ -61,7 +61,6 @@ DOUBTFUL = {
     "mark": lambda text: "\ufeff" + text,
     "blank lines lost": lambda text: text.replace("\n\n", "\n"),
     "blank lines lost, fenced": lambda text: fenced(text.replace("\n\n", "\n")),
-    "parsed events": lambda text: "\n".join(re.findall(r"(?m)^data: ?(\{.*)$", text)),
 }
 
 

@@ -126,3 +126,59 @@ def test_a_broken_or_hostile_file_is_refused(text, cause):
 def test_no_tag_in_a_cassette_runs_code(tmp_path):
     text = f"x: !!python/object/apply:os.mkdir ['{tmp_path / 'made'}']\n" + FORMS["vcrpy"]
     assert (len(read_captures(text.encode())), list(tmp_path.iterdir())) == (1, [])
+
+
+def mock(**then):
+    when = {"path": "/v1/chat/completions", "method": "POST", "body": REQUEST}
+    when["header"] = [{"name": "authorization", "value": f"Bearer {KEY}"}]
+    return {
+        "when": when,
+        "then": {"status": 200, "header": [{"name": "content-type", "value": "text/event-stream"}]} | then,
+    }
+
+
+def test_each_document_of_an_httpmock_recording_is_an_exchange():
+    echo = {"status": 401, "header": [], "json_body": {"error": {"message": f"Bad key {KEY}"}}}
+    documents = [mock(body=BODY.decode()), mock(body_base64=PACKED), mock(**echo), mock(body_from_file="reply.txt")]
+    plain, packed, refused, elsewhere = read_captures(yaml.dump_all(documents, sort_keys=False).encode())
+    assert [finding.rule for finding in check(plain).findings] == ["finish-at-limit"]
+    assert (plain.response.body, packed.response.body, packed.request.body) == (BODY, BODY, LIMITED.request.body)
+    assert (refused.response.status, KEY.encode() in refused.response.body) == (401, False)
+    assert "does not hold" in elsewhere.extra["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("content", "coding"),
+    [
+        ({"text": base64.b64encode(b"\x8b\x05\x80" + BODY + b"\x03").decode(), "encoding": "base64"}, "br"),
+        ({"text": base64.b64encode(b"\x28\xb5\x2f\xfd" + BODY).decode(), "encoding": "base64"}, None),
+        ({"text": gzip.compress(BODY).decode("latin-1")}, "gzip"),
+        ({"text": gzip.compress(BODY).decode(errors="replace")}, None),
+        ({"text": PACKED}, "gzip"),
+    ],
+)
+def test_a_body_that_is_still_compressed_is_not_checked(content, coding):
+    headers = [{"name": "Content-Encoding", "value": coding}] if coding else []
+    [capture] = read_captures(har(content, headers=headers).encode())
+    assert capture.extra["unchecked"].startswith("the body was saved")
+
+
+def record(**response):
+    return json.dumps({"request": {"method": "POST", "body": {}}, "response": response}, indent=2).encode()
+
+
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        (b"900:4:type;4:http;8:response;%d:%s,}" % (len(BODY), BODY), "mitmproxy flow"),
+        (b"\xd4\xc3\xb2\xa1\x02\0\x04\0\n" + BODY, "packet capture"),
+        (b"PK\x03\x04\n" + BODY, "zip archive"),
+        (record(body=[{"__type__": "a.Chunk", "__data__": {"choices": []}}], is_streaming=True), "llama-stack"),
+        (record(body={"__type__": "a.Completion", "__data__": {"choices": []}}), "llama-stack"),
+        (record(status=200, jsonBody={"choices": []}), "WireMock"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_format_that_would_be_misread_is_refused_by_name(data, name):
+    with pytest.raises(CaptureError, match=name):
+        read_captures(data)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..rules import Finding, Level, Policy, rules
 
-_ONE_LOWER = {Level.ERROR: Level.WARNING, Level.WARNING: Level.NOTE, Level.NOTE: Level.NOTE}
+_LEVELS = (Level.NOTE, Level.WARNING, Level.ERROR)
 
 # A finish comes after the last output, and arguments after their call's name. So an excerpt that has the one
 # is enough to judge the other.
@@ -22,8 +22,8 @@ class Artifact:
     rules: tuple[str, ...]
     explanation: str
     """Added to the message of a finding of one of `rules`."""
-    lowers: bool = True
-    """Whether such a finding is reported one level lower."""
+    lowers: int = 1
+    """By how many levels such a finding is reported lower."""
 
 
 @dataclass(frozen=True)
@@ -48,5 +48,5 @@ class Caveats:
         artifact = next((artifact for artifact in self.artifacts if finding.rule in artifact.rules), None)
         if artifact is None:
             return finding
-        level = _ONE_LOWER[finding.level] if artifact.lowers else finding.level
+        level = _LEVELS[max(_LEVELS.index(finding.level) - artifact.lowers, 0)]
         return replace(finding, level=level, message=f"{finding.message} ({artifact.explanation})")

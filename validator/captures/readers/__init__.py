@@ -10,7 +10,9 @@ from ..capture import Capture, CaptureError
 from .cassette import is_cassette, load_yaml, looks_like_cassette, read_cassette
 from .compression import decompress
 from .contents import Damage, File, NothingToCheck
+from .foreign import refuse_binary
 from .har import is_har, read_har
+from .httpmock import looks_like_httpmock, read_httpmock
 from .lines import is_capture_list, read_capture_list, read_lines
 from .pasted import fenced_blocks
 from .records import parse_record
@@ -18,8 +20,10 @@ from .saved import read_saved
 
 __all__ = ["Damage", "File", "NothingToCheck", "read_captures", "read_file"]
 
-_START_OF_RECORDS = re.compile(rb"\s*(\[?\s*\{|---|[a-z_]+:)")
-_BROKEN_DOCUMENT = re.compile(rb'\[?\s*\{\s*"(log|interactions|http_interactions|request|response|dialect)"\s*:')
+_START_OF_RECORDS = re.compile(rb"\s*+(\[?\s*+\{|---|[a-z_]+:)")
+_START_OF_A_STREAM = re.compile(rb"\s*+(data|event|id|retry)?:")
+_RESPONSES_EVENT = re.compile(rb'"type": ?"response\.')  # With sorted keys, it begins with "response" too.
+_BROKEN_DOCUMENT = re.compile(rb'\[?\s*\{\s*"(log"\s*:\s*\{|((http_)?interactions|request|response|dialect)"\s*:)')
 
 
 def read_captures(data: bytes, name: str = "input") -> list[Capture]:
@@ -34,9 +38,12 @@ def read_captures(data: bytes, name: str = "input") -> list[Capture]:
 def read_file(data: bytes, name: str = "input", request: Json | None = None, *, partial: bool = False) -> File:
     """`request` is the request's body, for exchanges that come without one. `partial` says that they are excerpts."""
     try:
-        data = as_utf8(decompress(data))
+        refuse_binary(data := decompress(data))
     except CaptureError as error:
-        raise CaptureError(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error}") from None
+    data = as_utf8(data)
+    if b"\n" not in data and not _START_OF_A_STREAM.match(data.removeprefix(BOM)):  # A server may end its lines so too.
+        data = data.replace(b"\r", b"\n")
     text = data.removeprefix(BOM)
     if not text or text.isspace():
         raise NothingToCheck(f"{name} is empty")
@@ -65,6 +72,8 @@ def _read_records(text: bytes, name: str) -> File | None:
     """The formats that a program writes."""
     if file := read_lines(text, name):
         return file
+    if looks_like_httpmock(text):
+        return read_httpmock(text, name)
     document = load_yaml(text, name) if looks_like_cassette(text) else parse_record(text, name)
     if is_capture_list(document):
         return read_capture_list(document, name)
@@ -72,6 +81,6 @@ def _read_records(text: bytes, name: str) -> File | None:
         return read_har(as_object(document), name)
     if is_cassette(document):
         return read_cassette(as_object(document), name)
-    if document is None and _BROKEN_DOCUMENT.match(text[:4096].lstrip()):
+    if document is None and _BROKEN_DOCUMENT.match(text[:4096].lstrip()) and not _RESPONSES_EVENT.search(text):
         raise CaptureError(f"{name} is not valid JSON: it is damaged or cut short")
     return None

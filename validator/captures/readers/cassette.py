@@ -69,15 +69,7 @@ def _read_interaction(interaction: Json, name: str) -> Capture:
     # A recorder that cannot read a stream leaves its body empty.
     is_missing = not response.body and status < 400
     unchecked = "the cassette does not hold the response's body" if is_missing else None
-    unchecked = unchecked or _still_compressed(_headers(received), response.body)
-    return as_capture(name, request, _headers(sent), response, unchecked)
-
-
-def _still_compressed(headers: Headers, body: bytes) -> str | None:
-    """Why a body cannot be read, if that is so. Most recorders keep the header after they have decoded the body."""
-    coding = next((value for key, value in headers if key.lower() == "content-encoding"), "identity")
-    is_binary = "\ufffd" in body[:64].decode(errors="replace")[:16]
-    return f"the body was saved with the encoding {coding!r}" if coding != "identity" and is_binary else None
+    return as_capture(name, request, _headers(sent), response, _headers(received), unchecked)
 
 
 def _headers(message: Json) -> Headers:

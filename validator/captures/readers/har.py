@@ -30,7 +30,7 @@ def _read_entry(entry: Json, name: str) -> Capture:
     size = content.get("size")
     is_refusal_without_body = (response.status or 0) >= 400 and size == 0
     unchecked = None if body or is_refusal_without_body else "the HAR file does not hold the response's body"
-    capture = as_capture(name, request, _headers(sent), response, unchecked)
+    capture = as_capture(name, request, _headers(sent), response, _headers(received), unchecked)
     is_shortened = is_count(size) and size > max(len(body), _FIREFOX_BODY_LIMIT)
     return replace(capture, caveats=Caveats(is_excerpt=is_shortened))
 

@@ -1,4 +1,4 @@
-"""What HAR files and cassettes share: another tool's record of an exchange, made into a capture."""
+"""What HAR files, cassettes and mocks share: another tool's record of an exchange, made into a capture."""
 
 import base64
 import re
@@ -15,6 +15,8 @@ from .records import parse_record
 Headers = list[tuple[str, str]]
 
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/?#]*", re.I)
+_NOT_TEXT = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]|\A[^\ufeff -~\s]|\A.{0,15}\ufffd|\A[\w+/=]{64}")  # Or Base64.
+_COMPRESSED = re.compile(r"\x1f[\x8b\ufffd]|\([\xb5\ufffd]/|H4sI")  # gzip and zstd, also when saved as text.
 _ABOUT_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
 
 
@@ -44,10 +46,20 @@ def as_response(status: int, headers: Headers, body: bytes) -> Response:
 
 
 def as_capture(
-    name: str, request: Request, request_headers: Headers, response: Response, unchecked: str | None = None
+    name: str, request: Request, sent: Headers, response: Response, received: Headers, unchecked: str | None
 ) -> Capture:
+    unchecked = unchecked or _still_compressed(received, response.body)
     capture = Capture(name, request, response, extra={"unchecked": unchecked} if unchecked else {})
-    return redact(capture, Redactor(request_headers, request.path, request.body))
+    return redact(capture, Redactor(sent, request.path, request.body))
+
+
+def _still_compressed(headers: Headers, body: bytes) -> str | None:
+    """Why a body cannot be read, if that is so. Most recorders keep the header after they have decoded the body."""
+    coding = next((value for key, value in headers if key.lower() == "content-encoding"), "identity")
+    start = body[:256].decode(errors="replace")[:64]
+    if coding != "identity" and _NOT_TEXT.search(start):
+        return f"the body was saved with the encoding {coding!r}"
+    return "the body was saved still compressed" if _COMPRESSED.match(start) else None
 
 
 def from_base64(text: object) -> bytes:

@@ -3,10 +3,11 @@
 import re
 from itertools import islice
 
-from ...protocol import is_array, is_object
+from ...protocol import as_object, is_array, is_object
 from ...wire import BOM
 from ..capture import Capture, CaptureError
 from .contents import Damage, File
+from .foreign import refuse_lookalike
 from .records import parse_record
 
 _LINE = re.compile(rb"[^\n]+")  # Leaving out two characters would make this ten times as slow.
@@ -61,6 +62,7 @@ def _is_capture(data: object) -> bool:
 
 def _entry(data: object, place: str, line: bytes = b"") -> Capture | Damage:
     try:
+        refuse_lookalike(as_object(as_object(data).get("response")))
         return Capture.from_json(data, default_name=place)
     except CaptureError as error:
         return Damage(f"{place}: {error}", line)

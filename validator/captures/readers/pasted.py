@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ...dialects import DIALECTS
 from ...protocol import Json, is_object, parse, split_value
+from .logged import events_in_log, framed, without_json_log, without_table
 
 LONGEST_REQUEST = 200_000
 """Bytes of pasted text that are searched for a request."""
@@ -15,9 +16,10 @@ _FENCE = re.compile(
 )
 _MARGIN = re.compile(rb"^([ \t>]*)((?:< )?HTTP/\d|data:|event:|\{)", re.M)
 _FIELD_AT_THE_EDGE = re.compile(rb"(?:\A|\n)(?:data:|event:|\{)")
-_LOGGED_FIELD = re.compile(rb"^[^\n]*?[ \t|\]](?=data: ?[{\[]|event: ?[\w.]+\r?$)([^\r\n]*)", re.M)
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
-_REPR = re.compile(rb"^[ \t]*(b'.*'|b\".*\"|'(?:data|event):.*'|\"(?:data|event):.*\"),?\r?$", re.M)
+_REPR = re.compile(rb"^[ \t]*(b'.*'|b\".*\"|'(?:data|event):.*'|\"(?:data|event):.*\"),?[ \t]*\r?$", re.M)
+_LABELLED_REPR = re.compile(rb"^[^\n'\"]*? (b'(?:data|event):.*'|b\"(?:data|event):.*\")\r?$", re.M)
+_LIST_OF_REPRS = re.compile(rb"\[b?['\"](?:data|event)?:.*\]", re.S)
 _REQUEST_START = re.compile(r"""(?:^\s*|(?:-d|--data[\w-]*|--json)[ =]\$?['"])(?=\{)""", re.M)
 _OF_A_REPLY = frozenset({"choices", "output", "object", "type", "error"})
 _INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
@@ -45,9 +47,11 @@ def fenced_blocks(text: bytes) -> list[Block]:
 def _unwrapped(block: Block) -> Block:
     text, undone = block.text, list(block.undone)
     for what, undo in (
+        ("the JSON around each log line", without_json_log),
         ("colour codes", _without_colours),
         ("doubled carriage returns", _without_doubled_returns),
         ("Python's quoting", _without_quoting),
+        ("the columns of an EventStream tab", without_table),
         ("a margin", _without_margin),
         ("the start of each log line", _without_log_prefixes),
     ):
@@ -70,12 +74,18 @@ def _without_quoting(text: bytes) -> bytes:
     if _FIELD_AT_THE_EDGE.search(text):
         return text
     try:
-        values = [ast.literal_eval(literal.decode()) for literal in _REPR.findall(text)]
-    except (ValueError, SyntaxError, RecursionError):
+        if _LIST_OF_REPRS.fullmatch(text.strip()):
+            values = list(ast.literal_eval(text.strip().decode()))
+        else:
+            literals = _REPR.findall(text) or _LABELLED_REPR.findall(text)
+            values = [ast.literal_eval(literal.decode()) for literal in literals]
+    except (ValueError, SyntaxError, RecursionError, TypeError):
         return text
     pieces = [value if isinstance(value, bytes) else str(value).encode(errors="surrogatepass") for value in values]
-    are_lines = all(re.fullmatch(rb"((data|event|id|retry)?:.*)?", piece) for piece in pieces)
-    return (b"\n" if are_lines else b"").join(pieces) or text
+    if not all(re.fullmatch(rb'((data|event|id|retry)?:.*|\{ ?".*\}|\[DONE\])?', piece) for piece in pieces):
+        return b"".join(pieces)
+    # The usual loop over `iter_lines()` skips the blank ones.
+    return (framed(pieces) if all(pieces) else b"\n".join(pieces)) or text
 
 
 def _without_margin(text: bytes) -> bytes:
@@ -93,10 +103,7 @@ def _without_margin(text: bytes) -> bytes:
 
 
 def _without_log_prefixes(text: bytes) -> bytes:
-    if _FIELD_AT_THE_EDGE.search(text):
-        return text
-    fields = _LOGGED_FIELD.findall(text)
-    return b"".join(line + (b"\n\n" if line.startswith(b"data:") else b"\n") for line in fields) or text
+    return text if _FIELD_AT_THE_EDGE.search(text) else events_in_log(text) or text
 
 
 def request_in(text: bytes) -> Json | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...checks import find_error
 from ...dialects import dialect_of_bytes
 from ...privacy import Redactor
-from ...protocol import DONE, End, Json, as_object, encode, is_array, parse
+from ...protocol import DONE, End, Json, encode, is_array, parse
 from ...wire import BOM
 from ..capture import Capture, Request, Response
 from ..caveats import Caveats
@@ -16,6 +16,7 @@ from .artifacts import possible_artifacts
 from .compression import decompress
 from .contents import File, NothingToCheck
 from .curl import Printed, responses_in
+from .logged import is_body, replies_in_values
 from .pasted import Block, blocks_in, is_request, request_in
 from .tidy import Tidied, has_dots_for_values, is_untouched
 
@@ -73,7 +74,11 @@ def _read_response(
         if not (printed.path or printed.status >= 400 or claims_stream or is_asked_for) or _is_shortened(tidied.text):
             return
         tidied.text, tidied.undone = decompress(printed.body), []
-    for body in _replies_in(tidied.text):
+    # Behind a head the bytes are the server's own, and a stream without its framing is its fault.
+    parsed = replies_in_values(_one_a_line(tidied.text), is_excerpt=partial) if printed.headers is None else None
+    if parsed:
+        tidied.undone.append("the lack of SSE framing, which a log of parsed events does not show")
+    for body in parsed or _replies_in(tidied.text):
         if printed.headers is not None and body.rstrip().endswith((DONE, b"}")) and b"data:" in body[:4096]:
             # Editors and shells drop the blank line at the end of a file.
             body = body if body.endswith((b"\n\n", b"\r\n\r\n")) or parse(body) else body.rstrip() + b"\n\n"
@@ -87,8 +92,8 @@ def _is_reply(text: bytes) -> bool:
     value = parse(text)
     if value is None:
         return bool(_SIGN_OF_A_REPLY.search(text)) and _has_reply_lines(text) and not _is_shortened(text)
-    first = value[0] if is_array(value) and value else value
-    return not is_request(value) and bool(dialect_of_bytes(encode(first)) or find_error(value))
+    start = b"\n".join(map(encode, value[:2] if is_array(value) else [value]))
+    return not is_request(value) and bool(dialect_of_bytes(start) or find_error(value))
 
 
 def _has_reply_lines(text: bytes) -> bool:
@@ -101,11 +106,9 @@ def _is_shortened(text: bytes) -> bool:
 
 def _replies_in(text: bytes) -> list[bytes]:
     """People append one reply to another, and logs hold a body on each line."""
-    if text.startswith(b"[") and is_array(values := parse(text)) and not find_error(values):
-        text = b"".join(encode(value) + b"\n" for value in values)
-    if text.startswith(b"{"):
+    if (text := _one_a_line(text)).startswith(b"{"):
         lines = [line for line in text.splitlines() if line.strip()]
-        return lines if len(lines) > 1 and all(map(_is_body, lines)) else [text]
+        return lines if len(lines) > 1 and all(map(is_body, lines)) else [text]
     replies, start = list[bytes](), 0
     for boundary in _ANOTHER_STREAM.finditer(text):
         before, after = (_ID.search(text, at, at + _ID_WITHIN) for at in (start, boundary.end()))
@@ -115,10 +118,11 @@ def _replies_in(text: bytes) -> list[bytes]:
     return [*replies, text[start:]]
 
 
-def _is_body(line: bytes) -> bool:
-    value = as_object(parse(line))
-    is_whole_chat = value.get("object") == "chat.completion" and b'"delta"' not in line
-    return is_whole_chat or value.get("object") == "response" or value.get("type") == "message"
+def _one_a_line(text: bytes) -> bytes:
+    """The values of a JSON array."""
+    if text.startswith(b"[") and is_array(values := parse(text)) and not find_error(values):
+        return b"".join(encode(value) + b"\n" for value in values)
+    return text
 
 
 def _may_answer(capture: Capture, request: Json) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from ...protocol import DONE, is_object, parse, split_value
+from .logged import is_event
 from .pasted import LONGEST_REQUEST, is_request
 
 _FIELDS = rb"data:|event:|id:|retry:|error:"
@@ -70,6 +71,8 @@ class Tidied:
     def _without_text_after_json(self) -> bytes:
         """A body has no line end, so the shell's prompt follows it at once."""
         value, rest = _split(self.text)
+        if b"\n{" in rest and is_event(value):
+            return self.text
         is_prose = value and rest.strip() and not rest.lstrip().startswith((b"{", b"[", b"data:", b"event:", b":"))
         return value if is_prose else self.text
 
