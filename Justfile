@@ -14,6 +14,19 @@ install:
 test *args:
     pytest -n 2 {{ args }}
 
+# Run the tests on Python 3.11, with the lowest version of each dependency that pyproject.toml allows
+lowest *args="-n 2":
+    uv venv --clear --python 3.11 .venv-lowest
+    uv pip install --python .venv-lowest --resolution lowest-direct -e ".[mlx,puppet,respx]"
+    uv pip install --python .venv-lowest -e ".[test]"
+    .venv-lowest/bin/pytest {{ args }}
+
+# Run the tests on another Python, with the newest version of each dependency
+newest python="3.13" *args="-n 2":
+    uv venv --clear --python {{ python }} .venv-newest
+    uv pip install --python .venv-newest -e ".[test]"
+    .venv-newest/bin/pytest {{ args }}
+
 # Run ruff on all code, and strict pyright on the source
 lint:
     ruff check

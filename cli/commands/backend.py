@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import threading
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -46,6 +47,8 @@ def command(model: str, host: str, port: int, supervised: bool) -> None:
 
 
 def require_mlx() -> None:
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        raise CliError("the bundled backend needs MLX, which has no build for Intel Macs or a Python under Rosetta")
     if not all(map(find_spec, ("mlx", "mlx_lm", "llguidance"))):
         raise CliError(f"the bundled backend needs the mlx extra: {_INSTALL}")
 

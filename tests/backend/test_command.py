@@ -106,3 +106,10 @@ def test_the_command_line_imports_nothing_heavy():
     code = "import sys, wirelint.cli.commands.bundled; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"mlx", "mlx_lm", "transformers", "aiohttp", "numpy"}.isdisjoint(loaded)
+
+
+def test_an_intel_mac_is_told_that_it_has_no_mlx(monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    result = wirelint("backend")
+    assert (result.exit_code, "Intel Macs" in result.stderr) == (2, True)

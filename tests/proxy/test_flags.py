@@ -59,7 +59,8 @@ async def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path):
 
 async def test_the_documented_kubernetes_settings_work():
     spec = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (DOCS / "operations.md").read_text(), re.S)[1])
-    env = {entry["name"]: entry["value"] for entry in spec["containers"][0]["env"]}
+    env = dict(re.findall(r"(WIRELINT_\w+)=(\S+)", (DOCS.parent / "Dockerfile").read_text()))
+    env |= {entry["name"]: entry["value"] for entry in spec["containers"][0]["env"]}
     service_links = dict.fromkeys(["WIRELINT_PROXY_ADMIN_PORT", "WIRELINT_PORT"], "tcp://127.0.0.1:1")
     async with upstream(FAULTY.response) as (url, _):
         here = {"WIRELINT_UPSTREAM": url, "WIRELINT_ADMIN_PORT": "0"}

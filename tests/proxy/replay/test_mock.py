@@ -73,7 +73,7 @@ def test_a_bad_ending_raises_the_librarys_own_error_after_the_bytes(url, library
 def test_no_answer_is_a_connection_error(url):
     with replay(replace(SOUND, response=Response(None, end=End.CUT))), pytest.raises(openai.APIConnectionError) as info:
         chunks(url)
-    assert isinstance(info.value.__cause__, httpx2.RemoteProtocolError)
+    assert type(info.value.__cause__).__name__ == "RemoteProtocolError"  # Of httpx or httpx2, by the SDK's version.
 
 
 def test_a_fault_is_injected(url):
