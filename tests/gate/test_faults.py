@@ -18,6 +18,9 @@ NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed", "usage-recount
 # The gate judges no server by the clock, which says more about the machine that both run on.
 TIMED = {"stream-buffered"}
 
+# The gate asks only whether a server accepts a freeform tool. No puppet calls one.
+FREEFORM = {"freeform-tool-dropped", "freeform-tool-as-function"}
+
 # These need replies that take time. Pacing all the others would only make the tests slow.
 PACED = {"streams-mixed": "concurrent-*", "hang-up-is-fatal": "hang-up"}
 
@@ -43,7 +46,7 @@ async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
 def test_the_catalogue_covers_every_rule_that_a_server_can_break():
     others = ("checker", "gateways", "clients", "requests")
     breakable = {rule.id for rule in rules().values() if rule.family not in others} - NOT_THE_SERVERS_DOING
-    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT - TIMED
+    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT - TIMED - FREEFORM
     assert FAULTS.keys().isdisjoint(GATE_FAULTS)
 
 

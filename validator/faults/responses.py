@@ -173,19 +173,3 @@ def incomplete_overwritten(wire: Wire) -> None:
                     item["status"] = "completed"
             for event in of_type(wire, "response.incomplete"):
                 event["type"] = "response.completed"
-
-
-@fault(Effect.DAMAGED, dialects=RESPONSES)
-def freeform_tool_dropped(wire: Wire) -> None:
-    for response in responses_in(wire):
-        if any(tool.get("type") == "custom" for tool in objects_in(response.get("tools"))):
-            response["tools"] = [tool for tool in objects_in(response["tools"]) if tool.get("type") != "custom"]
-
-
-@fault(Effect.DAMAGED, dialects=RESPONSES)
-def freeform_tool_as_function(wire: Wire) -> None:
-    """Each call gets the name of the request's custom tool."""
-    names = [tool.get("name") for tool in objects_in(wire.request.get("tools")) if tool.get("type") == "custom"]
-    for item in _items(wire) if names else ():
-        if item.get("type") == "function_call":
-            item["name"] = names[0]
