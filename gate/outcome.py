@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from ..validator import Capture, Level, Policy
 from ..validator.protocol import Json
 from .scenarios import Verdict
+from .server import Target
 from .trials import Evidence, Signature
 
 
@@ -20,6 +21,10 @@ class Outcome:
     reason: str | None = None
     seconds: float = 0.0
     captures: tuple[Capture, ...] = field(default=(), repr=False)
+    sightings: tuple[Evidence, ...] = field(default=(), repr=False)
+    """The findings on each exchange, if the evidence has only the first of each kind."""
+    cuts: dict[int, str] = field(default_factory=dict[int, str], repr=False)
+    """The token limits at which the reply was cut, each with the last token if that is known."""
 
     def failures(self, threshold: Level) -> list[Evidence]:
         return [item for item in self.evidence if item.finding.level.reaches(threshold)]
@@ -61,6 +66,11 @@ class Run:
     """What else a reader needs to know about the run as a whole."""
     stopped: str | None = None
     policy: Policy = field(default_factory=Policy.default)
+    target: Target | None = None
+    """None in the test of a client. Only the test of a gateway has an `upstream_port`."""
+    upstream_port: int | None = None
+    options: list[str] = field(default_factory=list[str])
+    """The command's options that a scenario needs to run the same again, other than those for the target."""
 
     @property
     def threshold(self) -> Level:

@@ -64,6 +64,7 @@ async def begin_run(
         raise GateError(f"{missing} is required, but the server does not offer it: {absent[missing]}")
     server = found[0].server
     run = Run(client.target.address(server.listing.base), server.model, fail_on, absent=absent, policy=server.policy)
+    run.target = client.target
     return run, {session.spec.name: session for session in found}
 
 
@@ -97,6 +98,8 @@ async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifi
         reason=skip and trial.server.client.target.redactor.hide_in_text(skip.reason),
         seconds=time.monotonic() - started,
         captures=tuple(trial.captures.values()),
+        sightings=tuple(trial.sightings),
+        cuts=trial.cuts,
     )
     return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(run.threshold) else outcome
 

@@ -1,6 +1,7 @@
 """An exchange as Markdown for a server's maintainers.
 
-All of it comes from the masked capture, which is checked afresh: the original findings quote the text.
+A report of a user's own traffic comes from the masked capture, which is checked afresh: the original findings quote
+the text. A test's prompts are not private, and masked they would not bring the fault back, so its report is not masked.
 """
 
 import json
@@ -12,15 +13,17 @@ from importlib.metadata import version
 from ..validator import Capture, Finding, Level, Policy, check, rules
 from ..validator.captures import curl_line, mask
 from ..validator.dialects import DIALECTS
-from ..validator.protocol import as_object, as_text
+from ..validator.protocol import Json, as_object, as_text
 from ..validator.rules import Impact
-from .entry import Entry
+from .entry import Entry, Tested
+from .reply import sent_reply
 from .steps import Step, place_of, steps_of
 
 _LONGEST_REPORT = 60_000  # GitHub takes 65,536 characters.
 _LONGEST_CONTEXT = 1500
 _EVENTS_BEFORE = 2
 _LONGEST_CURL = 12_000
+_LONGEST_REPLY = 4000
 _MOST_SHOWN = 10
 
 
@@ -40,7 +43,7 @@ def curl_of(capture: Capture, dialect: str | None, server: str | None) -> str:
 def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     shared = masked(capture, entry.result.dialect)
     shown = {finding.rule: finding for finding in check(shared, policy=policy).findings}
-    findings = sorted(entry.result.findings, key=lambda finding: -list(Level).index(finding.level))
+    findings = sorted(entry.result.findings, key=_worst_first)
     title = rules()[findings[0].rule].summary.rstrip(".") if findings else "An exchange without findings"
     lines = [f"# {title}", "", *_facts(entry, shared)]
     steps = steps_of(shared.response)
@@ -62,6 +65,41 @@ def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     return "\n".join(lines) + "\n"
 
 
+def report_of_test(entry: Entry, capture: Capture, tested: Tested) -> str:
+    found = sorted(zip(entry.result.findings, tested.sides, strict=True), key=lambda pair: _worst_first(pair[0]))
+    lines = [f"# {rules()[found[0][0].rule].summary.rstrip('.')}", "", *_facts(entry, capture)]
+    steps, other = steps_of(capture.response), tested.counterpart
+    for finding, sides in found[:_MOST_SHOWN]:
+        lines += _section(finding, finding, steps, sides)
+    both = [(other.labels[0] if other else "Reply", capture, tested.curl)]
+    both += [(other.labels[1], other.capture, other.curl)] if other else []
+    for label, one, _ in both:
+        lines += ["", f"## {label}", "", *_block(_reply_as_text(one)[:_LONGEST_REPLY], "text")]
+    lines += ["", "## To reproduce", "", *_block(tested.rerun, "sh")]
+    for label, _, curl in both:
+        if curl and len(curl) <= _LONGEST_CURL:
+            lines += ["", f"Without wirelint, the request for the {label.lower()}:", "", *_block(curl, "sh")]
+    captures = b"".join(one.to_line() for _, one, _ in both).decode()
+    if sum(map(len, lines)) + len(captures) <= _LONGEST_REPORT:
+        lines += ["", "<details><summary>exchanges.jsonl</summary>", "", *_block(captures, "json"), "", "</details>"]
+    return "\n".join(lines) + "\n"
+
+
+def _worst_first(finding: Finding) -> int:
+    return -list(Level).index(finding.level)
+
+
+def _reply_as_text(capture: Capture) -> str:
+    if (reply := sent_reply(capture)) is None:
+        return capture.response.problem or capture.response.body.decode(errors="replace") or "(empty)"
+    lines = [
+        f"{' '.join(filter(None, (title, part.kind, part.name)))}: {json.dumps(part.text, ensure_ascii=False)}"
+        for title, parts in reply.sections.items()
+        for part in parts
+    ]
+    return "\n".join([*lines, f"usage: {', '.join(f'{key} {count}' for key, count in reply.usage.items()) or 'none'}"])
+
+
 def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
     request, response = shared.request, shared.response
     headers = {name.lower(): value for name, value in (response.headers or {}).items()}
@@ -71,13 +109,15 @@ def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
         "Server": headers.get("server"),
         "Response": f"{response.status or 'none'} {headers.get('content-type', '')}",
         "Ending": response.end.value,
-        "Scenario": entry.scenario and entry.scenario[0],
+        "Scenario": entry.tested and entry.tested.scenarios[0],
         "Checked with": f"wirelint {version('wirelint')}",
     }
     return (f"- {name}: {_code(value[:200])}" for name, value in facts.items() if value)
 
 
-def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> Iterator[str]:
+def _section(
+    finding: Finding, shown: Finding | None, steps: Sequence[Step], sides: Json | None = None
+) -> Iterator[str]:
     """One finding. `shown` is the same one in the masked capture: None if it takes two exchanges to show."""
     rule = rules()[finding.rule]
     place = f" at event {finding.event}" if finding.event else ""
@@ -86,9 +126,11 @@ def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step]) -> 
     if shown is None:
         yield "The masked capture does not show this by itself."
     else:
-        yield from _block(f"{shown.message}\n\n{_context(shown, steps)}", "text")
+        compared = (f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in (sides or {}).items())
+        evidence = "\n".join(line[:_LONGEST_CONTEXT] for line in compared) or _context(shown, steps)
+        yield from _block(f"{shown.message}\n\n{evidence}", "text")
     if broken := [reaction for reaction in finding.clients if reaction.outcome is not Impact.OK]:
-        yield from ("", "What real clients did on small examples of this fault:", "")
+        yield from ("", "What real clients did on wirelint's own examples of this fault, not on this exchange:", "")
     for reaction in broken:
         yield f"- {reaction.client}: {reaction.outcome.value} {_code(reaction.words) if reaction.words else ''}".strip()
 

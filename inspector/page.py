@@ -5,18 +5,20 @@ import gzip
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
 from ..validator import Policy
 from ..validator.protocol import Json, encode
-from .detail import EXPORTS, detail_of
+from .detail import detail_of, exports_of
 from .entry import Entry
 
-_MODULES = ("dom", "rows", "source", "wire", "findings", "timeline", "events", "reading", "exports", "detail", "list")
-_STYLES = ("base", "list", "events", "detail")
-_NEEDS_A_FINDING = ("report", "masked")  # Masking is slow, and a clean exchange has nothing to report.
+_MODULES = (
+    "dom", "address", "rows", "source", "wire", "findings", "timeline", "events", "reading", "cuts", "compare",
+    "exports", "detail", "list", "scenarios", "overview", "main",
+)  # fmt: skip
+_STYLES = ("base", "list", "events", "detail", "overview")
 
 
 def served_page() -> tuple[str, str]:
@@ -25,17 +27,22 @@ def served_page() -> tuple[str, str]:
     return _document(policy, "null"), f"{policy}; frame-ancestors 'none'"
 
 
-def standalone_page(entries: Iterable[Entry], policy: Policy, title: str, notes: Iterable[str] = ()) -> str:
-    """The page with its data inside. Each exchange is compressed, and is unpacked only when it is opened."""
+def standalone_page(
+    entries: Iterable[Entry], policy: Policy, title: str, notes: Iterable[str] = (), reports: Sequence[Json] = ()
+) -> str:
+    """The page with its data inside. Each exchange is compressed, and is unpacked only when it is opened.
+
+    `reports` are the overviews of tests. Exchanges get the ids 1, 2 and so on, by which an overview links to them.
+    """
     rows: list[Json] = []
+    words: list[str] = []
     for number, entry in enumerate(entries, 1):
-        parts: Json = {"detail": detail_of(entry, policy)}
-        for name, export in EXPORTS.items():
-            if entry.capture and (entry.result.findings or name not in _NEEDS_A_FINDING):
-                parts[name] = export(entry, entry.capture, policy)
+        parts = {"detail": detail_of(entry, policy), **exports_of(entry, policy)}
         packed = {name: _packed(part) for name, part in parts.items()}
-        rows.append(entry.to_row() | {"id": number, "packed": packed})
-    data = json.dumps({"title": title, "notes": list(notes), "rows": rows}, separators=(",", ":"))
+        rows.append(entry.to_row() | {"id": number, "serial": number, "packed": packed})
+        words.append(entry.words())
+    listing = {"title": title, "notes": list(notes), "reports": reports, "rows": rows, "words": _packed(words)}
+    data = json.dumps(listing, separators=(",", ":"))
     return _document(_policy(), data.replace("<", "\\u003c"))
 
 
@@ -58,7 +65,7 @@ def _policy() -> str:
 @cache
 def _script() -> str:
     """The modules become one, so each comes after those that it imports, and no two share a top-level name."""
-    text = "\n".join(_read(f"{name}.js") for name in (*_MODULES, "main"))
+    text = "\n".join(_read(f"{name}.js") for name in _MODULES)
     return re.sub(r"^import .*\n", "", text, flags=re.M)
 
 

@@ -37,9 +37,12 @@ class Step(msgspec.Struct, omit_defaults=True):
     becomes: str | None = None
 
 
-def steps_of(upstream: Response, delivered: Response | None = None) -> list[Step]:
+def steps_of(upstream: Response, delivered: Response | None = None, *, is_open: bool = False) -> list[Step]:
     timing = Timing.of(upstream)
     head, end, events = _head(upstream), _end(upstream), _events(upstream, timing)
+    if is_open:
+        head = head if upstream.status else Step("head", "no response yet", "no response yet")
+        end = Step("open", "still open", "The response is still open.")
     if timing:
         head.at, end.at = timing.head if upstream.status else 0, timing.end
     if delivered is None:

@@ -3,17 +3,25 @@
 import sys
 import threading
 import webbrowser
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
 from aiohttp import web
 
-from ...inspector import Entry
+from ...inspector import Entry, standalone_page
 from ...inspector.server import Inspector, Store
 from ...proxy.transport import url_of
+from ...specs import as_utf8
 from ...validator import Level, Policy
-from ..options import input_options, read_exchanges, read_request, rule_options
-from ..reports import Summary, count_of
+from ...validator.protocol import Json, as_object, parse
+from ...validator.rules import plain
+from ...validator.wire import BOM
+from ..errors import CliError, failing_on
+from ..options import input_options, read_exchanges, read_request, rule_options, write_output
+from ..reports import Checked, count_of, page_notes
+from ..reports.gate import ReportError, overview_of, run_from_json
 from .serving import inspector_token, listen_or_fail, serve_until_signalled
 
 
@@ -24,26 +32,63 @@ from .serving import inspector_token, listen_or_fail, serve_until_signalled
 @click.option("--port", type=click.IntRange(0, 65535), default=8486, show_default=True, help="0 picks a free one.")
 @click.option("--token-env", metavar="NAME", help="Show the exchanges only to those with the token in this variable.")
 @click.option("--open", "opens", is_flag=True, help="Open the page in a browser.")
+@click.option("--output", metavar="FILE", help="Write the page as one HTML file, instead of serving it.")
 @rule_options
 def command(files: tuple[str, ...], policy: Policy, fail_on: Level | None, **flags: Any) -> None:
-    """Look through saved exchanges in a browser.
+    """Look through saved exchanges, or compare tests, in a browser.
 
-    FILE is anything that `wirelint check` reads. For a page that needs no server, use `check --format html`.
+    FILE is anything that `wirelint check` reads, or the JSON report of a test. Several reports are shown side by
+    side, as in `wirelint inspect old.json new.json`.
     """
-    body, store, summary = read_request(flags["request"]), Store(), Summary()
-    with listen_or_fail(flags["host"], flags["port"]) as listener:
-        token = inspector_token("--token-env", flags["token_env"], listener)
-        for path in files:
-            for capture in read_exchanges(path, body, partial=flags["partial"]).captures:
-                store.add(entry := Entry.of_saved(capture, policy))
-                summary.add(entry.result)
-        app, url = web.Application(), f"{url_of(listener)}/"
-        Inspector(store, policy, token, ", ".join(files)).add_routes(app)
+    checked, reports, title = Checked(policy, fail_on), list[Json](), ", ".join(files)
+    entries = _read(files, flags, checked, reports)
+    if flags["output"]:
+        write_output(standalone_page(list(entries), policy, title, page_notes(checked), reports), flags["output"])
+        if flags["opens"]:
+            webbrowser.open(Path(flags["output"]).resolve().as_uri())
+    else:
+        with listen_or_fail(flags["host"], flags["port"]) as listener:
+            token, store = inspector_token("--token-env", flags["token_env"], listener), Store()
+            for entry in entries:
+                store.add(entry)
+            app, url = web.Application(), f"{url_of(listener)}/"
+            Inspector(store, policy, token, title, page_notes(checked), reports).add_routes(app)
+            counts = {"report": len(reports), "exchange": checked.summary.exchanges}
+            held = " and ".join(count_of(count, noun) for noun, count in counts.items() if count) or "no exchanges"
+            serve_until_signalled(app, listener, lambda: _announce(url, held, opens=flags["opens"]))
+    sys.exit(1 if checked.summary.fails(fail_on) else 0)
 
-        def ready() -> None:
-            click.echo(f"The inspector is at {url} with {count_of(summary.exchanges, 'exchange')}")
-            if flags["opens"]:
-                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()  # A text browser blocks.
 
-        serve_until_signalled(app, listener, ready)
-    sys.exit(1 if summary.fails(fail_on) else 0)
+def _announce(url: str, held: str, *, opens: bool) -> None:
+    click.echo(f"The inspector is at {url} with {held}")
+    if opens:
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()  # A text browser blocks.
+
+
+def _read(files: tuple[str, ...], flags: dict[str, Any], checked: Checked, reports: list[Json]) -> Iterator[Entry]:
+    """The files' exchanges. On the way, it fills `checked` and `reports`."""
+    request = read_request(flags["request"])
+    for path in files:
+        if report := _report_in(path):
+            reports.append(report)
+            continue
+        file = read_exchanges(path, request, partial=flags["partial"])
+        checked.unreadable += [plain(damage.message) for damage in file.damage]
+        for capture in file.captures:
+            entry = Entry.of_saved(capture, checked.policy)
+            checked.results.append(entry.result)
+            checked.summary.add(entry.result)
+            yield entry
+
+
+def _report_in(path: str) -> Json | None:
+    if not Path(path).is_file():
+        return None
+    with failing_on(OSError, plain(f"cannot read {path}")):
+        data = as_utf8(Path(path).read_bytes()).removeprefix(BOM)
+    if b'"scenarios"' not in data or not as_object(document := parse(data)).keys() >= {"scenarios", "summary"}:
+        return None
+    try:
+        return overview_of(run_from_json(document), path)
+    except ReportError as error:
+        raise CliError(plain(f"cannot read the report {path}: {error}")) from None

@@ -89,7 +89,7 @@ class _Run:
         if self.recorder:
             service.observers.append(self.recorder.add)
         if self.inspector:
-            self.inspector.watch(service, self.settings)
+            self.inspector.watch(service, self.settings, url_of(self.listener))
         on_stop_signal(lambda: self._stop(service))
         with failing_on(ChildProcessError):
             await service.run(self.listener, self.admin, self._announce)

@@ -110,6 +110,7 @@ def conduct(
                 await stack.enter_async_context(server)
             with _recorder(options["record"]) as record:
                 run = await test(record=record, progress=_progress)
+            run.options = _shaping_scenarios(options)
             # A launched server is stopped only after this, since CI may not wait for that.
             if options["update_baseline"] and not run.stopped:
                 write_baseline(options["baseline"], update_baseline(run, plan, baseline))
@@ -122,6 +123,13 @@ def conduct(
         sys.exit(STATUS[asyncio.run(main()).result])
     except (KeyboardInterrupt, asyncio.CancelledError):
         raise CliError("interrupted") from None
+
+
+def _shaping_scenarios(options: dict[str, Any]) -> list[str]:
+    words = [word for path in options.get("scenarios", ()) for word in ("--scenarios", str(path))]
+    for name in ("scripts", "stall", "context_length"):
+        words += [f"--{name.replace('_', '-')}", str(options[name])] if options.get(name) else []
+    return words + (["--full"] if options.get("full") else [])
 
 
 def _cancel_on_signals() -> None:

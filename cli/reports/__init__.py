@@ -1,6 +1,6 @@
 """Findings as text, JSON, JUnit, Markdown and HTML."""
 
-from .check import CHECK_FORMATS, Checked, overall_result
+from .check import CHECK_FORMATS, Checked, overall_result, page_notes
 from .clients import client_lines
 from .finding import finding_lines, level_word
 from .progress import with_progress
@@ -9,5 +9,5 @@ from .text import as_json, count_of, some_of, summary_lines, verdict
 
 __all__ = [
     "CHECK_FORMATS", "Checked", "Summary", "as_json", "client_lines", "count_of", "finding_lines", "level_word",
-    "overall_result", "some_of", "summary_lines", "verdict", "with_progress",
+    "overall_result", "page_notes", "some_of", "summary_lines", "verdict", "with_progress",
 ]  # fmt: skip

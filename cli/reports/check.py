@@ -76,7 +76,12 @@ def _html(checked: Checked) -> str:
     pairs = with_progress(list(zip(checked.captures, checked.results, strict=True)), "Writing the page")
     entries = (Entry.of_saved(capture, checked.policy, result) for capture, result in pairs)
     title = f"check of {count_of(len(checked.results), 'exchange')}: {checked.result}"
-    return standalone_page(entries, checked.policy, title, checked.unreadable)
+    return standalone_page(entries, checked.policy, title, page_notes(checked))
+
+
+def page_notes(checked: Checked) -> list[str]:
+    """For the top of the inspector's page."""
+    return [*_remarks(checked), *checked.unreadable]
 
 
 def _case(result: Result, fail_on: Level | None) -> Case:

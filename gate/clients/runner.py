@@ -169,7 +169,7 @@ class _Test:
         finding = Finding(flag.rule, level, describe(rules()[flag.rule], flag.case, flag.facts), setting=setting)
         if exit_ and not flag.rule.startswith("output-"):
             finding.excerpt = _last_words(exit_)
-        return Evidence(finding, exchange, part=flag.facts.get("part"))
+        return Evidence(finding, exchange, part=flag.facts.get("part"), facts=flag.facts)
 
     def _on_requests(self, captures: list[Capture]) -> Iterator[Evidence]:
         """A refusal is the script's, so the rules that explain one have nothing to go on."""

@@ -6,6 +6,8 @@ from contextlib import aclosing
 from dataclasses import replace
 from itertools import groupby
 
+from yarl import URL
+
 from ...validator import Capture, Level, Policy
 from ..outcome import Outcome, Run
 from ..runner import Progress, begin_run, run_trial
@@ -30,7 +32,7 @@ async def run_gateway_test(
     """As `run_gate`, for the gateway at `target`. Its `upstream` must be serving."""
     async with aclosing(Client(target, record)) as client:
         run, sessions = await _begin(client, plan, upstream, model, policy, fail_on)
-        verifiers = Verifiers(upstream)
+        verifiers, run.upstream_port = Verifiers(upstream), URL(upstream.origin).port
         steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
         try:
             # The dialects take a scenario together, since some scenarios are mostly waiting.

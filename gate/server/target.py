@@ -11,7 +11,7 @@ from yarl import URL
 from ...validator import Request
 from ...validator.captures import curl_line, standard_headers
 from ...validator.dialects import DIALECTS
-from ...validator.privacy import REDACTED, Redactor, is_secret_setting
+from ...validator.privacy import REDACTED, Redactor, is_secret, is_secret_setting
 from ...validator.protocol import Json
 from ..scenarios import GateError
 
@@ -55,13 +55,23 @@ class Target:
     def headers_for(self, path: str) -> dict[str, str]:
         return standard_headers(path, self.key) | {name.lower(): value for name, value in self.headers.items()}
 
-    def curl(self, request: Request) -> str | None:
+    def shown_url(self, path: str) -> str:
+        """With its query, and a placeholder for each secret in that."""
+        url = self.url_for(path)
+        return str(url.with_query({k: "REDACTED" if self._is_secret(k, v) else v for k, v in url.query.items()}))
+
+    @property
+    def shown_headers(self) -> dict[str, str]:
+        return {k.lower(): REDACTED if self._is_secret(k, v) else v for k, v in self.headers.items()}
+
+    def curl(self, request: Request, longest: float = _LONGEST_CURL) -> str | None:
         """A shell command that repeats the request, unless it is too long to be of use."""
-        url = self.url_for(request.path)
-        url = url.with_query({name: "REDACTED" if is_secret_setting(name) else v for name, v in url.query.items()})
-        headers = {name.lower(): REDACTED for name in self.headers}
-        line = curl_line(request, str(url), self.key_variable if self.key else None, headers)
-        return line if len(line) <= _LONGEST_CURL else None
+        variable = self.key_variable if self.key else None
+        line = curl_line(request, self.shown_url(request.path), variable, self.shown_headers)
+        return line if len(line) <= longest else None
+
+    def _is_secret(self, name: str, value: str) -> bool:
+        return is_secret(name) or is_secret_setting(name) or self.redactor.hide_in_text(value) != value
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -1,6 +1,6 @@
 """A finding as the gate keeps it, and what tells one fault from another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...validator import Finding
 from ...validator.protocol import Json
@@ -42,6 +42,8 @@ class Evidence:
     """Between twins, whether the stream has `lost`, `added` or `changed` some of that part."""
     added: bool = False
     """This run has put it in the baseline."""
+    facts: Json = field(default_factory=dict[str, object], compare=False, repr=False)
+    """What the message of one of the gate's own rules was made from, such as `expected` and `got`, at full length."""
 
     @property
     def signature(self) -> Signature:

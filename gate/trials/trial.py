@@ -34,6 +34,10 @@ class Trial:
         self.captures: dict[str, Capture] = {}
         """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
         self.scripts = ScriptCheck(session, scripts_fit=scenario.needs_puppet)
+        self.sightings: list[Evidence] = []
+        """Every finding on every exchange, where `evidence` has the first of each kind."""
+        self.cuts: dict[int, str] = {}
+        """The limits at which it has cut the reply, each with a puppet's last token."""
         self._evidence: dict[Signature, Evidence] = {}
         self._seen: set[str] = set()
 
@@ -44,6 +48,8 @@ class Trial:
     def cut(self, prompt: Prompt, limit: int) -> Prompt:
         """The prompt with a lower limit, or an earlier one whose cached answer does as well."""
         cut = replace(prompt, limit=limit)
+        last_token = prompt.recital.tokens[limit - 1 : limit] if prompt.recital else ()
+        self.cuts[limit] = b"".join(last_token).decode(errors="surrogateescape")
         beginning = None if "every" in self.scenario.cuts or self.scripts.off_script else beginning_of(cut)
         return self.session.cuts.setdefault(beginning, cut) if beginning else cut
 
@@ -117,7 +123,8 @@ class Trial:
             field = "usage" if facts.get("part") == "usage" else field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
         part, change = (as_text(facts.get(key)) or None for key in ("part", "change"))
-        self._add(Evidence(finding, stream=stream, part=part, change=change), capture)
+        facts = self.server.client.target.redactor.hide_in_json(facts)
+        self._add(Evidence(finding, stream=stream, part=part, change=change, facts=facts), capture)
 
     def confirm(self, rule_id: str, answer: Answer) -> None:
         """Raise the validator's finding of this rule to an error, now that the gate has confirmed it."""
@@ -192,14 +199,15 @@ class Trial:
         target = self.server.client.target
         is_raised = certain and not self.server.policy.sets_level(finding.rule, finding.setting)
         level = Level.ERROR if is_raised else finding.level
+        finding = replace(finding, level=level, message=target.redactor.hide_in_text(finding.message))
+        self.sightings.append(item := replace(item, finding=finding, exchange=capture.name if capture else None))
         earlier = self._evidence.get(item.signature)
         count = max(1, finding.count + (earlier.finding.count if earlier else 0))
         if earlier and earlier.finding.level.reaches(level):
             earlier.finding.count = count
             return
-        finding = replace(finding, level=level, count=count, message=target.redactor.hide_in_text(finding.message))
-        name, curl = (capture.name, target.curl(capture.request)) if capture else (None, None)
-        self._evidence[item.signature] = replace(item, finding=finding, exchange=name, curl=curl)
+        curl = target.curl(capture.request) if capture else None
+        self._evidence[item.signature] = replace(item, finding=replace(finding, count=count), curl=curl)
 
 
 def _evidence(finding: Finding, answer: Answer) -> Evidence:

@@ -4,23 +4,25 @@ import asyncio
 import hmac
 import re
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from aiohttp import web
 
 from ...proxy import Settings
-from ...proxy.recording import RelayedExchange
 from ...proxy.relay import is_loopback
 from ...proxy.runtime import Service
-from ...proxy.transport import parse_upstream
 from ...validator import Policy
-from ...validator.protocol import encode
+from ...validator.protocol import Json, encode
 from ..detail import EXPORTS, detail_of
-from ..entry import WIDTH, Entry
+from ..entry import Entry
 from ..page import served_page
+from .live import Traffic
 from .store import Store
 
 _Handler = Callable[[web.Request], Awaitable[web.Response]]
+_T = TypeVar("_T")
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -35,34 +37,36 @@ _RELAYED = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 class Inspector:
     """The inspector's routes. Without a `token` they answer only requests straight from this machine."""
 
-    def __init__(self, store: Store, policy: Policy, token: str | None, title: str = "") -> None:
+    def __init__(
+        self,
+        store: Store,
+        policy: Policy,
+        token: str | None,
+        title: str = "",
+        notes: Sequence[str] = (),
+        reports: Sequence[Json] = (),
+    ) -> None:
         self._store = store
         self._policy = policy
-        self._title = title
+        self._about: Json = {"title": title, "notes": notes, "reports": reports}
         self._token = token
         self._run = secrets.token_hex(8)  # Tells a page that its ids are those of an earlier process.
-        self._open_exchanges: Callable[[], int | None] = lambda: None
-        self._one_at_a_time = asyncio.Lock()
+        self._traffic: Traffic | None = None
+        self._thread = ThreadPoolExecutor(1)
+        self._turn = asyncio.Lock()  # A request that waits for the thread must not hold a copy of its exchange yet.
 
     def add_routes(self, app: web.Application) -> None:
         parts = "|".join(["detail", *EXPORTS])
         app.router.add_get("/", self._guarded(self._page, has_data=False))
         app.router.add_get("/api/exchanges", self._guarded(self._list))
+        app.router.add_get("/api/search", self._guarded(self._search))
         app.router.add_get(rf"/api/exchanges/{{id:[0-9]{{1,18}}}}/{{part:{parts}}}", self._guarded(self._part))
 
-    def watch(self, service: Service, settings: Settings) -> None:
-        """Show a proxy's exchanges on its admin port."""
-        mode, server = settings.mode, str(parse_upstream(settings.upstream).origin())
-        self._title = f"{mode.value} mode, in front of {server}"
-        self._open_exchanges = lambda: service.server.open_exchanges
-
-        def observe(exchange: RelayedExchange) -> None:
-            delivered = exchange.delivered if exchange.result.findings else None
-            remark = None if exchange.capture else "The proxy kept nothing of this exchange."
-            entry = Entry(exchange.result, exchange.capture, mode, delivered, server, remark=remark)
-            self._store.add(entry, route=f"{exchange.method} {exchange.path}"[:WIDTH], status=exchange.status)
-
-        service.observers.append(observe)
+    def watch(self, service: Service, settings: Settings, url: str) -> None:
+        """Show the exchanges of the proxy at `url` on its admin port."""
+        self._traffic = Traffic(service, settings, self._store)
+        title = f"{url} in {settings.mode.value} mode, in front of {self._traffic.upstream}"
+        self._about |= {"title": title, "proxy": url}
         self.add_routes(service.admin)
 
     def _guarded(self, handler: _Handler, *, has_data: bool = True) -> _Handler:
@@ -94,34 +98,47 @@ class Inspector:
         return web.Response(text=page, content_type="text/html", headers={"Content-Security-Policy": policy})
 
     async def _list(self, request: web.Request) -> web.Response:
-        after = request.query.get("after", "")
-        is_known = request.query.get("run") == self._run and re.fullmatch(r"[0-9]{1,18}", after)
-        listing = {
-            "run": self._run,
-            "title": self._title,
-            "open": self._open_exchanges(),
-            "first": self._store.first,
-            "rows": self._store.rows_after(int(after) if is_known else 0),
-        }
-        return web.Response(body=encode(listing), content_type="application/json")
+        listing: Json = {"run": self._run} | ({} if request.query.get("run") == self._run else self._about)
+        if self._traffic:
+            listing |= {"openRows": await self._traffic.open_rows(), "open": self._traffic.open_exchanges}
+        return _json(listing | {"first": self._store.first, "rows": self._rows(request)})
+
+    async def _search(self, request: web.Request) -> web.Response:
+        """For each exchange, which of the words it holds. A page that no longer wants to know cancels this."""
+        wanted = request.query.get("q", "").lower().split()
+        found: dict[str, list[str]] = {}
+        for row in self._rows(request):
+            if entry := self._store.get(row["id"]):
+                words = await self._aside(entry.words)
+                found[str(row["id"])] = [word for word in wanted if word in words]
+        return _json(found)
 
     async def _part(self, request: web.Request) -> web.Response:
-        # Laying out a long stream takes seconds and memory, and the proxy's traffic shares both.
-        await self._one_at_a_time.acquire()
-        is_of_this_run = request.query.get("run", self._run) == self._run
-        entry_id = int(request.match_info["id"]) if is_of_this_run else 0
-        work = asyncio.ensure_future(self._build(entry_id, request.match_info["part"]))
-        work.add_done_callback(lambda _: self._one_at_a_time.release())
-        return await asyncio.shield(work)
+        is_of_this_run, part = request.query.get("run", self._run) == self._run, request.match_info["part"]
+        async with self._turn:
+            entry = await self._entry(int(request.match_info["id"])) if is_of_this_run else None
+            if entry is None:
+                return web.Response(status=404, text="This exchange is no longer kept.")
+            if part == "detail":
+                return _json(await self._aside(lambda: detail_of(entry, self._policy)))
+            if (capture := entry.capture) is None:
+                return web.Response(status=404, text=entry.remark)
+            return _json(await self._aside(lambda: EXPORTS[part](entry, capture, self._policy)))
 
-    async def _build(self, entry_id: int, part: str) -> web.Response:
-        entry = self._store.get(entry_id)
-        if entry is None:
-            return web.Response(status=404, text="This exchange is no longer kept.")
-        if part == "detail":
-            value = await asyncio.to_thread(detail_of, entry, self._policy)
-        elif entry.capture is None:
-            return web.Response(status=404, text=entry.remark)
-        else:
-            value = await asyncio.to_thread(EXPORTS[part], entry, entry.capture, self._policy)
-        return web.Response(body=encode(value), content_type="application/json")
+    def _rows(self, request: web.Request) -> list[Json]:
+        after = request.query.get("after", "")
+        is_known = request.query.get("run") == self._run and re.fullmatch(r"[0-9]{1,18}", after)
+        return self._store.rows_after(int(after) if is_known else 0)
+
+    async def _entry(self, entry_id: int) -> Entry | None:
+        if (entry := self._store.get(entry_id)) or self._traffic is None:
+            return entry
+        return await self._traffic.open_entry(entry_id) or self._store.get(entry_id)  # It may have just finished.
+
+    async def _aside(self, work: Callable[[], _T]) -> _T:
+        """Laying out a long stream takes seconds and memory. The proxy's traffic shares both, so it gets one thread."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def _json(value: object) -> web.Response:
+    return web.Response(body=encode(value), content_type="application/json")

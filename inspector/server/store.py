@@ -3,7 +3,6 @@
 import math
 import pickle
 from dataclasses import replace
-from itertools import count
 
 from ...validator.protocol import Json
 from ..entry import Entry
@@ -12,31 +11,34 @@ _ROW_SIZE = 2**13  # At most what a row takes, which also bounds how many small 
 
 
 class Store:
-    """Holds the latest exchanges that fit in `limit` bytes. They are pickled, which makes their size exact."""
+    """Holds the latest exchanges that fit in `limit` bytes. They are pickled, which makes their size exact.
+
+    A row's `serial` counts them in the order that they were added. Its `id` is the same, unless the proxy gave one.
+    """
 
     def __init__(self, limit: float = math.inf) -> None:
         self.size = 0
         self.first = 1
-        """Ids count from 1, and those below this one are gone."""
+        """Serials count from 1, and those below this one are gone."""
         self._limit = limit
-        self._ids = count(1)
-        self._held: dict[int, tuple[Json, bytes]] = {}
+        self._rows: dict[int, Json] = {}
+        self._packed: dict[int, bytes] = {}
 
     def add(self, entry: Entry, **facts: object) -> None:
         """`facts` go in the entry's row."""
-        entry_id, packed = next(self._ids), self._pack(entry)
-        self._held[entry_id] = entry.to_row() | facts | {"id": entry_id}, packed
+        serial, packed = self.first + len(self._rows), self._pack(entry)
+        row = self._rows[serial] = entry.to_row() | {"serial": serial, "id": serial} | facts
+        self._packed[row["id"]] = packed
         self.size += len(packed) + _ROW_SIZE
-        while self.size > self._limit and len(self._held) > 1:
-            self.size -= len(self._held.pop(self.first)[1]) + _ROW_SIZE
+        while self.size > self._limit and len(self._rows) > 1:
+            self.size -= len(self._packed.pop(self._rows.pop(self.first)["id"])) + _ROW_SIZE
             self.first += 1
 
-    def rows_after(self, last_seen: int) -> list[Json]:
-        ids = range(max(last_seen + 1, self.first), self.first + len(self._held))
-        return [self._held[entry_id][0] for entry_id in ids]
+    def rows_after(self, serial: int) -> list[Json]:
+        return [self._rows[later] for later in range(max(serial + 1, self.first), self.first + len(self._rows))]
 
     def get(self, entry_id: int) -> Entry | None:
-        return pickle.loads(self._held[entry_id][1]) if entry_id in self._held else None
+        return pickle.loads(self._packed[entry_id]) if entry_id in self._packed else None
 
     def _pack(self, entry: Entry) -> bytes:
         remark = "The exchange is too large to keep. Raise --inspect-memory, or use --record."

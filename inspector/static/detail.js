@@ -1,37 +1,41 @@
 // One exchange: its facts, its findings, and the tabs.
 
+import { compareTab } from "./compare.js";
 import { byteSize, countOf, duration, el, fill } from "./dom.js";
 import { EventsTab, changeOf } from "./events.js";
-import { EXPORTS, runExport } from "./exports.js";
+import { exportButtons } from "./exports.js";
 import { LEVELS, drawFinding } from "./findings.js";
-import { replyTab, requestTab } from "./reading.js";
+import { silenceOf } from "./list.js";
+import { drawTries, replyTab, requestTab } from "./reading.js";
 
-const TABS = ["Events", "Reply", "Request"];
+export const TABS = ["events", "reply", "request", "compare"];
 const MILLISECONDS_BEFORE_LOADING = 150;
+const REST_FACTOR = 4;
 
 export class Detail {
   row = null;
   events = null;
-  #tab = 0;
+  #tab = "";
   #loading = null;
   #view = null;
+  #nextLoad = 0;
 
-  constructor(node, source, onBack) {
-    Object.assign(this, { node, source, onBack });
+  // `scenarioOf` gives a test's scenario by its id.
+  constructor(node, source, { onBack, onTab, scenarioOf }) {
+    Object.assign(this, { node, source, onBack, onTab, scenarioOf });
   }
 
-  clear(message) {
+  clear(...message) {
     this.#leave(null);
-    fill(this.node, el("p.empty", message));
+    fill(this.node, el("header", this.#backButton()), el("p.empty", message));
   }
 
   async open(row) {
     const signal = this.#leave(row);
-    const say = (text) => signal.aborted || fill(this.node, this.#header(row), el("p.empty", text));
+    const say = (text) => signal.aborted || fill(this.node, this.#header(row, false), el("p.empty", text));
     const timer = setTimeout(say, MILLISECONDS_BEFORE_LOADING, "Loading…");
     try {
-      const detail = await this.source.part(row, "detail", signal);
-      if (!signal.aborted) this.#draw(row, detail);
+      await this.#load();
     } catch (error) {
       say(error.message);
     } finally {
@@ -39,14 +43,30 @@ export class Detail {
     }
   }
 
-  showTab(index) {
+  // Takes the newest row of an exchange that was open. Its events are fetched again only if there may be more.
+  refresh(row) {
+    const view = this.#view;
+    this.row = row;
+    if (view?.detail.steps.at(-1).kind !== "open") return;
+    if (row.isOpen) this.events.showTime(row.seconds, row.stalls);
+    this.#showState();
+    const hasNews = !row.isOpen || !row.size || row.size !== view.detail.size;
+    if (hasNews && performance.now() >= this.#nextLoad) this.#load().catch(() => {}); // The next row tries again.
+  }
+
+  // Without a name, it shows the tab that has the cause.
+  showTab(name) {
+    this.#tab = name;
     if (!this.#view) return;
-    const { tabs, panels, makers } = this.#view;
-    this.#tab = index;
+    const { names, tabs, panels, detail } = this.#view;
+    const best = detail.findings[0]?.sides || (this.row.differs && !detail.findings.length) ? "compare" : "events";
+    const index = names.indexOf(names.includes(name) ? name : best);
     const losesFocus = [...tabs, ...panels].some(
-      (node, at) => at % TABS.length !== index && node.contains(document.activeElement),
+      (node, at) => at % names.length !== index && node.contains(document.activeElement),
     );
-    if (!panels[index].firstChild) panels[index].append(makers[index]());
+    const scenario = this.scenarioOf(this.row.scenarios?.[0]);
+    const draw = [() => this.events.node, replyTab, requestTab, compareTab][index];
+    if (!panels[index].firstChild) panels[index].append(draw(detail, this.row, scenario));
     tabs.forEach((tab, at) => {
       Object.assign(tab, { ariaSelected: at === index, tabIndex: at === index ? 0 : -1 });
       panels[at].hidden = at !== index;
@@ -55,11 +75,12 @@ export class Detail {
   }
 
   focus() {
-    (this.#tab === 0 && this.events ? this.events.rows.box : this.#view?.panels[this.#tab])?.focus();
+    const panel = this.#view?.panels.find((one) => !one.hidden);
+    (panel?.contains(this.events.node) ? this.events.rows.box : panel)?.focus();
   }
 
   hop(direction) {
-    this.showTab(0);
+    this.onTab("events");
     this.events?.hop(direction);
   }
 
@@ -71,82 +92,139 @@ export class Detail {
     return this.#loading.signal;
   }
 
-  #draw(row, detail) {
-    const findings = detail.findings.toSorted((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
-    if (!detail.steps.length) {
+  // The proxy lays an exchange out while it relays, so a long one is fetched less often.
+  async #load() {
+    const [{ signal }, began] = [this.#loading, performance.now()];
+    this.#nextLoad = Infinity;
+    try {
+      const detail = await this.source.part(this.row, "detail", signal);
+      if (!signal.aborted) this.#draw(detail);
+    } finally {
+      this.#nextLoad = performance.now() + REST_FACTOR * (performance.now() - began);
+    }
+  }
+
+  #draw(detail) {
+    const { findings, steps } = detail;
+    findings.sort((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
+    if (!steps.length) {
       const cards = findings.map((finding) => drawFinding(finding, detail.mode));
-      fill(this.node, this.#header(row, detail), el("div.reading", el("p.remark", detail.remark), cards));
+      fill(this.node, this.#header(this.row, false), el("div.reading", el("p.remark", detail.remark), cards));
+      this.#view = null;
       return;
     }
-    const hadFocus = this.node.contains(document.activeElement);
-    const events = (this.events = new EventsTab({ ...detail, findings }));
-    const onkeydown = ({ key }) => {
-      const step = { ArrowRight: 1, ArrowLeft: TABS.length - 1 }[key];
-      if (step) this.showTab((this.#tab + step) % TABS.length);
-    };
-    const tabs = TABS.map((name, at) =>
-      el("button", { role: "tab", id: `tab-${at}`, onclick: () => this.showTab(at), onkeydown }, name),
-    );
-    const panels = TABS.map((_, at) =>
-      el("div", { role: "tabpanel", "aria-labelledby": `tab-${at}`, tabindex: at ? 0 : -1 }),
-    );
-    this.#view = { tabs, panels, makers: [() => events.node, () => replyTab(detail), () => requestTab(detail)] };
-    const bar = el("div.tabs", el("div", { role: "tablist" }, tabs), el("p", summaryOf(detail)));
-    fill(this.node, this.#header(row, detail), this.#findings(row, findings), bar, panels);
+    const [isFirst, hadFocus] = [!this.#view, this.node.contains(document.activeElement)];
+    const view = (this.#view ??= this.#frame());
+    view.detail = detail;
+    this.events.show(detail);
+    this.#showState();
+    const gaps = detail.gaps.map((gap) => el("p.verdict.unchecked", gap));
+    fill(view.found, this.#findings(findings), gaps, drawTries(detail.tries));
     const tab = this.#tab;
-    this.showTab(0);
-    events.rows.select(findings[0]?.step ?? 1);
-    this.showTab(tab);
-    if (hadFocus) this.focus();
-  }
-
-  #header(row, detail) {
-    const buttons = EXPORTS.map(({ name, label, key, hint }) => {
-      const disabled = !detail?.steps.length || !this.source.has(row, name);
-      const onclick = () => runExport(this.source, row, name);
-      const spec = name === "report" ? "button.primary" : "button";
-      return el(spec, { onclick, disabled, title: `${hint} (${key})`, "aria-keyshortcuts": key }, label);
-    });
-    const facts = [
-      row.scenario?.join(": "),
-      row.route,
-      row.status,
-      row.dialect,
-      row.model,
-      row.seconds != null && duration(row.seconds),
-      row.time && new Date(row.time * 1000).toLocaleString(),
-    ];
-    return el(
-      "header",
-      el("button.back", { onclick: this.onBack }, "‹ List"),
-      el("h2", row.name),
-      el("div.actions", buttons),
-      el(
-        "p.meta",
-        facts.filter(Boolean).map((fact) => el("span", fact)),
-      ),
-    );
-  }
-
-  #findings(row, findings) {
-    if (!findings.length) {
-      return el(
-        `p.verdict.${row.unchecked ? "unchecked" : "clean"}`,
-        row.unchecked ? `Not checked: ${row.unchecked}` : "No findings",
-      );
+    if (isFirst) {
+      this.showTab("events");
+      const stall = steps.findIndex((step) => step.stall);
+      const first = findings.find(({ level }) => level !== "note" || stall < 0)?.step ?? (stall < 0 ? 1 : stall);
+      this.events.rows.select(steps.at(-1).kind === "open" ? steps.length - 1 : first);
+    } else if (view.panels[1].firstChild) {
+      fill(view.panels[1], replyTab(detail));
     }
-    const lines = findings.map(({ level, rule, message, event, count, step }) => {
+    this.showTab(tab);
+    if (isFirst && hadFocus) this.focus();
+  }
+
+  // What can be clicked is made once, so that an open exchange's updates do not take it from under the pointer.
+  #frame() {
+    const names = TABS.filter((name) => name !== "compare" || this.row.scenarios);
+    const drawTab = (name, at) => {
+      const onkeydown = ({ key }) => {
+        const step = { ArrowRight: 1, ArrowLeft: names.length - 1 }[key];
+        if (step) this.onTab(names[(at + step) % names.length]);
+      };
+      return el("button", { role: "tab", id: `tab-${name}`, onclick: () => this.onTab(name), onkeydown }, name);
+    };
+    const tabs = names.map(drawTab);
+    const panels = names.map((name, at) =>
+      el("div", { role: "tabpanel", "aria-labelledby": `tab-${name}`, tabindex: at ? 0 : -1 }),
+    );
+    const [header, now, found, summary] = [this.#header(this.row, true), el("p"), el("div.found"), el("p")];
+    this.events = new EventsTab();
+    fill(this.node, header, now, found, el("div.tabs", el("div", { role: "tablist" }, tabs), summary), panels);
+    return { names, tabs, panels, header, now, found, summary };
+  }
+
+  #showState() {
+    const { header, now, summary, detail } = this.#view;
+    header.querySelector(".meta").replaceWith(drawFacts(this.row));
+    fill(summary, summaryOf(detail));
+    now.hidden = !this.row.isOpen;
+    if (now.hidden) return;
+    const { tone, words } = silenceOf(this.row);
+    fill(now, el("b", `Open: ${words}.`), tone === "stall" && whereItStopped(detail.steps, this.row.lastOutput));
+    now.className = `now ${tone}`;
+  }
+
+  #backButton = () => el("button.back", { onclick: this.onBack }, "‹ List");
+
+  #header(row, isLoaded) {
+    const buttons = exportButtons(this.source, row, isLoaded);
+    return el("header", this.#backButton(), el("h2", row.name), el("div.actions", buttons), drawFacts(row));
+  }
+
+  #findings(findings) {
+    const { unchecked, differs, isOpen } = this.row;
+    if (!findings.length) {
+      if (unchecked) return el("p.verdict.unchecked", `Not checked: ${unchecked}`);
+      if (differs) return el("p.verdict.differs", "No findings of its own, but it differs from its twin");
+      return !isOpen && el("p.verdict.clean", "No findings");
+    }
+    const lines = findings.map(({ level, rule, message, event, count, step, sides }) => {
       const onclick = () => {
-        this.showTab(0);
+        this.onTab(sides ? "compare" : "events");
         this.events.rows.select(step);
         this.events.panel.scrollIntoView({ block: "nearest" });
       };
+      // An open exchange's findings are drawn anew as it grows, so a press must do what a click does.
       const place = [event && `event ${event.toLocaleString("en")}`, count > 1 && `×${count.toLocaleString("en")}`];
       const parts = [el("span.level", level), el("code", rule), el("span.message", message)];
-      return el(`button.${level}`, { onclick }, parts, el("small", place.filter(Boolean).join(" ")));
+      return el(
+        `button.${level}`,
+        { onclick, onmousedown: onclick },
+        parts,
+        el("small", place.filter(Boolean).join(" ")),
+      );
     });
     return el("div.findings", { role: "group", "aria-label": "Findings" }, lines);
   }
+}
+
+function whereItStopped(steps, lastOutput) {
+  const last = steps.findLast(({ kind }) => ["text", "reasoning", "call"].includes(kind));
+  const since = steps.slice(1, -1).filter((step) => step.at > lastOutput && step !== last).length;
+  return [
+    last && [
+      ` The last was ${last.kind === "call" ? "a call" : last.kind}, in event ${last.number}: `,
+      el("code", last.gist),
+      ".",
+    ],
+    since ? ` Since then: ${countOf(since, "event")} without output, such as keep-alives.` : " Nothing has come since.",
+  ];
+}
+
+function drawFacts(row) {
+  const facts = [
+    row.scenarios && `${row.scenarios[0]}: ${row.outcome.replace("known", "known failure")}`,
+    row.route,
+    row.status,
+    row.dialect,
+    row.model,
+    row.seconds != null && duration(row.seconds),
+    row.time && new Date(row.time * 1000).toLocaleString(),
+  ];
+  return el(
+    "p.meta",
+    facts.filter(Boolean).map((fact) => el("span", fact)),
+  );
 }
 
 function summaryOf({ steps, size, mode }) {

@@ -3,25 +3,57 @@
 import { duration, el, fill } from "./dom.js";
 import { drawFinding, lineOf, worstOf } from "./findings.js";
 import { Rows } from "./rows.js";
-import { Timeline, findStalls } from "./timeline.js";
+import { Timeline } from "./timeline.js";
 import { drawBytes, drawLine, layOut, unified } from "./wire.js";
 
 const STEP_HEIGHT = 24;
-const STEP_NAMES = { head: "Response head", end: "End of the response", body: "Body", comment: "Between events" };
+const STEP_NAMES = {
+  head: "Response head",
+  end: "End of the response",
+  open: "Now",
+  body: "Body",
+  comment: "Between events",
+};
 
 export class EventsTab {
-  constructor({ steps, findings, mode }) {
-    Object.assign(this, { steps, mode, panel: el("div.event", { tabindex: 0, "aria-label": "Event" }) });
+  steps = [];
+  panel = el("div.event", { tabindex: 0, "aria-label": "Event" });
+  timeline = new Timeline((at) => this.rows.select(at));
+
+  constructor() {
+    const box = el("div", { id: "steps", "aria-label": "Events" });
+    this.rows = new Rows(box, { height: STEP_HEIGHT, draw: drawStep, onSelect: (step) => this.#open(step) });
+    this.node = el("div.events", this.timeline.node, box, this.panel);
+  }
+
+  // An open exchange is shown again as it grows. Whoever is at its end stays there.
+  show({ steps, findings, mode, firstOutput, stalls }) {
+    const { index } = this.rows;
+    const follows = this.steps[index]?.kind === "open";
+    Object.assign(this, { steps, mode, firstOutput });
     for (const finding of findings) (steps[finding.step].findings ??= []).push(finding);
     steps.forEach((step, at) => {
       step.index = at;
       step.level = step.findings && worstOf(step.findings.map(({ level }) => level));
     });
-    this.timeline = new Timeline(steps, findStalls(steps), (at) => this.rows.select(at));
-    const box = el("div", { id: "steps", "aria-label": "Events" });
-    this.rows = new Rows(box, { height: STEP_HEIGHT, draw: drawStep, onSelect: (step) => this.#open(step) });
-    this.rows.show(steps);
-    this.node = el("div.events", this.timeline.node, box, this.panel);
+    this.showTime(steps.at(-1).at, stalls);
+    if (follows) this.rows.select(steps.length - 1);
+    else if (index >= 0 && steps.at(-1).kind !== "open") this.#open(steps[index]);
+  }
+
+  // A stall is marked on the step that ends it.
+  showTime(seconds, stalls) {
+    const { steps, rows } = this;
+    steps.at(-1).at = seconds;
+    for (const step of steps) step.stall = null;
+    for (const [start, end] of stalls) {
+      const ending = (end < seconds && steps.find((step) => step.at >= end)) || steps.at(-1);
+      ending.stall = end - start;
+    }
+    this.timeline.show(steps, this.firstOutput, stalls);
+    rows.show(steps, rows.index);
+    if (steps[rows.index]?.kind === "open") this.#open(steps[rows.index]);
+    else if (rows.index >= 0) this.timeline.point(rows.index);
   }
 
   // Moves to the next or the previous finding or stall, going round at the ends.
@@ -58,13 +90,13 @@ export class EventsTab {
       "h3",
       step.raw == null ? "New event" : (name ?? "Unfinished event"),
       step.at != null && el("small", `at ${duration(step.at)}`),
-      step.stall && el("small.warning", `after ${duration(step.gap)} of silence`),
+      step.stall && el("small.warning", `after ${duration(step.stall)} without output`),
       change && el(`span.change.${change}`, `${change} ${how}`),
     );
   }
 
   #bytes({ kind, raw, delivered }) {
-    if (kind === "head" || kind === "end") return null;
+    if (["head", "end", "open"].includes(kind)) return null;
     const side = (label, wire, other, change) => [
       el("h5", label),
       wire ? drawBytes(wire, other, change) : el("p.remark", "Nothing"),
@@ -94,7 +126,7 @@ function drawStep(step) {
     step.level && el("span.level", step.level),
     change && el(`span.change.${change}`, change),
     step.stall
-      ? el("span.time.stall", `+${duration(step.gap)}`)
+      ? el("span.time.stall", `+${duration(step.stall)}`)
       : step.at != null && el("span.time", duration(step.at)),
   );
 }

@@ -5,17 +5,28 @@ import { byId, el, fill } from "./dom.js";
 export const EXPORTS = [
   { name: "capture", label: "Capture", key: "s", hint: "Save the exchange as it is, unmasked" },
   { name: "curl", label: "curl", key: "c", hint: "Copy a command that repeats the request" },
-  { name: "report", label: "Bug report", key: "b", hint: "Copy a report in Markdown, with the text masked" },
+  { name: "report", label: "Bug report", key: "b", hint: "Copy a report in Markdown for the maintainers" },
 ];
 
 const ADVICE = {
   curl: "It has the real prompt. Set $API_KEY if the server needs a key, and $SERVER if the line uses it.",
   report: "The text is masked. Ids, model and tool names, schemas and stop strings are not, so read it first.",
+  testCurl: "Put your own value in the place of each [redacted].",
+  testReport: "It has the test's requests and replies in full, and no credentials.",
 };
 
 let latestExport = 0;
 
-export async function runExport(source, row, name) {
+export function exportButtons(source, row, isLoaded) {
+  return EXPORTS.map(({ name, label, key, hint }) => {
+    const disabled = !isLoaded || !source.has(row, name);
+    const onclick = () => runExport(source, row, name);
+    const spec = name === "report" ? "button.primary" : "button";
+    return el(spec, { onclick, disabled, title: `${hint} (${key})`, "aria-keyshortcuts": key }, label);
+  });
+}
+
+async function runExport(source, row, name) {
   const stem = row.name.replace(/[^\w.-]+/g, "-").replace(/^[-.]+|-+$/g, "") || "exchange";
   const fileOf = (part, file) => source.part(row, part).then((text) => save(text, file), showFailure);
   if (name === "capture") return fileOf(name, `wirelint-${stem}.jsonl`);
@@ -26,12 +37,14 @@ export async function runExport(source, row, name) {
   try {
     const text = await source.part(row, name);
     if (run !== latestExport || !byId("export").open) return; // The user did not wait, and keeps their clipboard.
+    const advice = ADVICE[row.scenarios ? { curl: "testCurl", report: "testReport" }[name] : name];
     const buttons = name === "report" && [
-      el("button", { onclick: () => fileOf("masked", "exchange.jsonl") }, "Save masked capture"),
+      source.has(row, "masked") &&
+        el("button", { onclick: () => fileOf("masked", "exchange.jsonl") }, "Save masked capture"),
       el("button", { onclick: () => save(text, `wirelint-${stem}.md`) }, "Save report"),
     ];
     const showAndCopy = async () => {
-      fill(byId("export-note"), el("b", (await copy(text)) ? "Copied. " : "Copy it from here. "), ADVICE[name]);
+      fill(byId("export-note"), el("b", (await copy(text)) ? "Copied. " : "Copy it from here. "), advice);
     };
     openDialog(title, text, [buttons, el("button", { onclick: showAndCopy }, "Copy")]);
     await showAndCopy();

@@ -1,6 +1,7 @@
 // A finding in full, and the line of an event that it belongs under.
 
 import { el } from "./dom.js";
+import { drawSides } from "./wire.js";
 
 export const LEVELS = ["error", "warning", "note"];
 
@@ -14,8 +15,12 @@ const OUTCOMES = {
   ok: "unaffected",
 };
 
+const BLAMES = { server: "the server", client: "the client", model: "the model" };
+
+export const drawBlame = (blame) => blame in BLAMES && el("span.blame", `blame: ${BLAMES[blame]}`);
+
 export function drawFinding(finding, mode) {
-  const { level, rule, count, message, why, repair, clients } = finding;
+  const { level, rule, count, message, why, repair, clients, blame, sides } = finding;
   return el(
     `section.finding.${level}`,
     el(
@@ -23,8 +28,10 @@ export function drawFinding(finding, mode) {
       el("span.level", level),
       el("code", rule),
       count > 1 && el("small", `first of ${count.toLocaleString("en")}`),
+      drawBlame(blame),
     ),
     el("p.message", message),
+    sides && drawSides(sides),
     el(
       "dl",
       [el("dt", "Why"), el("dd", why)],
@@ -42,7 +49,10 @@ function drawClients(clients) {
     const label = el(`b.${outcome === "ok" ? "clean" : "error"}`, OUTCOMES[outcome] ?? outcome);
     return el("li", label, " ", group.map(({ client }) => client).join(", "), words && el("q", words));
   });
-  return el("ul.clients", lines);
+  const harmed = clients.filter(({ outcome }) => outcome !== "ok").length;
+  const count = harmed ? `${harmed} of ${clients.length} went wrong` : `None of ${clients.length} went wrong`;
+  const summary = el("summary", `${count} on wirelint's own example of this fault. None was run on this exchange.`);
+  return el("details", summary, el("ul.clients", lines));
 }
 
 // A finding names only a key, which may stand in several places. -1 means that it stands in none.

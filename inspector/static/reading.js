@@ -1,7 +1,7 @@
-// The reply and request tabs.
+// The reply and request tabs, and a request's tries.
 
-import { el, longText } from "./dom.js";
-import { drawLine, layOut } from "./wire.js";
+import { countOf, el, longText } from "./dom.js";
+import { drawLine, layOut, marked } from "./wire.js";
 
 const MOST_TURNS = 200;
 const CONVERSATION_KEYS = ["system", "instructions", "prompt", "input", "messages"];
@@ -14,32 +14,70 @@ const factsOf = (pairs) =>
     pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
   );
 
+const KINDS = ["reasoning", "text", "call", "finish", "error"];
+
 export function replyTab({ reply }) {
-  if (!reply) return el("p.empty", "This exchange was not checked, so its reply was not put together.");
-  const { choices, usage, error } = reply;
-  const counts = Object.entries(usage ?? {}).filter(([, count]) => count != null);
-  return el(
-    "div.reading",
-    el("p.remark", "What the server said, before any repair."),
-    choices.map((choice, at) => [choices.length > 1 && el("h3", `Choice ${at}`), drawChoice(choice)]),
-    error != null && turn("error", "error", longText("pre", error)),
-    factsOf(counts.length ? counts.map(([name, count]) => [`${name} tokens`, count]) : [["usage", "none sent"]]),
-  );
+  const remark = "What the server sent, with its events joined and nothing mended.";
+  return el("div.reading", reply && el("p.remark", remark), drawReply(reply));
 }
 
-function drawChoice({ reasoning, text, refusal, calls, finish }) {
+// With `other`, what that reply lacks is marked as `change`.
+export function drawReply(reply, other, change) {
+  if (!reply) return el("p.remark", "There is no reply in this response that could be put together.");
+  const { sections, usage, unreadable } = reply;
+  const counts = Object.entries(usage);
   return [
-    reasoning && turn("reasoning", "reasoning", longText("pre", reasoning)),
-    text && turn("text", "text", longText("pre", text)),
-    refusal && turn("error", "refusal", longText("pre", refusal)),
-    calls.map((call) =>
-      turn("call", ["call ", el("code", call.name), el("small", call.id)], longText("pre.mono", call.arguments)),
-    ),
-    turn("finish", "finish", el("pre.mono", finish ?? "none sent")),
+    unreadable > 0 && el("p.verdict.warning", `Left out: ${countOf(unreadable, "event")} with no JSON object.`),
+    Object.entries(sections).map(([title, parts]) => [
+      title && el("h3", title),
+      parts.map((part) => drawPart(part, other && likeOf(part, parts, other.sections[title] ?? []), change)),
+    ]),
+    factsOf(counts.length ? counts : [["usage", "none sent"]]),
   ];
 }
 
-export function requestTab({ request }) {
+// The text of the part that has the same place among those of its kind.
+function likeOf(part, parts, others) {
+  const isAlike = ({ kind }) => kind === part.kind;
+  return others.filter(isAlike)[parts.filter(isAlike).indexOf(part)]?.text ?? "";
+}
+
+function drawPart({ kind, text, name, id }, other, change) {
+  const spec = ["reasoning", "text", "refusal", "error"].includes(kind) ? "pre" : "pre.mono";
+  const label = kind === "call" ? ["call ", el("code", name), el("small", id)] : kind;
+  const body = other == null ? longText(spec, text) : el(spec, marked(text, other, change));
+  return turn(KINDS.includes(kind) ? kind : "other", label, text ? body : el("p.remark", "none sent"));
+}
+
+// What the proxy changed in a request, and what became of each try.
+export function drawTries(tries) {
+  const drawTry = ({ status, changes, cause, message, delivered, parameters }, at) => {
+    const outcome = message ? "error" : status ? "clean" : "unchecked";
+    const sent = changes.length ? `The proxy ${changes.join("; ")}.` : "As the client sent it.";
+    return el(
+      `li.${outcome}`,
+      el("b", `Try ${at + 1}`),
+      el("span.level", status ?? (message ? "no answer" : "waiting")),
+      el(
+        "div",
+        el("p", sent, delivered && status && el("small", " The client got this response.")),
+        parameters.map(([key, before, after]) =>
+          el(
+            "p.mono",
+            `${key}: `,
+            before && el("mark.removed", before),
+            before && after && " → ",
+            after && el("mark.added", after),
+          ),
+        ),
+        message && el("p", cause && `${cause}. `, el("q", message)),
+      ),
+    );
+  };
+  return tries.length > 0 && el("ol.tries", { "aria-label": "Tries" }, tries.map(drawTry));
+}
+
+export function requestTab({ request, tries }) {
   if (request == null) return el("p.empty", "The request's body was not recorded.");
   const body = objectIn(request);
   const settings = Object.entries(body).filter(([key]) => !CONVERSATION_KEYS.includes(key));
@@ -48,6 +86,7 @@ export function requestTab({ request }) {
   );
   return el(
     "div.reading",
+    tries.length > 0 && el("p.remark", "As the client sent it. The tries above say what the proxy changed."),
     factsOf(settings.slice(0, MOST_TURNS).map(([key, value]) => [key, briefly(key, value)])),
     turns.length > MOST_TURNS && el("p.remark", `The last ${MOST_TURNS} of ${turns.length} messages:`),
     turns.slice(-MOST_TURNS).map(([key, item]) => drawMessage(key, item)),
@@ -78,10 +117,10 @@ function briefly(key, value) {
 function drawMessage(key, item) {
   const { role, content = item?.text, tool_calls: calls } = isObject(item) ? item : { content: item };
   const parts = [content, calls].flat().filter((part) => part != null);
-  const drawPart = (part) => {
+  const drawContent = (part) => {
     const text = part.text ?? part;
     return longText(typeof text === "string" ? "pre" : "pre.mono", asText(text));
   };
   const label = asText(role ?? item?.type ?? key);
-  return turn(role === "user" ? "text" : "other", label, (parts.length ? parts : [item ?? "null"]).map(drawPart));
+  return turn(role === "user" ? "text" : "other", label, (parts.length ? parts : [item ?? "null"]).map(drawContent));
 }

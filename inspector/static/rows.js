@@ -17,9 +17,13 @@ export class Rows {
     box.replaceChildren(this.sheet);
     box.addEventListener("scroll", () => this.#paint());
     box.addEventListener("keydown", (event) => this.#onKey(event));
-    this.sheet.addEventListener("click", (event) => {
+    // A click would be lost whenever the rows are drawn anew, or move, between the press and the release.
+    this.sheet.addEventListener("mousedown", (event) => {
       const row = event.target.closest("[role=option]");
-      if (row) this.select(row.ariaPosInSet - 1, true);
+      if (!row || event.button) return;
+      event.preventDefault();
+      box.focus({ focusVisible: false });
+      this.select(row.ariaPosInSet - 1, true);
     });
     new ResizeObserver(() => this.#resized()).observe(box);
   }

@@ -1,7 +1,8 @@
 // Where the data comes from: the page itself, or the server that sent it.
 //
-// A source calls `onListing` with {title, notes, rows, first, open, isFresh}, and `part(row, name)` gives one
-// exchange's detail or one of its exports.
+// A source calls `onListing` with {rows, openRows, first, open, isFresh}, and a fresh one also has {title, notes,
+// reports, proxy}. `part(row, name)` gives one exchange's detail or one of its exports. `search(words, after)` tells,
+// by id, which of the words each exchange after that serial holds.
 
 import { byId } from "./dom.js";
 
@@ -23,10 +24,17 @@ class EmbeddedSource {
 
   has = (row, name) => name in row.packed;
 
-  async part(row, name) {
-    const bytes = Uint8Array.from(atob(row.packed[name]), (character) => character.charCodeAt(0));
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  part = (row, name) => unpack(row.packed[name]);
+
+  async search(words) {
+    const texts = await (this.texts ??= unpack(this.data.words));
+    return Object.fromEntries(texts.map((text, at) => [at + 1, words.filter((word) => text.includes(word))]));
   }
+}
+
+function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
 class ServedSource {
@@ -39,7 +47,7 @@ class ServedSource {
         const listing = await this.#get(`api/exchanges?after=${this.#after}`);
         const isFresh = listing.run !== this.#run;
         this.#run = listing.run;
-        this.#after = listing.rows.at(-1)?.id ?? (isFresh ? 0 : this.#after);
+        this.#after = listing.rows.at(-1)?.serial ?? (isFresh ? 0 : this.#after);
         onListing({ ...listing, isFresh });
       } catch (error) {
         onTrouble(error);
@@ -56,6 +64,10 @@ class ServedSource {
 
   part(row, name, signal) {
     return this.#get(`api/exchanges/${row.id}/${name}`, signal);
+  }
+
+  search(words, after, signal) {
+    return this.#get(`api/search?${new URLSearchParams({ q: words.join(" "), after })}`, signal);
   }
 
   async #get(path, signal) {

@@ -74,6 +74,19 @@ export function unified(before, after) {
 
 // The exact bytes, with each line's end drawn. What `other` lacks is marked as `change`.
 export function drawBytes(wire, other, change) {
+  return el("pre.bytes", marked(wire, other, change));
+}
+
+// Two values by their labels, side by side, with what each has that the other lacks.
+export function drawSides(sides) {
+  const [first, second] = Object.entries(sides);
+  const side = ([label, text], [, other], change) =>
+    el("div", el("h5", label), el("pre.bytes", text ? marked(text, other, change) : el("i.remark", "nothing")));
+  const [left, right] = "Expected" in sides ? ["added", "removed"] : ["changed", "changed"]; // Either may be wrong.
+  return el("div.sides", side(first, second, left), side(second, first, right));
+}
+
+export function marked(wire, other, change) {
   const tokensOf = (text) => text.slice(0, LONGEST_WIRE).match(BYTES_TOKEN) ?? [];
   const tokens = tokensOf(wire);
   const runs = [];
@@ -83,9 +96,9 @@ export function drawBytes(wire, other, change) {
     runs.at(-1).text += tokens[at];
   }
   const withLineEnds = (text) => text.split("\n").map((part, at) => [at > 0 && el("span.newline", "\n"), part]);
-  const spans = runs.map(({ edit, text }) => el(edit && text.trim() ? `mark.${change}` : "span", withLineEnds(text)));
+  const spans = runs.map(({ edit, text }) => el(edit ? `mark.${change}` : "span", withLineEnds(text)));
   const rest = wire.length - LONGEST_WIRE;
-  return el("pre.bytes", spans, rest > 0 && el("span.remark", ` and ${countOf(rest, "more character")}`));
+  return [spans, rest > 0 && el("span.remark", ` and ${countOf(rest, "more character")}`)];
 }
 
 // The fewest edits that turn one list into another, each as a change and an index into its own side.

@@ -233,4 +233,4 @@ def test_a_run_that_cannot_test_leaves_no_earlier_pass_in_place(serve, tmp_path,
     assert re.search("no.such", json.loads(document)["summary"]["stopped"])
     assert ElementTree.fromstring(junit).get("errors") == "1"
     assert markdown.startswith("## wirelint: incomplete")
-    assert ("INCOMPLETE" in html, "PASS: " in html) == (True, False)
+    assert ('"result":"incomplete"' in html, '"result":"pass"' in html) == (True, False)

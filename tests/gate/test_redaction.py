@@ -1,10 +1,12 @@
 """The gate and the proxy share one redactor. The gate's is wider, since all that it sees is the user's settings."""
 
 import base64
+import shlex
 
 import pytest
 
 from wirelint.gate import Target, parse_url
+from wirelint.validator import Request
 from wirelint.validator.privacy.redactor import Redactor
 
 KEY = "sk-ab/cd+0123456789"
@@ -21,6 +23,16 @@ def test_a_placeholder_key_is_hidden_in_an_error_and_left_in_a_reply():
     redactor = Target(URL, "none").redactor
     assert redactor.hide_in_reply(b"Bad key none", 401) == b"Bad key [redacted]"
     assert redactor.hide_in_reply(b"There is none", 200) == b"There is none"
+
+
+def test_a_curl_line_keeps_each_header_and_hides_the_secret_ones():
+    headers = {"X-Team": "blue", "X-Token": "abc", "X-Tenant": "t0" * 10, "X-Copy": KEY}
+    words = shlex.split(Target(URL.with_query(v="1", id="i0" * 10), KEY, headers=headers).curl(Request(path="/a")))
+    assert [word for word in words if word.startswith(("x-", "http"))] == [
+        "http://127.0.0.1:1/a?v=1&id=REDACTED",
+        "x-team: blue",
+        *(f"x-{name}: [redacted]" for name in ("token", "tenant", "copy")),
+    ]
 
 
 def test_secrets_are_found_in_every_kind_of_setting():

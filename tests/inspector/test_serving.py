@@ -7,18 +7,14 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import asynccontextmanager
-from dataclasses import replace
 
 import aiohttp
 import pytest
 from aiohttp import web
 
-from tests.gate.harness import gate
-from tests.gate.server import Server
 from tests.support.cli import saved, serving, wirelint
 from tests.support.streams import exchange, text
 from tests.support.upstream import upstream
-from wirelint.cli.reports.gate.html import run_as_html
 from wirelint.inspector.entry import Entry
 from wirelint.inspector.server.routes import Inspector
 from wirelint.inspector.server.store import Store
@@ -27,7 +23,7 @@ from wirelint.proxy.transport.listener import listen, url_of
 from wirelint.validator import Policy
 
 FAULTY = exchange("hello", "usage", "done")
-DATA = ["/api/exchanges", "/api/exchanges/1/detail", "/api/exchanges/1/capture"]
+DATA = ["/api/exchanges", "/api/exchanges/1/detail", "/api/exchanges/1/capture", "/api/search?q=a"]
 
 
 def entry(capture=FAULTY):
@@ -114,16 +110,18 @@ def test_an_exchange_too_large_to_keep_keeps_its_findings_and_its_neighbours():
     assert (store.get(2).capture, store.get(2).result.findings[0].rule) == (None, "stream-truncated")
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-async def test_a_proxy_shows_what_it_delivered(workers):
+async def test_a_proxy_shows_what_it_delivered():
     async with upstream(FAULTY.response) as (url, _), aiohttp.ClientSession() as session:
-        with serving("proxy", "--upstream", url, "--mode=repair", "--inspect", f"--workers={workers}") as proxy:
+        with serving("proxy", "--upstream", url, "--mode=repair", "--inspect") as proxy:
             admin = re.search(r"http://[\d.:]+", proxy.process.stdout.readline())[0]
             received = await (await session.post(proxy.url + FAULTY.request.path, json=FAULTY.request.body)).text()
             await asyncio.to_thread(lambda: next(line for line in proxy.process.stdout if line.startswith("#")))
-            steps = (await (await session.get(admin + DATA[1])).json())["steps"][1:-1]
-            assert f"curl -sN {url}/v1/chat" in await (await session.get(f"{admin}/api/exchanges/1/curl")).json()
+            listing = await (await session.get(admin + DATA[0])).json()
+            path = f"{admin}/api/exchanges/{listing['rows'][0]['id']}"
+            steps = (await (await session.get(f"{path}/detail")).json())["steps"][1:-1]
+            assert f"curl -sN {url}/v1/chat" in await (await session.get(f"{path}/curl")).json()
     assert "".join(step.get("delivered", step.get("raw")) for step in steps) == received
+    assert listing["proxy"] == proxy.url
     assert received.encode() != FAULTY.response.body
 
 
@@ -139,16 +137,3 @@ def test_check_writes_the_page_without_aiohttp(tmp_path):
     run = subprocess.run([sys.executable, "-P", "-c", script, "check", file, "--format=html"], capture_output=True)
     assert run.returncode == 1
     assert [row["rules"] for row in rows_in(run.stdout.decode())] == [{}, {"finish-reason-missing": "error"}]
-
-
-async def test_the_gates_page_has_every_scenario_and_every_finding():
-    run = await gate(
-        Server(["finish-reason-missing", "stop-string-leaked"]), "natural-stop", "stop-*", dialects=["chat"]
-    )
-    loose = replace(run.outcomes[0], id="chat/without-exchanges", captures=())
-    run.outcomes.append(loose)
-    found = {outcome.id: set() for outcome in run.outcomes}
-    for row in rows_in(run_as_html(run)):
-        found[row["scenario"][0]] |= set(row["rules"])
-    assert found == {outcome.id: {item.finding.rule for item in outcome.evidence} for outcome in run.outcomes}
-    assert {"finish-reason-missing", "stop-string-leaked"} <= set().union(*found.values())

@@ -2,6 +2,11 @@
 
 from .ci import run_as_junit, run_as_markdown
 from .html import run_as_html
+from .overview import overview_of
+from .saved import ReportError, run_from_json
 from .text import progress_line, result_line, run_as_text
 
-__all__ = ["progress_line", "result_line", "run_as_html", "run_as_junit", "run_as_markdown", "run_as_text"]
+__all__ = [
+    "ReportError", "overview_of", "progress_line", "result_line", "run_as_html", "run_as_junit", "run_as_markdown",
+    "run_as_text", "run_from_json",
+]  # fmt: skip

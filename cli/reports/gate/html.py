@@ -1,42 +1,110 @@
-"""The gate's report as the inspector's page: each scenario's exchanges, with the findings that count against it."""
+"""A test's report as the inspector's page: its overview, and each exchange with the findings that count against it."""
 
-from collections.abc import Iterator
+import math
+import shlex
+from collections import defaultdict
 from dataclasses import replace
 
-import click
-from yarl import URL
+from ....gate import Evidence, Outcome, Run, Signature
+from ....inspector import Counterpart, Entry, Tested, sent_reply, standalone_page
+from ....validator import Capture, Result
+from ....validator.protocol import as_object, encode
+from .overview import is_streamed, overview_of, sides_of, subject_of, verdict_of
 
-from ....gate import Outcome, Run
-from ....inspector import Entry, standalone_page
-from ....validator import Result, check
-from .text import remarks, result_line
+_ABOUT_BOTH_TWINS = ("twins-differ", "twin-usage-differs", "twin-spacing-differs", "cut-call-differs")
+_UPSTREAM = "/upstream#"
+"""In a gateway's test, this joins the name of a client's exchange and the number of one with the upstream."""
 
 
 def run_as_html(run: Run) -> str:
-    server = str(URL(run.url).origin()) if run.url else ""
-    shown: set[str] = set()
-    entries = (entry for outcome in run.outcomes for entry in _entries(outcome, run, server, shown))
-    notes = [click.unstyle(line) for line in (result_line(run), *remarks(run))]
-    return standalone_page(entries, run.policy, f"test of {run.model} at {run.url}" if run.url else "test", notes)
+    exchanges = _Exchanges(run)
+    title = f"test of {subject_of(run)}" if subject_of(run) else "test"
+    overview = overview_of(run, ids=exchanges.ids)
+    return standalone_page(map(exchanges.entry, exchanges.ids), run.policy, title, reports=[overview])
 
 
-def _entries(outcome: Outcome, run: Run, server: str, shown: set[str]) -> Iterator[Entry]:
-    """A scenario's entries. An exchange that another has already `shown` is repeated only if it has a finding."""
-    is_known = outcome.failures(run.threshold) and not outcome.new_failures(run.threshold)
-    scenario = outcome.id, "known failure" if is_known else outcome.verdict.value
-    levels = {item.finding.rule: item.finding.level for item in outcome.evidence}
-    names = [capture.name for capture in outcome.captures]
-    loose = tuple(item.finding for item in outcome.evidence if item.exchange not in names)
-    if loose or outcome.reason or shown.issuperset(names):
-        result = Result(outcome.id, None, loose, unchecked=outcome.reason)
-        yield Entry(result, None, scenario=scenario, remark=outcome.summary)
-    for capture in outcome.captures:
-        # Evidence names only the first exchange that earned a finding, and leaves out what the scenario provokes.
-        result = check(capture, policy=run.policy)
-        checked = {f.rule: replace(f, level=levels[f.rule]) for f in result.findings if f.rule in levels}
-        own = [item.finding for item in outcome.evidence if item.exchange == capture.name]
-        found = (*(finding for finding in own if finding.rule not in checked), *checked.values())
-        if found or capture.name not in shown:
-            entry = Entry.of_saved(capture, run.policy, replace(result, findings=found))
-            yield replace(entry, server=server, scenario=scenario)
-        shown.add(capture.name)
+class _Exchanges:
+    """A run's exchanges, by name. Scenarios share some, and each is listed once."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._captures = {capture.name: capture for outcome in run.outcomes for capture in outcome.captures}
+        self.ids = {name: number for number, name in enumerate(self._captures, 1)}
+        self._outcomes = defaultdict[str, list[Outcome]](list)
+        self._found = defaultdict[str | None, list[tuple[Outcome, Evidence]]](list)
+        self._alike = defaultdict[bytes, list[Capture]](list)
+        self._upstream = {name.partition(_UPSTREAM)[0]: name for name in self._captures if _UPSTREAM in name}
+        for capture in self._captures.values() if run.target and not run.upstream_port else ():
+            self._alike[_without_mode(capture)].append(capture)
+        for outcome in run.outcomes:
+            for capture in outcome.captures:
+                self._outcomes[capture.name].append(outcome)
+            for item in (*outcome.sightings, *outcome.evidence):
+                self._found[item.exchange].append((outcome, item))
+
+    def entry(self, name: str) -> Entry:
+        run, capture = self._run, self._captures[name]
+        other = self._counterpart(capture)
+        found = [*self._found[name], *(self._about_both(other.capture) if other else ())]
+        worst: dict[Signature, Evidence] = {}
+        for _, item in found:
+            key = replace(item.signature, mode=None)
+            if key not in worst or not worst[key].finding.level.reaches(item.finding.level):
+                worst[key] = item
+        outcome = found[0][0] if found else self._outcomes[name][0]
+        scenarios = tuple(dict.fromkeys(one.id for one in (outcome, *self._outcomes[name])))
+        sides = [sides_of(item) for item in worst.values()]
+        tested = Tested(scenarios, verdict_of(outcome, run), _rerun(run, outcome), self._curl(capture), other, sides)
+        result = Result(name, capture.dialect, tuple(item.finding for item in worst.values()))
+        return replace(Entry.of_saved(capture, run.policy, result), tested=tested)
+
+    def _about_both(self, twin: Capture) -> list[tuple[Outcome, Evidence]]:
+        """The twin's findings that say how the two differ. Their events are the twin's."""
+        return [
+            (outcome, replace(item, finding=replace(item.finding, event=None, excerpt=None)))
+            for outcome, item in self._found[twin.name]
+            if item.finding.rule in _ABOUT_BOTH_TWINS
+        ]
+
+    def _counterpart(self, capture: Capture) -> Counterpart | None:
+        client, is_upstream, _ = capture.name.partition(_UPSTREAM)
+        if name := client if is_upstream else self._upstream.get(client):
+            got, sent = "The client got", "The upstream sent"
+            return Counterpart(self.ids[name], self._captures[name], (sent, got) if is_upstream else (got, sent), None)
+        twins = [one for one in self._alike[_without_mode(capture)] if is_streamed(one) != is_streamed(capture)]
+        if not twins:
+            return None
+        # A request may have been repeated. The gate's comparison is with the last body.
+        twin = max(reversed(twins), key=lambda one: bool(self._about_both(one)))
+        labels = ("Stream", "Body") if is_streamed(capture) else ("Body", "Stream")
+        return Counterpart(self.ids[twin.name], twin, labels, self._curl(twin), _meaning(twin) != _meaning(capture))
+
+    def _curl(self, capture: Capture) -> str | None:
+        """A request to a gateway can be repeated only while the scripted server waits for it."""
+        target = self._run.target
+        return target.curl(capture.request, math.inf) if target and not self._run.upstream_port else None
+
+
+def _without_mode(capture: Capture) -> bytes:
+    body = as_object(capture.request.body)
+    return encode([capture.request.path, {key: body[key] for key in body if key not in ("stream", "stream_options")}])
+
+
+def _meaning(capture: Capture) -> object:
+    reply = sent_reply(capture)
+    return reply and reply.meaning
+
+
+def _rerun(run: Run, outcome: Outcome) -> str:
+    """Shell commands that run one scenario again."""
+    target = run.target
+    if target is None:
+        return f"wirelint test-client --only {shlex.quote(outcome.id)} -- COMMAND  # with the same --tool, if any"
+    words = ["wirelint", "test", target.shown_url(run.url.removeprefix(target.address())), "--model", run.model]
+    words += ["--upstream-port", str(run.upstream_port)] if run.upstream_port else []
+    words += ["--api-key-env", target.key_variable] if target.key else []
+    words += [word for name, value in target.shown_headers.items() for word in ("--header", f"{name}: {value}")]
+    if target.extra_body:
+        words += ["--extra-body", encode(target.redactor.hide_in_body(target.extra_body)).decode()]
+    puppet = f"wirelint puppet {run.puppet} puppet  # and start the server on that model\n" if run.puppet else ""
+    return puppet + shlex.join([*words, *run.options, "--only", outcome.id])
