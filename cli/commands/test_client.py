@@ -20,16 +20,16 @@ from .runs import SECONDS, RunCommand, conduct, listing, run_options, selection
 
 
 @click.command("test-client", cls=RunCommand, context_settings={"allow_interspersed_args": False})
-@click.argument("arguments", nargs=-1, metavar="-- COMMAND...")
+@click.argument("words", nargs=-1, metavar="-- COMMAND...")
 @click.option("--dialect", type=click.Choice(list(DIALECTS)), help="[default: the one that the client speaks]")
 @click.option("--tool", metavar="NAME", help="The one tool that may be called. Without it, none is.")
-@click.option("--arguments", "tool_arguments", metavar="JSON", help="What it is called with.  [default: {}]")
+@click.option("--arguments", metavar="JSON", help="What it is called with.  [default: {}]")
 @click.option("--inject", multiple=True, metavar="FAULT", help="Add a scenario for this fault, or for `all`.")
 @click.option("--timeout", type=SECONDS, default=60, show_default=True, metavar="SECONDS", help="For each run.")
 @click.option("--jobs", type=click.IntRange(1), default=4, show_default=True, help="How many runs go on at once.")
 @run_options
 @rule_options
-def command(arguments: tuple[str, ...], policy: Policy, fail_on: Level | None, **options: Any) -> None:
+def command(words: tuple[str, ...], policy: Policy, fail_on: Level | None, **options: Any) -> None:
     """Test a client against legal replies, failures and server faults.
 
     COMMAND is run once for each scenario. It must ask one question, print the answer, and exit with 0 only if it got
@@ -44,10 +44,10 @@ def command(arguments: tuple[str, ...], policy: Policy, fail_on: Level | None, *
     if options["list_"]:
         click.echo(listing(plan))
         return
-    if not arguments:
+    if not words:
         raise click.UsageError("Missing COMMAND. Give it after --.")
-    call = _call(options["tool"], options["tool_arguments"])
-    name, start = Path(arguments[0]).name, partial(pointed_at, arguments)
+    call = _call(options["tool"], options["arguments"])
+    name, start = Path(words[0]).name, partial(pointed_at, words)
     subject = Subject(name, start, call, options["timeout"], options["jobs"])
     conduct(plan, options, partial(run_client_test, subject, plan, policy=policy, fail_on=fail_on))
 

@@ -1,5 +1,6 @@
 """The model's side of one run of a client: a scenario's reply once, and sound replies after it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ...validator import Capture, Level, Request, Response, check, rules
@@ -17,13 +18,15 @@ _SIDE_ANSWER = Turn((Part("text", "A title"),))
 class Job:
     """`turn` is the scenario's, with the user's call in it, and `answer` is the text that ends the job.
 
-    `usual` is the request with which the client asked its question in its first run. That run has none.
+    `usual` is the request with which the client asked its question in its first run, and `asides` are that run's
+    other requests. The first run itself has neither.
     """
 
     scenario: Played
     turn: Turn
     answer: Turn
     usual: Visit | None = None
+    asides: Sequence[Visit] = ()
     visits: list[Visit] = field(default_factory=list[Visit])
     """Its requests, without those on the side, such as for a title."""
     all_visits: list[Visit] = field(default_factory=list[Visit])
@@ -34,6 +37,10 @@ class Job:
     def said(self) -> Turn:
         """The turn as the scenario has it said."""
         return rewritten(self.turn, self.scenario.variants[self.visits[0].dialect])
+
+    def marked_answer(self, visit: Visit) -> str:
+        """In the first run each reply differs, so that the output shows which request asked the question."""
+        return self.answer.text + " Again." * self.visits.index(visit) + " The end."
 
     def scripted_reply(self, visit: Visit) -> Response:
         """The scenario's reply to this request. Raises Skip if it cannot have it."""
@@ -67,30 +74,35 @@ class Job:
         dialect, request, usual = visit.dialect, visit.body, self.usual
         if self.requests > MOST_REQUESTS:
             return respond(dialect, request, _SIDE_ANSWER, ["status-400"])
-        if usual and self._is_on_the_side(visit, usual):
+        if usual is None:
+            self.visits.append(visit)
+            return respond(dialect, request, Turn((Part("text", self.marked_answer(visit)),), self.requests))
+        if self._is_on_the_side(visit, usual):
             return respond(dialect, request, _SIDE_ANSWER)
-        turn = self._rest_of_answer(visit)
-        if usual and not self.visits:
+        if not self.visits:
             try:
                 response = self.scripted_reply(visit)
             except Skip:  # The usual request can have it, so this is another.
                 return respond(dialect, request, _SIDE_ANSWER)
             self.visits.append(visit)
             return response
-        if usual and self.turn.calls and len(visit.conversation.results) <= len(usual.conversation.results):
-            turn = self.turn
-            self.calls_sent_again += len(turn.calls)
         self.visits.append(visit)
+        awaits_call = self.turn.calls and len(visit.conversation.results) <= len(usual.conversation.results)
+        self.calls_sent_again += len(self.turn.calls) if awaits_call else 0
+        turn = self.turn if awaits_call else self._rest_of_answer(visit)
         return respond(dialect, request, turn.numbered(self.requests + 1))
 
     def _is_on_the_side(self, visit: Visit, usual: Visit) -> bool:
         """A later turn may leave the tools out, but not the first, and only a retry may stop streaming."""
-        lacks_tools = bool(usual.conversation.tools) and not (visit.conversation.tools or visit.conversation.results)
-        return visit.dialect != usual.dialect or lacks_tools or (not self.visits and visit.is_stream != usual.is_stream)
+        said = visit.conversation
+        is_known = said != usual.conversation and any(said == aside.conversation for aside in self.asides)
+        lacks_tools = bool(usual.conversation.tools) and not (said.tools or said.results)
+        differs = visit.dialect != usual.dialect or (not self.visits and visit.is_stream != usual.is_stream)
+        return is_known or lacks_tools or differs
 
     def _rest_of_answer(self, visit: Visit) -> Turn:
         """Some clients send back the text that came before a failure, and ask for the rest."""
-        said = "".join(visit.conversation.said_by("assistant")[-1:]) if self.visits else ""
+        said = "".join(visit.conversation.said_by("assistant")[-1:])
         return Turn((Part("text", self.answer.text.removeprefix(said) or self.answer.text),))
 
     def _was_given(self, call: Call) -> bool:

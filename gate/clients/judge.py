@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ...validator.protocol import Choice, Json
 from ..scenarios import Skip
 from ..scripts import Written, compare, format_calls
-from ..upstream import RETRY_AFTER
+from ..upstream import RETRY_AFTER, SIGNATURE
 from .job import MOST_REQUESTS, Job
 from .process import Exit
 
@@ -76,6 +76,8 @@ class Judge:
             yield from differences
         else:
             self._results += attempt.results
+            if _drops_thinking(attempt.job):
+                yield Flag("reasoning-not-sent-back", "signature", {})
 
     def _optional(self, attempt: Attempt) -> Iterator[Flag]:
         if attempt.exit.status:
@@ -92,6 +94,8 @@ class Judge:
         if attempt.exit.status == 0 and not (job.visits[1:] and self._shows_answer(attempt)):
             finish = job.said.finish
             yield Flag("failure-accepted", "truncated" if finish else "default", {"finish": finish})
+        elif attempt.exit.status == 0 and (line := self._line_begun_twice(attempt)):
+            yield Flag("output-added", "retried", {"part": "text", "got": line})
         if job.turn.calls and len(attempt.results) > job.calls_sent_again:
             if not (self._results and all(_are_alike(self._results[0], result) for result in self._results)):
                 raise Skip("the tool's results vary, so an error cannot be told from a result")
@@ -107,6 +111,12 @@ class Judge:
     def _shows_answer(self, attempt: Attempt) -> bool:
         """Where the client prints it, since a log of the wire on its other stream shows nothing to its user."""
         return bool(attempt.times_shown(attempt.job.answer.text)[self._place])
+
+    def _line_begun_twice(self, attempt: Attempt) -> str | None:
+        """A client cannot take back what it has printed, but it can begin a new line."""
+        start = " ".join(attempt.job.answer.text.split()[:2])
+        lines = (attempt.exit.stdout, attempt.exit.stderr)[self._place].splitlines()
+        return next((line for line in lines if line.count(start) > self._shown[self._place]), None)
 
     @property
     def _place(self) -> int:
@@ -135,6 +145,12 @@ def _call_differences(attempt: Attempt) -> Iterator[Flag]:
     if (answered := len(attempt.results)) != len(sent):
         facts = {"part": "call", "expected": format_calls(sent), "got": answered}
         yield Flag("output-lost" if answered < len(sent) else "output-added", "answered", facts)
+
+
+def _drops_thinking(job: Job) -> bool:
+    """Anthropic refuses a call's result without the signed thinking that came before the call."""
+    is_owed = job.visits[0].dialect == "messages" and job.turn.calls and job.turn.parts[0].kind == "reasoning"
+    return bool(is_owed) and SIGNATURE not in json.dumps(job.visits[-1].body)
 
 
 def _retries(attempt: Attempt) -> Iterator[Flag]:

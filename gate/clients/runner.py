@@ -49,10 +49,8 @@ async def run_client_test(
     if not steps:
         raise GateError(f"the client speaks {test.dialect}, and the options leave no scenario in that dialect")
     if not test.reads_plain_answer:
-        run.outcomes, run.stopped = (
-            [first],
-            "the client must print a plain answer and exit with 0 before it is given more",
-        )
+        run.outcomes = [first]
+        run.stopped = "the client must print a plain answer and exit with 0 before it is given more"
         return run
     try:
         await test.run_all(first, steps, progress or (lambda _outcome, _done, _total: None))
@@ -74,6 +72,7 @@ class _Test:
         self._judge = Judge()
         self._slots = asyncio.Semaphore(subject.at_once)
         self._usual: Visit | None = None
+        self._asides: list[Visit] = []
 
     async def first_outcome(self) -> Outcome:
         """Run the client on a plain answer, and learn from that how it asks."""
@@ -82,9 +81,14 @@ class _Test:
         visits = [visit for visit in attempt.job.visits if visit.dialect in (self._plan.dialects or [visit.dialect])]
         if not visits:
             raise GateError(_why_unasked(attempt))
-        # A request on the side, such as for a title, has no tools or is not streamed.
-        usual = self._usual = max(visits, key=lambda visit: (bool(visit.conversation.tools), visit.is_stream))
-        attempt.job.visits[:] = [usual]
+
+        def likelihood(visit: Visit) -> tuple[bool, ...]:
+            """That it asks the question, and not for something on the side, such as a title."""
+            is_shown = any(attempt.times_shown(attempt.job.marked_answer(visit)))
+            return bool(visit.conversation.tools), is_shown, visit.is_stream
+
+        usual = self._usual = max(visits, key=likelihood)
+        self._asides, attempt.job.visits = [visit for visit in visits if visit is not usual], [usual]
         self.dialect, call, tools = usual.dialect, self._subject.call, usual.conversation.tools
         if call and call.name not in tools:
             hint = suggest(call.name, tools) or f" It declares {', '.join(tools) or 'none'}."
@@ -129,7 +133,7 @@ class _Test:
             if not (call := subject.call):
                 raise Skip("no tool was named with --tool", Verdict.UNSUPPORTED)
             turn = Turn(tuple(call if part.kind == "call" else part for part in turn.parts))
-        job = Job(scenario, turn, self._plain.turn if turn.calls else turn, self._usual)
+        job = Job(scenario, turn, self._plain.turn if turn.calls else turn, self._usual, self._asides)
         if self._usual:
             job.scripted_reply(self._usual)
         async with scripted_server(job.answer_to) as origin:
@@ -150,7 +154,7 @@ class _Test:
             except Skip as error:
                 skip = error
             # After a server's fault, what is wrong in the history may be just what the server sent.
-            evidence += self._on_requests(captures) if scenario.verify != "optional" else ()
+            evidence += self._on_requests(captures, scenario) if scenario.verify != "optional" else ()
         if skip and self._plan.requires(self.dialect, scenario):
             facts = {"verdict": skip.verdict, "reason": skip.reason}
             evidence.append(self._evidence(Flag("scenario-skipped", "default", facts)))
@@ -171,12 +175,17 @@ class _Test:
             finding.excerpt = _last_words(exit_)
         return Evidence(finding, exchange, part=flag.facts.get("part"), facts=flag.facts)
 
-    def _on_requests(self, captures: list[Capture]) -> Iterator[Evidence]:
-        """A refusal is the script's, so the rules that explain one have nothing to go on."""
+    def _on_requests(self, captures: list[Capture], scenario: Played) -> Iterator[Evidence]:
+        """The request rules. A refusal is the script's, so those that explain one have nothing to go on.
+
+        They only warn, since a history may hold a server's faults. After sound replies it cannot.
+        """
+        policy = self._run.policy
         for capture in (capture for capture in captures if capture.response.status == 200):
-            for finding in check(capture, policy=self._run.policy).findings:
+            for finding in check(capture, policy=policy).findings:
                 if rules()[finding.rule].family == "requests" and finding.blame == "client":
-                    yield Evidence(finding, capture.name)
+                    is_certain = scenario.verify == "legal" and not policy.sets_level(finding.rule, finding.setting)
+                    yield Evidence(replace(finding, level=Level.ERROR) if is_certain else finding, capture.name)
 
 
 def _last_words(exit_: Exit) -> str | None:

@@ -10,12 +10,10 @@ from ...validator.protocol import Json
 from ..upstream import CAUSES
 from .relayed import Relayed
 
-SIGNS_OF_FAILURE = frozenset({
+_SIGNS_OF_FAILURE = frozenset({
     "no-response", "stream-truncated", "reply-failed", "finish-reason-failure", "finish-reason-missing",
     "usage-missing", "body-empty",
 })  # fmt: skip
-"""The validator's rules for the ways in which a failure shows. Here the gate knows which of them are right."""
-
 _FINISHES = ("stop", "tool_calls", "length", "content_filter")
 _NAMES_A_LIMIT = re.compile(rb'"reason"\s*:\s*"max_output_tokens"')
 
@@ -52,6 +50,13 @@ def ending_of(capture: Capture) -> Ending:
     if not broken & {"stream-truncated", "json-invalid", "body-empty"}:
         return Ending.DONE
     return Ending.CLOSED if capture.request.body.get("stream") else Ending.BROKEN
+
+
+def signs_of_failure(relayed: Relayed) -> frozenset[str]:
+    """The validator's rules for the ways in which a failure shows. Here the gate knows which of them are right."""
+    # Once the upstream's 200 has been passed on, to give the error and hang up is the best that a body can do.
+    is_too_late = relayed.sent.response.status == 200 and relayed.answer.capture.response.end is End.CUT
+    return _SIGNS_OF_FAILURE.union(("error-under-200", "connection-not-closed") if is_too_late else ())
 
 
 def failure_findings(relayed: Relayed) -> Iterator[tuple[str, str, Json]]:

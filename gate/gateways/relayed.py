@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 from ...validator import Capture, Reply, Result, check
 from ..scenarios import GREETING, GateError, Prompt, Skip
@@ -34,9 +35,10 @@ async def relay(trial: Trial, upstream: Upstream, *, stream: bool) -> Relayed | 
     prompt, *fallbacks = trial.scenario.attempts
     answer, play = await _send(trial, upstream, prompt, stream=stream)
     if not play.visits and not answer.is_reply:
-        await _wait_for_recovery(trial, upstream)
         prompt = fallbacks[0] if fallbacks and answer.is_refusal else prompt
-        answer, play = await _send(trial, upstream, prompt, stream=stream)
+        async with upstream.second_tries:
+            await _wait_for_recovery(trial, upstream)
+            answer, play = await _send(trial, upstream, prompt, stream=stream)
     if not play.visits:
         _explain_absence(trial, upstream, answer)
         return None
@@ -72,7 +74,9 @@ async def _send(trial: Trial, upstream: Upstream, prompt: Prompt, *, stream: boo
 async def _wait_for_recovery(trial: Trial, upstream: Upstream) -> None:
     """A gateway may shun its upstream for a while after a failure."""
     deadline = time.monotonic() + trial.server.client.target.timeout
-    while not (await trial.session.send(trial.id, GREETING, stream=False, fresh=True)).is_reply:
+    for stream in cycle((False, True)):
+        if (await trial.session.send(trial.id, GREETING, stream=stream, fresh=True)).is_reply:
+            return
         if time.monotonic() > deadline:
             raise GateError(f"the gateway no longer passes requests on to {upstream.origin}")
         await asyncio.sleep(_SECONDS_BETWEEN_PROBES)
@@ -82,6 +86,8 @@ def _explain_absence(trial: Trial, upstream: Upstream, answer: Answer) -> None:
     if answer.is_refusal:
         raise answer.as_skip()
     uncued = upstream.last_uncued
+    if not answer.is_reply and trial.scenario.verify == "failure":
+        raise Skip(f"the gateway did not ask the upstream: {answer.trouble}")
     if not answer.is_reply:
         trial.flag("request-failed", answer, trouble=answer.trouble)
     elif uncued and uncued.time >= (answer.capture.time or 0):

@@ -31,6 +31,7 @@ async def run_gateway_test(
 ) -> Run:
     """As `run_gate`, for the gateway at `target`. Its `upstream` must be serving."""
     async with aclosing(Client(target, record)) as client:
+        client.least_patience = 3 * upstream.patience  # A gateway may count tokens between its finish and its end.
         run, sessions = await _begin(client, plan, upstream, model, policy, fail_on)
         verifiers, run.upstream_port = Verifiers(upstream), URL(upstream.origin).port
         steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]

@@ -45,6 +45,8 @@ class Upstream:
         self.patience = patience
         self.requests = 0
         self.last_uncued: Visit | None = None
+        self.second_tries = asyncio.Lock()
+        """They go one at a time, since each may make the gateway shun its upstream again."""
         self._port = port
         self._plays: dict[bytes, Play] = {}
 

@@ -8,7 +8,7 @@ from ...validator import Capture, End, Response, rules
 from ..scenarios import Skip, Verdict
 from ..server import Answer
 from ..trials import Trial
-from .failures import SIGNS_OF_FAILURE, Ending, ending_of, failure_findings
+from .failures import Ending, ending_of, failure_findings, signs_of_failure
 from .relayed import Relayed, relay
 from .replies import is_filtered, reply_mismatches
 from .requests import request_changes
@@ -68,7 +68,7 @@ class Verifiers:
             if relayed.answer.timed_out and relayed.answer.reply.error is None:
                 _after_time_out(trial, relayed)
             elif ending_of(relayed.sent) is not Ending.FINISHED:
-                _keep_own_findings(trial, relayed, SIGNS_OF_FAILURE)
+                _keep_own_findings(trial, relayed, signs_of_failure(relayed))
                 for rule, case, facts in failure_findings(relayed):
                     trial.flag(rule, relayed.answer, case, **facts)
             elif ending_of(relayed.answer.capture) is Ending.FINISHED:  # The gateway's retry was answered.

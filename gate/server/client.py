@@ -90,6 +90,8 @@ class Client:
         self.spent = Counter[str](requests=0, input_tokens=0, output_tokens=0)
         self.record: Callable[[Capture], None] = record or (lambda _: None)
         self.was_answered = False
+        self.least_patience = 0.0
+        """The seconds for which a reply that seems whole is waited for, if that is more than the validator asks."""
         self._leaves_replies_open = False
         # On a kept connection, a server's idle time-out could be mistaken for a dropped request.
         connector = aiohttp.TCPConnector(force_close=True)
@@ -193,7 +195,7 @@ class Client:
 
     def _patience(self, download: _Download) -> float | None:
         """A server that has left one whole reply open is not waited for as long again."""
-        patience = download.patience
+        patience = download.patience and max(download.patience, self.least_patience)
         return patience / 10 if patience and self._leaves_replies_open else patience
 
 

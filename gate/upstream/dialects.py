@@ -11,8 +11,10 @@ from ...validator.faults import DONE_FRAME, Wire
 from ...validator.protocol import Json, Usage, as_text, encode, objects_in, parse
 from .turn import Turn
 
+SIGNATURE = "c2NyaXB0ZWQgc2lnbmF0dXJl"
+"""That of all its reasoning."""
+
 _CREATED = 1_700_000_000
-_SIGNATURE = "c2NyaXB0ZWQgc2lnbmF0dXJl"
 _INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
@@ -114,7 +116,7 @@ def _item(turn: Turn, at: int) -> Json:
         return {"id": f"fc_{place}", "type": "function_call", **call}
     if part.kind == "reasoning":
         summary = [{"type": "summary_text", "text": text}]
-        return {"id": f"rs_{place}", "type": "reasoning", "summary": summary, "encrypted_content": _SIGNATURE}
+        return {"id": f"rs_{place}", "type": "reasoning", "summary": summary, "encrypted_content": SIGNATURE}
     content: Json = {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
     content = {"type": "refusal", "refusal": text} if part.kind == "refusal" else content
     return {"id": f"msg_{place}", "type": "message", "role": "assistant", "content": [content]}
@@ -151,7 +153,7 @@ def _block_events(turn: Turn, at: int) -> Iterator[Json]:
     elif part.kind == "reasoning":
         block, kind, key = {"type": "thinking", "thinking": "", "signature": ""}, "thinking_delta", "thinking"
     deltas = [{"type": kind, key: piece} for piece in turn.pieces(at)]
-    deltas += [{"type": "signature_delta", "signature": _SIGNATURE}] if "signature" in block else []
+    deltas += [{"type": "signature_delta", "signature": SIGNATURE}] if "signature" in block else []
     yield {"type": "content_block_start", "content_block": block}
     yield from ({"type": "content_block_delta", "delta": delta} for delta in deltas)
     yield {"type": "content_block_stop"}

@@ -11,7 +11,7 @@ RETRY_AFTER = 1
 """The seconds that a 429 asks the client to wait."""
 
 CAUSES = {
-    400: Failure("The prompt is longer than the model's context", 400, code="context_length_exceeded"),
+    400: Failure("The prompt is longer than the context window", 400, code="context_length_exceeded"),
     429: Failure("Rate limit reached", 429, "rate_limit_error", code="rate_limit_exceeded"),
     500: Failure("GPU out of memory", 500, code="server_error"),
     503: Failure("The server is overloaded", 503, "overloaded_error"),

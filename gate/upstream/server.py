@@ -22,10 +22,8 @@ from ...validator.privacy import Redactor
 from ...validator.protocol import Failure, Json, ParsedRequest, is_object
 from ..scenarios import GateError
 
-MODEL = "scripted"
-"""The model that it lists. It answers for any."""
-
-_LISTING = {"object": "list", "data": [{"id": MODEL, "object": "model", "created": 0, "owned_by": "wirelint"}]}
+_LISTING = {"object": "list", "data": [{"id": "scripted", "object": "model", "created": 0, "owned_by": "wirelint"}]}
+"""It answers for any other model too."""
 _SECONDS_FOR_A_STUCK_CLIENT = 60.0
 
 
@@ -38,7 +36,6 @@ class Visit:
         self.body = body
         self.time = time.time()
         self.client = Downstream(incoming, None, timeout=_SECONDS_FOR_A_STUCK_CLIENT, keeps_copy=True)
-        self.client.is_last = True  # On a kept connection, a crash could be taken for an idle time-out.
         self._headers = list(incoming.headers.items())
 
     @cached_property

@@ -91,6 +91,8 @@ class Turn:
         return list(filter(None, ["".join(pieces)] if self.is_unsplit else pieces))
 
     def usage(self, limit: int | None) -> Usage:
-        """Unless it spends the request's `limit`, it stays well below that."""
-        spent = limit if limit and self.spends_limit else min(_OUTPUT_TOKENS, (limit or 2 * _OUTPUT_TOKENS) // 2)
+        """Unless it spends the request's `limit`, it stays well below that. Empty text spends the end token."""
+        is_empty = bool(self.parts) and not any(part.text for part in self.parts)
+        spent = 1 if is_empty else min(_OUTPUT_TOKENS, (limit or 2 * _OUTPUT_TOKENS) // 2)
+        spent = limit if limit and self.spends_limit else spent
         return Usage(_INPUT_TOKENS, spent, _INPUT_TOKENS + spent)

@@ -11,6 +11,9 @@ from .dialects import write
 from .failures import FAILURES, RETRY_AFTER, midway
 from .turn import Part, Turn
 
+Variant = str | Callable[[Wire], None]
+"""A name, or an edit of the caller's own."""
+
 
 def _as_refusal(turn: Turn) -> Turn:
     return replace(turn, parts=tuple(Part("refusal", p.text) if p.kind == "text" else p for p in turn.parts))
@@ -92,26 +95,29 @@ _EDITS: dict[str, Callable[[Wire], None]] = {
 }
 
 
-def rewritten(turn: Turn, variants: Sequence[str]) -> Turn:
+def rewritten(turn: Turn, variants: Sequence[Variant]) -> Turn:
     """What is said in those variants."""
     for name in variants:
-        turn = _REWRITES[name](turn) if name in _REWRITES else turn
+        turn = _REWRITES[name](turn) if isinstance(name, str) and name in _REWRITES else turn
     return turn
 
 
-def respond(dialect: str, request: Json, turn: Turn, variants: Sequence[str] = ()) -> Response | None:
-    """None if the dialect cannot say the turn, or the reply has no place for one of the `variants`."""
+def respond(dialect: str, request: Json, turn: Turn, variants: Sequence[Variant] = ()) -> Response | None:
+    """None if the dialect cannot say the turn, or the reply has no place for one of the named `variants`."""
     wire = write(dialect, request, rewritten(turn, variants))
     if wire is None:
         return None
     for name in variants:
-        response = wire.to_response()
-        if name in _REWRITES:
-            if wire == write(dialect, request, rewritten(turn, [other for other in variants if other != name])):
-                return None
+        if not isinstance(name, str):
+            name(wire)
             continue
-        (_EDITS.get(name) or FAULTS[name].inject)(wire)
-        if wire.to_response() == response:
+        if name in _REWRITES:
+            plain = write(dialect, request, rewritten(turn, [other for other in variants if other != name]))
+            without = plain and plain.to_response()
+        else:
+            without = wire.to_response()
+            (_EDITS.get(name) or FAULTS[name].inject)(wire)
+        if wire.to_response() == without:
             return None
     response = wire.to_response()
     retry = {"retry-after": str(RETRY_AFTER)} if wire.status == 429 else {}

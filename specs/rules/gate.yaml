@@ -9,15 +9,17 @@ output-lost:
     cut: "{part}, with a limit of {limit}: expected {expected!r}, got {got!r}"
     relayed: "{part}: the upstream sent {expected!r} in {upstream}, and the client got {got!r}"
     shown: "the answer is {expected!r}, and the client prints {got!r}"
+    retried: "after a retry, the client joins both tries: {got!r}"
     sent-back: "the reply calls {expected!r}, and the client's next request has {got!r}"
     answered: "the reply calls {expected!r}, and the number of results that the client sends is {got}"
-  blame: &by-hop {shown: client, sent-back: client, answered: client}
+  blame: &by-hop {shown: client, retried: client, sent-back: client, answered: client}
   why: >-
     A parser, a gateway or a client has dropped reasoning, text or a call, or has held it back and forgotten it. What
     is left is well formed, so nobody after it can tell.
 
 output-added:
   level: error
+  warning_in: [retried]
   basis: documented
   summary: The reply holds reasoning, text or a call that the model did not write as such.
   message: *against-the-script

@@ -11,8 +11,10 @@ from types import MappingProxyType
 from ... import specs
 from ..protocol import Json, is_object
 
-FAMILIES = ("framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "requests", "checker")
-FAMILIES += ("gate", "gateways", "clients")
+FAMILIES = (
+    "framing", "envelope", "finish", "tools", "usage", "errors", "content", "events", "requests", "checker", "gate",
+    "gateways", "clients",
+)  # fmt: skip
 
 
 class Level(StrEnum):

@@ -24,10 +24,11 @@ def post(body):
 
 
 def ask(messages):
-    status, events = post({"messages": messages, "tools": [TOOL]})
+    request = {"messages": messages} | ({} if "no-tools" in FLAWS else {"tools": [TOOL]})
+    status, events = post(request)
     if status != 200 and "no-retry" not in FLAWS and (status != 400 or "retries-all" in FLAWS):
         time.sleep(status == 429 and "impatient" not in FLAWS)
-        status, events = post({"messages": messages, "tools": [TOOL]})
+        status, events = post(request)
     text, calls, finish = "", {}, None
     for chunk in map(json.loads, filter("[DONE]".__ne__, events)):
         for choice in [chunk["choices"][0]] if "first-choice" in FLAWS else chunk.get("choices", ()):
@@ -38,6 +39,8 @@ def ask(messages):
                 call = calls.setdefault(index, {"id": piece.get("id"), "type": "function", "function": {}})
                 for key, value in piece["function"].items():
                     call["function"][key] = call["function"].get(key, "") + value
+    if finish is None and "joins-tries" in FLAWS:
+        return text + ask(messages)[0], []
     if finish not in ("stop", "tool_calls") and "trusting" not in FLAWS:
         sys.exit(f"the reply failed: {status} {finish}")
     return text, list(calls.values())
@@ -59,6 +62,7 @@ text, calls = ask(messages)
 while calls:
     messages.append({"role": "assistant", "content": text, "tool_calls": calls})
     for call in calls[:1] if "first-call-only" in FLAWS else calls:
-        messages.append({"role": "tool", "tool_call_id": call["id"], "content": run(call["function"]["arguments"])})
+        call_id = "call_0" if "wrong-id" in FLAWS else call["id"]
+        messages.append({"role": "tool", "tool_call_id": call_id, "content": run(call["function"]["arguments"])})
     text, calls = ask(messages)
 print(text.encode("ascii", "replace").decode() if "ascii" in FLAWS else text)

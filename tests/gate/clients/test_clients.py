@@ -51,9 +51,12 @@ def test_a_careful_client_passes_and_is_sent_only_the_call_that_was_given(tmp_pa
         ("ascii", "text-split-bytes", "output-lost error"),
         ("ignores-index", "calls-interleaved", "output-changed error"),
         ("first-call-only", "calls-parallel", "output-lost error"),
+        ("wrong-id", "call", "result-without-call error"),
         ("trusting", "closed-mid-text", "failure-accepted error"),
         ("trusting titles", "error-mid-text", "failure-accepted error"),
+        ("trusting titles no-tools", "closed-mid-text", "failure-accepted error"),
         ("trusting", "text-at-limit", "failure-accepted warning"),
+        ("joins-tries", "closed-mid-text", "output-added warning"),
         ("mends-json", "call-cut", "cut-call-run error"),
         ("mends-json trusting", "call-at-limit", "cut-call-run error"),
         ("no-retry", "status-500", "retry-wrong warning"),
@@ -61,7 +64,7 @@ def test_a_careful_client_passes_and_is_sent_only_the_call_that_was_given(tmp_pa
     ],
 )
 def test_the_flaw_is_named(flaws, scenario, wanted):
-    status, scenarios = report(*TOOL, "--only", scenario, flaws=flaws.split())
+    status, scenarios = report(*(() if "no-tools" in flaws else TOOL), "--only", scenario, flaws=flaws.split())
     assert (list(scenarios), status) == ([scenario], int(wanted.endswith("error")))
     assert wanted in findings(scenarios[scenario])
     assert {finding["blame"] for finding in scenarios[scenario]["findings"]} == {"client"}

@@ -25,8 +25,12 @@ class Gateway:
     outlives_its_client: bool = False
     timeout: float | None = None
     tries: int = 1
+    shuns_for: int = 0
+    """After a failure, it refuses so many requests by itself."""
     upstream_dialect: str | None = None
     edit_turn: object = lambda turn: turn
+
+    _to_shun: int = 0
 
     @asynccontextmanager
     async def running(self):
@@ -35,7 +39,10 @@ class Gateway:
             yield url
 
     async def _answer(self, visit):
-        if self.upstream_dialect:
+        if self._to_shun:
+            self._to_shun -= 1
+            await visit.play(respond(visit.dialect, visit.body, Turn(()), ["status-500"]))
+        elif self.upstream_dialect:
             await self._translate(visit)
         else:
             await (asyncio.shield(self._pass_on(visit)) if self.outlives_its_client else self._pass_on(visit))
@@ -55,6 +62,7 @@ class Gateway:
                             held, _ = b"", await visit.send([held])
                 await visit.send([held])
                 return await visit.end(End.CLEAN)
+        self._to_shun = self.shuns_for
         await visit.send([held, self.after_failure or b""])
         return await visit.client.end(End.CUT if self.after_failure is None else End.CLEAN)
 

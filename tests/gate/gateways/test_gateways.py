@@ -58,6 +58,13 @@ async def test_repair_mode_fails_only_if_it_trusts_done(trusts):
     assert (broken(run), run.result) == (({"failure-hidden"}, "fail") if trusts else (set(), "pass"))
 
 
+async def test_a_body_may_fail_after_its_status_has_been_passed_on():
+    upstream = Upstream(0, 0.2)
+    async with upstream.serving(), proxy_to(upstream.origin, head_wait=0.01) as rig:
+        run = await gate_on(rig.url, upstream, "chat/stall")
+    assert (broken(run), run.result) == (set(), "pass")
+
+
 def replacing(old, new):
     return {"edit_bytes": lambda line: line.replace(old, new)}
 
@@ -121,6 +128,11 @@ async def test_a_stall_that_is_passed_on_or_timed_out_is_no_fault():
     passed_on, timed_out = await through("stall", patience=0.05), await through("stall", timeout=1)
     assert [(found(run), run.result) for run in (passed_on, timed_out)] == [(set(), "pass")] * 2
     assert ["--stall" in " ".join(run.notes) for run in (passed_on, timed_out)] == [True, False]
+
+
+async def test_a_gateway_may_shun_an_upstream_that_has_failed():
+    run = await through("crash-before-text", "status-400", shuns_for=2)
+    assert (found(run), set(verdicts(run).values())) == (set(), {"pass"})
 
 
 async def test_a_gateway_may_add_to_a_request_and_rename_its_ids():
