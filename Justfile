@@ -78,6 +78,9 @@ agents *args:
 servers *args:
     python -m scripts.servers {{ args }}
 
+# Run the gate on LiteLLM, nginx and wirelint's own proxy, all or those named (needs Linux, uv and nginx)
+gateways *args: (servers "gateways" args)
+
 # On the real vllm-mlx 0.4.0: report mode names the missing finish, and repair mode hands the SDK one stop
 vllm-mlx *args: (servers "vllm-mlx-0.4.0" args)
 

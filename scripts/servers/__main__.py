@@ -1,4 +1,4 @@
-"""`python -m scripts.servers matrix` and `rescue` run the puppets. Without either, it runs the trained model."""
+"""`python -m scripts.servers` runs the trained model; `matrix` and `rescue` the puppets; `gateways` the gateways."""
 
 import sys
 
@@ -8,6 +8,10 @@ if sys.argv[1:2] == ["matrix"]:
     sys.exit(main(sys.argv[2:]))
 elif sys.argv[1:2] == ["rescue"]:
     from .rescue import main
+
+    sys.exit(main(sys.argv[2:]))
+elif sys.argv[1:2] == ["gateways"]:
+    from .gateways import main
 
     sys.exit(main(sys.argv[2:]))
 else:

@@ -47,6 +47,10 @@ class Cache:
     def mlx_lm(self, version: str) -> Path:
         return self._environment(f"mlx-lm-{version}", [*_MLX, f"mlx-lm=={version}"])
 
+    def litellm(self, version: str) -> Path:
+        """Its program."""
+        return self._environment(f"litellm-{version}", [f"litellm[proxy]=={version}"]).with_name("litellm")
+
     def llama_cpp(self, build: str) -> Path:
         """The folder of its programs."""
         return self._conda_package("llama.cpp", build)
