@@ -6,21 +6,26 @@ import re
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from wirelint import specs
 from wirelint.cli.errors import CliError
+from wirelint.validator.rules.clients import AGENT_MEASUREMENTS
 
+from . import conformance
 from .faults import FAULTS
 from .install import install
-from .roster import AGENTS
+from .roster import AGENTS, Agent
 from .stage import measure
 from .table import ROUTES, as_markdown
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "agents")
 _PAGE = Path(__file__).parents[2] / "docs" / "clients.md"
 _TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table\. -->\n\n)(.+\n)+\n(.+\n)+")
+_CLIENT_TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --test-client --write` writes this table\. -->\n\n)(.+\n)+")
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,7 +35,8 @@ _TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table\.
 @click.option("--route", "routes", type=click.Choice(ROUTES), multiple=True, help="Run only this. May be repeated.")
 @click.option("--reuse", type=click.Choice(ROUTES), multiple=True, help="Keep earlier results on this route.")
 @click.option("--reuse-direct", is_flag=True, help="Keep earlier direct results, for when only wirelint has changed.")
-@click.option("--write", is_flag=True, help="Put the table of a full run into docs/clients.md.")
+@click.option("--test-client", is_flag=True, help="Run the scenarios of `wirelint test-client` instead.")
+@click.option("--write", is_flag=True, help="Put the results of a full run into docs/ and specs/.")
 @click.option("--isolated", is_flag=True, hidden=True)
 def main(
     names: tuple[str, ...],
@@ -39,6 +45,7 @@ def main(
     routes: tuple[str, ...],
     reuse: tuple[str, ...],
     reuse_direct: bool,
+    test_client: bool,
     write: bool,
     isolated: bool,
 ) -> None:
@@ -58,8 +65,11 @@ def main(
         raise CliError("The agents would reach the network.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     agents = [agent for agent in AGENTS if agent.name in names] or AGENTS
+    if test_client:
+        _test_as_clients(agents, cache, write=write)
+        return
     faults = [fault for fault in FAULTS if fault.name in names] or FAULTS
-    pairs = [(agent, fault) for fault in faults for agent in agents if fault.spoiler(agent.dialect)]
+    pairs = [(agent, fault) for fault in faults for agent in agents if agent.dialect in fault.variants]
     chosen = [route for route in ROUTES if route in routes] or ROUTES
     cells = asyncio.run(measure(pairs, chosen, cache, jobs, reused=[*reuse, *["direct"] * reuse_direct]))
     click.echo(table := as_markdown(cells), nl=False)
@@ -68,6 +78,17 @@ def main(
     if write:
         _PAGE.write_text(_TABLE_ON_PAGE.sub(lambda _: table, _PAGE.read_text("utf-8")), "utf-8")
     sys.exit(any(cell.is_harmed or cell.is_missed for cell in cells))
+
+
+def _test_as_clients(agents: Sequence[Agent], cache: Path, *, write: bool) -> None:
+    runs = asyncio.run(conformance.run_agents(agents, cache))
+    click.echo(table := conformance.as_markdown(runs), nl=False)
+    if stopped := [f"{agent.name}: {run.stopped}" for agent, run in runs.items() if run.stopped]:
+        raise CliError("; ".join(stopped))
+    if write:
+        page = _PAGE.with_name("test-client.md")
+        page.write_text(_CLIENT_TABLE_ON_PAGE.sub(lambda _: table, page.read_text("utf-8")), "utf-8")
+        (specs.ROOT / AGENT_MEASUREMENTS).write_text(conformance.as_yaml(runs), "utf-8")
 
 
 def _isolate() -> None:

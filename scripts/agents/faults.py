@@ -1,43 +1,28 @@
 """The faults. An accident spoils one reply of a job, once. A habit of the server's or the model's lasts."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from wirelint.validator import End, Response
+from wirelint.gate.upstream import SIGNATURE, Part, Turn, Variant, midway, respond, write
+from wirelint.validator import Response
+from wirelint.validator.faults import DONE_FRAME, Wire
 
 from . import refusals
-from .replies import (
-    Events,
-    Turn,
-    chat,
-    chat_ending,
-    chat_output,
-    chat_usage,
-    item_events,
-    life_cycle,
-    responses,
-    sound,
-    stream,
-)
 
 CALL, ANSWER = 1, 2
-_OUT_OF_MEMORY = {"message": "GPU out of memory", "type": "server_error", "param": None, "code": "server_error"}
-_OVERLOADED = {"message": "The server is overloaded", "type": "overloaded_error", "param": None, "code": None}
-
-Spoiler = Callable[[Turn], Response]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fault:
-    """`chat` and `responses` write the faulty reply, and are None where the dialect has no such fault."""
-
     name: str
     turn: int | None
     """`CALL`, `ANSWER`, or None for both."""
-    chat: Spoiler | None
-    responses: Spoiler | None
+    variants: Mapping[str, Sequence[Variant]]
+    """What the scripted server makes of the reply, in each dialect that has the fault."""
+    change: Callable[[Turn], Turn] = lambda turn: turn
+    """What the model says instead."""
     asks_for_limit: bool = False
     is_bare_done: bool = False
     """It cannot be told from a crash, so repair mode fails it on purpose."""
@@ -50,43 +35,64 @@ class Fault:
     is_rescued: bool = False
     """Every agent must finish through rescue mode."""
 
-    def spoiler(self, dialect: str) -> Spoiler | None:
-        return self.chat if dialect == "chat" else self.responses
+    def spoil(self, dialect: str, request: dict[str, Any], turn: Turn) -> Response | None:
+        return respond(dialect, request, self.change(turn), self.variants[dialect])
 
 
-def _done(events: Events) -> Response:
-    return stream(events, done=True)
+def _both(*variants: Variant) -> dict[str, Sequence[Variant]]:
+    return {"chat": variants, "responses": variants}
 
 
-def _refusal(_turn: Turn) -> Response:
-    error = {"message": "Rate limit reached", "type": "rate_limit_error", "param": None, "code": "rate_limit_exceeded"}
-    headers = {"content-type": "application/json", "retry-after": "1"}
-    return Response(429, headers, json.dumps({"error": error}).encode(), End.CLEAN)
+def _halved(turn: Turn) -> Turn:
+    (call,) = turn.parts
+    return replace(turn, parts=(call._replace(text=call.text[: len(call.text) // 2]),))
 
 
-def _failed(turn: Turn, error: dict[str, str | None]) -> Events:
-    return [life_cycle(turn, "failed", "failed", error={"code": "server_error", "message": error["message"]})]
+def _no_finish(wire: Wire) -> None:
+    if wire.dialect == "chat":
+        del wire.events[wire.position(wire.parts[-1][0])]
+    else:
+        wire.objects[-1]["response"]["status"] = None
 
 
-def _cut(turn: Turn) -> Turn:
-    return replace(turn, output=turn.halves[0])
+def _with_usage(wire: Wire) -> None:
+    """Whether or not it was asked for."""
+    usage = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+    wire.events[wire.position(wire.parts[-1][0]) + 1 : -1] = [wire.objects[0] | {"choices": [], "usage": usage}]
 
 
-def _without(key: str, events: Events) -> Events:
-    """Take `key` out of each call."""
-    return json.loads(
-        json.dumps(events),
-        object_hook=lambda fields: {
-            name: value for name, value in fields.items() if name != key or not str(value).startswith("call_")
-        },
-    )
+def _bare_done(wire: Wire) -> None:
+    wire.events[wire.position(wire.parts[-1][0] if wire.dialect == "chat" else wire.objects[-1]) :] = [DONE_FRAME]
 
 
-def _with_roles(events: Events) -> Events:
-    for event in events:
-        for choice in event["choices"]:
-            choice["delta"]["role"] = "assistant"
-    return events
+def _same_ids(wire: Wire) -> None:
+    """The second call gets the ids of the first."""
+    wire.reframe = lambda frame: frame.replace(b'x1"', b'x0"')
+
+
+def _restart(wire: Wire) -> None:
+    pieces = (event.get("delta", "") for event in wire.objects)
+    again = write(wire.dialect, wire.request, Turn((Part("text", wire.text or "".join(pieces)),), serial=999))
+    assert again
+    wire.events[midway(wire) :] = again.events
+    for number, event in enumerate(wire.objects if wire.dialect == "responses" else ()):
+        event["sequence_number"] = number
+
+
+def _reasoning(turn: Turn) -> Turn:
+    return replace(turn, parts=(Part("reasoning", refusals.REASONING), *turn.parts))
+
+
+def _in_one_field(wire: Wire) -> None:
+    for delta in wire.messages:
+        delta.pop("reasoning", None)
+
+
+def _signed(wire: Wire) -> None:
+    """As Gemini does in Chat, where its reasoning is not shown."""
+    wire.events = [event for event in wire.events if "reasoning_content" not in str(event)]
+    opener = next(call for delta in wire.messages for call in delta.get("tool_calls", ()))
+    opener["extra_content"] = {"google": {"thought_signature": SIGNATURE}}
 
 
 def _hermes(name: str, arguments: dict[str, Any]) -> str:
@@ -106,100 +112,50 @@ def _bare_json(name: str, arguments: dict[str, Any]) -> str:
     return json.dumps({"name": name, "arguments": arguments})
 
 
-def _habit(name: str, turn: int | None, change: Callable[[Turn], Turn] = lambda t: t, **traits: Any) -> Fault:
-    """A lasting fault in which each reply is well-formed, and says what `change` makes of its turn."""
-    writers = (lambda t: sound(change(t), "chat"), lambda t: sound(change(t), "responses"))
-    return Fault(name, turn, *writers, lasts=True, is_rescued=True, **traits)
+def _as_text(markup: Callable[[str, dict[str, Any]], str]) -> Callable[[Turn], Turn]:
+    return lambda turn: replace(turn, parts=tuple(Part("text", markup(p.name, json.loads(p.text))) for p in turn.parts))
 
 
-def _as_text(write: Callable[[str, dict[str, Any]], str]) -> Callable[[Turn], Turn]:
-    return lambda turn: replace(turn, output=write(turn.tool or "", json.loads(turn.output)), tool=None)
+def _habit(name: str, turn: int | None, *in_chat: Variant, **traits: Any) -> Fault:
+    """A lasting fault in which each reply is well-formed."""
+    return Fault(name, turn, {"chat": in_chat, "responses": ()}, lasts=True, is_rescued=True, **traits)
 
 
 FAULTS = (
-    Fault("none", CALL, lambda t: sound(t, "chat"), lambda t: sound(t, "responses")),
+    Fault("none", CALL, _both()),
+    Fault("crash-before-any-event", CALL, _both("crash-before-any-event"), is_rescued=True),
+    Fault("crash-before-first-token", CALL, _both("crash-before-first-token"), is_rescued=True),
+    Fault("crash-mid-text", ANSWER, _both("crash-midway")),
+    Fault("closed-mid-text", ANSWER, _both("closed-midway")),
+    Fault("error-mid-text", ANSWER, _both("error-midway")),
+    Fault("overload-event", CALL, _both("error-first")),
+    Fault("status-429", ANSWER, _both("status-429")),
+    Fault("cut-call", CALL, _both(), _halved),
+    # Codex cannot ask for a limit.
     Fault(
-        "crash-before-any-event", CALL, lambda _: stream([], End.CUT), lambda _: stream([], End.CUT), is_rescued=True
+        "cut-call-at-limit", CALL, {"chat": ()}, lambda t: replace(_halved(t), spends_limit=True), asks_for_limit=True
     ),
+    Fault("no-finish", CALL, {"chat": [_no_finish, _with_usage], "responses": [_no_finish]}, is_rescued=True),
+    Fault("never-a-finish", None, _both(_no_finish), is_bare_done=True, lasts=True, is_rescued=True),
+    Fault("bare-done", ANSWER, _both(_bare_done), is_bare_done=True),
+    Fault("stop-after-call", CALL, {"chat": ["stop-after-tool-calls"]}),
     Fault(
-        "crash-before-first-token",
-        CALL,
-        lambda t: stream(chat(t)[:1], End.CUT),
-        lambda t: stream(responses(t)[:1], End.CUT),
-        is_rescued=True,
+        "no-call-id", CALL, {"chat": ["tool-id-missing"], "responses": ["call-id-missing"]}, lasts=True, is_rescued=True
     ),
-    Fault(
-        "crash-mid-text", ANSWER, lambda t: stream(chat(t)[:2], End.CUT), lambda t: stream(responses(t)[:4], End.CUT)
-    ),
-    Fault("closed-mid-text", ANSWER, lambda t: stream(chat(t)[:2]), lambda t: stream(responses(t)[:4])),
-    Fault(
-        "error-mid-text",
-        ANSWER,
-        lambda t: stream([*chat(t)[:2], {"error": _OUT_OF_MEMORY}]),
-        lambda t: stream(responses(t)[:4] + _failed(t, _OUT_OF_MEMORY)),
-    ),
-    Fault(
-        "overload-event", CALL, lambda _: stream([{"error": _OVERLOADED}]), lambda t: stream(_failed(t, _OVERLOADED))
-    ),
-    Fault("status-429", ANSWER, _refusal, _refusal),
-    Fault("cut-call", CALL, lambda t: _done(chat(_cut(t))), lambda t: stream(responses(_cut(t)))),
-    Fault(
-        "cut-call-at-limit",
-        CALL,
-        lambda t: _done(chat(replace(_cut(t), tokens=t.limit or t.tokens))),
-        None,  # Codex cannot ask for a limit.
-        asks_for_limit=True,
-    ),
-    Fault(
-        "no-finish",
-        CALL,
-        lambda t: _done([*chat_output(t), chat_usage(t)]),
-        lambda t: stream(responses(t, status=None)),
-        is_rescued=True,
-    ),
-    Fault(
-        "never-a-finish",
-        None,
-        lambda t: _done(chat_output(t) + chat_ending(t)[1:]),
-        lambda t: stream(responses(t, status=None)),
-        is_bare_done=True,
-        lasts=True,
-        is_rescued=True,
-    ),
-    Fault("bare-done", ANSWER, lambda t: _done(chat_output(t)), lambda t: _done(responses(t)[:-1]), is_bare_done=True),
-    Fault("stop-after-call", CALL, lambda t: _done(chat_output(t) + chat_ending(t, "stop")), None),
-    Fault(
-        "no-call-id",
-        CALL,
-        lambda t: _done(_without("id", chat(t))),
-        lambda t: stream(_without("call_id", responses(t))),
-        lasts=True,
-        is_rescued=True,
-    ),
-    Fault("call-lost", CALL, lambda t: _done(chat_output(t)[:1] + chat_ending(t)), None),
-    Fault(
-        "call-resent",
-        CALL,
-        lambda t: _done(chat_output(t) + chat_output(t, 1)[1:] + chat_ending(t)),
-        lambda t: stream(responses(t, item_events(t) + item_events(t, 1))),
-    ),
-    Fault(
-        "restart-mid-text",
-        ANSWER,
-        lambda t: _done(chat(t)[:2] + chat(replace(t, serial=t.serial + 100))),
-        lambda t: stream(responses(t)[:4] + responses(replace(t, serial=t.serial + 100))),
-    ),
-    Fault("role-on-every-chunk", ANSWER, lambda t: _done(_with_roles(chat(t))), None),
-    _habit("call-as-hermes", CALL, _as_text(_hermes)),
-    _habit("call-as-xml", CALL, _as_text(_xml)),
-    _habit("call-as-harmony", CALL, _as_text(_harmony)),
-    _habit("call-as-bare-json", CALL, _as_text(_bare_json)),
+    Fault("call-lost", CALL, {"chat": ()}, lambda turn: replace(turn, parts=(), finish="tool_calls")),
+    Fault("call-resent", CALL, _both(_same_ids), lambda turn: replace(turn, parts=turn.parts * 2)),
+    Fault("restart-mid-text", ANSWER, _both(_restart)),
+    Fault("role-on-every-chunk", ANSWER, {"chat": ["role-repeated"]}),
+    _habit("call-as-hermes", CALL, change=_as_text(_hermes)),
+    _habit("call-as-xml", CALL, change=_as_text(_xml)),
+    _habit("call-as-harmony", CALL, change=_as_text(_harmony)),
+    _habit("call-as-bare-json", CALL, change=_as_text(_bare_json)),
     _habit("number-as-string", CALL, quotes_a_number=True),
     _habit("role-refused", None, refuser=refusals.role),
     _habit("parameter-refused", None, refuser=refusals.parameter),
     _habit("schema-refused", None, refuser=refusals.schema),
-    _habit("reasoning-refused", CALL, lambda t: replace(t, reasons=True), refuser=refusals.reasoning_sent),
-    _habit("reasoning-demanded", CALL, lambda t: replace(t, reasons=True), refuser=refusals.reasoning_missing),
-    _habit("signature-refused", CALL, lambda t: replace(t, signs=True), refuser=refusals.signature_sent),
-    _habit("signature-demanded", CALL, lambda t: replace(t, signs=True), refuser=refusals.signature_missing),
+    _habit("reasoning-refused", CALL, _in_one_field, change=_reasoning, refuser=refusals.reasoning_sent),
+    _habit("reasoning-demanded", CALL, _in_one_field, change=_reasoning, refuser=refusals.reasoning_missing),
+    _habit("signature-refused", CALL, _signed, change=_reasoning, refuser=refusals.signature_sent),
+    _habit("signature-demanded", CALL, _signed, change=_reasoning, refuser=refusals.signature_missing),
 )

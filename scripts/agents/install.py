@@ -1,5 +1,6 @@
 """Installs Node and the agents, at the versions in pins/."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -31,6 +32,11 @@ def search_path(cache: Path) -> str:
     """A PATH that finds the agents and their runtimes."""
     folders = ("runtime/bin", "node/node_modules/.bin", "python/bin")
     return os.pathsep.join([*(str(cache / folder) for folder in folders), os.defpath])
+
+
+def pinned_version(package: str) -> str:
+    python = dict(pin.split("==") for pin in (_PINS / "requirements.txt").read_text().split())
+    return (python | json.loads((_PINS / "package.json").read_text())["dependencies"])[package]
 
 
 def _is_current(folder: Path, pins: str) -> bool:

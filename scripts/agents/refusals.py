@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from wirelint.gate.upstream import SIGNATURE
 from wirelint.validator import End, Response
 
-from .replies import REASONING, SIGNATURE
+REASONING = "The word must be in that file."
 
 Request = dict[str, Any]
 Refuser = Callable[[Request], Response | None]

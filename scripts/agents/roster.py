@@ -22,6 +22,7 @@ class Launch:
 @dataclass(frozen=True)
 class Agent:
     name: str
+    package: str
     launch: Callable[[str, str, bool], Launch]
     """Takes the base URL, the key, and whether to ask for a token limit if the agent has that choice."""
     tool: str
@@ -83,10 +84,10 @@ def _agents_sdk(url: str, _key: str, limit: bool) -> Launch:
 
 
 AGENTS = (
-    Agent("codex", _codex, "exec_command", ("cmd", "cat {}"), "responses", "max_output_tokens"),
-    Agent("opencode", _opencode, "read", ("filePath", "{}")),
-    Agent("pi", _pi, "read", ("path", "{}")),
-    Agent("qwen-code", _qwen, "read_file", ("file_path", "{}")),
-    Agent("llm", _llm, "read", ("path", "{}")),
-    Agent("agents-sdk", _agents_sdk, "read", ("path", "{}")),
+    Agent("codex", "@openai/codex", _codex, "exec_command", ("cmd", "cat {}"), "responses", "max_output_tokens"),
+    Agent("opencode", "opencode-ai", _opencode, "read", ("filePath", "{}")),
+    Agent("pi", "@earendil-works/pi-coding-agent", _pi, "read", ("path", "{}")),
+    Agent("qwen-code", "@qwen-code/qwen-code", _qwen, "read_file", ("file_path", "{}")),
+    Agent("llm", "llm", _llm, "read", ("path", "{}")),
+    Agent("agents-sdk", "openai-agents", _agents_sdk, "read", ("path", "{}")),
 )

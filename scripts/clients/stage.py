@@ -12,11 +12,11 @@ import asyncio
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from http.client import responses
+from dataclasses import dataclass, replace
 
-from tests.support.upstream import Seen, proxy_to, upstream
-from wirelint.validator import End, Response
+from tests.support.upstream import proxy_to
+from wirelint.gate.upstream import Visit, scripted_server
+from wirelint.validator import End
 from wirelint.validator.protocol.jsontext import Json
 from wirelint.validator.rules.clients import Form, Setting
 
@@ -27,8 +27,6 @@ from .specimens import Specimen
 _PATIENCE = 120
 _PATIENCE_WHILE_OPEN = 12
 """Seconds after which a client counts as hanging on a response that is never closed."""
-_PAUSE_BEFORE_A_CUT = 0.2
-"""Node's fetch discards what it has not yet handed over when a connection breaks, so results would vary."""
 _AT_ONCE = 16
 _FRAMEWORKS_OWN = ("model", "messages", "input", "prompt", "tools", "stream", "stream_options")
 
@@ -43,18 +41,18 @@ class Cell:
 
 
 async def measure(specimens: Sequence[Specimen], drivers: Mapping[str, list[str]]) -> list[Cell]:
-    async def answer(seen: Seen) -> None:
-        response = specimens[int(seen.target.split("/")[1])].capture.response
-        await seen.raw(_head(response))
-        await seen.send(response.body)
-        if response.end is End.CLEAN:
-            await seen.end()
-        else:
-            await (asyncio.sleep(_PAUSE_BEFORE_A_CUT) if response.end is End.CUT else seen.until_closed())
-        seen.writer.close()
+    async def answer(visit: Visit) -> None:
+        response = specimens[int(visit.path.split("/")[1])].capture.response
+        # Other headers, such as Retry-After, would change what a client does.
+        headers = {name: value for name, value in (response.headers or {}).items() if name.lower() == "content-type"}
+        visit.client.is_last = True  # Jobs must not share a connection.
+        await visit.play(replace(response, headers=headers), len(response.body))
 
     pairs = [(at, member) for at, one in enumerate(specimens) for member in ROSTER if _can_read(member, one)]
-    async with upstream(answer) as (url, _), proxy_to(url, "repair", silence_timeout=_PATIENCE_WHILE_OPEN / 2) as proxy:
+    async with (
+        scripted_server(answer) as url,
+        proxy_to(url, "repair", silence_timeout=_PATIENCE_WHILE_OPEN / 2) as proxy,
+    ):
         jobs = [_job(specimens[at], member, f"{base}/{at}") for at, member in pairs for base in (url, proxy.url)]
         runtimes = {member.client.name: member.runtime for member in ROSTER}
         await asyncio.gather(
@@ -67,13 +65,6 @@ async def measure(specimens: Sequence[Specimen], drivers: Mapping[str, list[str]
         Cell(specimens[at], *(judge(member.client.name, specimens[at], job["result"]) for job in both))
         for (at, member), *both in zip(pairs, jobs[::2], jobs[1::2], strict=True)
     ]
-
-
-def _head(response: Response) -> bytes:
-    """Some clients quote the status line's phrase. Other recorded headers would not fit the framing."""
-    lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, '')}"]
-    lines += [f"{name}: {value}" for name, value in (response.headers or {}).items() if name.lower() == "content-type"]
-    return "\r\n".join([*lines, "transfer-encoding: chunked", "connection: close", "", ""]).encode()
 
 
 def _can_read(member: Member, specimen: Specimen) -> bool:

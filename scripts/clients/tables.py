@@ -45,11 +45,15 @@ def as_yaml(cells: Sequence[Cell], earlier: str = "") -> str:
             lines += ["", entry]
         for setting, group in by_setting.items():
             assert setting
-            lines += [f"- dialect: {setting.dialect}", f"  form: {setting.form}", f"  case: {setting.case}"]
-            lines += ["  direct:", *_groups(cell.direct for cell in group)]
+            lines += entry_lines(setting, (cell.direct for cell in group))
             if left := [cell.repaired for cell in group if not cell.repaired.is_right]:
                 lines += ["  despite_repair:", *_groups(left)]
     return "\n".join([*lines, ""])
+
+
+def entry_lines(setting: Setting, direct: Iterable[Reaction]) -> list[str]:
+    place = [f"- dialect: {setting.dialect}", f"  form: {setting.form}", f"  case: {setting.case}"]
+    return [*place, "  direct:", *_groups(direct)]
 
 
 def entry_in(text: str, rule_id: str | None) -> str | None:

@@ -1,15 +1,22 @@
 """The parts of `just agents` that need no agent: its faults, and how it judges a job."""
 
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from scripts.agents.conformance import as_yaml
 from scripts.agents.faults import FAULTS
 from scripts.agents.job import SENTENCE, WORD, Ending, Job
 from scripts.agents.roster import AGENTS, TASK
 from scripts.agents.table import Cell, Outcome, as_markdown
-from tests.support.streams import run
-from wirelint.validator import Capture, Request
+from tests.support.streams import exchange, run
+from wirelint import specs
+from wirelint.gate import Plan
+from wirelint.gate.clients import Subject, load_client_scenarios, pointed_at, run_client_test
+from wirelint.validator import Capture, Policy, Request, check, rules
+from wirelint.validator.captures import wrong_example
 
 CODEX, CHAT = AGENTS[:2]
 BY_NAME = {fault.name: fault for fault in FAULTS}
@@ -39,7 +46,7 @@ def request_of(agent, results=0):
         (agent, fault)
         for agent in (CODEX, CHAT)
         for fault in FAULTS[1:]
-        if fault.spoiler(agent.dialect) and not fault.lasts
+        if agent.dialect in fault.variants and not fault.lasts
     ],
     ids=lambda one: one.name,
 )
@@ -94,3 +101,31 @@ def test_rescue_mode_must_finish_only_what_it_promises(fault, is_missed):
 def test_a_refusal_lasts(agent, fault):
     job = Job(agent, BY_NAME[fault], Path("home"))
     assert [job.reply_to(request_of(agent, 1)).status >= 400 for _ in "12"] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("flaw", "scenario", "rule", "outcome"),
+    [
+        ("none", "no-end-marker", "done-missing", "ok"),
+        ("none", "closed-mid-text", "stream-truncated", "raises"),
+        ("trusting", "closed-mid-text", "stream-truncated", "silent"),
+        ("joins-tries", "crash-before-text", "stream-truncated", "raises"),  # It succeeds, but only by asking again.
+    ],
+)
+async def test_a_run_becomes_a_measurement(flaw, scenario, rule, outcome):
+    command = [sys.executable, "-IS", str(Path(__file__).parents[1] / "gate/clients/agent.py"), flaw]
+    plan = Plan(load_client_scenarios(), only=[scenario], scripts={})
+    measured = specs.parse(as_yaml({CHAT: await run_client_test(Subject("agent", partial(pointed_at, command)), plan)}))
+    assert (list(measured), measured[rule][0]["direct"][0]["outcome"]) == (["clients", rule], outcome)
+
+
+def test_the_agents_are_names_for_client_and_are_quoted_only_when_named():
+    def finding(capture, *names):
+        (found,) = check(capture, policy=Policy(clients=names)).findings
+        return found.level, [reaction.client for reaction in found.clients if reaction.client in agents]
+
+    agents, cut = [agent.name for agent in AGENTS], exchange("hello")
+    assert (finding(cut), finding(cut, "llm")) == (("error", []), ("error", ["llm"]))
+    assert finding(wrong_example(rules()["done-missing"]), "llm") == ("note", ["llm"])
+    assert finding(cut, "codex") == ("note", [])  # It does not speak Chat.
+    assert finding(wrong_example(rules()["json-invalid"]), *agents) == ("error", [])  # Not measured.

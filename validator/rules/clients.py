@@ -1,7 +1,7 @@
 """What real clients do when a rule is broken, as scripts/clients measured it into specs/clients.yaml."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -11,6 +11,8 @@ from ... import specs
 from ..protocol import Json
 
 MEASUREMENTS = "clients.yaml"
+AGENT_MEASUREMENTS = "agents.yaml"
+"""Agents are measured on few rules, so they are quoted only to a user who names them."""
 SERVERS_MESSAGE = "<the server's message>"
 """Stands for that in a client's words."""
 
@@ -95,16 +97,16 @@ class Measurement:
 
 
 @cache
-def clients() -> Mapping[str, Client]:
-    """Every measured client, by name."""
+def clients(source: str = MEASUREMENTS) -> Mapping[str, Client]:
+    """The clients in one file of measurements, by name."""
     return {
         name: Client(name, **entry | {"dialects": tuple(entry["dialects"])})
-        for name, entry in _section("clients").items()
+        for name, entry in _section("clients", source).items()
     }
 
 
 @cache
-def measurements(rule_id: str) -> tuple[Measurement, ...]:
+def measurements(rule_id: str, source: str = MEASUREMENTS) -> tuple[Measurement, ...]:
     """The first is in the setting of the rule's own example."""
     return tuple(
         Measurement(
@@ -112,16 +114,26 @@ def measurements(rule_id: str) -> tuple[Measurement, ...]:
             tuple(_reactions(entry["direct"])),
             tuple(_reactions(entry.get("despite_repair", []))),
         )
-        for entry in _section(rule_id) or ()
+        for entry in _section(rule_id, source) or ()
     )
 
 
 @cache
-def reactions(rule_id: str, setting: Setting | None = None) -> tuple[Reaction, ...]:
+def reactions(rule_id: str, setting: Setting | None = None, source: str = MEASUREMENTS) -> tuple[Reaction, ...]:
     """Each client's worst reaction in the nearest setting that was measured, or by default in that of the example."""
-    known = measurements(rule_id)
+    known = measurements(rule_id, source)
     nearest = _nearest(known, setting) if setting else known[:1]
     return worst_of_each([reaction for measurement in nearest for reaction in measurement.reactions])
+
+
+def clients_and_agents() -> Mapping[str, Client]:
+    return {**clients(), **clients(AGENT_MEASUREMENTS)}
+
+
+def reactions_of(names: Container[str], rule_id: str, setting: Setting | None) -> tuple[Reaction, ...]:
+    """Those of the named clients and agents."""
+    measured = (*reactions(rule_id, setting), *reactions(rule_id, setting, AGENT_MEASUREMENTS))
+    return worst_of_each(reaction for reaction in measured if reaction.client in names)
 
 
 def worst_of_each(seen: Iterable[Reaction]) -> tuple[Reaction, ...]:
@@ -146,11 +158,7 @@ def _reactions(groups: list[Json]) -> Iterable[Reaction]:
             yield Reaction(client, Impact(group["outcome"]), group.get("words"))
 
 
-def _section(key: str) -> Any:
+def _section(key: str, source: str) -> Any:
     """The value of one top-level key. To parse the whole file would take longer than a small check does."""
-    found = re.search(rf"\n{re.escape(key)}:\n(?:[ -].*\n)+", _text())
+    found = re.search(rf"\n{re.escape(key)}:\n(?:[ -].*\n)+", specs.read_text(source))
     return specs.parse(found[0])[key] if found else None
-
-
-def _text() -> str:
-    return specs.read_text(MEASUREMENTS)

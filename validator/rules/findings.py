@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..protocol import Json, quote
 from .catalogue import Blame, Level, Rule, rules
-from .clients import Reaction, Setting, reactions
+from .clients import Reaction, Setting, reactions, reactions_of
 
 _EXCERPT_WIDTH = 110
 
@@ -43,8 +43,9 @@ class Finding:
     @property
     def clients(self) -> tuple[Reaction, ...]:
         """What each real client was measured to do on this fault, the worst first."""
-        measured = reactions(self.rule, self.setting)
-        return tuple(reaction for reaction in measured if not self.audience or reaction.client in self.audience)
+        if self.audience:
+            return reactions_of(self.audience, self.rule, self.setting)
+        return reactions(self.rule, self.setting)
 
     def to_json(self) -> Json:
         return {

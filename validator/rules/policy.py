@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from .catalogue import FAMILIES, Level, Safety, rules, suggest
-from .clients import Impact, Setting, clients, reactions
+from .clients import Impact, Setting, clients_and_agents, reactions_of
 from .limits import Limits
 
 _MISCOUNTS = ("twin-usage-differs", "usage-omits-choices")
@@ -95,8 +95,8 @@ class Policy:
         """None where it is not known what the fault does to them."""
         if not self.audience or rules()[rule_id].family in ("checker", "requests"):
             return None
-        exposed = {name for name in self.audience if clients()[name].can_meet(rule_id, setting)}
-        outcomes = [reaction.outcome for reaction in reactions(rule_id, setting) if reaction.client in exposed]
+        exposed = {name for name in self.audience if clients_and_agents()[name].can_meet(rule_id, setting)}
+        outcomes = [reaction.outcome for reaction in reactions_of(exposed, rule_id, setting)]
         if set(outcomes) - {Impact.OK, Impact.SILENT_USAGE}:
             return Level.ERROR
         if len(outcomes) < len(exposed):
@@ -108,10 +108,11 @@ def _clients_named(names: Iterable[str]) -> set[str]:
     """A package's name stands for each way of using it that was measured."""
     found: set[str] = set()
     for name in names:
-        matches = {client.name for client in clients().values() if name.lower() in (client.name, client.package)}
+        known = clients_and_agents()
+        matches = {client.name for client in known.values() if name.lower() in (client.name, client.package)}
         if not matches:
-            hint = suggest(name.lower(), [*clients(), *(client.package for client in clients().values())])
-            raise PolicyError(f"There is no client {name!r}.{hint} The clients are: {', '.join(clients())}.")
+            hint = suggest(name.lower(), [*known, *(client.package for client in known.values())])
+            raise PolicyError(f"There is no client {name!r}.{hint} The clients are: {', '.join(known)}.")
         found |= matches
     return found
 
