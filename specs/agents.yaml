@@ -17,48 +17,42 @@ comment-as-frame:
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 id-changed:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 object-wrong:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 envelope-blank:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 role-repeated:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 finish-reason-key-missing:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 finish-reason-missing:
 - dialect: chat
@@ -105,8 +99,7 @@ terminal-chunk-repeated:
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 length-overwritten:
 - dialect: responses
@@ -138,24 +131,21 @@ done-missing:
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 finish-reason-empty:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 content-with-finish:
 - dialect: chat
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [opencode, pi, llm, agents-sdk]}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+  - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
 tool-index-missing:
 - dialect: chat

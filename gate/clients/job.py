@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ...proxy.replay import Conversation
 from ...validator import Capture, Level, Request, Response, check, rules
 from ...validator.protocol import Call, parse
 from ..scenarios import Skip, Verdict
@@ -95,7 +96,7 @@ class Job:
     def _is_on_the_side(self, visit: Visit, usual: Visit) -> bool:
         """A later turn may leave the tools out, but not the first, and only a retry may stop streaming."""
         said = visit.conversation
-        is_known = said != usual.conversation and any(said == aside.conversation for aside in self.asides)
+        is_known = any(_is_like(said, aside.conversation, usual.conversation) for aside in self.asides)
         lacks_tools = bool(usual.conversation.tools) and not (said.tools or said.results)
         differs = visit.dialect != usual.dialect or (not self.visits and visit.is_stream != usual.is_stream)
         return is_known or lacks_tools or differs
@@ -112,3 +113,8 @@ class Job:
             call.name == given.name and (call.arguments == cut or parse(call.arguments) == parse(given.arguments))
             for given in self.turn.calls
         )
+
+
+def _is_like(said: Conversation, aside: Conversation, usual: Conversation) -> bool:
+    """A request on the side may quote the answer, and is then known only by having tools of its own."""
+    return said != usual and (said == aside or (bool(said.tools) and said.tools == aside.tools != usual.tools))

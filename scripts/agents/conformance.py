@@ -99,7 +99,8 @@ def reaction(name: str, outcome: Outcome) -> Reaction:
         return Reaction(name, Impact.SILENT, "exits with status 0 and a wrong result")
     if "client-hung" in found:
         return Reaction(name, Impact.HANGS)
-    if sum(bool(one.tools) and not one.results for one in asked) > 1:
+    tools = max((one.tools for one in asked), key=len)  # Requests on the side have fewer.
+    if sum(one.tools == tools and not one.results for one in asked) > 1:
         return Reaction(name, Impact.RAISES, "sends the request again")
     if outcome.id.partition("/")[2] in _failures() or found & {"client-stopped", "reply-rejected"}:
         return Reaction(name, Impact.RAISES, "reports an error")
