@@ -17,7 +17,7 @@ test *args:
 # Run the tests on Python 3.11, with the lowest version of each dependency that pyproject.toml allows
 lowest *args="-n 2":
     uv venv --clear --python 3.11 .venv-lowest
-    uv pip install --python .venv-lowest --resolution lowest-direct -e ".[mlx,puppet,respx]"
+    uv pip install --python .venv-lowest --resolution lowest-direct -e ".[mlx,puppet,respx]" transformers  # Its newest would raise tokenizers.
     uv pip install --python .venv-lowest -e ".[test]"
     .venv-lowest/bin/pytest {{ args }}
 

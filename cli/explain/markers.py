@@ -10,7 +10,6 @@ from .report import Report, Suspect
 
 _LEAKED = "template-marker-leaked"
 _UNKNOWN_TOKEN = re.compile(r"</?\|{1,2}[\w▁]{2,40}\|{1,2}[\w▁]{0,40}>?")
-_SHARED_BY_CHANNELS = "<|channel|>"
 
 
 def by_markers(report: Report) -> Iterator[Suspect]:
@@ -25,16 +24,13 @@ def by_markers(report: Report) -> Iterator[Suspect]:
 @cache
 def _markers() -> dict[str, list[str]]:
     known = formats()
+    # Without its attribute, `<function` is how Python prints one.
+    calls = [f"{opener} name=" if re.fullmatch(r"<[\w:]+", opener) else opener for opener in call_openers()]
+    calls = [opener for opener in calls if opener != "<|channel|>"]  # It opens reasoning too.
+    reasoning = [marker for form in known.reasoning for marker in (*[form.open] * form.marked, *form.close)]
     by_rule = {
-        "tool-call-in-text": [*call_openers(), *known.section_closers, " to=functions."],
-        "reasoning-in-text": [
-            *(marker for form in known.reasoning if form.marked for marker in (form.open, *form.close)),
-            *(marker for form in known.reasoning if not form.marked for marker in form.close),
-            f"{_SHARED_BY_CHANNELS}final",
-        ],
+        "tool-call-in-text": [*calls, *known.section_closers, " to=functions."],
+        "reasoning-in-text": [*(marker for marker in reasoning if marker not in known.ends), "<|channel|>final"],
         "end-token-leaked": [*END_TOKENS, *known.ends],
     }
-    return {
-        rule_id: [marker.replace("\uff5c", "|") for marker in markers if marker != _SHARED_BY_CHANNELS]
-        for rule_id, markers in by_rule.items()
-    }
+    return {rule_id: [marker.replace("\uff5c", "|") for marker in markers] for rule_id, markers in by_rule.items()}

@@ -34,7 +34,7 @@ tool-call-in-text:
   - '{"name": "get_weather", "arguments": {"city": "Oslo"}}'
   - tool calls are printed as text
 reasoning-in-text: ["So the answer is 4.</think>4", "<|channel|>analysis<|message|>Add them.", the thinking shows up in the answer]
-end-token-leaked: ["Hello!<|im_end|>"]
+end-token-leaked: ["Hello!<|im_end|>", "Hello!<|end|>"]
 tool-name-polluted: ["Model tried to call unavailable tool 'grep<|channel|>commentary'"]
 tool-arguments-mismatch: ["Invalid input for tool read: Expected number, received string", the model passes arrays as strings to my tool]
 tool-arguments-resent: ["could not parse the tool call's arguments: Extra data: line 1 column 17"]

@@ -134,6 +134,7 @@ def test_each_measured_error_leads_back_to_its_rule():
         f"TypeError: Cannot read properties of undefined (reading 'map'){NODE_TRACE}",
         "ValidationError: 1 validation error for User\nname\n  Field required",
         "psycopg.OperationalError: connection to server at 127.0.0.1, port 5432 failed: Connection refused",
+        "TypeError: <function run at 0x7f00> is not JSON serializable",
         "npm ERR! 404 Not Found - GET /left-pad",
         "Traceback (most recent call last):\n  File \"shop/views.py\", line 9, in order\n    row['id']\nKeyError: 'id'",
         "json: cannot unmarshal string into Go struct field Config.port of type int",
