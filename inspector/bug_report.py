@@ -15,7 +15,7 @@ from ..validator.captures import curl_line, mask
 from ..validator.dialects import DIALECTS
 from ..validator.protocol import Json, as_object, as_text
 from ..validator.rules import Impact
-from .entry import Entry, Tested
+from .entry import Entry, Tested, pace_of
 from .reply import sent_reply
 from .steps import Step, place_of, steps_of
 
@@ -45,6 +45,8 @@ def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     shown = {finding.rule: finding for finding in check(shared, policy=policy).findings}
     findings = sorted(entry.result.findings, key=_worst_first)
     title = rules()[findings[0].rule].summary.rstrip(".") if findings else "An exchange without findings"
+    if _longest_stall(entry) and not entry.result.reaches(Level.ERROR):
+        title = "A reply stalls"
     lines = [f"# {title}", "", *_facts(entry, shared)]
     steps = steps_of(shared.response)
     for finding in findings[:_MOST_SHOWN]:
@@ -108,11 +110,18 @@ def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
         "Model": as_text(as_object(request.body).get("model")),
         "Server": headers.get("server"),
         "Response": f"{response.status or 'none'} {headers.get('content-type', '')}",
-        "Ending": response.end.value,
+        "Ending": "still open" if entry.is_open else response.end.value,
+        "Stall": _longest_stall(entry),
         "Scenario": entry.tested and entry.tested.scenarios[0],
         "Checked with": f"wirelint {version('wirelint')}",
     }
     return (f"- {name}: {_code(value[:200])}" for name, value in facts.items() if value)
+
+
+def _longest_stall(entry: Entry) -> str | None:
+    stalls = pace_of(entry.capture.response)[1] if entry.capture else []
+    stall = max(stalls, key=lambda one: one.seconds, default=None)
+    return stall and f"{stall.seconds:.1f} s without output, from {stall.start:.1f} s on"
 
 
 def _section(

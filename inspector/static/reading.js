@@ -25,7 +25,8 @@ export function replyTab({ reply }) {
 export function drawReply(reply, other, change) {
   if (!reply) return el("p.remark", "There is no reply in this response that could be put together.");
   const { sections, usage, unreadable } = reply;
-  const counts = Object.entries(usage);
+  const drawCount = (key, count) => (other && other.usage[key] !== count ? el(`mark.${change}`, count) : count);
+  const counts = Object.entries(usage).map(([key, count]) => [key, drawCount(key, count)]);
   return [
     unreadable > 0 && el("p.verdict.warning", `Left out: ${countOf(unreadable, "event")} with no JSON object.`),
     Object.entries(sections).map(([title, parts]) => [

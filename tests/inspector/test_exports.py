@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.streams import exchange, named, piece, raw, text
+from tests.support.streams import exchange, named, piece, raw, text, timed
 from tests.support.upstream import upstream
 from wirelint.inspector.detail import EXPORTS, detail_of
 from wirelint.inspector.entry import Entry
@@ -43,6 +43,12 @@ def test_the_capture_in_a_report_shows_the_same_findings():
 def test_a_misspelt_end_marker_is_not_masked(line):
     capture = exchange("hello", "stop", "usage", raw(f"{line}\n\n"))
     assert places(capture_in(export("report", capture))) == places(capture) != []
+
+
+def test_a_report_tells_of_a_stall():
+    report = export("report", timed(exchange("sound"), [1, 2, 9, 9, 9]))
+    assert report.startswith("# A reply stalls\n")
+    assert "7.0 s without output, from 2.0 s on" in report
 
 
 def test_a_report_holds_none_of_the_text():

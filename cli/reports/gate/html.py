@@ -9,9 +9,8 @@ from ....gate import Evidence, Outcome, Run, Signature
 from ....inspector import Counterpart, Entry, Tested, sent_reply, standalone_page
 from ....validator import Capture, Result
 from ....validator.protocol import as_object, encode
-from .overview import is_streamed, overview_of, sides_of, subject_of, verdict_of
+from .overview import ABOUT_BOTH_TWINS, is_streamed, overview_of, sides_of, subject_of, verdict_of
 
-_ABOUT_BOTH_TWINS = ("twins-differ", "twin-usage-differs", "twin-spacing-differs", "cut-call-differs")
 _UPSTREAM = "/upstream#"
 """In a gateway's test, this joins the name of a client's exchange and the number of one with the upstream."""
 
@@ -63,7 +62,7 @@ class _Exchanges:
         return [
             (outcome, replace(item, finding=replace(item.finding, event=None, excerpt=None)))
             for outcome, item in self._found[twin.name]
-            if item.finding.rule in _ABOUT_BOTH_TWINS
+            if item.finding.rule in ABOUT_BOTH_TWINS
         ]
 
     def _counterpart(self, capture: Capture) -> Counterpart | None:

@@ -8,6 +8,8 @@ from ....validator.dialects import DIALECTS
 from ....validator.protocol import Json, as_object, encode
 from .text import Cause, causes, remarks, result_words, skips, tally
 
+ABOUT_BOTH_TWINS = ("twins-differ", "twin-usage-differs", "twin-spacing-differs", "cut-call-differs")
+
 _SIDES = (
     {"Expected": "expected", "Got": "got"},
     {"Expected": "expected", "Got": "text"},
@@ -63,6 +65,7 @@ def _cause(cause: Cause, run: Run, ids: Mapping[str, int], *, known: bool) -> Js
     places: dict[str, int | None] = {}
     for outcome, item in example_first:
         places.setdefault(outcome.id, ids.get(item.exchange or ""))
+    modes = {item.signature.mode for _, item in cause.seen if item.signature.mode}
     fails = finding.level.reaches(run.threshold)
     return _finding(example) | {
         "standing": "known" if known else "accepted" if example.added else "new" if fails else "minor",
@@ -72,7 +75,7 @@ def _cause(cause: Cause, run: Run, ids: Mapping[str, int], *, known: bool) -> Js
         "sides": sides_of(example),
         "curl": example.curl,
         "exchange": ids.get(example.exchange or ""),
-        "modes": sorted({item.signature.mode for _, item in cause.seen if item.signature.mode}),
+        "modes": [] if finding.rule in ABOUT_BOTH_TWINS else sorted(modes),
         "places": [{"scenario": scenario, "exchange": exchange} for scenario, exchange in places.items()],
     }
 

@@ -1,5 +1,7 @@
 """The reports of the three kinds of test, and several side by side."""
 
+import base64
+import gzip
 import json
 import re
 import shlex
@@ -52,6 +54,9 @@ def test_a_report_opens_on_its_verdict_and_shows_what_was_lost_at_which_cut(page
     options = ["--only=chat/script-text-angle,chat/logprobs", f"--header=X-Token: {SECRET}", "--header=X-Team: blue"]
     background.enter(server.running())
     command("test", server.url, *options, "--baseline", baseline, "--format=html", "--output", file)
+    html = file.read_text(encoding="utf-8")
+    packed = b"".join(gzip.decompress(base64.b64decode(part)) for part in re.findall(r'"(H4sI[^"]+)"', html))
+    assert (b"x-team" in packed, SECRET in html + packed.decode()) == (True, False)
     page.goto(file.as_uri())
     expect(page.locator(".result h2")).to_have_text("FAIL")
     expect(page.locator("main")).to_be_hidden()
@@ -116,6 +121,12 @@ def test_a_gateways_report_shows_both_of_its_sides(page, background, tmp_path):
     page.click(".new a:text-is('Open the exchange')")
     expect(page.locator(".replies h5")).to_have_text(["The upstream sent", "The client got (this exchange)"])
     expect(page.locator(".replies .k-finish pre")).to_have_text(["stop", "length"])
+
+
+def test_a_run_that_could_not_start_says_why(page, tmp_path):
+    command("test", "--only=no-such", "--format=html", "--output", tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator(".result")).to_have_text(re.compile("^INCOMPLETE.*no-such"))
 
 
 def test_a_clients_report_blames_the_client(page, tmp_path):
