@@ -49,7 +49,7 @@ class SentReply:
     @property
     def meaning(self) -> list[object]:
         """What twins must have in common. Only the first choice is compared, since later ones may be sampled."""
-        return _meaning(next(iter(self.sections.values()), []))
+        return _meaning(next(iter(self.sections.values()), list[Part]()))
 
 
 def sent_reply(capture: Capture) -> SentReply | None:
