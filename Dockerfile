@@ -1,4 +1,4 @@
-# The proxy, without MLX. docs/operations.md says how to run it.
+# The proxy, without MLX. docs/guide/operations.md says how to run it.
 
 FROM python:3.13-slim AS build
 WORKDIR /src

@@ -46,9 +46,9 @@ fuzz seconds="120":
     pip install -q atheris
     python scripts/fuzz.py -max_total_time={{ seconds }} -timeout=10
 
-# Write docs/rules.md from the catalogue
+# Write docs/reference/rules.md from the catalogue
 docs:
-    wirelint rules --format markdown > docs/rules.md
+    wirelint rules --format markdown > docs/reference/rules.md
 
 # Write constraints.txt from what .venv holds
 pin:
@@ -74,7 +74,7 @@ clients *args:
 agents *args:
     python -m scripts.agents {{ args }}
 
-# Run the gate on real servers: `matrix` with the puppets, `rescue` with parsers off, or else with a trained model (see docs/servers.md)
+# Run the gate on real servers: `matrix` with the puppets, `rescue` with parsers off, or else with a trained model (see docs/measurements/servers.md)
 servers *args:
     python -m scripts.servers {{ args }}
 

@@ -1,6 +1,6 @@
 """What the proxy costs beside a bare relay, on the traffic that agents make: `just bench cost`. Needs Linux.
 
-It prints the tables of docs/performance.md. Each round takes the contenders in turn, in a shuffled order, and a
+Its tables go in docs/measurements/performance.md. Each round takes the contenders in turn, in a shuffled order, and a
 ratio is the median of the rounds' own ratios, so that other load on the machine mostly cancels.
 """
 

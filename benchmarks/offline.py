@@ -1,6 +1,6 @@
 """How fast `wirelint check` is, from the start of its process to the end, and masking: `just bench offline`.
 
-It prints the tables of docs/performance.md. Each time is the least of several runs.
+It prints the tables of docs/measurements/performance.md. Each time is the least of several runs.
 """
 
 import base64

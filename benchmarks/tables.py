@@ -1,4 +1,4 @@
-"""Markdown tables, ready for docs/performance.md."""
+"""Markdown tables, ready for docs/measurements/performance.md."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""The pytest plugin: fails a test whose own HTTP traffic breaks the protocol. docs/ci.md shows it in use.
+"""The pytest plugin: fails a test whose own HTTP traffic breaks the protocol. docs/guide/ci.md shows it in use.
 
 pytest loads this file on every run, so it imports nothing else of wirelint until a test asks to be watched.
 """

@@ -1,6 +1,6 @@
 """Checks and repairs what an LLM server sends. It does no I/O and reads no clock.
 
-The names exported here are the library's public interface; docs/library.md shows them in use.
+The names exported here are the library's public interface; docs/reference/library.md shows them in use.
 """
 
 # `repair` and `rules` are both folders and functions. The folders are loaded first, so the functions keep the names.

@@ -30,7 +30,8 @@ real servers and clients, or a `heuristic` |
 | rescue repair | made in rescue mode unless switched off, and in repair mode with `--repair RULE` |
 | opt-in repair | made only with `--repair RULE` |
 
-"Clients" is what [real clients](clients.md) did on the fault, in the dialect of its example. Examples show an event
+"Clients" is what [real clients](../measurements/clients.md) did on the fault, in the dialect of its example. \
+Examples show an event
 a line. They leave out the events that both have, and the `id`, `object`, `created` and `model` of a sound chunk."""
 
 

@@ -1,4 +1,4 @@
-"""A request, in the same terms for every dialect. docs/gate.md describes the fields."""
+"""A request, in the same terms for every dialect. docs/reference/gate.md describes the fields."""
 
 from dataclasses import dataclass, field
 

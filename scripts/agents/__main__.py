@@ -23,7 +23,7 @@ from .stage import measure
 from .table import ROUTES, as_markdown
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "agents")
-_PAGE = Path(__file__).parents[2] / "docs" / "clients.md"
+_PAGE = Path(__file__).parents[2] / "docs/measurements/clients.md"
 _TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --write` writes this table\. -->\n\n)(.+\n)+\n(.+\n)+")
 _CLIENT_TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just agents --test-client --write` writes this table\. -->\n\n)(.+\n)+")
 
@@ -86,7 +86,7 @@ def _test_as_clients(agents: Sequence[Agent], cache: Path, *, write: bool) -> No
     if stopped := [f"{agent.name}: {run.stopped}" for agent, run in runs.items() if run.stopped]:
         raise CliError("; ".join(stopped))
     if write:
-        page = _PAGE.with_name("test-client.md")
+        page = _PAGE.parents[1] / "guide/test-client.md"
         page.write_text(_CLIENT_TABLE_ON_PAGE.sub(lambda _: table, page.read_text("utf-8")), "utf-8")
         (specs.ROOT / AGENT_MEASUREMENTS).write_text(conformance.as_yaml(runs), "utf-8")
 

@@ -1,1 +1,1 @@
-"""Measures what real clients do on each rule's faults. docs/clients.md has the method."""
+"""Measures what real clients do on each rule's faults. docs/measurements/clients.md has the method."""

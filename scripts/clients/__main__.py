@@ -19,7 +19,7 @@ from . import specimens, tables
 from .roster import DEFAULT_CACHE, CannotMeasure, install
 from .stage import Cell, measure
 
-_PAGE = Path(__file__).parents[2] / "docs" / "clients.md"
+_PAGE = Path(__file__).parents[2] / "docs/measurements/clients.md"
 _TABLE_ON_PAGE = re.compile(r"(?<=<!-- `just clients` writes this table\. -->\n\n)(\|.*\n)+")
 
 

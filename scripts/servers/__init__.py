@@ -1,1 +1,1 @@
-"""Runs the gate on real servers, for docs/servers.md."""
+"""Runs the gate on real servers, for docs/measurements/servers.md."""

@@ -26,7 +26,9 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(SUBJECTS)}")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
-    parser.add_argument("--material", type=Path, default=ROOT.parent / "shared/servers", help="see docs/servers.md")
+    parser.add_argument(
+        "--material", type=Path, default=ROOT.parent / "shared/servers", help="see docs/measurements/servers.md"
+    )
     parser.add_argument("--port", type=int, default=8101)
     parser.add_argument("--full", action="store_true", help="run every scenario on the slow servers too")
     parser.add_argument("--no-run", action="store_true", help="only judge and print the results in the cache")

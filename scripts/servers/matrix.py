@@ -1,4 +1,4 @@
-"""Runs the gate on real servers with each family's puppet, and prints the matrix of docs/servers.md."""
+"""Runs the gate on real servers with each family's puppet, and prints the matrix of docs/measurements/servers.md."""
 
 import argparse
 import re
@@ -14,7 +14,7 @@ from .grid import as_markdown, outcome
 from .hosts import HOSTS
 from .install import DEFAULT_CACHE, Cache, InstallError
 
-PAGE = Path(__file__).parents[2] / "docs/servers.md"
+PAGE = Path(__file__).parents[2] / "docs/measurements/servers.md"
 _ON_PAGE = re.compile(
     r"(?<=<!-- `just servers matrix --write` writes from here -->\n\n).*?(?=\n<!-- to here -->)", re.S
 )
@@ -29,7 +29,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--gate", action="append", default=[], metavar="OPTION", help="such as --gate=--quick")
     parser.add_argument("--again", action="store_true", help="run the cells that have a result too")
     parser.add_argument("--no-run", action="store_true", help="only lay out the results in the cache")
-    parser.add_argument("--write", action="store_true", help="put the matrix into docs/servers.md")
+    parser.add_argument("--write", action="store_true", help="put the matrix into docs/measurements/servers.md")
     options = parser.parse_intermixed_args(arguments)
     if unknown := set(options.names) - set(known):
         parser.error(f"there is no family or server {min(unknown)!r}; choose from {', '.join(known)}")

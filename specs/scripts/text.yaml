@@ -1,4 +1,4 @@
-# Scripts of text and reasoning. docs/puppet.md describes the format.
+# Scripts of text and reasoning. docs/reference/puppet.md describes the format.
 
 scripts:
   text:

@@ -1,4 +1,4 @@
-# What the scripted server plays to a client, by what is expected of the client. docs/test-client.md has the keys.
+# What the scripted server plays to a client, by what is expected of the client. docs/guide/test-client.md has the keys.
 # A script's calls are replaced by the one that the user has named.
 
 legal:

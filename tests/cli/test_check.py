@@ -158,7 +158,7 @@ def test_rules_lists_the_catalogue():
 
 
 def test_the_rule_reference_is_up_to_date():
-    reference = (Path(__file__).parents[2] / "docs/rules.md").read_text(encoding="utf-8")
+    reference = (Path(__file__).parents[2] / "docs/reference/rules.md").read_text(encoding="utf-8")
     assert reference == wirelint("rules", "--format=markdown").stdout, "run `just docs`"
 
 

@@ -78,7 +78,7 @@ def test_actionlint_accepts_the_action_its_steps_and_the_example_in_the_docs(tmp
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     outputs = {name: output["value"] for name, output in ACTION["outputs"].items()}
     job = {"runs-on": "ubuntu-latest", "outputs": outputs, "steps": ACTION["runs"]["steps"]}
-    example = re.search(r"```yaml\n(on:.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)[1]
+    example = re.search(r"```yaml\n(on:.*?)```", (ROOT / "docs/guide/ci.md").read_text(), re.S)[1]
     (workflows := tmp_path / ".github/workflows").mkdir(parents=True)
     (workflows / "steps.yml").write_text(json.dumps({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}}))
     (workflows / "example.yml").write_text(example)

@@ -210,7 +210,7 @@ def test_a_server_that_never_answers_costs_only_its_time_outs(serve):
 
 
 def test_the_scenario_in_the_docs_runs(serve, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/gate.md").read_text()
     (path := tmp_path / "own.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     url = serve(speak=lambda job: generate(job, r'<tool_call>note={"text": "\"done\""}</tool_call>'))
     assert list(verdicts(report(url, "--scenarios", path, "--only=quoted-*")).values()) == ["pass"] * 3

@@ -45,7 +45,7 @@ def test_every_flag_also_comes_from_the_environment_and_the_file(monkeypatch, na
 
 
 def test_every_flag_is_documented():
-    pages = "".join(page.read_text() for page in DOCS.glob("*.md") if page.name != "rules.md")
+    pages = "".join(page.read_text() for page in DOCS.rglob("*.md") if page.name != "rules.md")
     assert [name for name in FLAGS if not re.search(rf"{name}(?![\w-])", pages)] == []
 
 
@@ -58,7 +58,7 @@ async def test_a_flag_beats_the_environment_which_beats_the_file(tmp_path):
 
 
 async def test_the_documented_kubernetes_settings_work():
-    spec = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (DOCS / "operations.md").read_text(), re.S)[1])
+    spec = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (DOCS / "guide/operations.md").read_text(), re.S)[1])
     env = dict(re.findall(r"(WIRELINT_\w+)=(\S+)", (DOCS.parent / "Dockerfile").read_text()))
     env |= {entry["name"]: entry["value"] for entry in spec["containers"][0]["env"]}
     service_links = dict.fromkeys(["WIRELINT_PROXY_ADMIN_PORT", "WIRELINT_PORT"], "tcp://127.0.0.1:1")

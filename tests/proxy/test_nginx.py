@@ -1,4 +1,4 @@
-"""The configuration in docs/operations.md, in real nginx, in front of two proxies."""
+"""The configuration in docs/guide/operations.md, in real nginx, in front of two proxies."""
 
 import asyncio
 import re
@@ -51,7 +51,7 @@ async def site(tmp_path):
         site.proxies = await asyncio.gather(*starts)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             site.url = f"http://127.0.0.1:{probe.getsockname()[1]}"
-        page = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+        page = (Path(__file__).parents[2] / "docs/guide/operations.md").read_text()
         config = re.search(r"```nginx\n(.*?)```", page, re.S)[1]
         addresses = iter([*(proxy.url for proxy in site.proxies), site.url])
         config = re.sub(r"127\.0\.0\.1:\d+", lambda _: next(addresses).removeprefix("http://"), config)

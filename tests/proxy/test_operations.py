@@ -123,7 +123,7 @@ async def test_the_documented_metrics_and_log_keys_are_the_real_ones():
         assert await chat_result(proxy.url, REQUEST) == HELLO
         (line,), metrics = await proxy.logged("exchange"), await proxy.metrics()
     assert 0.29 <= line["first_chunk_seconds"] == round(metrics["wirelint_first_chunk_seconds_sum chat"], 3)
-    page = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guide/operations.md").read_text()
     names = {re.sub(r"(_bucket|_count|_sum)?( .*)?$", "", name) for name in metrics if name.startswith("wirelint")}
     assert set(re.findall(r"^\| `(wirelint_\w+)`", page, re.M)) == names
     for logged in (proxy.log[0], line):

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.shared
 FILES = [
     f"{path.parent.name}/{path.name}" for top in ("faults", "recordings") for path in SHARED.glob(f"{top}/*.jsonl*")
 ]
-# What docs/privacy.md says that masking keeps, by the end of its path.
+# What docs/reference/privacy.md says that masking keeps, by the end of its path.
 KEPT = re.compile(
     r"\.(id|item_id|call_id|tool_call_id|tool_use_id|model|system_fingerprint|type|object|role|status|mode|execution"
     r"|tool_choice|function_call|service_tier|include|media_type|(reasoning_)?effort|(native_)?finish_reason"

@@ -1,4 +1,4 @@
-"""Captures: exchanges stored as JSON Lines. docs/captures.md describes the format."""
+"""Captures: exchanges stored as JSON Lines. docs/reference/captures.md describes the format."""
 
 import base64
 import binascii

@@ -104,6 +104,8 @@ def test_the_example_in_the_docs_runs(url, tmp_path, monkeypatch):
     saved(tmp_path / "session.jsonl", SOUND)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/v1")
-    (code,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs/replay.md").read_text(), re.S)
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs/reference/replay.md").read_text(), re.S
+    )
     exec(code, names := {})
     names["test_a_cut_stream_has_no_finish"]()
