@@ -13,6 +13,7 @@ from traffic import Exchange
 KEY = f"sk-{secrets.token_hex(32)}"
 """Every client sends it, since LiteLLM will not run without one."""
 
+_AT_THE_END = 3  # A finish, the usage and [DONE] leave without a pause.
 _LAST_CHUNK = b"0\r\n\r\n"
 
 
@@ -103,7 +104,7 @@ class _Sender(asyncio.Protocol):
 
     def send_next(self) -> None:
         upstream, events, sent = self._upstream, self._stream.exchange.events, self._stream.sent
-        if len(events) - len(sent) > 2:
+        if len(events) - len(sent) > _AT_THE_END:
             self._send(events[len(sent)])
         elif not upstream.load.together or upstream.most_open == upstream.load.streams:
             for event in [*events[len(sent) :], b""]:

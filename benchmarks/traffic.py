@@ -37,8 +37,8 @@ def opening(index: int = 0) -> bytes:
     return chunk({"role": "assistant", "content": ""}, {"index": index})
 
 
-def closing(reason: str = "stop", index: int = 0, **beside: object) -> bytes:
-    return chunk({}, {"index": index, "finish_reason": reason}, **beside)
+def closing(reason: str = "stop", index: int = 0) -> bytes:
+    return chunk({}, {"index": index, "finish_reason": reason})
 
 
 def word(number: int) -> str:
@@ -75,8 +75,10 @@ def unknown_field(number: int) -> bytes:
 
 
 def chat(pieces: Iterable[bytes], last: Iterable[bytes] = (), **asked: object) -> Exchange:
-    request = {"model": "m", "messages": [{"role": "user", "content": "Count. " * 100}], "stream": True} | asked
-    return Exchange(json.dumps(request).encode(), [opening(), *pieces, *(last or [closing()]), DONE])
+    request = {"model": "m", "messages": [{"role": "user", "content": "Count. " * 100}], "stream": True}
+    request |= {"stream_options": {"include_usage": True}} | asked
+    counts = event(_ENVELOPE | {"choices": [], "usage": usage(200)})
+    return Exchange(json.dumps(request).encode(), [opening(), *pieces, *(last or [closing()]), counts, DONE])
 
 
 def run(make: Callable[[int], bytes], count: int = 200) -> Iterator[bytes]:
@@ -112,7 +114,7 @@ def four_choices() -> Exchange:
 def running_usage() -> Exchange:
     pieces = run(lambda number: chunk({"content": word(number)}, usage=usage(number)))
     options = {"include_usage": True, "continuous_usage_stats": True}
-    return chat(pieces, [closing(usage=usage(200))], stream_options=options)
+    return chat(pieces, stream_options=options)
 
 
 def echoing_responses() -> Exchange:
