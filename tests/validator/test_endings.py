@@ -157,3 +157,9 @@ def test_an_error_page_keeps_its_status_and_its_words():
 @pytest.mark.parametrize(("silence", "rules"), [(1, []), (60, ["client-left-in-silence"])])
 def test_a_client_that_leaves_is_no_fault_of_the_servers(silence, rules):
     assert run(exchange("hello", end="client-left", silence=silence)).rules == rules
+
+
+@pytest.mark.parametrize(("late", "is_whole"), [(1, True), (2, False)])
+def test_usage_that_came_with_an_early_finish_vouches_for_one_late_chunk_only(late, is_whole):
+    finish = {"stop": {"usage": {"prompt_tokens": 5, "completion_tokens": 9, "total_tokens": 14}}}
+    assert ("stream-truncated" not in run(exchange("hello", finish, *["text"] * late)).rules) == is_whole

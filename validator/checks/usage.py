@@ -14,7 +14,7 @@ class UsageKeys(NamedTuple):
 
 def adds_up(usage: Json, keys: UsageKeys) -> bool:
     """If so, no rule on its arithmetic fires."""
-    spent, made, total = map(usage.get, keys)
+    spent, made, total = usage.get(keys.input), usage.get(keys.output), usage.get(keys.total)
     return type(spent) is type(made) is type(total) is int and spent + made == total
 
 

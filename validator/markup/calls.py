@@ -54,7 +54,9 @@ class CallReader:
             for reader in self._unmarked(is_marked=False) if unmarked else ():
                 yield lambda reader=reader: Group(reader(), is_marked=False)
 
-        self._cursor.peek()
+        first = self._cursor.peek()
+        if first and first not in known.first_characters and not (unmarked and self._offer.has_name_like(first)):
+            raise Mismatch  # Nearly every answer begins so.
         return self._cursor.first_of(list(readers()))
 
     def _may_begin(self, opener: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from ... import specs
@@ -57,6 +57,12 @@ class Formats:
     section_closers: tuple[str, ...]
     late_closers: tuple[str, ...]
     """They end reasoning whose opening marker was in the prompt."""
+
+    @cached_property
+    def first_characters(self) -> frozenset[str]:
+        """Those that a call can begin with, unless it begins with its name."""
+        patterns = (*(form.head for form in self.calls), *(one.open for one in (*self.sections, *self.fences)))
+        return frozenset("{[").union(pattern.opener[:1] for pattern in patterns)
 
     @property
     def tokens(self) -> list[str]:

@@ -44,6 +44,7 @@ def ignore(_name: str, _value: str) -> None:
     """A `Found` for when only the cleaned value is wanted."""
 
 
+@lru_cache(256)
 def is_secret(header: str) -> bool:
     return bool(_SECRET_NAME.search(header))
 

@@ -89,7 +89,8 @@ class Redactor:
         return EchoFilter(secrets, placeholders, is_refusal=(status or 0) >= 300, pads=pads)
 
     def hide_in_path(self, path: str) -> str:
-        return _replace(clean_query(path, ignore), self._secret_forms)
+        has_room = any(len(secret) <= len(path) for secret in self._secrets)  # If not, their forms need not be made.
+        return _replace(clean_query(path, ignore), self._secret_forms if has_room else [])
 
     def hide_in_body(self, body: object) -> Any:
         return self.hide_in_json(clean_fields(body, ignore, are_settings=self._is_for_settings))

@@ -32,7 +32,9 @@ class RequestRepairs:
 
 
 def _with_usage(read: Callable[[Json], ParsedRequest], request: ParsedRequest) -> ParsedRequest:
-    """A dialect in which the option makes no difference does not have it, and its servers may refuse it."""
-    options = as_object(request.body.get("stream_options")) | {"include_usage": True}
-    changed = read(request.body | {"stream_options": options})
-    return request if changed.usage == request.usage else changed
+    """Only a dialect that has the option knows `usage` to be off. The servers of another may refuse it."""
+    if request.usage is not False:
+        return request
+    return read(
+        request.body | {"stream_options": as_object(request.body.get("stream_options")) | {"include_usage": True}}
+    )

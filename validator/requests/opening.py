@@ -1,7 +1,5 @@
 """Follows a response up to its first output. Until then the client has seen nothing, and the request can go again."""
 
-import re
-
 from ..checks import find_error, read_error
 from ..protocol import DONE, End, Failure, Json, as_object, is_object, objects_in, parse
 
@@ -10,9 +8,10 @@ _MOST_HELD = 2**20
 _LONGEST_ERROR = 2**16
 _LONGEST_REFUSAL = 16 * 2**20
 """pydantic repeats the request in each of its complaints."""
-_OPENERS = ("response.created", "response.queued", "response.in_progress", "message_start")
+_ECHOES = ("response.created", "response.queued", "response.in_progress")
+"""These are long, so their name is taken on trust."""
+_OPENERS = (*_ECHOES, "message_start")
 _PARTS = ("message", "reasoning", "output_text", "reasoning_text", "text", "thinking")
-_LINE_END = re.compile(rb"[\r\n]")
 
 
 class Opening:
@@ -32,7 +31,7 @@ class Opening:
 
     def feed(self, data: bytes) -> None:
         searched = len(self._bytes)
-        self._bytes += data
+        self._bytes += data.replace(b"\r", b"\n")  # Blank lines mean nothing here.
         if self._status >= 400:
             # Its end is not awaited if it is whole, since some servers leave the connection open.
             if len(self._bytes) < _LONGEST_ERROR and is_object(parse(bytes(self._bytes))):
@@ -41,8 +40,8 @@ class Opening:
         elif self._bytes[:_LONGEST_ERROR].lstrip().startswith((b"{", b"[")):
             self._end(find_error(parse(bytes(self._bytes))) if len(self._bytes) < _LONGEST_ERROR else None)
         else:
-            while not self.is_over and (found := _LINE_END.search(self._bytes, max(searched, self._position))):
-                line, self._position = bytes(self._bytes[self._position : found.start()]), found.end()
+            while not self.is_over and (end := self._bytes.find(b"\n", max(searched, self._position))) >= 0:
+                line, self._position = bytes(self._bytes[self._position : end]), end + 1
                 self._read_line(line.strip())
             self.keep_alives += data.isspace() and not self._bytes[:_LONGEST_ERROR].strip()
             self.is_over |= len(self._bytes) > _MOST_HELD
@@ -70,6 +69,8 @@ class Opening:
             self._event_name = value.decode(errors="replace")
         elif field == b"data" and value == DONE:
             self._end(Failure("the stream ended before any output", is_own=True))
+        elif field == b"data" and self._event_name in _ECHOES:
+            self._event_name = None
         elif field in (b"data", b"error"):
             self._read_event(parse(value), "error" if field == b"error" else self._event_name)
         else:

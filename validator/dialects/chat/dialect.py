@@ -305,8 +305,9 @@ class Chat(Dialect):
         if not choices or any(choice.reason is None for choice in choices):
             return False
         counted = (self._usage.counts.output if self._usage.counts else None) or 0
-        is_all_counted = counted >= sum(choice.message.pieces for choice in choices)
-        has_doubt = any((choice.went_on and not is_all_counted) or choice.always_finishes for choice in choices)
+        # The last chunk may have been overtaken by a finish whose usage counts it. More than one shows an early finish.
+        late = 1 if counted >= sum(choice.message.pieces for choice in choices) else 0
+        has_doubt = any(choice.went_on > late or choice.always_finishes for choice in choices)
         is_in_order = len(choices) >= (self.exchange.request.choices or 1) and not has_doubt
         return is_in_order or self._usage.closes_out
 

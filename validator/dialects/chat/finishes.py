@@ -27,8 +27,8 @@ class ChoiceState:
     """The repair that took the finish away from in front of later output."""
     is_delivered: bool = False
     is_settled: bool = False
-    went_on: bool = False
-    """Output has come since the last finish."""
+    went_on: int = 0
+    """How many chunks of output have come since the last finish."""
     always_finishes: bool = False
     """Chunks of output carry a finish one after another, so the last is no sign of the end."""
     elsewhere: str | None = None
@@ -55,14 +55,14 @@ class Finishes:
     def output_arrived(self, choice: ChoiceState, event: Event) -> None:
         if choice.reason is None or choice.reason == "error":
             return
-        choice.went_on = True
+        choice.went_on += 1
         fix = self._flag("content-after-finish", event, repairable=not choice.is_delivered, said=choice.reason)
         if choice in self._held:
             self._withdraw(choice, fix)
             choice.is_delivered, choice.moved_by = not fix, fix
 
     def finish_arrived(self, choice: ChoiceState, spot: Spot, reason: str) -> None:
-        choice.went_on = False
+        choice.went_on = 0
         if reason == "error":
             choice.reason = reason
             return

@@ -1,6 +1,8 @@
 """Where a stream puts its usage: once, in a chunk of its own after the last finish, and only if asked."""
 
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 from ...checks import Exchange, ObjectField, UsageKeys, adds_up, check_final_usage, counts_in, read_usage
 from ...protocol import Event, Json, Spot, Usage, is_object, objects_in
@@ -56,16 +58,14 @@ class UsagePlacement:
     def as_field(self, schema: str) -> ObjectField:
         """For chunks like the last, which had both output and usage."""
         moves = not self._exchange.request.running_usage and self._exchange.will_repair("usage-early")
-
-        def keep(usage: Json) -> None:
-            self.counts = counts_in(usage, KEYS)
-            if moves and self._taken_out:
-                self._taken_out = usage, self._taken_out[1]
+        skimmed: deque[Json] = deque(maxlen=1)
 
         def on_last(event: Event) -> None:
-            self._latest = event
+            self.counts, self._latest = counts_in(skimmed[0], KEYS), event
+            if moves and self._taken_out:
+                self._taken_out = skimmed[0], self._taken_out[1]
 
-        return ObjectField("usage", schema, lambda usage: adds_up(usage, KEYS), keep, on_last)
+        return ObjectField("usage", schema, partial(adds_up, keys=KEYS), skimmed.append, on_last)
 
     def close(self, last: Event, before: Event | None, *, finish: Event | None, has_output: bool) -> None:
         """Put the usage in its place. `finish` is the last terminal chunk, if it can still be changed."""
