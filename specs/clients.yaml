@@ -879,6 +879,22 @@ connection-not-closed:
   - {outcome: raises, clients: [anthropic-python], words: 'APIConnectionError: Connection to 127.0.0.1 failed: peer closed connection without sending complete message body (incomplete chunked read)'}
   - {outcome: raises, clients: [anthropic-node], words: 'TypeError: terminated (from HTTPParserError: Response does not match the HTTP/1.1 protocol (Invalid EOF state))'}
 
+stream-buffered:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "HelloHello" for "Hello"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "HelloHello" for "Hello"'}
+- dialect: completions
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "HelloHello" for "Hello"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "HelloHello" for "Hello"'}
+
 schema-violation:
 - dialect: chat
   form: stream
@@ -2449,6 +2465,56 @@ tool-arguments-off-schema:
   despite_repair:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets get_weather({"city":7}) for get_weather({"city":"Paris"})'}
 
+tool-arguments-mismatch:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets get_weather({"city":7}) for get_weather({"city":"7"})'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets get_weather({"city":7}) for get_weather({"city":"7"})'}
+- dialect: chat
+  form: body
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets get_weather({"city":["Paris"]}) for get_weather({"city":"Paris"})'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets get_weather({"city":["Paris"]}) for get_weather({"city":"Paris"})'}
+
+tool-call-in-text:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+
+freeform-tool-as-function:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, ai-sdk-compatible, pi-ai], words: 'gets get_weather({"city":"Paris"}) for no call'}
+  - {outcome: raises, clients: [pydantic-ai], words: 'UserError: Tool ''get_weather'': Invalid JSON Schema at `<root>`: a schema must be an object or a boolean, got None'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'TypeError: Cannot read properties of null (reading ''propertyNames'')'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, ai-sdk-compatible, pi-ai], words: 'gets get_weather({"city":"Paris"}) for no call'}
+  - {outcome: raises, clients: [pydantic-ai], words: 'UserError: Tool ''get_weather'': Invalid JSON Schema at `<root>`: a schema must be an object or a boolean, got None'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'TypeError: Cannot read properties of null (reading ''propertyNames'')'}
+
+freeform-tool-dropped:
+- dialect: responses
+  form: stream
+  case: default
+  direct:
+  - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pi-ai]}
+  - {outcome: raises, clients: [pydantic-ai], words: 'UserError: Tool ''apply_patch'': Invalid JSON Schema at `<root>`: a schema must be an object or a boolean, got None'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'TypeError: Cannot read properties of null (reading ''propertyNames'')'}
+  despite_repair:
+  - {outcome: raises, clients: [pydantic-ai], words: 'UserError: Tool ''apply_patch'': Invalid JSON Schema at `<root>`: a schema must be an object or a boolean, got None'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'TypeError: Cannot read properties of null (reading ''propertyNames'')'}
+
 tool-input-not-an-object:
 - dialect: messages
   form: stream
@@ -2968,6 +3034,59 @@ template-marker-leaked:
   - {outcome: silent, clients: [pydantic-ai, pi-ai, anthropic-python, anthropic-node], words: 'gets the text "Hello<tool_call>" for "Hello"'}
   despite_repair:
   - {outcome: silent, clients: [pydantic-ai, pi-ai, anthropic-python, anthropic-node], words: 'gets the text "Hello<tool_call>" for "Hello"'}
+
+reasoning-in-text:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "[THINK]Hmm[/THINK]Hello" for "Hello"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "[THINK]Hmm[/THINK]Hello" for "Hello"'}
+
+reply-empty:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent-finish, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the finish "stop" for "length"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "" for "Hello, café"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"}) and get_time({})'}
+  despite_repair:
+  - {outcome: silent-finish, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the finish "stop" for "length"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "" for "Hello, café"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"}) and get_time({})'}
+- dialect: chat
+  form: body
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "" for "Hello"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "" for "Hello"'}
+
+tokens-not-delivered:
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'takes a failed reply for a whole one'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "" for "Hello, café"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"}) and get_time({})'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'takes a failed reply for a whole one'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "" for "Hello, café"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"}) and get_time({})'}
+- dialect: chat
+  form: body
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "" for "Hello"'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "" for "Hello"'}
 
 replacement-character:
 - dialect: chat

@@ -77,7 +77,7 @@ def _can_read(member: Member, specimen: Specimen) -> bool:
 def _job(specimen: Specimen, member: Member, url: str) -> Json:
     capture = specimen.capture
     request = capture.request.body
-    declared = [tool.get("function", tool) for tool in request.get("tools", ())]
+    declared = [tool.get("function") or tool.get("custom") or tool for tool in request.get("tools", ())]
     return {
         "client": member.client.name,
         "url": url,
