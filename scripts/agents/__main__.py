@@ -86,8 +86,7 @@ def _test_as_clients(agents: Sequence[Agent], cache: Path, *, write: bool) -> No
     if stopped := [f"{agent.name}: {run.stopped}" for agent, run in runs.items() if run.stopped]:
         raise CliError("; ".join(stopped))
     if write:
-        page = _PAGE.parents[1] / "guide/test-client.md"
-        page.write_text(_CLIENT_TABLE_ON_PAGE.sub(lambda _: table, page.read_text("utf-8")), "utf-8")
+        _PAGE.write_text(_CLIENT_TABLE_ON_PAGE.sub(lambda _: table, _PAGE.read_text("utf-8")), "utf-8")
         (specs.ROOT / AGENT_MEASUREMENTS).write_text(conformance.as_yaml(runs), "utf-8")
 
 

@@ -1,4 +1,4 @@
-"""`wirelint test-client` on each agent: the table for docs/guide/test-client.md, and the results for `--client`."""
+"""`wirelint test-client` on each agent: the table for docs/measurements/clients.md, and the results for `--client`."""
 
 import asyncio
 import json

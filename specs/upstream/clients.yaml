@@ -1,4 +1,4 @@
-# What the scripted server plays to a client, by what is expected of the client. docs/guide/test-client.md has the keys.
+# What the scripted server plays to a client, by what is expected of the client. See docs/reference/client-test.md.
 # A script's calls are replaced by the one that the user has named.
 
 legal:

@@ -1,4 +1,4 @@
-# What the scripted server plays to a gateway, by what must become of it. docs/guide/gateways.md has the keys.
+# What the scripted server plays to a gateway, by what must become of it. docs/reference/gateway-test.md has the keys.
 # Failures come last, because a gateway may shun an upstream that has failed.
 
 reply:

@@ -122,7 +122,7 @@ def test_a_bad_baseline_is_explained(serve, run, path, text, complaint):
 
 
 def test_the_baseline_in_the_docs_is_valid(serve, run, path):
-    page = (Path(__file__).parents[2] / "docs/guide/ci.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/runs.md").read_text()
     path.write_text(re.search(r"```yaml\n(version.*?)```", page, re.S)[1])
     assert run(serve("done-missing", "half-marker-dropped"), "--only=chat/natural-stop,chat/sweep-call").exit_code == 0
 
