@@ -34,8 +34,17 @@ sections:
   - [<｜tool_calls_begin｜>, <｜tool_calls_end｜>]  # Step 3
   - [functools, ""]  # Phi-4 mini
 
-# A code block counts as a section only when it is the whole answer.
-fences: ["```json", "```xml", "```tool_code", "```tool_call", "```"]
+# A code block, or a tag that ordinary text has too, counts as a section only when it is the whole answer.
+fences:
+  - ["```json", "```"]
+  - ["```xml", "```"]
+  - ["```tool_code", "```"]
+  - ["```tool_call", "```"]
+  - ["```", "```"]
+  - [<response>, </response>]  # This and the rest: Qwen 2.5 Coder
+  - [<tool>, </tool>]
+  - [<json>, </json>]
+  - [<xml>, </xml>]
 
 calls:
   # DeepSeek V3 and R1, then DSML
@@ -43,6 +52,7 @@ calls:
   - call: <｜DSML｜ invoke name="$name">$arguments</｜DSML｜ invoke>
     arguments: tagged
     parameter: <｜DSML｜ parameter name="$key"$( string="$type")>$value</｜DSML｜ parameter>
+  - call: <｜DSML｜ invoke name="$name">$arguments</｜DSML｜ invoke>
   # Kimi K2 reads its calls' names from their ids in the history, so the id that it wrote is kept.
   - call: <|tool_call_begin|>$name:$index<|tool_call_argument_begin|>$arguments<|tool_call_end|>
     id: $name:$index
@@ -58,7 +68,9 @@ calls:
   - call: <function=$name>$arguments</function>
     arguments: tagged
     parameter: "<parameter=$key>\n$value\n</parameter>"
-  - call: <function=$name>$arguments</function>
+  - call: <function=$name$(>)$arguments</function>
+  - call: <function=$name($arguments)</function>
+  - call: <function name="$name">$arguments</function>
   - call: <function name="$name">$arguments</function>  # MiniCPM
     arguments: tagged
     parameter: <param name="$key">$value</param>
@@ -78,6 +90,7 @@ calls:
     arguments: bare-keys
     quote: <escape>
   # What is left of Harmony, Gemma 4 and Mistral where a server strips special tokens
+  - {call: assistantcommentary to=$name $word$arguments, marked: false}
   - {call: commentary to=$name $word$arguments, marked: false}
   - {call: to=$name $word$arguments, marked: false}
   - {call: call:$name$arguments, arguments: bare-keys, marked: false}
@@ -90,7 +103,7 @@ reasoning:
   - {open: <mm:think>, close: [</mm:think>], opened_by_prompt: true}
   - {open: <|START_THINKING|>, close: [<|END_THINKING|>], opened_by_prompt: true}
   - {open: ◁think▷, close: [◁/think▷]}
-  - {open: analysis, close: [assistantfinal, assistantcommentary], marked: false}
+  - {open: analysis, close: [assistantfinal, assistantcommentary, assistantanalysis], marked: false}
 
 # What stands between the parts of a reply, and says nothing itself
 framing:
@@ -102,6 +115,9 @@ framing:
   - <|close|>message<|sep|>
   - <|START_RESPONSE|>
   - <|END_RESPONSE|>
+
+# What begins a tool's result. A model that writes one has made it up, so its later calls are not lifted.
+results: [<tool_response>, <tool_result>, <function_results>, "[TOOL_RESULT]", "[TOOL_RESULTS]", <｜tool▁outputs▁begin｜>]
 
 # Tokens that end a turn
 ends: [<|end|>, <|eom_id|>, <|eot|>, <|endoftext|>]

@@ -13,8 +13,8 @@ from .offer import Offer
 from .schema import Place
 from .values import Untyped, ValueReader, read_whole
 
-_NAME_KEYS = ("name", "tool", "tool_name", "function")
-_ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input")
+_NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "tool_input")
 _WRAPPER_KEYS = ("function", "tool_call", "function_call", "tool_calls")
 _IDLE_KEYS = ("type", "id", "index", "call_id", "tool_call_id")
 CALL_KEYS = frozenset(_NAME_KEYS + _ARGUMENT_KEYS + _WRAPPER_KEYS + _IDLE_KEYS)
@@ -71,10 +71,21 @@ class CallReader:
             if not form.is_marked and self._may_begin(form.head.opener):
                 yield partial(self._call, form)
 
-    def _section(self, section: Section, *, is_marked: bool = True) -> list[WrittenCall]:
-        cursor = self._cursor
+    def _section(self, section: Section, *, is_marked: bool = True, is_inner: bool = False) -> list[WrittenCall]:
+        """A section may hold one code block, and a code block one section."""
+        cursor, known = self._cursor, formats()
         section.open.expect(cursor)
-        calls = self._any_call(is_marked=is_marked)
+        if is_marked and not is_inner:
+            section.open.accept(cursor)  # Some models write it twice.
+        inner = () if is_inner else known.fences if is_marked else (*known.sections, *known.fences)
+        cursor.peek()
+        nested = [
+            partial(self._section, one, is_marked=is_marked, is_inner=True)
+            for one in inner
+            if self._may_begin(one.open.opener)
+        ]
+        calls = cursor.first_of([partial(self._any_call, is_marked=is_marked), *nested])
+        cursor.has_read_a_value = True  # If the section breaks, it is not read again from each of its calls.
         # A model may stop without closing a section, or open the next instead.
         while cursor.peek() and not (section.close and section.close.accept(cursor) is not None):
             end = cursor.at
@@ -151,13 +162,27 @@ class CallReader:
                 if parameter.head.accept(cursor) is not None or cursor.accept(form.tail.opener):
                     cursor.at = end
                     return cursor.text[start : tag.start()]
+        return self._unclosed_value(form, parameter, start)
+
+    def _unclosed_value(self, form: CallForm, parameter: Parameter, start: int) -> str:
+        """The last value may lack its closing tag, if the reply ends by closing both the call and its section."""
+        cursor = self._cursor
+        if cursor.ending is Ending.NATURAL:
+            value, _, rest = cursor.text[start:].partition(f"\n{form.tail.opener}")
+            if rest.strip() in formats().section_closers and not (
+                parameter.tags.search(value) or form.head.opener in value
+            ):
+                cursor.at = start + len(value)
+                return value
         raise RanOut
 
     def _json(self, *, is_marked: bool) -> list[WrittenCall]:
         cursor = self._cursor
         start, values = cursor.at, ValueReader(cursor)
-        cursor.accept("[")
+        is_list = cursor.accept("[")
         cursor.expect("{")
+        if is_marked and not is_list and cursor.accept("{"):  # A template of Qwen 2.5 taught it to double the brace.
+            start = cursor.at - 1
         if not is_marked:  # Other JSON must not be held for long.
             if (key := values.key()) not in CALL_KEYS:
                 raise Mismatch
@@ -165,7 +190,10 @@ class CallReader:
             if key in _NAME_KEYS and (name := values.string()) is not None and not self._offer.tool(name):
                 raise Mismatch
         cursor.at = start
-        return list(_calls_in(values.value(), is_marked=is_marked))
+        calls = list(_calls_in(values.value(), is_marked=is_marked))
+        while is_marked and cursor.accept("}"):
+            pass
+        return calls
 
     def _python(self) -> list[WrittenCall]:
         cursor, calls = self._cursor, list[WrittenCall]()
@@ -175,7 +203,10 @@ class CallReader:
                 self._expect_a_tool()
             name = cursor.read(_NAME)
             cursor.expect("(")
-            calls.append(WrittenCall(name, ValueReader(cursor).members(")")))
+            is_one_object = cursor.accept("{")
+            calls.append(WrittenCall(name, ValueReader(cursor).members("}" if is_one_object else ")")))
+            if is_one_object:
+                cursor.expect(")")
             if is_list:
                 cursor.accept(",")
         return calls

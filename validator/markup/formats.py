@@ -57,6 +57,9 @@ class Formats:
     section_closers: tuple[str, ...]
     late_closers: tuple[str, ...]
     """They end reasoning whose opening marker was in the prompt."""
+    reasoning_closers: tuple[str, ...]
+    """All that end reasoning and nothing else."""
+    results: tuple[str, ...]
 
     @cached_property
     def first_characters(self) -> frozenset[str]:
@@ -98,13 +101,16 @@ def formats() -> Formats:
         ends += filter(None, [family["end"], form.get("end")])
     pairs = dict.fromkeys((opener.strip(), closer.strip()) for opener, closer in sections if opener)
     late_closers = (closer for form in reasoning if form.opened_by_prompt for closer in form.close)
+    closers = (closer for form in reasoning if form.marked for closer in form.close)
     return Formats(
         sections=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in pairs),
-        fences=tuple(Section(Pattern(opener), Pattern("```")) for opener in known["fences"]),
+        fences=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in known["fences"]),
         calls=tuple(sorted(map(CallForm, calls), key=lambda form: not form.is_marked)),
         reasoning=tuple(dict.fromkeys(reasoning)),
         framing=tuple(map(Pattern, dict.fromkeys(framing))),
         ends=tuple(dict.fromkeys(ends)),
         section_closers=tuple(dict.fromkeys(closer for _, closer in pairs if closer)),
         late_closers=tuple(dict.fromkeys(late_closers)),
+        reasoning_closers=tuple(closer for closer in dict.fromkeys(closers) if not closer.startswith(tuple(ends))),
+        results=tuple(known["results"]),
     )

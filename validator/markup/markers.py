@@ -28,7 +28,8 @@ def call_openers() -> tuple[str, ...]:
 @cache
 def _all_openers() -> tuple[tuple[str, ...], frozenset[str], int]:
     known = formats()
-    openers = (*call_openers(), *(pattern.opener for pattern in known.framing), *known.ends, *known.late_closers)
+    framing = (pattern.opener for pattern in known.framing)
+    openers = (*call_openers(), *framing, *known.ends, *known.reasoning_closers, *known.results)
     starts = frozenset(opener[:length] for opener in openers for length in range(1, len(opener)))
     return openers, starts, max(map(len, openers))
 

@@ -2,16 +2,11 @@
 
 import re
 
+from .examples import introduces_an_example
+
 _MARK = re.compile(r'`+|~{3,}|\n|["“”]|</?(?:pre|code|s)>')
 _TAIL = 240
-_LAST_SENTENCE = re.compile(r"(?:[^.!?\n]|[.!?](?!\s|\Z)|(?<=e\.g)\.)*")
-_EXAMPLE = re.compile(
-    r"\b(examples?|for instance|e\.g\.|such as|looks? like|like (this|so)|would|could|might|syntax|template"
-    r"|(the|this|following|\w+'s) format|(do not|don't|never|won't|will not|not going to) \w+"
-    r"|said|says|wrote|contains?|contained|emits?|outputs|printed)(?!\w)",
-    re.I,
-)
-_DATA = re.compile(r"\b(json|payload|object|body|schema|snippet|you)\b", re.I)
+_LIST_OR_TABLE = re.compile(r" *([-*+|]|\d+\.) ")
 
 
 class Context:
@@ -24,6 +19,7 @@ class Context:
         self._code = ""
         """The mark that opened the code block or span that the text is in."""
         self._is_block = False
+        self._inner_blocks = 0
         self._in_quotes = False
         self._line = ""
         """How the current line begins."""
@@ -47,11 +43,8 @@ class Context:
         return bool(self._code) or self._in_quotes or self._line.lstrip().startswith(">") or is_indented or opens_quote
 
     def introduces_an_example(self, *, is_marked: bool) -> bool:
-        """Whether an unfinished sentence leads up to here, with words that present what follows. English only."""
-        self._catch_up()
-        sentence = [found[0] for found in _LAST_SENTENCE.finditer(self._tail.rstrip()) if found[0]][-1:]
-        lead = sentence[0] if sentence and self._tail.rstrip().endswith(sentence[0]) else ""
-        return bool(_EXAMPLE.search(lead) or (not is_marked and _DATA.search(lead)))
+        is_in_a_list = self.last == " " and bool(_LIST_OR_TABLE.match(self._line))
+        return introduces_an_example(self._tail, is_marked=is_marked, is_in_a_list=is_in_a_list)
 
     def _catch_up(self) -> None:
         text = "".join(self._unread)
@@ -59,7 +52,7 @@ class Context:
         at = 0
         for found in _MARK.finditer(text):
             self._extend_line(text[at : found.start()])
-            self._read_mark(found[0])
+            self._read_mark(found[0], names_a_language=text[found.end() : found.end() + 1].isalpha())
             at = found.end()
         self._extend_line(text[at:])
         self._tail = (self._tail + text[-_TAIL:])[-_TAIL:]
@@ -67,7 +60,7 @@ class Context:
     def _extend_line(self, text: str) -> None:
         self._line = (self._line + text[:8])[:8]
 
-    def _read_mark(self, mark: str) -> None:
+    def _read_mark(self, mark: str, *, names_a_language: bool) -> None:
         if mark == "\n":
             self._is_block = len(self._code) >= 3
             self._line, self._in_quotes, self._code = "", False, self._code if self._is_block else ""
@@ -80,7 +73,13 @@ class Context:
         elif mark == f"</{self._code[1:]}" or (
             mark[0] != "<" and mark.startswith(self._code) and not (self._is_block and self._line.strip())
         ):
-            self._code = ""
+            # Models put one code block inside another without lengthening the outer fence.
+            if self._is_block and mark[0] != "<" and names_a_language:
+                self._inner_blocks += 1
+            elif self._inner_blocks:
+                self._inner_blocks -= 1
+            else:
+                self._code = ""
         self._extend_line(mark)
 
 

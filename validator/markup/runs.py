@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 from .calls import CallReader, Group
 from .cursor import Cursor, Ending, Mismatch, RanOut
+from .examples import WORDS_AFTER, explains_an_example
 from .formats import formats
-from .markers import call_openers
+from .markers import call_openers, marker_at
 from .offer import Offer
 from .quoting import Context
 
-_SENTENCE_GOES_ON = re.compile(r"""[.,:)"'`”]| +[a-z]""")
+_SENTENCE_GOES_ON = re.compile(r"""[.,:)"'`”*|]| +[a-z|(→—-]""")
 
 
 @dataclass
@@ -51,15 +52,18 @@ def read_run(cursor: Cursor, start: int, offer: Offer, *, unmarked: bool, fenced
 def is_shown(run: Run, cursor: Cursor, context: Context, offer: Offer) -> bool:
     """Whether the calls are there for a person to read. Without a marker, they must also end the reply."""
     text, end = cursor.text, run.groups[-1][1]
+    cursor.at = end
+    after = cursor.skip_space()
     if not run.is_marked:
-        cursor.at = end
-        rest, idle = text[cursor.skip_space() :].rstrip(), ("", ";", *formats().ends)
-        if cursor.ending is Ending.OPEN and any(token.startswith(rest) for token in idle):
-            raise RanOut
-        if cursor.ending is not Ending.NATURAL or rest not in idle:
+        marker_at(cursor, after, (";", *formats().ends, *formats().section_closers))
+        if cursor.skip_space() < len(text) or cursor.ending is Ending.CUT:
             return True
+    words = text[after : after + WORDS_AFTER]
+    if cursor.ending is Ending.OPEN and (not run.is_marked or (words[:1].isalpha() and len(words) < WORDS_AFTER)):
+        raise RanOut
     return (
         bool(_SENTENCE_GOES_ON.match(text, end))
+        or explains_an_example(words)
         or context.introduces_an_example(is_marked=run.is_marked)
         or offer.request.quotes(text[run.start : run.groups[0][1]])
     )

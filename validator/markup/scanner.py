@@ -64,7 +64,8 @@ class Scanner:
         self._is_idle = False
         self._closers: tuple[str, ...] = ()
         self._thought: list[Span] = []
-        self._drafts: list[Call] = []
+        self._last_calls: list[Call] = []
+        """Those that no text has followed."""
 
     @property
     def reasoning(self) -> str:
@@ -92,7 +93,7 @@ class Scanner:
     def flush(self, *, cut_short: bool = False) -> list[Span]:
         """The text has ended, or has given way to other output."""
         spans = self._scan(Ending.CUT if cut_short else Ending.NATURAL)
-        self.calls, self._drafts = self.calls or self._drafts, []
+        self.calls, self._last_calls = self.calls or self._last_calls, []
         return spans
 
     def give_up(self) -> list[Span]:
@@ -121,7 +122,7 @@ class Scanner:
         rest = cursor.text[self._taken :]
         self._held, self._size = [rest] if rest else [], len(rest)
         self._next_reading = min(len(rest) * 9 // 8, (self._limit or 0) + 1) if len(rest) > _SHORT else 0
-        self._is_idle = not rest and self._state == self._answer and not self._drafts
+        self._is_idle = not rest and self._state == self._answer and not self._last_calls
         return self._spans
 
     def _take(self, cursor: Cursor, kind: Kind, end: int) -> None:
@@ -135,7 +136,7 @@ class Scanner:
         if kind == "text":
             self._context.add(span.source)
             if not span.source.isspace():
-                self.has_answer, self._drafts = True, []
+                self.has_answer, self._last_calls = True, []
         elif kind != "reasoning":
             self._latest_markup = kind
 
@@ -160,6 +161,8 @@ class Scanner:
             if not is_marker and (trigger[0] == "<" or text[start - 1 : start] not in ("", "\n")):
                 continue
             self._take(cursor, "text", start)
+            if is_marker and self._doubt_calls(cursor, start):
+                return
             if context.is_quoting or not (is_marker or context.last == "\n"):
                 continue
             if not context.last.isspace() and self._skip_end(cursor, start):
@@ -167,7 +170,7 @@ class Scanner:
             if self._latest_markup and context.last != " " and self._skip_framing(cursor, start):
                 self._state = self._between
                 return
-            if self._withdraw_drafts(cursor, start) or self._read_calls(cursor, start, is_first=False):
+            if self._read_calls(cursor, start, is_first=False):
                 return
         self._take(cursor, "text", len(text))
 
@@ -192,8 +195,8 @@ class Scanner:
         request, is_whole = self.offer.request, self._limit is None
         opening = marked_opening(cursor, start, request)
         if opening and is_whole and cursor.ending is Ending.NATURAL:
-            rest = cursor.text[opening.at :]
-            if not any_of(opening.closers).search(rest) and not calls_ending(rest, self.offer):
+            is_closed = any_of(opening.closers).search(cursor.text, opening.at)
+            if not is_closed and not calls_ending(cursor.text[opening.at :], self.offer):
                 return False
         if opening is None and not self._latest_markup:
             is_expected = self._expects_reasoning or marker_at(cursor, start, formats().late_closers) is not None
@@ -206,13 +209,23 @@ class Scanner:
         self._take(cursor, "marker", opening.at)
         return True
 
-    def _withdraw_drafts(self, cursor: Cursor, start: int) -> bool:
-        """Where reasoning ends only now, the calls before were drafts. They stand only if nothing follows."""
-        if not self.calls or not marker_at(cursor, start, formats().late_closers):
+    def _doubt_calls(self, cursor: Cursor, start: int) -> bool:
+        """Read a marker that puts calls in doubt, and return whether there was one.
+
+        Where reasoning ends only now, the calls before were drafts, which stand only if they are the last word. Where
+        the model makes up a result, the calls after it rest on that.
+        """
+        if self._context.is_in_code or self._context.last in ('"', "'", "“"):
             return False
-        self._take(cursor, "text", cursor.at)
-        self._drafts, self.calls = self.calls, []
-        return True
+        last_calls = self._last_calls
+        if self.calls and marker_at(cursor, start, formats().reasoning_closers):
+            self._take(cursor, "text", cursor.at)
+            self.calls, self._last_calls = [], last_calls
+            self._context.add("\n")  # The answer begins afresh, even after an odd quotation mark.
+        elif (self.calls or self._context.last in ("", "\n")) and marker_at(cursor, start, formats().results):
+            self._take(cursor, "text", cursor.at)
+            self._finds_calls = False
+        return self._taken > start
 
     def _skip_end(self, cursor: Cursor, start: int) -> bool:
         """An end token is markup only as the last thing in the text."""
@@ -256,6 +269,7 @@ class Scanner:
                 if not all(calls) or (offer.is_for_one_call and len(self.calls) + len(calls) > 1):
                     break
                 self.calls += filter(None, calls)
+                self._last_calls += filter(None, calls)
                 self._take(cursor, "call", end)
                 self._state = self._between
             stays = text[self._taken : run.end].lstrip()

@@ -17,7 +17,7 @@ _ESCAPE_OR_QUOTE = re.compile(r'\\.|"', re.S)
 _SCALAR = re.compile(r"[\w.+-]+")
 _BARE_VALUE = re.compile(r"[^,{}\[\]<]+")
 _BARE_KEY = re.compile(r"[\w$@.-]+")
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
 _CONSTANTS = {"true": True, "True": True, "false": False, "False": False, "null": None, "None": None}
 
 

@@ -169,7 +169,11 @@ class Editor(ABC):
         calls = calls_to_add(scanner, choice, cut_short=cut_short) if exchange.will_repair(REPAIRS["call"]) else []
         if calls:
             self._record("call")
-        calls = [replace(call, id=call.id or exchange.make_id(event, f"{place} {n}")) for n, call in enumerate(calls)]
+        taken = {"", *(call.id for call in choice.calls)}  # A model that writes its own ids may repeat one.
+        for number, call in enumerate(calls):
+            if call.id in taken:
+                calls[number] = replace(call, id=exchange.make_id(event, f"{place} {number}"))
+            taken.add(call.id)
         # Reasoning that never ends was the answer after all.
         return Addition("" if cut_short or calls or choice.calls else scanner.unclosed, calls)
 

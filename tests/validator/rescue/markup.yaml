@@ -38,8 +38,35 @@ paris:
   - <start_function_call>call:get_weather{city:<escape>Paris<escape>}<end_function_call>
   - call:get_weather{city:Paris}
   - 'get_weather{"city": "Paris"}'
+  - '<tool_call>{{"name": "get_weather", "arguments": {"city": "Paris"}}}</tool_call>'
+  - '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}}}</tool_call>'
+  - '<tool_call><tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}}</tool_call>'
+  - "<tool_call>\n```json\n{\"name\": \"get_weather\", \"arguments\": {\"city\": \"Paris\"}}\n```\n</tool_call>"
+  - "```xml\n<response>{\"name\": \"get_weather\", \"arguments\": {\"city\": \"Paris\"}}</response>\n```"
+  - "```xml\n<tool_call>{\"name\": \"get_weather\", \"arguments\": {\"city\": \"Paris\"}}</tool_call>\n```"
+  - '{"name": "get_weather", "arguments": {"city": "Paris"}}</tool_call>'
+  - "<tool_call>\n<function=get_weather>\n<parameter=city>\nParis\n</function>\n</tool_call>"
+  - '<function=get_weather{"city": "Paris"}</function>'
+  - '<function=get_weather({"city": "Paris"})</function>'
+  - '<function name="get_weather">{"city": "Paris"}</function>'
+  - '<｜DSML｜invoke name="get_weather">{"city": "Paris"}</｜DSML｜invoke>'
+  - 'get_weather({"city": "Paris"})'
+  - '{"tool": "get_weather", "tool_input": {"city": "Paris"}}'
+  - 'assistantcommentary to=functions.get_weather json{"city": "Paris"}'
 
 lifted:
+  - wrote: "Let me see what the file contains:\n\n<function=get_time></function>"
+    got: {text: "Let me see what the file contains:\n\n", calls: [[get_time, {}]]}
+  - wrote: "It looks like it is late, so I'll check:\n<function=get_time></function>"
+    got: {text: "It looks like it is late, so I'll check:\n", calls: [[get_time, {}]]}
+  - wrote: "### Example\nNone yet. Let me run it.\n<function=get_time></function>"
+    got: {text: "### Example\nNone yet. Let me run it.\n", calls: [[get_time, {}]]}
+  - wrote: '1. Check the time<function=get_time></function>'
+    got: {text: '1. Check the time', calls: [[get_time, {}]]}
+  - wrote: "<function=get_time></function>\n<tool_response>3</tool_response>\n<function=get_weather></function>"
+    got: {text: "<tool_response>3</tool_response>\n<function=get_weather></function>", calls: [[get_time, {}]]}
+  - wrote: 'analysisUse it.assistantanalysis to=functions.get_time code{}'
+    got: {reasoning: Use it., calls: [[get_time, {}]]}
   - wrote: "I will look.\n{\"name\": \"get_time\", \"arguments\": {}}"
     got: {text: "I will look.\n", calls: [[get_time, {}]]}
   - wrote: '{"name": "get_time", "parameters": {}}; {"name": "get_weather", "parameters": {"days": "2"}}'
@@ -90,6 +117,24 @@ untouched:
   - get_time() returns the time.
   - The tags <think> and </think> hold reasoning.
   - Reasoning ends at the </think> tag.
+  - "Here is an example.\n\n<function=get_time></function>"
+  - "Here's how a call looks:\n<function=get_time></function>"
+  - "You can call it with:\n<function=get_time></function>"
+  - "Let me show you an example:\n<function=get_time></function>"
+  - "Let me walk you through the format:\n<function=get_time></function>"
+  - "I'll write it like this:\n<function=get_time></function>"
+  - "If you ask, I'll use the format:\n<function=get_time></function>"
+  - "### Example\n\n**Request**\n\n<function=get_time></function>"
+  - "User: Time?\nAssistant: <function=get_time></function>"
+  - "Forms:\n- Qwen: <function=get_time></function>"
+  - "例如：\n<function=get_time></function>"
+  - '| Qwen | <function=get_time></function> |'
+  - '**<function=get_time></function>**'
+  - '<!-- <function=get_time></function> -->'
+  - "<function=get_time></function>\n\nThis is an example of the format."
+  - "See:\n```markdown\n# Use\n```xml\n<function=get_time></function>\n```\n```"
+  - "I'll write the JSON for you:\n{\"name\": \"get_weather\", \"arguments\": {\"city\": \"Paris\"}}"
+  - '<response>{"name": "get_weather", "arguments": {"city": "Paris"}}</response> is its form.'
   # Not a call to a declared tool
   - '<tool_call>{"name": "launch", "arguments": {}}</tool_call>'
   - '{"name": "Alice", "arguments": {}}'
@@ -114,3 +159,5 @@ untouched:
   - <tool_call>get_weather<arg_key>city</arg_key><arg_value>Paris</arg_value>
   - "<function=save>\n<parameter=path>\na\n</function>\n<function=save>\n<parameter=body>\nb\n</parameter>\n</function>"
   - call:get_weather{city:Paris, France}
+  - '<tool_call>{"name": "save", "arguments": {"path": "a"}}}, "body": "b"}</tool_call>'
+  - "<tool_call>\n<function=save>\n<parameter=body>\nIt ends with\n</function>"

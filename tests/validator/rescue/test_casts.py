@@ -38,6 +38,7 @@ INTEGER, NUMBER, STRING = ({"type": kind} for kind in ("integer", "number", "str
         (INTEGER, '"true"', None),
         (NUMBER, '"0.12345678901234567890123"', None),
         (NUMBER, '"1e999"', None),
+        (NUMBER, '"1e-99999999999999999999"', None),
         ({"type": ["integer", "string"]}, '"5"', None),
         ({"anyOf": [INTEGER, {}]}, '"5"', None),
         ({"$ref": "#/$defs/loop"}, '"5"', None),

@@ -105,6 +105,19 @@ def test_kimi_keeps_the_id_that_it_wrote():
     assert check(repair(sent(wrote), mode="rescue")[0]).reply.choices[0].calls[0].id == "functions.get_time:7"
 
 
+def test_an_id_that_the_model_repeats_is_replaced():
+    wrote = "<|tool_call_begin|>functions.get_time:0<|tool_call_argument_begin|>{}<|tool_call_end|>"
+    first, second = check(repair(sent(wrote * 2), mode="rescue")[0]).reply.choices[0].calls
+    assert first.id == "functions.get_time:0" != second.id
+
+
+@pytest.mark.parametrize("closer", ["</think>", "[/THINK]"])
+def test_a_draft_that_more_reasoning_follows_is_not_run(closer):
+    assert rescued(sent(list(f"Perhaps\n{HERMES}\nNo, that is wrong.\n{closer}"))).calls == []
+    assert rescued(sent(list(f"Perhaps\n{HERMES}\n{closer}"))).calls == [PARIS]
+    assert rescued(sent(list(f'<function=save></function>\nNo, the 5" one.{closer}{HERMES}'))).calls == [PARIS]
+
+
 @each_dialect
 @pytest.mark.parametrize("stream", [True, False])
 def test_a_call_that_is_also_sent_is_delivered_once(dialect, stream):
