@@ -15,6 +15,7 @@ from wirelint.validator import End, Policy, Response, check, read_captures
 from wirelint.validator.captures import mask
 from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.repair import RequestRepairs
+from wirelint.validator.requests import DeclaredEdits
 
 from .harness import CHAT, REQUEST, ROLE, SOUND, TEXT, command, read_all
 
@@ -79,6 +80,15 @@ async def test_repair_mode_makes_just_the_edits_that_are_switched_on(session):
     async with proxied(picky, policy=Policy(repairs={"parameter-dropped": True})) as rig:
         assert (await post(session, rig, REQUEST | {"store": False}))[0] == 200
         assert await post(session, rig, PICKY) == (400, refusal("Unknown role").body)
+
+
+async def test_a_credential_that_an_edit_adds_is_not_in_the_tries(session):
+    edits = [DeclaredEdits.from_json({"set": {"api_key": "hunter2", "extra_headers.X-Team": "blue"}})]
+    async with rescuing(SOUND.response, keep_captures=True, edits=edits) as rig:
+        await post(session, rig)
+        (one,) = (await rig.relayed()).capture.extra["tries"]
+    assert json.loads(rig.requests[0].body)["api_key"] == "hunter2"
+    assert [one["parameters"][key] for key in ("api_key", "extra_headers")] == ["[redacted]", {"X-Team": "[redacted]"}]
 
 
 async def test_the_capture_has_the_clients_request_and_each_try_and_is_judged_alike(session):

@@ -33,7 +33,11 @@ def redact(capture: Capture, redactor: Redactor) -> Capture:
         problem=response.problem and redactor.hide_in_text(response.problem),
     )
     request = replace(request, path=path, body=body, extra=extra)
-    return replace(capture, request=request, response=response, extra=redactor.hide_in_json(capture.extra))
+    notes = redactor.hide_in_json(capture.extra)
+    for one in objects_in(notes.get("tries")):
+        if "parameters" in one:  # They are a part of a request, and may have what the user's edits added.
+            one["parameters"] = redactor.hide_in_body(one["parameters"])
+    return replace(capture, request=request, response=response, extra=notes)
 
 
 def mask(capture: Capture) -> Capture:

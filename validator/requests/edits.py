@@ -1,5 +1,6 @@
 """Edits to a request. Each is data, so that it can be remembered, or declared in wirelint.yaml."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -26,6 +27,7 @@ REWRITES = {
     "strip-reasoning": "took out earlier reasoning and signatures",
     "restore-reasoning": "put back earlier reasoning and signatures",
 }
+_BOUND = re.compile(r"max|limit|budget|format|schema")
 _OF_ENTRIES: dict[str, Callable[[list[Any]], list[Any]]] = {
     "alternate-roles": conversation.alternating,
     "string-content": conversation.with_string_content,
@@ -37,13 +39,17 @@ _OF_ENTRIES: dict[str, Callable[[list[Any]], list[Any]]] = {
 
 @dataclass(frozen=True)
 class Edit:
-    """`rule` reports it. `subject` is a path, or else names. With `only_for`, a drop is of those values alone."""
+    """`rule` reports it. `subject` is a path, or else names. With `only_for`, a drop is of those values alone.
+
+    A drop that `spares_bounds` leaves an object that holds a limit or a format, as a later request's may.
+    """
 
     rule: str
     action: Action
     subject: Path
     to: Any = None
     only_for: tuple[object, ...] = ()
+    spares_bounds: bool = False
 
     def __str__(self) -> str:
         path, names = show_path(self.subject), listed(tuple(map(str, self.subject)), "")
@@ -70,9 +76,7 @@ class Edit:
         path, key = self.subject, DIALECTS[dialect].input_key
         match self.action:
             case "drop":
-                dropped = changed_at(
-                    body, path, lambda old: old if self.only_for and old not in self.only_for else ABSENT
-                )
+                dropped = changed_at(body, path, self._dropped)
                 return changed_at(dropped, path[:1], lambda old: ABSENT if old == {} and path[1:] else old)
             case "rename":
                 return changed_at(body, path[:-1], self._renamed)
@@ -88,6 +92,10 @@ class Edit:
                 return self._without_tools(body, dialect)
             case "rewrite":
                 return _rewritten(str(path[0]), body, dialect, recall)
+
+    def _dropped(self, old: Any) -> Any:
+        is_bound = self.spares_bounds and is_object(old) and any(map(_BOUND.search, old))
+        return old if is_bound or (self.only_for and old not in self.only_for) else ABSENT
 
     def _renamed(self, holder: Any) -> Any:
         """Of two limits, the lower one holds."""

@@ -24,7 +24,11 @@ _INCIDENTAL = frozenset({
     "eager_input_streaming", "external_web_access",
 })  # fmt: skip
 """The reply answers the same question without these, as it does without `_TUNING`. Any other parameter may bind it."""
-_BINDING = re.compile(r"max|limit|budget|format|schema")
+_INCIDENTAL_WITHIN = frozenset({
+    "cache_control", "enable_thinking", "thinking", "strict", "defer_loading", "eager_input_streaming",
+    "external_web_access",
+})  # fmt: skip
+"""The others mean something else inside a parameter: `system[0].text` is the user's words."""
 _DEFAULTS: Json = {"n": 1, "tool_choice": "auto", "parallel_tool_calls": True, "logprobs": False, "background": False}
 _SILENT_FIELDS = frozenset({
     "id", "status", "index", "annotations", "logprobs", "cache_control", "parsed", "phase", "timestamp", "citations",
@@ -97,15 +101,18 @@ def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
         if allowed:
             return Edit("limit-lowered", "lower", path, max(allowed))
         return Edit("parameter-renamed", "rename", path, _OTHER_NAME[name]) if name in _OTHER_NAME else None
+    if path[0] == "response_format" or path[1:2] == ("format",):
+        return Edit("parameter-dropped", "drop", path, only_for=(None,))
     if path[0] == "stream_options":
         return NO_USAGE
     if name in _TUNING and isinstance(value, str | int | float):  # Another value may well be accepted.
         return Edit("parameter-dropped", "drop", path, only_for=(value,))
     if value is None or value in ([], {}) or (len(path) == 1 and _DEFAULTS.get(str(name), ()) == value):
         return Edit("parameter-dropped", "drop", in_each_entry(path), only_for=(value,))
+    if name not in _INCIDENTAL or (path[1:] and name not in _INCIDENTAL_WITHIN):
+        return None
     # A budget for thinking limits nothing in a model that cannot think.
-    is_binding = is_object(value) and any(map(_BINDING.search, value)) and diagnosis.case != "thinking"
-    return Edit("parameter-dropped", "drop", in_each_entry(path)) if name in _INCIDENTAL and not is_binding else None
+    return Edit("parameter-dropped", "drop", in_each_entry(path), spares_bounds=diagnosis.case != "thinking")
 
 
 def _for_schema(diagnosis: Diagnosis, body: Json, made: Sequence[Edit]) -> Iterator[list[Edit]]:

@@ -109,17 +109,28 @@ def _rewritten(node: Json, change: Callable[[Json], Json], depth: int = _DEEPEST
     return change(_with_subschemas(node, lambda inner: _rewritten(inner, change, depth - 1))) if depth else node
 
 
-def _merged(members: list[Json], *, is_all: bool) -> Json:
+def _merged(members: list[Json], *, is_all: bool, depth: int = _DEEPEST) -> Json:
     """One schema that takes whatever the members do, apart from null."""
     members = [member for member in members if member.get("type") != "null"]
     if not members:
         return {}
     shared = {key: value for key, value in members[0].items() if all(one.get(key) == value for one in members)}
     merged = {key: value for member in members for key, value in member.items()} if is_all else shared
-    if properties := {name: inner for one in members for name, inner in as_object(one.get("properties")).items()}:
-        merged["properties"] = properties
-    if not is_all and all(is_array(member.get("enum")) for member in members):
-        merged["enum"] = [value for member in members for value in member["enum"]]
+    properties: dict[str, list[Any]] = {}
+    for member in members:
+        for name, inner in as_object(member.get("properties")).items():
+            properties.setdefault(name, []).append(inner)
+    if properties:
+        merged["properties"] = {
+            name: _merged(objects_in(inners), is_all=is_all, depth=depth - 1) if inners[1:] and depth else inners[0]
+            for name, inners in properties.items()
+        }
+    if is_all and "required" in merged:
+        names = (name for one in members if is_array(one.get("required")) for name in one["required"])
+        merged["required"] = list(dict.fromkeys(map(as_text, names)))
+    choices: list[Any] = [[member["const"]] if "const" in member else member.get("enum") for member in members]
+    if not is_all and not shared.keys() & {"const", "enum"} and all(map(is_array, choices)):
+        merged["enum"] = [value for values in choices for value in values]
     return merged
 
 

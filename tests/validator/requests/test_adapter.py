@@ -109,6 +109,36 @@ def test_what_binds_the_reply_is_never_dropped(setting):
     assert sent_after(f"Unknown field '{next(iter(setting))}'", chat(**setting)) == []
 
 
+@pytest.mark.parametrize(
+    ("place", "body"),
+    [
+        ("system.0.text", messages(system=[{"type": "text", "text": "Be brief."}])),
+        ("prompt.variables.user", responses(prompt={"id": "pmpt_1", "variables": {"user": "Ada"}})),
+        ("text.format.strict", responses(text={"format": {"type": "json_schema", "schema": {}, "strict": True}})),
+    ],
+)
+def test_a_field_is_not_dropped_for_having_an_incidental_name(place, body):
+    assert sent_after(f"{place}: Extra inputs are not permitted", body) == []
+
+
+def test_a_remembered_drop_spares_a_later_format():
+    learn(memory := Memory(), responses(text={"verbosity": "low"}), "Unknown field 'text'")
+    assert adapter(responses(text={"verbosity": "high"}), memory=memory).request == responses()
+    assert adapter(body := responses(text={"format": {"type": "json_object"}}), memory=memory).request is body
+
+
+@pytest.mark.parametrize(
+    ("union", "merged"),
+    [
+        ("anyOf", {"properties": {"kind": {"enum": ["a", "b"]}, "a": {}, "b": {}}}),
+        ("allOf", {"properties": {"kind": {"const": "b"}, "a": {}, "b": {}}, "required": ["a", "b"]}),
+    ],
+)
+def test_a_merged_union_keeps_every_member(union, merged):
+    members = [{"properties": {"kind": {"const": name}, name: {}}, "required": [name]} for name in "ab"]
+    assert schema_of(sent_after(f"Unsupported schema keyword '{union}'", with_schema({union: members}))[0]) == merged
+
+
 def test_a_keyword_goes_and_a_property_of_its_name_stays():
     sent = sent_after("Unsupported schema keyword 'pattern'", chat())[0]
     assert schema_of(sent)["properties"] == {"pattern": {"type": "string"}, "days": SCHEMA["properties"]["days"]}
