@@ -6,6 +6,7 @@ as a check wants to flag or hold anything, `take` refuses the piece, and it come
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from ..protocol import Event, Json, Spot, as_text
@@ -13,7 +14,8 @@ from ..repair import Fix, Hold
 from .exchange import Exchange
 
 TextKind = Literal["text", "reasoning", "refusal", "arguments"]
-PieceCheck = Callable[["TextSink", str], None]
+PieceCheck = Callable[..., None]
+"""Takes a sink and a piece, after the result of its `when` if it has one."""
 
 _RECENT = 64
 
@@ -32,8 +34,9 @@ PIECE_CHECKS: list[_Registered] = []
 def piece_check(
     *rules: str, kinds: tuple[TextKind, ...] = ("text",), when: Callable[[Exchange], object] | None = None
 ) -> Callable[[PieceCheck], PieceCheck]:
-    """Run a function on each piece of these `kinds` of text, to judge `rules`. With `when`, only in some exchanges.
+    """Run a function on each piece of these `kinds` of text, to judge `rules`.
 
+    `when` is asked once for each text. The check runs if the result is true, and gets that as its first argument.
     It may be called twice for one piece, so it keeps no state of its own.
     """
 
@@ -59,7 +62,12 @@ class TextSink:
     def __init__(self, exchange: Exchange, kind: TextKind) -> None:
         self.exchange = exchange
         self.cut: Cut | None = None
-        self._checks = [one.check for one in PIECE_CHECKS if kind in one.kinds and (not one.when or one.when(exchange))]
+        self._checks: list[PieceCheck] = []
+        for one in (one for one in PIECE_CHECKS if kind in one.kinds):
+            if one.when is None:
+                self._checks.append(one.check)
+            elif setting := one.when(exchange):
+                self._checks.append(partial(one.check, setting))
         self._pieces: list[str] = []
         exchange.texts.append(self._pieces)
         self._held: list[tuple[Spot, Hold]] = []

@@ -40,9 +40,8 @@ def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
 
 
 @piece_check("end-token-leaked", "stop-string-leaked", when=_stops_to_cut_at)
-def cut_at_stop(sink: TextSink, piece: str) -> None:
+def cut_at_stop(stops: dict[str, str], sink: TextSink, piece: str) -> None:
     """The repair of these rules. Without it, `check_text` reports them when the text is whole."""
-    stops = _stops_to_cut_at(sink.exchange)
     held = sink.held_tail(max(map(len, stops)))
     text = held + piece
     if found := [(text.index(stop), stop) for stop in stops if stop in text]:
