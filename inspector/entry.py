@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from ..proxy.recording import SHORTEST_STALL, Pace, Silence, Timing, seconds_taken
+from ..proxy.recording import SHORTEST_STALL, PaceMeter, Silence, Timing, seconds_taken
 from ..validator import Capture, Mode, Policy, Request, Response, Result, check
 from ..validator.captures import redact, redactor_for
 from ..validator.dialects import DIALECTS
@@ -103,7 +103,7 @@ def pace_of(response: Response) -> tuple[float | None, list[Silence]]:
     """When the first output came, and the stalls after that."""
     if (timing := Timing.of(response)) is None:
         return None, []
-    pace, sizes = Pace(), (end - start for start, end in pairwise([0, *timing.offsets]))
+    pace, sizes = PaceMeter(), (end - start for start, end in pairwise([0, *timing.offsets]))
     pace.add(response.body, zip(timing.times, sizes, strict=True))
     return pace.first_output, pace.stalls(timing.end)
 

@@ -9,7 +9,7 @@ from .exchange import (
     Progress,
     RelayedExchange,
 )
-from .pace import SHORTEST_STALL, Pace, Silence
+from .pace import SHORTEST_STALL, PaceMeter, Silence
 from .recorder import Recorder, RecorderSettings
 from .timing import Timing, frames_of, is_stream, seconds_taken
 from .writer import BackgroundWriter
@@ -22,7 +22,7 @@ __all__ = [
     "BackgroundWriter",
     "CaptureBuilder",
     "OpenExchange",
-    "Pace",
+    "PaceMeter",
     "Progress",
     "Recorder",
     "RecorderSettings",

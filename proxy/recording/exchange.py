@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...validator import Capture, End, Level, Request, Response, Result
 from ...validator.protocol import BODY_HEADERS, Json
-from .pace import Pace, Silence
+from .pace import PaceMeter, Silence
 
 MAX_KEPT_BODY = 2**28
 MAX_UNCHECKED_BODY = 2**20
@@ -79,7 +79,7 @@ class CaptureBuilder:
         self._headers: dict[str, str] = {}
         self._body = bytearray()
         self._timing: Json = {"reads": []}
-        self._pace = Pace()
+        self._pace = PaceMeter()
         self._reads_in_pace = 0
 
     def start(self, status: int, headers: Mapping[str, str]) -> None:

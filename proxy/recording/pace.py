@@ -28,7 +28,7 @@ class Silence(NamedTuple):
         return self.end - self.start
 
 
-class Pace:
+class PaceMeter:
     """Takes a body's reads as they come. The wait for the first output is the prompt being read, and is no stall."""
 
     def __init__(self) -> None:

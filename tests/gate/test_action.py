@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from aiohttp.test_utils import unused_port
 
-from .test_launch import ROOT, free_port, server_command
+from .test_launch import ROOT, server_command
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
@@ -29,7 +30,7 @@ def run_test_step(folder, **given):
 
 @pytest.mark.parametrize(("faults", "status", "result"), [([], 0, "pass"), (["done-missing"], 1, "fail")])
 def test_the_test_step_runs_the_gate_and_leaves_its_reports(tmp_path, faults, status, result):
-    port = free_port()
+    port = unused_port()
     process = run_test_step(
         tmp_path,
         url=f"http://127.0.0.1:{port}",
@@ -54,7 +55,7 @@ def test_the_test_step_runs_the_gate_and_leaves_its_reports(tmp_path, faults, st
 def test_the_launch_command_gets_a_puppet_of_the_family_with_the_users_scripts(tmp_path):
     (tmp_path / "my scripts.yaml").write_text("scripts: {mine: {summary: Mine., writes: [{text: Hello.}]}}")
     launch = 'cp "$PUPPET/tokenizer.json" seen.json; exit 3'
-    url = f"http://127.0.0.1:{free_port()}"
+    url = f"http://127.0.0.1:{unused_port()}"
     process = run_test_step(tmp_path, url=url, launch=launch, family="gemma4", scripts="my scripts.yaml")
     assert "exited with status 3" in process.stdout
     tokens = {token["content"] for token in json.loads((tmp_path / "seen.json").read_text())["added_tokens"]}
@@ -66,7 +67,7 @@ def test_the_launch_command_gets_a_puppet_of_the_family_with_the_users_scripts(t
     [({"family": "qwen3"}, "needs 'launch'"), ({"family": "--help", "launch": "touch launched"}, "is not one of")],
 )
 def test_without_a_puppet_to_serve_the_job_is_incomplete(tmp_path, inputs, cause):
-    process = run_test_step(tmp_path, url=f"http://127.0.0.1:{free_port()}", **inputs)
+    process = run_test_step(tmp_path, url=f"http://127.0.0.1:{unused_port()}", **inputs)
     assert (process.returncode, (tmp_path / "output").read_text()) == (2, "result=incomplete\n")
     assert cause in process.stdout
     assert not (tmp_path / "launched").exists()

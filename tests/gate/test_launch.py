@@ -9,15 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from aiohttp.test_utils import unused_port
 
 from tests.support.cli import COMMAND, wirelint
 
 ROOT = Path(__file__).parents[2]
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def server_command(port: int, *faults: str) -> str:
@@ -33,14 +29,14 @@ def is_listening(port: int) -> bool:
 
 @pytest.mark.parametrize(("faults", "ending", "status"), [([], "", 0), (["done-missing"], " &", 1)])
 def test_the_server_is_started_and_stopped_even_from_the_background(faults, ending, status):
-    port = free_port()
+    port = unused_port()
     command = server_command(port, *faults) + ending
     result = wirelint("test", f"127.0.0.1:{port}", "--only=chat/natural-stop", "--launch", command)
     assert (result.exit_code, is_listening(port)) == (status, False), result.output
 
 
 def test_a_signal_stops_the_server_and_leaves_a_report_of_the_run_so_far(tmp_path):
-    port, path, baseline = free_port(), tmp_path / "report.json", tmp_path / "known.yaml"
+    port, path, baseline = unused_port(), tmp_path / "report.json", tmp_path / "known.yaml"
     path.write_text('{"summary": {"result": "pass"}}')
     arguments = ["test", f"127.0.0.1:{port}", "--launch", server_command(port, "tool-body-stalls")]
     arguments += ["--format=json", f"--output={path}", f"--baseline={baseline}", "--update-baseline"]
@@ -65,7 +61,7 @@ def test_a_signal_stops_the_server_and_leaves_a_report_of_the_run_so_far(tmp_pat
     ],
 )
 def test_a_server_that_does_not_come_up_is_explained(command, patience, complaint):
-    result = wirelint("test", f"127.0.0.1:{free_port()}", "--launch", command, "--launch-timeout", patience)
+    result = wirelint("test", f"127.0.0.1:{unused_port()}", "--launch", command, "--launch-timeout", patience)
     assert (result.exit_code, complaint in result.stderr) == (2, True), result.stderr
 
 
@@ -75,5 +71,5 @@ def test_another_server_on_the_port_is_not_tested_in_its_place(serve):
 
 
 def test_a_server_that_is_not_there_is_explained():
-    result = wirelint("test", f"127.0.0.1:{free_port()}")
+    result = wirelint("test", f"127.0.0.1:{unused_port()}")
     assert (result.exit_code, "Connection refused" in result.stderr) == (2, True)

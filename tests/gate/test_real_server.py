@@ -6,17 +6,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from aiohttp.test_utils import unused_port
 
 from tests.support.cli import wirelint
 from wirelint.puppet import families, start_commands
-
-from .test_launch import free_port
 
 pytest.importorskip("mlx_lm")
 
 
 def test_mlx_lm_reads_a_puppets_reasoning_and_call_and_is_caught_losing_half_a_marker(tmp_path):
-    port, puppet = free_port(), tmp_path / "puppet"
+    port, puppet = unused_port(), tmp_path / "puppet"
     assert wirelint("puppet", "qwen3", str(puppet)).exit_code == 0
     [serve] = start_commands(families()["qwen3"], "mlx-lm", puppet, port)
     environment = [f"PATH={Path(sys.executable).parent}", f"HOME={tmp_path}", "HF_HUB_OFFLINE=1"]

@@ -8,7 +8,7 @@ import pytest
 from tests.support.streams import by_event, exchange, text
 from tests.support.upstream import upstream
 from wirelint.proxy import Settings
-from wirelint.proxy.recording import Pace
+from wirelint.proxy.recording import PaceMeter
 from wirelint.proxy.runtime import Service
 from wirelint.proxy.transport import listen, url_of
 
@@ -19,7 +19,7 @@ EMPTY = by_event(exchange(text("")))[0]
 
 
 def stalls(*reads, now):
-    pace = Pace()
+    pace = PaceMeter()
     pace.add(b"".join(data for _, data in reads), [(at, len(data)) for at, data in reads])
     return pace.stalls(now)
 
