@@ -24,6 +24,7 @@ from .spans import Kind, Span, joined
 
 _TRIGGER = re.compile(r"[<\[{]")
 _SHORT = 256  # Longer text is read again only each time it has grown by an eighth, which keeps the time linear.
+_MOST_TRIES = 5000  # Each takes as long as reading a few events, and a model in a loop can write one marker for ever.
 
 
 class Scanner:
@@ -58,7 +59,7 @@ class Scanner:
         self._state: Callable[[Cursor], None] = self._between
         self._context = Context()
         self._held: list[str] = []
-        self._size = self._next_reading = self._taken = 0
+        self._size = self._next_reading = self._taken = self._tries = 0
         self._spans: list[Span] = []
         self._latest_markup: Kind | None = None
         self._is_idle = False
@@ -275,6 +276,8 @@ class Scanner:
             stays = text[self._taken : run.end].lstrip()
             self.left = self.left or next(filter(stays.startswith, call_openers()), "")
             self._finds_calls = not run.is_broken
+        self._tries += 1
+        self._finds_calls &= self._tries < _MOST_TRIES
         if run.end > max(start, self._taken):
             self._take(cursor, "text", run.end)
             self._state = self._answer

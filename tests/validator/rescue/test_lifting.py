@@ -239,3 +239,8 @@ def test_a_bug_loses_nothing_and_fails_a_stream_that_it_has_changed(monkeypatch,
     result = run(capture, "rescue", reads=by_event(capture), shortcut=False)
     assert "internal-error" in result.rules
     assert "error" in result.events[-1] if fails else result.body == capture.response.body
+
+
+def test_a_text_that_is_all_false_starts_is_not_searched_to_its_end():
+    assert rescued(sent("<tools>" * 20 + "\n" + HERMES, stream=False)).calls == [PARIS]
+    assert rescued(sent("[\n" * 5001 + HERMES, stream=False)).calls == []
