@@ -19,6 +19,7 @@ _SPELLINGS = {
     "finish_reason": "finish_reason|stop_reason|status",
     None: "content|text|reasoning|reasoning_content|thinking|arguments|partial_json",
 }
+_MODELS_OWN = "reply-empty"  # A small model may well have nothing to say, and the gate judges the server.
 
 
 class Trial:
@@ -197,8 +198,8 @@ class Trial:
         if finding.rule in self.tolerated:
             return
         target = self.server.client.target
-        is_raised = certain and not self.server.policy.sets_level(finding.rule, finding.setting)
-        level = Level.ERROR if is_raised else finding.level
+        level = Level.ERROR if certain else Level.NOTE if finding.rule == _MODELS_OWN else finding.level
+        level = finding.level if self.server.policy.sets_level(finding.rule, finding.setting) else level
         finding = replace(finding, level=level, message=target.redactor.hide_in_text(finding.message))
         self.sightings.append(item := replace(item, finding=finding, exchange=capture.name if capture else None))
         earlier = self._evidence.get(item.signature)

@@ -139,7 +139,11 @@ class Relay:
             forwarder.on_whole()
         if self._scope and forwarder.checker and (opens := forwarder.checker.prompt_opens_reasoning) is not None:
             self._memory.keep_prompt_opens_reasoning(self._scope, opens)
-        return self._finished(end, silence)
+        finished = self._finished(end, silence)
+        if forwarder.has_forgotten_request:  # What is left of it must not wait for the collector either.
+            for request in (self._asked, self._sent_body):
+                as_object(request).clear()
+        return finished
 
     async def _forward(self) -> End:
         request, settings, forwarder = self._request, self._settings, self._forwarder

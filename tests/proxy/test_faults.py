@@ -302,16 +302,17 @@ async def test_how_the_upstream_frames_its_chunks_does_not_matter(session, mode)
             assert {await response.read() for response in responses} == {body}
 
 
-async def test_long_prompts_do_not_wait_in_memory_for_the_collector(monkeypatch):
+@pytest.mark.parametrize("reply", [SOUND, exchange("refusal", status=400)], ids=["answered", "refused"])
+async def test_long_prompts_do_not_wait_in_memory_for_the_collector(monkeypatch, reply):
     monkeypatch.setattr("wirelint.proxy.runtime.server._MOST_GARBAGE", 2**20)
     states, begin = weakref.WeakSet(), Chat.__init__
     monkeypatch.setattr(Chat, "__init__", lambda self, exchange: (states.add(self), begin(self, exchange))[1])
     gc.disable()
     try:
-        async with proxied(SOUND.response) as rig:
+        async with proxied(reply.response) as rig:
             for _ in range(6):
                 await raw_reply(rig.url, posting(REQUEST | {"user": "x" * 2**19}))
                 await rig.relayed()
-            assert len(states) <= 2
+            assert sum("user" in state.exchange.request.body for state in states) <= 2
     finally:
         gc.enable()
