@@ -39,7 +39,7 @@ class _Stream:
 @dataclass
 class Received:
     delays: list[int] = field(default_factory=list[int])
-    """Nanoseconds from the upstream to the client, for each event."""
+    """Nanoseconds from the upstream to the client, for each event but the empty first, which rescue mode holds."""
     whole_streams: int = 0
     bodies: list[bytearray] = field(default_factory=list[bytearray])
     most_open: int = 0
@@ -131,7 +131,7 @@ class _Reader(asyncio.Protocol):
         now, before = time.monotonic_ns(), self._events
         self._body += data
         self._events += data.count(b"data: ")
-        self._received.delays += [now - sent for sent in self._stream.sent[before : self._events]]
+        self._received.delays += [now - sent for sent in self._stream.sent[max(before, 1) : self._events]]
         if self._body.endswith(_LAST_CHUNK):
             self._received.whole_streams += self._body.startswith(b"HTTP/1.1 200")
             self._received.bodies.append(self._body)
