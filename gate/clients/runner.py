@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from ...validator.dialects import DIALECTS
 from ...validator import Capture, Finding, Level, Policy, check, rules
 from ...validator.protocol import quote
 from ...validator.rules import Form, Setting, describe, suggest
@@ -48,6 +49,8 @@ async def run_client_test(
     steps = [scenario for dialect, scenario in plan.steps() if dialect == test.dialect and isinstance(scenario, Played)]
     if not steps:
         raise GateError(f"the client speaks {test.dialect}, and the options leave no scenario in that dialect")
+    if other := next((name for name in DIALECTS if name != test.dialect and plan.names(name)), None):
+        raise GateError(f"the client speaks {test.dialect}, so nothing can be required of it in {other}")
     if not test.reads_plain_answer:
         run.outcomes = [first]
         run.stopped = "the client must print a plain answer and exit with 0 before it is given more"

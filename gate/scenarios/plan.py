@@ -33,8 +33,11 @@ class Plan:
             if not any(_matches([pattern], *pair) for pair in known):
                 hint = suggest(pattern.rpartition("/")[2], [scenario.name for scenario in self.scenarios])
                 raise GateError(f"there is no scenario {pattern!r}.{hint or ' --list shows them.'}")
-        if not self.steps():
+        if not (steps := self.steps()):
             raise GateError("the options leave no scenario to run")
+        for pattern in self.require:
+            if not any(_matches([pattern], *step) for step in steps):
+                raise GateError(f"{pattern!r} is required, but the other options leave it out")
 
     def steps(self) -> list[tuple[str, Scenario]]:
         """Each dialect and scenario. All dialects take a scenario before any takes the next, so risky ones are last."""

@@ -210,6 +210,8 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.InvalidURL):  # Its own text is the URL, which may hold a proxy's password.
+        return "the URL, or that of the HTTP proxy, is not valid"
     if isinstance(error, aiohttp.ClientSSLError):
         return f"TLS failed: {error.os_error}"
     if isinstance(error, aiohttp.ClientConnectorError):

@@ -83,6 +83,7 @@ def parse_url(text: str) -> URL:
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         url = URL(parts.geturl())
+        (url.raw_host or "").encode("idna")  # The resolver would raise on an empty label.
     except ValueError:
         raise GateError("the URL is not valid; expected one like http://127.0.0.1:8000/v1") from None
     if url.scheme not in ("http", "https") or not url.host or " " in url.host:

@@ -20,7 +20,7 @@ async def accepted(trial: Trial) -> None:
     if not answer.status and not answer.timed_out:
         await trial.expect_alive(answer)
     if not _is_turned_down(answer):
-        if answer.status != 200 or answer.timed_out:
+        if not answer.is_reply:
             raise answer.as_skip()
         return
     # A server that takes no tools at all, or is down, has not refused this habit.

@@ -9,6 +9,7 @@ from multidict import CIMultiDict
 
 from ...validator import End
 from ...validator.privacy import EchoFilter, Redactor
+from ...validator.protocol import BODY_HEADERS
 from ...validator.wire import READABLE, Inflater
 from ..settings import Settings
 from ..transport import Unanswered, coding_of, end_to_end
@@ -36,7 +37,7 @@ async def hide_own_key(source: Source, secrets: Redactor, settings: Settings, as
             body = secrets.hide_in_reply(whole.body, source.status)
             return source if body == whole.body else source.edited(replace(whole, body=body), [body])
     if not inflater.is_identity:
-        headers = end_to_end(headers, "content-length", "content-encoding", "content-md5", "content-digest", "etag")
+        headers = end_to_end(headers, *BODY_HEADERS, "content-encoding")
     echoes = secrets.echo_filter(source.status, pads="Content-Length" in headers)
     return replace(source, headers=headers, body=_Filtered(source.body, inflater, echoes))
 

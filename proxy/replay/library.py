@@ -57,10 +57,10 @@ class Library:
         self._exact = exact
         self._routes: dict[str, list[_Held]] = defaultdict(list)
         for capture in captures:
-            if (status := capture.response.status) is not None and not 100 <= status <= 999:
+            if (status := capture.response.status) and not 100 <= status <= 999:
                 raise CaptureError(f"{capture.name}: {status} is not an HTTP status")
             if status is not None and status < 200:
-                continue  # A WebSocket, whose traffic is not recorded.
+                continue  # A WebSocket, whose traffic is not recorded, or a request that a browser gave up.
             capture = replace(capture, dialect=dialect_of(capture))
             asked = as_object(capture.request.body)
             is_for_stream = asked.get("stream") is True if asked else is_stream(capture.response)

@@ -99,11 +99,10 @@ class Downstream:
         self.has_left |= transport.is_closing()
         return True
 
-    async def answer(self, status: int, body: Json, headers: CIMultiDict[str] | None = None) -> None:
+    async def answer(self, status: int, body: Json) -> None:
         """Send a whole JSON response that the proxy made itself."""
-        data, headers = encode(body), headers or CIMultiDict()
-        headers.update({"Content-Type": JSON, "Content-Length": str(len(data))})
-        await self.begin(status, None, headers)
+        data = encode(body)
+        await self.begin(status, None, CIMultiDict({"Content-Type": JSON, "Content-Length": str(len(data))}))
         self.write(data)
         await self.end(End.CLEAN)
 

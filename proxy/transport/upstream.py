@@ -41,7 +41,7 @@ def parse_upstream(address: str) -> URL:
         url = URL(address if "://" in address else f"http://{address}")
     except ValueError:
         url = URL()
-    if url.scheme not in ("http", "https") or not url.host or " " in url.host:
+    if url.scheme not in ("http", "https") or not url.host or " " in url.host or ":" in (url.user or ""):
         raise ValueError("expected an http or https URL, such as http://127.0.0.1:8000/v1")
     return url
 

@@ -59,7 +59,8 @@ def read_error(body: bytes, status: int) -> Failure:
             return failure
     text = body[:100_000].decode(errors="replace")
     if text.lstrip().startswith("<"):
-        text = html.unescape(re.sub(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*>", " ", text, flags=re.S | re.I))
+        # Python refuses to read an entity of thousands of digits.
+        text = html.unescape(re.sub(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*>|&#\d{9,}", " ", text, flags=re.S | re.I))
     phrase = next((known.phrase for known in HTTPStatus if known == status), f"HTTP {status}")
     return Failure(" ".join(text.split())[:2000] or phrase, status)
 

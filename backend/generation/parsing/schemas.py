@@ -61,7 +61,8 @@ def _leads_out(schema: Any, root: Json, known: dict[str, bool]) -> bool:
         case {"allOf": list()}:
             return all(_leads_out(part, root, known) for part in untyped["allOf"])
         case {"anyOf": [_, *_]} | {"oneOf": [_, *_]}:
-            return any(_leads_out(part, root, known) for part in untyped.get("anyOf") or untyped["oneOf"])
+            parts = untyped["anyOf" if isinstance(untyped.get("anyOf"), list) and untyped["anyOf"] else "oneOf"]
+            return any(_leads_out(part, root, known) for part in parts)
         case _:
             return True
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...checks import find_error
 from ...dialects import dialect_of_bytes
-from ...privacy import Redactor
+from ...privacy import Redactor, is_secret
 from ...protocol import DONE, End, Json, encode, is_array, parse
 from ...wire import BOM
 from ..capture import Capture, Request, Response
@@ -30,8 +30,7 @@ _ANOTHER_STREAM = re.compile(
 )
 _ID = re.compile(rb'"id": ?"([^"]+)"')
 _ID_WITHIN = 4096
-_HEADER_IN_TEXT = re.compile(rb"""([\w-]+)["']?: ["']?([^"'\r\n]+)""")
-_SECRET_WORDS = (b"uthorization", b"-key", b"-Key", b"ookie")
+_HEADER_IN_TEXT = re.compile(rb"""(?<![\w-])([\w-]++)["']?: ["']?([^"'\r\n]+)""")
 
 
 def read_saved(data: bytes, name: str, request: Json | None, *, partial: bool) -> File:
@@ -56,9 +55,12 @@ def read_saved(data: bytes, name: str, request: Json | None, *, partial: bool) -
         raise NothingToCheck(f"{name} {_why_not(text)}")
     if text != data and len(found) == 1 and found[0][1].response.body == text:
         found[0] = found[0][0], _with_mark(found[0][1])
-    redactor = Redactor(_headers_in(text))
+    headers = {header for header in _headers_in(text) if is_secret(header[0])}
     captures = [
-        redact(replace(capture, name=name if len(found) == 1 else f"{name}#{number}"), redactor)
+        redact(
+            replace(capture, name=name if len(found) == 1 else f"{name}#{number}"),
+            Redactor(headers, capture.request.path, capture.request.body),
+        )
         for number, (_, capture) in enumerate(found, 1)
     ]
     return File([*captures], is_bare=True, notices=[f"{name}: {notice}" for notice in dict.fromkeys(notices)])
@@ -137,8 +139,6 @@ def _with_mark(capture: Capture) -> Capture:
 
 def _headers_in(text: bytes) -> list[tuple[str, str]]:
     """The headers in a command or a trace, which may hold a key that the server has echoed."""
-    if not any(word in text for word in _SECRET_WORDS):
-        return []
     lines = (line for line in text.splitlines() if not line.startswith((b"data:", b"{")))
     pairs = (pair for line in lines for pair in _HEADER_IN_TEXT.findall(line[:8192]))
     return [(name.decode(), value.decode(errors="replace")) for name, value in pairs]

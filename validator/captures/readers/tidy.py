@@ -2,6 +2,7 @@
 
 import html
 import re
+from contextlib import suppress
 from collections.abc import Callable
 
 from ...protocol import DONE, is_object, parse, split_value
@@ -83,7 +84,9 @@ class Tidied:
             if _is_whole(line[0][5:]):
                 return line[0]
             text = line[0].decode(errors="surrogateescape")
-            tries = (text.replace("\u00a0", " "), text.translate(_TYPOGRAPHY), html.unescape(text))
+            tries = [text.replace("\u00a0", " "), text.translate(_TYPOGRAPHY)]
+            with suppress(ValueError):  # A numeric entity of thousands of digits.
+                tries.append(html.unescape(text))
             encoded = (attempt.encode(errors="surrogateescape") for attempt in tries)
             return next((attempt for attempt in encoded if _is_whole(attempt[5:])), line[0])
 
