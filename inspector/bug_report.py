@@ -30,7 +30,9 @@ _MOST_SHOWN = 10
 def masked(capture: Capture, dialect: str | None) -> Capture:
     """The capture with its text masked, and without its name and problem, which may hold a path or a host."""
     response = replace(capture.response, problem=None)
-    reason = {"unchecked": "the server did not answer"} if capture.response.problem and "unchecked" in capture.extra else {}
+    reason = (
+        {"unchecked": "the server did not answer"} if capture.response.problem and "unchecked" in capture.extra else {}
+    )
     return mask(replace(capture, name="exchange", dialect=dialect, response=response, extra=capture.extra | reason))
 
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from ...validator.dialects import DIALECTS
 from ...validator import Capture, Finding, Level, Policy, check, rules
+from ...validator.dialects import DIALECTS
 from ...validator.protocol import quote
 from ...validator.rules import Form, Setting, describe, suggest
 from ..outcome import Outcome, Run

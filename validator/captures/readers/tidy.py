@@ -2,8 +2,8 @@
 
 import html
 import re
-from contextlib import suppress
 from collections.abc import Callable
+from contextlib import suppress
 
 from ...protocol import DONE, is_object, parse, split_value
 from .logged import is_event
