@@ -15,7 +15,7 @@ class UsageKeys(NamedTuple):
 def adds_up(usage: Json, keys: UsageKeys) -> bool:
     """If so, no rule on its arithmetic fires."""
     spent, made, total = usage.get(keys.input), usage.get(keys.output), usage.get(keys.total)
-    return type(spent) is type(made) is type(total) is int and spent + made == total
+    return type(spent) is int and type(made) is int and type(total) is int and spent + made == total
 
 
 def counts_in(usage: Json, keys: UsageKeys) -> Usage:

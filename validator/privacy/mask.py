@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..checks import END_TOKENS
-from ..markup import all_markers, markup_words, may_hold_markup
+from ..markup import all_markers, formats, markup_words, may_hold_markup
 from ..protocol import as_object, as_text, is_array, is_object, objects_in
 from .position import Position
 from .vocabulary import SCHEMAS
@@ -71,7 +71,9 @@ class Masker:
         phrases = [as_text(stop) for value in stops for stop in (value if is_array(value) else [value])]
         phrases = sorted(filter(None, phrases[:_MOST_STOPS]), key=len, reverse=True)
         self._markers = frozenset(markers := sorted(all_markers(), key=len, reverse=True))
-        self._phrases = re.compile(f"({'|'.join([*map(re.escape, [*phrases, *markers]), *_MARKERS])})")
+        self._phrases = re.compile(
+            f"({'|'.join([*map(re.escape, [*phrases, *markers]), *_MARKERS, *_bare_markers()])})"
+        )
 
     def mask_text(self, text: str, key: str = "") -> str:
         """The result is as long as `text`. `key` is the one that it stands under."""
@@ -156,6 +158,13 @@ class Masker:
         elif token["word"] and _FRAMING.isdisjoint((found, found.lower())):
             return blot(found)
         return found
+
+
+def _bare_markers() -> Iterator[str]:
+    """Patterns for reasoning whose special tokens were stripped. Only a capital shows where its first word begins."""
+    for form in formats().reasoning:
+        if not form.marked:
+            yield from (rf"\A{re.escape(form.open)}[A-Z]", *map(re.escape, form.close))
 
 
 def _declared_strings(declared: object) -> Iterator[tuple[str, str]]:
