@@ -9,8 +9,8 @@ import yaml
 
 from .. import specs
 from ..validator import Finding, rules
+from ..validator.findings import describe
 from ..validator.protocol import Json
-from ..validator.rules import describe
 from .outcome import Outcome, Run
 from .scenarios import GateError, Plan, Verdict, matches
 from .trials import Evidence, Signature

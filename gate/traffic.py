@@ -15,9 +15,9 @@ from urllib.parse import urlsplit
 
 from ..validator import Capture, End, Level, Policy, Request, Response, Result, check
 from ..validator.dialects import dialect_of_route
+from ..validator.findings import plain
 from ..validator.privacy import Redactor
 from ..validator.protocol import Json, is_object, parse
-from ..validator.rules import plain
 
 _TIMED_OUT = re.compile("timeout|timed out", re.I)
 

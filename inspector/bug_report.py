@@ -13,8 +13,8 @@ from importlib.metadata import version
 from ..validator import Capture, Finding, Level, Policy, check, rules
 from ..validator.captures import curl_line, mask
 from ..validator.dialects import DIALECTS
+from ..validator.findings import Impact
 from ..validator.protocol import Json, as_object, as_text
-from ..validator.rules import Impact
 from .entry import Entry, Tested, pace_of
 from .reply import sent_reply
 from .steps import Step, place_of, steps_of

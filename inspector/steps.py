@@ -10,7 +10,7 @@ import msgspec
 from ..proxy.recording import Timing, frames_of, is_stream
 from ..validator import End, Finding, Response, rules
 from ..validator.dialects import summarise_event
-from ..validator.rules import excerpt
+from ..validator.findings import excerpt
 from ..validator.wire import Flaw, Frame, Kind, is_whole, unglue
 
 _ENDS = {

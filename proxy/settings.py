@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ..validator import Mode, Policy, rules
+from ..validator.delivery import RequestRepairs
 from ..validator.faults import Fault
-from ..validator.repair import RequestRepairs
+from ..validator.findings import Safety
 from ..validator.requests import DeclaredEdits
-from ..validator.rules import Safety
 from .replay import Schedule
 
 LONGEST_PAUSE = 5.0

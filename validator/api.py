@@ -5,9 +5,9 @@ from dataclasses import replace
 from .captures import Capture, Request, Response, dialect_of
 from .checker import Checker
 from .dialects import reason_not_to_check
+from .findings import Mode, Policy, Result, rules
 from .protocol import BODY_HEADERS, End, Json, as_object, is_object, objects_in
 from .requests import Diagnosis, Try, as_sent, with_findings_of
-from .rules import Mode, Policy, Result, rules
 
 _READ_SIZE = 2**18
 

@@ -20,7 +20,9 @@ from pathlib import PurePath
 from typing import Any
 
 from .checks import Exchange, check_pace, may_be_quoted
+from .delivery import Delivery, Format, RequestRepairs, Stage
 from .dialects import Dialect, dialect_named
+from .findings import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .protocol import (
     EVENT_STREAM,
     JSON,
@@ -35,10 +37,8 @@ from .protocol import (
     is_object,
     parse,
 )
-from .repair import Delivery, Format, RequestRepairs, Stage
 from .requests import Diagnosis, diagnose, diagnose_failure, history_faults
 from .rescue import editor_for
-from .rules import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .wire import BOM, BodyReader, FastPath, StreamReader, UncheckedStream
 
 LONG_SILENCE = 10.0

@@ -7,8 +7,8 @@ import click
 
 from ...validator import Level, Policy, check
 from ...validator.captures import redactor_for
+from ...validator.findings import plain
 from ...validator.protocol import Json
-from ...validator.rules import plain
 from ..errors import STATUS, CliError
 from ..options import (
     input_options,

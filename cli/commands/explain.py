@@ -9,8 +9,8 @@ import click
 
 from ...specs import as_utf8
 from ...validator import Rule, rules
+from ...validator.findings import Safety, plain, reactions, suggest
 from ...validator.protocol import Json
-from ...validator.rules import Safety, plain, reactions, suggest
 from ..errors import CliError
 from ..explain import Suspect, suspects, wrong_and_right
 from ..reports import as_json, client_lines, level_word

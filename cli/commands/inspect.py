@@ -15,8 +15,8 @@ from ...inspector.server import Inspector, Store
 from ...proxy.transport import url_of
 from ...specs import as_utf8
 from ...validator import Level, Policy
+from ...validator.findings import plain
 from ...validator.protocol import Json, as_object, parse
-from ...validator.rules import plain
 from ...validator.wire import BOM
 from ..errors import CliError, failing_on
 from ..options import input_options, read_exchanges, read_request, rule_options, write_output

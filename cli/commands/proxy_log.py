@@ -10,8 +10,8 @@ import click
 
 from ...proxy.recording import BackgroundWriter, RelayedExchange
 from ...validator import Mode
+from ...validator.findings import plain
 from ...validator.protocol import Json
-from ...validator.rules import plain
 from ..reports import Summary, count_of, finding_lines, summary_lines, verdict
 
 _MAX_QUEUED = 4 * 2**20

@@ -13,7 +13,7 @@ from ...proxy.runtime import replay_app
 from ...proxy.transport import raise_file_limit, url_of
 from ...validator import Request
 from ...validator.faults import faults_named
-from ...validator.rules import plain
+from ...validator.findings import plain
 from ..errors import CliError
 from ..options import INJECT_ONCE, INJECT_TURN, read_exchanges
 from ..reports import count_of

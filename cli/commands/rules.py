@@ -7,8 +7,8 @@ import click
 
 from ...validator import Rule, rules
 from ...validator.dialects import DIALECTS
+from ...validator.findings import Safety, reactions
 from ...validator.protocol import Json
-from ...validator.rules import Safety, reactions
 from ..explain import wrong_and_right
 from ..reports import as_json, client_lines, level_word
 

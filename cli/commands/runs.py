@@ -25,7 +25,7 @@ from ...gate import (
 from ...specs import DocumentError
 from ...validator import Capture, Level
 from ...validator.dialects import DIALECTS
-from ...validator.rules import plain
+from ...validator.findings import plain
 from ..errors import STATUS, CliError, failing_on
 from ..options import Command, expect_writable, output_options, planned_reports, split_names, write_output
 from ..reports import as_json

@@ -7,8 +7,8 @@ from functools import cache
 from ... import specs
 from ...validator import Capture, End, Rule, check, repair
 from ...validator.captures import right_example, wrong_example
+from ...validator.findings import Safety
 from ...validator.protocol import Json, encode
-from ...validator.rules import Safety
 
 _SOUND_ENVELOPES = (
     '"id":"chatcmpl-1","object":"chat.completion.chunk","created":1700000000,"model":"m",',

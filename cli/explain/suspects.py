@@ -9,7 +9,7 @@ from itertools import islice
 
 from ...validator import check
 from ...validator.dialects import dialect_of_bytes
-from ...validator.rules import Level, rules
+from ...validator.findings import Level, rules
 from .fields import by_fields, by_finish_reason
 from .markers import by_markers
 from .phrases import Match, Paste, Phrase

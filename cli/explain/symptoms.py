@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from ...validator.rules import SERVERS_MESSAGE, Impact, measurements, rules
+from ...validator.findings import SERVERS_MESSAGE, Impact, measurements, rules
 from .phrases import Phrase
 from .report import Report, Suspect, listing, pattern
 

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from ... import specs
+from ...validator.findings import suggest
 from ...validator.protocol import Json, as_object, is_object
 from ...validator.requests import DeclaredEdits
-from ...validator.rules import suggest
 from ..errors import CliError, failing_on
 
 DEFAULT_PATH = Path("wirelint.yaml")

@@ -11,8 +11,8 @@ import click
 from ...specs import as_utf8
 from ...validator import CaptureError
 from ...validator.captures import Damage, File, NothingToCheck, read_file
+from ...validator.findings import plain
 from ...validator.protocol import Json, is_object, parse
-from ...validator.rules import plain
 from ...validator.wire import BOM
 from ..errors import CliError
 from ..reports import some_of

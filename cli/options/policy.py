@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from ...validator import Level, Limits, Policy, PolicyError
+from ...validator.findings import suggest
 from ...validator.protocol import Json
-from ...validator.rules import suggest
 from ..errors import CliError, failing_on
 from .config import apply_config
 from .values import parse_size, split_names

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import click
 
 from ...validator import Capture, Finding, Level, Policy, Result
-from ...validator.rules import plain
+from ...validator.findings import plain
 from .ci import Case, as_junit, code, section
 from .finding import Layout, finding_lines, worst_first
 from .progress import with_progress

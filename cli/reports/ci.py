@@ -7,7 +7,7 @@ from itertools import groupby
 from xml.etree import ElementTree
 
 from ...validator import Finding, rules
-from ...validator.rules import plain
+from ...validator.findings import plain
 from .finding import Layout, finding_lines
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ...validator.rules import Impact, Reaction
+from ...validator.findings import Impact, Reaction
 
 _VERBS = {
     Impact.RAISES: "raises",

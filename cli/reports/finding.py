@@ -6,7 +6,7 @@ from enum import Enum
 import click
 
 from ...validator import Blame, Finding, Level, rules
-from ...validator.rules import Safety, plain
+from ...validator.findings import Safety, plain
 from .clients import brief_client_lines
 
 COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}

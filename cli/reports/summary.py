@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from ...validator.findings import Level, Result
 from ...validator.protocol import Json
-from ...validator.rules import Level, Result
 from .finding import worst_first
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import click
 
 from ...validator import Result
-from ...validator.rules import plain
+from ...validator.findings import plain
 from .finding import COLOURS, level_word
 from .summary import Summary
 

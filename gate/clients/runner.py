@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from ...validator import Capture, Finding, Level, Policy, check, rules
 from ...validator.dialects import DIALECTS
+from ...validator.findings import Form, Setting, describe, suggest
 from ...validator.protocol import quote
-from ...validator.rules import Form, Setting, describe, suggest
 from ..outcome import Outcome, Run
 from ..runner import Progress
 from ..scenarios import GateError, Plan, Skip, Verdict

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from ...puppet import Script, load_scripts
 from ...validator.dialects import DIALECTS
-from ...validator.rules import suggest
+from ...validator.findings import suggest
 from .errors import GateError
 from .scenario import Scenario
 

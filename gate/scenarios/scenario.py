@@ -10,8 +10,8 @@ from pathlib import Path
 from ... import specs
 from ...puppet import Prose, Script, ToolCall, load_scripts
 from ...validator import rules
+from ...validator.findings import suggest
 from ...validator.protocol import Call, Json
-from ...validator.rules import suggest
 from .builders import BUILDERS
 from .errors import GateError
 from .prompt import Example, Prompt

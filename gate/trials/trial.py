@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ...puppet import Recital
 from ...validator import Capture, Finding, Level, Reply, Response, rules
+from ...validator.findings import Form, Setting, describe, excerpt
 from ...validator.protocol import as_text
-from ...validator.rules import Form, Setting, describe, excerpt
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
 from ..scripts import distinct_cuts
 from ..server import Answer, Session

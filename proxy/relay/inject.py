@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...validator import Capture, Finding, rules
-from ...validator.rules import describe
+from ...validator.findings import describe
 from ..replay import Playback
 from ..settings import Settings
 from .source import Source

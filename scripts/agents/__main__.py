@@ -13,7 +13,7 @@ import click
 
 from wirelint import specs
 from wirelint.cli.errors import CliError
-from wirelint.validator.rules.clients import AGENT_MEASUREMENTS
+from wirelint.validator.findings.clients import AGENT_MEASUREMENTS
 
 from . import conformance
 from .faults import FAULTS

@@ -13,7 +13,7 @@ from wirelint.gate.clients import Subject, load_client_scenarios, run_client_tes
 from wirelint.proxy.replay import Conversation
 from wirelint.validator import Finding, Level, check, rules
 from wirelint.validator.faults import faults_named
-from wirelint.validator.rules import Impact, Reaction, Setting
+from wirelint.validator.findings import Impact, Reaction, Setting
 
 from .install import pinned_version
 from .job import reading_call

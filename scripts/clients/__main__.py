@@ -12,8 +12,8 @@ from wirelint import specs
 from wirelint.cli.errors import CliError
 from wirelint.cli.options.files import read_exchanges
 from wirelint.validator import rules
-from wirelint.validator.rules.catalogue import Safety
-from wirelint.validator.rules.clients import MEASUREMENTS
+from wirelint.validator.findings.catalogue import Safety
+from wirelint.validator.findings.clients import MEASUREMENTS
 
 from . import specimens, tables
 from .roster import DEFAULT_CACHE, CannotMeasure, install

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from wirelint.validator.findings.clients import SERVERS_MESSAGE, Impact
 from wirelint.validator.protocol.jsontext import Json
-from wirelint.validator.rules.clients import SERVERS_MESSAGE, Impact
 
 from .specimens import Specimen, Truth
 

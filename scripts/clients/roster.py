@@ -9,7 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from wirelint.validator.rules.clients import Client
+from wirelint.validator.findings.clients import Client
 
 DRIVERS = Path(__file__).with_name("drivers")
 DEFAULT_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "clients")

@@ -12,9 +12,9 @@ from wirelint.validator import Capture, End, Level, Policy, Rule, check, repair,
 from wirelint.validator.captures.examples import build_example, right_example, wrong_example
 from wirelint.validator.dialects.registry import DIALECTS
 from wirelint.validator.faults import FAULTS, Effect, Wire
+from wirelint.validator.findings.clients import Setting
 from wirelint.validator.protocol.jsontext import is_object
 from wirelint.validator.protocol.reply import Choice
-from wirelint.validator.rules.clients import Setting
 
 from .roster import CannotMeasure
 

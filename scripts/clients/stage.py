@@ -17,8 +17,8 @@ from dataclasses import dataclass, replace
 from tests.support.upstream import proxy_to
 from wirelint.gate.upstream import Visit, scripted_server
 from wirelint.validator import End
+from wirelint.validator.findings.clients import Form, Setting
 from wirelint.validator.protocol.jsontext import Json
-from wirelint.validator.rules.clients import Form, Setting
 
 from .judge import Reaction, judge
 from .roster import ROSTER, CannotMeasure, Member

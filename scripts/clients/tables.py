@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from wirelint.validator import rules
-from wirelint.validator.rules.clients import Impact, Setting
-from wirelint.validator.rules.findings import plain
+from wirelint.validator.findings.clients import Impact, Setting
+from wirelint.validator.findings.finding import plain
 
 from .judge import Reaction
 from .roster import ROSTER

@@ -15,7 +15,7 @@ from tests.support.upstream import upstream
 from wirelint import specs
 from wirelint.validator import End, Level, Policy, check, rules
 from wirelint.validator.captures.examples import build_example, wrong_example
-from wirelint.validator.rules.clients import Form, Setting, clients, measurements
+from wirelint.validator.findings.clients import Form, Setting, clients, measurements
 
 NO_FINISH = wrong_example(rules()["finish-reason-missing"])
 NO_ROLE = wrong_example(rules()["role-missing"])
@@ -178,7 +178,7 @@ def test_every_rule_with_an_example_is_measured():
 
 def test_a_check_parses_only_the_rules_that_fire():
     script = (
-        "import sys; from wirelint.validator import check; from wirelint.validator.rules.clients import *\n"
+        "import sys; from wirelint.validator import check; from wirelint.validator.findings.clients import *\n"
         "[finding.to_json() for finding in check(sys.stdin.buffer.read()).findings]\n"
         "print(measurements.cache_info().currsize, clients.cache_info().currsize)"
     )

@@ -12,7 +12,7 @@ from scripts.clients.specimens import Specimen, Truth
 from wirelint import specs
 from wirelint.validator import rules
 from wirelint.validator.captures.examples import build_example, wrong_example
-from wirelint.validator.rules.clients import clients
+from wirelint.validator.findings.clients import clients
 
 CALL = {"id": "call_a", "name": "get_weather", "arguments": '{"city": "Paris"}'}
 GOT = {"text": "", "calls": [CALL], "finish": "toolUse", "usage": [5, 3]}

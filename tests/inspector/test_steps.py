@@ -10,7 +10,7 @@ from wirelint.inspector.entry import Entry
 from wirelint.inspector.steps import steps_of
 from wirelint.validator import Policy, Response, repair, rules
 from wirelint.validator.captures.examples import wrong_example
-from wirelint.validator.rules.findings import excerpt
+from wirelint.validator.findings.finding import excerpt
 
 EXAMPLES = {rule.id: capture for rule in rules().values() if (capture := wrong_example(rule))}
 

@@ -13,8 +13,8 @@ from tests.support.upstream import proxied, upstream
 from wirelint.proxy.transport.request_json import TooLarge, parse_request, zstd
 from wirelint.validator import End, Policy, Response, check, read_captures
 from wirelint.validator.captures import mask
+from wirelint.validator.delivery import RequestRepairs
 from wirelint.validator.dialects import DIALECTS
-from wirelint.validator.repair import RequestRepairs
 from wirelint.validator.requests import DeclaredEdits
 
 from .harness import CHAT, REQUEST, ROLE, SOUND, TEXT, command, read_all

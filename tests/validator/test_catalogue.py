@@ -9,7 +9,7 @@ from tests.support.streams import cut_at, run
 from wirelint.validator import rules
 from wirelint.validator.captures.examples import right_example, wrong_example
 from wirelint.validator.dialects.registry import DIALECTS
-from wirelint.validator.rules.catalogue import Safety
+from wirelint.validator.findings.catalogue import Safety
 
 WITH_EXAMPLES = [rule for rule in rules().values() if rule.example]
 each_example = pytest.mark.parametrize("rule", WITH_EXAMPLES, ids=lambda rule: rule.id)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from ..rules import Finding, Level, Policy, rules
+from ..findings import Finding, Level, Policy, rules
 
 _LEVELS = (Level.NOTE, Level.WARNING, Level.ERROR)
 

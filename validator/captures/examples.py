@@ -8,8 +8,8 @@ from functools import cache
 from typing import Any
 
 from ... import specs
+from ..findings import Rule
 from ..protocol import EVENT_STREAM, JSON, End, Json, is_array
-from ..rules import Rule
 from .capture import Capture, Request, Response
 
 _ABSENT = "$absent"

@@ -11,8 +11,8 @@ show that the text is beyond repair, and it changes no byte to learn that later.
 
 from copy import copy
 
+from ..delivery import Fix, Hold
 from ..protocol import Brackets, Shape, Spot, parse, shape_of, split_value
-from ..repair import Fix, Hold
 from .exchange import Exchange
 from .sink import TextSink
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
+from ..delivery import Fix
 from ..protocol import Call, Choice, Event, Shape, Spot, as_text, is_object, parse, shape_of
-from ..repair import Fix
 from .ending import is_cut_short
 from .exchange import Exchange
 from .request_schema import breach_of

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..delivery import Fix
 from ..protocol import Call, Choice, Event, Json, Shape, Usage, shape_of
-from ..repair import Fix
 from .exchange import Exchange
 from .leaks import will_lift_a_call
 from .reasons import meaning_of

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from ..delivery import Fix
 from ..protocol import Event, Json, Spot, as_text, is_count
-from ..repair import Fix
 from .exchange import Exchange
 
 _LATEST_SECONDS = 10**11  # The year 5138. Anything later is in a smaller unit.

@@ -2,9 +2,9 @@
 
 import string
 
+from ..delivery import Fix, Outbox
+from ..findings import Finding, Form, Level, Mode, Policy, Setting, describe, excerpt, rules, without_echoes
 from ..protocol import Event, Failure, ParsedRequest
-from ..repair import Fix, Outbox
-from ..rules import Finding, Form, Level, Mode, Policy, Setting, describe, excerpt, rules, without_echoes
 
 _ID_ALPHABET = string.ascii_letters + string.digits
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from ..delivery import Fix, Hold
 from ..protocol import Event, Json, Spot, as_text
-from ..repair import Fix, Hold
 from .exchange import Exchange
 
 TextKind = Literal["text", "reasoning", "refusal", "arguments"]

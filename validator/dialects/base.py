@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from ..checks import Exchange, TextField
+from ..delivery import Fix
 from ..protocol import Event, Json, Reply
-from ..repair import Fix
 from .errors import Errors
 from .spec import Spec
 

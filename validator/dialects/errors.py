@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ..checks import Exchange, find_error
+from ..delivery import Fix
 from ..protocol import End, Event, Failure, Json, as_object, as_text
-from ..repair import Fix
 from .spec import Spec
 
 

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from typing import Any
 
 from ..dialects import DIALECTS
+from ..findings import suggest
 from ..protocol import Json
-from ..rules import suggest
 from .wire import Wire
 
 

@@ -13,8 +13,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
+from ..findings import Finding, Result
 from ..protocol import is_array, is_object
-from ..rules import Finding, Result
 from .credentials import (
     REDACTED,
     clean_fields,

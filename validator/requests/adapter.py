@@ -14,8 +14,8 @@ from enum import Enum, auto
 from functools import partial
 
 from ..dialects import DIALECTS
+from ..findings import Mode, Policy
 from ..protocol import Failure, Json, Reply, objects_in
-from ..rules import Mode, Policy
 from .causes import diagnose_failure
 from .diagnosis import Diagnosis
 from .edits import DeclaredEdits, Edit

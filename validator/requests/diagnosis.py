@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..checks import Exchange
+from ..findings import Blame, describe, rules
 from ..protocol import Json, as_text, quote
-from ..rules import Blame, describe, rules
 from .paths import Path, show_path
 
 _NO_CAUSE = ("request-refused", "default")

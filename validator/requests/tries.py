@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..checks import Exchange
+from ..findings import Finding, Mode, Policy, rules
 from ..protocol import Json, ParsedRequest, as_object, as_text, is_count, objects_in
-from ..rules import Finding, Mode, Policy, rules
 from .diagnosis import Diagnosis, is_known
 
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from ..checks import read_error, tells_of_overflow
+from ..delivery import Delivery, Format
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_object, parse
-from ..repair import Delivery, Format
 from ..rescue import Editor
 from .first_value import FirstValue
 from .payload import PayloadReader

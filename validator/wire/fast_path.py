@@ -18,8 +18,8 @@ from typing import Any
 import msgspec
 
 from ..checks import PIECE_CHECKS, Exchange, TextField, fits_schema
+from ..findings import Finding, LimitExceeded, OnFastPath, Rule, rules
 from ..protocol import UNREADABLE, Event, decode, encode
-from ..rules import Finding, LimitExceeded, OnFastPath, Rule, rules
 from .frame_pattern import FramePattern, Hole, Holes
 
 _DRIFTING = {"id-changed": ("id", Hole.NAME), "created-changed": ("created", Hole.NUMBER)}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..dialects import Dialect
+from ..findings import rules
 from ..protocol import ABSENT, DONE, Event, as_object, is_array, is_object, parse, split_value
-from ..rules import rules
 from .payload import PayloadReader
 from .sse import Flaw, Frame, Kind
 

@@ -4,9 +4,9 @@ import re
 from functools import partial
 
 from ..checks import TextField
+from ..delivery import Delivery, Fix, Format
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import DONE, End, Event, Failure, as_object, is_object, parse
-from ..repair import Delivery, Fix, Format
 from ..rescue import Editor, Part
 from .fast_path import FastPath, take_run
 from .framing import Framing, is_whole

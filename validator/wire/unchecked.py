@@ -9,9 +9,9 @@ import re
 from contextlib import suppress
 
 from ..checks import is_cut_short, meaning_of, tells_of_failure
+from ..delivery import Delivery
 from ..dialects import Dialect, Spec
 from ..protocol import JSON_STRING, Brackets, Choice, End, as_text, parse
-from ..repair import Delivery
 
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)")
 _ARGUMENTS = re.compile(rb'"(?:arguments|partial_json)"\s*:\s*(%s)' % JSON_STRING)

@@ -7,7 +7,7 @@ import click
 
 from ....gate import Evidence, Outcome, Run, Verdict
 from ....validator import Level
-from ....validator.rules import plain
+from ....validator.findings import plain
 from ..finding import Layout, finding_lines, worst_first
 from ..text import count_of, some_of
 

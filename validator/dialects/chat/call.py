@@ -1,8 +1,8 @@
 """One tool call, and one entry of `tool_calls` that opens or continues it."""
 
 from ...checks import Arguments, Exchange
+from ...delivery import Fix, Hold
 from ...protocol import Call, Event, Json, Spot, as_object, as_text, encode, is_array, is_count, is_object
-from ...repair import Fix, Hold
 
 _NO_ID = ("null", "None", "undefined")
 

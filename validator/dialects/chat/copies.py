@@ -1,8 +1,8 @@
 """Calls that a server sends a second time as if they were new, whole or in pieces."""
 
 from ...checks import CallIdentities, Exchange
+from ...delivery import Fix, Hold
 from ...protocol import ABSENT, Json, Spot, is_object, parse
-from ...repair import Fix, Hold
 from .call import Entry, OpenCall
 
 

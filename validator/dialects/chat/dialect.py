@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
 from ...checks import Envelope, Exchange, TextField, check_schema, reason_elsewhere
+from ...delivery import Fix, Hold
 from ...protocol import DONE, Event, Json, Reply, Spot, as_object, is_count, is_object, objects_in
-from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
 from .finish_reason import read_finish_reason

@@ -1,8 +1,8 @@
 """The value of `finish_reason`."""
 
 from ...checks import Exchange, meaning_of, tells_of_failure
+from ...delivery import Fix
 from ...protocol import ABSENT, Spot, as_text
-from ...repair import Fix
 
 REASONS = ("stop", "length", "tool_calls", "content_filter", "function_call")
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...checks import Ending, Exchange, check_calls, check_substance, check_text, is_cut_short
+from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Spot, objects_in
-from ...repair import Fix, Hold
 from .message import Message
 from .usage import UsagePlacement
 

@@ -1,8 +1,8 @@
 """The tool calls of one choice: their indexes, ids, types and names."""
 
 from ...checks import Arguments, CallIdentities, Exchange
+from ...delivery import Fix
 from ...protocol import ABSENT, Call, Event, Json, Shape, Spot, is_array, is_object, parse, shape_of
-from ...repair import Fix
 from .call import Entry, OpenCall
 from .call_routing import Router
 from .copies import Copies

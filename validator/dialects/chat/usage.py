@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from ...checks import Exchange, ObjectField, UsageKeys, adds_up, check_final_usage, counts_in, read_usage
+from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Spot, Usage, is_object, objects_in
-from ...repair import Fix, Hold
 
 KEYS = UsageKeys("prompt_tokens", "completion_tokens", "total_tokens")
 

@@ -3,8 +3,8 @@
 from itertools import groupby
 
 from ...checks import Exchange, TextField, made_event
+from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
-from ...repair import Fix, Hold
 from .content import EMPTY_FIELDS, Block, Content
 
 _DELTAS = {  # The kind of block that each belongs to, and the key of its text.

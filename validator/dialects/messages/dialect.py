@@ -16,8 +16,8 @@ from ...checks import (
     reason_elsewhere,
     require,
 )
+from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Reply, Spot, as_object, as_text, is_object, objects_in
-from ...repair import Fix, Hold
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
 from .blocks import Blocks

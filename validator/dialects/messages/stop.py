@@ -12,8 +12,8 @@ from ...checks import (
     meaning_of,
     tells_of_failure,
 )
+from ...delivery import Fix
 from ...protocol import Event, Json, Spot, Usage, as_object, as_text, is_count, is_object
-from ...repair import Fix
 from .content import Content
 from .spec import MESSAGES
 

@@ -6,8 +6,8 @@ The terminal event is the last, so it is never held: all the evidence is in when
 from collections.abc import Iterable
 
 from ...checks import Envelope, Exchange, TextField, check_schema, made_event, read_type, require
+from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Reply, Spot, as_object, as_text, objects_in
-from ...repair import Fix, Hold
 from ..base import Dialect
 from .channels import BY_CALL_KIND
 from .convert import scatter

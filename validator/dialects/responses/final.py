@@ -11,6 +11,7 @@ from ...checks import (
     is_cut_short,
     read_usage,
 )
+from ...delivery import Fix
 from ...protocol import (
     Call,
     Choice,
@@ -25,7 +26,6 @@ from ...protocol import (
     objects_in,
     shape_of,
 )
-from ...repair import Fix
 from .channels import BY_CALL_KIND
 from .item import Item, texts_in
 from .output import Output

@@ -1,8 +1,8 @@
 """One output item, as its events have told of it so far."""
 
 from ...checks import CallIdentities, Exchange, require
+from ...delivery import Fix
 from ...protocol import Call, Event, Json, Spot, as_text, encode, is_array, is_count, is_object, objects_in
-from ...repair import Fix
 from .channels import BY_CALL_KIND, BY_PART_KIND, Channel, empty_fields
 from .part import Part
 from .sequence import Sequence

@@ -3,8 +3,8 @@
 from copy import deepcopy
 
 from ...checks import CallIdentities, Exchange, TextField, made_event
+from ...delivery import Fix
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
-from ...repair import Fix
 from .channels import BY_CALL_KIND, BY_PART_KIND, BY_PREFIX, PART_PREFIXES, Channel, empty_fields
 from .item import Item, mend_item, mend_part, mend_text_type
 from .part import Part

@@ -1,8 +1,8 @@
 """One run of text in an output item: a content part, a summary part, or a call's arguments."""
 
 from ...checks import Arguments, Exchange, TextSink
+from ...delivery import Fix
 from ...protocol import Event, Json, Shape, Spot, as_text, shape_of
-from ...repair import Fix
 from .channels import Channel
 from .sequence import Sequence
 

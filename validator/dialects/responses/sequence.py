@@ -1,8 +1,8 @@
 """Sequence numbers, and the events that a repair adds between the server's."""
 
 from ...checks import Exchange, made_event
+from ...delivery import Fix
 from ...protocol import Event, Json, Spot, is_count
-from ...repair import Fix
 
 KEY = "sequence_number"
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from ..findings import Policy
 from ..protocol import Json, ParsedRequest, as_object
-from ..rules import Policy
 
 
 @dataclass(frozen=True)

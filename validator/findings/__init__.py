@@ -2,7 +2,7 @@
 
 from .catalogue import Blame, Level, OnFastPath, Rule, Safety, rules, suggest
 from .clients import SERVERS_MESSAGE, Form, Impact, Reaction, Setting, measurements, reactions
-from .findings import Finding, describe, excerpt, plain, without_echoes
+from .finding import Finding, describe, excerpt, plain, without_echoes
 from .limits import LimitExceeded, Limits
 from .policy import Mode, Policy, PolicyError
 from .result import Result

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..findings import Finding, rules
 from ..protocol import ABSENT, Event, Failure, Json, Spot
-from ..rules import Finding, rules
 from .outbox import Outbox
 
 _ENDS_WITH_AN_ERROR = "end the reply with an error"

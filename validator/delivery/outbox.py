@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 
+from ..findings import Finding
 from ..protocol import PERMANENT, Event, Failure
-from ..rules import Finding
 
 _ACCIDENTS = ("stream-truncated", "no-response", "finish-reason-failure", "internal-error")
 

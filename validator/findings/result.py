@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..protocol import Json, Reply
 from .catalogue import Level
-from .findings import Finding
+from .finding import Finding
 
 
 @dataclass(frozen=True)
