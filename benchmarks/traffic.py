@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from wirelint.proxy.recording import frames_of, is_stream
+from wirelint.proxy.recording import is_stream
 from wirelint.validator import End, read_captures
+from wirelint.validator.wire import frames_of
 
 _ENVELOPE = {"id": "chatcmpl-" + "0" * 24, "object": "chat.completion.chunk", "created": 1700000000, "model": "m"}
 _ENVELOPE |= {"service_tier": "default", "system_fingerprint": "fp_0123456789"}

@@ -8,11 +8,10 @@ from pathlib import Path
 import yaml
 
 from .. import specs
-from ..validator import Finding, rules
-from ..validator.findings import describe
+from ..validator.findings import Form, Setting
 from ..validator.protocol import Json
 from .outcome import Outcome, Run
-from .scenarios import GateError, Plan, Verdict, matches
+from .scenarios import GateError, Plan, Skip, Verdict, matches
 from .trials import Evidence, Signature
 
 FORMAT_VERSION = 2
@@ -107,19 +106,18 @@ def _no_longer_judged(run: Run, plan: Plan, baseline: Baseline) -> list[Outcome]
     for dialect, scenario in plan.steps():
         name, absent = f"{dialect}/{scenario.name}", run.absent.get(dialect)
         reason = f"not offered: {absent}" if absent else "the model is not a puppet that can say its script"
-        outcomes.setdefault(name, Outcome(name, scenario.summary, Verdict.UNSUPPORTED, reason=reason))
+        outcomes.setdefault(name, Outcome.of(dialect, scenario, Skip(reason, Verdict.UNSUPPORTED)))
     return [one for one in outcomes.values() if one.reason and one.id in baseline.judged and not run.stopped]
 
 
 def _fail_as_skipped(run: Run, outcome: Outcome) -> None:
-    level = run.policy.level_of(_SKIPPED)
-    if level is None or any(item.finding.rule == _SKIPPED for item in outcome.evidence):
-        return
-    finding = Finding(_SKIPPED, level, describe(rules()[_SKIPPED], "baseline", {"reason": outcome.reason}))
-    verdict = Verdict.FAIL if level.reaches(run.threshold) else outcome.verdict
-    outcomes = {one.id: one for one in run.outcomes}
-    outcomes[outcome.id] = replace(outcome, verdict=verdict, evidence=(*outcome.evidence, Evidence(finding)))
-    run.outcomes = list(outcomes.values())
+    setting = Setting(outcome.id.partition("/")[0], Form.STREAM, "baseline")
+    finding = run.policy.finding(_SKIPPED, setting, {"reason": outcome.reason})
+    if finding and not any(item.finding.rule == _SKIPPED for item in outcome.evidence):
+        outcomes = {one.id: one for one in run.outcomes} | {
+            outcome.id: outcome.judged(run.threshold, [Evidence(finding)])
+        }
+        run.outcomes = list(outcomes.values())
 
 
 def _stale(run: Run, baseline: Baseline) -> list[Entry]:

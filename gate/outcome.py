@@ -1,11 +1,13 @@
 """The outcome of each scenario, and of the whole run."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from ..validator import Capture, Level, Policy
 from ..validator.protocol import Json
-from .scenarios import Verdict
+from .scenarios import Scenario, Skip, Verdict
 from .server import Target
 from .trials import Evidence, Signature
 
@@ -26,6 +28,17 @@ class Outcome:
     cuts: dict[int, str] = field(default_factory=dict[int, str], repr=False)
     """The token limits at which the reply was cut, each with the last token if that is known."""
 
+    @classmethod
+    def of(cls, dialect: str, scenario: Scenario, skip: Skip | None, **details: Any) -> "Outcome":
+        """Before `judged` has weighed its evidence."""
+        verdict, reason = (skip.verdict, skip.reason) if skip else (Verdict.PASS, None)
+        return cls(f"{dialect}/{scenario.name}", scenario.summary, verdict, reason=reason, **details)
+
+    def judged(self, threshold: Level, evidence: Iterable[Evidence]) -> "Outcome":
+        """With that evidence added, and failed if any of it reaches `threshold`."""
+        outcome = replace(self, evidence=(*self.evidence, *evidence))
+        return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(threshold) else outcome
+
     def failures(self, threshold: Level) -> list[Evidence]:
         return [item for item in self.evidence if item.finding.level.reaches(threshold)]
 
@@ -45,7 +58,7 @@ class Outcome:
 
 @dataclass
 class Run:
-    """`fail_on` is None if no finding is to fail the run. `stopped` says why it ended early."""
+    """The results of one test run. Without `fail_on` no finding fails it. `stopped` says why it ended early."""
 
     url: str
     model: str

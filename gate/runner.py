@@ -5,7 +5,6 @@ import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
-from dataclasses import replace
 from pathlib import Path
 
 from ..validator import Capture, Level, Policy
@@ -90,18 +89,10 @@ async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifi
     skip = await _verify(trial, run, verifiers)
     if skip and is_required and not run.stopped:
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
-    outcome = Outcome(
-        id=trial.id,
-        summary=trial.scenario.summary,
-        verdict=skip.verdict if skip else Verdict.PASS,
-        evidence=tuple(trial.evidence),
-        reason=skip and trial.server.client.target.redactor.hide_in_text(skip.reason),
-        seconds=time.monotonic() - started,
-        captures=tuple(trial.captures.values()),
-        sightings=tuple(trial.sightings),
-        cuts=trial.cuts,
-    )
-    return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(run.threshold) else outcome
+    skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
+    seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings), "cuts": trial.cuts}
+    outcome = Outcome.of(trial.session.spec.name, trial.scenario, skip, seconds=time.monotonic() - started, **seen)
+    return outcome.judged(run.threshold, trial.evidence)
 
 
 async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:

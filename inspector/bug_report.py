@@ -12,7 +12,7 @@ from importlib.metadata import version
 
 from ..validator import Capture, Finding, Level, Policy, check, rules
 from ..validator.captures import curl_line, mask
-from ..validator.dialects import DIALECTS
+from ..validator.dialects import DIALECTS, MAIN
 from ..validator.findings import Impact
 from ..validator.protocol import Json, as_object, as_text
 from .entry import Entry, Tested, pace_of
@@ -38,7 +38,7 @@ def masked(capture: Capture, dialect: str | None) -> Capture:
 
 def curl_of(capture: Capture, dialect: str | None, server: str | None) -> str:
     request = capture.request
-    spec = DIALECTS.get(dialect or "chat")
+    spec = DIALECTS.get(dialect or MAIN.name)
     request = replace(request, path=request.path or (f"/v1{spec.path}" if spec else f"/v1/{dialect}"))
     return curl_line(request, server and f"{server}/{request.path.removeprefix('/')}", "API_KEY")
 

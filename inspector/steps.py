@@ -7,11 +7,11 @@ from itertools import zip_longest
 
 import msgspec
 
-from ..proxy.recording import Timing, frames_of, is_stream
+from ..proxy.recording import Timing, is_stream
 from ..validator import End, Finding, Response, rules
 from ..validator.dialects import summarise_event
 from ..validator.findings import excerpt
-from ..validator.wire import Flaw, Frame, Kind, is_whole, unglue
+from ..validator.wire import Flaw, Frame, FrameKind, frames_of, is_whole, unglue
 
 _ENDS = {
     End.CLEAN: "the response ended cleanly",
@@ -122,7 +122,7 @@ def _events(response: Response, timing: Timing | None) -> list[Step]:
 
 def _is_a_tail(frame: Frame, last: Step) -> bool:
     is_after_comment = last.kind == "comment" and len(last.raw or "") < 1000
-    return frame.kind is Kind.LATE_LF or (frame.kind is Kind.BLANK and is_after_comment)
+    return frame.kind is FrameKind.LATE_LF or (frame.kind is FrameKind.BLANK and is_after_comment)
 
 
 def _text(raw: bytes) -> str:

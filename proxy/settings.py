@@ -5,10 +5,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ..validator import Mode, Policy, rules
-from ..validator.delivery import RequestRepairs
 from ..validator.faults import Fault
 from ..validator.findings import Safety
-from ..validator.requests import DeclaredEdits
+from ..validator.requests import DeclaredEdits, RequestRepairs
 from .replay import Schedule
 
 LONGEST_PAUSE = 5.0
@@ -56,11 +55,3 @@ class Settings:
         edits = (rule.id for rule in rules().values() if rule.family == "requests" and rule.safety is Safety.RESCUE)
         is_asked_for = bool(self.edits) or any(map(self.policy.allows_repair, edits))
         return self.mode is Mode.RESCUE or (self.mode.repairs and is_asked_for)
-
-    @property
-    def first_byte_problem(self) -> str:
-        return f"the server sent nothing for {self.first_byte_timeout:g} s (--first-byte-timeout)"
-
-    @property
-    def silence_problem(self) -> str:
-        return f"the server was silent for {self.silence_timeout:g} s (--silence-timeout)"

@@ -5,29 +5,12 @@ Everything here works with the base install. Writing the weights is in `model/`,
 
 from .commands import start_commands
 from .errors import PuppetError
-from .family import Family, Launch, families
 from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
 from .pieces import count_tokens
 from .recitals import Recital, Step, recital
-from .script import Prose, Script, ToolCall, load_scripts
+from .script import Script, load_scripts
 
 __all__ = [
-    "IDENTITY_CUE",
-    "Family",
-    "Identity",
-    "Launch",
-    "Prose",
-    "PuppetError",
-    "Recital",
-    "Script",
-    "Step",
-    "ToolCall",
-    "count_tokens",
-    "families",
-    "identity",
-    "load_scripts",
-    "parse_identity",
-    "recital",
-    "repertoire",
-    "start_commands",
-]
+    "IDENTITY_CUE", "Identity", "PuppetError", "Recital", "Script", "Step", "count_tokens", "identity", "load_scripts",
+    "parse_identity", "recital", "repertoire", "start_commands",
+]  # fmt: skip

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from string import Template
 from typing import Any
 
-from .family import CallFormat
+from ..specs import CallFormat
 
 
 def as_json(value: Any) -> str:

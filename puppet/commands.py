@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .family import Family
+from ..specs import Family
 
 
 def start_commands(family: Family, server: str, folder: Path, port: int = 8000) -> list[list[str]]:

@@ -5,15 +5,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .family import Family
+from ..specs import Family
+from ..validator.protocol import Part
 from .recitals import Recital, recital
-from .script import Prose, Script
+from .script import Script
 
 VERSION = 1
 IDENTITY_CUE = "@@identity@@"
 NO_CUE = "no-cue"
 _LINE = re.compile(r"wirelint puppet v(\d{1,4}) ([a-z0-9-]{1,40}) ([0-9a-f]{12})")
-_GREETING = Script(NO_CUE, parts=(Prose("text", "Puppets only recite scripts."),))
+_GREETING = Script(NO_CUE, parts=(Part("text", "Puppets only recite scripts."),))
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def parse_identity(text: str) -> Identity | None:
 
 def repertoire(family: Family, scripts: Mapping[str, Script]) -> dict[str, Recital]:
     """All that a puppet says, by name: the scripts, its `identity`, and `no-cue` for a prompt without a cue."""
-    introduction = Script("identity", parts=(Prose("text", str(identity(family, scripts))),))
+    introduction = Script("identity", parts=(Part("text", str(identity(family, scripts))),))
     return _recitals(family, {NO_CUE: _GREETING, introduction.name: introduction, **scripts})
 
 

@@ -1,17 +1,18 @@
 """A recital: a script as one family says it, token by token, with the reply that a server should make of it."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from string import Template
-from typing import Any, Literal
+from typing import Literal
 
-from ..validator.protocol import Call, Choice
+from ..specs import Family
+from ..validator.protocol import Choice, Part
 from .arguments import as_json, write_arguments
-from .family import Family
 from .pieces import halves, split_characters, words
-from .script import Prose, Script, ToolCall
+from .script import Script
 
 _PLACEHOLDER = re.compile(r"\$\{(half_)?((?:call|reasoning)_(?:open|close))\}")
 
@@ -55,8 +56,8 @@ def recital(family: Family, script: Script) -> Recital | None:
         return None
     try:
         parts = script.parts if script.tokens else tuple(_filled(part, family) for part in script.parts)
-        reply = _reply(parts)
-        end = (family.calls.end if parts and isinstance(parts[-1], ToolCall) else None) or family.end
+        reply = Choice(parts, "tool_calls" if any(part.kind == "call" for part in parts) else "stop")
+        end = (family.calls.end if parts and parts[-1].kind == "call" else None) or family.end
         if script.tokens:
             return _raw(script.cue, script.tokens, reply, family, end)
         steps = tuple(piece for step in _steps(parts, family) for piece in _split(step, script, family))
@@ -65,19 +66,8 @@ def recital(family: Family, script: Script) -> Recital | None:
     return Recital(script.cue, steps, end, reply)
 
 
-def _reply(parts: tuple[Prose | ToolCall, ...]) -> Choice:
-    reasoning, text = (
-        b"".join(token for part in parts if isinstance(part, Prose) and part.kind == kind for token in _tokens(part))
-        for kind in ("reasoning", "text")
-    )
-    calls = tuple(Call("", part.name, as_json(part.arguments)) for part in parts if isinstance(part, ToolCall))
-    return Choice(
-        text=text.decode(), reasoning=reasoning.decode(), calls=calls, finish="tool_calls" if calls else "stop"
-    )
-
-
-def _tokens(part: Prose) -> list[bytes]:
-    return words(part.content) if isinstance(part.content, str) else list(part.content)
+def _tokens(part: Part) -> list[bytes]:
+    return list(part.pieces) or words(part.text)
 
 
 def _raw(cue: str, tokens: tuple[bytes, ...], reply: Choice, family: Family, end: str) -> Recital:
@@ -98,7 +88,7 @@ def _raw(cue: str, tokens: tuple[bytes, ...], reply: Choice, family: Family, end
     return Recital(cue, tuple(steps), end, reply, has_known_cuts=not (reasoning or text or reply.calls))
 
 
-def _filled(part: Prose | ToolCall, family: Family) -> Prose | ToolCall:
+def _filled(part: Part, family: Family) -> Part:
     """Put the family's markers where the script has ${call_open} and its like."""
 
     def marker(match: re.Match[str]) -> str:
@@ -113,44 +103,32 @@ def _filled(part: Prose | ToolCall, family: Family) -> Prose | ToolCall:
             raise _UnsayableError
         return found[0][: len(found[0]) * 2 // 3] if match[1] else found[0]
 
-    def fill(value: Any) -> Any:
-        untyped: Any = value
-        match value:
-            case str():
-                return _PLACEHOLDER.sub(marker, value)
-            case bytes():
-                return fill(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-            case dict():
-                return {key: fill(item) for key, item in untyped.items()}
-            case list():
-                return list(map(fill, untyped))
-            case tuple():
-                return tuple(map(fill, untyped))
-            case _:
-                return value
+    def fill(text: str) -> str:
+        return _PLACEHOLDER.sub(
+            lambda match: as_json(marker(match))[1:-1] if part.kind == "call" else marker(match), text
+        )
 
-    if isinstance(part, Prose):
-        return replace(part, content=fill(part.content))
-    return replace(part, arguments=fill(part.arguments))
+    pieces = (fill(piece.decode(errors="surrogateescape")).encode(errors="surrogateescape") for piece in part.pieces)
+    return replace(part, text=fill(part.text), pieces=tuple(pieces))
 
 
-def _steps(parts: tuple[Prose | ToolCall, ...], family: Family) -> Iterator[Step]:
-    thought = parts[0] if parts and isinstance(parts[0], Prose) and parts[0].kind == "reasoning" else None
+def _steps(parts: tuple[Part, ...], family: Family) -> Iterator[Step]:
+    thought = parts[0] if parts and parts[0].kind == "reasoning" else None
     yield from _reasoning(thought, family)
-    runs = [list(run) for _, run in groupby(parts[1:] if thought else parts, type)]
-    if not family.calls.parallel and sum(isinstance(part, ToolCall) for part in parts) > 1:
+    runs = [list(run) for _, run in groupby(parts[1:] if thought else parts, lambda part: part.kind)]
+    if not family.calls.parallel and sum(part.kind == "call" for part in parts) > 1:
         raise _UnsayableError
     calls_so_far = 0
     for run in runs:
-        if calls := [part for part in run if isinstance(part, ToolCall)]:
-            yield from _calls(calls, calls_so_far, family)
-            calls_so_far += len(calls)
+        if run[0].kind == "call":
+            yield from _calls(run, calls_so_far, family)
+            calls_so_far += len(run)
         else:
-            tokens = [token for part in run if isinstance(part, Prose) for token in _tokens(part)]
+            tokens = [token for part in run for token in _tokens(part)]
             yield from _text(tokens, family, after_calls=calls_so_far > 0, before_calls=run is not runs[-1])
 
 
-def _reasoning(thought: Prose | None, family: Family) -> Iterator[Step]:
+def _reasoning(thought: Part | None, family: Family) -> Iterator[Step]:
     form = family.reasoning
     if form is None and thought:
         raise _UnsayableError
@@ -175,16 +153,16 @@ def _text(tokens: list[bytes], family: Family, *, after_calls: bool, before_call
     yield from _markup(form.close_before_calls if before_calls else "", family)
 
 
-def _calls(calls: list[ToolCall], first: int, family: Family) -> Iterator[Step]:
+def _calls(calls: list[Part], first: int, family: Family) -> Iterator[Step]:
     form = family.calls
     for index, call in enumerate(calls, first):
         yield from _markup(form.open if index == first else form.separator, family)
-        arguments = write_arguments(form, call.arguments)
+        arguments = write_arguments(form, json.loads(call.arguments))
         if arguments is None:
             raise _UnsayableError
         head, tail = (Template(half).substitute(name=call.name, index=index) for half in form.call.split("$arguments"))
         # A marker that an argument quotes is plain text, but the quotes and tags around a value are markup.
-        quoted = set(family.split_at_markers(as_json(call.arguments))[1::2])
+        quoted = set(family.split_at_markers(call.arguments)[1::2])
         tokens = _call_tokens(head, arguments, tail, quoted, family)
         missing = len((head + arguments).encode())
         for token in tokens:

@@ -4,33 +4,29 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from .. import specs
+from ..specs import families
+from ..validator.protocol import Part
+from .arguments import as_json
 from .errors import PuppetError
-from .family import families
 
-_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
-
-
-@dataclass(frozen=True)
-class Prose:
-    kind: Literal["reasoning", "text"]
-    content: str | tuple[bytes, ...]
-    """A tuple fixes where the tokens split."""
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    name: str
-    arguments: Mapping[str, Any]
+_JSON_TYPES: dict[type, str] = {
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    list: "array",
+    dict: "object",
+}
 
 
 @dataclass(frozen=True)
 class Script:
     name: str
     summary: str = ""
-    parts: tuple[Prose | ToolCall, ...] = ()
+    parts: tuple[Part, ...] = ()
     """What the model writes, in order. With `tokens`, the reply that they should be read as."""
     tokens: tuple[bytes, ...] | None = None
     families: tuple[str, ...] = ()
@@ -86,9 +82,9 @@ def _add(scripts: dict[str, Script], document: Any, path: Path, *, is_built_in: 
 
 def _script(name: str, entry: dict[str, Any]) -> Script:
     parts = _parts(entry["expect"]) if "tokens" in entry else tuple(map(_part, entry["writes"]))
-    if any(isinstance(part, Prose) and part.kind == "reasoning" for part in parts[1:]):
+    if any(part.kind == "reasoning" for part in parts[1:]):
         raise PuppetError("reasoning comes once, before all else")
-    calls = [part for part in parts if isinstance(part, ToolCall)]
+    calls = [part for part in parts if part.kind == "call"]
     tools: list[Any] = entry["tools"] if "tools" in entry else _tools_for(calls)
     named = {call.name for call in calls} | ({entry.get("tool_choice")} - {None, "auto", "none", "required"})
     if missing := named - {tool["name"] for tool in tools}:
@@ -111,16 +107,17 @@ def _script(name: str, entry: dict[str, Any]) -> Script:
     )
 
 
-def _parts(reply: dict[str, Any]) -> tuple[Prose | ToolCall, ...]:
+def _parts(reply: dict[str, Any]) -> tuple[Part, ...]:
     prose = [{kind: reply[kind]} for kind in ("reasoning", "text") if kind in reply]
     return tuple(map(_part, [*prose, *({"call": call} for call in reply.get("calls", ()))]))
 
 
-def _part(entry: dict[str, Any]) -> Prose | ToolCall:
+def _part(entry: dict[str, Any]) -> Part:
     if "call" in entry:
-        return ToolCall(entry["call"]["name"], entry["call"].get("arguments", {}))
+        return Part.call("", entry["call"]["name"], as_json(entry["call"].get("arguments", {})))
     kind = "text" if "text" in entry else "reasoning"
-    return Prose(kind, entry[kind] if isinstance(entry[kind], str) else _tokens(entry[kind]))
+    pieces = () if isinstance(entry[kind], str) else _tokens(entry[kind])
+    return Part(kind, b"".join(pieces).decode() if pieces else entry[kind] or "", pieces=pieces)
 
 
 def _tokens(entries: list[Any]) -> tuple[bytes, ...]:
@@ -132,10 +129,11 @@ def _tokens(entries: list[Any]) -> tuple[bytes, ...]:
     return tokens
 
 
-def _tools_for(calls: list[ToolCall]) -> list[dict[str, Any]]:
+def _tools_for(calls: list[Part]) -> list[dict[str, Any]]:
     """Tools that the calls fit. A format that does not quote strings leaves a parser only these types to go by."""
     properties: dict[str, dict[str, Any]] = {}
     for call in calls:
-        types = {key: {"type": _JSON_TYPES.get(type(value), "null")} for key, value in call.arguments.items()}  # pyright: ignore
+        arguments: dict[str, object] = json.loads(call.arguments)
+        types = {key: {"type": _JSON_TYPES.get(type(value), "null")} for key, value in arguments.items()}
         properties.setdefault(call.name, {}).update(types)
     return [{"name": name, "parameters": {"type": "object", "properties": own}} for name, own in properties.items()]

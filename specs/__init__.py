@@ -1,4 +1,4 @@
-"""What wirelint knows, as data: JSON Schemas, the rule catalogue and its examples. Also the one reader of YAML."""
+"""What wirelint knows, as data, with the one reader of YAML, loader of families and resolver of `$ref`."""
 
 from .documents import (
     ROOT,
@@ -13,17 +13,10 @@ from .documents import (
     read_text,
     validate,
 )
+from .family import CallFormat, Family, Launch, families
+from .pointers import resolve_pointer
 
 __all__ = [
-    "ROOT",
-    "DocumentError",
-    "Loader",
-    "as_utf8",
-    "load",
-    "parse",
-    "parse_untrusted",
-    "preload",
-    "read_document",
-    "read_text",
-    "validate",
-]
+    "ROOT", "CallFormat", "DocumentError", "Family", "Launch", "Loader", "as_utf8", "families", "load", "parse",
+    "parse_untrusted", "preload", "read_document", "read_text", "resolve_pointer", "validate",
+]  # fmt: skip

@@ -1,4 +1,4 @@
-# Markup that rescue mode reads, beyond what the families in families/ write: their other versions, and other models'.
+# Markup that the checks report and rescue mode reads, beyond what the families in families/ write: their other versions, and other models'.
 #
 # A pattern is read leniently. White space in it is optional, and so are the quotes around a placeholder.
 #   $name, $key   a tool's or a parameter's name       $arguments, $value   as in a family
@@ -120,4 +120,4 @@ framing:
 results: [<tool_response>, <tool_result>, <function_results>, "[TOOL_RESULT]", "[TOOL_RESULTS]", <｜tool▁outputs▁begin｜>]
 
 # Tokens that end a turn
-ends: [<|end|>, <|eom_id|>, <|eot|>, <|endoftext|>]
+ends: [<|end|>, <|eom_id|>, <|eot|>, <|endoftext|>, <|end_of_text|>, <end_of_turn>]

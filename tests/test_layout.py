@@ -26,7 +26,7 @@ MAY_IMPORT = {
 LAYERS = {
     "backend": ["requests", "generation", "replies"],
     "validator": [
-        "protocol", "markup", "findings", "delivery", "checks", "dialects", "requests", "rescue", "wire", "privacy",
+        "protocol", "markup", "findings", "delivery", "checks", "rescue", "dialects", "requests", "wire", "privacy",
         "captures", "faults",
     ],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],

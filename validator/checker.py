@@ -19,26 +19,12 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from .checks import Exchange, check_pace, may_be_quoted
-from .delivery import Delivery, Format, RequestRepairs, Stage
+from .checks import Exchange, check_pace
+from .delivery import Delivery, Format, Stage
 from .dialects import Dialect, dialect_named
 from .findings import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
-from .protocol import (
-    EVENT_STREAM,
-    JSON,
-    PERMANENT,
-    End,
-    Failure,
-    Head,
-    Json,
-    Pace,
-    ParsedRequest,
-    Reply,
-    is_object,
-    parse,
-)
-from .requests import Diagnosis, diagnose, diagnose_failure, history_faults
-from .rescue import editor_for
+from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Pace, Reply, is_object, parse
+from .requests import Diagnosis, Outgoing, diagnose_exchange
 from .wire import BOM, BodyReader, FastPath, StreamReader, UncheckedStream
 
 LONG_SILENCE = 10.0
@@ -57,9 +43,8 @@ _LONGEST_FIELD = len("retry:")
 class Checker:
     """Call `start`, `feed` any number of times, then `close`.
 
-    `request` is the request's parsed body, if known. `now` is the Unix time, for a reply that lacks its own.
-    Where `repairs` change the request, which only repair and rescue mode do, the server must be sent `changed_request`.
-    `sent` is the request that the server gets, where the caller has edited it further.
+    `request` is the request's parsed body if known, or an `Outgoing` if the server gets another than the client sent.
+    `now` is the Unix time, for a reply that lacks its own.
     `prompt_opens_reasoning` is what an earlier reply of the same model showed: see the property of that name.
     `shortcut=False` turns the fast path off.
     """
@@ -72,32 +57,22 @@ class Checker:
         mode: Mode = Mode.REPORT,
         policy: Policy | None = None,
         now: int = 0,
-        repairs: RequestRepairs | None = None,
-        sent: Json | None = None,
         prompt_opens_reasoning: bool = False,
         shortcut: bool = True,
     ) -> None:
         kind = dialect_named(dialect)
         policy = policy or Policy.default()
-        asked = kind.spec.read_request(request) if is_object(request) else ParsedRequest()
-        judged, change = (
-            repairs.apply(kind.spec.read_request, asked, policy) if repairs and mode.repairs else (asked, None)
-        )
-        if sent is not None:
-            judged = kind.spec.read_request(sent)
-            change = None if change == "usage-requested" and not judged.usage else change
-        self.changed_request: Json | None = judged.body if change else None
+        outgoing = request if isinstance(request, Outgoing) else Outgoing.of(kind.spec, request)
         self.cause: Diagnosis | None = None
         """Why the server refused, once closed. Where masking has taken its words, the caller sets this beforehand."""
-        self._exchange = Exchange(dialect, judged, policy, mode=mode, now=now)
+        self._exchange = Exchange(dialect, outgoing.sent, policy, mode=mode, now=now)
         self._dialect: Dialect = kind(self._exchange)
-        self._editor = editor_for(self._dialect, expects_reasoning=prompt_opens_reasoning)
+        self._editor = self._dialect.make_editor(expects_reasoning=prompt_opens_reasoning)
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
         self._allows_fast_path = shortcut
-        hides_usage = bool(change and asked.stream) and asked.usage is False
         self._delivery = Delivery(
-            self._dialect, self._exchange.outbox, wants_stream=asked.stream, hides_usage=hides_usage
+            self._dialect, self._exchange.outbox, wants_stream=outgoing.asked.stream, hides_usage=outgoing.hides_usage
         )
         self._reader: StreamReader | BodyReader | None = None
         self._upstream_head: Head | None = None
@@ -110,9 +85,9 @@ class Checker:
         self._unchecked: UncheckedStream | None = None
         self._fast_paths: tuple[FastPath, ...] = ()
         self._skimmed = 0
-        if change:
-            self._exchange.flag(change, None).record()
-        for fault in history_faults(dialect, asked.body):
+        if outgoing.change:
+            self._exchange.flag(outgoing.change, None).record()
+        for fault in outgoing.faults:
             fault.report(self._exchange)
 
     @property
@@ -127,6 +102,34 @@ class Checker:
     def prompt_opens_reasoning(self) -> bool | None:
         """Whether the text began inside reasoning, which only its closing marker showed. None if it does not tell."""
         return self._exchange.prompt_opens_reasoning
+
+    @property
+    def has_output(self) -> bool:
+        """Until there is, the client need have seen nothing, and the request could go again."""
+        return self._exchange.has_output or self._gave_up
+
+    @property
+    def early_failure(self) -> Failure | None:
+        """Once closed: what went wrong, if there was no output."""
+        how = _HOW_IT_STOPPED.get(self._upstream_end or End.CLEAN)
+        return (
+            None
+            if self.has_output
+            else self._exchange.server_failure or Failure(f"{how} before any output", is_own=True)
+        )
+
+    @property
+    def keep_alives(self) -> int:
+        """How many the server sent before any output."""
+        return self._exchange.keep_alives
+
+    @property
+    def is_closed(self) -> bool:
+        return self._upstream_end is not None
+
+    @property
+    def size(self) -> int:
+        return self._size
 
     @property
     def events(self) -> int:
@@ -209,20 +212,11 @@ class Checker:
         delivery.commit_head()
         return self.feed(b"")
 
-    def forget_conversation(self) -> bool:
-        """Free the memory of the request's conversation, by emptying it in place.
-
-        Until there is output, the server may yet refuse the request, so this does nothing and returns False.
-        """
-        exchange = self._exchange
-        if has_output := any(exchange.texts):
-            exchange.request.forget(self._dialect.spec.conversation_keys, may_be_quoted())
-        return has_output
-
-    def begin_stream(self) -> None:
-        """Commit the head, even before `start`, if the client will get a stream."""
-        if self._will_stream:
+    def begin_stream(self) -> bool:
+        """Commit the head, even before `start`, if the client will get a stream. Return whether it will."""
+        if will_stream := self._will_stream:
             self._delivery.commit_to_stream()
+        return will_stream
 
     def keep_alive(self) -> bytes:
         """A keep-alive, if the client's stream has room for one. Even before `start`, this commits the head."""
@@ -255,7 +249,7 @@ class Checker:
             try:
                 self._close(end, silence, problem)
                 if pace and self._dialect.ended and self._delivery.format is Format.STREAM:
-                    check_pace(self._exchange, pace, self.events, self.reply.usage)
+                    check_pace(self._exchange, pace, self.events, lambda: self.reply.usage)
             except Exception as error:
                 self._break_off(error)
         if self._unchecked:
@@ -285,6 +279,7 @@ class Checker:
     def _read(self, data: bytes) -> None:
         if self._reader is None:
             self._opening += data
+            self._exchange.keep_alives += data.isspace() and self._opening.isspace()
             self._pass_leading_space()
             is_stream = self._sniff(len(data))
             if is_stream is not None:
@@ -313,19 +308,9 @@ class Checker:
                 exchange.form = Form(end.value)
             exchange.outbox.has_timed_out = end is End.OPEN and reader.patience is None
             reader.close(end, problem or _HOW_IT_STOPPED[end])
-            if exchange.server_error is not None and (cause := self.cause or self._diagnose(exchange.server_error)):
+            if (failure := exchange.server_failure) and (cause := self.cause or diagnose_exchange(exchange, failure)):
                 self.cause = cause
                 cause.report(exchange)
-
-    def _diagnose(self, message: str) -> Diagnosis | None:
-        """Some servers send their head before they read the request, so their refusals come under status 200."""
-        exchange, body = self._exchange, self._exchange.request.body
-        if failure := exchange.refusal:
-            return diagnose_failure(failure.status if failure.status >= 400 else None, failure, body, exchange.dialect)
-        if any(choice.text or choice.reasoning or choice.calls for choice in self.reply.choices):
-            return None
-        diagnosis = diagnose(None, message, body, exchange.dialect)
-        return diagnosis if diagnosis.faults_the_request else None
 
     def _pass_leading_space(self) -> None:
         """Some servers keep a slow reply alive with white space."""
@@ -349,7 +334,8 @@ class Checker:
     def _sniff_whole(self) -> bool:
         start = bytes(self._opening).removeprefix(BOM).lstrip()
         if start.startswith(b"{"):
-            first_line = parse(start.partition(b"\n")[0])
+            self._limits.enforce_values(line := start.partition(b"\n")[0])
+            first_line = parse(line)
             return is_object(first_line) and self._dialect.spec.is_event(first_line)
         claims_stream = EVENT_STREAM in (self._content_type or "").lower()
         return bool(_SSE_FIELD.match(start)) or (claims_stream and start[:1] not in b"[<")
@@ -396,22 +382,12 @@ class Checker:
         place = f"{PurePath(frame.filename).name}:{frame.lineno}"
         self._give_up("internal-error", error=type(error).__name__, place=place)
 
-    def _drop_editor(self) -> bool:
-        """Return whether it had changed the stream."""
-        editor = self._editor
-        if editor is None or self._delivery.editor is None:
-            return False
-        self._delivery.editor = None
-        for event in () if editor.has_edited else editor.abandon():
-            self._delivery.send(event)
-        return editor.has_edited
-
     def _give_up(self, rule_id: str, **facts: Any) -> None:
         exchange = self._exchange
         exchange.flag(rule_id, None, **facts)
         must_scatter = not isinstance(self._reader, StreamReader) and self._will_stream
         self._gave_up, self._fast_paths = True, ()
-        is_edited = self._drop_editor()
+        is_edited = self._delivery.drop_editor()
         if self._converts or self._delivery.format is Format.GATHERED or must_scatter or is_edited:
             # The server's bytes are not in the form that the client expects, so they cannot pass as they are.
             status = PERMANENT if rule_id == "limit-exceeded" else 502

@@ -18,9 +18,9 @@ from ...proxy.recording import RecorderSettings
 from ...proxy.replay import Schedule
 from ...proxy.transport import parse_upstream, tls_context
 from ...validator import Mode, Policy
-from ...validator.delivery import RequestRepairs
 from ...validator.faults import faults_named
 from ...validator.protocol import Json
+from ...validator.requests import RequestRepairs
 from ..errors import CliError, failing_on
 from ..options import INJECT_ONCE, INJECT_TURN, Command, declared_edits, parse_size
 from .serving import key_in

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ...puppet import families, load_scripts, recital, start_commands
-from ...specs import DocumentError
+from ...puppet import load_scripts, recital, start_commands
+from ...specs import DocumentError, families
 from ..errors import CliError, failing_on
 
 _INSTALL = 'run `pip install ".[puppet]"` in a clone of wirelint'

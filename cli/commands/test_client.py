@@ -9,11 +9,10 @@ import click
 
 from ...gate import Plan
 from ...gate.clients import Subject, load_client_scenarios, pointed_at, run_client_test
-from ...gate.upstream import Part
 from ...validator import Level, Policy
 from ...validator.dialects import DIALECTS
 from ...validator.faults import FAULTS, faults_named
-from ...validator.protocol import is_object, parse
+from ...validator.protocol import Part, is_object, parse
 from ..errors import CliError, failing_on
 from ..options import rule_options
 from .runs import SECONDS, RunCommand, conduct, listing, run_options, selection
@@ -60,4 +59,4 @@ def _call(tool: str | None, arguments: str | None) -> Part | None:
     value = parse(arguments or "{}")
     if not is_object(value):
         raise CliError("""--arguments takes a JSON object, such as '{"path": "README.md"}'""")
-    return Part("call", json.dumps(value, ensure_ascii=False), tool)
+    return Part.call("", tool, json.dumps(value, ensure_ascii=False))

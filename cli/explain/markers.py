@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from ...validator.checks import END_TOKENS
 from ...validator.markup import call_openers, formats
 from .report import Report, Suspect
 
@@ -31,6 +30,6 @@ def _markers() -> dict[str, list[str]]:
     by_rule = {
         "tool-call-in-text": [*calls, *known.section_closers, " to=functions."],
         "reasoning-in-text": [*(marker for marker in reasoning if marker not in known.ends), "<|channel|>final"],
-        "end-token-leaked": [*END_TOKENS, *known.ends],
+        "end-token-leaked": [*known.ends],
     }
     return {rule_id: [marker.replace("\uff5c", "|") for marker in markers] for rule_id, markers in by_rule.items()}

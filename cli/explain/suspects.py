@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import islice
 
 from ...validator import check
-from ...validator.dialects import dialect_of_bytes
 from ...validator.findings import Level, rules
+from ...validator.wire import dialect_of_bytes
 from .fields import by_fields, by_finish_reason
 from .markers import by_markers
 from .phrases import Match, Paste, Phrase

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...proxy.replay import Conversation
 from ...validator import Capture, Level, Request, Response, check, rules
-from ...validator.protocol import Call, parse
+from ...validator.protocol import Conversation, Part
 from ..scenarios import Skip, Verdict
-from ..upstream import Part, Played, Turn, Visit, respond, rewritten
+from ..upstream import Played, ScriptedReply, Visit, respond, rewritten
 
 MOST_REQUESTS = 30
 """A client that sends more is taken never to stop."""
 
-_SIDE_ANSWER = Turn((Part("text", "A title"),))
+_SIDE_ANSWER = ScriptedReply((Part("text", "A title"),))
 
 
 @dataclass
@@ -24,8 +23,8 @@ class Job:
     """
 
     scenario: Played
-    turn: Turn
-    answer: Turn
+    turn: ScriptedReply
+    answer: ScriptedReply
     usual: Visit | None = None
     asides: Sequence[Visit] = ()
     visits: list[Visit] = field(default_factory=list[Visit])
@@ -35,7 +34,7 @@ class Job:
     calls_sent_again: int = 0
 
     @property
-    def said(self) -> Turn:
+    def said(self) -> ScriptedReply:
         """The turn as the scenario has it said."""
         return rewritten(self.turn, self.scenario.variants[self.visits[0].dialect])
 
@@ -56,7 +55,7 @@ class Job:
         calls = [call for choice in (result.reply.choices if result.reply else ()) for call in choice.calls]
         if not all(map(self._was_given, calls)):
             raise Skip("the call would not be the one that --tool and --arguments give", Verdict.UNSUPPORTED)
-        if dialect == "messages" and self.turn.parts[0].kind == "reasoning" and "thinking" not in request:
+        if self.turn.parts[0].kind == "reasoning" and visit.asked.reasoning is False:
             raise Skip("the client does not ask for thinking", Verdict.UNSUPPORTED)
         for finding in result.findings if self.scenario.verify == "legal" else ():
             if finding.level is Level.ERROR and rules()[finding.rule].family != "requests":
@@ -77,7 +76,7 @@ class Job:
             return respond(dialect, request, _SIDE_ANSWER, ["status-400"])
         if usual is None:
             self.visits.append(visit)
-            return respond(dialect, request, Turn((Part("text", self.marked_answer(visit)),), self.requests))
+            return respond(dialect, request, ScriptedReply((Part("text", self.marked_answer(visit)),), self.requests))
         if self._is_on_the_side(visit, usual):
             return respond(dialect, request, _SIDE_ANSWER)
         if not self.visits:
@@ -88,7 +87,9 @@ class Job:
             self.visits.append(visit)
             return response
         self.visits.append(visit)
-        awaits_call = self.turn.calls and len(visit.conversation.results) <= len(usual.conversation.results)
+        awaits_call = self.turn.calls and len(visit.conversation.parts("result")) <= len(
+            usual.conversation.parts("result")
+        )
         self.calls_sent_again += len(self.turn.calls) if awaits_call else 0
         turn = self.turn if awaits_call else self._rest_of_answer(visit)
         return respond(dialect, request, turn.numbered(self.requests + 1))
@@ -97,24 +98,25 @@ class Job:
         """A later turn may leave the tools out, but not the first, and only a retry may stop streaming."""
         said = visit.conversation
         is_known = any(_is_like(said, aside.conversation, usual.conversation) for aside in self.asides)
-        lacks_tools = bool(usual.conversation.tools) and not (said.tools or said.results)
+        lacks_tools = bool(usual.conversation.tools) and not (said.tools or said.parts("result"))
         differs = visit.dialect != usual.dialect or (not self.visits and visit.is_stream != usual.is_stream)
         return is_known or lacks_tools or differs
 
-    def _rest_of_answer(self, visit: Visit) -> Turn:
+    def _rest_of_answer(self, visit: Visit) -> ScriptedReply:
         """Some clients send back the text that came before a failure, and ask for the rest."""
         said = "".join(visit.conversation.said_by("assistant")[-1:])
-        return Turn((Part("text", self.answer.text.removeprefix(said) or self.answer.text),))
+        return ScriptedReply((Part("text", self.answer.text.removeprefix(said) or self.answer.text),))
 
-    def _was_given(self, call: Call) -> bool:
+    def _was_given(self, call: Part) -> bool:
         """Whether it is the user's call, or lacks only what closes that call's arguments."""
         cut = "".join(replace(self.turn, is_cut=True).pieces(len(self.turn.parts) - 1))
-        return any(
-            call.name == given.name and (call.arguments == cut or parse(call.arguments) == parse(given.arguments))
-            for given in self.turn.calls
-        )
+        return any(call.meaning in (given.meaning, replace(given, text=cut).meaning) for given in self.turn.calls)
 
 
 def _is_like(said: Conversation, aside: Conversation, usual: Conversation) -> bool:
     """A request on the side may quote the answer, and is then known only by having tools of its own."""
-    return said != usual and (said == aside or (bool(said.tools) and said.tools == aside.tools != usual.tools))
+    mine, theirs, ordinary = ([tool.source for tool in one.tools] for one in (said, aside, usual))
+    words, aside_words, usual_words = ((one.messages, len(one.turns)) for one in (said, aside, usual))
+    return (
+        (words, mine) != (usual_words, ordinary) and mine == theirs and (words == aside_words or ordinary != mine != [])
+    )

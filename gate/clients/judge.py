@@ -43,8 +43,8 @@ class Attempt:
     @property
     def results(self) -> list[str]:
         """The results of calls that the client has sent back. Each request repeats those before it."""
-        first, *later = (visit.conversation.results for visit in self.job.visits)
-        return [result.text for result in max(later, key=len, default=first)[len(first) :]]
+        first, *later = (visit.conversation.parts("result") for visit in self.job.visits)
+        return [result.all_text for result in max(later, key=len, default=first)[len(first) :]]
 
 
 @dataclass
@@ -138,8 +138,8 @@ class Judge:
 def _call_differences(attempt: Attempt) -> Iterator[Flag]:
     """Between the calls that were sent and those in the client's last request. Their ids may have been renamed."""
     sent, first, last = attempt.job.turn.calls, attempt.job.visits[0], attempt.job.visits[-1]
-    returned = tuple(last.conversation.calls[len(first.conversation.calls) :])
-    for mismatch in compare(Written((), sent), Choice(calls=returned)):
+    returned = tuple(last.conversation.parts("call")[len(first.conversation.parts("call")) :])
+    for mismatch in compare(Written((), sent), Choice(returned)):
         yield Flag(mismatch.rule, "sent-back", mismatch.facts)
         return
     if (answered := len(attempt.results)) != len(sent):
@@ -149,7 +149,7 @@ def _call_differences(attempt: Attempt) -> Iterator[Flag]:
 
 def _drops_thinking(job: Job) -> bool:
     """Anthropic refuses a call's result without the signed thinking that came before the call."""
-    is_owed = job.visits[0].dialect == "messages" and job.turn.calls and job.turn.parts[0].kind == "reasoning"
+    is_owed = job.visits[0].asked.reasoning and job.turn.calls and job.turn.parts[0].kind == "reasoning"
     return bool(is_owed) and SIGNATURE not in json.dumps(job.visits[-1].body)
 
 

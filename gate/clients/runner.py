@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from ...validator import Capture, Finding, Level, Policy, check, rules
+from ...validator import Capture, Level, Policy, check, rules
 from ...validator.dialects import DIALECTS
-from ...validator.findings import Form, Setting, describe, suggest
-from ...validator.protocol import quote
+from ...validator.findings import Form, Setting, suggest
+from ...validator.protocol import Part, quote
 from ..outcome import Outcome, Run
 from ..runner import Progress
 from ..scenarios import GateError, Plan, Skip, Verdict
 from ..trials import Evidence, Signature
-from ..upstream import Part, Played, Turn, Visit, scripted_server
+from ..upstream import Played, ScriptedReply, Visit, scripted_server
 from .job import Job
 from .judge import Attempt, Flag, Judge
 from .process import Command, Exit, run_command
@@ -92,7 +92,11 @@ class _Test:
 
         usual = self._usual = max(visits, key=likelihood)
         self._asides, attempt.job.visits = [visit for visit in visits if visit is not usual], [usual]
-        self.dialect, call, tools = usual.dialect, self._subject.call, usual.conversation.tools
+        self.dialect, call, tools = (
+            usual.dialect,
+            self._subject.call,
+            [tool.name for tool in usual.conversation.tools if tool.name],
+        )
         if call and call.name not in tools:
             hint = suggest(call.name, tools) or f" It declares {', '.join(tools) or 'none'}."
             raise GateError(f"the client declares no tool {quote(call.name)}.{hint}")
@@ -135,7 +139,7 @@ class _Test:
         if turn.calls:
             if not (call := subject.call):
                 raise Skip("no tool was named with --tool", Verdict.UNSUPPORTED)
-            turn = Turn(tuple(call if part.kind == "call" else part for part in turn.parts))
+            turn = ScriptedReply(tuple(call if part.kind == "call" else part for part in turn.parts))
         job = Job(scenario, turn, self._plain.turn if turn.calls else turn, self._usual, self._asides)
         if self._usual:
             job.scripted_reply(self._usual)
@@ -164,16 +168,13 @@ class _Test:
         for capture in captures:
             self._record(capture)
         unique: dict[Signature, Evidence] = {item.signature: item for item in reversed(evidence) if item}
-        verdict = skip.verdict if skip else Verdict.PASS
-        found = tuple(reversed(unique.values()))
-        outcome = Outcome(name, scenario.summary, verdict, found, skip and skip.reason, seconds, tuple(captures))
-        return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(self._run.threshold) else outcome
+        outcome = Outcome.of(self.dialect, scenario, skip, seconds=seconds, captures=tuple(captures))
+        return outcome.judged(self._run.threshold, reversed(unique.values()))
 
     def _evidence(self, flag: Flag, exchange: str | None = None, exit_: Exit | None = None) -> Evidence | None:
-        setting = Setting(self.dialect, Form.STREAM, flag.case)
-        if (level := self._run.policy.level_of(flag.rule, setting)) is None:
+        finding = self._run.policy.finding(flag.rule, Setting(self.dialect, Form.STREAM, flag.case), flag.facts)
+        if finding is None:
             return None
-        finding = Finding(flag.rule, level, describe(rules()[flag.rule], flag.case, flag.facts), setting=setting)
         if exit_ and not flag.rule.startswith("output-"):
             finding.excerpt = _last_words(exit_)
         return Evidence(finding, exchange, part=flag.facts.get("part"), facts=flag.facts)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from enum import Enum, auto
 
 from ...validator import Capture, End, check
-from ...validator.dialects import DIALECTS
+from ...validator.dialects import spec_of
+from ...validator.faults import CAUSES
 from ...validator.protocol import Json
-from ..upstream import CAUSES
 from .relayed import Relayed
 
 _SIGNS_OF_FAILURE = frozenset({
@@ -15,7 +15,6 @@ _SIGNS_OF_FAILURE = frozenset({
     "usage-missing", "body-empty",
 })  # fmt: skip
 _FINISHES = ("stop", "tool_calls", "length", "content_filter")
-_NAMES_A_LIMIT = re.compile(rb'"reason"\s*:\s*"max_output_tokens"')
 
 
 class Ending(Enum):
@@ -43,7 +42,8 @@ def ending_of(capture: Capture) -> Ending:
         return Ending.ERROR
     if finish := reply.choices[0].finish if reply.choices else None:
         # An incomplete Response that claims no limit is one way to report a failure.
-        is_honest = capture.dialect == "responses" and finish == "length" and not _NAMES_A_LIMIT.search(response.body)
+        limit = spec_of(capture.dialect).limit_reason
+        is_honest = limit and finish == "length" and not re.search(rf'"reason"\s*:\s*"{limit}"'.encode(), response.body)
         return Ending.FINISHED if finish in _FINISHES and not is_honest else Ending.ERROR
     if response.end is not End.CLEAN:
         return Ending.BROKEN
@@ -65,7 +65,7 @@ def failure_findings(relayed: Relayed) -> Iterator[tuple[str, str, Json]]:
     if got.value > max(sent.value, Ending.BROKEN.value):
         closed = "dropped" if sent is Ending.ERROR else "closed"
         case = {Ending.FINISHED: "default", Ending.DONE: "done", Ending.CLOSED: closed}[got]
-        finish = DIALECTS[answer.capture.dialect or "chat"].word_for(answer.choice.finish or "")
+        finish = answer.spec.word_for(answer.choice.finish or "")
         yield "failure-hidden", case, {"cause": _AS_CAUSE[sent], "finish": finish, "part": finish and "finish"}
     elif (status := relayed.sent.response.status) in (400, 429):
         message = CAUSES[status].message

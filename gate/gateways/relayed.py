@@ -9,7 +9,7 @@ from ...validator import Capture, Reply, Result, check
 from ..scenarios import GREETING, GateError, Prompt, Skip
 from ..server import Answer
 from ..trials import Trial
-from ..upstream import Played, Turn, Visit
+from ..upstream import Played, ScriptedReply, Visit
 from .upstream import Play, Upstream
 
 _SECONDS_BETWEEN_PROBES = 1.0
@@ -21,7 +21,7 @@ class Relayed:
 
     answer: Answer
     play: Play
-    said: Turn
+    said: ScriptedReply
     sent: Capture
     result: Result
 

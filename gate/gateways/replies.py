@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...validator.dialects import spec_of
 from ...validator.protocol import Choice
 from ..scripts import Mismatch, compare
 from .relayed import Relayed
-
-_WITH_REFUSALS = ("chat", "responses")
-_WITH_REASONING = ("responses", "messages")
 
 
 def reply_mismatches(relayed: Relayed) -> Iterator[Mismatch]:
@@ -19,7 +17,9 @@ def reply_mismatches(relayed: Relayed) -> Iterator[Mismatch]:
         said = replace(said, parts=tuple(part for part in said.parts if part.kind != "reasoning"))
     refuses = any(part.kind == "refusal" for part in said.parts)
     if is_filtered(relayed) or refuses:
-        yield from _in_refusal(relayed, got, has_field=refuses and all(one in _WITH_REFUSALS for one in dialects))
+        yield from _in_refusal(
+            relayed, got, has_field=refuses and all("refusal" in spec_of(one).parts for one in dialects)
+        )
         got = replace(got, finish=None)
     for mismatch in compare(said.written, got):
         if mismatch.rule == "length-overwritten":
@@ -36,7 +36,7 @@ def is_filtered(relayed: Relayed) -> bool:
 def _may_lack_reasoning(relayed: Relayed) -> bool:
     """Whether the client's dialect has no place for it, or did not ask, or has it in a field of the gateway's own."""
     answer, thought = relayed.answer, "".join(relayed.said.written.passages("reasoning"))
-    is_owed = answer.capture.dialect in _WITH_REASONING and answer.prompt.reasoning
+    is_owed = answer.spec.shows_reasoning_if_asked and answer.prompt.reasoning
     is_elsewhere = thought.encode() in answer.capture.response.body
     return is_elsewhere or not (is_owed or answer.capture.dialect == relayed.sent.dialect)
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...proxy.replay import Conversation
 from ...validator import Capture
-from ...validator.dialects import DIALECTS
-from ...validator.protocol import Choice, is_array, is_object
+from ...validator.dialects import spec_of
+from ...validator.protocol import Choice, Conversation, Json, is_array, is_object
 from ..scripts import Written, compare
 
 
@@ -18,38 +17,43 @@ class Change(NamedTuple):
 
 def request_changes(client: Capture, upstream: Capture) -> Iterator[Change]:
     """A gateway may add to a request, join its messages, and rename its calls' ids."""
-    sent, got = (Conversation.of(one.request.body) for one in (client, upstream))
-    asked, passed = (DIALECTS[one.dialect or "chat"].read_request(one.request.body) for one in (client, upstream))
-    yield from _in_messages(sent, got, has_roles=upstream.dialect != "completions")
+    asked, passed = (spec_of(one.dialect).read_request(one.request.body) for one in (client, upstream))
+    sent, got, is_raw = asked.conversation(), passed.conversation(), bool(spec_of(upstream.dialect).as_prompt)
+    yield from _in_messages(sent, got, has_roles=not is_raw)
     if asked.limit != passed.limit:
         yield Change("limit", asked.limit, passed.limit)
-    if upstream.dialect == "completions":
+    if is_raw:
         return
     yield from _in_calls(sent, got)
-    for name, tool in sent.tools.items():
-        if not _is_within(tool, got.tools.get(name)):
-            yield Change("tools", {name: tool}, {name: got.tools[name]} if name in got.tools else list(got.tools))
+    tools = _declared(got)
+    for name, tool in _declared(sent).items():
+        if not _is_within(tool, tools.get(name)):
+            yield Change("tools", {name: tool}, {name: tools[name]} if name in tools else list(tools))
     # To offer one tool and require a call is to name it.
-    if asked.forces_call and not (passed.forces_call and asked.allowed_tools == (passed.allowed_tools or {*got.tools})):
+    if asked.forces_call and not (passed.forces_call and asked.allowed_tools == (passed.allowed_tools or {*tools})):
         yield Change("tool_choice", asked.body.get("tool_choice"), passed.body.get("tool_choice"))
+
+
+def _declared(conversation: Conversation) -> dict[str, Json]:
+    return {tool.name: {"description": tool.description, "parameters": tool.parameters} for tool in conversation.tools}
 
 
 def _in_messages(sent: Conversation, got: Conversation, *, has_roles: bool) -> Iterator[Change]:
     rest = got.messages
     for role, text in sent.messages:
         if role == "system":  # For a model without that role, it may be put into another message.
-            if not any(text in message.text for message in got.messages):
+            if not any(text in other for _, other in got.messages):
                 yield Change("system", text, "\n".join(got.said_by("system")))
             continue
-        places = (at for at, one in enumerate(rest) if text in one.text and (one.role == role or not has_roles))
+        places = (at for at, (speaker, said) in enumerate(rest) if text in said and (speaker == role or not has_roles))
         if (place := next(places, None)) is None:
-            yield Change("message", {role: text}, [{one.role: one.text} for one in rest])
+            yield Change("message", {role: text}, [dict([one]) for one in rest])
             return
         rest = rest[place:]
 
 
 def _in_calls(sent: Conversation, got: Conversation) -> Iterator[Change]:
-    for mismatch in compare(Written((), tuple(sent.calls)), Choice(calls=tuple(got.calls))):
+    for mismatch in compare(Written((), tuple(sent.parts("call"))), Choice(tuple(got.parts("call")))):
         yield Change("call", mismatch.expected, mismatch.got)
         return
     if _answers(sent) != _answers(got):
@@ -58,8 +62,8 @@ def _in_calls(sent: Conversation, got: Conversation) -> Iterator[Change]:
 
 def _answers(conversation: Conversation) -> list[list[str]]:
     """The results that each call has."""
-    results = conversation.results
-    return [[result.text for result in results if result.call_id == call.id] for call in conversation.calls]
+    results = conversation.parts("result")
+    return [[result.all_text for result in results if result.id == call.id] for call in conversation.parts("call")]
 
 
 def _is_within(sent: object, got: object) -> bool:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from ...puppet import load_scripts
-from ..scenarios import BUILDERS, prompt_from
-from ..upstream import PLAIN_ANSWER, Played, load_played
+from ...validator.dialects import DIALECTS, MAIN
+from ..scenarios import prompt_from
+from ..upstream import PLAIN_ANSWER, Played, load_played, rewritten
 
 _LIMIT = 2000
 """Messages needs room for a reasoning budget of 1,024."""
@@ -21,8 +22,8 @@ def load_gateway_scenarios() -> list[Played]:
         attempts = (
             (replace(prompt, reasoning=True), prompt) if scenario.turn.parts[0].kind == "reasoning" else (prompt,)
         )
-        dialects = tuple(name for name, builder in BUILDERS.items() if attempts[0].features <= builder.features)
-        if "refusal" in scenario.variants["chat"]:
-            dialects = tuple(name for name in dialects if name != "completions")
+        said = rewritten(scenario.turn, scenario.variants[MAIN.name])
+        refuses = any(part.kind == "refusal" for part in said.parts)
+        dialects = tuple(name for name in attempts[0].dialects if not refuses or said.is_sayable(DIALECTS[name]))
         scenarios.append(replace(scenario, attempts=attempts, dialects=dialects))
     return scenarios

@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ...validator import End, Response
-from ...validator.protocol import encode
-from ..upstream import Part, Played, Turn, Visit, respond, rewritten, scripted_server
+from ...validator.protocol import Part, encode
+from ..upstream import Played, ScriptedReply, Visit, respond, rewritten, scripted_server
 
 _CUE = re.compile(rb"@@[0-9a-f]{12}@@")
-_GREETING = Turn((Part("text", "It is Paris."),))
-_LONG = Turn((Part("text", "The ferry sails at dawn and calls on three islands. " * 12),))
+_GREETING = ScriptedReply((Part("text", "It is Paris."),))
+_LONG = ScriptedReply((Part("text", "The ferry sails at dawn and calls on three islands. " * 12),))
 """As a stream, its first half is more than a buffer of 8 KiB holds."""
 _FEW_EVENTS = 12
 
@@ -26,7 +26,7 @@ class Play:
     cue: str = field(default_factory=lambda: f"@@{secrets.token_hex(6)}@@")
     """New each time, so that no cache can answer."""
     visits: list[Visit] = field(default_factory=list[Visit])
-    said: Turn | None = None
+    said: ScriptedReply | None = None
     """What it said last. None if it could not play the scenario to that request."""
     text_seen: asyncio.Event = field(default_factory=asyncio.Event)
     """The client sets it."""

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from ...puppet import Recital
-from ...validator.protocol import Call, Json
+from ...validator.dialects import DIALECTS, Spec
+from ...validator.protocol import Conversation, Json, Options, Part, Tool, Turn
 
 TOOL_RESULT = "Done"
 
@@ -16,7 +17,7 @@ class Example:
 
     question: str
     answer: str
-    calls: tuple[Call, ...] = ()
+    calls: tuple[Part, ...] = ()
     reasoning: str = ""
 
     @property
@@ -26,31 +27,15 @@ class Example:
 
 
 @dataclass(frozen=True)
-class PriorReply:
-    """The server's own reply to the prompt, as its whole body, and the calls in it that need results."""
-
-    body: Json
-    calls: tuple[Call, ...]
-
-
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Options):
     question: str = ""
     examples: tuple[Example, ...] = ()
     system: str | None = None
-    prior_reply: PriorReply | None = None
+    prior_reply: Json | None = None
+    """The body of the server's own reply to the question, to be sent back with a result for each of its calls."""
     limit: int = 128
     limit_key: str | None = None
-    temperature: float = 0
-    stop: tuple[str, ...] = ()
-    n: int | None = None
-    logprobs: int | None = None
-    omit_usage: bool = False
     tools: tuple[Json, ...] = ()
-    tool_choice: str | None = None
-    parallel_calls: bool | None = None
-    json: Json | bool = False
-    reasoning: bool = False
     body: Json = field(default_factory=dict[str, object])
     raw: str | None = None
     recital: Recital | None = None
@@ -68,8 +53,35 @@ class Prompt:
         return bool(self.json) or is_strict or self.tool_choice not in (None, "auto") or self.parallel_calls is False
 
     @property
-    def named_tool(self) -> str | None:
-        return None if self.tool_choice in ("auto", "none", "required") else self.tool_choice
+    def dialects(self) -> list[str]:
+        """Those that can express it."""
+        return [name for name, spec in DIALECTS.items() if self.features <= spec.features]
+
+    def written(self, spec: Spec, *, stream: bool) -> Json:
+        """Its conversation and options in a dialect. Parameters that are None are not to be sent."""
+        turns: list[Turn] = []
+        for example in self.examples:
+            turns.append(_said("user", example.question))
+            if example.calls:
+                thought = [Part("text", example.thought)] if example.thought else []
+                turns += [Turn("assistant", [*thought, *example.calls]), _results(example.calls)]
+            turns.append(_said("assistant", example.thought + example.answer))
+        turns.append(_said("user", self.question))
+        for choice in spec.read_reply(self.prior_reply).choices[:1] if self.prior_reply else ():
+            turns += [*choice.turns, _results(choice.calls)]
+        tools = [
+            Tool(one["name"], one.get("parameters"), one.get("description"), one.get("strict")) for one in self.tools
+        ]
+        conversation = Conversation(turns, _said("system", self.system) if self.system else None, tools)
+        return spec.write_conversation(conversation) | spec.write_options(self, stream)
+
+
+def _said(role: str, text: str) -> Turn:
+    return Turn(role, [Part("text", text)])
+
+
+def _results(calls: tuple[Part, ...]) -> Turn:
+    return Turn("tool", [Part("result", TOOL_RESULT, call.id) for call in calls])
 
 
 GREETING = Prompt("Capital of France?", (Example("Capital of Italy?", "It is Rome."),))

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from ... import specs
-from ...puppet import Prose, Script, ToolCall, load_scripts
+from ...puppet import Script, load_scripts
 from ...validator import rules
+from ...validator.dialects import DIALECTS
 from ...validator.findings import suggest
-from ...validator.protocol import Call, Json
-from .builders import BUILDERS
+from ...validator.protocol import Json, Part
 from .errors import GateError
 from .prompt import Example, Prompt
 
@@ -93,7 +93,7 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
     ]
     json.dumps([request, patches])  # YAML has dates and the like, which no request can hold.
     attempts = tuple(_attempts(prompt_from(request | patch) for patch in patches))
-    able = [dialect for dialect, builder in BUILDERS.items() if attempts[0].features <= builder.features]
+    able = attempts[0].dialects
     return Scenario(
         name=name,
         summary=entry["summary"],
@@ -114,23 +114,22 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
 def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
     turns = [scripts[script.after], script] if script.after else [script]
     tools = {tool["name"]: dict(tool) for turn in turns for tool in turn.tools}
-    reasons = any(isinstance(part, Prose) and part.kind == "reasoning" for part in script.parts)
+    reasons = any(part.kind == "reasoning" for part in script.parts)
     prompt = Prompt(
         limit=_ROOM_FOR_A_SCRIPT,
         tools=tuple(tools.values()),
         tool_choice=script.tool_choice,
-        parallel_calls=sum(isinstance(part, ToolCall) for part in script.parts) > 1 or None,
+        parallel_calls=sum(part.kind == "call" for part in script.parts) > 1 or None,
         json=script.response_format is not None and (dict(script.response_format) or True),
         reasoning=reasons,
     )
-    able = [dialect for dialect, builder in BUILDERS.items() if prompt.features <= builder.features]
     return Scenario(
         name=f"script-{script.name}",
         summary=script.summary,
         verify="script",
         attempts=(prompt, replace(prompt, reasoning=False)) if reasons else (prompt,),
         # Completions has no parser to read raw tokens.
-        dialects=tuple(dialect for dialect in able if not (script.tokens and dialect == "completions")),
+        dialects=tuple(dialect for dialect in prompt.dialects if not (script.tokens and DIALECTS[dialect].as_prompt)),
         scripts=(script.name,),
         cuts=("boundaries",) if script.is_built_in else ("every",),
         quick=script.name in _QUICK_SCRIPTS or not script.is_built_in,
@@ -165,9 +164,9 @@ def _reply(entry: Json) -> Json:
     return entry | ({"calls": _calls(0, entry["calls"])} if "calls" in entry else {})
 
 
-def _calls(turn: int, entries: Iterable[Json]) -> tuple[Call, ...]:
+def _calls(turn: int, entries: Iterable[Json]) -> tuple[Part, ...]:
     return tuple(
-        Call(_call_id(turn, position), call["name"], json.dumps(call.get("arguments", {})))
+        Part.call(_call_id(turn, position), call["name"], json.dumps(call.get("arguments", {})))
         for position, call in enumerate(entries)
     )
 

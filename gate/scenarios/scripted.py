@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
-from ...puppet import Family, Recital, Script, count_tokens, repertoire
-from ...validator.protocol import Call
+from ...puppet import Recital, Script, count_tokens, repertoire
+from ...specs import Family
+from ...validator.protocol import Part
 from .prompt import Example, Prompt
 from .scenario import Scenario
 
@@ -71,7 +72,7 @@ class Puppet:
         if not (earlier and (said := self.recital(earlier))):
             return prompt
         reply = said.reply
-        calls = tuple(Call(f"call{n:05}", call.name, call.arguments) for n, call in enumerate(reply.calls))
+        calls = tuple(Part.call(f"call{n:05}", call.name, call.arguments) for n, call in enumerate(reply.calls))
         return replace(prompt, examples=(Example(said.cue, reply.text or "Done.", calls, reply.reasoning),))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ...validator.protocol import Call, Choice, Json, Shape, is_array, is_object, parse, shape_of
+from ...validator.protocol import Choice, Json, Part, Shape, shape_of
 from .written import Written
 
 _CONTEXT = 40
@@ -51,7 +51,7 @@ def compare(written: Written, got: Choice) -> list[Mismatch]:
     ]
 
 
-def format_calls(calls: Sequence[Call]) -> str:
+def format_calls(calls: Sequence[Part]) -> str:
     return " ".join(f"{call.name}({call.arguments})" for call in calls)
 
 
@@ -92,17 +92,17 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def _in_calls(written: Written, got: Sequence[Call]) -> Iterator[Mismatch]:
+def _in_calls(written: Written, got: Sequence[Part]) -> Iterator[Mismatch]:
     expected = written.calls
     unsettled = {span.call for span in written.unsettled if span.call is not None}
 
-    def fits(index: int, call: Call) -> bool:
+    def fits(index: int, call: Part) -> bool:
         may_be_cut = index in unsettled and index == len(expected) - 1
-        return _is_same(expected[index], call) or (may_be_cut and _is_start_of(written, index, call))
+        return expected[index].meaning == call.meaning or (may_be_cut and _is_start_of(written, index, call))
 
     # Pair the calls in order, so that one which is missing does not make all those after it look changed.
     missing: list[int] = []
-    extra: list[Call] = []
+    extra: list[Part] = []
     start = 0
     for call in got:
         index = next((index for index in range(start, len(expected)) if fits(index, call)), None)
@@ -122,21 +122,7 @@ def _in_calls(written: Written, got: Sequence[Call]) -> Iterator[Mismatch]:
         yield Mismatch(rule, "call", format_calls(expected), format_calls(got))
 
 
-def _is_same(expected: Call, got: Call) -> bool:
-    """Empty arguments have a rule of their own."""
-    return expected.name == got.name and _is_equal(parse(expected.arguments), parse(got.arguments.strip() or "{}"))
-
-
-def _is_equal(one: object, other: object) -> bool:
-    """Equality as JSON has it: 1 is 1.0, but is not true."""
-    if is_object(one) and is_object(other):
-        return one.keys() == other.keys() and all(_is_equal(value, other[key]) for key, value in one.items())
-    if is_array(one) and is_array(other):
-        return len(one) == len(other) and all(map(_is_equal, one, other))
-    return one == other and isinstance(one, bool) == isinstance(other, bool)
-
-
-def _is_start_of(written: Written, index: int, got: Call) -> bool:
+def _is_start_of(written: Written, index: int, got: Part) -> bool:
     """Parsers quote, escape and close unfinished arguments in many ways, so only letters and digits are compared."""
     whole = written.calls[index]
     raw = "".join(span.text for span in written.spans if span.call == index)

@@ -1,7 +1,6 @@
 """Compares a reply with a puppet's recital, under a token limit."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby, takewhile
 
 from ...puppet import Recital
@@ -50,4 +49,4 @@ def _without_markup(written: Written, got: Choice) -> Iterator[Choice]:
     markup = "".join(span.text for span in takewhile(lambda span: span.part == "markup", written.spans))
     for size in range(min(len(markup), len(got.text)), -1, -1):
         if is_subsequence(got.text[:size], markup):
-            yield replace(got, text=got.text[size:])
+            yield got.with_text(got.text[size:])

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...validator.protocol import Call, Choice
+from ...validator.protocol import Choice, Part
 
-Part = Literal["reasoning", "text", "call", "markup"]
+SpanKind = Literal["reasoning", "text", "call", "markup"]
 
 
 @dataclass(frozen=True)
 class Span:
     """A stretch of the model's raw output."""
 
-    part: Part
+    part: SpanKind
     text: str
     call: int | None = None
     """The index of the call that it belongs to. A call's markers belong to it too."""
@@ -23,7 +23,7 @@ class Written:
     """A model's output, up to its end or to the token limit."""
 
     spans: tuple[Span, ...]
-    calls: tuple[Call, ...] = ()
+    calls: tuple[Part, ...] = ()
     """The calls that were begun, each as it would be when finished."""
     is_cut: bool = False
     ends_inside_markup: bool = False
@@ -34,7 +34,7 @@ class Written:
         """A whole reply whose markup is not known."""
         return cls((Span("reasoning", choice.reasoning), Span("text", choice.text)), choice.calls)
 
-    def passages(self, part: Part) -> list[str]:
+    def passages(self, part: SpanKind) -> list[str]:
         """The stretches of reasoning or of text that other spans separate."""
         passages = [""]
         for span in self.spans:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...validator import Capture, Finding, Reply
+from ...validator.dialects import Spec, spec_of
 from ...validator.protocol import Choice, Usage, quote
 from ..scenarios import Prompt, Skip, Verdict
 
@@ -19,6 +20,10 @@ class Answer:
     seconds: float = 0.0
     timed_out: bool = False
     events: int = 0
+
+    @property
+    def spec(self) -> Spec:
+        return spec_of(self.capture.dialect)
 
     @property
     def status(self) -> int:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...validator import Policy, check
-from ...validator.dialects import DIALECTS, dialect_of_bytes
+from ...validator.dialects import DIALECTS, MAIN
 from ...validator.protocol import quote
-from ..scenarios import BUILDERS, GateError
+from ...validator.wire import dialect_of_bytes
+from ..scenarios import GateError
 from .answer import Answer
 from .client import Client
 from .listing import Listing, fetch_listing
@@ -34,8 +35,8 @@ async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) 
     sessions: list[Session] = []
     absent: dict[str, str] = {}
     for name in (name for name in wanted if name in DIALECTS):
-        session = Session(server, BUILDERS[name])
-        if reason := await _why_absent(session, is_expected=insist or name == "chat", may_be_first=not sessions):
+        session = Session(server, DIALECTS[name])
+        if reason := await _why_absent(session, is_expected=insist or name == MAIN.name, may_be_first=not sessions):
             absent[name] = reason
         else:
             sessions.append(session)
@@ -66,9 +67,9 @@ async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool
     stream = await session.greet(stream=True)
     if any(_speaks(answer, is_expected) for answer in (body, stream)):
         return None
-    if session.spec.name == "chat" and not (body.is_refusal or 0 < body.status < 400):
+    if session.spec is MAIN and not (body.is_refusal or 0 < body.status < 400):
         # To call it "not offered" would let a server with a broken main route pass on its other dialects.
-        raise _unanswered(session.server, "chat", body.trouble)
+        raise _unanswered(session.server, MAIN.name, body.trouble)
     return "its reply is in another dialect" if body.status == 200 and not body.is_failure else body.trouble
 
 
@@ -88,5 +89,5 @@ def _expect_access(client: Client, status: int, complaint: str) -> None:
 
 
 def _complaint(listing: Listing) -> str:
-    reply = check(replace(listing.capture, dialect="chat")).reply
+    reply = check(replace(listing.capture, dialect=MAIN.name)).reply
     return f"status {listing.status}" + (f": {quote(reply.error, 240)}" if reply and reply.error else "")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...validator import Capture, Request
+from ...validator.dialects import DIALECTS, MAIN
 from ...validator.protocol import Json, as_object, as_text, is_count, objects_in, parse
 from .client import Client
 
@@ -17,7 +18,7 @@ _CONTEXT_KEYS = ("max_model_len", "n_ctx", "context_length", "context_window", "
 class Listing:
     base: str
     capture: Capture
-    dialect: str = "chat"
+    dialect: str = MAIN.name
     """Whose headers it was asked for with."""
 
     @property
@@ -43,10 +44,12 @@ class Listing:
 
 async def fetch_listing(client: Client, wanted: Sequence[str]) -> Listing:
     """Anthropic's headers go only where they are needed, because a gateway may answer them in Anthropic's format."""
-    first, second = ("messages", "chat") if list(wanted) == ["messages"] else ("chat", "messages")
+    special = [name for name in wanted if name in DIALECTS and DIALECTS[name].required_headers]
+    first, *others = [*special, MAIN.name] if special == list(wanted) else [MAIN.name, *special]
     listing = await _fetch(client, first)
-    if "messages" in wanted and listing.status in _WRONG_HEADERS and (other := await _fetch(client, second)).models:
-        return other
+    for name in others if listing.status in _WRONG_HEADERS else ():
+        if (other := await _fetch(client, name)).models:
+            return other
     return listing
 
 

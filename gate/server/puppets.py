@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ...puppet import IDENTITY_CUE, Identity, Script, families, identity, parse_identity
+from ...puppet import IDENTITY_CUE, Identity, Script, identity, parse_identity
+from ...specs import families
 from ...validator.protocol import quote
 from ..scenarios import GREETING, GateError, Prompt, Puppet
 from ..scripts import is_subsequence

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from ...validator import Policy, Reply, Request, check, rules
-from ...validator.protocol import Json, encode
-from ..scenarios import GREETING, Prompt, Puppet, RequestBuilder
+from ...validator.dialects import Spec
+from ...validator.protocol import encode
+from ..scenarios import GREETING, Prompt, Puppet
 from .answer import Answer
 from .client import Client
 from .listing import Listing
@@ -46,10 +47,9 @@ class Server:
 
 
 class Session:
-    def __init__(self, server: Server, builder: RequestBuilder) -> None:
+    def __init__(self, server: Server, spec: Spec) -> None:
         self.server = server
-        self.builder = builder
-        self.spec = builder.spec
+        self.spec = spec
         self.adapted: dict[str, str | None] = {}
         self.stalls: list[tuple[bool, frozenset[str]]] = []
         """The mode and features of each request that stalled."""
@@ -68,7 +68,7 @@ class Session:
             if refused is None or refused in self.adapted:
                 self.adapted = before
                 return first
-            self.adapted[refused] = _SUBSTITUTES[refused] if self.spec.name == "chat" else None
+            self.adapted[refused] = _SUBSTITUTES[refused] if "limit_key" in self.spec.features else None
             answer = await self.send(name, GREETING, stream=stream)
         if "temperature" in self.adapted:
             self.server.varies = True
@@ -107,13 +107,7 @@ class Session:
         if prompt.raw is not None:
             return Request("POST", path, prompt.raw)
         limit_key = prompt.limit_key or self.adapted.get(spec.limit_key) or spec.limit_key
-        body: Json = {
-            "model": self.server.model,
-            spec.input_key: self.builder.conversation(prompt),
-            "temperature": self.builder.temperature(prompt),
-            "stream": stream or None,
-            **self.builder.parameters(prompt, stream=stream),
-        }
+        body = {"model": self.server.model, "stream": stream or None, **prompt.written(spec, stream=stream)}
         body = {key: value for key, value in body.items() if key not in self.adapted}
         body |= {limit_key: prompt.limit} | self.server.client.target.extra_body
         aliases = {"$input": spec.input_key, "$limit": limit_key}

@@ -31,7 +31,7 @@ async def is_deterministic(trial: Trial) -> bool:
 
 def may_vary(trial: Trial, prompt: Prompt) -> bool:
     """Whether the server has been seen to vary, or this request lets it sample."""
-    return bool(trial.server.varies) or trial.session.builder.temperature(prompt) != 0
+    return bool(trial.server.varies) or trial.session.spec.write_options(prompt, False)["temperature"] != 0
 
 
 async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, once: bool = True) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...validator.protocol import Call, Choice, Json, Shape, parse, shape_of
+from ...validator.protocol import Choice, Json, Shape, parse, shape_of
 from ..scripts import format_calls, is_subsequence
 from ..server import Answer
 
@@ -29,7 +29,7 @@ def differences(stream: Answer, body: Answer) -> list[Difference]:
     is_spent = stream.met_its_limit or body.met_its_limit
     choices = zip(stream.reply.choices, body.reply.choices, strict=False)
     pairs = [_with_finishes(streamed, whole, is_spent=is_spent) for streamed, whole in choices]
-    if body.capture.dialect == "messages":
+    if not body.spec.body_holds_cut_arguments:
         pairs = [(streamed, _with_cut_input(whole, streamed)) for streamed, whole in pairs]
     found = [difference for streamed, whole in pairs for difference in _between(streamed, whole)]
     if all(difference.is_loss for difference in found):
@@ -69,7 +69,7 @@ def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
         stream, body = (_without_cut_call(choice, has) for choice in (stream, body))
     for part in ("reasoning", "text", "refusal"):
         yield from _in_text(part, getattr(stream, part), getattr(body, part))
-    if list(map(_meaning, stream.calls)) != list(map(_meaning, body.calls)):
+    if [call.meaning for call in stream.calls] != [call.meaning for call in body.calls]:
         yield _unequal("call", format_calls(stream.calls), format_calls(body.calls))
     if stream.finish != body.finish and not (stream.calls and {stream.finish, body.finish} == {"stop", "tool_calls"}):
         yield Difference("twins-differ", "finish", {"stream": stream.finish, "body": body.finish})
@@ -81,14 +81,16 @@ def _with_cut_input(body: Choice, stream: Choice) -> Choice:
         return body
     if shape_of(cut := stream.calls[-1].arguments) is Shape.COMPLETE and parse(body.calls[-1].arguments):
         return body
-    return replace(body, calls=(*body.calls[:-1], replace(body.calls[-1], arguments=cut)))
+    return replace(
+        body, parts=tuple(replace(part, text=cut) if part is body.calls[-1] else part for part in body.parts)
+    )
 
 
 def _without_cut_call(choice: Choice, has_it: Choice) -> Choice:
     """The mode that does not parse the unfinished call may give it as text."""
     if choice is has_it:
-        return replace(choice, calls=choice.calls[:-1])
-    return replace(choice, text=has_it.text) if choice.text.strip().startswith(has_it.text.strip()) else choice
+        return replace(choice, parts=tuple(part for part in choice.parts if part is not choice.calls[-1]))
+    return choice.with_text(has_it.text) if choice.text.strip().startswith(has_it.text.strip()) else choice
 
 
 def _in_text(part: str, stream: str, body: str) -> Iterator[Difference]:
@@ -103,13 +105,6 @@ def _unequal(part: str, stream: str, body: str) -> Difference:
     is_loss = is_subsequence(short, long)
     change = "changed" if not is_loss else "lost" if short == stream else "added"
     return Difference("twins-differ", part, {"stream": stream, "body": body, "change": change}, is_loss)
-
-
-def _meaning(call: Call) -> object:
-    """One mode may pass the model's own JSON on, and the other write it anew."""
-    if shape_of(call.arguments) is Shape.COMPLETE:
-        return call.name, parse(call.arguments) or ""
-    return call.name, "".join(call.arguments.rstrip("\ufffd").split())
 
 
 def _in_usage(part: str, stream: int | None, body: int | None) -> list[Difference]:

@@ -97,12 +97,11 @@ def _off_script(spent: int | None, length: int) -> Skip:
 
 
 def _mismatches(answer: Answer, recital: Recital, limit: int) -> list[Mismatch]:
-    dialect, choices = answer.capture.dialect, answer.reply.choices
+    spec, choices = answer.spec, answer.reply.choices
     found: list[Mismatch] = []
     for choice in choices:
-        # These dialects show reasoning only to a client that asks for it.
-        may_hide = dialect in ("responses", "messages") and not answer.prompt.reasoning and not choice.reasoning
-        compared = compare_recital(recital, limit, choice, is_parsed=dialect != "completions")
+        may_hide = spec.shows_reasoning_if_asked and not answer.prompt.reasoning and not choice.reasoning
+        compared = compare_recital(recital, limit, choice, is_parsed=not spec.as_prompt)
         found += [mismatch for mismatch in compared if not (may_hide and mismatch.part == "reasoning")]
     if answer.usage.output and not answer.breaks("usage-omits-reasoning"):
         found += compare_usage(recital, limit, answer.usage.output, len(choices))

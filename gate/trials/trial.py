@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from ...puppet import Recital
 from ...validator import Capture, Finding, Level, Reply, Response, rules
-from ...validator.findings import Form, Setting, describe, excerpt
+from ...validator.findings import Form, Setting, excerpt
 from ...validator.protocol import as_text
+from ...validator.wire import is_stream, objects_of, payloads_of
 from ..scenarios import GREETING, GateError, Prompt, Scenario, Skip
 from ..scripts import distinct_cuts
 from ..server import Answer, Session
 from .evidence import Evidence, Signature
 from .recitals import ScriptCheck, beginning_of
-from .statuses import completed_cut_call
 
 _PROBES = 3
 _SPELLINGS = {
@@ -105,7 +105,7 @@ class Trial:
             for finding in answer.findings:
                 if not self._is_excused(finding, answer):
                     self._add(_evidence(finding, answer), answer.capture, certain=_is_certain(finding, answer))
-            if call := completed_cut_call(answer):
+            if call := answer.is_cut and answer.spec.cut_call_marked_done(objects_of(answer.capture.response.body)):
                 self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
@@ -113,14 +113,11 @@ class Trial:
         capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
         # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
         form = Form.BODY if stream is False and not rules()[rule_id].needs_a_test else Form.STREAM
-        setting = Setting(self.session.spec.name, form, case)
-        rule, level = rules()[rule_id], self.server.policy.level_of(rule_id, setting)
-        if level is None:
+        finding = self.server.policy.finding(rule_id, Setting(self.session.spec.name, form, case), facts)
+        if finding is None:
             return
-        finding = Finding(rule_id, level, describe(rule, case, facts), field=rule.field, setting=setting)
-        finding.audience = self.server.policy.audience
         if capture:
-            field = "finish_reason" if "finish" in (case, facts.get("part")) else rule.field
+            field = "finish_reason" if "finish" in (case, facts.get("part")) else rules()[rule_id].field
             field = "usage" if facts.get("part") == "usage" else field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
         part, change = (as_text(facts.get(key)) or None for key in ("part", "change"))
@@ -238,7 +235,7 @@ def _counts_reasoning(answer: Answer) -> bool:
 
 def _last_mention(body: bytes, field: str | None, *, stream: bool) -> tuple[int | None, str | None]:
     """The number and an excerpt of the last event that has a value for `field`, or with no field has output."""
-    events = [line for line in body.splitlines() if line.startswith(b"data:")] if stream else []
+    events = [b"data: " + data for data in payloads_of(body)] if stream and is_stream(body) else []
     names = _SPELLINGS.get(field, field or "")
     for number, event in reversed(list(enumerate(events, 1)) or [(None, body)]):
         if found := re.search(rf'"({names})"\s*:\s*(?:"[^"]|\{{)'.encode(), event):

@@ -8,7 +8,7 @@ from ...puppet import Script
 from ...validator.dialects import DIALECTS
 from ...validator.protocol import Json, is_object
 from ..scenarios import Scenario
-from .turn import Turn
+from .reply import ScriptedReply
 
 PLAIN_ANSWER = "text-sentence"
 """The script of a scenario that names none."""
@@ -18,7 +18,7 @@ PLAIN_ANSWER = "text-sentence"
 class Played(Scenario):
     """`verify` is its group in the file."""
 
-    turn: Turn
+    turn: ScriptedReply
     variants: Mapping[str, tuple[str, ...]]
     """By the dialect that the scripted server is asked in. It cannot be played in one that is not here."""
     settings: Json = field(default_factory=dict[str, object])
@@ -26,16 +26,15 @@ class Played(Scenario):
 
 
 def played(name: str, group: str, entry: Json, script: Script) -> Played:
-    turn, named = Turn.of(script), entry.get("as", ())
+    turn, named = ScriptedReply.of(script), entry.get("as", ())
     variants = {dialect: tuple(named[dialect]) for dialect in named} if is_object(named) else None
     variants = variants or dict.fromkeys(entry.get("dialects", DIALECTS), tuple(named))
-    is_text = all(part.kind == "text" for part in turn.parts)
     return Played(
         name=name,
         summary=entry["summary"],
         verify=group,
         attempts=(),
-        dialects=tuple(dialect for dialect in variants if is_text or dialect != "completions"),
+        dialects=tuple(dialect for dialect in variants if turn.is_sayable(DIALECTS[dialect])),
         quick=entry.get("quick", False),
         turn=turn,
         variants=variants,

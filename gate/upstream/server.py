@@ -12,14 +12,14 @@ from functools import cached_property
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ...proxy.replay import Conversation, Playback
+from ...proxy.replay import Playback
 from ...proxy.runtime import serve_app
 from ...proxy.transport import MAX_REQUEST, Downstream, TooLarge, listen, parse_request, url_of
 from ...validator import Capture, End, Request, Response
 from ...validator.captures import redact
 from ...validator.dialects import DIALECTS, dialect_of_route, error_body
 from ...validator.privacy import Redactor
-from ...validator.protocol import Failure, Json, ParsedRequest, is_object
+from ...validator.protocol import Conversation, Failure, Json, ParsedRequest, is_object
 from ..scenarios import GateError
 
 _LISTING = {"object": "list", "data": [{"id": "scripted", "object": "model", "created": 0, "owned_by": "wirelint"}]}
@@ -38,11 +38,11 @@ class Visit:
         self.client = Downstream(incoming, None, timeout=_SECONDS_FOR_A_STUCK_CLIENT, keeps_copy=True)
         self._headers = list(incoming.headers.items())
 
-    @cached_property
-    def conversation(self) -> Conversation:
-        return Conversation.of(self.body)
-
     @property
+    def conversation(self) -> Conversation:
+        return self.asked.conversation()
+
+    @cached_property
     def asked(self) -> ParsedRequest:
         return DIALECTS[self.dialect].read_request(self.body)
 

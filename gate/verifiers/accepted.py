@@ -29,7 +29,7 @@ async def accepted(trial: Trial) -> None:
     if control.status != 200 or control.is_failure:
         raise control.as_skip()
     message, request = answer.reply.error or "", answer.capture.request.body
-    diagnosis = diagnose(answer.status, message, request, answer.capture.dialect)
+    diagnosis = diagnose(answer.status, message, request, answer.spec)
     trial.flag("agent-request-refused", answer, diagnosis=diagnosis.message, part=diagnosis.rule)
 
 

@@ -1,5 +1,6 @@
 """Verifies the response to GET /v1/models."""
 
+from ...validator.dialects import DIALECTS
 from ...validator.protocol import as_object, as_text, is_array, is_count, parse, quote
 from ..scenarios import Skip, Verdict
 from ..trials import Trial
@@ -11,7 +12,7 @@ async def models(trial: Trial) -> None:
     trial.captures[capture.name] = capture
     if 400 <= status < 500 or status == 501:
         raise Skip(f"refused with status {status}", Verdict.UNSUPPORTED)
-    if listing.dialect != "chat":
+    if DIALECTS[listing.dialect].required_headers:
         raise Skip("refused without Anthropic's headers", Verdict.UNSUPPORTED)
     body = as_object(parse(capture.response.body))
     entries = body.get("data")

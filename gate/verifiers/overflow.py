@@ -58,7 +58,7 @@ def _sign_of_loss(answer: Answer, small: Answer, words: int) -> str | None:
         return None
     read = answer.usage.input
     # A word is a token at least. A count that never changes is a placeholder, and Messages leaves the cache out.
-    if read and read < words // 2 and read != small.usage.input and answer.capture.dialect != "messages":
+    if read and read < words // 2 and read != small.usage.input and answer.spec.counts_cached_tokens:
         return "truncated"
     is_empty = not answer.has_output and not answer.usage.output
     return "empty" if is_empty and small.has_output and (not read or words == _STEPS[-1]) else None

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ...validator.protocol import as_object, parse
-from ..scenarios import PriorReply, Skip
+from ..scenarios import Skip
 from ..server import Answer
 from ..trials import Trial, elicit, query_twins
 
@@ -24,7 +24,7 @@ async def second_turn(trial: Trial) -> None:
     first = (await elicit(trial)).body
     if not first.is_reply or not first.choice.calls:
         raise Skip("there is no body with a call to send back")
-    prior = PriorReply(as_object(parse(first.capture.response.body)), first.choice.calls)
+    prior = as_object(parse(first.capture.response.body))
     limit = first.prompt.limit if trial.server.room_to_think or first.choice.reasoning else _SECOND_TURN_LIMIT
     # What a model writes after a result is its own affair, and a small one imitates the template.
     trial.tolerated.add("template-marker-leaked")

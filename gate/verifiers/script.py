@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...puppet import Recital
+from ...validator.dialects import MAIN
 from ...validator.protocol import as_object, parse
-from ..scenarios import PriorReply, Prompt
+from ..scenarios import Prompt
 from ..scripts import close_cuts
 from ..server import Answer
 from ..trials import Trial, elicit
@@ -43,7 +44,7 @@ def _limits(trial: Trial, recital: Recital) -> Sequence[int]:
     """Chat tests the parser. The other dialects mostly rewrite what that parser gives, and need fewer cuts."""
     if "boundaries" not in trial.scenario.cuts:
         return range(1, len(recital.steps) + 1) if trial.scenario.cuts else ()
-    return close_cuts(recital) if trial.session.spec.name == "chat" else trial.distinct_cuts(recital)
+    return close_cuts(recital) if trial.session.spec is MAIN else trial.distinct_cuts(recital)
 
 
 async def _cut(trial: Trial, prompt: Prompt, *, stream: bool) -> Answer:
@@ -61,5 +62,4 @@ async def _with_own_call(trial: Trial, prompt: Prompt) -> Prompt:
     first = await trial.probe(replace(prompt, question=prompt.examples[0].question, examples=()), stream=False)
     if not (first.is_reply and first.choice.calls):
         return prompt
-    prior = PriorReply(as_object(parse(first.capture.response.body)), first.choice.calls)
-    return replace(prompt, examples=(), prior_reply=prior)
+    return replace(prompt, examples=(), prior_reply=as_object(parse(first.capture.response.body)))

@@ -4,7 +4,8 @@ import asyncio
 import warnings
 from typing import Any
 
-from ...validator.protocol import Json
+from ...validator.dialects import Spec
+from ...validator.protocol import Json, Usage
 from ..scenarios import Skip
 from ..trials import Trial, elicit
 
@@ -40,7 +41,7 @@ async def _failure(trial: Trial, client: Any, body: Json) -> Exception | None:
     spent["requests"] += 1
     try:
         async with asyncio.timeout(target.timeout):
-            spent.update(await _complete(client, trial.session.spec.name, body))
+            spent.update(await _complete(client, trial.session.spec, body))
     except TimeoutError:
         raise Skip(f"the helper did not finish within {target.timeout:g} s") from None
     except (openai.RateLimitError, openai.LengthFinishReasonError, openai.ContentFilterFinishReasonError) as error:
@@ -50,14 +51,12 @@ async def _failure(trial: Trial, client: Any, body: Json) -> Exception | None:
     return None
 
 
-async def _complete(client: Any, dialect: str, body: Json) -> dict[str, int]:
+async def _complete(client: Any, spec: Spec, body: Json) -> dict[str, int]:
     """Run the helper to its end, and return the tokens that were spent."""
     with warnings.catch_warnings(action="ignore"):  # pydantic warns of each field that the validator has reported.
-        if dialect == "chat":
-            async with client.chat.completions.stream(model=body["model"], messages=[], extra_body=body) as stream:
-                usage, names = (await stream.get_final_completion()).usage, ("prompt_tokens", "completion_tokens")
-        else:
-            async with client.responses.stream(model=body["model"], input=[], extra_body=body) as stream:
-                usage, names = (await stream.get_final_response()).usage, ("input_tokens", "output_tokens")
-    counts = zip(("input_tokens", "output_tokens"), (getattr(usage, name, None) for name in names), strict=True)
-    return {key: count for key, count in counts if isinstance(count, int)}
+        for name in spec.path.strip("/").split("/"):  # The SDK's resources are named after their routes.
+            client = getattr(client, name)
+        async with client.stream(model=body["model"], extra_body=body, **{spec.input_key: []}) as stream:
+            final = await (getattr(stream, "get_final_completion", None) or stream.get_final_response)()
+        usage = spec.read_reply(final.model_dump(include={"usage"})).usage or Usage()
+    return {"input_tokens": usage.input or 0, "output_tokens": usage.output or 0}

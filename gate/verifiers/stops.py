@@ -58,9 +58,11 @@ async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> 
 async def _expect_finish(trial: Trial, answer: Answer, control: Answer) -> None:
     """The stop string has ended this reply. Messages has a word for that, and no dialect may call it a cut."""
     spec = trial.session.spec
-    expected = "stop_sequence" if spec.name == "messages" else "stop"
+    expected = spec.stop_string_word
     said = b"".join(re.findall(spec.finish_pattern, answer.capture.response.body)[-1:]).decode()
-    if (answer.is_cut or said == "end_turn") and await is_proven(trial, "stop finish", control, answer):
+    if (answer.is_cut or expected != said == spec.word_for("stop")) and await is_proven(
+        trial, "stop finish", control, answer
+    ):
         facts = {"stop": answer.prompt.stop[-1], "said": said, "expected": expected, "part": "finish"}
         trial.flag("stop-string-mishandled", answer, "finish", **facts)
 

@@ -11,7 +11,7 @@ from .exchange import (
 )
 from .pace import SHORTEST_STALL, PaceMeter, Silence
 from .recorder import Recorder, RecorderSettings
-from .timing import Timing, frames_of, is_stream, seconds_taken
+from .timing import Timing, is_stream, seconds_taken
 from .writer import BackgroundWriter
 
 __all__ = [
@@ -29,7 +29,6 @@ __all__ = [
     "RelayedExchange",
     "Silence",
     "Timing",
-    "frames_of",
     "is_stream",
     "seconds_taken",
 ]  # fmt: skip

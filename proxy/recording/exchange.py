@@ -83,7 +83,9 @@ class CaptureBuilder:
         self._reads_in_pace = 0
 
     def start(self, status: int, headers: Mapping[str, str]) -> None:
-        self._status = status
+        """Whatever an earlier try had sent is dropped."""
+        self._status, self._body, self._timing["reads"] = status, bytearray(), []
+        self._pace, self._reads_in_pace = PaceMeter(), 0
         self._timing["head"] = self._elapsed()
         is_encoded = any(name.lower() == "content-encoding" for name in headers)
         stale = (*BODY_HEADERS, "content-encoding") if is_encoded else ("content-length",)  # The body is kept inflated.

@@ -1,34 +1,15 @@
 """Reads a captured response's frames and their timing. Any part of a capture may be missing or wrong."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
-from ...validator import Response
-from ...validator.protocol import as_object, is_array, is_count, is_object, parse
-from ...validator.wire import BOM, Frame, Parser
-
-_SSE_LINE = re.compile(rb"^[ \t]*((?i:data)|event|id|retry|error)?:", re.M)
+from ...validator import Response, wire
+from ...validator.protocol import as_object, is_array, is_count
 
 
 def is_stream(response: Response) -> bool:
-    """Whether the body is a stream, judged by its bytes and not by its headers."""
-    body = response.body.removeprefix(BOM).lstrip()
-    if (response.status or 0) >= 400 or body.startswith((b"[", b"<")):
-        return False
-    if not body.startswith(b"{"):
-        return bool(_SSE_LINE.search(body[:4096]))
-    first, _, rest = body.partition(b"\n")
-    return rest.lstrip().startswith(b"{") and is_object(parse(first))
-
-
-def frames_of(stream: bytes) -> Iterator[Frame]:
-    parser = Parser()
-    parser.receive(stream)
-    parser.close()
-    return iter(parser.next_frame, None)
+    return (response.status or 0) < 400 and wire.is_stream(response.body)
 
 
 def seconds_taken(response: Response) -> float | None:

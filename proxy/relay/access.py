@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ...validator.dialects import DIALECTS
+from ...validator.dialects import DIALECTS, spec_of
 from ...validator.privacy import Redactor
 from ...validator.protocol import Failure
 from ..settings import Settings
@@ -82,7 +82,7 @@ class Access:
         used = [name for name in _KEY_HEADERS if headers.popall(name, None)]
         if self._upstream_key is not None:
             # The client knows best which header its kind of server reads.
-            for name in used or [DIALECTS[dialect or "chat"].key_header]:
+            for name in used or [spec_of(dialect).key_header]:
                 headers[name] = f"Bearer {self._upstream_key}" if name == "Authorization" else self._upstream_key
 
     @staticmethod

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...validator import Capture, Finding, rules
-from ...validator.findings import describe
+from ...validator import Capture, Finding
 from ..replay import Playback
 from ..settings import Settings
 from .source import Source
@@ -12,8 +11,8 @@ from .source import Source
 class Injection:
     """The faults put into one reply. The reply is read whole first, since a fault may depend on its end."""
 
-    def __init__(self, settings: Settings, request: object) -> None:
-        self.due = settings.fault_schedule.due(settings.faults, request)
+    def __init__(self, settings: Settings, dialect: str, request: object) -> None:
+        self.due = settings.fault_schedule.due(settings.faults, dialect, request)
         self.injected: list[str] = []
         self._settings = settings
 
@@ -26,5 +25,5 @@ class Injection:
     def findings(self) -> Iterator[Finding]:
         skipped = [fault.name for fault in self.due if fault.name not in self.injected]
         for rule, names in (("fault-injected", self.injected), ("fault-not-injected", skipped)):
-            if names and (level := self._settings.policy.level_of(rule)):
-                yield Finding(rule, level, describe(rules()[rule], "default", {"names": ", ".join(names)}))
+            if names and (finding := self._settings.policy.finding(rule, None, {"names": ", ".join(names)})):
+                yield finding

@@ -11,14 +11,14 @@ from ...validator import End
 from ...validator.privacy import EchoFilter, Redactor
 from ...validator.protocol import BODY_HEADERS
 from ...validator.wire import READABLE, Inflater
-from ..settings import Settings
 from ..transport import Unanswered, coding_of, end_to_end
 from .source import Body, Source
+from .timer import Timer
 
 _MOST_HELD = 2**20
 
 
-async def hide_own_key(source: Source, secrets: Redactor, settings: Settings, asked_at: float) -> Source:
+async def hide_own_key(source: Source, secrets: Redactor, timer: Timer, limit: int) -> Source:
     """Raises Unanswered if the body cannot be searched."""
     headers = CIMultiDict((name, secrets.hide_in_header(value)) for name, value in source.headers.items())
     source = replace(source, headers=headers, reason=source.reason and secrets.hide_in_text(source.reason))
@@ -32,7 +32,7 @@ async def hide_own_key(source: Source, secrets: Redactor, settings: Settings, as
     )
     # Holding a compressed body lets it pass as it came, if the key is not in it.
     if source.status >= 300 or (is_short and not inflater.is_identity):
-        source, whole = await source.hold(settings, asked_at)
+        source, whole = await source.hold(timer, limit)
         if whole:
             body = secrets.hide_in_reply(whole.body, source.status)
             return source if body == whole.body else source.edited(replace(whole, body=body), [body])

@@ -3,20 +3,20 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Container
-from contextlib import suppress
 from dataclasses import replace
-from time import monotonic, time
+from functools import partial
+from time import monotonic
 
 import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 
-from ...validator import Capture, Checker, End, Mode, Reply, Request, Result
+from ...validator import Capture, End, Mode, Request, Result
 from ...validator.captures import redact
-from ...validator.dialects import dialect_of_route, error_body, reason_not_to_check
+from ...validator.dialects import DIALECTS, dialect_of_route, error_body, reason_not_to_check
 from ...validator.privacy import Redactor, is_secret
-from ...validator.protocol import BODY_HEADERS, Failure, Json, as_object, as_text, encode, is_object
-from ...validator.requests import Adapter, Memory, with_findings_of
+from ...validator.protocol import BODY_HEADERS, Failure, Json, encode, is_object
+from ...validator.requests import Adapter, Memory, Outgoing, with_findings_of
 from ...validator.wire import READABLE
 from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, OpenExchange, RelayedExchange
 from ..settings import Settings
@@ -29,16 +29,18 @@ from ..transport import (
     accept_only_readable,
     coding_of,
     end_to_end,
+    packed,
     parse_request,
     tunnel,
     wants_websocket,
 )
 from .access import Access, is_preflight, preflight_headers
-from .forwarder import Forwarder
+from .attempt import Attempt
 from .inject import Injection
 from .own_key import hide_own_key
-from .rescue import first_good_response
-from .source import Source, seconds_until
+from .rescue import until_one_works
+from .source import Source
+from .timer import Timer
 from .turns import Turns
 
 _log = logging.getLogger(__name__)
@@ -48,7 +50,7 @@ _SHUTTING_DOWN = Failure(
 )
 _BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error", is_own=True)
 _SMALL_REQUEST = 2**15
-_MOST_SEARCHED_FOR_REASONING = 16 * 2**20
+_HEAVY_REQUEST = 2**22
 
 
 class _Refused(Exception):
@@ -82,13 +84,15 @@ class Relay:
         self._url = upstream.url_for(request.rel_url)
         self._dialect = dialect_of_route(request.method, request.path)
         self._unchecked = reason_not_to_check(self._dialect, None)
-        self._forwarder = Forwarder(settings, self.client)
+        self._attempt = Attempt(settings, self.client)
         self._builder: CaptureBuilder | None = None
         self._injection: Injection | None = None
         self._sent_headers = CIMultiDict[str]()
+        self._body: bytes | AsyncIterator[bytes] | None = None
+        """The client's request as it came, for as long as it may have to be sent."""
         self._asked: object = None
-        """The client's request, parsed."""
-        self._sent_body: object = None
+        """The same, parsed."""
+        self._has_forgotten_request = False
         self._adapter: Adapter | None = None
         self._scope = b""
         self._response: aiohttp.ClientResponse | None = None
@@ -97,24 +101,24 @@ class Relay:
     @property
     def is_worth_finishing(self) -> bool:
         """Whether the reply is nearly over, so that its last events are checked even if the client has gone."""
-        return self._forwarder.patience is not None
+        return self._attempt.patience is not None
 
     def peek(self, in_full: Container[str]) -> OpenExchange | None:
         """None until the request has been read, and if captures are not kept. `in_full` holds exchanges' names."""
         if self._builder is None:
             return None
-        checker = self._forwarder.checker
+        checker = self._attempt.checker
         levels = {finding.rule: finding.level for finding in checker.findings} if checker else {}
         so_far = self._finished(End.OPEN, 0) if self._name in in_full else None
         return OpenExchange(self._name, self._builder.progress(), levels, so_far)
 
     async def run(self) -> RelayedExchange:
         """Cancelling this closes the upstream request, and still returns the exchange."""
-        forwarder, failure = self._forwarder, None
+        failure = problem = None
         try:
             end = await self._forward()
         except Unanswered as error:
-            forwarder.problem, end = str(error), error.end
+            problem, end = str(error), error.end
         except _Refused as refused:
             end, failure = End.CLIENT_LEFT, refused.failure
         except (asyncio.CancelledError, ConnectionError):
@@ -122,51 +126,57 @@ class Relay:
         except Exception:
             _log.exception("the proxy failed in exchange %s", self._name)
             end, failure = End.CLIENT_LEFT, _BROKEN
+        attempt = self._attempt
+        attempt.problem = problem or attempt.problem
         if failure and not self.is_worth_finishing:
             self._unchecked = failure.message.removeprefix("wirelint: ")
-        elif forwarder.problem and (end is End.OPEN or not self.client.has_begun):
+        elif attempt.problem and (end is End.OPEN or not self.client.has_begun):
             rule = "stream-truncated" if self.client.has_begun else "no-response"
-            failure = Failure.of_rule(rule, forwarder.problem, 504 if end is End.OPEN else 502)
+            failure = Failure.of_rule(rule, attempt.problem, 504 if end is End.OPEN else 502)
         if self.is_shutting_down:
-            forwarder.last_byte = monotonic()  # No client gave up on this silence.
-        silence = monotonic() - forwarder.last_byte
+            attempt.timer.last_byte = monotonic()  # No client gave up on this silence.
+        silence = monotonic() - attempt.timer.last_byte
         try:
-            if not await forwarder.close(end, failure) and failure:
+            if not await attempt.close(end, failure) and failure:
                 await self.client.answer(failure.status, error_body(self._dialect, failure))
         except asyncio.CancelledError:
             self.client.hang_up()
-        if forwarder.on_whole:
-            forwarder.on_whole()
-        if self._scope and forwarder.checker and (opens := forwarder.checker.prompt_opens_reasoning) is not None:
-            self._memory.keep_prompt_opens_reasoning(self._scope, opens)
+        if self._scope and attempt.checker and (opens := attempt.checker.prompt_opens_reasoning) is not None:
+            self._memory.opens_reasoning[self._scope] = opens
         finished = self._finished(end, silence)
-        if forwarder.has_forgotten_request:  # What is left of it must not wait for the collector either.
-            for request in (self._asked, self._sent_body):
-                as_object(request).clear()
+        if self._has_forgotten_request and attempt.request:  # What is left must not wait for the collector either.
+            attempt.request.asked.body.clear()
+            attempt.request.sent.body.clear()
         return finished
 
     async def _forward(self) -> End:
-        request, settings, forwarder = self._request, self._settings, self._forwarder
+        request, settings = self._request, self._settings
         if self._origin and is_preflight(request):
             self._unchecked = "a browser's preflight, which the proxy answers"
             await self.client.begin(204, None, preflight_headers(request))
             return End.CLEAN
         if refusal := self._access.refusal(request):
             raise _Refused(refusal)
-        body = await self._prepare_request()
+        outgoing = await self._read_request()
         if settings.keep_captures:
-            self._builder = forwarder.builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
-        keep_alive = asyncio.create_task(forwarder.keep_alive(settings.keep_alive)) if settings.keep_alive else None
+            self._builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
+        if outgoing and is_object(self._asked) and settings.may_resend:
+            self._adapter = self._make_adapter(outgoing)
+        self._prepare(outgoing, self._adapter and self._adapter.request)
+        keep_alive = asyncio.create_task(self._keep_alive(settings.keep_alive)) if settings.keep_alive else None
         try:
-            source = await (self._rescue(self._adapter, body) if self._adapter else self._send(body))
-            del body  # A long prompt need not stay in memory for as long as its reply takes.
-            return await self._relay(source)
+            if self._adapter is None:
+                return await self._run_attempt(None)
+            return await until_one_works(
+                self._adapter, partial(self._prepare, outgoing), self._run_attempt, settings.retry_pause
+            )
         finally:
             self._release()
             if keep_alive:
                 keep_alive.cancel()
 
-    async def _prepare_request(self) -> bytes | AsyncIterator[bytes] | None:
+    async def _read_request(self) -> Outgoing | None:
+        """None if the exchange is not to be checked."""
         request, settings = self._request, self._settings
         headers = self._sent_headers = end_to_end(request.headers, "host", "expect")
         self._access.rewrite(headers, self._dialect)
@@ -176,111 +186,100 @@ class Relay:
         inbound = Inbound(request, settings.client_timeout)
         if self._dialect or self._access.own_secrets:
             accept_only_readable(headers)
+        body = await inbound.whole() if self._dialect else None
+        self._body = inbound.pieces() if body is None and request.body_exists else body
         if self._dialect is None:
-            return inbound.pieces() if request.body_exists else None
-        body = await inbound.whole()
-        if is_large := len(body or b"") > _SMALL_REQUEST or bool(coding_of(headers)):
+            return None
+        read, size = (
+            partial(self._parse, self._dialect, body),
+            _HEAVY_REQUEST if coding_of(headers) else len(body or b""),
+        )
+        if size > _SMALL_REQUEST:
             await self._turns.wait()
-        self._forwarder.may_forget_request = is_large and not settings.keep_captures
         try:
-            self._asked = self._sent_body = parse_request(body, coding_of(headers))
+            return await asyncio.to_thread(read) if size >= _HEAVY_REQUEST else read()
         except TooLarge as error:
             self._pass_unchecked(str(error), 413)
-            return inbound.pieces() if body is None else body
-        if dialect_of_route(request.method, request.path, self._sent_body) is None and self._url.path == request.path:
+            return None
+
+    def _parse(self, dialect: str, body: bytes | None) -> Outgoing | None:
+        """Raises TooLarge."""
+        request, settings = self._request, self._settings
+        self._asked = parse_request(body, coding_of(self._sent_headers))
+        if dialect_of_route(request.method, request.path, self._asked) is None and self._url.path == request.path:
             self._dialect, self._unchecked = None, reason_not_to_check(None, None)
-            return body
-        if settings.mode is Mode.RESCUE:
-            self._scope = Memory.scope(self._who_asks(), as_text(as_object(self._asked).get("model")))
-        self._forwarder.checker = checker = self._checker(self._dialect)
-        self._sent_body = checker.changed_request or self._asked
-        if is_object(self._asked) and settings.may_resend:
-            self._adapter = self._make_adapter(self._dialect, self._asked, checker.changed_request or self._asked)
-            return body
-        return self._encode(checker.changed_request) if checker.changed_request else body
+            return None
+        outgoing = Outgoing.of(DIALECTS[dialect], self._asked)
+        return outgoing.repaired(settings.request_repairs, settings.policy) if settings.mode.repairs else outgoing
 
-    def _checker(self, dialect: str, sent: Json | None = None) -> Checker:
-        settings = self._settings
-        mode, policy, repairs = settings.mode, settings.policy, settings.request_repairs
-        return Checker(
-            dialect,
-            self._asked,
-            mode=mode,
-            policy=policy,
-            now=int(time()),
-            repairs=repairs,
-            sent=sent,
-            prompt_opens_reasoning=bool(self._scope) and self._memory.prompt_opens_reasoning(self._scope),
-        )
-
-    def _who_asks(self) -> object:
-        request = self._request
+    def _make_adapter(self, outgoing: Outgoing) -> Adapter:
+        settings, request = self._settings, self._request
         keys = sorted((name.lower(), value) for name, value in request.headers.items() if is_secret(name))
-        return keys, request.rel_url.raw_path_qs
-
-    def _make_adapter(self, dialect: str, asked: Json, start: Json) -> Adapter:
-        settings = self._settings
-        adapter = Adapter(
-            dialect,
-            asked,
-            start,
+        self._scope = Memory.scope(keys, request.rel_url.raw_path_qs, outgoing.asked.model)
+        return Adapter(
+            outgoing.spec,
+            outgoing.asked.body,
+            outgoing.sent.body,
             mode=settings.mode,
             policy=settings.policy,
-            memory=self._memory,
-            client=self._who_asks(),
-            now=monotonic(),
+            recall=partial(self._memory.recall, self._scope),
             declared=settings.edits,
             retries=settings.retries,
         )
-        if adapter.keeps_reasoning:
-            self.client.keep_copy(_MOST_SEARCHED_FOR_REASONING)
-            self._forwarder.on_whole = self._keep_reasoning
-        return adapter
+
+    def _prepare(self, outgoing: Outgoing | None, edited: Json | None) -> None:
+        """Make the next attempt. It answers for the client's stream from now on, also while it waits to be sent."""
+        outgoing = outgoing.edited(edited) if outgoing and edited is not None else outgoing
+        opens, earlier = self._memory.opens_reasoning.get(self._scope, False), self._attempt
+        self._attempt = attempt = Attempt(self._settings, self.client, outgoing, self._builder, opens_reasoning=opens)
+        attempt.follow(earlier)
+        attempt.on_output = self._forget_request
+        if outgoing and outgoing.sent.listed_tools and self._adapter and self._adapter.keeps_reasoning:
+            attempt.on_whole = self._keep_reasoning
+
+    async def _keep_alive(self, interval: float) -> None:
+        """Send the client a keep-alive after each `interval` seconds of silence, until cancelled."""
+        while True:
+            if (wait := self.client.last_write + interval - monotonic()) <= 0:
+                await self._attempt.keep_alive()
+            await asyncio.sleep(wait if wait > 0 else interval)
+
+    def _forget_request(self) -> None:
+        """A long prompt need not stay in memory for as long as its reply takes."""
+        body, self._body, coding = self._body, None, coding_of(self._sent_headers)
+        outgoing, is_large = self._attempt.request, isinstance(body, bytes) and (len(body) > _SMALL_REQUEST or coding)
+        if outgoing and is_large and isinstance(body, bytes) and is_object(self._asked) and not self._builder:
+            outgoing.forget(packed(body, coding))
+            self._has_forgotten_request = True
 
     def _keep_reasoning(self) -> None:
-        checker = self._forwarder.checker
-        reply = checker.reply if checker else Reply()
-        if self._adapter and any(choice.calls for choice in reply.choices) and (delivered := self.client.delivered):
-            with suppress(RecursionError):  # Arguments may be nested without end, and this is only a cache.
-                self._adapter.keep_reasoning(reply, delivered.body)
+        for choice in self._attempt.checker.reply.choices[:1] if self._attempt.checker else ():
+            self._memory.keep(self._scope, choice)
 
-    def _encode(self, changed: Json) -> bytes:
-        self._sent_headers = end_to_end(self._sent_headers, *BODY_HEADERS, "content-encoding")
-        self._sent_headers["Accept"] = "application/json, text/event-stream"
-        return encode(changed)
+    async def _run_attempt(self, stored: Source | None) -> End:
+        """Send the request, unless its response is `stored`. Raises Unanswered, and Failed if it may go again."""
+        attempt, settings = self._attempt, self._settings
+        source = stored or await self._send(attempt)
+        if attempt.request and attempt.checker and settings.faults and not stored:
+            source = await self._inject(source, attempt.request, attempt.timer)
+        if source.status == 101 and self._response:
+            return await self._tunnel(self._response)
+        is_injected = self._injection is not None and bool(self._injection.injected)
+        return await attempt.run(source, may_fail=bool(self._adapter) and not (stored or is_injected))
 
-    async def _rescue(self, adapter: Adapter, as_it_came: bytes | AsyncIterator[bytes] | None) -> Source:
-        """Raises Unanswered."""
-        headers = self._sent_headers
-
-        def judge_by(request: Json) -> None:
-            if request is not self._sent_body and self._dialect:
-                self._sent_body = request
-                self._forwarder.check_with(self._checker(self._dialect, request))
-
-        async def send(request: Json) -> Source:
-            judge_by(request)
-            self._sent_headers = headers
-            return await self._send(as_it_came if request is self._asked else self._encode(request))
-
-        outcome, request = await first_good_response(send, adapter, self._forwarder, self._settings)
-        judge_by(request)
-        if isinstance(outcome, Unanswered):
-            raise outcome
-        return outcome
-
-    async def _send(self, body: bytes | AsyncIterator[bytes] | None) -> Source:
-        """Raises Unanswered."""
-        forwarder, transport = self._forwarder, self._request.transport
-        forwarder.last_byte = forwarder.asked_at = monotonic()
+    async def _send(self, attempt: Attempt) -> Source:
+        headers, body, connection = self._sent_headers, self._body, self._request.transport
+        if attempt.request and attempt.request.sent is not attempt.request.asked:
+            headers, body = end_to_end(headers, *BODY_HEADERS, "content-encoding"), encode(attempt.request.sent.body)
+            headers["Accept"] = "application/json, text/event-stream"
         self._release()
+        attempt.timer = timer = Timer(self._settings)
         try:
-            async with asyncio.timeout(seconds_until(forwarder.asked_at + self._settings.first_byte_timeout)):
-                self._response = await self._upstream.send(self._request.method, self._url, self._sent_headers, body)
+            self._response = await timer.wait(self._upstream.send(self._request.method, self._url, headers, body))
         except TimeoutError:
-            raise Unanswered(self._settings.first_byte_problem, End.OPEN) from None
+            raise Unanswered(timer.problem, End.OPEN) from None
         except Unanswered:
-            if transport is None or transport.is_closing():  # It was the client's body that broke off.
+            if connection is None or connection.is_closing():  # It was the client's body that broke off.
                 raise ConnectionResetError from None
             raise
         source = Source.of(self._response)
@@ -289,7 +288,7 @@ class Relay:
         elif (coding := coding_of(source.headers)) not in READABLE:
             self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
         if secrets := self._access.own_secrets:
-            source = await hide_own_key(source, secrets, self._settings, forwarder.asked_at)
+            source = await hide_own_key(source, secrets, timer, self._settings.policy.limits.body)
         return source
 
     def _release(self) -> None:
@@ -297,23 +296,16 @@ class Relay:
             self._upstream.release(self._response)
             self._response = None
 
-    async def _relay(self, source: Source) -> End:
-        if self._settings.faults and self._forwarder.checker:
-            source = await self._inject(source)
-        if self._builder:
-            self._builder.start(source.status, source.headers)
-        if source.status == 101 and self._response:
-            return await self._tunnel(self._response)
-        return await self._forwarder.run(source)
-
-    async def _inject(self, source: Source) -> Source:
-        injection = Injection(self._settings, self._sent_body)
+    async def _inject(self, source: Source, outgoing: Outgoing, timer: Timer) -> Source:
+        injection = Injection(self._settings, outgoing.spec.name, outgoing.sent.body)
         if not injection.due:
             return source
-        source, whole = await source.hold(self._settings, self._forwarder.asked_at)
+        source, whole = await source.hold(timer, self._settings.policy.limits.body)
         self._injection = injection
         if whole:
-            source = injection.apply(source, Capture(self._name, Request(body=self._sent_body), whole, self._dialect))
+            source = injection.apply(
+                source, Capture(self._name, Request(body=outgoing.sent.body), whole, self._dialect)
+            )
         if self._builder and injection.injected:
             self._builder.extra["injected"] = injection.injected
         return source
@@ -322,6 +314,8 @@ class Relay:
         if not wants_websocket(self._request):
             raise Unanswered("the server switched protocols without being asked to", End.CUT)
         self._unchecked = "a WebSocket, which is tunnelled"
+        if self._builder:
+            self._builder.start(response.status, end_to_end(response.headers))
         headers = end_to_end(response.headers)
         headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
         await self.client.begin(101, response.reason, headers)
@@ -331,34 +325,34 @@ class Relay:
 
     def _pass_unchecked(self, reason: str, strict_status: int | None = None) -> None:
         """Stop checking this exchange. With a `strict_status`, strict mode refuses it with that status instead."""
-        checker = self._forwarder.checker
-        is_converted = checker is not None and checker.changed_request is not None
+        is_converted = self._attempt.request is not None and self._attempt.request.change is not None
         is_barred = strict_status and not self._unchecked and (self._settings.mode is Mode.STRICT or is_converted)
         if is_barred or self.client.has_begun:
             raise _Refused(Failure(f"wirelint: {reason}", strict_status or 502, code="not-checked"))
-        self._unchecked, self._forwarder.checker = self._unchecked or reason, None
+        self._unchecked, self._attempt.checker = self._unchecked or reason, None
 
     def _finished(self, end: End, silence: float) -> RelayedExchange:
-        request, forwarder = self._request, self._forwarder
+        request, attempt = self._request, self._attempt
         path = self._url.raw_path_qs
-        findings = tuple(forwarder.checker.findings) if forwarder.checker else ()
-        tries = self._adapter.tries() if self._adapter else []
+        findings = tuple(attempt.checker.findings) if attempt.checker else ()
+        tries = self._adapter.tries(attempt.source and attempt.source.status) if self._adapter else []
         if self._injection:
             findings = (*self._injection.findings(), *findings)
-        unchecked = forwarder.problem if self._unchecked and forwarder.problem else self._unchecked
+        unchecked = attempt.problem if self._unchecked and attempt.problem else self._unchecked
         if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
             unchecked = "the client left before the reply had ended"
         if tries and self._dialect:
             findings = with_findings_of(tries, findings, self._dialect, self._settings.policy)
-        body = self._sent_body if findings or unchecked or self._builder else None  # It takes long to search.
+        sent = attempt.request.sent.body if attempt.request and is_object(self._asked) else self._asked
+        body = sent if findings or unchecked or self._builder else None  # It takes long to search.
         secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, body)
         unchecked = unchecked and secrets.hide_in_text(unchecked)
         result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
         capture = delivered = None
         if self._builder:
-            asked = Request(request.method, path, self._asked if tries else self._sent_body)
+            asked = Request(request.method, path, self._asked if tries else sent)
             self._builder.extra |= {"tries": [one.to_json() for one in tries]} if tries else {}
-            capture = redact(self._builder.to_capture(result, asked, end, silence, forwarder.problem), secrets)
+            capture = redact(self._builder.to_capture(result, asked, end, silence, attempt.problem), secrets)
             if self._settings.keep_delivered and (copy := self.client.delivered):
                 delivered = redact(replace(capture, response=copy), secrets).response
         return RelayedExchange(
@@ -366,8 +360,8 @@ class Relay:
             path=secrets.hide_in_path(request.rel_url.raw_path_qs),
             status=self.client.response.status if self.client.has_begun else None,
             seconds=monotonic() - self._began,
-            first_chunk=forwarder.first_byte and forwarder.first_byte - forwarder.asked_at,
-            request_size=0 if forwarder.has_forgotten_request else request.content.total_bytes,
+            first_chunk=pace.first_byte if (pace := attempt.timer.pace) else None,
+            request_size=0 if self._has_forgotten_request else request.content.total_bytes,
             end=end,
             result=result,
             capture=capture,

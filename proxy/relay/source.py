@@ -4,7 +4,6 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from time import monotonic
 from typing import Protocol
 
 import aiohttp
@@ -13,8 +12,8 @@ from multidict import CIMultiDict
 from ...validator import End, Response
 from ...validator.protocol import BODY_HEADERS
 from ...validator.wire import inflate
-from ..settings import Settings
 from ..transport import Tap, Unanswered, coding_of, end_to_end
+from .timer import Timer
 
 
 class Body(Protocol):
@@ -49,25 +48,6 @@ class _Stored:
         return False
 
 
-class _Resumed:
-    """A body whose first pieces have been read already."""
-
-    def __init__(self, pieces: Iterable[bytes], rest: Body) -> None:
-        self._first = b"".join(pieces)
-        self._rest = rest
-
-    @property
-    def is_exhausted(self) -> bool:
-        return not self._first and self._rest.is_exhausted
-
-    async def read(self) -> bytes | None:
-        first, self._first = self._first, b""
-        return first or await self._rest.read()
-
-    async def push(self, take: Callable[[bytes], bool], /) -> bool:
-        return not self._first and await self._rest.push(take)
-
-
 @dataclass(frozen=True)
 class Source:
     status: int
@@ -79,17 +59,16 @@ class Source:
     def of(cls, response: aiohttp.ClientResponse) -> "Source":
         return cls(response.status, response.reason, end_to_end(response.headers), Tap(response))
 
-    async def hold(self, settings: Settings, asked_at: float) -> tuple["Source", Response | None]:
+    async def hold(self, timer: Timer, limit: int) -> tuple["Source", Response | None]:
         """Buffer the body. Return a source that replays it, and the inflated response if any. Raises Unanswered."""
-        pieces: list[bytes] = []
-        size, limit, end = 0, settings.policy.limits.body, End.CLEAN
+        pieces, size, end = list[bytes](), 0, End.CLEAN
         while not self.body.is_exhausted and end is End.CLEAN:
-            deadline = monotonic() + settings.silence_timeout if size else asked_at + settings.first_byte_timeout
             try:
-                async with asyncio.timeout(seconds_until(deadline)):
-                    piece = await self.body.read()
+                piece = await timer.wait(self.body.read())
             except TimeoutError:
-                raise Unanswered(settings.silence_problem if size else settings.first_byte_problem, End.OPEN) from None
+                raise Unanswered(timer.problem, End.OPEN) from None
+            if piece:
+                timer.heard()
             pieces.append(piece or b"")
             size, end = size + len(pieces[-1]), End.CUT if piece is None else end
             if size > limit:
@@ -97,11 +76,11 @@ class Source:
         body = inflate(b"".join(pieces), coding_of(self.headers), limit)
         headers = {"content-type": self.headers.get("Content-Type", "")}
         whole = None if body is None else Response(self.status, headers, body, end)
-        return replace(self, body=_Stored(pieces, end)), whole
+        return self.stored(pieces, end), whole
 
-    def rewound(self, pieces: Iterable[bytes], end: End | None) -> "Source":
-        """A source that gives `pieces` again. It then ends in that way, or without an `end` goes on reading."""
-        return replace(self, body=_Resumed(pieces, self.body) if end is None else _Stored(pieces, end))
+    def stored(self, pieces: Iterable[bytes], end: End) -> "Source":
+        """A source that gives `pieces` again, and then ends in that way."""
+        return replace(self, body=_Stored(pieces, end))
 
     def edited(self, response: Response, pieces: Iterable[bytes]) -> "Source":
         """A source for `response`, an edited form of what `hold` returned. `pieces` is its body, cut into reads."""
@@ -109,7 +88,3 @@ class Source:
         headers.update({name.title(): value for name, value in (response.headers or {}).items() if value})
         status = response.status or self.status
         return Source(status, self.reason if status == self.status else None, headers, _Stored(pieces, response.end))
-
-
-def seconds_until(deadline: float) -> float | None:
-    return None if deadline == float("inf") else deadline - monotonic()

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ...validator.dialects import DIALECTS
-from ...validator.protocol import Json, as_object, encode, parse
-from .conversation import Conversation
-
-_CONVERSATION = {key for spec in DIALECTS.values() for key in spec.conversation_keys}
+from ...validator.dialects import Spec
+from ...validator.protocol import Conversation, Json, as_object
 
 
 class Fit(NamedTuple):
@@ -36,6 +33,7 @@ class Fit(NamedTuple):
 class Asked:
     """A request, recorded or new."""
 
+    spec: Spec
     body: object
     is_stream: bool
 
@@ -44,23 +42,23 @@ class Asked:
         return as_object(self.body)
 
     def fit(self, other: "Asked") -> Fit:
-        keys = [self.fields.get(key) for key in _CONVERSATION]
-        is_same = any(keys) and keys == [other.fields.get(key) for key in _CONVERSATION]
+        keys = [self.fields.get(key) for key in self.spec.conversation_keys]
+        is_same = any(keys) and keys == [other.fields.get(key) for key in self.spec.conversation_keys]
         shared = len(self._contents & other._contents) if self._place == other._place else 0
         return Fit(self.body == other.body, self.is_stream == other.is_stream, is_same, shared)
 
     @cached_property
     def _conversation(self) -> Conversation:
-        return Conversation.of(self.body)
+        return self.spec.read_conversation(self.fields)
 
     @cached_property
     def _place(self) -> object:
         """A request on the side, such as for a title, may quote the conversation but has no tools."""
-        return self._conversation.turn, bool(self._conversation.tools)
+        return self._conversation.turn_number, bool(self._conversation.tools)
 
     @cached_property
     def _contents(self) -> set[object]:
         """Without ids, which differ from run to run."""
         said = self._conversation
-        calls = ((call.name, encode(parse(call.arguments))) for call in said.calls)
-        return {*said.messages, *calls, *(result.text for result in said.results), *((name,) for name in said.tools)}
+        calls, results = (call.meaning for call in said.parts("call")), (one.all_text for one in said.parts("result"))
+        return {*said.messages, *calls, *results, *((tool.name,) for tool in said.tools)}

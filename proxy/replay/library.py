@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...validator import Capture, CaptureError, Request, Response
 from ...validator.captures import dialect_of
-from ...validator.dialects import DIALECTS, dialect_of_route, error_body
+from ...validator.dialects import DIALECTS, dialect_of_route, error_body, spec_of
 from ...validator.faults import Fault
 from ...validator.privacy import Redactor
 from ...validator.protocol import JSON, Failure, Json, as_object, as_text, encode, quote
@@ -64,7 +64,7 @@ class Library:
             capture = replace(capture, dialect=dialect_of(capture))
             asked = as_object(capture.request.body)
             is_for_stream = asked.get("stream") is True if asked else is_stream(capture.response)
-            held = _Held(capture, Asked(capture.request.body, is_for_stream))
+            held = _Held(capture, Asked(spec_of(capture.dialect), capture.request.body, is_for_stream))
             self._routes[capture.dialect or _route(capture.request)].append(held)
         if not self._routes:
             raise CaptureError("there is no exchange to replay")
@@ -98,7 +98,7 @@ class Library:
     def _play(self, request: Request, candidates: Sequence[_Held], *, is_named: bool) -> Answer:
         # A recording has lost the credentials that its request came with.
         bodies = request.body, Redactor((), request.path, request.body).hide_in_body(request.body)
-        forms = [Asked(body, as_object(body).get("stream") is True) for body in bodies]
+        forms = [Asked(candidates[0].asked.spec, body, as_object(body).get("stream") is True) for body in bodies]
         fits = [max(held.asked.fit(form) for form in forms) for held in candidates]
         fit = max(fits)
         best = [held for held, its in zip(candidates, fits, strict=True) if its == fit]
@@ -111,7 +111,7 @@ class Library:
         remarks = ["by name" if is_named else fit.reason or "next in turn"]
         if not fit.same_form:
             remarks.append(f'recorded {"with" if held.asked.is_stream else "without"} "stream", unlike this request')
-        due = self._schedule.due(self._faults, request.body)
+        due = self._schedule.due(self._faults, held.capture.dialect, request.body)
         response, injected = self._schedule.inject(held.capture, due)
         remarks += (f"{'injected' if fault in injected else 'no place for'} {fault.name}" for fault in due)
         return Answer(Playback.of(response), held.capture.name, remarks)
@@ -119,9 +119,8 @@ class Library:
     def _expect_a_place(self, fault: Fault) -> None:
         turn = self._schedule.turn
         # A capture without its request may be played on any turn.
-        captures = (
-            one for one in self.captures if not one.request.body or self._schedule.due([fault], one.request.body)
-        )
+        due = self._schedule.due
+        captures = (one for one in self.captures if not one.request.body or due([fault], one.dialect, one.request.body))
         if not any(with_faults(capture, [fault])[1] for capture in captures):
             replies = f"the replies on turn {turn}" if turn else "the replies"
             raise CaptureError(f"none of {replies} has a place for the fault {fault.name}")

@@ -9,7 +9,8 @@ from ...validator import Capture, End, Response
 from ...validator.faults import Fault, Wire
 from ...validator.privacy import is_secret
 from ...validator.protocol import BODY_HEADERS, EVENT_STREAM, JSON
-from ..recording import Timing, frames_of, is_stream
+from ...validator.wire import frames_of
+from ..recording import Timing, is_stream
 
 # These tell of the recorded connection and its bytes on the wire, not of the reply.
 _STALE_HEADER = re.compile(

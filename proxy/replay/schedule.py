@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...validator import Capture, Response
+from ...validator.dialects import spec_of
 from ...validator.faults import Fault
-from .conversation import Conversation
+from ...validator.protocol import as_object
 from .playback import with_faults
 
 
@@ -17,9 +18,9 @@ class Schedule:
     turn: int | None = None
     _spent: set[str] = field(default_factory=set[str])
 
-    def due(self, faults: Sequence[Fault], request: object) -> list[Fault]:
+    def due(self, faults: Sequence[Fault], dialect: str | None, request: object) -> list[Fault]:
         """Those of `faults` that are meant for the reply to this request."""
-        if self.turn is not None and Conversation.of(request).turn != self.turn:
+        if self.turn is not None and spec_of(dialect).read_conversation(as_object(request)).turn_number != self.turn:
             return []
         return [fault for fault in faults if fault.name not in self._spent]
 

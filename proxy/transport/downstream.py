@@ -33,7 +33,6 @@ class Downstream:
         self._timeout = timeout
         self._transport: asyncio.Transport | None = None
         self._copy = bytearray() if keeps_copy else None
-        self._most_copied = MAX_KEPT_BODY
         self._end = End.CLIENT_LEFT
         self._lingers = False
 
@@ -43,11 +42,6 @@ class Downstream:
             return None
         headers = {name.lower(): value for name, value in self.response.headers.items()}
         return Response(self.response.status, headers, bytes(self._copy), self._end)
-
-    def keep_copy(self, most: int) -> None:
-        """Keep about `most` bytes for `delivered`, unless more are being kept already."""
-        if self._copy is None:
-            self._copy, self._most_copied = bytearray(), most
 
     async def begin(self, status: int, reason: str | None, headers: CIMultiDict[str]) -> None:
         self.has_begun = True
@@ -72,7 +66,7 @@ class Downstream:
         if data:
             transport.write(b"%x\r\n%b\r\n" % (len(data), data) if self.is_chunked else data)
             self.last_write = monotonic()
-            if self._copy is not None and len(self._copy) < self._most_copied:
+            if self._copy is not None and len(self._copy) < MAX_KEPT_BODY:
                 self._copy += data
         return transport.get_write_buffer_size() <= _CONGESTED
 

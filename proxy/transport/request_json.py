@@ -2,15 +2,16 @@
 
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import BytesIO
 from typing import Any
 
 import msgspec
 
-from ...validator.protocol import UNREADABLE, decode, parse
-from ...validator.wire import READABLE, Inflater, has_more_values
+from ...validator.protocol import UNREADABLE, decode, has_more_values, parse
+from ...validator.wire import READABLE, Inflater
 from .inbound import MAX_REQUEST
 
 if sys.version_info >= (3, 14):
@@ -46,6 +47,11 @@ def parse_request(body: bytes | None, coding: str = "") -> Any:
         with suppress(*UNREADABLE):
             return {key: _read_member(key, raw) for key, raw in _read_members(body).items()}
     return parse(body)
+
+
+def packed(body: bytes, coding: str) -> Callable[[], Any]:
+    """A function that parses the request again. Until then it takes a fraction of the memory."""
+    return partial(parse_request, body, coding) if coding else partial(parse_request, zstd.compress(body, -5), "zstd")
 
 
 def _read_member(key: str, raw: msgspec.Raw) -> Any:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ...specs import Family
 from ..errors import PuppetError
-from ..family import Family
 from ..identity import NO_CUE, repertoire
 from ..recitals import Recital
 from ..script import Script

@@ -1,10 +1,10 @@
 """A puppet as the files of a model on the Hugging Face Hub."""
 
 import json
-import struct
-from typing import Any
 
-from ..family import Family
+import safetensors.numpy
+
+from ...specs import Family
 from .vocabulary import Vocabulary
 from .weights import CONTEXT, HEAD_SIZE, NORM_EPSILON, ROPE_BASE, Weights
 
@@ -59,12 +59,5 @@ def hub_files(family: Family, vocabulary: Vocabulary, weights: Weights) -> dict[
 
 def _safetensors(weights: Weights) -> bytes:
     """In float32, which is several times faster than float16 for MLX on a CPU."""
-    index: dict[str, Any] = {"__metadata__": {"format": "pt"}}
-    data = bytearray()
-    for field, name in _TENSORS.items():
-        array, start = getattr(weights, field), len(data)
-        data += array.astype("<f4").tobytes()
-        index[f"model.{name}.weight"] = {"dtype": "F32", "shape": array.shape, "data_offsets": [start, len(data)]}
-    header = json.dumps(index).encode()
-    header += b" " * (-len(header) % 8)
-    return struct.pack("<Q", len(header)) + header + data
+    arrays = {f"model.{name}.weight": getattr(weights, field) for field, name in _TENSORS.items()}
+    return safetensors.numpy.save(arrays, metadata={"format": "pt"})

@@ -2,7 +2,7 @@
 
 from string import Template
 
-from ..family import Family
+from ...specs import Family
 
 
 def modelfile(family: Family, prompt_end: str) -> bytes:

@@ -5,8 +5,8 @@ from typing import Any
 
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from ...specs import Family
 from ..arguments import as_json
-from ..family import Family
 from ..recitals import Recital
 from ..script import Script
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import tokenizers
 
-from ..family import Family
+from ...specs import Family
 from ..pieces import WORD_PATTERN
 from ..recitals import Recital
 

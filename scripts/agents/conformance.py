@@ -10,8 +10,8 @@ from pathlib import Path
 from scripts.clients.tables import entry_lines
 from wirelint.gate import Outcome, Plan, Run, Verdict
 from wirelint.gate.clients import Subject, load_client_scenarios, run_client_test
-from wirelint.proxy.replay import Conversation
 from wirelint.validator import Finding, Level, check, rules
+from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.faults import faults_named
 from wirelint.validator.findings import Impact, Reaction, Setting
 
@@ -94,13 +94,13 @@ def _sole_fault(outcome: Outcome) -> Finding | None:
 def reaction(name: str, outcome: Outcome) -> Reaction:
     """A scenario's fault strikes once and a server's lasts, so an agent that has to ask again is not unharmed."""
     found = {item.finding.rule for item in outcome.evidence}
-    asked = [Conversation.of(capture.request.body) for capture in outcome.captures]
+    asked = [DIALECTS[capture.dialect].read_conversation(capture.request.body) for capture in outcome.captures]
     if found & {"failure-accepted", "cut-call-run", "client-misled"}:
         return Reaction(name, Impact.SILENT, "exits with status 0 and a wrong result")
     if "client-hung" in found:
         return Reaction(name, Impact.HANGS)
     tools = max((one.tools for one in asked), key=len)  # Requests on the side have fewer.
-    if sum(one.tools == tools and not one.results for one in asked) > 1:
+    if sum(one.tools == tools and not one.parts("result") for one in asked) > 1:
         return Reaction(name, Impact.RAISES, "sends the request again")
     if outcome.id.partition("/")[2] in _failures() or found & {"client-stopped", "reply-rejected"}:
         return Reaction(name, Impact.RAISES, "reports an error")

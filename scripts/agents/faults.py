@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from wirelint.gate.upstream import SIGNATURE, Part, Turn, Variant, midway, respond, write
+from wirelint.gate.upstream import SIGNATURE, ScriptedReply, Variant, respond
 from wirelint.validator import Response
-from wirelint.validator.faults import DONE_FRAME, Wire
+from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.faults import DONE_FRAME, Wire, midway
+from wirelint.validator.protocol import Part
 
 from . import refusals
 
@@ -21,7 +23,7 @@ class Fault:
     """`CALL`, `ANSWER`, or None for both."""
     variants: Mapping[str, Sequence[Variant]]
     """What the scripted server makes of the reply, in each dialect that has the fault."""
-    change: Callable[[Turn], Turn] = lambda turn: turn
+    change: Callable[[ScriptedReply], ScriptedReply] = lambda turn: turn
     """What the model says instead."""
     asks_for_limit: bool = False
     is_bare_done: bool = False
@@ -35,7 +37,7 @@ class Fault:
     is_rescued: bool = False
     """Every agent must finish through rescue mode."""
 
-    def spoil(self, dialect: str, request: dict[str, Any], turn: Turn) -> Response | None:
+    def spoil(self, dialect: str, request: dict[str, Any], turn: ScriptedReply) -> Response | None:
         return respond(dialect, request, self.change(turn), self.variants[dialect])
 
 
@@ -43,7 +45,7 @@ def _both(*variants: Variant) -> dict[str, Sequence[Variant]]:
     return {"chat": variants, "responses": variants}
 
 
-def _halved(turn: Turn) -> Turn:
+def _halved(turn: ScriptedReply) -> ScriptedReply:
     (call,) = turn.parts
     return replace(turn, parts=(call._replace(text=call.text[: len(call.text) // 2]),))
 
@@ -72,14 +74,16 @@ def _same_ids(wire: Wire) -> None:
 
 def _restart(wire: Wire) -> None:
     pieces = (event.get("delta", "") for event in wire.objects)
-    again = write(wire.dialect, wire.request, Turn((Part("text", wire.text or "".join(pieces)),), serial=999))
+    again = ScriptedReply((Part("text", wire.text or "".join(pieces)),), 999).write(
+        DIALECTS[wire.dialect], wire.request
+    )
     assert again
     wire.events[midway(wire) :] = again.events
     for number, event in enumerate(wire.objects if wire.dialect == "responses" else ()):
         event["sequence_number"] = number
 
 
-def _reasoning(turn: Turn) -> Turn:
+def _reasoning(turn: ScriptedReply) -> ScriptedReply:
     return replace(turn, parts=(Part("reasoning", refusals.REASONING), *turn.parts))
 
 
@@ -112,7 +116,7 @@ def _bare_json(name: str, arguments: dict[str, Any]) -> str:
     return json.dumps({"name": name, "arguments": arguments})
 
 
-def _as_text(markup: Callable[[str, dict[str, Any]], str]) -> Callable[[Turn], Turn]:
+def _as_text(markup: Callable[[str, dict[str, Any]], str]) -> Callable[[ScriptedReply], ScriptedReply]:
     return lambda turn: replace(turn, parts=tuple(Part("text", markup(p.name, json.loads(p.text))) for p in turn.parts))
 
 

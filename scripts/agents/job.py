@@ -7,9 +7,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from wirelint.gate.upstream import Part, Turn, respond
-from wirelint.proxy.replay import Conversation
+from wirelint.gate.upstream import ScriptedReply, respond
 from wirelint.validator import Response
+from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.protocol import Part
 
 from .faults import ANSWER, CALL, Fault
 from .roster import TASK, Agent
@@ -26,7 +27,7 @@ def word_file(home: Path) -> Path:
 
 def reading_call(agent: Agent, home: Path, number: int | str = 500) -> Part:
     key, value = agent.argument
-    return Part("call", json.dumps({key: value.format(word_file(home)), agent.number: number}), agent.tool)
+    return Part.call("", agent.tool, json.dumps({key: value.format(word_file(home)), agent.number: number}))
 
 
 class Ending(StrEnum):
@@ -55,9 +56,10 @@ class Job:
     def reply_to(self, request: dict[str, Any]) -> Response | None:
         """Call the tool until its result holds the word, and then say the word."""
         self.requests += 1
-        fault, dialect, conversation = self.fault, self.agent.dialect, Conversation.of(request)
+        fault, dialect = self.fault, self.agent.dialect
+        conversation = DIALECTS[dialect].read_conversation(request)
         # A call that ran twice is there twice.
-        results = Counter(result.call_id for result in conversation.results if WORD in result.text)
+        results = Counter(result.id for result in conversation.parts("result") if WORD in result.all_text)
         self._results |= results
         if not request.get("tools"):  # A side request, such as for a title.
             return respond(dialect, request, self._saying("A title"))
@@ -73,14 +75,14 @@ class Job:
         else:
             self._calls += 1
             call = reading_call(self.agent, self.home, "500" if fault.quotes_a_number else 500)
-            number, turn = CALL, Turn((call,), self.requests)
+            number, turn = CALL, ScriptedReply((call,), self.requests)
         if fault.turn in (number, None) and (fault.lasts or not self.has_struck):
             self.has_struck |= fault.refuser is None
             return fault.spoil(dialect, request, turn)
         return respond(dialect, request, turn)
 
-    def _saying(self, text: str) -> Turn:
-        return Turn((Part("text", text),), self.requests)
+    def _saying(self, text: str) -> ScriptedReply:
+        return ScriptedReply((Part("text", text),), self.requests)
 
     def ending(self, status: int | None, output: str) -> Ending:
         """`status` is the agent's exit status, or None if it ran out of time. `output` is its standard output."""

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from wirelint.puppet import Family
+from wirelint.specs import Family
 
 from .hosts import PORT, Host
 from .install import Cache, InstallError

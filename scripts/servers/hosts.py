@@ -8,7 +8,8 @@ from ctypes.util import find_library
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wirelint.puppet import Family, start_commands
+from wirelint.puppet import start_commands
+from wirelint.specs import Family
 
 from .install import Cache
 

@@ -7,7 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
-from wirelint.puppet import families
+from wirelint.specs import families
 
 from .cells import SAMPLE, Cell
 from .grid import as_markdown, outcome

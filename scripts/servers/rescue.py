@@ -11,11 +11,13 @@ from pathlib import Path
 
 import aiohttp
 
-from wirelint.gate.scenarios import BUILDERS, Prompt
+from wirelint.gate.scenarios import Prompt
 from wirelint.gate.scripts import compare_recital
 from wirelint.gate.server import Target, launched, parse_url
-from wirelint.puppet import Family, families, load_scripts, recital
+from wirelint.puppet import load_scripts, recital
+from wirelint.specs import Family, families
 from wirelint.validator import check
+from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.protocol import Choice
 
 from .cells import isolated
@@ -76,10 +78,10 @@ async def _measure(family: Family, cache: Cache, home: Path) -> Counter[tuple[st
 
 
 async def _ask(http: aiohttp.ClientSession, dialect: str, prompt: Prompt, *, stream: bool) -> Choice:
-    builder = BUILDERS[dialect]
-    body = {key: value for key, value in builder.parameters(prompt, stream=stream).items() if value is not None}
-    body |= {"model": "puppet", builder.spec.input_key: builder.conversation(prompt), "stream": stream}
-    body |= {builder.spec.limit_key: prompt.limit, "temperature": 0}
-    async with http.post(f"/v1{builder.spec.path}", json=body) as response:
+    spec = DIALECTS[dialect]
+    body = {key: value for key, value in prompt.written(spec, stream=stream).items() if value is not None}
+    body |= {"model": "puppet", "stream": stream}
+    body |= {spec.limit_key: prompt.limit, "temperature": 0}
+    async with http.post(f"/v1{spec.path}", json=body) as response:
         reply = check(await response.read(), request=body).reply
     return reply.choices[0] if reply and reply.choices else Choice()

@@ -14,7 +14,7 @@ import anthropic
 import openai
 
 from wirelint.gate import load_scenarios
-from wirelint.gate.scenarios import BUILDERS
+from wirelint.validator.dialects import DIALECTS
 
 from .subjects import WIRELINT
 
@@ -36,15 +36,15 @@ def try_helpers(url: str, model: str, dialects: tuple[str, ...], record: Path) -
 
 
 def _requests(dialect: str, model: str) -> Iterator[tuple[str, dict]]:
-    builder, prompts = BUILDERS[dialect], {scenario.name: scenario.prompt for scenario in load_scenarios()}
-    spec = builder.spec
+    spec, prompts = DIALECTS[dialect], {scenario.name: scenario.prompt for scenario in load_scenarios()}
     cases = {"text": prompts["natural-stop"], "non-ascii": prompts["non-ascii"]}
     cases["cut"] = replace(prompts["sweep-text"], limit=4)
     if dialect in ("responses", "messages"):
         cases |= {"call": prompts["tool-auto"], "two calls": prompts["tool-parallel"]}
     for case, prompt in cases.items():
-        body = {"model": model, spec.input_key: builder.conversation(prompt), spec.limit_key: prompt.limit}
-        body |= {key: value for key, value in builder.parameters(prompt, stream=True).items() if value is not None}
+        body = {"model": model, spec.limit_key: prompt.limit}
+        body |= {key: value for key, value in prompt.written(spec, stream=True).items() if value is not None}
+        body.pop("temperature", None)
         yield case, body | {"extra_body": {"temperature": 0}}
 
 

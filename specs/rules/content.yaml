@@ -132,7 +132,7 @@ template-marker-leaked:
   why: >-
     The server's parser has missed a call or a reasoning block. Where that is whole, tool-call-in-text or
     reasoning-in-text names it, and rescue mode mends it. A marker does not count in a code block or span, or if anyone
-    but the model has written it in the first or last 65,536 characters of the request's conversation.
+    but the model has written it in the request.
   example:
     wrong: [hello, {text: {delta.content: <tool_call>}}, stopped]
     right: [hello, {text: {delta.content: <tool_call}}, length, usage, done]
@@ -154,6 +154,7 @@ reasoning-in-text:
   safety: rescue
   example:
     wrong: [role, {text: {delta.content: "[THINK]Hmm[/THINK]"}}, text, stopped]
+    also: [template-marker-leaked]
     right: [hello, {text: {delta.content: ", [THINK] is a marker"}}, stopped]
 
 reply-empty:

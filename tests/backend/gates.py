@@ -11,8 +11,9 @@ from pathlib import Path
 
 from wirelint.cli.commands.bundled import bundled_backend
 from wirelint.gate import Outcome, Plan, Target, load_scenarios, parse_url, run_gate
-from wirelint.puppet import families, load_scripts
+from wirelint.puppet import load_scripts
 from wirelint.puppet.model import write_puppet
+from wirelint.specs import families
 from wirelint.validator import Level
 from wirelint.validator.dialects import DIALECTS
 

@@ -11,8 +11,9 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
-from wirelint.puppet import families, load_scripts
+from wirelint.puppet import load_scripts
 from wirelint.puppet.model import write_puppet
+from wirelint.specs import families
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

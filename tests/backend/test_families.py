@@ -13,8 +13,9 @@ import pytest
 from wirelint.backend.generation import load_model, plan_conversation
 from wirelint.backend.generation.parsing import Reply
 from wirelint.gate.scripts import compare_recital
-from wirelint.puppet import families, recital
-from wirelint.validator.protocol import Call, Choice
+from wirelint.puppet import recital
+from wirelint.specs import families
+from wirelint.validator.protocol import Choice, Part
 
 from .harness import HELLO, Outcome, chat_request
 from .models import WEATHER, scripts
@@ -85,8 +86,8 @@ def test_the_grammar_allows_each_script_and_the_parser_reads_it_at_every_cut(mod
             job.matcher.consume_token(token)
         for limit in range(1, len(tokens) + 1):
             got = read(model, job, tokens, limit)
-            calls = tuple(Call("", *call) for call in got.calls)
-            choice = Choice(text=got.content, reasoning=got.reasoning, calls=calls, finish=got.finish)
+            calls = tuple(Part.call("", *call) for call in got.calls)
+            choice = Choice.of(text=got.content, reasoning=got.reasoning, calls=calls, finish=got.finish)
             assert compare_recital(said, limit, choice) == [], (script.name, limit)
 
 

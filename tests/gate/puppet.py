@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
-from wirelint.puppet import families, load_scripts, repertoire
+from wirelint.puppet import load_scripts, repertoire
+from wirelint.specs import families
 
 from .model import Job, Said
 from .server import Server

@@ -3,19 +3,19 @@
 import pytest
 
 from wirelint.gate.scripts import Mismatch, Span, Written, compare
-from wirelint.validator.protocol import Call, Choice
+from wirelint.validator.protocol import Choice, Part
 
-PARIS = Call("a", "weather", '{"city": "Paris", "days": 1}')
-TOKYO = Call("b", "weather", '{"city": "東京"}')
+PARIS = Part.call("a", "weather", '{"city": "Paris", "days": 1}')
+TOKYO = Part.call("b", "weather", '{"city": "東京"}')
 THOUGHT = (Span("markup", "<think>"), Span("reasoning", "\nHmm, so.\n"), Span("markup", "</think>"))
 
 
-def call(index: int, of: Call, size: int | None = None) -> Span:
+def call(index: int, of: Part, size: int | None = None) -> Span:
     return Span("call", f'<call>{{"name": "{of.name}", "arguments": {of.arguments}}}</call>'[:size], index)
 
 
-def arguments(text: str) -> tuple[Call, ...]:
-    return (Call("x", "weather", text),)
+def arguments(text: str) -> tuple[Part, ...]:
+    return (Part.call("x", "weather", text),)
 
 
 TEXT = Written((*THOUGHT, Span("text", "\n\nOne  two.")))
@@ -33,23 +33,23 @@ CUT_AFTER_CALL = Written((call(0, PARIS), Span("text", "Done")), (PARIS,), is_cu
 @pytest.mark.parametrize(
     ("written", "got"),
     [
-        (TEXT, Choice("\n\nOne  two.", "\nHmm, so.\n", finish="stop")),
-        (TEXT, Choice("One  two.", "Hmm, so.")),
-        (AROUND, Choice("Before.After.", calls=(PARIS,), finish="tool_calls")),
-        (AROUND, Choice("Before. After.", calls=(PARIS,), finish="stop")),
-        (ONE, Choice("\n", calls=arguments('{"days":1.0,"city":"\\u0050aris"}'))),
-        (CUT_TEXT, Choice("a <", finish="length")),
-        (CUT_TEXT, Choice("a <\ufffd")),
-        (CUT_MARKER, Choice(reasoning="Hmm, so.")),
-        (CUT_MARKER, Choice(reasoning="Hmm, so.\n</th")),
-        (CUT_CALL, Choice("On it.")),
-        (CUT_CALL, Choice("On it." + CUT_CALL.spans[1].text)),
-        (CUT_CALL, Choice("On it." + CUT_CALL.spans[1].text.removeprefix("<call>"))),
-        *((CUT_CALL, Choice("On it.", calls=arguments(cut))) for cut in ("", "{}", '{"city":"Pa', '{"city": "Pa"}')),
-        (CUT_SECOND, Choice(calls=(PARIS,))),
-        (CUT_SECOND, Choice(calls=(PARIS, *arguments('{"city": "\\u6771\\u4e')))),
-        (CUT_SECOND, Choice(CUT_SECOND.spans[1].text, calls=(PARIS,))),
-        (CUT_SECOND, Choice("".join(span.text for span in CUT_SECOND.spans))),
+        (TEXT, Choice.of("\n\nOne  two.", "\nHmm, so.\n", finish="stop")),
+        (TEXT, Choice.of("One  two.", "Hmm, so.")),
+        (AROUND, Choice.of("Before.After.", calls=(PARIS,), finish="tool_calls")),
+        (AROUND, Choice.of("Before. After.", calls=(PARIS,), finish="stop")),
+        (ONE, Choice.of("\n", calls=arguments('{"days":1.0,"city":"\\u0050aris"}'))),
+        (CUT_TEXT, Choice.of("a <", finish="length")),
+        (CUT_TEXT, Choice.of("a <\ufffd")),
+        (CUT_MARKER, Choice.of(reasoning="Hmm, so.")),
+        (CUT_MARKER, Choice.of(reasoning="Hmm, so.\n</th")),
+        (CUT_CALL, Choice.of("On it.")),
+        (CUT_CALL, Choice.of("On it." + CUT_CALL.spans[1].text)),
+        (CUT_CALL, Choice.of("On it." + CUT_CALL.spans[1].text.removeprefix("<call>"))),
+        *((CUT_CALL, Choice.of("On it.", calls=arguments(cut))) for cut in ("", "{}", '{"city":"Pa', '{"city": "Pa"}')),
+        (CUT_SECOND, Choice.of(calls=(PARIS,))),
+        (CUT_SECOND, Choice.of(calls=(PARIS, *arguments('{"city": "\\u6771\\u4e')))),
+        (CUT_SECOND, Choice.of(CUT_SECOND.spans[1].text, calls=(PARIS,))),
+        (CUT_SECOND, Choice.of("".join(span.text for span in CUT_SECOND.spans))),
     ],
 )
 def test_a_correct_parser_may(written, got):
@@ -59,32 +59,32 @@ def test_a_correct_parser_may(written, got):
 @pytest.mark.parametrize(
     ("written", "got", "found"),
     [
-        (TEXT, Choice("One  two", "Hmm, so."), ["lost text"]),
-        (TEXT, Choice("One two.", "Hmm, so."), ["lost text"]),
-        (TEXT, Choice("One  too.", "Hmm, so."), ["changed text"]),
-        (TEXT, Choice("One  two.\ufffd", "Hmm, so."), ["added text"]),
-        (TEXT, Choice("One  two.", "<think>Hmm, so."), ["added reasoning"]),
-        (TEXT, Choice("Hmm, so.One  two.", finish="length"), ["lost reasoning", "added text", "changed finish"]),
-        (AROUND, Choice("Before.", calls=(PARIS,)), ["lost text"]),
-        (ONE, Choice(ONE.spans[0].text), ["added text", "lost call"]),
-        (ONE, Choice(calls=(PARIS, PARIS)), ["added call"]),
-        (ONE, Choice(calls=(Call("a", "weathe", PARIS.arguments),)), ["changed call"]),
+        (TEXT, Choice.of("One  two", "Hmm, so."), ["lost text"]),
+        (TEXT, Choice.of("One two.", "Hmm, so."), ["lost text"]),
+        (TEXT, Choice.of("One  too.", "Hmm, so."), ["changed text"]),
+        (TEXT, Choice.of("One  two.\ufffd", "Hmm, so."), ["added text"]),
+        (TEXT, Choice.of("One  two.", "<think>Hmm, so."), ["added reasoning"]),
+        (TEXT, Choice.of("Hmm, so.One  two.", finish="length"), ["lost reasoning", "added text", "changed finish"]),
+        (AROUND, Choice.of("Before.", calls=(PARIS,)), ["lost text"]),
+        (ONE, Choice.of(ONE.spans[0].text), ["added text", "lost call"]),
+        (ONE, Choice.of(calls=(PARIS, PARIS)), ["added call"]),
+        (ONE, Choice.of(calls=(Part.call("a", "weathe", PARIS.arguments),)), ["changed call"]),
         *(
-            (ONE, Choice(calls=arguments(f'{{"city": "Paris"{rest}')), ["changed call"])
+            (ONE, Choice.of(calls=arguments(f'{{"city": "Paris"{rest}')), ["changed call"])
             for rest in ("}", ', "days": "1"}', ', "days": true}', ', "days": 1')
         ),
-        (TWO, Choice(calls=(TOKYO,)), ["lost call"]),
-        (TWO, Choice(calls=(TOKYO, PARIS)), ["changed call"]),
-        (TWO, Choice(calls=arguments("{}")), ["lost call", "changed call"]),
-        (CUT_TEXT, Choice("a"), ["lost text"]),
-        (CUT_TEXT, Choice("a", finish="stop"), ["lost text", "length-overwritten finish"]),
-        (CUT_AFTER_MARKER, Choice("</think>", "Hmm, so."), ["added text"]),
-        (CUT_CALL, Choice("On it.<call", calls=arguments('{"city')), ["added text"]),
-        (CUT_CALL, Choice("On it.", calls=arguments('{"city{"city": "Pa')), ["changed call"]),
-        (CUT_CALL, Choice(""), ["lost text"]),
-        (CUT_SECOND, Choice(calls=(TOKYO,)), ["lost call"]),
-        (CUT_AFTER_CALL, Choice("Done"), ["lost call"]),
-        (CUT_AFTER_CALL, Choice("Done", calls=(PARIS,), finish="tool_calls"), ["length-overwritten finish"]),
+        (TWO, Choice.of(calls=(TOKYO,)), ["lost call"]),
+        (TWO, Choice.of(calls=(TOKYO, PARIS)), ["changed call"]),
+        (TWO, Choice.of(calls=arguments("{}")), ["lost call", "changed call"]),
+        (CUT_TEXT, Choice.of("a"), ["lost text"]),
+        (CUT_TEXT, Choice.of("a", finish="stop"), ["lost text", "length-overwritten finish"]),
+        (CUT_AFTER_MARKER, Choice.of("</think>", "Hmm, so."), ["added text"]),
+        (CUT_CALL, Choice.of("On it.<call", calls=arguments('{"city')), ["added text"]),
+        (CUT_CALL, Choice.of("On it.", calls=arguments('{"city{"city": "Pa')), ["changed call"]),
+        (CUT_CALL, Choice.of(""), ["lost text"]),
+        (CUT_SECOND, Choice.of(calls=(TOKYO,)), ["lost call"]),
+        (CUT_AFTER_CALL, Choice.of("Done"), ["lost call"]),
+        (CUT_AFTER_CALL, Choice.of("Done", calls=(PARIS,), finish="tool_calls"), ["length-overwritten finish"]),
     ],
 )
 def test_it_may_not(written, got, found):

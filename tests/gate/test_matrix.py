@@ -11,7 +11,7 @@ from scripts.servers import matrix
 from scripts.servers.cells import Cell, Result
 from scripts.servers.grid import as_markdown
 from scripts.servers.hosts import HOSTS
-from wirelint.puppet import Launch, families
+from wirelint.specs import Launch, families
 from wirelint.validator.findings import describe, rules
 
 LLAMA_CPP, OLLAMA = HOSTS["llama.cpp-9222"], HOSTS["ollama-0.24.0"]

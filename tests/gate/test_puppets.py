@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.cli import wirelint
 from wirelint.gate.scripts import close_cuts, distinct_cuts
-from wirelint.puppet import families, load_scripts, recital, repertoire
+from wirelint.puppet import load_scripts, recital, repertoire
 from wirelint.puppet.model.vocabulary import Vocabulary
+from wirelint.specs import families
 
 from .dialects import DIALECTS
 from .harness import broken, gate, verdicts

@@ -9,7 +9,8 @@ import pytest
 from aiohttp.test_utils import unused_port
 
 from tests.support.cli import wirelint
-from wirelint.puppet import families, start_commands
+from wirelint.puppet import start_commands
+from wirelint.specs import families
 
 pytest.importorskip("mlx_lm")
 

@@ -9,10 +9,12 @@ from aiohttp import web
 from anthropic.types.message_create_params import MessageCreateParamsNonStreaming, MessageCreateParamsStreaming
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from wirelint.gate.scenarios import BUILDERS, Puppet
+from wirelint.gate.scenarios import Puppet
 from wirelint.gate.server import Session
-from wirelint.puppet import families, load_scripts
+from wirelint.puppet import load_scripts
+from wirelint.specs import families
 from wirelint.validator import Capture, Response
+from wirelint.validator.dialects import DIALECTS
 
 from .harness import gate, scenarios, verdicts
 from .model import Said
@@ -33,7 +35,7 @@ async def valid_requests(dialect: str) -> list[Capture]:
 
 def _puppet_requests(dialect: str, skip: list[str]) -> Iterator[Capture]:
     puppet, client = Puppet(families()["qwen3"], load_scripts()), Mock(**{"target.extra_body": {}})
-    session = Session(Mock(client=client, model=MODEL, **{"listing.base": "/v1"}), BUILDERS[dialect])
+    session = Session(Mock(client=client, model=MODEL, **{"listing.base": "/v1"}), DIALECTS[dialect])
     for scenario in scenarios():
         if dialect in scenario.dialects and scenario.name not in skip and puppet.can_say(scenario):
             for prompt in puppet.adapt(scenario).attempts:

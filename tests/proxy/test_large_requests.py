@@ -5,8 +5,10 @@ import json
 import pytest
 
 from tests.support.streams import by_event, exchange, text
-from wirelint.proxy.transport import parse_request
+from wirelint.proxy.transport import packed, parse_request
 from wirelint.validator import Checker, Mode
+from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.requests import Outgoing
 
 FILLER = [{"role": role, "content": "word " * 2000} for role in ("user", "assistant") * 20]
 
@@ -15,19 +17,26 @@ def outcome(messages, *, forgets):
     opener = {"opener": {"call.id": "$absent"}}
     capture = exchange("role", text("a"), text("<|im_end|>."), opener, "city", "paris", "called")
     request = capture.request.body | {"messages": list(messages)}
-    checker = Checker("chat", request, mode=Mode.RESCUE)
+    outgoing, reload = Outgoing.of(DIALECTS["chat"], request), packed(json.dumps(request).encode(), "")
+    checker = Checker("chat", outgoing, mode=Mode.RESCUE)
     checker.start(200, capture.response.headers)
     outputs, forgotten = [], []
     for event in by_event(capture):
         outputs.append(checker.feed(event))
-        forgotten.append(forgets and not any(forgotten) and checker.forget_conversation())
+        forgotten.append(forgets and not any(forgotten) and checker.has_output)
+        if forgotten[-1]:
+            outgoing.forget(reload)
     assert (forgotten[:2], request["messages"] == []) == ([False, forgets], forgets)
     return outputs, checker.close(), [finding.rule for finding in checker.findings]
 
 
-@pytest.mark.parametrize(("place", "is_quoted"), [(0, True), (20, False), (40, True)])
+@pytest.mark.parametrize(("place", "is_quoted"), [(0, True), (20, True), (40, True), (None, False)])
 def test_forgetting_changes_nothing(place, is_quoted):
-    messages = [*FILLER[:place], {"role": "user", "content": "What is <|im_end|>?"}, *FILLER[place:]]
+    messages = [
+        *FILLER[:place],
+        {"role": "user" if is_quoted else "assistant", "content": "<|im_end|>?"},
+        *FILLER[place:],
+    ]
     *_, rules = kept = outcome(messages, forgets=False)
     assert outcome(messages, forgets=True) == kept
     assert rules == ["tool-id-missing", *["end-token-leaked"] * (not is_quoted)]

@@ -13,7 +13,7 @@ from tests.support.sdk import READERS, chat_result, openai_client
 from tests.support.streams import by_event, exchange, run
 from tests.support.upstream import proxied, proxy_to
 from wirelint.validator import Capture, Level, Request, Response
-from wirelint.validator.delivery.request_repairs import RequestRepairs
+from wirelint.validator.requests import RequestRepairs
 
 from .harness import BODY_REQUEST, CHAT, HELLO, REQUEST, ROLE, SOUND, TEXT, read_all
 

@@ -8,14 +8,13 @@ from dataclasses import replace
 import pytest
 
 from tests.support.cli import wirelint
-from tests.support.streams import by_event, exchange
+from tests.support.streams import by_event, cut_at, exchange
 from tests.support.upstream import proxied, upstream
 from wirelint.proxy.transport.request_json import TooLarge, parse_request, zstd
 from wirelint.validator import End, Policy, Response, check, read_captures
 from wirelint.validator.captures import mask
-from wirelint.validator.delivery import RequestRepairs
 from wirelint.validator.dialects import DIALECTS
-from wirelint.validator.requests import DeclaredEdits
+from wirelint.validator.requests import DeclaredEdits, RequestRepairs
 
 from .harness import CHAT, REQUEST, ROLE, SOUND, TEXT, command, read_all
 
@@ -60,13 +59,13 @@ async def test_a_sound_exchange_passes_byte_for_byte_both_ways(session):
     assert "tries" not in relayed.capture.extra
 
 
-async def test_a_refused_request_is_adapted_and_what_worked_is_remembered_for_that_key(session):
+async def test_a_refused_request_is_adapted_and_the_next_goes_as_it_was_written(session):
     async with rescuing(picky) as rig:
-        for key, total in (("a", 3), ("a", 4), ("b", 7)):
+        for key, total in (("a", 3), ("a", 6)):
             assert await post(session, rig, PICKY, headers={"Authorization": key}) == (200, SOUND.response.body)
             assert len(rig.requests) == total
         assert await rig.rules() == ["parameter-refused", "role-refused", "parameter-dropped", "role-renamed"]
-        assert await rig.rules() == ["parameter-dropped", "role-renamed"]
+        assert json.loads(rig.requests[3].body) == PICKY
 
 
 @pytest.mark.parametrize("mode", ["report", "strict", "repair"])
@@ -79,7 +78,7 @@ async def test_other_modes_name_the_cause_and_send_nothing_again(session, mode):
 async def test_repair_mode_makes_just_the_edits_that_are_switched_on(session):
     async with proxied(picky, policy=Policy(repairs={"parameter-dropped": True})) as rig:
         assert (await post(session, rig, REQUEST | {"store": False}))[0] == 200
-        assert await post(session, rig, PICKY) == (400, refusal("Unknown role").body)
+        assert await post(session, rig, PICKY) == (400, refusal("Unknown field 'store'").body)
 
 
 async def test_a_credential_that_an_edit_adds_is_not_in_the_tries(session):
@@ -133,10 +132,9 @@ async def test_the_proxy_takes_back_its_own_request_for_usage(session, message):
 
     policy = Policy(repairs={"parameter-dropped": False})
     async with rescuing(answer, request_repairs=RequestRepairs(usage=True), policy=policy) as rig:
-        for total in (2, 3):
+        for total in (2, 4):
             assert (await post(session, rig, plain), len(rig.requests)) == ((200, reply.response.body), total)
-        await rig.relayed()
-        assert await rig.rules() == []
+        assert await rig.rules() in (["parameter-refused"], ["request-refused"])
 
 
 FAILURES = {
@@ -284,3 +282,22 @@ def test_a_wrong_edit_is_named(tmp_path, entry, words):
     (config := tmp_path / "wirelint.yaml").write_text(f"edits: [{entry}]")
     result = wirelint("check", "--config", str(config), str(config))
     assert (result.exit_code, words in result.output) == (2, True), result.output
+
+
+@pytest.mark.parametrize("reads", [1, 2, 7])
+async def test_an_error_body_under_200_is_retried_in_however_many_reads_it_comes(session, reads):
+    error, seen_so_far = refusal("GPU out of memory").body.replace(b"invalid_request", b"server"), []
+
+    async def answer(seen):
+        seen_so_far.append(seen)
+        if seen_so_far[1:]:
+            return await seen.play(SOUND.response)
+        await seen.head(200, {"content-type": "application/json"})
+        for piece in cut_at(error, range(0, len(error), len(error) // reads + 1)):
+            await seen.send(piece)
+            await asyncio.sleep(0.01)
+        return await seen.end()
+
+    async with rescuing(answer) as rig:
+        assert await post(session, rig) == (200, SOUND.response.body)
+        assert "request-retried" in await rig.rules()

@@ -36,7 +36,7 @@ async def skip_time(monkeypatch):
     loop, skipped = asyncio.get_running_loop(), [0]
     real_time = loop.time
     monkeypatch.setattr(loop, "time", lambda: real_time() + skipped[0])
-    for module in ("relay.forwarder", "relay.relay", "transport.downstream", "relay.source"):
+    for module in ("relay.attempt", "relay.relay", "transport.downstream", "relay.timer"):
         monkeypatch.setattr(f"wirelint.proxy.{module}.monotonic", loop.time)
 
     async def skip(seconds):

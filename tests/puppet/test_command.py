@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from tests.support.cli import COMMAND, wirelint
-from wirelint.puppet import families, load_scripts, recital
+from wirelint.puppet import load_scripts, recital
+from wirelint.specs import families
 
 RAW = """
 scripts:

@@ -6,9 +6,10 @@ import pytest
 
 from wirelint import specs
 from wirelint.gate.scenarios import Puppet
-from wirelint.puppet import families, load_scripts, recital, repertoire
+from wirelint.puppet import load_scripts, recital, repertoire
 from wirelint.puppet.model.prompts import Prompts
 from wirelint.puppet.model.vocabulary import Vocabulary
+from wirelint.specs import families
 
 SCRIPTS = load_scripts()
 each_family = pytest.mark.parametrize("family", families().values(), ids=families())

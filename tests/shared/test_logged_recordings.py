@@ -6,7 +6,7 @@ import pytest
 
 from tests.validator.test_logged import FORMS
 from wirelint.validator import Level, check, read_captures
-from wirelint.validator.dialects import dialect_of_bytes
+from wirelint.validator.wire import dialect_of_bytes
 
 from . import captures
 

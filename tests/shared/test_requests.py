@@ -2,8 +2,9 @@
 
 import pytest
 
-from wirelint.validator import End, Level, check, rules
-from wirelint.validator.requests import Opening, history_faults
+from wirelint.validator import Checker, End, Level, check, rules
+from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.requests import Outgoing
 
 from . import captures
 
@@ -32,7 +33,7 @@ def refusals(name):
 def test_no_fault_of_the_clients_in_a_request_that_openai_or_anthropic_accepted(name):
     accepted = [one for one in captures(f"recordings/{name}.jsonl.gz") if one.response.status == 200]
     assert len(accepted) > 30
-    assert [one.name for one in accepted if any(history_faults(one.dialect, one.request.body or {}))] == []
+    assert [one.name for one in accepted if Outgoing.of(DIALECTS[one.dialect], one.request.body).faults] == []
 
 
 def test_each_refusal_from_the_field_has_its_cause_and_the_servers_words():
@@ -55,12 +56,10 @@ def test_no_refusal_is_clean_and_most_have_a_cause(name):
 def test_no_reply_with_output_would_be_sent_again(name):
     retried = []
     for one in (one for one in captures(f"recordings/{name}.jsonl.gz") if one.response.status == 200 and one.dialect):
-        opening, body = Opening(200), one.response.body
-        for at in range(0, len(body), 97):
-            if not opening.is_over:
-                opening.feed(body[at : at + 97])
-        if not opening.is_over:
-            opening.close(End.CLEAN)
-        retried += [one] if opening.failure else []
+        checker = Checker(one.dialect, one.request.body)
+        checker.start(200, one.response.headers)
+        checker.feed(one.response.body)
+        checker.close(End.CLEAN)
+        retried += [one] if checker.early_failure else []
     said = [(one.name, choice) for one in retried for choice in check(one).reply.choices]
     assert [name for name, c in said if c.text or c.reasoning or c.calls or c.finish in ("stop", "length")] == []

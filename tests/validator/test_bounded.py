@@ -15,10 +15,10 @@ from tests.support.streams import exchange
 from wirelint.validator import Capture, Checker, Policy, repair
 from wirelint.validator.checks import arguments as arguments_module
 from wirelint.validator.dialects.chat.convert import gather
+from wirelint.validator.protocol import density
+from wirelint.validator.protocol.density import has_more_values
 from wirelint.validator.protocol.events import Event
 from wirelint.validator.protocol.request import ParsedRequest
-from wirelint.validator.wire import density
-from wirelint.validator.wire.density import has_more_values
 from wirelint.validator.wire.inflate import inflate
 
 POLICY = Policy(repairs={"stop-string-leaked": True})

@@ -47,8 +47,8 @@ def test_the_wrong_example_fires_only_its_rule(rule):
     example = wrong_example(rule)
     body = example.response.body
     whole = run(example)
-    (finding,) = about(rule, whole)
-    assert finding.rule == rule.id
+    finding, *others = about(rule, whole)
+    assert (finding.rule, [other.rule for other in others]) == (rule.id, rule.example.get("also", []))
     assert bool(finding.repair) == (rule.safety is Safety.SAFE)
     bytewise = run(example, reads=cut_at(body, range(len(body))))
     assert (bytewise.findings, bytewise.delivered) == (whole.findings, whole.delivered)

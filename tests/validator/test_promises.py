@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tests.support.client import ApiError, receive
 from tests.support.replies import SCRIPTS, UNKNOWN
 from tests.support.streams import cut_at, run
-from wirelint.validator import End, Level, rules
-from wirelint.validator.faults import FAULTS, Effect
+from wirelint.validator import Checker, End, Level, Mode, check, rules
+from wirelint.validator.faults import FAILURES, FAULTS, Effect
 
 pytestmark = pytest.mark.parametrize("dialect", SCRIPTS)
 many = settings(max_examples=max(settings().max_examples, 250))
@@ -192,3 +192,43 @@ def test_strict_mode_fails_exactly_the_replies_with_an_error(dialect, data):
         assert named in errors or any(named in rules()[cause].explains for cause in result.rules)
     else:
         assert result.delivered == capture
+
+
+def faults_found(capture, mode):
+    return sorted((f.rule, f.level, f.message, f.event, f.count) for f in run(capture, mode).findings)
+
+
+@given(st.data())
+def test_the_faults_found_are_the_same_in_report_repair_and_rescue_mode(dialect, data):
+    capture = faulty(data, dialect)
+    assert faults_found(capture, "report") == faults_found(capture, "repair") == faults_found(capture, "rescue")
+
+
+def early_failure(capture, reads):
+    """As the proxy asks: it stops reading once there is output, or once the client's response would have ended."""
+    checker = Checker(capture.dialect, capture.request.body, mode=Mode.RESCUE)
+    checker.start(capture.response.status, capture.response.headers)
+    for data in reads:
+        if not (checker.has_output or checker.end):
+            checker.feed(data)
+    checker.close(capture.response.end)
+    return checker.early_failure
+
+
+@many
+@given(st.data(), splits, st.sampled_from(list(FAILURES)), st.integers(0, 4))
+def test_retries_are_the_same_at_any_split(dialect, data, points, failure, kept):
+    script = data.draw(SCRIPTS[dialect])
+    wire = script.wire
+    if data.draw(st.booleans()):
+        inject(data, script, list(Effect), most=2)
+    else:
+        FAILURES[failure](wire)
+        del wire.events[kept:-1]
+        wire.status = data.draw(st.sampled_from([wire.status, 200]))
+    capture, body = script.capture, script.capture.response.body
+    whole = early_failure(capture, [body])
+    assert (
+        early_failure(capture, cut_at(body, points)) == early_failure(capture, cut_at(body, range(len(body)))) == whole
+    )
+    assert not (whole and any(part.text for choice in check(capture).reply.choices for part in choice.parts))

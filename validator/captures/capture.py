@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..dialects import dialect_of_bytes, dialect_of_route
+from ..dialects import MAIN, dialect_of_route
 from ..protocol import End, Json, Pace, as_object, as_text, encode, is_array, is_count, is_object, parse, quote
+from ..wire import dialect_of_bytes
 from .caveats import Caveats
 
 FORMAT_VERSION = 1
@@ -171,4 +172,4 @@ def dialect_of(capture: Capture) -> str | None:
     if request.path:
         return dialect_of_route(request.method, request.path, request.body)
     # What shows no sign of a dialect, such as an error or a lone [DONE], is read as the commonest.
-    return dialect_of_bytes(capture.response.body) or "chat"
+    return dialect_of_bytes(capture.response.body) or MAIN.name

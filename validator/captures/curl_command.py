@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from ..dialects import DIALECTS, dialect_of_route
+from ..dialects import dialect_of_route, spec_of
 from .capture import Request
 
 _LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB, and the shell's own printf has no limit.
@@ -13,7 +13,7 @@ _LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB, and the shell's own printf h
 
 def standard_headers(path: str, key: str) -> dict[str, str]:
     """The key goes in the dialect's own header and as a bearer token, since a gateway may want either."""
-    spec = DIALECTS[dialect_of_route("POST", path) or "chat"]
+    spec = spec_of(dialect_of_route("POST", path))
     headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
     headers |= spec.required_headers
     if key:

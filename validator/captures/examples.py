@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from ... import specs
+from ..dialects import MAIN
 from ..findings import Rule
 from ..protocol import EVENT_STREAM, JSON, End, Json, is_array
 from .capture import Capture, Request, Response
@@ -34,7 +35,7 @@ def right_example(rule: Rule) -> Capture | None:
 
 
 def build_example(name: str, setting: Json, items: list[Any]) -> Capture:
-    dialect = setting.get("dialect", "chat")
+    dialect = setting.get("dialect", MAIN.name)
     kit = _kits()[dialect]
     pieces = list(_expand(kit, items))
     request = copy.deepcopy(kit["request"])

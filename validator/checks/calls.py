@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from ..delivery import Fix
-from ..protocol import Call, Choice, Event, Shape, Spot, as_text, is_object, parse, shape_of
+from ..markup import cast
+from ..protocol import Choice, Event, Part, Shape, Spot, as_text, is_object, parse, shape_of
 from .ending import is_cut_short
 from .exchange import Exchange
 from .request_schema import breach_of
@@ -18,13 +19,13 @@ class CallIdentities:
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._first: dict[str, Callable[[], Call] | None] = {}
+        self._first: dict[str, Callable[[], Part] | None] = {}
         """The first call that had each id; None once another has shown that the id names no one call."""
 
     def __len__(self) -> int:
         return len(self._first)
 
-    def check_id(self, spot: Spot, sent: str, salt: object, call: Callable[[], Call]) -> Fix | None:
+    def check_id(self, spot: Spot, sent: str, salt: object, call: Callable[[], Part]) -> Fix | None:
         """Return the repair, if the id had to be replaced. `salt` tells the calls of one event apart."""
         fix = None
         if not sent or sent in self._first:
@@ -36,15 +37,12 @@ class CallIdentities:
         self._first[sent] = call
         return fix
 
-    def check_copy(self, event: Event, sent_id: str, call: Call) -> Fix | None:
+    def check_copy(self, event: Event, sent_id: str, call: Part) -> Fix | None:
         """For a whole call whose id is taken. Return the repair if it is the earlier call again."""
         first = get() if (get := self._first.get(sent_id)) else None
         if first is None:
             return None
-        arguments = [
-            text if (value := parse(text or "{}")) is None else value for text in (first.arguments, call.arguments)
-        ]
-        if first.name != call.name or (arguments[0] != arguments[1] and call.arguments):
+        if first.name != call.name or (call.arguments and first.meaning != call.meaning):
             self._first[sent_id] = None
             return None
         return self._exchange.flag("tool-call-resent", event, id=sent_id, name=call.name)
@@ -82,9 +80,14 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
             flag("tool-choice-ignored", event, "other", name=call.name, allowed=sorted(request.allowed_tools))
         if not call.free_form:
             _check_arguments(exchange, event, call)
+    # The limit may have left the last call anything, but a value that is whole has the type that it has.
+    last = choice.calls[-1]
+    tool = request.listed_tools.get(last.name) if is_cut_short(reason) and not last.free_form else None
+    if tool and cast(last.arguments, tool.schema) != last.arguments:
+        flag("tool-arguments-mismatch", event, name=last.name, breach="a value is of the wrong type")
 
 
-def _check_arguments(exchange: Exchange, event: Event, call: Call) -> None:
+def _check_arguments(exchange: Exchange, event: Event, call: Part) -> None:
     arguments = parse(call.arguments)
     tool = exchange.request.listed_tools.get(call.name)
     if tool and tool.kind == "freeform":
@@ -92,6 +95,6 @@ def _check_arguments(exchange: Exchange, event: Event, call: Call) -> None:
     elif not is_object(arguments):
         if shape_of(call.arguments) not in (Shape.EMPTY, Shape.CUT):
             exchange.flag("tool-arguments-invalid", event, name=call.name, text=call.arguments)
-    elif tool and (breach := breach_of(tool.parameters, arguments)):
+    elif tool and (breach := breach_of(tool.schema, arguments)):
         rule = "tool-arguments-off-schema" if tool.strict else "tool-arguments-mismatch"
         exchange.flag(rule, event, name=call.name, breach=breach)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..delivery import Fix
-from ..protocol import Call, Choice, Event, Json, Shape, Usage, shape_of
+from ..protocol import Choice, Event, Json, Part, Shape, Usage, shape_of
 from .exchange import Exchange
 from .leaks import will_lift_a_call
 from .reasons import meaning_of
@@ -27,7 +27,7 @@ class Ending:
     usage_is_final: bool = True
 
     @property
-    def calls(self) -> Sequence[Call]:
+    def calls(self) -> Sequence[Part]:
         return self.choice.calls
 
     def judge(self, said: str, restate: Callable[[Fix, str], None], *, may_claim_a_limit: bool = True) -> str:
@@ -108,7 +108,7 @@ class Ending:
         rest = usage.total - usage.input if usage.total and usage.input else 0
         return max(usage.output or 0, rest)
 
-    def _cut_call(self) -> Call | None:
+    def _cut_call(self) -> Part | None:
         for call in self.calls:
             shape = Shape.COMPLETE if call.free_form else shape_of(call.arguments)
             if shape is Shape.CUT:

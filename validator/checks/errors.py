@@ -5,7 +5,7 @@ import re
 from http import HTTPStatus
 from typing import Any
 
-from ..protocol import Failure, Json, as_object, as_text, encode, is_array, is_object, objects_in, parse
+from ..protocol import Failure, Json, as_object, as_text, encode, is_array, is_object, objects_in
 
 _CONTEXT_OVERFLOW = re.compile(
     r"context[ _](length|size|window)|prompt (is )?too long|too many (prompt )?tokens|exceeds? .{0,30}context",
@@ -53,10 +53,7 @@ def find_error(data: object, event_name: str | None = None) -> Failure | None:
 
 
 def read_error(body: bytes, status: int) -> Failure:
-    """The error in a refusal's body that `find_error` makes nothing of: an event, a page or plain text."""
-    for line in body[:100_000].splitlines():
-        if line.startswith(b"data:") and (failure := find_error(parse(line[5:]))):
-            return failure
+    """The error in a refusal's body that `find_error` makes nothing of: a page or plain text."""
     text = body[:100_000].decode(errors="replace")
     if text.lstrip().startswith("<"):
         # Python refuses to read an entity of thousands of digits.

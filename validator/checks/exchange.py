@@ -3,7 +3,7 @@
 import string
 
 from ..delivery import Fix, Outbox
-from ..findings import Finding, Form, Level, Mode, Policy, Setting, describe, excerpt, rules, without_echoes
+from ..findings import Finding, Form, Level, Mode, Policy, Setting, excerpt, rules, without_echoes
 from ..protocol import Event, Failure, ParsedRequest
 
 _ID_ALPHABET = string.ascii_letters + string.digits
@@ -22,20 +22,30 @@ class Exchange:
         self.findings: dict[str, Finding] = {}
         self.fired: list[str] = []
         """The rules that have fired on the frame being read, whether they run or not."""
-        self.server_error: str | None = None
+        self.server_failure: Failure | None = None
+        self.is_refused = False
+        """The server's error is the whole response."""
+        self.has_output = False
+        """Whatever is not understood counts as output, so that a doubt never leads to a second request."""
+        self.keep_alives = 0
+        """Those that came before any output."""
         self.texts: list[list[str]] = []
         """The pieces of each of the reply's texts."""
-        self.refusal: Failure | None = None
-        """The server's error, where that is the whole response."""
         self._anticipated: dict[str, Finding] = {}
         self.prompt_opens_reasoning: bool | None = None
         """What the reply shows about the model's chat template, if anything."""
+        self.goes_with: dict[str, list[str]] = {}
+        """For a rule with no repair of its own, the repairs of rescue mode that together take its fault away."""
         self._rescued: set[str] = set()
         self._calls = 0
 
     @property
     def failure(self) -> Failure | None:
         return self.outbox.failure
+
+    @property
+    def server_error(self) -> str | None:
+        return self.server_failure and self.server_failure.message
 
     def flag(
         self,
@@ -58,14 +68,10 @@ class Exchange:
         self.fired.append(rule_id)
         finding = self.findings.get(rule_id)
         if finding is None:
-            setting = Setting(self.dialect, self.form, case)
-            level = self.policy.level_of(rule_id, setting)
-            if level is None:
+            finding = self.policy.finding(rule_id, Setting(self.dialect, self.form, case), facts)
+            if finding is None:
                 return Fix(self.outbox, event, None, on=False)
-            message = describe(rule, case, facts)
-            finding = self.findings[rule_id] = Finding(rule_id, level, message, count=0, setting=setting)
-            finding.audience = self.policy.audience
-            finding.field = str(facts.get("key") or rule.field or "") or None
+            self.findings[rule_id], finding.count = finding, 0
             if event is not None:
                 finding.event, finding.excerpt = event.number, excerpt(event.raw, finding.field)
         finding.count += 1
@@ -89,6 +95,9 @@ class Exchange:
         findings = dict(self.findings)
         for rule in map(rules().__getitem__, sorted(self._rescued)):
             findings.setdefault(rule.id, self._summary_finding(rule.id, None)).repair = rule.repair
+        for rule_id, causes in self.goes_with.items():
+            if causes and rule_id in findings and self._rescued.issuperset(causes):
+                findings[rule_id].repair = findings[causes[0]].repair
         if not any(finding.repair for finding in findings.values()):
             findings = findings | {rule: finding for rule, finding in self._anticipated.items() if finding.repair}
         return without_echoes(findings.values())

@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 
 import jsonschema_rs
 
-from ..protocol import Json, is_array, is_object, resolve_pointer
+from ...specs import resolve_pointer
+from ..protocol import Json, is_array, is_object
 from .schema import dotted, first_problem
 
 _MAX_STEPS = 100_000

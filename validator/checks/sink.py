@@ -119,6 +119,9 @@ class TextSink:
         self._held.append((spot, self.exchange.outbox.hold(spot.event)))
         self._review(piece)
 
+    def latest(self, pieces: int) -> str:
+        return "".join(self._pieces[-pieces:])
+
     def has_had(self, piece: str, *, within: int) -> bool:
         """Whether `piece` was one of the latest so many. Only a few are looked at."""
         count = min(within, _RECENT)

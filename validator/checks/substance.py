@@ -1,5 +1,7 @@
 """Replies that end well but have nothing in them, and streams that do not stream."""
 
+from collections.abc import Callable
+
 from ..protocol import Choice, Event, Pace, Usage
 from .exchange import Exchange
 
@@ -25,12 +27,12 @@ def check_substance(
         exchange.flag("reply-empty", event)
 
 
-def check_pace(exchange: Exchange, pace: Pace, events: int, usage: Usage | None) -> None:
+def check_pace(exchange: Exchange, pace: Pace, events: int, usage: Callable[[], Usage | None]) -> None:
     """For a whole stream of so many events. A text in one piece proves nothing: many servers send a call so."""
     pieces = max(map(len, exchange.texts), default=0)
-    tokens = max(_visible_tokens(usage), pieces)
-    if pace.first_byte >= _LONG_WAIT and tokens >= _MANY_TOKENS and pieces > 1:
-        if (span := pace.last_byte - pace.first_byte) < tokens * _SECONDS_A_TOKEN:
+    if pace.first_byte >= _LONG_WAIT and pieces > 1:
+        tokens, span = max(_visible_tokens(usage()), pieces), pace.last_byte - pace.first_byte
+        if tokens >= _MANY_TOKENS and span < tokens * _SECONDS_A_TOKEN:
             exchange.flag("stream-buffered", None, events=events, wait=pace.first_byte, span=span * 1000)
 
 

@@ -1,9 +1,6 @@
 """A reply's text, against what the request asked and what a server should have kept to itself."""
 
-from collections.abc import Callable
-from functools import cache
-
-from ..markup import all_markers, holds_any
+from ..markup import sure_ends
 from ..protocol import Choice, Event, Shape, parse, shape_of
 from .ending import is_cut_short
 from .exchange import Exchange
@@ -11,29 +8,12 @@ from .leaks import check_leaks
 from .request_schema import breach_of
 from .sink import Cut, TextSink, piece_check
 
-END_TOKENS = (
-    "<|im_end|>",
-    "<|endoftext|>",
-    "<|eot_id|>",
-    "<|end_of_text|>",
-    "<end_of_turn>",
-    "<|return|>",
-    "<｜end▁of▁sentence｜>",  # noqa: RUF001
-)
-
-
-@cache
-def may_be_quoted() -> Callable[[str], bool]:
-    """A test of whether a text of the request's holds a marker or a call that a check may ask about."""
-    markers = (marker for marker in (*END_TOKENS, *all_markers()) if not marker.startswith("<|"))
-    return holds_any(("<|", "<tool_call", "\ufffd", '"name"', *markers))
-
 
 def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
     """Each with the rule that it breaks."""
     request, stops = exchange.request, dict[str, str]()
     if exchange.will_repair("end-token-leaked", opt_in=True):
-        stops |= {token: "end-token-leaked" for token in END_TOKENS if not request.quotes(token)}
+        stops |= {token: "end-token-leaked" for token in sure_ends() if not request.quotes(token)}
     if exchange.will_repair("stop-string-leaked"):
         stops |= dict.fromkeys(request.stop, "stop-string-leaked")
     return stops
@@ -59,7 +39,7 @@ def check_text(
     is_cut = is_cut_short(reason)
     if leaked := next((stop for stop in request.stop if stop in text), None):
         flag("stop-string-leaked", event, stop=leaked)
-    elif leaked := next((token for token in END_TOKENS if token in text and not request.quotes(token)), None):
+    elif leaked := next((token for token in sure_ends() if token in text and not request.quotes(token)), None):
         flag("end-token-leaked", event, stop=leaked)
     check_leaks(exchange, event, choice, cut_short=is_cut)
     if "\ufffd" in (text.rstrip("\ufffd") if is_cut else text) and not request.quotes("\ufffd"):

@@ -3,6 +3,5 @@
 from .delivery import Delivery, Format, Stage
 from .fix import Fix
 from .outbox import Hold, Outbox
-from .request_repairs import RequestRepairs
 
-__all__ = ["Delivery", "Fix", "Format", "Hold", "Outbox", "RequestRepairs", "Stage"]
+__all__ = ["Delivery", "Fix", "Format", "Hold", "Outbox", "Stage"]

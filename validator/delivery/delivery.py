@@ -50,6 +50,9 @@ class ReplyWriter(Protocol):
 class EventEditor(Protocol):
     """A last step that may hold, change and add events."""
 
+    has_edited: bool
+
+    def abandon(self) -> list[Event]: ...
     def read(self, event: Event) -> list[Event]: ...
 
     def release(self) -> list[Event]: ...
@@ -160,7 +163,7 @@ class Delivery:
         self.close(end)
 
     def fail(self, failure: Failure, fix: Fix | None = None, sent: Sequence[Event] = ()) -> None:
-        """End with `failure`. `fix` answers for what that changes, and `sent` are error events fit to pass."""
+        """End with an error. Changes are credited to `fix`. `sent` holds the server's valid error events."""
         fix = Fix(self._outbox, None, None, on=True) if fix is None else fix
         self._writer.abandon(fix)
         self.flush(held_too=True)
@@ -179,6 +182,13 @@ class Delivery:
         if not is_stream or events != list(sent):
             fix.record()
         self.close(errors.end if is_stream else End.CLEAN if self._head.status >= 400 else End.CUT)
+
+    def drop_editor(self) -> bool:
+        """Go on without the editor. Return whether it had changed the stream."""
+        editor, self.editor = self.editor, None
+        for event in editor.abandon() if editor and not editor.has_edited else ():
+            self.send(event)
+        return bool(editor and editor.has_edited)
 
     def close(self, end: End) -> None:
         """End with what has been written so far."""

@@ -1,21 +1,20 @@
 """The four protocols. Each has a `Spec`, for the rest of the project, and a `Dialect` that checks one reply."""
 
 from .base import SECONDS_AFTER_THE_END, Dialect
-from .chat import gather, scatter
-from .messages import gather_message
 from .registry import (
     DIALECTS,
+    MAIN,
     dialect_named,
-    dialect_of_bytes,
     dialect_of_route,
     error_body,
     reason_not_to_check,
+    spec_of,
     summarise_event,
 )
-from .responses import scatter_response
 from .spec import Spec
+from .writing import Draft
 
 __all__ = [
-    "DIALECTS", "SECONDS_AFTER_THE_END", "Dialect", "Spec", "dialect_named", "dialect_of_bytes", "dialect_of_route",
-    "error_body", "gather", "gather_message", "reason_not_to_check", "scatter", "scatter_response", "summarise_event",
+    "DIALECTS", "MAIN", "SECONDS_AFTER_THE_END", "Dialect", "Draft", "Spec", "dialect_named", "dialect_of_route",
+    "error_body", "reason_not_to_check", "spec_of", "summarise_event",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ from typing import ClassVar
 from ..checks import Exchange, TextField
 from ..delivery import Fix
 from ..protocol import Event, Json, Reply
+from ..rescue import REPAIRS, Editor
 from .errors import Errors
 from .spec import Spec
 
@@ -15,6 +16,8 @@ SECONDS_AFTER_THE_END = 2.0
 
 class Dialect(ABC):
     spec: ClassVar[Spec]
+    editor_class: ClassVar[type[Editor] | None]
+    """None where a reply has no place for what rescue mode would lift out of its text."""
 
     def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
@@ -27,7 +30,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def read_event(self, event: Event) -> TextField | None:
-        """Check an event whose data is an object, and say where its text is if the fast path may take its like."""
+        """Check one event. Return its text field if similar events may use the fast path."""
 
     @abstractmethod
     def read_done(self, event: Event) -> None:
@@ -45,12 +48,16 @@ class Dialect(ABC):
     def reply(self) -> Reply: ...
 
     @abstractmethod
-    def gather(self, events: Iterable[Json]) -> Json:
-        """The body that says what these sound events say."""
-
-    @abstractmethod
     def scatter(self, body: Json) -> list[Event]:
         """The stream that says what this sound body says."""
+
+    def gather(self, events: Iterable[Json]) -> Json:
+        return self.spec.gather(events)
+
+    def make_editor(self, *, expects_reasoning: bool) -> Editor | None:
+        """None unless one of rescue mode's repairs is on."""
+        is_wanted = any(map(self.exchange.will_repair, REPAIRS.values()))
+        return self.editor_class(self, expects_reasoning=expects_reasoning) if self.editor_class and is_wanted else None
 
     @property
     def patience(self) -> float | None:

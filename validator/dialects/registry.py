@@ -1,8 +1,8 @@
 """The dialects, and how to tell which one an exchange is in."""
 
 import re
-from collections.abc import Mapping
 
+from ... import specs
 from ..protocol import DONE, Failure, Json, as_object, as_text, is_count, is_object, parse
 from .base import Dialect
 from .chat import Chat
@@ -11,9 +11,31 @@ from .messages import Messages
 from .responses import Responses
 from .spec import EventSummary, Spec
 
-_CLASSES: dict[str, type[Dialect]] = {kind.spec.name: kind for kind in (Chat, Completions, Responses, Messages)}
+_CLASSES: dict[str, type[Dialect]] = {}
+DIALECTS: dict[str, Spec] = {}
+MAIN = Chat.spec
+"""The dialect that nearly every server has. What shows no sign of another is taken to be in it."""
 
-DIALECTS: Mapping[str, Spec] = {name: kind.spec for name, kind in _CLASSES.items()}
+
+def register(kind: type[Dialect]) -> None:
+    """Raises TypeError for a dialect with a piece missing. A `Spec` that lacks one cannot be made at all."""
+    missing = [
+        *sorted(kind.__abstractmethods__),
+        *(name for name in ("spec", "editor_class") if not hasattr(kind, name)),
+    ]
+    if not missing and not (specs.ROOT / "schemas" / f"{kind.spec.name}.json").exists():
+        missing.append(f"specs/schemas/{kind.spec.name}.json")
+    if missing:
+        raise TypeError(f"The dialect {kind.__name__} lacks {', '.join(missing)}.")
+    _CLASSES[kind.spec.name], DIALECTS[kind.spec.name] = kind, kind.spec
+
+
+for _kind in (Chat, Completions, Responses, Messages):
+    register(_kind)
+
+
+def spec_of(dialect: str | None) -> Spec:
+    return DIALECTS.get(dialect or "", MAIN)
 
 
 def dialect_named(name: str) -> type[Dialect]:
@@ -31,20 +53,8 @@ def dialect_of_route(method: str, path: str, body: object = None) -> str | None:
     return spec.name if spec and (not is_object(body) or spec.claims(path, body)) else None
 
 
-def dialect_of_bytes(body: bytes) -> str | None:
-    """The dialect of the first event, or of the body, that is clearly in one."""
-    lines = [line.removeprefix(b"data:") for line in body[:1_000_000].splitlines()[:200]]
-    for text in [*lines, body]:
-        if is_object(data := parse(text)):
-            for name, spec in DIALECTS.items():
-                if spec.recognises(data):
-                    return name
-    return None
-
-
 def error_body(dialect: str | None, failure: Failure) -> Json:
-    """On a route of no dialect, an error has OpenAI's shape."""
-    return DIALECTS[dialect or "chat"].error_body(failure)
+    return spec_of(dialect).error_body(failure)
 
 
 def summarise_event(data: bytes) -> EventSummary:

@@ -1,10 +1,27 @@
-"""What is true of a dialect whatever the reply. The gate, the proxy, replay and the inspector all read it here."""
+"""What is true of a dialect whatever the exchange. The rest of the project knows a dialect only by its `Spec`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from ..protocol import Failure, Json, ParsedRequest
+from ..protocol import (
+    Conversation,
+    Failure,
+    Json,
+    Kind,
+    Options,
+    ParsedRequest,
+    Part,
+    Path,
+    Reply,
+    Tie,
+    Tool,
+    Turn,
+    is_array,
+    text_of,
+)
+from .content import read_content, with_content, write_content
+from .writing import Draft
 
 
 class EventSummary(NamedTuple):
@@ -16,41 +33,154 @@ class EventSummary(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
+    """A dialect's route, what it can express, and its readers and writers. A field with no default must be given."""
+
     name: str
     path: str
     """Where requests go, under the base URL."""
     route: str
     """A pattern for how the path of such a request ends, since gateways add prefixes."""
-    input_key: str
-    """The request's key for the conversation."""
-    instruction_keys: tuple[str, ...] = ()
-    """The request's keys for a system prompt that stands apart from the conversation."""
-    limit_key: str = "max_tokens"
-    finish_words: Mapping[str, str] = field(default_factory=dict[str, str])
-    """Its own words for Chat's finish reasons."""
-    finish_pattern: bytes = rb'"finish_reason"\s*:\s*"(\w+)"'
-    """Finds the word for a finish in an event's bytes, where they cannot be parsed."""
-    repeats_output: bool = False
-    """Whether a stream sends each piece of output again as a whole."""
+    claims: Callable[[str, Json], bool] = lambda _path, _body: True
+    """Whether a request on its route is in the dialect, given the path and the body."""
     key_header: str = "Authorization"
     required_headers: Mapping[str, str] = field(default_factory=dict[str, str])
+
+    # What it can express.
+    features: frozenset[str]
+    """The fields of `Options` that it has a parameter for, with `tools`, and `limit_key` if its limit has two names."""
+    parts: frozenset[Kind]
+    """The kinds of part that its replies have a place for."""
+    shows_reasoning_if_asked: bool = False
+    """Reasoning is part of the protocol, so a client that asks for it is owed it, and no other is."""
+    counts_cached_tokens: bool = True
+    body_holds_cut_arguments: bool = True
+    repeats_output: bool = False
+    """Whether a stream sends each piece of output again as a whole."""
+
+    # Its words.
+    input_key: str
+    """The request's key for the turns."""
+    instructions_key: str | None = None
+    """The request's key for a system prompt that stands apart from the turns."""
+    tool_keys: tuple[str, ...] = ("tools",)
+    storage_keys: tuple[str, ...] = ()
+    """With one of these, the server holds earlier turns."""
+    limit_key: str = "max_tokens"
+    result_id_key: str = ""
+    signature_key: str | None = None
+    """Where reasoning has its signature, if the protocol has a place for one."""
+    message_type: str | None = None
+    """The `type` of a message, where a conversation has other entries too."""
+    finish_words: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Its own words for Chat's finish reasons."""
+    stop_string_word: str = "stop"
+    limit_reason: str | None = None
+    """Where its word for `length` covers other cuts too: the reason that names the token limit."""
+    finish_pattern: bytes = rb'"finish_reason"\s*:\s*"(\w+)"'
+    """Finds the word for a finish in an event's bytes, where they cannot be parsed."""
     error_fields: tuple[str, ...] = ("type", "param", "code")
     """What an error has beside its message."""
 
-    read_request: Callable[[Json], ParsedRequest]
+    # Requests.
+    read_turn: Callable[[Any, Path], Turn]
+    write_turn: Callable[[Turn, int], list[Any]]
+    """The entries for a turn, given how many come before them."""
+    read_tool: Callable[[Any, Path], Tool]
+    write_tool: Callable[[Tool], Any]
+    ends_results: Callable[[str, str | None], bool]
+    """Whether it is too late for a call's result, given the roles of two turns in a row. None is the end."""
+    read_options: Callable[[Json, Conversation], ParsedRequest]
+    write_options: Callable[[Options, bool], Json]
+    """Its parameters for the options, streamed or not. Those that are None are not to be sent."""
+    as_prompt: Callable[[Conversation], str] | None = None
+    """Where the model reads raw text, with no roles or parser: a conversation as that text."""
+
+    # Replies. These readers judge nothing and are as lenient as can be, since what they read may be the faulty one.
+    read_reply: Callable[[Json], Reply]
+    """Reads a body."""
+    write_reply: Callable[[Draft], list[Json]]
+    """The events of a stream if the request asks for one, or else the one body."""
+    gather: Callable[[Iterable[Json]], Json]
+    """The body that says what these events say."""
+    join_deltas: Callable[[Iterable[Json]], Json] | None = None
+    """Where it `repeats_output`: the body that the pieces add up to."""
+    cut_call_marked_done: Callable[[Sequence[Json]], Json | None] = lambda _events: None
+    """Where a call has a status: one with unfinished arguments that these events, or this body, call complete."""
     recognises: Callable[[Json], bool]
     """Whether an event or a body is written in the dialect."""
     is_event: Callable[[Json], bool]
     """Whether an object is a piece of a stream rather than a whole body."""
+    is_blank: Callable[[Json], bool]
+    """Whether an event or a body certainly has no output, and shows no other work done."""
     summarise: Callable[[Json], EventSummary | None]
-    """Reads as leniently as can be, since the event may be the faulty one."""
-    claims: Callable[[str, Json], bool] = lambda _path, _body: True
-    """Whether a request on its route is in the dialect, given the path and the body."""
     error_body: Callable[[Failure], Json] = Failure.to_openai
 
     @property
     def conversation_keys(self) -> tuple[str, ...]:
-        return self.input_key, *self.instruction_keys
+        return (self.input_key, self.instructions_key) if self.instructions_key else (self.input_key,)
 
     def word_for(self, finish: str) -> str:
         return self.finish_words.get(finish, finish)
+
+    def read_request(self, body: Json) -> ParsedRequest:
+        conversation = self.read_conversation(body)
+        request = self.read_options(body, conversation)
+        request.conversation = lambda: conversation
+        return request
+
+    def read_conversation(self, body: Json) -> Conversation:
+        key, apart, read_turn = self.input_key, self.instructions_key or "", self.read_turn
+        if is_array(entries := body.get(key)):
+            turns = [read_turn(entry, (key, at)) for at, entry in enumerate(entries)]
+        else:
+            turns = [Turn("user", parts, (key,))] if (parts := read_content(entries, (key,))) else []
+        instructions = None
+        if parts := read_content(body.get(apart), (apart,)) if apart else None:
+            instructions = Turn("system", parts, (apart,), in_parts=is_array(body[apart]))
+        listed = ((name, body[name]) for name in self.tool_keys if is_array(body.get(name)))
+        tools = [self.read_tool(entry, (name, at)) for name, entries in listed for at, entry in enumerate(entries)]
+        ties = list(self._ties(turns, is_partial=any(map(body.get, self.storage_keys))))
+        return Conversation(turns, instructions, tools, ties, body)
+
+    def write_conversation(self, conversation: Conversation) -> Json:
+        """The body that it was read from, if any, with the conversation as it now is."""
+        body, turns, apart = dict(conversation.source), conversation.turns, conversation.instructions
+        if self.as_prompt and not body:
+            return {self.input_key: self.as_prompt(conversation)}
+        if apart and self.instructions_key:
+            body = with_content(body, self.instructions_key, write_content(apart.parts, in_parts=apart.in_parts))
+        elif apart:
+            turns = [apart, *turns]
+        if len(turns) == 1 and turns[0].place == (self.input_key,) and turns[0].role == "user":
+            body[self.input_key] = text_of(turns[0].parts)
+        elif turns or is_array(body.get(self.input_key)):
+            entries = body[self.input_key] = list[Any]()
+            for turn in turns:
+                entries += self.write_turn(turn, len(entries))
+        for key in self.tool_keys:
+            tools = [self.write_tool(tool) for tool in conversation.tools if (tool.place or self.tool_keys)[0] == key]
+            body |= {key: tools} if tools or is_array(body.get(key)) else {}
+        return body
+
+    def _ties(self, turns: list[Turn], *, is_partial: bool) -> Iterator[Tie]:
+        known: dict[str, Part] = {}
+        waiting: dict[str, Part] = {}
+        last_role, has_references = "", False
+        for turn in turns:
+            if known and self.ends_results(last_role, turn.role):
+                yield from (Tie(call, None) for call in waiting.values())
+                known, waiting = {}, {}
+            last_role = turn.role if turn.role in ("user", "assistant") else last_role
+            for part in turn.parts:
+                if part.kind == "result":
+                    waiting.pop(part.id, None)
+                    if part.id in known or not is_partial:
+                        yield Tie(known.get(part.id), part)
+                elif part.kind == "stored":  # It may stand for any call, and one that has an id for any result.
+                    is_partial, has_references, waiting = True, has_references or bool(part.id), {}
+                elif part.id:
+                    known[part.id] = part
+                    if part.kind == "call":
+                        waiting[part.id] = part
+        if self.ends_results(last_role, None) and not has_references:
+            yield from (Tie(call, None) for call in waiting.values())

@@ -2,10 +2,27 @@
 
 # Importing these modules registers their faults.
 from . import chat_calls, chat_content, chat_endings, chat_fields, framing, messages, responses
+from .failures import CAUSES, FAILURES, midway
+from .legal import LEGAL_FORMS
 from .registry import FAULTS, Effect, Fault, faults_named
 from .wire import DONE_FRAME, Wire
 
 __all__ = [
-    "DONE_FRAME", "FAULTS", "Effect", "Fault", "Wire", "chat_calls", "chat_content", "chat_endings", "chat_fields",
-    "faults_named", "framing", "messages", "responses",
+    "CAUSES",
+    "DONE_FRAME",
+    "FAILURES",
+    "FAULTS",
+    "LEGAL_FORMS",
+    "Effect",
+    "Fault",
+    "Wire",
+    "chat_calls",
+    "chat_content",
+    "chat_endings",
+    "chat_fields",
+    "faults_named",
+    "framing",
+    "messages",
+    "midway",
+    "responses",
 ]  # fmt: skip

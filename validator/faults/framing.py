@@ -1,6 +1,6 @@
 """Faults in how a reply is framed and how it fails, for any dialect."""
 
-from ..dialects import gather, scatter
+from ..dialects.chat import gather, scatter
 from ..protocol import End, as_object, as_text
 from ..wire import BOM
 from .registry import Edit, Effect, fault, register

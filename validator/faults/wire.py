@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..captures import Capture, Response
 from ..protocol import EVENT_STREAM, JSON, End, Json, as_object, as_text, is_object, objects_in, parse
-from ..wire import Parser
+from ..wire import frames_of
 
 DONE_FRAME = b"data: [DONE]\n\n"
 
@@ -35,11 +35,15 @@ class Wire:
         if is_object(body := parse(response.body)):
             wire.events, wire.is_stream = [body], False
             return wire
-        parser = Parser()
-        parser.receive(response.body)
-        parser.close()
-        while frame := parser.next_frame():
+        for frame in frames_of(response.body):
             wire.events.append(data if is_object(data := parse(frame.data or b"")) else frame.raw)
+        return wire
+
+    @classmethod
+    def of_events(cls, dialect: str, request: Json, events: list[Json]) -> "Wire":
+        """For what a dialect's writer gives, which has no end marker."""
+        wire = cls(dialect, request, [*events], bool(request.get("stream")))
+        wire.events += [DONE_FRAME] if wire.is_stream and dialect in ("chat", "completions") else []
         return wire
 
     def frames(self) -> list[bytes]:

@@ -4,7 +4,7 @@ import gc
 from dataclasses import dataclass
 from typing import Any
 
-from ..protocol import is_array, is_object
+from ..protocol import has_more_values, is_array, is_object
 
 
 class LimitExceeded(Exception):
@@ -16,7 +16,8 @@ class LimitExceeded(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """The first three are sizes in bytes. `calls` also counts content blocks, output items and their parts.
+    """The first three are sizes in bytes. `values` counts those of one JSON text. `calls` also
+    counts content blocks, output items and their parts.
 
     `markup` is how many characters of a stream rescue mode holds while they may be a call. More go out as they came.
     """
@@ -24,6 +25,7 @@ class Limits:
     event: int = 16 * 2**20
     body: int = 64 * 2**20
     stream: int = 2**30
+    values: int = 500_000
     nesting: int = 200
     choices: int = 256
     calls: int = 4096
@@ -33,6 +35,10 @@ class Limits:
     def enforce(self, name: str, amount: int) -> None:
         if amount > getattr(self, name):
             raise LimitExceeded(name)
+
+    def enforce_values(self, text: bytes) -> None:
+        if has_more_values(text, self.values):
+            raise LimitExceeded("values")
 
     def enforce_nesting(self, text: bytes, value: object, spare: int = 0) -> None:
         """`value` is `text`, parsed. It may stand inside `spare` more levels."""

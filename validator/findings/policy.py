@@ -8,6 +8,7 @@ from functools import cache
 
 from .catalogue import FAMILIES, Level, Safety, rules, suggest
 from .clients import Impact, Setting, clients_and_agents, reactions_of
+from .finding import Finding, describe
 from .limits import Limits
 
 _MISCOUNTS = ("twin-usage-differs", "usage-omits-choices")
@@ -80,6 +81,15 @@ class Policy:
         if setting and not {setting.dialect, setting.case}.isdisjoint(rules()[rule_id].warning_in):
             level = Level.WARNING
         return self._level_for_clients(rule_id, setting) or level
+
+    def finding(self, rule_id: str, setting: Setting | None, facts: Mapping[str, object]) -> Finding | None:
+        """The one way to make a finding, with `facts` in its message. None if the rule does not run."""
+        if (level := self.level_of(rule_id, setting)) is None:
+            return None
+        rule = rules()[rule_id]
+        message = describe(rule, setting.case if setting else "default", facts)
+        field = str(facts.get("key") or rule.field or "") or None
+        return Finding(rule_id, level, message, field=field, setting=setting, audience=self.audience)
 
     def sets_level(self, rule_id: str, setting: Setting | None = None) -> bool:
         """Whether the user's choices decide this finding's level, rather than the catalogue."""

@@ -5,7 +5,7 @@ Nothing here knows a dialect or an event. Text goes in piece by piece, and spans
 
 from .casts import Caster, cast
 from .formats import formats
-from .markers import all_markers, call_openers, holds_any, markup_words, may_hold_markup
+from .markers import all_markers, call_openers, markup_words, may_hold_markup, stray_markers, sure_ends
 from .offer import Offer
 from .quoting import first_unquoted
 from .scanner import Scanner, calls_ending
@@ -13,5 +13,5 @@ from .spans import Span, Splitter, joined
 
 __all__ = [
     "Caster", "Offer", "Scanner", "Span", "Splitter", "all_markers", "call_openers", "calls_ending", "cast",
-    "first_unquoted", "formats", "holds_any", "joined", "markup_words", "may_hold_markup",
+    "first_unquoted", "formats", "joined", "markup_words", "may_hold_markup", "stray_markers", "sure_ends",
 ]  # fmt: skip

@@ -125,7 +125,7 @@ class CallReader:
     def _tagged(self, form: CallForm, parameter: Parameter, name: str) -> Json:
         cursor, arguments = self._cursor, Json()
         tool = self._offer.tool(name)
-        place = Place(tool.parameters if tool else {})
+        place = Place(tool.schema if tool else {})
         while (found := parameter.head.accept(cursor)) is not None:
             if found["key"] in arguments:
                 raise Mismatch

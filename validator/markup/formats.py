@@ -86,19 +86,17 @@ def formats() -> Formats:
     sections, calls = [tuple(pair) for pair in known["sections"]], list(known["calls"])
     reasoning = [ReasoningForm(**entry | {"close": tuple(entry["close"])}) for entry in known["reasoning"]]
     framing, ends = list(known["framing"]), list(known["ends"])
-    for path in sorted((specs.ROOT / "families").glob("*.yaml")):
-        family: Json = specs.load(f"families/{path.name}")
-        form = family["calls"]
-        sections.append((form.get("open", ""), form.get("close", "")))
-        if len(around := _JSON_CALL.split(form["call"])) == 2:
+    for family in specs.families().values():
+        form = family.calls
+        sections.append((form.open, form.close))
+        if len(around := _JSON_CALL.split(form.call)) == 2:
             sections.append(tuple(around))
         else:
-            calls.append(form)
-        if thought := family.get("reasoning"):
-            close = (thought["close"].strip(),)
-            reasoning.append(ReasoningForm(thought["open"].strip(), close, thought.get("opened_by_prompt", False)))
-        framing += filter(str.strip, family.get("text", {}).values())
-        ends += filter(None, [family["end"], form.get("end")])
+            calls.append({key: value for key, value in vars(form).items() if value})
+        if thought := family.reasoning:
+            reasoning.append(ReasoningForm(thought.open.strip(), (thought.close.strip(),), thought.opened_by_prompt))
+        framing += filter(str.strip, vars(family.text).values())
+        ends += family.ends
     pairs = dict.fromkeys((opener.strip(), closer.strip()) for opener, closer in sections if opener)
     late_closers = (closer for form in reasoning if form.opened_by_prompt for closer in form.close)
     closers = (closer for form in reasoning if form.marked for closer in form.close)

@@ -1,15 +1,15 @@
 """Finds fixed markers in a text that may end in the middle of one."""
 
 import re
-from collections.abc import Callable
 from functools import cache
-from itertools import groupby
 
+from ...specs import families
 from .calls import CALL_KEYS
 from .cursor import Cursor, Ending, RanOut
 from .formats import formats
 
-_SIGN = re.compile(r"[<\[{(]")
+_SIGN = re.compile(r"[<\[\]{(◁]")
+_WHOLE_TOKEN = re.compile(r"[<\[\]◁].*[>\]▷=]")
 
 
 def may_hold_markup(text: str) -> bool:
@@ -69,13 +69,34 @@ def all_markers() -> tuple[str, ...]:
     return tuple(token for token in formats().tokens if token.startswith(("<", "[", "◁")))
 
 
-def holds_any(markers: tuple[str, ...]) -> Callable[[str], bool]:
-    """A test for long texts. It looks for each first character by itself, which is far faster than one pattern."""
-    groups = groupby(sorted(markers), key=lambda marker: marker[0])
-    searches = [(first, re.compile("|".join(map(re.escape, group))).search) for first, group in groups]
-    return lambda text: any(first in text and search(text) for first, search in searches)
-
-
 @cache
 def markup_words() -> frozenset[str]:
     return CALL_KEYS.union(*(re.findall(r"\w+", token) for token in formats().tokens))
+
+
+@cache
+def sure_ends() -> tuple[str, ...]:
+    """The end tokens that mean nothing else, so that they count anywhere in a text. `</s>` is HTML too."""
+    known = formats()
+    others = "".join([*known.results, *(end for form in known.reasoning for end in form.close)])
+    others += "".join(literal for pattern in known.framing for literal in pattern.literals)
+    return tuple(end for end in known.ends if end not in others and not end.startswith("</"))
+
+
+@cache
+def stray_markers() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """Patterns for the markers that no text should hold: those that open a call or reasoning, and the others.
+
+    They are the families' own tokens, and what stands around the calls and the reasoning of other models.
+    """
+    known = formats()
+    of_sections = (literal for section in known.sections for pattern in section for literal in pattern.literals)
+    of_reasoning = (token for form in known.reasoning for token in (form.open, *form.close))
+    of_families = (token for family in families().values() for token in family.tokens)
+    tokens = {*of_sections, *of_reasoning, *of_families, *call_openers()}.difference(known.ends)
+    tokens = set(filter(_WHOLE_TOKEN.fullmatch, tokens))
+    calls, thoughts = tokens.intersection(call_openers()), tokens.intersection(form.open for form in known.reasoning)
+    # A parser that holds back the start of a marker may hand it over at the end.
+    halves = (rf"{re.escape(opener[:-1])}\s*\Z" for opener in sorted(calls) if opener.endswith(">"))
+    opening = [*map(re.escape, sorted(calls)), *halves, *(rf"\A\s*{re.escape(opener)}" for opener in sorted(thoughts))]
+    return re.compile("|".join(opening)), re.compile("|".join(map(re.escape, sorted(tokens - calls - thoughts))))

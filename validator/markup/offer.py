@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..protocol import Call, Json, ParsedRequest, Tool, is_array, parse
+from ..protocol import Json, ParsedRequest, Part, Tool, is_array, parse
 from .casts import cast, typed
 from .schema import Place
 
@@ -34,7 +34,7 @@ class Offer:
     def has_name_like(self, start: str) -> bool:
         return any(name.startswith(start) for name in self.request.listed_tools)
 
-    def admit(self, name: str, arguments: Json, call_id: str, *, is_marked: bool) -> Call | None:
+    def admit(self, name: str, arguments: Json, call_id: str, *, is_marked: bool) -> Part | None:
         """The call, typed by its schema, if it may be made.
 
         A marker shows that the model meant to call, and the client can tell it of a wrong argument. Without one,
@@ -43,13 +43,13 @@ class Offer:
         tool, name, allowed = self.tool(name), self.resolve(name), self.request.allowed_tools
         if not self or tool is None or (allowed is not None and name not in allowed):
             return None
-        place = Place(tool.parameters)
-        text = cast(json.dumps(typed(arguments, place), ensure_ascii=False), tool.parameters)
+        place = Place(tool.schema)
+        text = cast(json.dumps(typed(arguments, place), ensure_ascii=False), tool.schema)
         if not is_marked:
-            required = tool.parameters.get("required")
+            required = tool.schema.get("required")
             is_short = is_array(required) and any(str(key) not in arguments for key in required)
-            if is_short or ("properties" in tool.parameters and not all(map(place.declares, arguments))):
+            if is_short or ("properties" in tool.schema and not all(map(place.declares, arguments))):
                 return None
-        if (tool.strict or not is_marked) and not self.fits(tool.parameters, parse(text)):
+        if (tool.strict or not is_marked) and not self.fits(tool.schema, parse(text)):
             return None
-        return Call(call_id, name, text)
+        return Part.call(call_id, name, text)

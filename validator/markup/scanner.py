@@ -12,7 +12,7 @@ around it, and not on how that was cut into pieces.
 import re
 from collections.abc import Callable
 
-from ..protocol import Call
+from ..protocol import Part
 from .cursor import Cursor, Ending, RanOut
 from .formats import formats
 from .markers import any_of, begun_length, call_openers, marker_at, may_be_a_marker
@@ -43,11 +43,13 @@ class Scanner:
         expects_reasoning: bool = False,
         limit: int | None = None,
     ) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[Part] = []
         self.marker = ""
         """The first marker of reasoning or framing."""
         self.was_opened_by_prompt = False
         self.has_answer = False
+        self.end = ""
+        """The end token that is the last thing in the text."""
         self.left = ""
         """The marker of the first call that stays in the text although it is not being quoted."""
         self.offer = offer
@@ -65,7 +67,7 @@ class Scanner:
         self._is_idle = False
         self._closers: tuple[str, ...] = ()
         self._thought: list[Span] = []
-        self._last_calls: list[Call] = []
+        self._last_calls: list[Part] = []
         """Those that no text has followed."""
 
     @property
@@ -235,6 +237,7 @@ class Scanner:
         if not (kind and token) or cursor.skip_space() < len(cursor.text) or self.offer.request.quotes(token):
             return False
         _wait_for_more(cursor)
+        self.end = token
         self._take(cursor, kind, len(cursor.text))
         return True
 
@@ -284,12 +287,12 @@ class Scanner:
         return self._taken > start
 
 
-def calls_ending(reasoning: str, offer: Offer) -> list[Call]:
+def calls_ending(reasoning: str, offer: Offer) -> list[Part]:
     """The calls that a piece of reasoning ends with. Any before them are the model's drafts."""
     if not offer or not any_of(call_openers()).search(reasoning):
         return []
 
-    def scan(text: str) -> tuple[list[Span], list[Call]]:
+    def scan(text: str) -> tuple[list[Span], list[Part]]:
         scanner = Scanner(offer, finds_reasoning=False)
         scanner.feed(text)
         return scanner.flush(), scanner.calls

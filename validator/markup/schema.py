@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..protocol import Json, as_object, is_array, is_object, resolve_pointer
+from ...specs import resolve_pointer
+from ..protocol import Json, as_object, is_array, is_object
 
 _MOST_BRANCHES = 64
 _TYPES: dict[type, str] = {

@@ -35,9 +35,12 @@ _LONGEST_NAME = 100
 _URL = re.compile(r"([a-z][a-z0-9+]{1,20}://)(?:([^/?#\s]*)@)?([^/?#\s]*+)([^?#\s]*+)(\S*+)", re.I)
 _PARAMETER = re.compile(r"(?<=[?&#])([^=&?#]++)=([^&]*+)")
 _OPAQUE = re.compile(r"(?=\D*+\d|.*[a-z][A-Z])(?=[^A-Za-z]*+[A-Za-z])[\w+/=.~%-]{16,}")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^-_. ]")
-_UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[^aeiouy]{4}$(?<!s)|q(?!u)|.{14}")
-_LONGEST_PLACEHOLDER = 24
+_FILLER = re.compile(
+    r"(?:[-_. ]|x|1(?:2(?:3(?:4(?:5(?:6(?:7(?:89?)?)?)?)?)?)?)?|abc|anything|api|cpp|default|dummy|empty|example|fake"
+    r"|here|ignored|key|llama|llm|lm|local|my|needed|none|not?|ollama|placeholder|required|sk|studio|test|token|unused"
+    r"|used|vllm|whatever|your)++|password|secret",
+    re.I,
+)
 
 
 def ignore(_name: str, _value: str) -> None:
@@ -55,18 +58,8 @@ def is_secret_setting(name: str) -> bool:
 
 
 def is_placeholder(key: str) -> bool:
-    """Whether a key is a few ordinary words, such as people give to a client that insists on having one."""
-    if len(key) > _LONGEST_PLACEHOLDER or (re.search("secret|passw", key, re.I) and len(key) > len("passwords")):
-        return False
-    words = _WORD.findall(key)
-    is_jumbled = sum(len(word) < 3 for word in words) > 2 + len(re.findall("[-_. ]", key)) // 2
-    return not is_jumbled and all(map(_is_ordinary, words))
-
-
-def _is_ordinary(word: str) -> bool:
-    if word.isdigit():
-        return "123456789".startswith(word)
-    return word.isalpha() and (len(set(word)) == 1 or not _UNSPEAKABLE.search(word.lower()))
+    """Whether a key is made up only of the words that people give to a client that insists on having one."""
+    return bool(_FILLER.fullmatch(key))
 
 
 def _is_opaque(value: str) -> bool:

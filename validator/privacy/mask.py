@@ -16,8 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..checks import END_TOKENS
-from ..markup import all_markers, formats, markup_words, may_hold_markup
+from ..markup import all_markers, formats, markup_words, may_hold_markup, stray_markers
 from ..protocol import as_object, as_text, is_array, is_object, objects_in
 from .position import Position
 from .vocabulary import SCHEMAS
@@ -28,10 +27,7 @@ _FRAMING = _SYNTAX | {"data", "event", "id", "retry", "error", "done", "ping", "
 _ERROR_WORDS = frozenset({"context", "length", "size", "window", "prompt", "too", "long", "many", "tokens", "exceeds"})
 _ERROR_KEYS = ("message", "detail", "error")
 _JSON_TEXT_KEYS = ("arguments", "partial_json", "delta", "content", "text")
-_MARKERS = (
-    *map(re.escape, END_TOKENS),
-    r"</?(?:think|tool_call)>?|\[TOOL_CALLS\]|<function=|<\|[a-z_]{1,24}\|>",
-)
+_ANY_TOKEN = r"<\|[a-z_]{1,24}\|>"
 _MOST_STOPS = 64
 _LONGEST_WORD = 64
 _TOKEN = re.compile(
@@ -71,8 +67,9 @@ class Masker:
         phrases = [as_text(stop) for value in stops for stop in (value if is_array(value) else [value])]
         phrases = sorted(filter(None, phrases[:_MOST_STOPS]), key=len, reverse=True)
         self._markers = frozenset(markers := sorted(all_markers(), key=len, reverse=True))
+        strays = (pattern.pattern for pattern in stray_markers())
         self._phrases = re.compile(
-            f"({'|'.join([*map(re.escape, [*phrases, *markers]), *_MARKERS, *_bare_markers()])})"
+            f"({'|'.join([*map(re.escape, [*phrases, *markers]), *strays, _ANY_TOKEN, *_bare_markers()])})"
         )
 
     def mask_text(self, text: str, key: str = "") -> str:

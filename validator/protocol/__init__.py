@@ -1,5 +1,7 @@
-"""The terms that the rest is written in: JSON values, events, requests, replies and errors."""
+"""The terms that the rest is written in: JSON values, events, conversations, replies and errors."""
 
+from .conversation import INSTRUCTING, Conversation, Tie, Tool, Turn
+from .density import has_more_values
 from .events import ABSENT, DONE, Body, Event, Spot
 from .failure import PERMANENT, Failure
 from .http import BODY_HEADERS, EVENT_STREAM, JSON, End, Head, Pace
@@ -19,17 +21,20 @@ from .jsontext import (
     objects_in,
     parse,
     quote,
-    resolve_pointer,
     shape_of,
     split_value,
 )
-from .reply import Call, Choice, Reply, Usage
-from .request import JsonFormat, ParsedRequest, Tool, json_format, stop_strings, token_limit
+from .parts import Kind, Part, text_of
+from .paths import EACH, Path, changed_at, in_each_entry, parse_path, show_path, value_at, values_at, with_value
+from .reply import Choice, Reply, Usage
+from .request import JsonFormat, Options, ParsedRequest, json_format, stop_strings, token_limit
 
 __all__ = [
-    "ABSENT", "BODY_HEADERS", "DONE", "EVENT_STREAM", "JSON", "JSON_STRING", "PERMANENT", "UNREADABLE", "Body",
-    "Brackets", "Call", "Choice", "End", "Event", "Failure", "Head", "Json", "JsonFormat", "Pace", "ParsedRequest",
-    "Reply", "Shape", "Spot", "Tool", "Usage", "as_object", "as_text", "decode", "encode", "is_array", "is_count",
-    "is_object", "json_format", "objects_in", "parse", "quote", "resolve_pointer", "shape_of", "split_value",
-    "stop_strings", "token_limit",
+    "ABSENT", "BODY_HEADERS", "DONE", "EACH", "EVENT_STREAM", "INSTRUCTING", "JSON", "JSON_STRING", "PERMANENT",
+    "UNREADABLE", "Body", "Brackets", "Choice", "Conversation", "End", "Event", "Failure", "Head", "Json", "JsonFormat",
+    "Kind", "Options", "Pace", "ParsedRequest", "Part", "Path", "Reply", "Shape", "Spot", "Tie", "Tool", "Turn",
+    "Usage", "as_object", "as_text", "changed_at", "decode", "encode", "has_more_values", "in_each_entry",
+    "is_array", "is_count",
+    "is_object", "json_format", "objects_in", "parse", "parse_path", "quote", "shape_of", "show_path", "split_value",
+    "stop_strings", "text_of", "token_limit", "value_at", "values_at", "with_value",
 ]  # fmt: skip

@@ -4,7 +4,6 @@ import json
 import re
 from enum import Enum, auto
 from typing import Any, TypeGuard
-from urllib.parse import unquote
 
 import msgspec
 
@@ -137,15 +136,3 @@ class Brackets:
             elif not self._in_string:
                 self._depth += 1 if mark in "{[" else -1
                 self.closed = self._depth == 0
-
-
-def resolve_pointer(root: Json, reference: object) -> Any:
-    """What a JSON Pointer into `root` names. None for any other kind of reference."""
-    if not isinstance(reference, str) or reference.partition("/")[0] != "#":
-        return None
-    target: Any = root
-    for step in unquote(reference).split("/")[1:]:
-        key = step.replace("~1", "/").replace("~0", "~")
-        members = dict(zip(map(str, range(len(target))), target, strict=True)) if is_array(target) else target
-        target = members.get(key) if is_object(members) else None
-    return target

@@ -1,28 +1,49 @@
-"""A reply put together from its events, in the same terms for every dialect."""
+"""What a server said, in the same terms for every dialect."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
-
-@dataclass(frozen=True)
-class Call:
-    """A tool call. `arguments` is JSON text, or anything at all if the tool is `free_form`."""
-
-    id: str
-    name: str
-    arguments: str
-    free_form: bool = False
+from .conversation import Turn
+from .parts import Part, text_of
 
 
 @dataclass(frozen=True)
 class Choice:
-    """`finish` is what the server said, before any repair, in Chat's words; `logprobs` counts scored tokens."""
+    """One answer: its parts in the order in which they came, and how it ended."""
 
-    text: str = ""
-    reasoning: str = ""
-    refusal: str = ""
-    calls: tuple[Call, ...] = ()
+    parts: tuple[Part, ...] = ()
     finish: str | None = None
+    """What the server said, before any repair, in Chat's words."""
     logprobs: int = 0
+    """How many tokens are scored."""
+    finish_word: str = ""
+    """The finish in the server's own words. Only a choice that was read from a body has this and `turns`."""
+    turns: tuple[Turn, ...] = ()
+    """The parts as a client sends them back."""
+
+    @classmethod
+    def of(cls, text: str = "", reasoning: str = "", calls: Iterable[Part] = (), finish: str | None = None) -> "Choice":
+        prose = (Part("reasoning", reasoning), Part("text", text))
+        return cls((*(part for part in prose if part.text), *calls), finish)
+
+    def with_text(self, text: str) -> "Choice":
+        return replace(self, parts=(*(part for part in self.parts if part.kind != "text"), Part("text", text)))
+
+    @property
+    def text(self) -> str:
+        return text_of(self.parts)
+
+    @property
+    def reasoning(self) -> str:
+        return text_of(self.parts, "reasoning")
+
+    @property
+    def refusal(self) -> str:
+        return text_of(self.parts, "refusal")
+
+    @property
+    def calls(self) -> tuple[Part, ...]:
+        return tuple([part for part in self.parts if part.kind == "call"])
 
 
 @dataclass(frozen=True)

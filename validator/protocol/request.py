@@ -1,20 +1,34 @@
 """What a request asked for, in the same terms for every dialect."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+from .conversation import Conversation, Tool
 from .jsontext import Json, as_object, as_text, encode, is_array, is_count, is_object
 
-_QUOTABLE = 2**16  # So many characters at each end of a conversation are searched for what a reply may be quoting.
 
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The parameters for a request that is to be written. A spec's `features` are those that its dialect has."""
 
-class Tool(NamedTuple):
-    parameters: Json
-    strict: bool = False
-    kind: Literal["function", "freeform", "built-in"] = "function"
+    temperature: float = 0
+    stop: tuple[str, ...] = ()
+    n: int | None = None
+    logprobs: int | None = None
+    omit_usage: bool = False
+    tool_choice: str | None = None
+    """`auto`, `none`, `required` or the name of a tool."""
+    parallel_calls: bool | None = None
+    json: Json | bool = False
+    """Whether the text is to be JSON, or the schema that it is to fit."""
+    reasoning: bool = False
+
+    @property
+    def named_tool(self) -> str | None:
+        return None if self.tool_choice in ("auto", "none", "required") else self.tool_choice
 
 
 @dataclass(frozen=True)
@@ -24,9 +38,9 @@ class JsonFormat:
     schema: Json | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class ParsedRequest:
-    """None stands for "not known", as when a stream is checked without its request: rules then stay quiet."""
+    """A request as the checks see it. None stands for "not known", and rules then stay quiet."""
 
     body: Json = field(default_factory=dict[str, object])
     stream: bool | None = None
@@ -46,6 +60,10 @@ class ParsedRequest:
     is_warm_up: bool = False
     """It only fills the server's cache, so its reply is empty."""
     json_format: JsonFormat | None = None
+    reasoning: bool | None = None
+    """Whether it says anything of reasoning, in a dialect that has none unless asked."""
+    conversation: Callable[[], Conversation] = lambda: Conversation([])
+    """A function, so that a long conversation can be let go of, and read again if a check needs it."""
 
     @property
     def model(self) -> str:
@@ -60,78 +78,37 @@ class ParsedRequest:
         return self.tool_choice in ("required", "named")
 
     def requires_arguments(self, name: str) -> bool:
-        return self.tools is not None and name in self.tools and bool(self.tools[name].parameters.get("required"))
+        return self.tools is not None and name in self.tools and bool(self.tools[name].schema.get("required"))
 
     def quotes(self, marker: str) -> bool:
-        """Whether anyone but the model has lately written `marker` in the request. A reply may then well repeat it."""
-        if marker not in self._quoted:
-            self._quoted[marker] = any(marker.strip() in text for key in self.body for text in self._texts_under(key))
-        return self._quoted[marker]
+        """Whether anyone but the model has written `marker` in the request. A reply may then well repeat it."""
+        return marker.strip() in self._others_words
 
     def digest(self, more: bytes) -> bytes:
         """A hash of `more` and of what tells this turn of a conversation from the others."""
         return sha256(self._fingerprint + more).digest()
 
-    def forget(self, keys: Iterable[str], may_be_quoted: Callable[[str], bool]) -> None:
-        """Empty the conversation under `keys` in place, except for turns that declare tools.
-
-        `digest` gives what it did before, and so does `quotes` for any marker that `may_be_quoted` looks for.
-        """
-        self.digest(b"")
-        for key in filter(self.body.get, keys):
-            self._texts[key] = list(filter(may_be_quoted, self._texts_under(key)))
-            if is_array(turns := self.body[key]):
-                turns[:] = [turn for turn in turns if "tools" in as_object(turn)]
-            else:
-                self.body[key] = ""
-
-    def _texts_under(self, key: str) -> list[str]:
-        if key not in self._texts:
-            value = self.body[key]
-            self._texts[key] = _both_ends(value if is_array(value) else [value])
-        return self._texts[key]
-
     @cached_property
-    def _quoted(self) -> dict[str, bool]:
-        return {}
-
-    @cached_property
-    def _texts(self) -> dict[str, list[str]]:
-        return {}
+    def _others_words(self) -> str:
+        conversation = self.conversation()
+        own = {id(turn.source) for turn in conversation.turns if turn.role == "assistant"}
+        return "\0".join(_texts_in(conversation.source, own))
 
     @cached_property
     def _fingerprint(self) -> bytes:
-        ends = [[len(value), value[-1:]] if is_array(value) else value for value in self.body.values()]
-        return sha256(encode(ends)).digest()
+        values = self.conversation().source.values()
+        return sha256(encode([[len(value), value[-1:]] if is_array(value) else value for value in values])).digest()
 
 
-def _both_ends(turns: list[Any]) -> list[str]:
-    """The texts with which a conversation begins and ends, apart from the model's own."""
-    found: list[str] = []
-    for step in (1, -1):
-        room = _QUOTABLE
-        for text in (text for turn in turns[::step] if not _is_a_reply(as_object(turn)) for text in _texts_in(turn)):
-            found.append(text[:room] if step == 1 else text[-room:])
-            if (room := room - len(text)) <= 0:
-                break
-        else:
-            break
-    return found
-
-
-def _texts_in(value: object) -> Iterator[str]:
+def _texts_in(value: object, skipped: set[int]) -> Iterator[str]:
     pending: list[Any] = [value]
     for one in pending:
         if type(one) is str:
             yield one
-        elif is_object(one):
+        elif is_object(one) and id(one) not in skipped:
             pending += one.values()
         elif is_array(one):
             pending += one
-
-
-def _is_a_reply(turn: Json) -> bool:
-    return turn.get("role") == "assistant" or turn.get("type") in ("reasoning", "function_call")
 
 
 def token_limit(body: Json, *keys: str) -> int | None:

@@ -1,11 +1,10 @@
 """Decides what to send the server for one request of the client's, and what to send next if that fails.
 
-Theory of operation. The first try has the edits that the user has declared, and those that worked for this client and
-model before. A failure before any output is diagnosed. If the request seems to be at fault, the next try adds the
-mildest remedy that would send something new; if the server does, the same request goes again. Both are bounded. The
-edits of a try that works are remembered. If none works, the client gets the first refusal.
+Theory of operation. The first try has only the edits that the user has declared. A failure before any output is
+diagnosed. If the request seems to be at fault, the next try adds the mildest remedy that would send something new; if
+the server does, the same request goes again. Both are bounded. If no edit works, the client gets the first refusal.
 
-There is no I/O and no clock here: the caller sends, waits and tells the time.
+There is no I/O and no clock here: the caller sends and waits.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,15 +12,14 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 
-from ..dialects import DIALECTS
+from ..dialects import Spec
 from ..findings import Mode, Policy
-from ..protocol import Failure, Json, Reply, objects_in
+from ..protocol import Failure, Json, objects_in
 from .causes import diagnose_failure
 from .diagnosis import Diagnosis
 from .edits import DeclaredEdits, Edit
-from .memory import Memory
-from .reasoning import reasoning_in
-from .remedies import NO_USAGE, RESTORE, STRIP, guesses, remedies
+from .reasoning import Recall
+from .remedies import NO_USAGE, RESTORE, Refused, guesses, remedies
 from .tries import Change, Try
 
 MOST_ADAPTATIONS = 6
@@ -37,51 +35,42 @@ class Next(Enum):
 
 
 @dataclass(frozen=True)
-class _Attempt:
-    """`body` is what is sent. `edits` are those that were learnt, whether or not this request gave them work."""
+class _Version:
+    """A form of the request, with the edits that made a difference to it and their account."""
 
     body: Json
-    edits: tuple[Edit, ...]
-    changes: tuple[Change, ...]
+    edits: tuple[Edit, ...] = ()
+    changes: tuple[Change, ...] = ()
 
 
 class Adapter:
-    """`asked` is the client's request, and `start` the same after any request repair. `client` stands for its key."""
+    """`asked` is the client's request, and `start` the same after any request repair."""
 
     def __init__(
         self,
-        dialect: str,
+        spec: Spec,
         asked: Json,
         start: Json,
         *,
         mode: Mode,
         policy: Policy,
-        memory: Memory,
-        client: object,
-        now: float,
+        recall: Recall,
         declared: Sequence[DeclaredEdits] = (),
         retries: int = 0,
     ) -> None:
-        self._dialect, self._asked, self._start = dialect, asked, start
-        self._memory, self._now = memory, now
-        self._scope = memory.scope(client, dialect, asked.get("model"))
+        self._spec, self._asked, self._start, self._recall = spec, asked, start, recall
         self._allows = partial(policy.allows_repair, rescue=mode is Mode.RESCUE)
-        self._retries = retries if self._allows(_RETRIED.rule) and not _has_effects(asked) else 0
-        self._declared = [edit for entry in declared if entry.apply_to(asked, dialect) for edit in entry.edits]
-        self._remembered = memory.edits(self._scope, now)
-        self._attempts = [self._attempt(self._remembered)]
+        self._retries = retries
+        edits = [edit for entry in declared if entry.apply_to(asked, spec.name) for edit in entry.edits]
+        self.keeps_reasoning = self._allows(RESTORE.rule) or any(edit.subject == RESTORE.subject for edit in edits)
+        self._versions = [self._edited(_Version(start), edits)]
         self._tries: list[Try] = []
         self._retried = 0
 
     @property
     def request(self) -> Json:
         """What to send now. It is `start` itself while nothing has been changed."""
-        return self._attempts[-1].body
-
-    @property
-    def keeps_reasoning(self) -> bool:
-        is_wanted = self._allows(RESTORE.rule) or RESTORE.subject in [edit.subject for edit in self._declared]
-        return is_wanted and self._dialect != "completions" and any(map(self._asked.get, ("tools", "functions")))
+        return self._versions[-1].body
 
     @property
     def chosen(self) -> int:
@@ -94,93 +83,67 @@ class Adapter:
         refusals = (at for at, one in enumerate(self._tries) if _is_about_the_request(one.diagnosis))
         return next(refusals, last) if self._has_failed_for_good(self._tries[last]) else last
 
-    def accepted(self, status: int) -> None:
-        """The server has begun a reply, or sent something else that is to be passed on."""
-        attempt = self._attempts[-1]
-        self._tries.append(Try(attempt.changes, status))
-        # One conversation's bad signature says nothing about the next one's.
-        is_stale = any(one.diagnosis and one.diagnosis.case == "stale" for one in self._tries)
-        edits = tuple(edit for edit in attempt.edits if not (is_stale and edit == STRIP))
-        if status == 200 and edits != self._remembered:
-            self._memory.keep_edits(self._scope, edits, self._now)
-
     def failed(self, status: int | None, failure: Failure, *, may_retry: bool = True) -> Next:
         """There has been no output. `status` is None if there was no response, and `failure` may be the proxy's own."""
-        attempt, diagnosis = self._attempts[-1], None
+        version, diagnosis = self._versions[-1], None
         if not failure.is_own:
-            diagnosis = diagnose_failure(
-                status if status != 200 else failure.status, failure, attempt.body, self._dialect
-            )
+            diagnosis = diagnose_failure(status if status != 200 else failure.status, failure, version.body, self._spec)
             diagnosis = replace(diagnosis, status=status)
-        self._tries.append(Try(attempt.changes, status, diagnosis.said if diagnosis else failure.message, diagnosis))
-        if diagnosis is None or diagnosis.rule == "server-failed":
+        self._tries.append(Try(version.changes, status, diagnosis.said if diagnosis else failure.message, diagnosis))
+        refused = diagnosis and Refused(self._spec, version.body, version.edits, diagnosis)
+        if refused is None or refused.diagnosis.rule == "server-failed":
+            may_retry = (
+                may_retry and bool(self._retries) and self._allows(_RETRIED.rule) and not _has_effects(self._asked)
+            )
             if may_retry and self._retried < self._retries:
                 self._retried += 1
-                self._attempts.append(replace(attempt, changes=tuple(dict.fromkeys([*attempt.changes, _RETRIED]))))
+                self._versions.append(replace(version, changes=tuple(dict.fromkeys([*version.changes, _RETRIED]))))
                 return Next.RETRY
             # Many servers answer a conversation that their template cannot render with a bare 500.
-            is_bare = diagnosis and status == 500 and diagnosis.case == "default" and may_retry and self._retries
-            return self._adapt(guesses(attempt.body) if is_bare else ())
-        options = remedies(diagnosis, attempt.body, attempt.edits)
+            is_bare = may_retry and status == 500 and refused and refused.diagnosis.case == "default"
+            return self._adapt(guesses(refused) if refused and is_bare else ())
         is_ours = self._start.get("stream_options") != self._asked.get("stream_options")
-        if is_ours and diagnosis.rule == "request-refused":
-            options = [[NO_USAGE], *options]
-        return self._adapt(options, may_forget=_is_about_the_request(diagnosis))
+        undo = [[NO_USAGE]] if is_ours and refused.diagnosis.rule == "request-refused" else []
+        return self._adapt([*undo, *remedies(refused)])
 
     def sent(self, number: int) -> Json:
-        return self._attempts[number].body
+        return self._versions[number].body
 
-    def tries(self) -> list[Try]:
-        """Empty if the client's request went once, as it was."""
-        if len(self._tries) <= 1 and self.request is self._asked:
+    def tries(self, status: int | None) -> list[Try]:
+        """Empty if the client's request went once, as it was. `status` is the last try's, unless that has failed."""
+        if len(self._versions) == 1 and self.request is self._asked:
             return []
-        is_waiting = len(self._tries) < len(self._attempts)  # The client left, or the time ran out.
-        tries = [*self._tries, *[Try(self._attempts[-1].changes, None)] * is_waiting]
-        chosen = len(tries) - 1 if is_waiting else self.chosen
-        asked, sent, key = self._asked, self.sent(chosen), DIALECTS[self._dialect].input_key
-        parameters = {
-            name: sent.get(name) for name in asked | sent if name != key and sent.get(name) != asked.get(name)
-        }
-        tries[chosen] = replace(tries[chosen], is_delivered=True, parameters=parameters)
+        is_open = len(self._tries) < len(self._versions)
+        tries = [*self._tries, *[Try(self._versions[-1].changes, status)] * is_open]
+        chosen = len(tries) - 1 if is_open else self.chosen
+        asked, sent = self._asked, self.sent(chosen)
+        names = (name for name in asked | sent if name != self._spec.input_key and sent.get(name) != asked.get(name))
+        tries[chosen] = replace(tries[chosen], is_delivered=True, parameters={name: sent.get(name) for name in names})
         return tries
-
-    def keep_reasoning(self, reply: Reply, delivered: bytes) -> None:
-        """`delivered` is the reply as the client got it, since that is what the client will send back."""
-        for choice in reply.choices[:1]:
-            for call, kept in reasoning_in(self._dialect, choice, delivered) if choice.calls else ():
-                self._memory.keep_reasoning(self._scope, call, kept)
 
     def _has_failed_for_good(self, last: Try) -> bool:
         is_bare = last.diagnosis and (last.diagnosis.rule, last.diagnosis.case) == ("server-failed", "default")
         return bool(is_bare) or _is_about_the_request(last.diagnosis)
 
-    def _adapt(self, options: Iterable[list[Edit]], *, may_forget: bool = False) -> Next:
-        if len(self._attempts) - self._retried > MOST_ADAPTATIONS:
-            return Next.DELIVER
-        current = self._attempts[-1]
-        for option in options:
-            if self._add(self._attempt((*current.edits, *option), len(current.edits))):
+    def _adapt(self, options: Iterable[list[Edit]]) -> Next:
+        for option in options if len(self._versions) - self._retried <= MOST_ADAPTATIONS else ():
+            current = self._versions[-1]
+            version = self._edited(replace(current, changes=tuple(c for c in current.changes if c != _RETRIED)), option)
+            if all(version.body != earlier.body for earlier in self._versions):
+                self._versions.append(version)
                 return Next.ADAPT
-        # What was remembered may itself be what a changed server now refuses.
-        return Next.ADAPT if may_forget and self._remembered and self._add(self._attempt(())) else Next.DELIVER
+        return Next.DELIVER
 
-    def _add(self, attempt: _Attempt) -> bool:
-        is_new = all(attempt.body != earlier.body for earlier in self._attempts)
-        self._attempts += [attempt] * is_new
-        return is_new
-
-    def _attempt(self, edits: Sequence[Edit], settled: int | None = None) -> _Attempt:
-        """Of the edits after the first `settled`, only those that make a difference are kept."""
-        body, kept, changes = self._start, list(edits[:settled]), list[Change]()
-        recall = partial(self._memory.reasoning, self._scope)
-        for number, edit in enumerate([*self._declared, *edits], -len(self._declared)):
+    def _edited(self, version: _Version, edits: Iterable[Edit]) -> _Version:
+        for edit in edits:
             # To take back the proxy's own request for usage is no edit of the client's request.
             is_undoing = edit == NO_USAGE and "stream_options" not in self._asked
-            if (is_undoing or self._allows(edit.rule)) and (edited := edit.apply(body, self._dialect, recall)) != body:
-                body = edited
-                changes += [] if is_undoing else [Change(edit.rule, str(edit))]
-                kept += [edit] if settled is not None and number >= settled else []
-        return _Attempt(self._asked if body == self._asked else body, tuple(kept), tuple(dict.fromkeys(changes)))
+            body = edit.apply(version.body, self._spec, self._recall) if is_undoing or self._allows(edit.rule) else None
+            if body is not None and body != version.body:
+                change = Change(edit.rule, str(edit))
+                changes = version.changes if is_undoing or change in version.changes else (*version.changes, change)
+                version = _Version(self._asked if body == self._asked else body, (*version.edits, edit), changes)
+        return version
 
 
 def _is_about_the_request(diagnosis: Diagnosis | None) -> bool:

@@ -8,8 +8,9 @@ The causes are tried in order, those with the most telling evidence first.
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..checks import tells_of_overflow
-from ..dialects import DIALECTS
+from ..checks import Exchange, tells_of_overflow
+from ..dialects import DIALECTS, Spec, spec_of
+from ..findings import rules
 from ..protocol import Failure, Json, as_object, encode
 from . import conversation_causes, parameter_causes
 from .diagnosis import Diagnosis
@@ -21,36 +22,41 @@ _NO_ROUTE = (404, 405, 501)
 
 
 def diagnose(
-    status: int | None, message: str, request: Json | None = None, dialect: str | None = None, *, labels: str = ""
+    status: int | None, message: str, request: Json | None = None, spec: Spec | None = None, *, labels: str = ""
 ) -> Diagnosis:
     """Why a server refused a request. Where nothing shows, the rule is `request-refused` or `server-failed`.
 
     `message` is the server's, or any text that holds it, such as a body or a client's exception. `labels` is more
     evidence that is not worth showing, such as the error's `param` and `code`.
     """
-    refusal = Refusal(status, message, labels, as_object(request), dialect if dialect in DIALECTS else None)
+    refusal = Refusal(status, message, labels, as_object(request), spec)
     found = next(filter(None, (cause(refusal) for cause in _CAUSES)), None) or _unexplained(refusal)
     return replace(found, status=status, said=refusal.said)
 
 
-def diagnose_failure(status: int | None, failure: Failure, request: Json, dialect: str) -> Diagnosis:
+def diagnose_failure(status: int | None, failure: Failure, request: Json, spec: Spec) -> Diagnosis:
     labels = [f"param: {failure.param}" if failure.param else "", failure.code or ""]
     labels += [encode(failure.details).decode()] if failure.details else []  # A gateway keeps the true error there.
-    diagnosis = diagnose(status, failure.message, request, dialect, labels=", ".join(filter(None, labels)))
-    has_only_a_param = (
-        failure.param and " " in failure.param and failure.param not in failure.message
-    )  # Some servers put the reason in it.
+    diagnosis = diagnose(status, failure.message, request, spec, labels=", ".join(filter(None, labels)))
+    # Some servers put the reason in the param.
+    has_only_a_param = failure.param and " " in failure.param and failure.param not in failure.message
     return replace(diagnosis, said=f"{diagnosis.said}: {failure.param}") if has_only_a_param else diagnosis
+
+
+def diagnose_exchange(exchange: Exchange, failure: Failure) -> Diagnosis | None:
+    """Some servers send their head before they read the request, so their refusals come under status 200."""
+    body, spec = exchange.request.body, spec_of(exchange.dialect)
+    if exchange.is_refused:
+        return diagnose_failure(failure.status if failure.status >= 400 else None, failure, body, spec)
+    diagnosis = None if exchange.has_output else diagnose(None, failure.message, body, spec)
+    return diagnosis if diagnosis and diagnosis.faults_the_request else None
 
 
 def _access(refusal: Refusal) -> Diagnosis | None:
     by_status = _BY_STATUS.get(refusal.status or 0)
     said = next(filter(refusal.says, ("policy", "quota", "rate", "key")), None)
-    case = (
-        by_status
-        if by_status == "key"
-        else (said if by_status or said == "policy" or not refusal.mentions else None) or by_status
-    )
+    is_telling = by_status != "key" and (by_status or said == "policy" or not refusal.mentions)
+    case = (is_telling and said) or by_status
     return Diagnosis("access-refused", case) if case else None
 
 
@@ -78,7 +84,8 @@ def _route(refusal: Refusal) -> Diagnosis | None:
     is_bare = refusal.status in _NO_ROUTE and refusal.says("not-found") and not refusal.names_the_model
     if not (is_bare or refusal.says("route")):
         return None
-    named = [name for name in ("responses", "messages") if refusal.dialect == name or f"/{name}" in refusal.words]
+    cases = (name for name in DIALECTS if name in rules()["route-missing"].messages)
+    named = [name for name in cases if refusal.dialect == name or DIALECTS[name].path in refusal.words]
     return Diagnosis("route-missing", next(iter(named), "default"))
 
 

@@ -3,14 +3,27 @@
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from ..protocol import Json, as_text, is_array, objects_in
-from .conversation import INSTRUCTING, REASONING_KEYS, carries_reasoning, has_calls
+from ..dialects import DIALECTS
+from ..protocol import (
+    EACH,
+    INSTRUCTING,
+    Json,
+    Path,
+    Turn,
+    as_object,
+    as_text,
+    in_each_entry,
+    is_array,
+    is_object,
+    value_at,
+)
 from .diagnosis import Diagnosis, listed
 from .history import history_faults, unreadable_arguments
-from .paths import EACH, Path, in_each_entry, value_at, values_at
 from .refusal import Refusal, table
+from .rewrites import carries_reasoning
 
-_ID_KEYS = ("tool_call_id", "call_id", "tool_use_id")
+_ID_KEYS = tuple(spec.result_id_key for spec in DIALECTS.values())
+_REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_text", "reasoning_details", "thinking_blocks")
 _ESSENTIAL = frozenset({"role", "type", "content", "text", "tool_calls", "function", "arguments", "input", "output"})
 
 
@@ -21,7 +34,7 @@ def faulty_history(refusal: Refusal) -> Diagnosis | None:
         cue = "arguments" if fault.rule == "history-call-malformed" else "pairing"
         if is_named or (refusal.says(cue) and fault.rule != "reasoning-not-sent-back"):
             return fault
-    sees_all = refusal.body and not any(map(refusal.body.get, ("previous_response_id", "conversation")))
+    sees_all = refusal.body and not any(map(refusal.body.get, refusal.spec.storage_keys))
     for cue, rule in (("orphan", "result-without-call"), ("unanswered", "call-unanswered")):
         if refusal.says(cue):
             paths = _paths(refusal)
@@ -32,22 +45,22 @@ def faulty_history(refusal: Refusal) -> Diagnosis | None:
 
 
 def faults_in(refusal: Refusal) -> list[Diagnosis]:
-    found = chain(history_faults(refusal.dialect or "", refusal.body), unreadable_arguments(refusal.body))
+    found = chain(history_faults(refusal.spec, refusal.conversation), unreadable_arguments(refusal.conversation))
     return sorted(found, key=lambda fault: fault.rule != "history-call-malformed")
 
 
 def reasoning(refusal: Refusal) -> Diagnosis | None:
     paths = _paths(refusal)
-    carriers = tuple((refusal.key, at) for at, entry in refusal.entries if carries_reasoning(entry))
+    carriers = tuple(turn.place for turn in refusal.conversation.turns if carries_reasoning(turn))
     is_placed = any(path[:2] in carriers[:200] and _is_reasoning(refusal.body, path) for path in paths)
     is_about_a_parameter = not paths and any(mention.path[0] != "model" for mention in refusal.mentions)
     if not (is_placed or refusal.says("reasoning")) or is_about_a_parameter:
         return None
     case = "signature" if refusal.says("signature") else "default"
     if refusal.says("missing") and not refusal.says("unsupported") and not refusal.says("stray-reasoning"):
-        calling = tuple((refusal.key, at) for at, entry in refusal.entries if has_calls(entry))
+        calling = _calling(refusal)
         bare = tuple(path for path in calling if path not in set(carriers[-200:]))
-        names = tuple(filter(refusal.quotes, REASONING_KEYS))
+        names = tuple(filter(refusal.quotes, _REASONING_KEYS))
         return Diagnosis("reasoning-not-sent-back", case, paths=paths or bare or calling, names=names)
     if refusal.body and not carriers:
         return None
@@ -56,10 +69,8 @@ def reasoning(refusal: Refusal) -> Diagnosis | None:
 
 
 def media(refusal: Refusal) -> Diagnosis | None:
-    kinds = [
-        (path, as_text(kind)) for path, kind in values_at(refusal.body, (refusal.key, EACH, "content", EACH, "type"))
-    ]
-    parts = tuple(path[:-1] for path, kind in kinds if kind.removeprefix("input_").startswith(tuple(table()["media"])))
+    others = (part for part in refusal.conversation.parts("other") if part.place[2:3] == ("content",))
+    parts = tuple(one.place for one in others if one.name.removeprefix("input_").startswith(tuple(table()["media"])))
     if not refusal.says("media") or (refusal.body and not parts):
         return None
     if refusal.says("unsupported") and not refusal.says("bad-media"):
@@ -70,29 +81,27 @@ def media(refusal: Refusal) -> Diagnosis | None:
 def order(refusal: Refusal) -> Diagnosis | None:
     if not refusal.says("order"):
         return None
-    roles = [(at, as_text(entry.get("role"))) for at, entry in refusal.entries]
-    first = 0 if refusal.body.get("instructions") or refusal.body.get("system") else 1
-    late = tuple((refusal.key, at, "role") for at, role in roles[first:] if role in INSTRUCTING)
+    roles = [((*turn.place, "role"), turn.role * turn.is_message) for turn in _turns(refusal) if turn.role]
+    apart = refusal.conversation.instructions
+    late = tuple(place for place, role in roles[0 if apart and apart.text else 1 :] if role in INSTRUCTING)
     if late or (not refusal.body and refusal.says("late-system")):
         return Diagnosis("role-order-refused", "system", paths=late)
     for subject, at in _odd_neighbours([(at, role) for at, role in roles if role not in INSTRUCTING]):
-        return Diagnosis("role-order-refused", "default", subject, ((refusal.key, at, "role"),))
+        return Diagnosis("role-order-refused", "default", subject, (at,))
     return Diagnosis("role-order-refused", "default", "this order of roles", _paths(refusal))
 
 
 def role(refusal: Refusal) -> Diagnosis | None:
     mentions = refusal.mentions_under(refusal.key)
     placed = [mention.path for mention in mentions if mention.path[-1] == "role"]
-    places = {
-        as_text(entry["role"]): (refusal.key, at, "role") for at, entry in refusal.entries[::-1] if "role" in entry
-    }
+    places = {turn.role: (*turn.place, "role") for turn in _turns(refusal)[::-1] if turn.is_message}
     names_developer = refusal.quotes("developer") and ("developer" in places or not refusal.body)
     if not (placed or refusal.says("role") or names_developer):
         return None
     if not refusal.body:
         name = next(filter(refusal.has_word, ("developer",)), "system" if refusal.says("no-system") else None)
         return Diagnosis("role-refused", "default", _role_words(name), tuple(placed))
-    for name in places.keys() - table()["roles"][refusal.dialect or "chat"]:
+    for name in places.keys() - table()["roles"][refusal.spec.name]:
         return Diagnosis("role-refused", "unknown", _role_words(name), (places[name],), (name,))
     # A union's other members all object to the role, whatever the true fault is.
     pointed = [as_text(value_at(refusal.body, path)) for path in placed if EACH not in path]
@@ -108,49 +117,55 @@ def role(refusal: Refusal) -> Diagnosis | None:
 
 def item(refusal: Refusal) -> Diagnosis | None:
     """Something that the client replays from an earlier turn, or the form in which it writes a message."""
-    paths, body, key = _paths(refusal), refusal.body, refusal.key
-    if refusal.says("call-id") and (not body or any(has_calls(entry) for _, entry in refusal.entries)):
-        calling = tuple((key, at) for at, entry in refusal.entries if has_calls(entry))
+    paths, body, turns, calling = _paths(refusal), refusal.body, _turns(refusal), _calling(refusal)
+    if refusal.says("call-id") and (not body or calling):
         return Diagnosis("item-refused", "id", paths=paths or calling)
-    no_calls = tuple((key, at, "tool_calls") for at, entry in refusal.entries if entry.get("tool_calls") == [])
+    no_calls = tuple((*turn.place, "tool_calls") for turn in turns if turn.source.get("tool_calls") == [])
     if no_calls and refusal.has_word("tool_calls"):
         return Diagnosis("history-call-malformed", "empty", paths=no_calls)
     if refusal.says("one-call"):
-        several = ((key, at, "tool_calls") for at, entry in refusal.entries if objects_in(entry.get("tool_calls"))[1:])
-        return Diagnosis("item-refused", "several", paths=tuple(several))
+        several = tuple(calls[0].place[:-1] for turn in turns if (calls := turn.of_kind("call"))[1:])
+        return Diagnosis("item-refused", "several", paths=several)
     if refusal.says("empty"):
-        empty = tuple((key, at, "content") for at, e in refusal.entries if "role" in e and not e.get("content"))
-        is_silent_call = any(has_calls(value_at(body, path[:2])) for path in empty)
-        rule, case = ("item-refused", "empty") if is_silent_call else ("request-invalid", "empty")
-        return Diagnosis(rule, case, paths=paths or empty)
+        empty = [turn for turn in turns if turn.is_message and not turn.source.get("content")]
+        rule = "item-refused" if any(turn.of_kind("call") for turn in empty) else "request-invalid"
+        return Diagnosis(rule, "empty", paths=paths or tuple((*turn.place, "content") for turn in empty))
     if extra := _extra_fields(refusal):
         names = tuple(dict.fromkeys(str(path[-1]) for path in extra))
         return Diagnosis("item-refused", "field", listed(names, "a field"), extra, names)
-    in_parts = tuple((key, at, "content") for at, entry in refusal.entries if is_array(entry.get("content")))
+    in_parts = tuple((*turn.place, "content") for turn in turns if is_array(turn.source.get("content")))
     if refusal.says("parts") and (in_parts or not body):
         exact = tuple(path for path in paths if path in in_parts[:200])
         return Diagnosis("item-refused", "parts", paths=exact or in_parts or paths)
     if refusal.says("item") or any(len(path) > 1 for path in paths):
-        kinds = {as_text(entry.get("type")): (key, at) for at, entry in refusal.entries[::-1]}
+        kinds = {as_text(turn.source.get("type")): turn.place for turn in turns[::-1]}
         named = tuple(kind for kind in kinds if kind != "message" and refusal.quotes(kind))
         paths = paths or tuple(kinds[kind] for kind in named)
-        if refusal.says("item") or refusal.says("unsupported") or key == "input":
+        if refusal.says("item") or refusal.says("unsupported") or refusal.spec.message_type:
             return Diagnosis("item-refused", "default", listed(named, "an item"), paths, named)
         return Diagnosis("request-refused", "placed", paths=paths)
     return None
 
 
+def _turns(refusal: Refusal) -> list[Turn]:
+    return [turn for turn in refusal.conversation.turns if is_object(turn.source)]
+
+
+def _calling(refusal: Refusal) -> tuple[Path, ...]:
+    return tuple(turn.place for turn in refusal.conversation.turns if turn.of_kind("call"))
+
+
 def _paths(refusal: Refusal) -> tuple[Path, ...]:
-    roots = (refusal.key, "system") if refusal.body else ("messages", "input")
+    roots = refusal.spec.conversation_keys if refusal.body else [spec.input_key for spec in DIALECTS.values()]
     return tuple(dict.fromkeys(mention.path for mention in refusal.mentions_under(*roots) if mention.path[1:]))
 
 
 def _is_reasoning(body: Json, path: Path) -> bool:
     kinds = (value_at(body, (*path[:length], "type")) for length in (2, 4))
-    return any(step in REASONING_KEYS for step in path) or any(kind in ("reasoning", "thinking") for kind in kinds)
+    return any(step in _REASONING_KEYS for step in path) or any(kind in ("reasoning", "thinking") for kind in kinds)
 
 
-def _odd_neighbours(roles: list[tuple[int, str]]) -> Iterator[tuple[str, int]]:
+def _odd_neighbours(roles: list[tuple[Path, str]]) -> Iterator[tuple[str, Path]]:
     for (_, before), (at, after) in pairwise(roles):
         if before == after and after in ("user", "assistant"):
             yield f"two {after} messages in a row", at
@@ -170,11 +185,9 @@ def _extra_fields(refusal: Refusal) -> tuple[Path, ...]:
     if not refusal.says("unsupported"):
         return ()
     named = [path for path in _paths(refusal) if isinstance(path[-1], str)]
-    for at, entry in refusal.entries if not named else ():
-        holders: list[tuple[Path, Json]] = [((refusal.key, at), entry)]
-        for key in ("content", "tool_calls"):
-            holders += [((refusal.key, at, key, n), part) for n, part in enumerate(objects_in(entry.get(key)))]
-        named += [(*path, key) for path, holder in holders for key in holder if refusal.quotes(key)]
+    for turn in _turns(refusal) if not named else ():
+        for holder in (turn, *turn.parts):
+            named += [(*holder.place, key) for key in as_object(holder.source) if refusal.quotes(key)]
     first: dict[Path, Path] = {}
     for path in named:
         if path[-1] not in _ESSENTIAL and path[-1] not in _ID_KEYS and path[-1] != EACH:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ..checks import Exchange
 from ..findings import Blame, describe, rules
-from ..protocol import Json, as_text, quote
-from .paths import Path, show_path
+from ..protocol import Json, Path, as_text, quote, show_path
 
 _NO_CAUSE = ("request-refused", "default")
 

@@ -1,47 +1,41 @@
-"""Edits to a request. Each is data, so that it can be remembered, or declared in wirelint.yaml."""
+"""Edits to a request. Each is data, so that it can be declared in wirelint.yaml."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from ..dialects import DIALECTS
-from ..protocol import ABSENT, Json, as_object, encode, is_array, is_count, is_object, objects_in, parse, quote
-from . import conversation, schemas
+from ..dialects import Spec
+from ..protocol import (
+    ABSENT,
+    Conversation,
+    Json,
+    Path,
+    as_object,
+    changed_at,
+    encode,
+    is_count,
+    is_object,
+    parse,
+    parse_path,
+    quote,
+    show_path,
+    value_at,
+    with_value,
+)
+from . import schemas
 from .diagnosis import listed
-from .parameter_causes import is_function
-from .paths import Path, changed_at, parse_path, show_path, value_at, with_value
-from .reasoning import Recall, with_reasoning
+from .reasoning import Recall
+from .rewrites import REWRITES, Context
 
 Action = Literal["drop", "rename", "set", "lower", "role", "drop-keywords", "drop-tools", "rewrite"]
-
-REWRITES = {
-    "one-system": "joined the instructions at the start, and sent later ones as the user's",
-    "alternate-roles": "made the roles alternate",
-    "string-content": "sent content as strings",
-    "typed-items": "wrote out the type of each message",
-    "short-ids": "sent call ids of nine letters and digits",
-    "plain-types": "gave each schema one type, with its properties or items",
-    "only-named-tool": "sent only the tool that tool_choice names, and required a call",
-    "strip-reasoning": "took out earlier reasoning and signatures",
-    "restore-reasoning": "put back earlier reasoning and signatures",
-}
-_BOUND = re.compile(r"max|limit|budget|format|schema")
-_OF_ENTRIES: dict[str, Callable[[list[Any]], list[Any]]] = {
-    "alternate-roles": conversation.alternating,
-    "string-content": conversation.with_string_content,
-    "typed-items": conversation.with_typed_items,
-    "short-ids": conversation.with_short_ids,
-    "strip-reasoning": conversation.without_reasoning,
-}
 
 
 @dataclass(frozen=True)
 class Edit:
-    """`rule` reports it. `subject` is a path, or else names. With `only_for`, a drop is of those values alone.
+    """One change to a request, such as dropping or renaming a parameter.
 
-    A drop that `spares_bounds` leaves an object that holds a limit or a format, as a later request's may.
+    `rule` reports it, and `subject` is a path or else names. With `only_for`, a drop is of those values alone.
     """
 
     rule: str
@@ -49,7 +43,6 @@ class Edit:
     subject: Path
     to: Any = None
     only_for: tuple[object, ...] = ()
-    spares_bounds: bool = False
 
     def __str__(self) -> str:
         path, names = show_path(self.subject), listed(tuple(map(str, self.subject)), "")
@@ -69,14 +62,16 @@ class Edit:
             case "drop-tools":
                 return f"left out the tools of the type {names}"
             case "rewrite":
-                return REWRITES[path]
+                return REWRITES[path].does
 
-    def apply(self, body: Json, dialect: str, recall: Recall) -> Json:
+    def apply(self, body: Json, spec: Spec, recall: Recall) -> Json:
         """`body` itself is not changed."""
-        path, key = self.subject, DIALECTS[dialect].input_key
+        path = self.subject
         match self.action:
             case "drop":
-                dropped = changed_at(body, path, self._dropped)
+                dropped = changed_at(
+                    body, path, lambda old: old if self.only_for and old not in self.only_for else ABSENT
+                )
                 return changed_at(dropped, path[:1], lambda old: ABSENT if old == {} and path[1:] else old)
             case "rename":
                 return changed_at(body, path[:-1], self._renamed)
@@ -84,18 +79,24 @@ class Edit:
                 return with_value(body, path, self.to)
             case "lower":
                 return changed_at(body, path, lambda old: min(old, self.to) if is_count(old) else old)
-            case "role":
-                return _in_list(body, key, lambda entries: conversation.with_role(entries, str(path[0]), self.to))
-            case "drop-keywords":
-                return schemas.without_keywords(body, set(map(str, path)))
-            case "drop-tools":
-                return self._without_tools(body, dialect)
-            case "rewrite":
-                return _rewritten(str(path[0]), body, dialect, recall)
+            case _:
+                return spec.write_conversation(self._rewritten(spec.read_conversation(body), Context(spec, recall)))
 
-    def _dropped(self, old: Any) -> Any:
-        is_bound = self.spares_bounds and is_object(old) and any(map(_BOUND.search, old))
-        return old if is_bound or (self.only_for and old not in self.only_for) else ABSENT
+    def _rewritten(self, conversation: Conversation, context: Context) -> Conversation:
+        if self.action == "role":
+            turns = (
+                replace(one, role=self.to) if one.is_message and (one.role,) == self.subject else one
+                for one in conversation.turns
+            )
+            return replace(conversation, turns=list(turns))
+        if self.action == "drop-keywords":
+            return schemas.without_keywords(conversation, set(map(str, self.subject)))
+        if self.action == "drop-tools":
+            rest = [tool for tool in conversation.tools if as_object(tool.source).get("type") not in self.subject]
+            is_chosen = conversation.source.get("tool_choice") not in (None, "auto", "none", {"type": "auto"})
+            has_function = any(tool.kind == "function" for tool in rest)
+            return replace(conversation, tools=rest) if has_function and not is_chosen else conversation
+        return REWRITES[str(self.subject[0])].apply(conversation, context)
 
     def _renamed(self, holder: Any) -> Any:
         """Of two limits, the lower one holds."""
@@ -106,17 +107,9 @@ class Edit:
         value = min(values) if values and all(map(is_count, values)) else next(iter(values), None)
         return {name: kept for name, kept in holder.items() if name != old} | {self.to: value}
 
-    def _without_tools(self, body: Json, dialect: str) -> Json:
-        def kept(tools: list[Any]) -> list[Any]:
-            rest = [tool for tool in tools if as_object(tool).get("type") not in self.subject]
-            is_chosen = body.get("tool_choice") not in (None, "auto", "none", {"type": "auto"})
-            return rest if any(is_function(as_object(tool), dialect) for tool in rest) and not is_chosen else tools
 
-        return _in_list(body, "tools", kept)
-
-
-def rewrite(rule: str, name: str) -> Edit:
-    return Edit(rule, "rewrite", (name,))
+def rewrite(name: str) -> Edit:
+    return Edit(REWRITES[name].rule, "rewrite", (name,))
 
 
 @dataclass(frozen=True)
@@ -149,32 +142,7 @@ def _declared(entry: Json) -> Iterator[Edit]:
     yield from (Edit(rule, "set", parse_path(path), value) for path, value in entry.get("set", {}).items())
     yield from (Edit(rule, "role", (old,), new) for old, new in entry.get("roles", {}).items())
     yield from (Edit(rule, key, tuple(entry[key])) for key in ("drop-keywords", "drop-tools") if entry.get(key))
-    yield from (rewrite(rule, name) for name in entry.get("rewrite", ()))
-
-
-def _in_list(body: Json, key: str, change: Callable[[list[Any]], list[Any]]) -> Json:
-    return body | {key: change(body[key])} if is_array(body.get(key)) else body
-
-
-def _with_only_named_tool(body: Json, dialect: str) -> Json:
-    def name_in(holder: object) -> object:
-        return as_object(as_object(holder).get("function") or holder).get("name")
-
-    wanted = name_in(body.get("tool_choice"))
-    tools = [tool for tool in objects_in(body.get("tools")) if wanted and name_in(tool) == wanted]
-    return body | {"tools": tools, "tool_choice": "required"} if tools and dialect != "messages" else body
-
-
-def _rewritten(name: str, body: Json, dialect: str, recall: Recall) -> Json:
-    key = DIALECTS[dialect].input_key
-    if name == "plain-types":
-        return schemas.with_plain_types(body)
-    if name == "only-named-tool":
-        return _with_only_named_tool(body, dialect)
-    if not is_array(body.get(key)) or (name == "typed-items" and dialect != "responses"):
-        return body
-    if name == "one-system":
-        return conversation.with_one_system(body, key)
-    if name == "restore-reasoning":
-        return body | {key: with_reasoning(body[key], dialect, recall)}
-    return _in_list(body, key, _OF_ENTRIES[name])
+    for name in entry.get("rewrite", ()):
+        if name not in REWRITES:
+            raise ValueError(f"there is no rewrite {name!r}; there are {', '.join(REWRITES)}")
+        yield replace(rewrite(name), rule=rule)

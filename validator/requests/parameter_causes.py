@@ -4,25 +4,20 @@ import re
 
 import jsonschema_rs
 
-from ..protocol import ABSENT, Json, as_text, is_object
+from ..dialects import DIALECTS
+from ..protocol import ABSENT, EACH, Json, Path, as_object, as_text, is_object, show_path, value_at, values_at
 from .diagnosis import Diagnosis, listed
-from .history import objects_at
-from .paths import EACH, Path, show_path, value_at, values_at
 from .refusal import Refusal, table
-from .schemas import CORE_KEYWORDS, keywords_in, tool_schemas
+from .schemas import CORE_KEYWORDS, keywords_in
 
 _TOOLS = ("tools", "functions")
 _FORMATS = ("response_format", "text", "output_config", "output_format")
 _THINKING = ("reasoning_effort", "reasoning", "thinking", "enable_thinking")
-_JUDGED_ELSEWHERE = ("model", "messages", "input", *_TOOLS)
+_JUDGED_ELSEWHERE = ("model", *(spec.input_key for spec in DIALECTS.values() if not spec.as_prompt), *_TOOLS)
 _PLAIN_ENGLISH = ("n", "text", "user", "system", "prompt", "stream", "include", "instructions", "conversation")
 _NAMED = re.compile(
     r"""(?:parameter|param|field|argument|property|name|key)s?\W{0,3}(?:supplied: |\[)?["'`](\w+)""", re.I
 )
-
-
-def is_function(tool: Json, dialect: str | None) -> bool:
-    return tool.get("type") in ("function", None) or (dialect == "messages" and tool.get("type") == "custom")
 
 
 def schema(refusal: Refusal) -> Diagnosis | None:
@@ -31,14 +26,14 @@ def schema(refusal: Refusal) -> Diagnosis | None:
     is_format = refusal.mentions_under(*_FORMATS) or refusal.has_word("response_format")
     if refusal.says("strict-schema"):
         return Diagnosis("request-invalid", "schema", paths=tuple(mention.path for mention in refusal.mentions))
-    used: dict[str, Path] = keywords_in(body) if body else dict.fromkeys(table()["keywords"], ())
+    used: dict[str, Path] = keywords_in(refusal.conversation) if body else dict.fromkeys(table()["keywords"], ())
     names = tuple(name for name in used if name not in CORE_KEYWORDS and name != "strict")
     is_named = any(refusal.quotes(name) and (not name.islower() or name[0] == "$") for name in names)
     if is_format or not used or not (placed or is_named or refusal.says("schema")):
         return None
-    for path, declared in tool_schemas(body):
-        if not _is_schema(declared):
-            return Diagnosis("request-invalid", "schema", paths=(path,))
+    for tool in refusal.conversation.all_tools():
+        if not _is_schema(tool.schema):
+            return Diagnosis("request-invalid", "schema", paths=(tool.schema_place,))
     spoken = (name for name in names if refusal.has_word(name) or refusal.has_word(name.title()))
     names = tuple(filter(refusal.quotes, names)) or tuple(spoken)
     paths = tuple(filter(None, (used[name] for name in names))) or placed or (("tools",),)
@@ -53,15 +48,14 @@ def tools(refusal: Refusal) -> Diagnosis | None:
         return Diagnosis("tool-refused", "stream", paths=(("stream",),))
     if body.get("tools") == [] and refusal.has_word("tools"):
         return Diagnosis("parameter-refused", "value", "an empty list of tools", (("tools",),))
-    others = {
-        at: as_text(tool["type"]) for at, tool in objects_at(body, "tools") if not is_function(tool, refusal.dialect)
-    }
+    special = (tool for tool in refusal.conversation.tools if tool.kind != "function")
+    others = {tool.place[1]: kind for tool in special if (kind := as_text(as_object(tool.source).get("type")))}
     pointed = {mention.path[1] for mention in mentions if mention.path[1:]} & others.keys()
     if refusal.says("tool-type") if not others else pointed or refusal.says("tool-type"):
         if body and not others:
             return Diagnosis("request-invalid", "default", "a tool", tuple(mention.path for mention in mentions))
         named = {at for at, kind in others.items() if refusal.quotes(kind) and not refusal.says("listing")}
-        chosen = sorted(at for at in others if at in (pointed or named or others))
+        chosen = [at for at in others if at in (pointed or named or others)]
         names = tuple(dict.fromkeys(others[at] for at in chosen))
         paths = tuple(("tools", at, "type") for at in chosen) or tuple(mention.path for mention in mentions)
         subject = f"tools of the type {listed(names, '')}" if names else "a type of tool"

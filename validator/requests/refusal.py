@@ -6,10 +6,8 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from ... import specs
-from ..dialects import DIALECTS
-from ..protocol import Json, as_text, is_array, is_object, objects_in
-from .history import objects_at
-from .paths import EACH, Path
+from ..dialects import MAIN, Spec
+from ..protocol import EACH, Conversation, Json, Path, as_text, is_array, is_object, objects_in
 
 _MOST_READ = 2**20
 _MOST_WORDS = 4000
@@ -47,11 +45,12 @@ def _cue(name: str) -> re.Pattern[str]:
 class Refusal:
     """`body` is empty where the request is not known. `said` is the message, made fit to show."""
 
-    def __init__(self, status: int | None, message: str, labels: str, body: Json, dialect: str | None) -> None:
+    def __init__(self, status: int | None, message: str, labels: str, body: Json, spec: Spec | None) -> None:
         self.status = status
         self.body = body
-        self.dialect = dialect
-        self.key = DIALECTS[dialect].input_key if dialect else "input" if "input" in body else "messages"
+        self.spec = spec or MAIN
+        self.dialect = spec and spec.name
+        self.key = self.spec.input_key
         """The request's key for the conversation."""
         self._located: list[Mention] = []
         self.said = self._without_echoes(message[:_MOST_READ])
@@ -72,9 +71,8 @@ class Refusal:
         return self.has_word(name) and (is_code or bool(re.search(rf"""["'`]{name}["'`]""", self.words)))
 
     @cached_property
-    def entries(self) -> list[tuple[int, Json]]:
-        """The conversation's messages or items, with their positions."""
-        return list(objects_at(self.body, self.key))
+    def conversation(self) -> Conversation:
+        return self.spec.read_conversation(self.body)
 
     @cached_property
     def mentions(self) -> list[Mention]:

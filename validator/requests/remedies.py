@@ -1,14 +1,17 @@
 """Which edits may get a refused request accepted. None drops what the user said, or a limit that they set."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from ..protocol import Json, as_object, is_count, is_object
+from ..dialects import Spec
+from ..protocol import Json, Path, as_object, in_each_entry, is_count, is_object, value_at
+from . import rewrites
 from .diagnosis import Diagnosis
 from .edits import Edit, rewrite
-from .paths import Path, in_each_entry, value_at
 from .schemas import CORE_KEYWORDS, keywords_in
 
+_BOUND = re.compile(r"max|limit|budget|format|schema")
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _LIMITS = (*_OTHER_NAME, "max_output_tokens")
 _LEAST_LIMIT = 256
@@ -38,61 +41,51 @@ _NAMED_TRIES = 2
 
 _DEVELOPER = Edit("role-renamed", "role", ("developer",), "system")
 _SYSTEM = Edit("role-renamed", "role", ("system",), "user")
-_ONE_SYSTEM = rewrite("messages-rearranged", "one-system")
-_ALTERNATE = rewrite("messages-rearranged", "alternate-roles")
-_STRINGS = rewrite("history-reworded", "string-content")
-_TYPED = rewrite("history-reworded", "typed-items")
-_PLAIN_TYPES = rewrite("schema-simplified", "plain-types")
-STRIP = rewrite("reasoning-stripped", "strip-reasoning")
-RESTORE = rewrite("reasoning-restored", "restore-reasoning")
+_ONE_SYSTEM = rewrite(rewrites.one_system)
+_ALTERNATE = rewrite(rewrites.alternate_roles)
+_STRINGS = rewrite(rewrites.string_content)
+_TYPED = rewrite(rewrites.typed_items)
+_PLAIN_TYPES = rewrite(rewrites.plain_types)
+_STRIP = rewrite(rewrites.strip_reasoning)
+RESTORE = rewrite(rewrites.restore_reasoning)
 NO_USAGE = Edit("parameter-dropped", "drop", ("stream_options",))
 
 
-def remedies(diagnosis: Diagnosis, body: Json, made: Sequence[Edit]) -> Iterator[list[Edit]]:
-    """Sets of edits to try, the mildest first. `body` is the request as refused, with the edits `made` so far."""
-    match diagnosis.rule, diagnosis.case:
-        case "role-refused", "default":
-            yield [edit for edit in (_DEVELOPER, _SYSTEM) if edit.subject == diagnosis.names]
-        case "role-order-refused", _:
-            yield from ([_DEVELOPER, _ONE_SYSTEM], [_ALTERNATE], [_SYSTEM, _ALTERNATE])
-        case ("parameter-refused", _) | ("model-unfit", "parameter" | "thinking"):
-            yield [edit for path in diagnosis.paths if (edit := _for_parameter(path, body, diagnosis))]
-        case "schema-refused", _:
-            yield from _for_schema(diagnosis, body, made)
-        case "tool-refused", "default":
-            yield [Edit("tool-dropped", "drop-tools", diagnosis.names)]
-        case "reasoning-not-sent-back", _:
-            yield [RESTORE]
-        case "reasoning-refused", _:
-            yield [STRIP]
-        case "item-refused", "field":
-            yield [edit for path in diagnosis.paths if (edit := _for_field(path, body))]
-        case "item-refused", "parts" | "empty":
-            yield [_STRINGS]
-        case "history-call-malformed", "empty":
-            yield [Edit("history-reworded", "drop", in_each_entry(diagnosis.paths[0]), only_for=([],))]
-        case "item-refused", "id":
-            yield [rewrite("history-reworded", "short-ids")]
-        case "item-refused", "default":
-            yield from ([_TYPED], [_STRINGS] if "input" in body else [], [STRIP])
-        case "request-refused", _:
-            yield from guesses(body)
-        case _:
-            pass
+class Refused(NamedTuple):
+    """A request as it was refused, with the edits `made` to it so far, and why."""
+
+    spec: Spec
+    body: Json
+    made: Sequence[Edit]
+    diagnosis: Diagnosis
 
 
-def guesses(body: Json) -> Iterator[list[Edit]]:
+Remedy = Callable[[Refused], Iterable[list[Edit]]]
+"""Gives sets of edits to try, the mildest first."""
+
+
+def remedies(refused: Refused) -> Iterable[list[Edit]]:
+    rule, case = refused.diagnosis.rule, refused.diagnosis.case
+    remedy = REMEDIES.get((rule, case)) or REMEDIES.get((rule, None))
+    return remedy(refused) if remedy else ()
+
+
+def guesses(refused: Refused) -> Iterator[list[Edit]]:
     """For a refusal that gives no reason: what most often helps, of the edits that lose nothing."""
     yield [_DEVELOPER, _ONE_SYSTEM]
     incidental = ("stream_options", "prompt_cache_key", "client_metadata")
     limit = Edit("parameter-renamed", "rename", ("max_completion_tokens",), "max_tokens")
     yield [*(Edit("parameter-dropped", "drop", (name,)) for name in incidental), limit]
-    yield [_STRINGS] if "messages" in body else [_TYPED]
+    yield [_TYPED if refused.spec.message_type else _STRINGS]
+
+
+def _for_each_place(edit_for: Callable[[Path, Json, Diagnosis], Edit | None]) -> Remedy:
+    return lambda one: [[edit for path in one.diagnosis.paths if (edit := edit_for(path, one.body, one.diagnosis))]]
 
 
 def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
     if path[0] == "tool_choice" and is_object(body.get("tool_choice")):
-        return rewrite("tool-choice-reworded", "only-named-tool")
+        return rewrite(rewrites.only_named_tool)
     path = path[:-1] if path[1:] and (path[-1] == "type" or isinstance(path[-1], int)) else path
     name, value = path[-1], value_at(body, path)
     if len(path) == 1 and name in _LIMITS and is_count(value):
@@ -102,33 +95,59 @@ def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
             return Edit("limit-lowered", "lower", path, max(allowed))
         return Edit("parameter-renamed", "rename", path, _OTHER_NAME[name]) if name in _OTHER_NAME else None
     if path[0] == "response_format" or path[1:2] == ("format",):
-        return Edit("parameter-dropped", "drop", path, only_for=(None,))
+        return Edit("parameter-dropped", "drop", path) if value is None else None
     if path[0] == "stream_options":
         return NO_USAGE
-    if name in _TUNING and isinstance(value, str | int | float):  # Another value may well be accepted.
-        return Edit("parameter-dropped", "drop", path, only_for=(value,))
+    if name in _TUNING and isinstance(value, str | int | float):
+        return Edit("parameter-dropped", "drop", path)
     if value is None or value in ([], {}) or (len(path) == 1 and _DEFAULTS.get(str(name), ()) == value):
         return Edit("parameter-dropped", "drop", in_each_entry(path), only_for=(value,))
     if name not in _INCIDENTAL or (path[1:] and name not in _INCIDENTAL_WITHIN):
         return None
     # A budget for thinking limits nothing in a model that cannot think.
-    return Edit("parameter-dropped", "drop", in_each_entry(path), spares_bounds=diagnosis.case != "thinking")
+    is_bound = diagnosis.case != "thinking" and any(map(_BOUND.search, as_object(value)))
+    return None if is_bound else Edit("parameter-dropped", "drop", in_each_entry(path))
 
 
-def _for_schema(diagnosis: Diagnosis, body: Json, made: Sequence[Edit]) -> Iterator[list[Edit]]:
+def _for_schema(refused: Refused) -> Iterator[list[Edit]]:
     """A server that names one keyword at a time would use up the tries, so in the end they all go."""
+    spec, body, made, diagnosis = refused
+    used = keywords_in(spec.read_conversation(body))
     if diagnosis.names and sum(edit.action == "drop-keywords" for edit in made) < _NAMED_TRIES:
         yield [Edit("schema-simplified", "drop-keywords", diagnosis.names)]
     if not diagnosis.names:
         yield [_PLAIN_TYPES]
-    yield [Edit("schema-simplified", "drop-keywords", tuple(k for k in keywords_in(body) if k not in CORE_KEYWORDS))]
+    yield [Edit("schema-simplified", "drop-keywords", tuple(name for name in used if name not in CORE_KEYWORDS))]
     yield [_PLAIN_TYPES]
 
 
-def _for_field(path: Path, body: Json) -> Edit | None:
+def _for_field(path: Path, body: Json, _: Diagnosis) -> Edit | None:
     """A call needs its id and its name, but a message or a result does not."""
-    is_label = path[2:] == ("name",) and "role" in as_object(value_at(body, path[:2])) and path[0] == "messages"
+    is_label = path[2:] == ("name",) and "role" in as_object(value_at(body, path[:2]))
     if (path[-1] in _SILENT_FIELDS and (path[-1] != "id" or len(path) == 3)) or is_label:
         return Edit("history-reworded", "drop", in_each_entry(path))
     value = value_at(body, path)
     return Edit("history-reworded", "drop", in_each_entry(path), only_for=(value,)) if value in (None, [], "") else None
+
+
+REMEDIES: dict[tuple[str, str | None], Remedy] = {
+    ("role-refused", "default"): lambda one: [
+        [edit] for edit in (_DEVELOPER, _SYSTEM) if edit.subject == one.diagnosis.names
+    ],
+    ("role-order-refused", None): lambda _: [[_DEVELOPER, _ONE_SYSTEM], [_ALTERNATE], [_SYSTEM, _ALTERNATE]],
+    ("parameter-refused", None): _for_each_place(_for_parameter),
+    ("model-unfit", "parameter"): _for_each_place(_for_parameter),
+    ("model-unfit", "thinking"): _for_each_place(_for_parameter),
+    ("schema-refused", None): _for_schema,
+    ("tool-refused", "default"): lambda one: [[Edit("tool-dropped", "drop-tools", one.diagnosis.names)]],
+    ("reasoning-not-sent-back", None): lambda _: [[RESTORE]],
+    ("reasoning-refused", None): lambda _: [[_STRIP]],
+    ("item-refused", "field"): _for_each_place(_for_field),
+    ("item-refused", "parts"): lambda _: [[_STRINGS]],
+    ("item-refused", "empty"): lambda _: [[_STRINGS]],
+    ("item-refused", "id"): lambda _: [[rewrite(rewrites.short_ids)]],
+    ("item-refused", "default"): lambda one: [[_TYPED], [_STRINGS] if one.spec.message_type else [], [_STRIP]],
+    ("history-call-malformed", "empty"): _for_each_place(_for_field),
+    ("request-refused", None): guesses,
+}
+"""By a diagnosis's rule and case, where None stands for any case. A cause that is not here has no remedy."""

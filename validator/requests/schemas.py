@@ -1,21 +1,15 @@
 """The JSON Schemas of a request's tools: where their keywords are, and plainer schemas for servers that need them."""
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
-from ..protocol import Json, as_object, as_text, is_array, is_object, objects_in
-from .paths import EACH, Path, changed_at, value_at, values_at
+from ...specs import resolve_pointer
+from ..protocol import Conversation, Json, Path, Tool, as_object, as_text, is_array, is_object, objects_in
 
 CORE_KEYWORDS = frozenset({"type", "description", "properties", "required", "items", "enum"})
 """Every server takes these, and a tool would make no sense without them."""
 
-_SCHEMAS: tuple[Path, ...] = (
-    ("tools", EACH, "function", "parameters"),
-    ("tools", EACH, "parameters"),
-    ("tools", EACH, "input_schema"),
-    ("tools", EACH, "tools", EACH, "parameters"),
-    ("functions", EACH, "parameters"),
-)
 _BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _DIRECT = (
     "items", "prefixItems", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else", "anyOf",
@@ -26,11 +20,7 @@ _DEEPEST = 40
 _MOST_INLINED = 20_000
 
 
-def tool_schemas(body: Json) -> Iterator[tuple[Path, Json]]:
-    return ((path, schema) for pattern in _SCHEMAS for path, schema in values_at(body, pattern) if is_object(schema))
-
-
-def keywords_in(body: Json) -> dict[str, Path]:
+def keywords_in(conversation: Conversation) -> dict[str, Path]:
     """Each keyword that the tools use, and where it first stands."""
     found: dict[str, Path] = {}
 
@@ -40,12 +30,12 @@ def keywords_in(body: Json) -> dict[str, Path]:
         for steps, inner in _subschemas(node) if depth else ():
             visit(inner, (*path, *steps), depth - 1)
 
-    for path, schema in tool_schemas(body):
-        visit(schema, path, _DEEPEST)
+    for tool in conversation.all_tools():
+        visit(tool.schema, tool.schema_place, _DEEPEST)
     return found
 
 
-def without_keywords(body: Json, keywords: Collection[str]) -> Json:
+def without_keywords(conversation: Conversation, keywords: Collection[str]) -> Conversation:
     """What a keyword said is kept in plainer terms where there are any. A property of the same name stays."""
 
     def plainer(node: Json) -> Json:
@@ -57,12 +47,12 @@ def without_keywords(body: Json, keywords: Collection[str]) -> Json:
         return {keyword: value for keyword, value in node.items() if keyword not in keywords}
 
     if {"$ref", "$defs", "definitions"}.isdisjoint(keywords):
-        return _in_each_schema(body, lambda schema: _rewritten(schema, plainer))
+        return _in_each_schema(conversation, lambda schema: _rewritten(schema, plainer))
     inliner = _Inliner()
-    return _in_each_schema(body, lambda schema: _rewritten(inliner.inlined(schema), plainer))
+    return _in_each_schema(conversation, lambda schema: _rewritten(inliner.inlined(schema), plainer))
 
 
-def with_plain_types(body: Json) -> Json:
+def with_plain_types(conversation: Conversation) -> Conversation:
     """Give each schema one `type`, each object its `properties` and each array its `items`."""
 
     def plainer(node: Json) -> Json:
@@ -72,13 +62,15 @@ def with_plain_types(body: Json) -> Json:
             return node | {"properties": {}}
         return node | {"items": {}} if node.get("type") == "array" and "items" not in node else node
 
-    return _in_each_schema(body, lambda schema: _rewritten({"type": "object"} | schema, plainer))
+    return _in_each_schema(conversation, lambda schema: _rewritten({"type": "object"} | schema, plainer))
 
 
-def _in_each_schema(body: Json, change: Callable[[Json], Json]) -> Json:
-    for pattern in _SCHEMAS:
-        body = changed_at(body, pattern, lambda schema: change(schema) if is_object(schema) else schema)
-    return body
+def _in_each_schema(conversation: Conversation, change: Callable[[Json], Json]) -> Conversation:
+    def changed(tool: Tool) -> Tool:
+        schema = None if tool.parameters is None else change(tool.parameters)
+        return tool._replace(parameters=schema, members=list(map(changed, tool.members)))
+
+    return replace(conversation, tools=list(map(changed, conversation.tools)))
 
 
 def _subschemas(node: Json) -> Iterator[tuple[Path, Json]]:
@@ -146,7 +138,7 @@ class _Inliner:
             if "$ref" in node:
                 pointer, node = as_text(node["$ref"]), {key: value for key, value in node.items() if key != "$ref"}
                 if pointer.startswith("#/") and pointer not in within and self._budget > 0 and depth:
-                    target = as_object(value_at(root, tuple(pointer.split("/")[1:])))
+                    target = as_object(resolve_pointer(root, pointer))
                     return inline(target | node, (*within, pointer), depth - 1)
             return _with_subschemas(node, lambda inner: inline(inner, within, depth - 1)) if depth else node
 

@@ -8,17 +8,16 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
-from ..dialects import Dialect
 from ..markup import Scanner
-from ..protocol import Call, Event, Json, as_object, is_count
-from .editor import Addition, Editor, Part, Piece, made, put
+from ..protocol import Event, Json, Part, as_object, is_count
+from .editor import Addition, Editor, Piece, Reader, Track, made, put
 from .passage import Passage
 
 
 class BlockEditor(Editor):
     index_key: ClassVar[str]
 
-    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
         super().__init__(dialect, expects_reasoning=expects_reasoning)
         self._answer: Passage[Scanner] | None = None
         self._additions: dict[Event, Addition] = {}
@@ -35,7 +34,7 @@ class BlockEditor(Editor):
         """What opens a block of reasoning, what adds `text` to it, and what closes it if that is all its text."""
 
     @abstractmethod
-    def _whole_events(self, index: int, output: Call | str) -> list[Json]: ...
+    def _whole_events(self, index: int, output: Part) -> list[Json]: ...
 
     @property
     def _lets_pass(self) -> bool:
@@ -44,9 +43,9 @@ class BlockEditor(Editor):
     def _let_go(self) -> Iterator[Event]:
         return self._unpark()
 
-    def _text_part(self) -> Part:
+    def _text_part(self) -> Track:
         self._answer = self._answer or self._new_answer()
-        return Part(self._answer)
+        return Track(self._answer)
 
     def _stop_lifting(self) -> None:
         """Text has come that did not pass the scanner, which can then no longer tell what is being quoted."""
@@ -94,7 +93,7 @@ class BlockEditor(Editor):
     def _write_additions(self, finish: Event) -> Iterator[Event]:
         addition = self._additions.pop(finish)
         yield from self._unpark()
-        for output in [*filter(None, [addition.text]), *addition.calls]:
+        for output in [Part("text", addition.text)] if addition.text else addition.calls:
             yield from self._add(self._whole_events(self._count, output), is_new=True)
 
     def _unpark(self) -> Iterator[Event]:

@@ -9,12 +9,11 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from ..checks import calls_to_add, offer_of
-from ..dialects import Dialect
+from ..checks import Exchange, calls_to_add, offer_of
 from ..markup import Caster, Scanner, Span, Splitter, joined
-from ..protocol import Body, Call, Choice, Event, Json, Spot, as_text, is_object, parse
+from ..protocol import Body, Choice, Event, Json, Part, Reply, Spot, as_text, is_object, parse
 from .passage import Passage
 
 REPAIRS = {
@@ -26,8 +25,18 @@ REPAIRS = {
 """By the kind of span that each answers for."""
 
 
+class Reader(Protocol):
+    """What an editor needs from a dialect."""
+
+    exchange: Exchange
+
+    def reply(self) -> Reply: ...
+    def scatter(self, body: Json) -> list[Event]: ...
+    def gather(self, events: Iterable[Json]) -> Json: ...
+
+
 @dataclass(eq=False)
-class Part:
+class Track:
     """A run of pieces that a later event may repeat as a whole."""
 
     passage: Passage[Splitter]
@@ -46,18 +55,18 @@ class Addition(NamedTuple):
     """What a choice gains in front of its finish."""
 
     text: str
-    calls: list[Call]
+    calls: list[Part]
 
 
 class _Waiting(NamedTuple):
     event: Event
-    pieces: list[tuple[Spot, Part, int]]
+    pieces: list[tuple[Spot, Track, int]]
 
 
 class Editor(ABC):
-    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
         self.has_edited = False
-        self.latest: Part | None = None
+        self.latest: Track | None = None
         """Where the last event's text went."""
         self._dialect = dialect
         self._exchange = dialect.exchange
@@ -66,7 +75,7 @@ class Editor(ABC):
         self._queue: deque[_Waiting] = deque()
         self._ready: list[Event] = []
         self._passages: list[Passage[Splitter]] = []
-        self._pieces: list[tuple[Spot, Part, int]] = []
+        self._pieces: list[tuple[Spot, Track, int]] = []
         self._is_fed = False
 
     @abstractmethod
@@ -88,7 +97,7 @@ class Editor(ABC):
         """The client gets nothing before the end, so there is no hurry to decide."""
         self._limit, self._expects_reasoning = None, True
 
-    def skim(self, part: Part | None, piece: str) -> bool:
+    def skim(self, part: Track | None, piece: str) -> bool:
         """For an event that only adds `piece` to `part`. Unless it can pass as it is, it must then be `read`."""
         may_pass = not self._queue and self._lets_pass
         if part is None:
@@ -128,7 +137,8 @@ class Editor(ABC):
             return
         events = [edited for event in self._dialect.scatter(shown) for edited in self.read(event)] + self.release()
         if self.has_edited:
-            body.replace_data(self._dialect.gather(event.data for event in events if is_object(event.data)))
+            # A stream has no place for a field that is null, so those come from the body as it was.
+            body.replace_data(shown | self._dialect.gather(event.data for event in events if is_object(event.data)))
 
     def _new_answer(self) -> Passage[Scanner]:
         exchange, offer = self._exchange, offer_of(self._exchange)
@@ -144,15 +154,15 @@ class Editor(ABC):
         self._passages.append(passage := Passage(scanner))
         return passage
 
-    def _new_arguments(self, name: object) -> Part | None:
+    def _new_arguments(self, name: object) -> Track | None:
         """None where there is nothing to cast."""
         tool = self._exchange.request.listed_tools.get(as_text(name))
         if tool is None or tool.kind != "function" or not self._exchange.will_repair(REPAIRS["cast"]):
             return None
-        self._passages.append(passage := Passage(Caster(tool.parameters, self._limit)))
-        return Part(passage)
+        self._passages.append(passage := Passage(Caster(tool.schema, self._limit)))
+        return Track(passage)
 
-    def _feed(self, part: Part | None, spot: Spot) -> None:
+    def _feed(self, part: Track | None, spot: Spot) -> None:
         if part is not None and as_text(spot.value):
             if not self._is_fed:
                 part.passage.feed(spot.value)
@@ -187,7 +197,7 @@ class Editor(ABC):
         events, self._ready = self._ready, []
         return events
 
-    def _piece(self, spot: Spot, part: Part, spans: list[Span]) -> Piece:
+    def _piece(self, spot: Spot, part: Track, spans: list[Span]) -> Piece:
         kinds = {span.kind for span in spans} - {"text"}
         for kind in kinds:
             self._record("marker" if kind == "reasoning" else kind)
@@ -212,7 +222,7 @@ def pause(answer: Passage[Scanner] | None) -> None:
         answer.decide(answer.splitter.flush())
 
 
-def end(part: Part | None) -> None:
+def end(part: Track | None) -> None:
     if part:
         part.passage.decide(part.passage.splitter.give_up())
 

@@ -1,15 +1,32 @@
 """From the bytes of a response to its events."""
 
 from .body import BodyReader
-from .density import has_more_values
 from .fast_path import FastPath
 from .framing import is_whole, unglue
 from .inflate import READABLE, Inflater, inflate
-from .sse import BOM, Flaw, Frame, Kind, Parser
+from .sse import BOM, Flaw, Frame, FrameKind, Parser, frames_of
 from .stream import StreamReader
 from .unchecked import UncheckedStream
+from .whole import dialect_of_bytes, is_stream, objects_of, payloads_of
 
 __all__ = [
-    "BOM", "READABLE", "BodyReader", "FastPath", "Flaw", "Frame", "Inflater", "Kind", "Parser", "StreamReader",
-    "UncheckedStream", "has_more_values", "inflate", "is_whole", "unglue",
+    "BOM",
+    "READABLE",
+    "BodyReader",
+    "FastPath",
+    "Flaw",
+    "Frame",
+    "FrameKind",
+    "Inflater",
+    "Parser",
+    "StreamReader",
+    "UncheckedStream",
+    "dialect_of_bytes",
+    "frames_of",
+    "inflate",
+    "is_stream",
+    "is_whole",
+    "objects_of",
+    "payloads_of",
+    "unglue",
 ]  # fmt: skip

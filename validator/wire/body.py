@@ -3,14 +3,15 @@
 import re
 from dataclasses import replace
 
-from ..checks import read_error, tells_of_overflow
+from ..checks import find_error, read_error, tells_of_overflow
 from ..delivery import Delivery, Format
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import ABSENT, EVENT_STREAM, JSON, Body, End, Event, Head, is_object, parse
 from ..rescue import Editor
 from .first_value import FirstValue
+from .framing import is_blank
 from .payload import PayloadReader
-from .sse import BOM
+from .sse import BOM, frames_of
 from .unchecked import hides_a_cut_call
 
 _TRAILING_DONE = re.compile(rb"(data: ?)?\[DONE\]\s*\Z")
@@ -31,7 +32,7 @@ class BodyReader:
         self._status, self._content_type = head
         self._body = bytearray()
         self._is_closed = False
-        self._first_value = FirstValue()
+        self._first_value = FirstValue(dialect.exchange.policy.limits.values)
 
     @property
     def patience(self) -> float | None:
@@ -40,6 +41,7 @@ class BodyReader:
 
     def feed(self, data: bytes) -> None:
         self._body += data
+        self._exchange.keep_alives += data.isspace() and self._body.isspace()
         self._exchange.policy.limits.enforce("body", len(self._body))
 
     def give_up(self) -> None:
@@ -55,6 +57,7 @@ class BodyReader:
     def close(self, end: End, how: str) -> None:
         self._is_closed = True
         event = Body(bytes(self._body))
+        self._exchange.policy.limits.enforce_values(event.raw)
         if self._status >= 400:
             self._read_refusal(event)
         elif end is End.CLEAN:
@@ -66,6 +69,8 @@ class BodyReader:
                 end = End.CLEAN
             self._read_reply(event)
 
+        has_failed = self._exchange.server_failure and (self._status >= 400 or is_blank(self._dialect, event))
+        self._exchange.has_output = bool(event.raw) and not (has_failed or event.raw.isspace())
         if self._exchange.failure is not None:
             self._delivery.fail(self._exchange.failure)
         elif not event.is_dropped:
@@ -80,13 +85,13 @@ class BodyReader:
             rule = "stream-truncated" if exchange.request.stream else "body-empty"
             exchange.flag(rule, event, how="the server closed the stream").fail()
             return
-        event.data = PayloadReader(exchange).read(event, text)
+        event.data = PayloadReader(exchange).read(event, text, self._first_value.of(text))
         if event.data is ABSENT:
             event.unparsed = text
         elif self._from_file and dialect.errors.find(event):  # A bare file does not show its status.
             self._read_refusal(event)
         elif failure := dialect.errors.find(event):
-            exchange.server_error = failure.message
+            exchange.server_failure = failure
             exchange.flag("error-under-200", event, message=failure.message).fail(failure)
         elif not is_object(event.data) or not dialect.owns(event):
             exchange.flag("body-not-a-reply", event, dialect=dialect.spec.name).fail()
@@ -125,18 +130,20 @@ class BodyReader:
     def _read_refusal(self, event: Event) -> None:
         exchange, status = self._exchange, self._status
         event.data = parse(event.raw)
-        failure = replace(self._dialect.errors.find(event) or read_error(event.raw, status), status=status)
-        exchange.server_error = failure.message
-        exchange.refusal = failure
+        in_events = (find_error(parse(frame.data)) for frame in frames_of(event.raw[:100_000]) if frame.data)
+        failure = (
+            self._dialect.errors.find(event) or next(filter(None, in_events), None) or read_error(event.raw, status)
+        )
+        exchange.server_failure = failure = replace(failure, status=status)
+        exchange.is_refused = True
         fault = self._dialect.errors.check(event, failure, streamed=False)
         if fault:
             fault.fail(failure)
         elif self._delivery.format is Format.STREAM:  # Keep-alives have begun it, so an error must be an event.
             exchange.outbox.fail(failure)
         if status >= 500 and tells_of_overflow(failure.message):
-            if (fix := exchange.flag("overflow-as-server-error", event, status=status)) and self._delivery.set_head(
-                400
-            ):
+            fix = exchange.flag("overflow-as-server-error", event, status=status)
+            if fix and self._delivery.set_head(400):
                 fix.record()
 
     def _check_content_type(self, event: Event) -> None:

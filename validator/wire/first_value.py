@@ -1,14 +1,17 @@
 """Tells whether a growing body begins with a whole JSON value, in linear time however often it is asked."""
 
 import re
+from typing import Any
 
-from ..protocol import Brackets, split_value
+from ..protocol import UNREADABLE, Brackets, decode, has_more_values, split_value
 
 _UP_TO_A_BRACE = re.compile(r"[^}]*\}|[^}]+")
 
 
 class FirstValue:
-    def __init__(self) -> None:
+    def __init__(self, most_values: int) -> None:
+        self._most_values = most_values
+        self._parsed: tuple[int, Any] = 0, None
         self._verdict: bool | None = None
         self._brackets = Brackets()
         self._scanned: int | None = None
@@ -17,10 +20,14 @@ class FirstValue:
         """`body` must begin with the one that was last given."""
         if self._verdict is None and self._scanned is None:
             # Most bodies are whole when first asked about, and parsing is far quicker than scanning.
-            self._verdict, self._scanned = _parses(body) or None, 0
+            self._verdict, self._scanned = self._parses(body) or None, 0
         elif self._verdict is None and self._closes(body):
-            self._verdict = _parses(body)
+            self._verdict = self._parses(body)
         return bool(self._verdict)
+
+    def of(self, text: bytes) -> Any:
+        """The value, if `text` is just the body that has been parsed here. Then it need not be parsed again."""
+        return self._parsed[1] if self._parsed[0] == len(text) else None
 
     def _closes(self, body: bytearray) -> bool:
         fresh, self._scanned = body[self._scanned :].decode("latin-1"), len(body)
@@ -30,6 +37,11 @@ class FirstValue:
                 return True
         return False
 
-
-def _parses(body: bytearray) -> bool:
-    return bool(split_value(body.decode("utf-8-sig", errors="replace"))[0])
+    def _parses(self, body: bytearray) -> bool:
+        if has_more_values(body, self._most_values):
+            return False
+        try:
+            self._parsed = len(body), decode(body)
+        except UNREADABLE:
+            return bool(split_value(body.decode("utf-8-sig", errors="replace"))[0])
+        return True

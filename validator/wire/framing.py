@@ -7,7 +7,7 @@ from ..dialects import Dialect
 from ..findings import rules
 from ..protocol import ABSENT, DONE, Event, as_object, is_array, is_object, parse, split_value
 from .payload import PayloadReader
-from .sse import Flaw, Frame, Kind
+from .sse import Flaw, Frame, FrameKind
 
 _KEEP_ALIVE = re.compile(rb'(:.*|null|\{\s*\}|["\[]?(ping|pong|keep[-_ ]?alive|heartbeat)["\]]?)?', re.I | re.S)
 _NEARLY_DONE = re.compile(rb'"?\[? ?done ?\]?"?', re.I)
@@ -29,7 +29,7 @@ class Framing:
         self._after_comment = False
 
     def events(self, frame: Frame) -> Iterator[Event]:
-        after_comment, self._after_comment = self._after_comment, frame.kind is Kind.COMMENT
+        after_comment, self._after_comment = self._after_comment, frame.kind is FrameKind.COMMENT
         if frame.data is None:
             yield self._without_data(frame, after_comment)
             return
@@ -61,15 +61,15 @@ class Framing:
     def _without_data(self, frame: Frame, after_comment: bool) -> Event:
         event = Event(self.count + 1, frame.raw)
         self._check_lines(event, frame)
-        if frame.kind is Kind.BOM:
+        if frame.kind is FrameKind.BOM:
             self._flag("byte-order-mark", event).drop()
         elif self._dialect.ended:
             pass
-        elif frame.kind is Kind.BLANK and self._has_event_id:
+        elif frame.kind is FrameKind.BLANK and self._has_event_id:
             self._flag("event-without-data", event, "after-id").drop()
-        elif frame.kind is Kind.BLANK and after_comment:
+        elif frame.kind is FrameKind.BLANK and after_comment:
             self._flag("comment-as-frame", event).drop()
-        elif frame.kind is Kind.EVENT and (frame.name or self._has_event_id or b"retry:" in frame.raw):
+        elif frame.kind is FrameKind.EVENT and (frame.name or self._has_event_id or b"retry:" in frame.raw):
             self._flag("event-without-data", event).replace(_as_comment(frame.raw))
         return event
 
@@ -145,6 +145,15 @@ class Framing:
         fix = self._flag("keepalive-as-data" if is_keep_alive else "foreign-event", event)
         fix.replace(_as_comment(data))
         event.data = None
+
+
+def is_blank(dialect: Dialect, event: Event) -> bool:
+    """Whether an event certainly has no output. Any but the dialect's own is blank only if it is an error."""
+    if is_object(event.data) and dialect.spec.recognises(event.data):
+        return dialect.spec.is_blank(event.data)
+    if event.data == DONE or dialect.errors.find(event):
+        return True
+    return is_object(event.data) and dialect.spec.is_blank(event.data)
 
 
 def is_whole(frame: Frame) -> bool:

@@ -18,10 +18,10 @@ class PayloadReader:
         self._exchange = exchange
         self._half_character = b""
 
-    def read(self, event: Event, text: bytes) -> Any:
-        """The value of `text`. ABSENT if there is none, which is then flagged."""
+    def read(self, event: Event, text: bytes, known: Any = None) -> Any:
+        """The value of `text`, which may be `known` already. ABSENT if there is none, which is then flagged."""
         try:
-            value = decode(text)
+            value = known or decode(text)
         except UNREADABLE:
             try:
                 unicode = text.decode()

@@ -6,7 +6,7 @@ that was meant and names the `flaw`. The frames never depend on how the input wa
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -20,7 +20,7 @@ _CR, _LF = b"\r\n"
 _MOST_RESCANNED = 2**14
 
 
-class Kind(Enum):
+class FrameKind(Enum):
     EVENT = auto()  # One or more fields.
     COMMENT = auto()  # A comment line between events. It goes out at once, since it may be a keep-alive.
     BLANK = auto()  # A blank line that ends no event.
@@ -38,7 +38,7 @@ class Flaw(Enum):
 
 @dataclass(slots=True)
 class Frame:
-    kind: Kind
+    kind: FrameKind
     raw: bytes
     data: bytes | None = None
     name: str | None = None
@@ -51,17 +51,19 @@ def _plain_frame(buffer: bytes | bytearray, start: int) -> Frame | None:
     plain = _PLAIN_FRAME.match(buffer, start)
     if plain is None or b"\r" in (data := plain[2].removesuffix(b"\r")):
         return None
-    return Frame(Kind.EVENT, plain[0], data, plain[1].decode() if plain[1] else None)
+    return Frame(FrameKind.EVENT, plain[0], data, plain[1].decode() if plain[1] else None)
 
 
 def whole_frame(raw: bytes) -> Frame:
     """For bytes that are known to be one event."""
-    if frame := _plain_frame(raw, 0):
-        return frame
+    return _plain_frame(raw, 0) or next(frames_of(raw), Frame(FrameKind.BLANK, raw))
+
+
+def frames_of(stream: bytes) -> Iterator[Frame]:
     parser = Parser()
-    parser.receive(raw)
+    parser.receive(stream)
     parser.close()
-    return parser.next_frame() or Frame(Kind.BLANK, raw)
+    return iter(parser.next_frame, None)
 
 
 class Parser:
@@ -121,11 +123,11 @@ class Parser:
                 return None
             self._at_beginning = False
             if self._buffer.startswith(BOM):
-                return Frame(Kind.BOM, self._take_raw(len(BOM)))
+                return Frame(FrameKind.BOM, self._take_raw(len(BOM)))
         if self._expect_late_lf:
             self._expect_late_lf = False
             if self._buffer[self._start] == _LF:
-                return Frame(Kind.LATE_LF, self._take_raw(self._start + 1))
+                return Frame(FrameKind.LATE_LF, self._take_raw(self._start + 1))
         if self._searched == self._start and self.is_between_frames:
             if frame := _plain_frame(self._buffer, self._start):
                 self._start = self._line = self._searched = self._start + len(frame.raw)
@@ -164,9 +166,9 @@ class Parser:
         self._after_bare_cr = self._buffer[after - 1] == _CR
         if not line:
             self._eager = False
-            return self._finish_frame(after) if begin > self._start else Frame(Kind.BLANK, self._take_raw(after))
+            return self._finish_frame(after) if begin > self._start else Frame(FrameKind.BLANK, self._take_raw(after))
         if line.startswith(b":") and begin == self._start and after > end:
-            return Frame(Kind.COMMENT, self._take_raw(after))
+            return Frame(FrameKind.COMMENT, self._take_raw(after))
         self._read_field(line)
         needs_no_blank = self._eager or self._flaw is Flaw.UNPREFIXED
         if needs_no_blank and not line[:1].isspace() and self._data_is_whole():
@@ -211,7 +213,7 @@ class Parser:
     def _finish_frame(self, end: int, flaw: Flaw | None = None) -> Frame:
         data = b"\n".join(self._data) if self._data else None
         flaw = flaw if flaw is Flaw.UNFINISHED and self._flaw is not Flaw.ERROR_FIELD else self._flaw or flaw
-        frame = Frame(Kind.EVENT, self._take_raw(end), data, self._name, tuple(self._other_lines), flaw)
+        frame = Frame(FrameKind.EVENT, self._take_raw(end), data, self._name, tuple(self._other_lines), flaw)
         self._data, self._name, self._other_lines, self._flaw = [], None, [], None
         return frame
 

@@ -7,14 +7,15 @@ from ..checks import TextField
 from ..delivery import Delivery, Fix, Format
 from ..dialects import SECONDS_AFTER_THE_END, Dialect
 from ..protocol import DONE, End, Event, Failure, as_object, is_object, parse
-from ..rescue import Editor, Part
+from ..rescue import Editor, Track
 from .fast_path import FastPath, take_run
-from .framing import Framing, is_whole
+from .framing import Framing, is_blank, is_whole
 from .sse import Flaw, Frame, Parser, whole_frame
 from .unchecked import UncheckedStream
 
 _SIGN_OF_MORE = re.compile(rb'"(error|content|text|arguments)": ?("[^"]|\{)')
 _MOST_LANES = 16
+_MOST_BEFORE_OUTPUT = 2**20  # A caller that waits for output holds all that comes before it.
 
 
 class StreamReader:
@@ -30,7 +31,7 @@ class StreamReader:
         self._may_learn = fast_path and delivery.format is Format.STREAM and FastPath.is_safe_for(self._exchange)
         self._fast_paths: tuple[FastPath, ...] = ()
         self._previous: dict[int | None, bytes] = {}  # Each lane's last event, while all events only add text.
-        self._misses = 0
+        self._misses = self._blank_size = 0
         self._last: Event | None = None
         self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
         self._error: Fix | None = None  # What answers for all that follows an error from the server.
@@ -72,6 +73,7 @@ class StreamReader:
                 return
             self._in_hand = frame.raw
             limits.enforce("event", len(frame.raw))
+            limits.enforce_values(frame.raw)
             self._read_frame(frame)
             self._in_hand, self._last = b"", None
             limits.enforce("held", len(self._exchange.outbox))
@@ -133,6 +135,8 @@ class StreamReader:
         for event in self._framing.events(frame):
             exchange.outbox.append(event)
             self._in_hand = b""
+            if not exchange.has_output and not self._is_over:
+                self._watch_for_output(event)
             text, paths = None, self._fast_paths
             if event.data is not None:
                 self._last, self._fast_paths = event, ()
@@ -147,6 +151,19 @@ class StreamReader:
                 self._learn(event, text if is_alone and event.is_sent else None, paths)
         if self._dialect.ended and self._delivery.format is Format.GATHERED:
             self._delivery.finish(End.CLEAN)
+
+    def _watch_for_output(self, event: Event) -> None:
+        """Call it before the event is mended."""
+        exchange = self._exchange
+        self._blank_size += len(event.raw)
+        if event.data is None:
+            is_keep_alive = event.unparsed is None or "keepalive-as-data" in exchange.fired
+            exchange.keep_alives += is_keep_alive and not event.raw.isspace()
+            exchange.has_output = not is_keep_alive or "stray-line" in exchange.fired
+        else:
+            exchange.keep_alives += as_object(event.data).get("type") in ("ping", "keepalive")
+            exchange.has_output = not is_blank(self._dialect, event)
+        exchange.has_output |= self._blank_size > _MOST_BEFORE_OUTPUT
 
     def _learn(self, event: Event, text: TextField | None, paths: tuple[FastPath, ...]) -> None:
         """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""
@@ -191,7 +208,7 @@ class StreamReader:
 
     def _read_error(self, event: Event, failure: Failure) -> None:
         exchange, dialect = self._exchange, self._dialect
-        exchange.server_error = failure.message
+        exchange.server_failure = failure
         fault = dialect.errors.check(event, failure, streamed=True)
         self._error = fix = exchange.flag("reply-failed", event, message=failure.message) if fault is None else fault
         if exchange.failure is not None:
@@ -244,7 +261,7 @@ class StreamReader:
             self._delivery.fail(self._exchange.failure)
 
 
-def _edit_frame(editor: Editor, part: Part | None, text: str, raw: bytes) -> bytes:
+def _edit_frame(editor: Editor, part: Track | None, text: str, raw: bytes) -> bytes:
     """What the client gets for an event that took the fast path. It is parsed only if the editor must see it."""
     if editor.skim(part, text):
         return raw

@@ -1,7 +1,7 @@
 """Relays a stream that can no longer be checked, past a limit or after a bug, and still tells whole from cut.
 
-Nothing is parsed here, since parsing may be what failed. Patterns find each finish and each piece of a call's
-arguments. They cannot match inside text, where JSON escapes every quote. The line that would tell the client of a
+No event is checked here, since parsing may be what failed. Patterns find each finish and each piece of a call's
+arguments. They cannot match inside text, where JSON escapes every quote. The event that would tell the client of a
 success goes out only if every choice has finished and the arguments' brackets are closed.
 """
 
@@ -12,10 +12,10 @@ from ..checks import is_cut_short, meaning_of, tells_of_failure
 from ..delivery import Delivery
 from ..dialects import Dialect, Spec
 from ..protocol import JSON_STRING, Brackets, Choice, End, as_text, parse
+from .sse import Parser
 
-_LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)")
 _ARGUMENTS = re.compile(rb'"(?:arguments|partial_json)"\s*:\s*(%s)' % JSON_STRING)
-_END_MARKER = re.compile(rb'^(?:data:)?\s*\[DONE\]|"type"\s*:\s*"message_stop"')
+_END_MARKER = re.compile(rb'\A\s*\[DONE\]|"type"\s*:\s*"message_stop"')
 
 
 class UncheckedStream:
@@ -24,9 +24,7 @@ class UncheckedStream:
         self._exchange = dialect.exchange
         self._delivery = delivery
         self._finish = re.compile(dialect.spec.finish_pattern)
-        self._buffer = bytearray()
-        self._name = b""  # An `event:` line, which waits for its data.
-        self._is_inside_event = False
+        self._parser = Parser()
         self._is_cut_short = False
         self._has_failed = False
         choices = _choices_of(dialect)
@@ -42,39 +40,28 @@ class UncheckedStream:
 
     def feed(self, data: bytes) -> None:
         self._take(data, is_new=True)
-        if len(self._buffer) > self._exchange.policy.limits.body:
-            self._fail("one of its lines has no end")
+        if self._parser.backlog > self._exchange.policy.limits.body:
+            self._fail("one of its events has no end")
 
     def close(self, end: End, how: str) -> None:
+        rest = self._parser.take_backlog()
         if self._unfinished > 0 and end is not End.CLIENT_LEFT:
             self._fail(how)
-        self._delivery.write(self._name + self._buffer)
+        self._delivery.write(rest)
 
     def _take(self, data: bytes, *, is_new: bool) -> None:
         if self._delivery.end is not None:
             return
-        last_break = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        if last_break:
-            lines, self._buffer = bytes(self._buffer) + data[:last_break], bytearray()
-            for line in _LINE.finditer(lines):
-                self._pass(line[0], is_new=is_new)
-        self._buffer += data[last_break:]
+        self._parser.receive(data)
+        while frame := self._parser.next_frame():
+            for piece in _arguments_in(frame.data or b"") if is_new else ():
+                self._brackets.feed(piece)
+            if not self._has_failed and (problem := self._problem_in(frame.data or b"")):
+                self._fail(problem)
+            self._delivery.write(frame.raw)
 
-    def _pass(self, line: bytes, *, is_new: bool) -> None:
-        if line.startswith(b"event:") or (line == b"\n" and self._name.endswith(b"\r")):
-            self._name = self._name + line if line == b"\n" else line
-            return
-        for piece in _arguments_in(line) if is_new else ():
-            self._brackets.feed(piece)
-        if not self._has_failed and (problem := self._problem_in(line)):
-            self._fail(problem)
-        self._delivery.write(self._name + line)
-        self._name = b""
-        if not line.startswith(b":"):
-            self._is_inside_event = not line.isspace()
-
-    def _problem_in(self, line: bytes) -> str | None:
-        for word in map(bytes.decode, self._finish.findall(line)):
+    def _problem_in(self, data: bytes) -> str | None:
+        for word in map(bytes.decode, self._finish.findall(data)):
             self._unfinished -= 1
             # On Responses, "failed" is the server's own error, which must stay the last word.
             self._is_cut_short |= word in ("incomplete", "failed") or is_cut_short(meaning_of(word))
@@ -82,7 +69,7 @@ class UncheckedStream:
                 return f"it finishes with {word}"
             if self._unfinished <= 0 and not (self._brackets.closed or self._is_cut_short):
                 return "it finishes inside a call's arguments"
-        if self._unfinished > 0 and _END_MARKER.search(line):
+        if self._unfinished > 0 and _END_MARKER.search(data):
             if not (self._exchange.policy.trust_done and self._brackets.closed):
                 return "it ends without a finish"
             self._unfinished = 0
@@ -94,7 +81,6 @@ class UncheckedStream:
         self._has_failed = True
         self._exchange.flag("stream-truncated", None, "unchecked", how=how).fail()
         if self._exchange.failure is not None:
-            self._delivery.write(b"\n" if self._is_inside_event else b"")
             self._delivery.fail(self._exchange.failure)
 
 

@@ -4,28 +4,18 @@ import hashlib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Self
 
+from .... import specs
 from ...conversation import Json
 
 CallParser = Callable[[str, list[Json]], Any]
 
 
 @dataclass(frozen=True)
-class CallFormat:
-    """A family's `calls` in specs/families. A run of calls is `open`, each `call`, and `close`."""
+class CallFormat(specs.CallFormat):
+    """A family's format of calls, with the markers by which a parser finds a run of them."""
 
-    call: str
-    """A pattern with $name, $arguments and perhaps $index."""
-    arguments: Literal["json", "tagged", "bare-keys"] = "json"
-    parameter: str = ""
-    """For `tagged`: a pattern with $key and $value."""
-    quote: str = ""
-    """For `bare-keys`: what stands around a string."""
-    open: str = ""
-    close: str = ""
-    parallel: bool = True
-    text_after: bool = True
     opener: str = ""
     """The marker that begins a run of calls. It is empty where a call is bare JSON."""
     closer: str = ""
@@ -35,11 +25,6 @@ class CallFormat:
     def json_between(cls, opener: str, closer: str) -> Self:
         call = f'{opener}\n{{"name": "$name", "arguments": $arguments}}\n{closer}'.rstrip()
         return cls(call, text_after=False, opener=opener, closer=closer)
-
-    @property
-    def call_parts(self) -> list[str]:
-        """What stands before the name, before the arguments, and after them."""
-        return re.split(r"\$name|\$arguments", self.call)
 
     @property
     def parameter_parts(self) -> list[str]:

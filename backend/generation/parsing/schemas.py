@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from ....specs import resolve_pointer
 from ...conversation import Json
 
 ANY_TYPE = frozenset({"string", "number", "boolean", "null", "array", "object"})
@@ -31,7 +32,7 @@ def resolved(schema: Any, root: Json) -> Json:
         if reference in seen:
             break
         seen.add(reference)
-        schema = _target(reference, root)
+        schema = resolve_pointer(root, reference)
     return {}
 
 
@@ -56,7 +57,7 @@ def _leads_out(schema: Any, root: Json, known: dict[str, bool]) -> bool:
         case {"$ref": str(reference)}:
             if reference not in known:
                 known[reference] = False
-                known[reference] = _leads_out(_target(reference, root), root, known)
+                known[reference] = _leads_out(resolve_pointer(root, reference), root, known)
             return known[reference]
         case {"allOf": list()}:
             return all(_leads_out(part, root, known) for part in untyped["allOf"])
@@ -65,13 +66,6 @@ def _leads_out(schema: Any, root: Json, known: dict[str, bool]) -> bool:
             return any(_leads_out(part, root, known) for part in parts)
         case _:
             return True
-
-
-def _target(reference: str, root: Json) -> Any:
-    schema: Any = root if reference.partition("/")[0] == "#" else None
-    for key in reference.split("/")[1:]:
-        schema = cast(Json, schema).get(key) if isinstance(schema, dict) else None
-    return schema
 
 
 def allowed_types(schema: Any, root: Json) -> frozenset[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ....gate import Evidence, Outcome, Run
 from ....validator import Capture, rules
-from ....validator.dialects import DIALECTS
+from ....validator.dialects import spec_of
 from ....validator.protocol import Json, as_object, encode
 from .text import Cause, causes, remarks, result_words, skips, tally
 
@@ -109,7 +109,7 @@ def _cuts(outcome: Outcome, ids: Mapping[str, int]) -> list[Json]:
         mark = {"rule": item.finding.rule, "level": item.finding.level.value, "part": _part(item)}
         found.setdefault(item.exchange, []).append(mark)
     for capture in sorted(outcome.captures, key=lambda capture: capture.name in found) if cuts else ():
-        limit = DIALECTS[capture.dialect or "chat"].read_request(as_object(capture.request.body)).limit
+        limit = spec_of(capture.dialect).read_request(as_object(capture.request.body)).limit
         if limit in cuts:
             cell = {"exchange": ids[capture.name], "status": capture.response.status}
             cuts[limit]["stream" if is_streamed(capture) else "body"] = cell | {"findings": found.get(capture.name, [])}

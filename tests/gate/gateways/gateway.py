@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 
 import aiohttp
 
-from wirelint.gate.scenarios import BUILDERS, Prompt
-from wirelint.gate.upstream import Part, Turn, respond, scripted_server
+from wirelint.gate.scenarios import Prompt
+from wirelint.gate.upstream import ScriptedReply, respond, scripted_server
 from wirelint.validator import Capture, End, Request, Response, check
 from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.protocol import Part
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Gateway:
     async def _answer(self, visit):
         if self._to_shun:
             self._to_shun -= 1
-            await visit.play(respond(visit.dialect, visit.body, Turn(()), ["status-500"]))
+            await visit.play(respond(visit.dialect, visit.body, ScriptedReply(()), ["status-500"]))
         elif self.upstream_dialect:
             await self._translate(visit)
         else:
@@ -69,14 +70,14 @@ class Gateway:
     async def _translate(self, visit):
         """Only the last message goes on, and the reply is written anew, with other ids, once it is whole."""
         spec, asked = DIALECTS[self.upstream_dialect], visit.asked
-        conversation = BUILDERS[spec.name].conversation(Prompt(visit.conversation.messages[-1].text))
+        conversation = Prompt(visit.conversation.messages[-1][1]).written(spec, stream=False)[spec.input_key]
         body = {"model": "m", spec.input_key: conversation, spec.limit_key: asked.limit}
         async with self._http.post(f"{self.upstream}/v1{spec.path}", json=body) as response:
             reply = check(Capture("", Request(), Response(body=await response.read()), spec.name)).reply
         (choice,) = reply.choices
         parts = [Part(kind, text) for kind in ("reasoning", "text", "refusal") if (text := getattr(choice, kind))]
-        parts += [Part("call", call.arguments, call.name) for call in choice.calls]
-        turn = Turn(tuple(parts), 777, choice.finish, spends_limit=choice.finish == "length")
+        parts += [Part.call("", call.name, call.arguments) for call in choice.calls]
+        turn = ScriptedReply(tuple(parts), 777, choice.finish, spends_limit=choice.finish == "length")
         await visit.play(respond(visit.dialect, visit.body, self.edit_turn(turn)))
 
 

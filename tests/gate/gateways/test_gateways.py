@@ -12,8 +12,8 @@ from tests.support.cli import wirelint
 from tests.support.upstream import proxy_to
 from wirelint.gate import GateError, Plan, Target, parse_url
 from wirelint.gate.gateways import Upstream, load_gateway_scenarios, run_gateway_test
-from wirelint.gate.upstream import Part
 from wirelint.validator import Level, Policy
+from wirelint.validator.protocol import Part
 
 from .gateway import Gateway, without
 

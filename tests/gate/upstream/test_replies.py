@@ -1,19 +1,23 @@
 """What the scripted server plays: sound unless it is told otherwise, by the validator and by the real SDKs."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.support.sdk import READERS, openai_client, summary
+from wirelint import specs
 from wirelint.gate.scripts import compare
-from wirelint.gate.upstream import Turn, respond, rewritten, scripted_server
-from wirelint.gate.upstream.failures import FAILURES
+from wirelint.gate.upstream import ScriptedReply, respond, rewritten, scripted_server
 from wirelint.puppet import load_scripts
 from wirelint.validator import Capture, Level, Request, check
 from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.faults.failures import FAILURES
+from wirelint.validator.protocol import Part
+from wirelint.validator.wire import objects_of
 
 SCRIPTS = load_scripts()
-TEXT, CALLS = (Turn.of(SCRIPTS[name]) for name in ("text-sentence", "calls-parallel"))
+TEXT, CALLS = (ScriptedReply.of(SCRIPTS[name]) for name in ("text-sentence", "calls-parallel"))
 LEGAL = ["unsplit", "keep-alives", "unknown-fields", "crlf", "no-spaces", "data-over-lines"]
 ONLY_IN = {
     "unknown-event": ["responses", "messages"],
@@ -49,7 +53,7 @@ def above_notes(result):
 @each_dialect
 @each_mode
 def test_every_script_is_sound_and_reads_back_as_it_was_written(dialect, stream):
-    turns = [turn for script in SCRIPTS.values() if (turn := Turn.of(script)).calls or turn.text]
+    turns = [turn for script in SCRIPTS.values() if (turn := ScriptedReply.of(script)).calls or turn.text]
     results = [(turn, result) for turn in turns if (result := checked(dialect, turn, stream=stream))]
     assert len(results) == len(turns) or (dialect == "completions" and len(results) > 5)
     for turn, result in results:
@@ -103,14 +107,16 @@ def test_a_failure_never_has_a_finish_and_its_error_is_well_formed(dialect, fail
 
 @pytest.mark.parametrize("arguments", [{}, {"path": "/tmp/a/b"}, {"cmd": 'echo "}"'}, {"at": {"x": 12}}])
 def test_no_piece_of_a_call_ends_inside_a_value(arguments):
-    turn = Turn((CALLS.parts[0]._replace(text=json.dumps(arguments)),))
+    turn = ScriptedReply((replace(CALLS.parts[0], text=json.dumps(arguments)),))
     *body, closer = turn.pieces(0)
     assert (closer in ('"}', "}"), ":" in body[0], json.loads("".join(body) + closer)) == (True, False, arguments)
 
 
 @pytest.mark.parametrize("dialect", READERS)
 async def test_the_real_sdks_read_it(dialect):
-    plays = [(Turn.of(SCRIPTS[name]), []) for name in ("reasoning", "calls-around-text", "call-nested-arguments")]
+    plays = [
+        (ScriptedReply.of(SCRIPTS[name]), []) for name in ("reasoning", "calls-around-text", "call-nested-arguments")
+    ]
     plays += [(TEXT, [name]) for name in [*LEGAL, "unknown-event"] if dialect in ONLY_IN.get(name, DIALECTS)]
 
     async def answer(visit):
@@ -132,3 +138,23 @@ async def test_the_sdk_reads_its_bodies_and_its_list_of_models():
         completion = await client.completions.create(**request_for("completions", stream=False))
         assert [chat.choices[0].message.content, completion.choices[0].text] == [TEXT.text] * 2
         assert [model.id async for model in client.models.list()] == ["scripted"]
+
+
+@pytest.mark.parametrize("path", sorted((specs.ROOT / "upstream").glob("*.yaml")), ids=lambda path: path.name)
+def test_the_scenarios_fit_their_schema_which_refuses_a_slip(path):
+    document = specs.validate(specs.read_document(path), "upstream.schema.json", path)
+    with pytest.raises(specs.DocumentError, match="read-size"):
+        specs.validate(document | {"failure": {"slip": {"summary": "", "read-size": 3}}}, "upstream.schema.json", path)
+
+
+@pytest.mark.parametrize("form", [[], ["data-over-lines"], ["crlf"], ["no-spaces"]], ids=str)
+def test_a_cut_call_that_is_marked_complete_is_seen_in_any_form_of_sse(form):
+    said, spec = ScriptedReply((Part.call("", "f", '{"city": "Paris"}'),)), DIALECTS["responses"]
+    body = respond("responses", {"stream": True}, said, ["at-limit", *form]).body
+    assert spec.cut_call_marked_done(objects_of(body)) is None
+    marked = respond("responses", {"stream": True}, said, ["at-limit", _mark_complete, *form]).body
+    assert spec.cut_call_marked_done(objects_of(marked))["arguments"] == '{"city": "Paris'
+
+
+def _mark_complete(wire):
+    wire.objects[-1]["response"]["output"][0]["status"] = "completed"

@@ -6,21 +6,23 @@
 import copy
 import json
 import re
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wirelint import specs
-from wirelint.validator import Mode, Policy, check
+from wirelint.validator import Capture, Mode, Policy, Request, check, rules
 from wirelint.validator.captures.examples import build_example
-from wirelint.validator.protocol import Failure
-from wirelint.validator.requests import MOST_ADAPTATIONS, REWRITES, Adapter, DeclaredEdits, Memory, Next, history_faults
+from wirelint.validator.dialects import DIALECTS, Draft
+from wirelint.validator.faults import Wire
+from wirelint.validator.protocol import Choice, Failure, Part, Usage
+from wirelint.validator.requests import MOST_ADAPTATIONS, REWRITES, Adapter, DeclaredEdits, Memory, Next, Outgoing
+from wirelint.validator.requests.remedies import REMEDIES
 
 from .samples import (
     ANSWERING,
     ASK,
-    CALL,
     CALLING,
     DEVELOPER,
     ITEM,
@@ -38,9 +40,11 @@ from .samples import (
 from .test_causes import CASES, CODEX, ODD_BODIES, PARTS, SIGNED, THOUGHT
 
 
-def adapter(body, *, memory=None, client="a", now=0.0, dialect=None, declared=(), **policy):
-    options = {"memory": memory or Memory(), "client": client, "now": now, "declared": declared, "retries": 2}
-    return Adapter(dialect or dialect_of(body), body, body, mode=Mode.RESCUE, policy=Policy(**policy), **options)
+def adapter(body, *, memory=None, client=b"a", dialect=None, declared=(), **policy):
+    options = {"recall": partial((memory or Memory()).recall, client), "declared": declared, "retries": 2}
+    return Adapter(
+        DIALECTS[dialect or dialect_of(body)], body, body, mode=Mode.RESCUE, policy=Policy(**policy), **options
+    )
 
 
 def sent_after(message, body, status=400, **options):
@@ -121,10 +125,9 @@ def test_a_field_is_not_dropped_for_having_an_incidental_name(place, body):
     assert sent_after(f"{place}: Extra inputs are not permitted", body) == []
 
 
-def test_a_remembered_drop_spares_a_later_format():
-    learn(memory := Memory(), responses(text={"verbosity": "low"}), "Unknown field 'text'")
-    assert adapter(responses(text={"verbosity": "high"}), memory=memory).request == responses()
-    assert adapter(body := responses(text={"format": {"type": "json_object"}}), memory=memory).request is body
+def test_a_parameter_that_holds_a_format_is_not_dropped():
+    assert sent_after("Unknown field 'text'", responses(text={"verbosity": "high"}))[0] == responses()
+    assert sent_after("Unknown field 'text'", responses(text={"format": {"type": "json_object"}})) == []
 
 
 @pytest.mark.parametrize(
@@ -152,6 +155,28 @@ def test_references_and_unions_are_said_in_plainer_terms():
     assert schema_of(sent) == {"properties": {"root": root}}
 
 
+def test_a_reference_may_lead_through_a_list_or_an_escape():
+    properties = {"a": {"anyOf": [{"type": "integer"}, {"type": "null"}]}, "x/y": {"type": "string"}}
+    schema = {"properties": properties | {"b": {"$ref": "#/properties/a/anyOf/0"}, "c": {"$ref": "#/properties/x~1y"}}}
+    inlined = schema_of(sent_after("No $ref in a schema", with_schema(schema))[0])["properties"]
+    assert (inlined["b"], inlined["c"]) == ({"type": "integer"}, {"type": "string"})
+
+
+@pytest.mark.parametrize("name", [*REWRITES, "roles"])
+def test_an_item_that_declares_tools_is_not_taken_for_a_message(name):
+    item = {"type": "additional_tools", "role": "developer", "tools": responses()["tools"]}
+    entry = {"roles": {"developer": "system"}} if name == "roles" else {"rewrite": [name]}
+    for body in (responses(item, DEVELOPER, SYSTEM, ASK), responses(DEVELOPER, item, SYSTEM, ASK, instructions="Hi")):
+        sent = adapter(body, declared=[DeclaredEdits.from_json(entry)]).request
+        assert sent["input"].count(item) == 1
+        assert all(words in json.dumps(sent) for words in ("Be kind.", "Be brief.", "Oslo"))
+
+
+def test_each_remedy_is_for_a_cause_that_exists():
+    assert [key for key in REMEDIES if key[1] not in (None, *rules()[key[0]].messages)] == []
+    assert all(rules()[rewrite.rule].repair for rewrite in REWRITES.values())
+
+
 def test_references_cannot_blow_a_schema_up():
     levels = {f"n{n}": {"properties": dict.fromkeys("abcdefgh", {"$ref": f"#/$defs/n{n + 1}"})} for n in range(18)}  # noqa: RUF024
     one = adapter(with_schema({"$ref": "#/$defs/n0", "$defs": levels}))
@@ -165,7 +190,7 @@ def test_references_cannot_blow_a_schema_up():
 def test_shortened_ids_still_pair(body):
     sent = sent_after("Tool call id must have a length of 9", body)[0]
     assert len(set(re.findall(r'id": "(\w{9})"', json.dumps(sent)))) == 1
-    assert "call_a" not in json.dumps(sent) and not list(history_faults(dialect_of(body), sent))
+    assert "call_a" not in json.dumps(sent) and not Outgoing.of(DIALECTS[dialect_of(body)], sent).faults
 
 
 def test_an_edit_can_be_switched_off():
@@ -204,42 +229,11 @@ def test_any_request_can_be_edited(body, dialect):
         assert len(sent_after(message, body, status, dialect=dialect, declared=declared)) <= MOST_ADAPTATIONS + 2
 
 
-def learn(memory, body, message):
-    one = adapter(body, memory=memory)
-    assert one.failed(400, Failure(message)) is Next.ADAPT
-    one.accepted(200)
-
-
-def test_what_worked_is_remembered_for_that_key_and_model_for_a_while():
-    learn(memory := Memory(), body := chat(store=False), "Unknown field 'store'")
-    assert adapter(body, memory=memory).request == chat()
-    assert adapter(body, memory=memory, client="b").request is body
-    assert "store" in adapter(body | {"model": "other"}, memory=memory).request
-    assert adapter(body, memory=memory, now=4000).request is body
-
-
-def test_a_refused_value_and_a_bad_signature_teach_nothing_about_others():
-    learn(memory := Memory(), chat(reasoning_effort="minimal"), "Unsupported value for reasoning_effort")
-    assert adapter(chat(reasoning_effort="high"), memory=memory).request["reasoning_effort"] == "high"
-    learn(memory, body := messages(ASK, SIGNED, ANSWERING), "Invalid signature in thinking block")
-    assert adapter(body, memory=memory).request is body
-
-
-def test_a_remembered_edit_that_is_now_refused_is_forgotten():
-    learn(memory := Memory(), body := chat(DEVELOPER, ASK), "Unknown role")
-    one = adapter(body, memory=memory)
-    assert one.failed(400, Failure("No.")) is Next.ADAPT
-    while one.request is not body:
-        assert one.failed(400, Failure("No.")) is Next.ADAPT
-    one.accepted(200)
-    assert adapter(body, memory=memory).request is body
-
-
 def test_the_memory_is_bounded():
-    memory = Memory()
-    for number in range(40):
-        memory.keep_reasoning(b"scope", str(number), {"before": "x" * 2**20})
-    assert [bool(memory.reasoning(b"scope", call)) for call in ("0", "39")] == [False, True]
+    memory, calls = Memory(), [Part.call(str(number), "f", "{}") for number in range(40)]
+    for call in calls:
+        memory.keep(b"scope", Choice.of(reasoning="x" * 2**20, calls=[call]))
+    assert [bool(memory.recall(b"scope", call)) for call in (calls[0], calls[-1])] == [False, True]
 
 
 def test_a_request_that_may_have_had_effects_is_not_retried():
@@ -262,60 +256,55 @@ def test_declared_edits():
     assert "store" in adapter(body | {"model": "other"}, declared=declared).request
 
 
-def test_the_configuration_offers_each_rewrite():
-    assert specs.load("config.schema.json")["$defs"]["edits"]["properties"]["rewrite"]["items"]["enum"] == [*REWRITES]
+def test_a_rewrite_that_does_not_exist_is_named():
+    with pytest.raises(ValueError, match="no rewrite 'one-sytem'; there are one-system"):
+        DeclaredEdits.from_json({"rewrite": ["one-sytem"]})
 
 
-def frames(*events):
-    return b"".join(b"event: %s\ndata: %s\n\n" % (e["type"].encode(), json.dumps(e).encode()) for e in events)
+def remembering(dialect, parts, *, stream):
+    """A memory that has seen a reply with these parts."""
+    spec, memory = DIALECTS[dialect], Memory()
+    draft = Draft(spec.read_request({"stream": stream}), Choice(parts, "tool_calls"), Usage(1, 1, 2), 1, 1, "m")
+    wire = Wire.of_events(dialect, draft.request.body, spec.write_reply(draft))
+    memory.keep(b"a", check(Capture("", Request(), wire.to_response(), dialect)).reply.choices[0])
+    return memory
 
 
-def restored(body, reply, delivered):
-    one = adapter(body, memory=(memory := Memory()))
-    one.keep_reasoning(reply, delivered)
+def restored(body, *parts, stream):
+    memory = remembering(dialect_of(body), (*parts, Part.call("call_a", "weather", '{"days": 1}')), stream=stream)
     message = "The thinking block, with its signature, must be passed back"
-    assert (
-        sent_after(message, body, memory=memory, client="another")[:1] != sent_after(message, body, memory=memory)[:1]
-    )
+    assert sent_after(message, body, memory=memory, client=b"b")[:1] != sent_after(message, body, memory=memory)[:1]
     return sent_after(message, body, memory=memory)[0]
 
 
-def reply_with_the_call():
-    patch = {"message.tool_calls": [CALL], "choice.finish_reason": "tool_calls"}
-    return check(build_example("a call", {}, [{"body": patch}])).reply
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_thinking_block_is_put_back(stream):
+    thought = Part("reasoning", "Easy.", signature={"signature": "c2ln"}, pieces=(b"Ea", b"sy."))
+    assert restored(messages(ASK, USING, ANSWERING), thought, stream=stream) == messages(ASK, SIGNED, ANSWERING)
 
 
-@pytest.mark.parametrize("is_stream", [True, False])
-def test_a_thinking_block_is_put_back(is_stream):
-    deltas = [{"type": "thinking_delta", "thinking": piece} for piece in ("Ea", "sy.")]
-    stream = frames(
-        {"type": "content_block_start", "content_block": {"type": "thinking", "thinking": "", "signature": ""}},
-        *(
-            {"type": "content_block_delta", "delta": d}
-            for d in [*deltas, {"type": "signature_delta", "signature": "c2ln"}]
-        ),
-    )
-    delivered = stream if is_stream else json.dumps(SIGNED, indent=2).encode()
-    assert restored(messages(ASK, USING, ANSWERING), reply_with_the_call(), delivered) == messages(
-        ASK, SIGNED, ANSWERING
-    )
-
-
-@pytest.mark.parametrize("is_stream", [True, False])
-def test_a_reasoning_item_is_put_back_before_the_words_of_its_turn(is_stream):
-    words, whole = {"role": "assistant", "content": "One moment."}, {"output": [REASONING, ITEM]}
-    stream = frames(
-        {"type": "response.output_item.done", "item": REASONING}, {"type": "response.completed", "response": whole}
-    )
-    sent = restored(
-        responses(ASK, words, ITEM, OUTPUT), reply_with_the_call(), stream if is_stream else json.dumps(whole).encode()
-    )
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_reasoning_item_is_put_back_before_the_words_of_its_turn(stream):
+    words = {"role": "assistant", "content": "One moment."}
+    thought = Part("reasoning", source=REASONING, signature={"encrypted_content": "c2ln"})
+    sent = restored(responses(ASK, words, ITEM, OUTPUT), thought, stream=stream)
     assert sent == responses(ASK, REASONING, words, ITEM, OUTPUT)
 
 
+def test_blocks_of_reasoning_are_joined_from_a_streams_pieces_on_the_fast_path_too():
+    details = [{"type": "reasoning.text", "index": 0, "text": f"w{number} "} for number in range(20)]
+    deltas = [
+        {"delta.reasoning": one["text"], "delta.content": None, "delta.reasoning_details": [one]} for one in details
+    ]
+    signed = {"delta.content": None, "delta.reasoning_details": [details[0] | {"text": "", "signature": "c2ln"}]}
+    capture = build_example("", {}, ["role", *({"text": delta} for delta in (*deltas, signed)), "text", "stopped"])
+    whole = details[0] | {"text": "".join(one["text"] for one in details), "signature": "c2ln"}
+    assert check(capture).reply.choices[0].parts[0].signature == {"reasoning_details": [whole]}
+
+
 def test_a_short_call_id_alone_does_not_bring_back_another_conversations_reasoning():
-    other = responses(ASK, ITEM | {"arguments": '{"days":2}'}, OUTPUT)
-    adapter(other, memory=(memory := Memory())).keep_reasoning(
-        reply_with_the_call(), json.dumps({"output": [REASONING]}).encode()
+    memory = remembering(
+        "responses", (Part("reasoning", "Easy."), Part.call("call_a", "weather", '{"days":1}')), stream=False
     )
+    other = responses(ASK, ITEM | {"arguments": '{"days":2}'}, OUTPUT)
     assert sent_after("The 'reasoning' item is missing", other, memory=memory) == []

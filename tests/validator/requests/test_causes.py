@@ -13,6 +13,7 @@ from pydantic import ValidationError, create_model
 
 from tests.support.streams import exchange
 from wirelint.validator import check, rules
+from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.requests import diagnose
 from wirelint.validator.requests.refusal import table
 
@@ -123,7 +124,7 @@ CASES = [
 
 @pytest.mark.parametrize(("status", "message", "body", "rule", "place"), CASES, ids=[case[1][:50] for case in CASES])
 def test_the_cause_and_its_place(status, message, body, rule, place):
-    found = diagnose(status, message, body, dialect_of(body))
+    found = diagnose(status, message, body, DIALECTS[dialect_of(body)])
     assert (found.rule, found.place) == (rule, place)
 
 
@@ -156,7 +157,7 @@ def test_pasted_text_is_read_without_its_request(text, rule, place):
     ],
 )
 def test_the_server_is_blamed_only_for_refusing_what_the_api_allows(message, body, blame):
-    assert diagnose(400, message, body, dialect_of(body)).blame == blame
+    assert diagnose(400, message, body, DIALECTS[dialect_of(body)]).blame == blame
 
 
 @pytest.mark.parametrize("dialect", ["chat", "completions", "responses", "messages"])
@@ -177,7 +178,7 @@ def test_the_noise_of_a_real_union_is_seen_through():
     )
     with pytest.raises(ValidationError) as refused:
         create_model("Request", input=(str | list[ResponseInputItem], ...))(input=body["input"])
-    found = diagnose(400, str(refused.value.errors()), body, "responses")
+    found = diagnose(400, str(refused.value.errors()), body, DIALECTS["responses"])
     assert (found.rule, found.place[:8]) == ("item-refused", "input[2]")
 
 
@@ -202,4 +203,4 @@ ODD_BODIES = st.dictionaries(
 @given(ODD_BODIES, st.sampled_from(list(table()["parameters"])))
 def test_any_request_gets_a_diagnosis(body, dialect):
     for status, message, *_ in CASES:
-        assert diagnose(status, message, body, dialect).message
+        assert diagnose(status, message, body, DIALECTS.get(dialect)).message

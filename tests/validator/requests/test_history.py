@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.streams import exchange
 from wirelint.validator import check
-from wirelint.validator.requests import history_faults
+from wirelint.validator.dialects import DIALECTS
+from wirelint.validator.requests import Outgoing
 
 from .samples import (
     ANSWERING,
@@ -73,7 +74,7 @@ def test_a_fault_is_found_although_the_server_answers(body, rule, place):
     ],
 )
 def test_a_sound_history_has_none(body):
-    assert list(history_faults(dialect_of(body), body)) == []
+    assert Outgoing.of(DIALECTS[dialect_of(body)], body).faults == ()
 
 
 def test_no_text_is_read():

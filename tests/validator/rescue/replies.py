@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from tests.support.streams import by_event, run
 from wirelint.validator import Capture, Level, Request, check
-from wirelint.validator.dialects.messages import block_events
-from wirelint.validator.dialects.responses import item_events
+from wirelint.validator.dialects.messages.convert import block_events
+from wirelint.validator.dialects.responses.convert import item_events
 from wirelint.validator.faults import Wire
 from wirelint.validator.faults.wire import DONE_FRAME
 

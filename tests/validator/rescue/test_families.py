@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import pytest
 
-from wirelint.puppet import families, load_scripts, recital
+from wirelint.puppet import load_scripts, recital
+from wirelint.specs import families
 from wirelint.validator import repair
 
 from .replies import DIALECTS, Got, read, rescued, sent

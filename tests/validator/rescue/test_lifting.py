@@ -219,7 +219,7 @@ def test_each_repair_can_be_switched_off(off, expected):
 
 def test_repair_mode_lifts_when_asked_to():
     delivered, result = repair(sent(HERMES), policy=Policy(repairs={"tool-call-in-text": True}))
-    assert (read(delivered).calls, [bool(finding.repair) for finding in result.findings]) == ([PARIS], [True])
+    assert (read(delivered).calls, [bool(finding.repair) for finding in result.findings]) == ([PARIS], [True, True])
 
 
 def test_markup_beyond_the_limit_goes_out_as_it_came():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.client import ApiError, receive
 from tests.support.replies import Script, pieces
 from tests.support.streams import cut_at, run
-from tests.validator.test_promises import inject, meaning, repairs, splits
+from tests.validator.test_promises import faults_found, inject, meaning, repairs, splits
 from wirelint.validator.faults import Effect, Wire
 
 from .replies import DIALECTS, HERMES, rescued, sent
@@ -18,7 +18,17 @@ pytestmark = pytest.mark.parametrize("dialect", DIALECTS)
 
 FRAGMENTS = [
     *(HERMES, HERMES[:30], "<function=get_time></function>", "[get_time()]", '{"name": "get_time", "arguments": {}}'),
-    *("<think>", "</think>", "<|channel|>final<|message|>", "<|im_end|>", "[TOOL_CALLS]", "</tool_call>", "analysis"),
+    *(
+        "<think>",
+        "</think>",
+        "<|channel|>final<|message|>",
+        "<|im_end|>",
+        "[TOOL_CALLS]",
+        "<turn|>",
+        "</s>",
+        "</tool_call>",
+        "analysis",
+    ),
     *("Word.", " word", "\n", " ", "`", "```", '"', "<", "[", "{"),
 ]
 texts = st.lists(st.sampled_from(FRAGMENTS), min_size=1, max_size=6).map("".join)
@@ -70,3 +80,12 @@ def test_splits_and_the_fast_path_do_not_matter_and_every_change_is_reported(dia
     assert (split.findings, split.delivered) == (whole.findings, whole.delivered)
     assert "internal-error" not in whole.rules
     assert (whole.delivered != capture) == any(finding.repair for finding in whole.findings)
+
+
+@given(st.data())
+def test_the_faults_found_are_the_same_in_report_repair_and_rescue_mode(dialect, data):
+    script = marked_up(data, dialect)
+    if data.draw(st.booleans()):
+        inject(data, script, list(Effect), most=1)
+    capture = script.capture
+    assert faults_found(capture, "report") == faults_found(capture, "repair") == faults_found(capture, "rescue")

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...checks import find_error
-from ...dialects import dialect_of_bytes
 from ...protocol import DONE, Json, as_object, as_text, is_object, objects_in, parse, split_value
+from ...wire import dialect_of_bytes
 
 _FIELD = re.compile(rb"^(?:[^\n]*?[ \t|\]])??(?=data: ?[{\[]|event: ?[\w.]+\r?$)([^\r\n]*)", re.M)
 _CHUNK = re.compile(rb'^[^\n{]*+(\{ ?"[^\r\n]*\})[ \t]*\r?$', re.M)

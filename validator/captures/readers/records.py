@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from ...protocol import parse
-from ...wire import has_more_values
+from ...protocol import has_more_values, parse
 from ..capture import CaptureError
 
 _MAX_VALUES = 4_000_000

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...checks import find_error
-from ...dialects import dialect_of_bytes
 from ...privacy import Redactor, is_secret
 from ...protocol import DONE, End, Json, encode, is_array, parse
-from ...wire import BOM
+from ...wire import BOM, dialect_of_bytes
 from ..capture import Capture, Request, Response
 from ..caveats import Caveats
 from ..sharing import redact

@@ -2,7 +2,7 @@
 
 from ...checks import Arguments, Exchange
 from ...delivery import Fix, Hold
-from ...protocol import Call, Event, Json, Spot, as_object, as_text, encode, is_array, is_count, is_object
+from ...protocol import Event, Json, Part, Spot, as_object, as_text, encode, is_array, is_count, is_object
 
 _NO_ID = ("null", "None", "undefined")
 
@@ -35,8 +35,8 @@ class Entry:
     def text_spot(self) -> Spot:
         return Spot(self.event, self.payload, self.text_key)
 
-    def as_call(self) -> Call:
-        return Call(self.id, self.name, self.text)
+    def as_call(self) -> Part:
+        return Part.call(self.id, self.name, self.text)
 
 
 class OpenCall:
@@ -52,6 +52,7 @@ class OpenCall:
         self.renamed_by: Fix | None = None
         self.name = ""
         self.opener = opener
+        self.signature: Json | None = None
         self.nameless: list[Entry] = []
         """Entries that came before the name."""
         self.repeats_name = False
@@ -69,5 +70,7 @@ class OpenCall:
     def is_free_form(self) -> bool:
         return self.opener.kind == "custom"
 
-    def snapshot(self) -> Call:
-        return Call(self.id, self.name, self.arguments.text, self.is_free_form)
+    def snapshot(self) -> Part:
+        return Part(
+            "call", self.arguments.text, self.id, self.name, signature=self.signature, free_form=self.is_free_form
+        )

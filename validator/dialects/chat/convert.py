@@ -4,19 +4,9 @@ from collections.abc import Iterable
 
 from ...protocol import Json, as_object, is_array, is_object, objects_in
 
-_JOINED = frozenset(
-    {
-        "content",
-        "reasoning_content",
-        "reasoning",
-        "refusal",
-        "arguments",
-        "input",
-        "text",
-        "data",
-        "transcript",
-    }
-)
+_JOINED = frozenset({
+    "content", "reasoning_content", "reasoning", "refusal", "arguments", "input", "text", "data", "transcript",
+})  # fmt: skip
 
 
 class _Pieces(list[str]):
@@ -49,11 +39,7 @@ def scatter(body: Json, kind: str, *, usage_chunk: bool) -> list[Json]:
     chunks: list[Json] = []
     for choice in objects_in(body.get("choices")):
         output = {key: value for key, value in choice.items() if key != "message"} | {"finish_reason": None}
-        finish = {
-            "index": choice.get("index"),
-            "logprobs": None,
-            "finish_reason": choice.get("finish_reason"),
-        }
+        finish = {"index": choice.get("index"), "logprobs": None, "finish_reason": choice.get("finish_reason")}
         if "message" in choice:
             delta = dict(as_object(choice["message"]))
             if calls := objects_in(delta.get("tool_calls")):

@@ -18,11 +18,11 @@ class Copies:
 
     def check_whole(self, entry: Entry, last: OpenCall | None) -> Fix | None:
         """For an entry that would open a call after `last`. Return the repair that takes it out, if it is a copy."""
-        if last is None or not is_object(arguments := parse(entry.text)):
+        if last is None or not is_object(parse(entry.text)):
             return None
         # Without an id of its own, a copy differs from a second call only in that the first came in pieces.
-        if entry.id in ("", last.sent_id) and last.name == entry.name and not last.opener.text:
-            if arguments == last.arguments.value:
+        if entry.id in ("", last.sent_id) and not last.opener.text:
+            if entry.as_call().meaning == last.snapshot().meaning:
                 return self._exchange.flag("tool-call-resent", entry.event, id=last.id, name=last.name)
         return self._identities.check_copy(entry.event, entry.id, entry.as_call())
 

@@ -5,7 +5,6 @@ whatever those left wrong; then what it means for the finishes and the usage hel
 stream of one chunk.
 """
 
-from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
 from ...checks import Envelope, Exchange, TextField, check_schema, reason_elsewhere
@@ -13,6 +12,7 @@ from ...delivery import Fix, Hold
 from ...protocol import DONE, Event, Json, Reply, Spot, as_object, is_count, is_object, objects_in
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
+from .editor import ChatEditor
 from .finish_reason import read_finish_reason
 from .finishes import ChoiceState, Finishes
 from .message import Message
@@ -31,6 +31,7 @@ class _Arrival(NamedTuple):
 
 class Chat(Dialect):
     spec = CHAT
+    editor_class = ChatEditor
     message_class: ClassVar[type[Message]] = Message
     chunk_kind: ClassVar[str] = "chat.completion.chunk"
     body_kind: ClassVar[str] = "chat.completion"
@@ -152,9 +153,6 @@ class Chat(Dialect):
         fix.reframe("message" if event.name else None)
         self.read_event(event)
         return True
-
-    def gather(self, events: Iterable[Json]) -> Json:
-        return convert.gather(events, self.body_kind)
 
     def scatter(self, body: Json) -> list[Event]:
         chunks = convert.scatter(body, self.chunk_kind, usage_chunk=bool(self.exchange.request.usage))

@@ -3,8 +3,10 @@
 from copy import deepcopy
 
 from ...checks import Exchange, ObjectField, TextField, TextKind, TextSink
-from ...protocol import Choice, Event, Json, Spot, as_object, as_text, is_array, is_object, objects_in
+from ...protocol import Choice, Event, Json, Part, Spot, as_object, as_text, is_array, is_object, objects_in
+from .conversation import BLOCK_KEYS, SIGNATURE_KEYS
 from .logprobs import count_scored, has_own_layout, read_logprobs
+from .signatures import Signatures
 from .tool_calls import ToolCalls
 
 _TEXT_KEYS: dict[str, TextKind] = {
@@ -16,7 +18,7 @@ _TEXT_KEYS: dict[str, TextKind] = {
 _REASONING_KEYS = frozenset({"reasoning_content", "reasoning"})
 _OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
 _MEDIA_KEYS = ("audio", "images", "content_parts")
-_RARE_KEYS = frozenset({*_MEDIA_KEYS, "reasoning_details"})
+_RARE_KEYS = frozenset({*_MEDIA_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
 
 
 class Message:
@@ -30,6 +32,7 @@ class Message:
         self._flag = exchange.flag
         self._key = "delta" if streamed else "message"
         self._sinks: dict[TextKind, TextSink] = {"text": self.content}
+        self._signatures = Signatures()
         self._logprobs = 0
         self._has_role = False
         self._role_was_supplied = False
@@ -39,10 +42,13 @@ class Message:
         return {"index": index, "delta": {}, "logprobs": None, "finish_reason": None}
 
     def snapshot(self, finish: str | None) -> Choice:
-        text, reasoning, refusal = (
-            self._sinks[kind].text if kind in self._sinks else "" for kind in ("text", "reasoning", "refusal")
-        )
-        return Choice(text, reasoning, refusal, self.calls.snapshot(), finish, self._logprobs)
+        signature = self._signatures.joined()
+        parts = [Part(kind, self._sinks[kind].text) for kind in ("reasoning", "text", "refusal") if kind in self._sinks]
+        if signature:
+            thought = parts.pop(0).text if "reasoning" in self._sinks else ""
+            parts.insert(0, Part("reasoning", thought, signature=signature))
+        parts = [part for part in parts if part.text or part.signature]
+        return Choice((*parts, *self.calls.snapshot()), finish, self._logprobs)
 
     def read(self, event: Event, part: Json) -> bool:
         """Read one element of `choices`. Return whether it holds any output."""
@@ -78,7 +84,9 @@ class Message:
                 texts |= {key: detail[key] for key in ("text", "summary") if detail.get(key)}
             piece = as_text(delta[filled[0]])
             is_plain = piece and all(text == piece for text in texts.values())
-            return TextField(tuple(texts), self._sinks["reasoning"], self._count, objects=objects) if is_plain else None
+            count = self._count_details if delta.get("reasoning_details") else self._count
+            is_plain = is_plain and not delta.get("thinking_blocks")
+            return TextField(tuple(texts), self._sinks["reasoning"], count, objects=objects) if is_plain else None
         if len(filled) != 1:
             return None
         key, call = filled[0], self.calls.steady_call
@@ -106,6 +114,10 @@ class Message:
 
     def _count(self, pieces: int) -> None:
         self.pieces += pieces
+
+    def _count_details(self, pieces: int) -> None:
+        self._count(pieces)
+        self._signatures.add_text(self._sinks["reasoning"].latest(pieces))
 
     def _supply(self, event: Event, part: Json) -> Json:
         """The server may have put the output under another dialect's or mode's key."""
@@ -174,6 +186,7 @@ class Message:
 
     def _read_media(self, delta: Json) -> bool:
         """Return whether there is a piece of audio."""
+        self._signatures.read(delta)
         self.has_media |= any(map(delta.get, _MEDIA_KEYS))
         self.has_hidden_reasoning |= bool(delta.get("reasoning_details"))
         return any(map(as_object(delta.get("audio")).get, ("data", "transcript")))

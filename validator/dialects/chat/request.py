@@ -1,14 +1,16 @@
-"""Reads a Chat Completions request."""
+"""Reads and writes the parameters of a Chat Completions request."""
 
 from typing import Literal
 
 from ...protocol import (
+    Conversation,
     Json,
+    Options,
     ParsedRequest,
-    Tool,
     as_object,
     as_text,
     is_count,
+    is_object,
     json_format,
     objects_in,
     stop_strings,
@@ -16,11 +18,10 @@ from ...protocol import (
 )
 
 
-def read_request(body: Json) -> ParsedRequest:
+def read_options(body: Json, conversation: Conversation) -> ParsedRequest:
     options = as_object(body.get("stream_options"))
     wanted = as_object(body.get("response_format"))
     tool_choice, allowed = _read_tool_choice(body.get("tool_choice") or body.get("function_call"))
-    declared = [*objects_in(body.get("tools")), *({"function": one} for one in objects_in(body.get("functions")))]
     keeps_stop = body.get("include_stop_str_in_output") or body.get("no_stop_trim")
     return ParsedRequest(
         body=body,
@@ -30,7 +31,7 @@ def read_request(body: Json) -> ParsedRequest:
         limit_binds_usage=not body.get("prediction"),  # Rejected predictions count as output.
         usage=bool(options.get("include_usage")),
         running_usage=bool(options.get("continuous_usage_stats")),
-        listed_tools={name: _tool(tool) for tool in declared if (name := as_text(_declaration(tool).get("name")))},
+        listed_tools={tool.name: tool for tool in conversation.tools if tool.name},
         lists_all_tools=True,
         tool_choice=tool_choice,
         allowed_tools=allowed,
@@ -42,19 +43,29 @@ def read_request(body: Json) -> ParsedRequest:
     )
 
 
+def write_options(options: Options, stream: bool) -> Json:
+    wanted = {"type": "json_object"} if options.json else None
+    schema = {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": options.json}}
+    named = options.named_tool and {"type": "function", "function": {"name": options.named_tool}}
+    return {
+        "temperature": options.temperature,
+        "stream_options": {"include_usage": True} if stream and not options.omit_usage else None,
+        "stop": options.stop[0] if len(options.stop) == 1 else list(options.stop) or None,
+        "n": options.n,
+        "logprobs": True if options.logprobs else None,
+        "top_logprobs": options.logprobs,
+        "tool_choice": named or options.tool_choice,
+        "parallel_tool_calls": options.parallel_calls,
+        "response_format": schema if is_object(options.json) else wanted,
+        "reasoning_effort": "low" if options.reasoning else None,
+    }
+
+
 def _declaration(tool: Json) -> Json:
     return as_object(tool.get("function") or tool.get("custom"))
 
 
-def _tool(tool: Json) -> Tool:
-    function = as_object(tool.get("function"))
-    kind = "function" if function else "freeform"
-    return Tool(as_object(function.get("parameters")), function.get("strict") is True, kind)
-
-
-def _read_tool_choice(
-    value: object,
-) -> tuple[Literal["auto", "none", "required", "named"], frozenset[str] | None]:
+def _read_tool_choice(value: object) -> tuple[Literal["auto", "none", "required", "named"], frozenset[str] | None]:
     if value == "none":
         return "none", None
     if value in ("required", "any"):

@@ -1,8 +1,10 @@
 """The spec of Chat Completions."""
 
+from functools import partial
+
 from ...protocol import Json, as_object, as_text, objects_in
 from ..spec import EventSummary, Spec
-from .request import read_request
+from . import conversation, convert, reply, request
 
 
 def _recognises(data: Json) -> bool:
@@ -17,7 +19,17 @@ def _is_event(data: Json) -> bool:
     return data.get("object") in ("chat.completion.chunk", "")
 
 
-def summarise_choice(data: Json) -> EventSummary | None:
+def _is_blank(data: Json) -> bool:
+    def has_output(part: Json) -> bool:
+        said = (value for key, value in as_object(part.get("delta")).items() if key not in ("role", "error"))
+        return part.get("finish_reason") not in (None, "", "error") or any(
+            (part.get("text"), part.get("message"), *said)
+        )
+
+    return not any(map(has_output, objects_in(data.get("choices"))))
+
+
+def _summarise(data: Json) -> EventSummary | None:
     parts = objects_in(data.get("choices"))
     if not parts:
         return None
@@ -44,9 +56,23 @@ CHAT = Spec(
     name="chat",
     path="/chat/completions",
     route="/chat/completions",
+    features=frozenset({"tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage", "limit_key"}),
+    parts=frozenset({"text", "reasoning", "refusal", "call"}),
     input_key="messages",
-    read_request=read_request,
+    tool_keys=("tools", "functions"),
+    result_id_key="tool_call_id",
+    read_turn=conversation.read_turn,
+    write_turn=conversation.write_turn,
+    read_tool=conversation.read_tool,
+    write_tool=conversation.write_tool,
+    ends_results=lambda _before, role: role != "tool",
+    read_options=request.read_options,
+    write_options=request.write_options,
+    read_reply=reply.read_reply,
+    write_reply=reply.write_reply,
+    gather=partial(convert.gather, kind="chat.completion"),
     recognises=_recognises,
     is_event=_is_event,
-    summarise=summarise_choice,
+    is_blank=_is_blank,
+    summarise=_summarise,
 )

@@ -2,9 +2,11 @@
 
 from ...checks import Arguments, CallIdentities, Exchange
 from ...delivery import Fix
-from ...protocol import ABSENT, Call, Event, Json, Shape, Spot, is_array, is_object, parse, shape_of
+from ...protocol import ABSENT, Event, Json, Part, Shape, Spot, is_array, is_object, parse, shape_of
+from ..content import signature_in
 from .call import Entry, OpenCall
 from .call_routing import Router
+from .conversation import SIGNATURE_KEYS
 from .copies import Copies
 
 
@@ -24,7 +26,7 @@ class ToolCalls:
         self._current: OpenCall | None = None
         self._index_rule = "tool-index-gap"
 
-    def snapshot(self) -> tuple[Call, ...]:
+    def snapshot(self) -> tuple[Part, ...]:
         return tuple(call.snapshot() for call in self.named)
 
     @property
@@ -196,12 +198,7 @@ class ToolCalls:
             rule = "tool-id-repeated" if fields["id"] == call.sent_id else "tool-id-changed"
             fix = self._flag(rule, event, id=fields["id"], first=call.sent_id)
             (fix or call.renamed_by or fix).set_at(Spot(event, fields, "id"), ABSENT)
-        blanks = [
-            (fields, "id", ""),
-            (entry.payload, "name", ""),
-            (fields, "type", ""),
-            (fields, "type", None),
-        ]
+        blanks = [(fields, "id", ""), (entry.payload, "name", ""), (fields, "type", ""), (fields, "type", None)]
         for holder, key, blank in blanks:
             if holder.get(key, ABSENT) == blank:
                 self._flag("tool-field-blank", event, key=key, value=blank).remove(holder, key)
@@ -241,6 +238,8 @@ class ToolCalls:
             self.move_on(to=call)
             self._current = call
         call.arguments.add(entry.text_spot)
+        if signature := signature_in(entry.fields, SIGNATURE_KEYS):
+            call.signature = (call.signature or {}) | {key: value for key, value in signature.items() if value}
         is_unsettled = bool(call.name_hold) or call.arguments.is_in_doubt
         if is_unsettled != (call in self._unsettled):
             (self._unsettled.append if is_unsettled else self._unsettled.remove)(call)

@@ -7,6 +7,7 @@ from .text import Text
 
 class Completions(Chat):
     spec = COMPLETIONS
+    editor_class = None
     message_class = Text
     chunk_kind = body_kind = "text_completion"
     id_prefix = "cmpl-"

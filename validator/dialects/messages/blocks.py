@@ -6,14 +6,8 @@ from ...checks import Exchange, TextField, made_event
 from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
 from .content import EMPTY_FIELDS, Block, Content
+from .convert import DELTAS
 
-_DELTAS = {  # The kind of block that each belongs to, and the key of its text.
-    "text_delta": ("text", "text"),
-    "citations_delta": ("text", ""),
-    "thinking_delta": ("thinking", "thinking"),
-    "signature_delta": ("thinking", ""),
-    "input_json_delta": ("tool_use", "partial_json"),
-}
 _PLAIN_KINDS = ("text", "thinking", "tool_use")
 
 
@@ -54,7 +48,7 @@ class Blocks:
     def delta(self, event: Event) -> TextField | None:
         delta = as_object(event.data.get("delta"))
         self._mend_delta(event, delta)
-        kind, key = _DELTAS.get(as_text(delta.get("type")), ("", ""))
+        kind, key = DELTAS.get(as_text(delta.get("type")), ("", ""))
         block = self._find(event)
         if kind == "tool_use":
             block = self._find_call(event, block)
@@ -65,7 +59,8 @@ class Blocks:
             return None
         self._check_index(event, block)
         self._written.add(block)
-        block.is_signed |= bool(delta.get("signature"))
+        if signature := as_text(delta.get("signature")):
+            block.signature.append(signature)
         if not as_text(delta.get(key)):
             return None
         sink = block.arguments if kind == "tool_use" else block.sink
@@ -109,7 +104,7 @@ class Blocks:
 
     def _mend_delta(self, event: Event, delta: Json) -> None:
         said = delta.get("type")
-        for name, (kind, key) in _DELTAS.items():
+        for name, (kind, key) in DELTAS.items():
             if key in delta and said in (None, kind, name.removesuffix("_delta")):
                 self._flag("text-type-wrong", event, kind=said, expected=name).set(delta, "type", name)
         if is_object(arguments := delta.get("partial_json")):
@@ -165,14 +160,8 @@ class Blocks:
         if not is_count(index) or index != block.index:
             fix = self._renumbering if is_count(index) else None
             if fix is None:
-                fix = self._flag(
-                    "index-wrong",
-                    event,
-                    "missing" if index is None else "default",
-                    key="index",
-                    index=index,
-                    expected=block.index,
-                )
+                case = "missing" if index is None else "default"
+                fix = self._flag("index-wrong", event, case, key="index", index=index, expected=block.index)
             fix.set_at(Spot(event, event.data, "index"), block.index)
 
     def _take_finished(self) -> list[Block]:
@@ -208,12 +197,12 @@ class Blocks:
             self._write_deferred(before)
 
     def _write_deferred(self, before: Event | None) -> None:
-        for kind, run in groupby(self._deferred, lambda deferred: _DELTAS[deferred[0]["type"]][0]):
+        for kind, run in groupby(self._deferred, lambda deferred: DELTAS[deferred[0]["type"]][0]):
             deltas, (fix, *_) = zip(*run, strict=True)
             block = self._supply_start(kind, fix, before)
             for delta in deltas:
                 event = self._add({"type": "content_block_delta", "index": block.index, "delta": delta}, fix, before)
-                block.sink.add(Spot(event, delta, _DELTAS[delta["type"]][1]))
+                block.sink.add(Spot(event, delta, DELTAS[delta["type"]][1]))
             block.let_go()
             self._add({"type": "content_block_stop", "index": block.index}, fix, before)
         self._deferred.clear()

@@ -1,7 +1,8 @@
 """What a message's content blocks say, whether they came whole or in a stream."""
 
 from ...checks import Arguments, CallIdentities, Exchange, TextSink, require
-from ...protocol import Call, Choice, Event, Json, Spot, as_text, encode, is_object, parse
+from ...protocol import Choice, Event, Json, Part, Spot, as_text, encode, is_object, parse
+from .conversation import read_block
 
 EMPTY_FIELDS: dict[str, Json] = {"text": {"text": ""}, "thinking": {"thinking": "", "signature": ""}}
 
@@ -15,7 +16,7 @@ class Block:
         self.sent_id = as_text(fields.get("id"))
         self.sink = TextSink(exchange, "text" if self.kind == "text" else "reasoning")
         self.arguments = Arguments(exchange)
-        self.is_signed = bool(fields.get("signature"))
+        self.signature = [as_text(fields.get("signature"))]
 
     @property
     def name(self) -> str:
@@ -39,11 +40,19 @@ class Block:
         self.sink.let_go()
         self.arguments.let_go(cut_short=cut_short)
 
-    def as_call(self, *, may_be_cut: bool = False) -> Call:
+    def as_call(self, *, may_be_cut: bool = False) -> Part:
         """No input at all stands for `{}`, unless the limit may have come first."""
         whole = self.fields.get("input")
         text = self.arguments.text or ("" if may_be_cut and not whole else encode(whole or {}).decode())
-        return Call(as_text(self.fields.get("id")), self.name, text)
+        return Part.call(as_text(self.fields.get("id")), self.name, text)
+
+    def as_part(self, *, may_be_cut: bool) -> Part:
+        if self.kind == "tool_use":
+            return self.as_call(may_be_cut=may_be_cut)
+        told = {self.kind: self.sink.text} if self.kind in EMPTY_FIELDS else {}
+        return read_block(
+            self.fields | told | ({"signature": "".join(self.signature)} if any(self.signature) else {}), ()
+        )
 
 
 class Content:
@@ -63,16 +72,9 @@ class Content:
         return block
 
     def snapshot(self, finish: str | None, *, may_be_cut: bool = False) -> Choice:
-        calls = (
-            block.as_call(
-                may_be_cut=may_be_cut
-                and block is self.blocks[-1]
-                and self._exchange.request.requires_arguments(block.name)
-            )
-            for block in self.blocks
-            if block.kind == "tool_use"
-        )
-        return Choice(self._text_of("text"), self._text_of("thinking"), "", tuple(calls), finish)
+        last = self.blocks[-1] if self.blocks else None
+        is_cut = may_be_cut and last and self._exchange.request.requires_arguments(last.name)
+        return Choice(tuple(block.as_part(may_be_cut=bool(is_cut) and block is last) for block in self.blocks), finish)
 
     @property
     def last_text(self) -> TextSink | None:
@@ -86,11 +88,8 @@ class Content:
                 copy.refuse()
 
     def check_signatures(self, event: Event) -> None:
-        if any(block.kind == "thinking" and not block.is_signed for block in self.blocks):
+        if any(block.kind == "thinking" and not any(block.signature) for block in self.blocks):
             self._exchange.flag("thinking-unsigned", event)
-
-    def _text_of(self, kind: str) -> str:
-        return "".join(block.sink.text for block in self.blocks if block.kind == kind)
 
     def _check_call(self, event: Event, block: Block) -> None:
         fields = block.fields

@@ -1,37 +1,47 @@
 """Between a Messages stream and the body that says the same."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ...protocol import Json, as_object, as_text, encode, objects_in, parse
 
+DELTAS = {  # The kind of block that each belongs to, and the key of its text.
+    "text_delta": ("text", "text"),
+    "citations_delta": ("text", ""),
+    "thinking_delta": ("thinking", "thinking"),
+    "signature_delta": ("thinking", ""),
+    "input_json_delta": ("tool_use", "partial_json"),
+}
 _TEXT_KEYS = ("text", "thinking", "signature")
 _ENDING_KEYS = ("stop_reason", "stop_sequence")
 
 
 def gather(events: Iterable[Json]) -> Json:
+    """A delta whose block never started gets one, and an index that is used again starts another."""
     message: Json = {}
-    blocks: dict[str, Json] = {}
-    deltas: dict[str, list[Json]] = {}
+    blocks: list[tuple[Json, list[Json]]] = []
+    by_index: dict[str, tuple[Json, list[Json]]] = {}
     for event in events:
         kind, index, delta = event.get("type"), str(event.get("index")), as_object(event.get("delta"))
+        if kind == "content_block_start" or (kind == "content_block_delta" and index not in by_index):
+            block = as_object(event.get("content_block")) or {"type": DELTAS.get(as_text(delta.get("type")), "?")[0]}
+            by_index[index] = dict(block), []
+            blocks.append(by_index[index])
         if kind == "message_start":
             message = dict(as_object(event.get("message")))
-        elif kind == "content_block_start":
-            blocks[index], deltas[index] = dict(as_object(event.get("content_block"))), []
-        elif kind == "content_block_delta" and index in blocks:
-            deltas[index].append(delta)
-        elif kind == "content_block_stop" and event.get("incomplete") is True and index in blocks:
-            del blocks[index], deltas[index]
+        elif kind == "content_block_delta":
+            by_index[index][1].append(delta)
+        elif kind == "content_block_stop" and event.get("incomplete") is True and index in by_index:
+            by_index.pop(index)[0].clear()
         elif kind == "message_delta":
             counts = {key: value for key, value in as_object(event.get("usage")).items() if value is not None}
             beside = {key: value for key, value in event.items() if key not in ("type", "delta")}
             message |= beside | delta | {"usage": as_object(message.get("usage")) | counts}
-    for index, block in blocks.items():
-        _add_deltas(block, deltas[index])
-        if text := _joined(deltas[index], "partial_json"):
+    for block, deltas in (blocks := [pair for pair in blocks if pair[0]]):
+        _add_deltas(block, deltas)
+        if text := _joined(deltas, "partial_json"):
             # A body has no place for half an object. It goes in a field of its own, so that it is not lost.
             block |= {"input": value} if (value := parse(text)) is not None else {"partial_json": text}
-    return message | {"content": list(blocks.values())}
+    return message | {"content": [block for block, _ in blocks]}
 
 
 def scatter(body: Json) -> list[Json]:
@@ -44,15 +54,18 @@ def scatter(body: Json) -> list[Json]:
     return [*events, {"type": "message_stop"}]
 
 
-def block_events(index: int, block: Json) -> list[Json]:
+def block_events(index: int, block: Json, pieces: Sequence[str] | None = None) -> list[Json]:
+    """A whole block as a stream. `pieces` are those of its text or input, if that is not to come in one."""
     start, deltas = dict(block), list[Json]()
     for key in _TEXT_KEYS if block.get("type") in ("text", "thinking") else ():
         if as_text(block.get(key)):
             start[key] = ""
-            deltas.append({"type": f"{key}_delta", key: block[key]})
+            texts = pieces if pieces and key != "signature" else [block[key]]
+            deltas += [{"type": f"{key}_delta", key: text} for text in texts]
     if block.get("type") == "tool_use":
         start["input"] = {}
-        deltas.append({"type": "input_json_delta", "partial_json": encode(block.get("input")).decode()})
+        texts = pieces or [encode(block.get("input")).decode()]
+        deltas += [{"type": "input_json_delta", "partial_json": text} for text in texts]
     return [
         {"type": "content_block_start", "index": index, "content_block": start},
         *({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas),

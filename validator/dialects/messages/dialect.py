@@ -3,8 +3,6 @@
 The event with the stop reason is held until the message stops, because what follows can prove it wrong.
 """
 
-from collections.abc import Iterable
-
 from ...checks import (
     Envelope,
     Exchange,
@@ -22,6 +20,7 @@ from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
 from .blocks import Blocks
 from .content import Content
+from .editor import MessagesEditor
 from .errors import MessagesErrors
 from .spec import BLOCK_EVENTS, EVENTS, MESSAGES
 from .stop import Stop
@@ -29,6 +28,7 @@ from .stop import Stop
 
 class Messages(Dialect):
     spec = MESSAGES
+    editor_class = MessagesEditor
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
@@ -122,9 +122,6 @@ class Messages(Dialect):
             fix.drop(self._early_stop.event)
         if self._terminal and self._terminal.value is not None:
             fix.set_at(self._terminal, None)
-
-    def gather(self, events: Iterable[Json]) -> Json:
-        return convert.gather(events)
 
     def scatter(self, body: Json) -> list[Event]:
         return [made_event(data) for data in convert.scatter(body)]

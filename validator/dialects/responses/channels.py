@@ -40,6 +40,9 @@ class Channel:
         return {"type": self.part_kind, self.key: text, **annotations}
 
 
+OPENING = ("response.created", "response.queued", "response.in_progress")
+TERMINAL = ("response.completed", "response.incomplete", "response.done")
+
 _CONTENT_PART = "response.content_part"
 _SUMMARY_PART = "response.reasoning_summary_part"
 

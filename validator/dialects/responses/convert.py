@@ -1,11 +1,35 @@
-"""From a Responses body to the stream that says the same. The other way is just the last event's `response`."""
+"""Between a Responses stream and the body that says the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ...protocol import Json, as_text, objects_in
-from .channels import Channel, empty_fields
+from ...protocol import Json, as_object, as_text, objects_in
+from .channels import BY_PREFIX, Channel, empty_fields
 from .item import texts_in
 from .sequence import KEY
+
+
+def gather(events: Iterable[Json]) -> Json:
+    """The last event that has the response says it all."""
+    return next(reversed(objects_in([event.get("response") for event in events])), Json())
+
+
+def join_deltas(events: Iterable[Json]) -> Json:
+    """The output as the deltas tell it, which need not be what the last event says."""
+    items: dict[str, Json] = {}
+    pieces: dict[tuple[str, Channel], list[str]] = {}
+    for event in events:
+        index, channel = (
+            str(event.get("output_index")),
+            BY_PREFIX.get(as_text(event.get("type")).removesuffix(".delta")),
+        )
+        items.setdefault(index, {}).update(as_object(event.get("item")))
+        if channel and isinstance(event.get("delta"), str):
+            pieces.setdefault((index, channel), []).append(event["delta"])
+    output: list[Json] = []
+    for (index, channel), texts in pieces.items():
+        told = {channel.list_key: [channel.part("".join(texts))]} if channel.list_key else {channel.key: "".join(texts)}
+        output.append((items[index] if not channel.list_key else {}) | {"type": channel.item_kind} | told)
+    return {"output": output}
 
 
 def scatter(response: Json) -> list[Json]:

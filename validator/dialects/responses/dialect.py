@@ -3,28 +3,27 @@
 The terminal event is the last, so it is never held: all the evidence is in when it arrives.
 """
 
-from collections.abc import Iterable
-
 from ...checks import Envelope, Exchange, TextField, check_schema, made_event, read_type, require
 from ...delivery import Fix, Hold
-from ...protocol import Event, Json, Reply, Spot, as_object, as_text, objects_in
+from ...protocol import Choice, Event, Json, Reply, Spot, as_object, as_text, objects_in
 from ..base import Dialect
-from .channels import BY_CALL_KIND
+from .channels import BY_CALL_KIND, OPENING, TERMINAL
 from .convert import scatter
+from .editor import ResponsesEditor
 from .errors import ResponsesErrors, failure_of
-from .final import Final, choice_of, has_cut_arguments, retype
+from .final import Final, has_cut_arguments, retype
 from .output import Output
+from .reply import choice_of
 from .sequence import Sequence
 from .spec import RESPONSES
 
-_OPENING = ("response.created", "response.queued", "response.in_progress")
-_TERMINAL = ("response.completed", "response.incomplete", "response.done")
 _WRITTEN = ("message", "reasoning", *BY_CALL_KIND)
 _UNFINISHED = ("queued", "in_progress")
 
 
 class Responses(Dialect):
     spec = RESPONSES
+    editor_class = ResponsesEditor
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
@@ -45,14 +44,14 @@ class Responses(Dialect):
 
     def reply(self) -> Reply:
         items = [item.fields if item.is_done else item.as_told("in_progress") for item in self._output.items]
-        choices = (choice_of(items, self._final.finish),) if self._has_started else ()
+        choices = (Choice(choice_of(items).parts, self._final.finish),) if self._has_started else ()
         return Reply(choices, self._final.usage, self.exchange.server_error)
 
     def read_body(self, event: Event) -> None:
         response = event.data
         self._has_started = True
         if failure := failure_of(response):
-            self.exchange.server_error = failure.message
+            self.exchange.server_failure = failure
             self._flag("reply-failed", event, message=failure.message).fail(failure)
             return
         self._read_response(event, response)
@@ -77,7 +76,7 @@ class Responses(Dialect):
             return None
         self._sequence.check(event)
         cut_call, self._cut_call = self._cut_call, None
-        if kind in _OPENING or kind in _TERMINAL:
+        if kind in OPENING or kind in TERMINAL:
             self._read_life_cycle(event, kind, [cut_call[0]] if cut_call else [])
         elif kind.startswith("response."):
             self._ensure_started(event, None)
@@ -110,9 +109,6 @@ class Responses(Dialect):
         if self._cut_call:
             fix.set_at(self._cut_call[0], "incomplete")
 
-    def gather(self, events: Iterable[Json]) -> Json:
-        return next((event["response"] for event in reversed(list(events)) if event.get("type") in _TERMINAL), Json())
-
     def scatter(self, body: Json) -> list[Event]:
         return [made_event(data) for data in scatter(body)]
 
@@ -129,7 +125,7 @@ class Responses(Dialect):
                 self._flag("event-repeated", event, type=kind).drop()
             self._has_started = True
         self._ensure_started(event, response)
-        if kind in _TERMINAL:
+        if kind in TERMINAL:
             self.ended = True
             self._read_status(event, response, kind)
             self._final.close_items(event, response)
@@ -181,7 +177,7 @@ class Responses(Dialect):
 
 
 def _schema_of(kind: str) -> str | None:
-    if kind in _OPENING or kind in _TERMINAL:
+    if kind in OPENING or kind in TERMINAL:
         return "lifeCycle"
     if kind.startswith("response.output_item."):
         return "itemEvent"

@@ -3,7 +3,6 @@
 from ...checks import (
     Ending,
     Exchange,
-    UsageKeys,
     check_calls,
     check_final_usage,
     check_substance,
@@ -12,46 +11,12 @@ from ...checks import (
     read_usage,
 )
 from ...delivery import Fix
-from ...protocol import (
-    Call,
-    Choice,
-    Event,
-    Json,
-    Shape,
-    Spot,
-    Usage,
-    as_object,
-    as_text,
-    is_object,
-    objects_in,
-    shape_of,
-)
-from .channels import BY_CALL_KIND
-from .item import Item, texts_in
+from ...protocol import Event, Json, Shape, Spot, Usage, as_text, is_object, objects_in, shape_of
+from .item import Item
 from .output import Output
+from .reply import USAGE_KEYS, choice_of
 from .sequence import Sequence
 from .spec import RESPONSES
-
-_USAGE_KEYS = UsageKeys("input_tokens", "output_tokens", "total_tokens")
-
-
-def choice_of(items: list[Json], finish: str | None) -> Choice:
-    def text_of(*part_kinds: str) -> str:
-        texts = (found for item in items for found in texts_in(item) if found[0].part_kind in part_kinds)
-        return "".join(as_text(holder.get(channel.key)) for channel, _, holder in texts)
-
-    calls = (
-        Call(
-            as_text(item.get("call_id")),
-            as_text(item.get("name")),
-            as_text(item.get(channel.key)),
-            channel.key == "input",
-        )
-        for item in items
-        if (channel := BY_CALL_KIND.get(as_text(item.get("type"))))
-    )
-    reasoning = text_of("reasoning_text") or text_of("summary_text")
-    return Choice(text_of("output_text"), reasoning, text_of("refusal"), tuple(calls), finish)
 
 
 def has_cut_arguments(item: Json) -> bool:
@@ -90,11 +55,8 @@ class Final:
         """`earlier_statuses` are those of finished items, in events that have not yet left."""
         exchange, items = self._exchange, objects_in(response["output"])
         self._read_usage(event, response)
-        choice = choice_of(items, None)
-        self.finish = "tool_calls" if choice.calls else "stop"
-        if response["status"] != "completed":
-            is_filtered = as_object(response.get("incomplete_details")).get("reason") == "content_filter"
-            self.finish = "content_filter" if is_filtered else "length"
+        choice = choice_of(items, response)
+        self.finish = said = choice.finish or "stop"
 
         def restate(fix: Fix, _reason: str) -> None:
             fix.set(response, "status", "incomplete")
@@ -108,14 +70,14 @@ class Final:
                 retype(event, fix, "response.incomplete")
 
         ending = Ending(exchange, event, choice, self.usage, RESPONSES.finish_words)
-        reason = ending.judge(self.finish, restate, may_claim_a_limit=exchange.request.limit is not None)
+        reason = ending.judge(said, restate, may_claim_a_limit=exchange.request.limit is not None)
         for item in items if not is_cut_short(reason) else ():
             if item.get("type") == "function_call" and item.get("arguments") == "":
                 self._flag("tool-arguments-empty", event, repairable=False, name=item.get("name"))
         check_calls(exchange, event, choice, reason)
         # Text that comes before a built-in tool's work, or a request for approval, is no answer yet.
         answers = items[-1:] if items and items[-1].get("type") == "message" else []
-        check_text(exchange, event, choice, reason, choice_of(answers, None).text, is_answer=bool(answers))
+        check_text(exchange, event, choice, reason, choice_of(answers).text, is_answer=bool(answers))
         kinds = {as_text(item.get("type")) for item in items} - {"message"}
         if reason == "stop" and kinds <= {"reasoning"} and not exchange.request.is_warm_up and exchange.failure is None:
             check_substance(exchange, event, choice, self.usage, has_reasoned=bool(kinds))
@@ -132,7 +94,7 @@ class Final:
 
     def _read_usage(self, event: Event, response: Json) -> None:
         if is_object(response.get("usage")):
-            self.usage = read_usage(self._exchange, Spot(event, response, "usage"), _USAGE_KEYS)
+            self.usage = read_usage(self._exchange, Spot(event, response, "usage"), USAGE_KEYS)
         else:
             self._flag("body-usage-missing", event)
 

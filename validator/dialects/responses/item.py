@@ -2,9 +2,9 @@
 
 from ...checks import CallIdentities, Exchange, require
 from ...delivery import Fix
-from ...protocol import Call, Event, Json, Spot, as_text, encode, is_array, is_count, is_object, objects_in
+from ...protocol import Event, Json, Part, Spot, as_text, encode, is_array, is_count, is_object, objects_in
 from .channels import BY_CALL_KIND, BY_PART_KIND, Channel, empty_fields
-from .part import Part
+from .part import OpenPart
 from .sequence import Sequence
 
 
@@ -59,12 +59,12 @@ class Item:
         """The item as the server sent it when it was done."""
         self.opened_by: Fix | None = None
         self.closed_by: Fix | None = None
-        self.parts: dict[tuple[str, int], Part] = {}
+        self.parts: dict[tuple[str, int], OpenPart] = {}
         """By the list that a part is in, and its place there."""
         self._exchange = exchange
         self._sequence = sequence
         self._identities = identities
-        self._by_sent_index: dict[tuple[str, int], Part] = {}
+        self._by_sent_index: dict[tuple[str, int], OpenPart] = {}
         self._others: dict[str, int] = {}
         self._names: Json = {}
         self._renamed: dict[str, tuple[object, Fix]] = {}
@@ -93,10 +93,10 @@ class Item:
         keys = ("id", "call_id", "name") if self.kind in BY_CALL_KIND else ("id",)
         self._names = {key: fields[key] for key in keys if as_text(fields.get(key))}
 
-    def as_call(self) -> Call:
+    def as_call(self) -> Part:
         key = BY_CALL_KIND[self.kind].key
         call_id, name, text = (as_text(self.fields.get(one)) for one in ("call_id", "name", key))
-        return Call(call_id, name, text, key == "input")
+        return Part.call(call_id, name, text, key == "input")
 
     def finish(self, event: Event) -> None:
         self.is_done = True
@@ -124,7 +124,7 @@ class Item:
             fix = self._exchange.flag(rule, spot.event, key=spot.key, value=value, first=pinned)
         fix.set_at(spot, pinned)
 
-    def find_part(self, event: Event, channel: Channel) -> Part | None:
+    def find_part(self, event: Event, channel: Channel) -> OpenPart | None:
         sent = event.data.get(channel.index_key) if channel.list_key else 0
         if is_count(sent) and (part := self._by_sent_index.get((channel.list_key, sent))):
             return part if part.channel is channel else None
@@ -132,10 +132,10 @@ class Item:
         latest = next((part for part in reversed(self.parts.values()) if part.channel is channel), None)
         return latest if latest and (latest.is_open or not latest.has_text_done or not is_count(sent)) else None
 
-    def add_part(self, channel: Channel, sent_index: object = None) -> Part:
+    def add_part(self, channel: Channel, sent_index: object = None) -> OpenPart:
         place = self.take_place(channel.list_key)
         address = self.address | ({channel.index_key: place} if channel.list_key else {})
-        part = self.parts[channel.list_key, place] = Part(self._exchange, self._sequence, channel, address)
+        part = self.parts[channel.list_key, place] = OpenPart(self._exchange, self._sequence, channel, address)
         part.sent_index = sent_index
         self._by_sent_index[channel.list_key, sent_index if is_count(sent_index) else place] = part
         return part
@@ -184,7 +184,7 @@ class Item:
         part.catch_up(whole, fix)
         part.close(event, fix)
 
-    def _restore_parts(self, event: Event, fields: Json, lost: list[Part]) -> None:
+    def _restore_parts(self, event: Event, fields: Json, lost: list[OpenPart]) -> None:
         for part in lost if self.kind == "message" and is_array(fields.get("content")) else ():
             if part.text and part.address["content_index"] >= len(fields["content"]):
                 fix = self._exchange.flag("done-differs-from-deltas", event, key="content", text="", joined=part.text)

@@ -7,7 +7,7 @@ from ...delivery import Fix
 from ...protocol import Event, Json, Spot, as_object, as_text, encode, is_count, is_object
 from .channels import BY_CALL_KIND, BY_PART_KIND, BY_PREFIX, PART_PREFIXES, Channel, empty_fields
 from .item import Item, mend_item, mend_part, mend_text_type
-from .part import Part
+from .part import OpenPart
 from .sequence import KEY, Sequence
 
 _ADDED = "response.output_item.added"
@@ -193,7 +193,7 @@ class Output:
         opening = {"id": item_id, "type": channel.item_kind, "status": "in_progress"}
         return self.supply(event, opening | empty_fields(channel.item_kind))[0]
 
-    def _part_for(self, event: Event, item: Item, channel: Channel) -> Part:
+    def _part_for(self, event: Event, item: Item, channel: Channel) -> OpenPart:
         part = item.find_part(event, channel)
         if part is None:
             part = item.add_part(channel, event.data.get(channel.index_key))

@@ -7,7 +7,7 @@ from .channels import Channel
 from .sequence import Sequence
 
 
-class Part:
+class OpenPart:
     """`address` holds the keys by which an event names this part."""
 
     def __init__(self, exchange: Exchange, sequence: Sequence, channel: Channel, address: Json) -> None:

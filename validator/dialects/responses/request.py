@@ -1,19 +1,30 @@
-"""Reads a Responses request."""
+"""Reads and writes the parameters of a Responses request."""
 
 from typing import Literal
 
-from ...protocol import Json, ParsedRequest, Tool, as_object, as_text, json_format, objects_in, token_limit
+from ...protocol import (
+    Conversation,
+    Json,
+    Options,
+    ParsedRequest,
+    as_object,
+    as_text,
+    is_object,
+    json_format,
+    objects_in,
+    token_limit,
+)
 
 _CLIENT_TOOLS = ("function", "custom")
-_STORED = ("prompt", "conversation", "previous_response_id")
+STORAGE_KEYS = ("prompt", "conversation", "previous_response_id")
 
 
-def read_request(body: Json) -> ParsedRequest:
-    tools, choice = objects_in(body.get("tools")), body.get("tool_choice")
+def read_options(body: Json, conversation: Conversation) -> ParsedRequest:
+    tools, choice = [tool for tool in conversation.tools if is_object(tool.source)], body.get("tool_choice")
     wanted = as_object(as_object(body.get("text")).get("format"))
     # What the server has stored, another kind of tool, or an input item can bring functions that `tools` does not list.
-    has_more = any(map(body.get, _STORED)) or any("tools" in item for item in objects_in(body.get("input")))
-    lists_all = not has_more and all(tool.get("type") in _CLIENT_TOOLS for tool in tools)
+    has_more = any(map(body.get, STORAGE_KEYS)) or any("tools" in as_object(turn.source) for turn in conversation.turns)
+    lists_all = not has_more and all(tool.kind != "built-in" for tool in tools)
     is_warm_up = as_object(body.get("prompt_cache_options")).get("prewarm") is True or body.get("generate") is False
     named = objects_in(as_object(choice).get("tools")) or [as_object(choice)]
     names = frozenset(as_text(tool.get("name")) for tool in named if tool.get("type") in _CLIENT_TOOLS)
@@ -25,7 +36,7 @@ def read_request(body: Json) -> ParsedRequest:
         stream=bool(body.get("stream")),
         choices=1,
         limit=token_limit(body, "max_output_tokens"),
-        listed_tools={as_text(tool.get("name")): _tool(tool) for tool in tools if tool.get("type") in _CLIENT_TOOLS},
+        listed_tools={tool.name: tool for tool in tools if tool.kind != "built-in"},
         lists_all_tools=lists_all,
         tool_choice=mode,
         allowed_tools=names or None,
@@ -35,6 +46,12 @@ def read_request(body: Json) -> ParsedRequest:
     )
 
 
-def _tool(tool: Json) -> Tool:
-    kind = "function" if tool["type"] == "function" else "freeform"
-    return Tool(as_object(tool.get("parameters")), tool.get("strict") is True, kind)
+def write_options(options: Options, _stream: bool) -> Json:
+    schema = {"type": "json_schema", "name": "answer", "strict": True, "schema": options.json}
+    return {
+        "temperature": options.temperature,
+        "tool_choice": {"type": "function", "name": options.named_tool} if options.named_tool else options.tool_choice,
+        "parallel_tool_calls": options.parallel_calls,
+        "text": {"format": schema if is_object(options.json) else {"type": "json_object"}} if options.json else None,
+        "reasoning": {"effort": "low", "summary": "auto"} if options.reasoning else None,
+    }

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..checks import is_cut_short
-from ..dialects import Dialect
-from ..markup import Scanner
-from ..protocol import Event, Json, Spot, as_object, as_text, is_count, objects_in
-from .editor import Addition, Editor, Part, Piece, end, pause, put
-from .passage import Passage
+from ...checks import is_cut_short
+from ...markup import Scanner
+from ...protocol import Event, Json, Spot, as_object, as_text, is_count, objects_in
+from ...rescue import Addition, Editor, Passage, Piece, Reader, Track, end, pause, put
 
 _ENVELOPE = ("id", "object", "created", "model")
 
@@ -16,13 +14,13 @@ _ENVELOPE = ("id", "object", "created", "model")
 @dataclass
 class _Choice:
     answer: Passage[Scanner] | None = None
-    text: Part | None = None
-    calls: dict[str, Part | None] = field(default_factory=dict[str, Part | None])
+    text: Track | None = None
+    calls: dict[str, Track | None] = field(default_factory=dict[str, Track | None])
     has_finished: bool = False
 
 
 class ChatEditor(Editor):
-    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
         super().__init__(dialect, expects_reasoning=expects_reasoning)
         self._choices: dict[int, _Choice] = {}
         self._additions: dict[Event, list[tuple[Json, int, Addition]]] = {}
@@ -35,7 +33,7 @@ class ChatEditor(Editor):
                 continue
             delta = as_object(part.get("delta"))
             if delta.get("content"):
-                choice.text = choice.text or Part(self._answer_of(choice))
+                choice.text = choice.text or Track(self._answer_of(choice))
                 self._feed(choice.text, Spot(event, delta, "content"))
             for entry in objects_in(delta.get("tool_calls")) or objects_in([delta.get("function_call")]):
                 pause(choice.answer)

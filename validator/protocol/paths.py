@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..protocol import ABSENT, is_array, is_object
+from .events import ABSENT
+from .jsontext import is_array, is_object
 
 Path = tuple[str | int, ...]
 

@@ -6,11 +6,11 @@ _BLOCK = 2**18
 _NO_MARKS = bytes(set(range(256)) - set(b",{["))
 
 
-def has_more_values(text: bytes, limit: int) -> bool:
+def has_more_values(text: bytes | bytearray, limit: int) -> bool:
     """Whether `text` has more than `limit` commas and opening brackets outside its strings."""
     if len(text) <= limit or _marks(text) <= limit:
         return False
-    if not json.detect_encoding(text).startswith("utf-8"):
+    if not json.detect_encoding(bytes(text[:4])).startswith("utf-8"):
         return True  # In UTF-16, the byte of a quote may be half of another character.
     count, in_string, escape = 0, 0, b""
     for at in range(0, len(text), _BLOCK):
@@ -24,5 +24,5 @@ def has_more_values(text: bytes, limit: int) -> bool:
     return False
 
 
-def _marks(text: bytes) -> int:
+def _marks(text: bytes | bytearray) -> int:
     return len(text.translate(None, _NO_MARKS))

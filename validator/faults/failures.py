@@ -3,12 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from ...validator.dialects import DIALECTS, error_body
-from ...validator.faults import DONE_FRAME, Wire
-from ...validator.protocol import End, Failure, Json, as_text
-
-RETRY_AFTER = 1
-"""The seconds that a 429 asks the client to wait."""
+from ..dialects import DIALECTS, error_body
+from ..protocol import End, Failure, Json, as_text
+from .wire import DONE_FRAME, Wire
 
 CAUSES = {
     400: Failure("The prompt is longer than the context window", 400, code="context_length_exceeded"),

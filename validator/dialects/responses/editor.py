@@ -2,30 +2,29 @@
 
 from collections.abc import Iterator
 
-from ..dialects import Dialect
-from ..dialects.responses import item_events
-from ..protocol import Call, Event, Json, Spot, as_object, as_text, is_count, objects_in
-from .blocks import BlockEditor
-from .editor import Part, Piece, end, pause, put
+from ...protocol import Event, Json, Part, Spot, as_object, as_text, is_count, objects_in
+from ...rescue import BlockEditor, Piece, Reader, Track, end, pause, put
+from .channels import TERMINAL
+from .conversation import write_item
+from .convert import item_events
+from .sequence import KEY
 
-_SEQUENCE = "sequence_number"
-_TERMINAL = ("response.completed", "response.incomplete", "response.done")
 _AROUND_TEXT = ("output_text.delta", "output_text.done", "content_part.added", "content_part.done")
 
 
 class ResponsesEditor(BlockEditor):
     index_key = "output_index"
 
-    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
         super().__init__(dialect, expects_reasoning=expects_reasoning)
-        self._parts: dict[tuple[int | None, str], Part | None] = {}
+        self._parts: dict[tuple[int | None, str], Track | None] = {}
         """By the item's index and the part's. A call is its own one part."""
         self._added: dict[int, Json] = {}
         """The items that were made here, by their place."""
         self._next_number = 0
         self._seed = Event(None, b"")
 
-    def skim(self, part: Part | None, piece: str) -> bool:
+    def skim(self, part: Track | None, piece: str) -> bool:
         passes = super().skim(part, piece)
         self._next_number += passes
         return passes
@@ -46,7 +45,7 @@ class ResponsesEditor(BlockEditor):
             self._feed(self._parts.get(key), Spot(event, data, "delta"))
         elif kind == "function_call_arguments.done":
             end(self._parts.get(key))
-        elif data.get("type") in _TERMINAL:
+        elif data.get("type") in TERMINAL:
             self._end_reply(event, cut_short=as_object(data.get("response")).get("status") != "completed")
 
     def _key_of(self, event: Event) -> tuple[int | None, str]:
@@ -113,9 +112,9 @@ class ResponsesEditor(BlockEditor):
     def _stamp(self, event: Event) -> Event:
         data = as_object(event.data)
         if self.has_edited and data:
-            put(event, data, _SEQUENCE, self._next_number)
+            put(event, data, KEY, self._next_number)
         if data:
-            self._next_number = (data[_SEQUENCE] if is_count(data.get(_SEQUENCE)) else self._next_number) + 1
+            self._next_number = (data[KEY] if is_count(data.get(KEY)) else self._next_number) + 1
         return event
 
     def _thought_events(self, index: int, text: str) -> tuple[list[Json], Json, list[Json]]:
@@ -125,12 +124,11 @@ class ResponsesEditor(BlockEditor):
         )
         return [item, part], delta, closing
 
-    def _whole_events(self, index: int, output: Call | str) -> list[Json]:
-        if isinstance(output, str):
-            part: Json = {"type": "output_text", "text": output, "annotations": []}
+    def _whole_events(self, index: int, output: Part) -> list[Json]:
+        if output.kind == "text":
+            part: Json = {"type": "output_text", "text": output.text, "annotations": []}
             return self._item_events(index, "msg", {"type": "message", "role": "assistant", "content": [part]})
-        call = {"type": "function_call", "call_id": output.id, "name": output.name, "arguments": output.arguments}
-        return self._item_events(index, "fc", call)
+        return self._item_events(index, "fc", write_item(output))
 
     def _item_events(self, index: int, prefix: str, fields: Json) -> list[Json]:
         item_id = self._added.get(index, {}).get("id") or f"{prefix}_{self._exchange.make_id(self._seed, index)}"

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..checks import is_cut_short, meaning_of
-from ..dialects import Dialect
-from ..dialects.messages import block_events
-from ..protocol import Call, Event, Json, Spot, as_object, as_text, parse
-from .blocks import BlockEditor
-from .editor import Part, Piece, end, pause, put
+from ...checks import is_cut_short, meaning_of
+from ...protocol import Event, Json, Part, Spot, as_object, as_text
+from ...rescue import BlockEditor, Piece, Reader, Track, end, pause, put
+from .conversation import write_block
+from .convert import block_events
 
 _TEXT_KEYS = {"text_delta": "text", "input_json_delta": "partial_json"}
 
@@ -15,9 +14,9 @@ _TEXT_KEYS = {"text_delta": "text", "input_json_delta": "partial_json"}
 class MessagesEditor(BlockEditor):
     index_key = "index"
 
-    def __init__(self, dialect: Dialect, *, expects_reasoning: bool) -> None:
+    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
         super().__init__(dialect, expects_reasoning=expects_reasoning)
-        self._parts: dict[int | None, Part | None] = {}
+        self._parts: dict[int | None, Track | None] = {}
         self._has_finished = False
 
     def _inspect(self, event: Event) -> None:
@@ -34,7 +33,7 @@ class MessagesEditor(BlockEditor):
             self._has_finished = True
             self._end_reply(event, cut_short=is_cut_short(meaning_of(reason) or reason))
 
-    def _open(self, block: Json) -> Part | None:
+    def _open(self, block: Json) -> Track | None:
         if block.get("type") == "text":
             if block.get("text"):
                 self._stop_lifting()
@@ -66,11 +65,8 @@ class MessagesEditor(BlockEditor):
         start, delta, stop = block_events(index, {"type": "thinking", "thinking": text, "signature": ""})
         return [start], delta, [stop]
 
-    def _whole_events(self, index: int, output: Call | str) -> list[Json]:
-        if isinstance(output, str):
-            return block_events(index, {"type": "text", "text": output})
-        block = {"type": "tool_use", "id": output.id, "name": output.name, "input": parse(output.arguments)}
-        return block_events(index, block)
+    def _whole_events(self, index: int, output: Part) -> list[Json]:
+        return block_events(index, write_block(output))
 
 
 def _is_blank_text(data: Json) -> bool:

@@ -1,4 +1,4 @@
-"""A family: one way in which models write reasoning and tool calls. The descriptions are in specs/families/."""
+"""A family: one way in which models write reasoning and tool calls. This is the one loader of families/."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from .. import specs
+from .documents import ROOT, load, read_text
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ class CallFormat:
     text_before: bool = True
     text_after: bool = True
 
+    @property
+    def call_parts(self) -> list[str]:
+        """What stands before the name, before the arguments, and after them."""
+        return re.split(r"\$name|\$arguments", self.call)
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -82,21 +87,25 @@ class Family:
 
     @property
     def chat_template(self) -> str:
-        return specs.read_text("families/macros.jinja") + specs.read_text(f"families/{self.name}.jinja")
+        return read_text("families/macros.jinja") + read_text(f"families/{self.name}.jinja")
 
     @property
     def ends(self) -> tuple[str, ...]:
         return (self.end, self.calls.end) if self.calls.end else (self.end,)
 
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        return *self.special, *self.markers
+
     def split_at_markers(self, text: str) -> list[str]:
         """Plain text at the even places, and the markers and special tokens between them at the odd ones."""
-        longest_first = sorted((*self.special, *self.markers), key=len, reverse=True)
+        longest_first = sorted(self.tokens, key=len, reverse=True)
         return re.split(f"({'|'.join(map(re.escape, longest_first))})", text)
 
 
 @cache
 def families() -> Mapping[str, Family]:
-    names = sorted(path.stem for path in (specs.ROOT / "families").glob("*.yaml"))
+    names = sorted(path.stem for path in (ROOT / "families").glob("*.yaml"))
     return MappingProxyType(
-        {name: msgspec.convert({"name": name, **specs.load(f"families/{name}.yaml")}, Family) for name in names}
+        {name: msgspec.convert({"name": name, **load(f"families/{name}.yaml")}, Family) for name in names}
     )

@@ -1,35 +1,25 @@
 """One reply of the scripted server, apart from any dialect."""
 
-import json
 import re
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
 
-from ...puppet import Prose, Script, ToolCall
-from ...validator.protocol import Call, Usage
+from ...puppet import Script
+from ...validator.dialects import Draft, Spec
+from ...validator.faults import Wire
+from ...validator.protocol import Choice, Json, Part, Usage, encode, objects_in, parse
 from ..scripts import Span, Written
 
+SIGNATURE = "c2NyaXB0ZWQgc2lnbmF0dXJl"
+"""That of all its reasoning."""
+
+_CREATED = 1_700_000_000
 # No gateway would arrive at these counts by itself.
 _INPUT_TOKENS = 1377
 _OUTPUT_TOKENS = 419
 
 
-class Part(NamedTuple):
-    """A stretch of a reply. A call's `text` is its arguments."""
-
-    kind: Literal["reasoning", "text", "refusal", "call"]
-    text: str
-    name: str = ""
-
-    @classmethod
-    def of(cls, part: Prose | ToolCall) -> "Part":
-        if isinstance(part, ToolCall):
-            return cls("call", json.dumps(part.arguments, ensure_ascii=False), part.name)
-        return cls(part.kind, part.content if isinstance(part.content, str) else b"".join(part.content).decode())
-
-
 @dataclass(frozen=True)
-class Turn:
+class ScriptedReply:
     parts: tuple[Part, ...]
     serial: int = 1
     """Makes its ids differ from those of other turns."""
@@ -44,18 +34,18 @@ class Turn:
     """A stream's calls take turns."""
 
     @classmethod
-    def of(cls, script: Script) -> "Turn":
-        return cls(tuple(map(Part.of, script.parts)))
+    def of(cls, script: Script) -> "ScriptedReply":
+        return cls(script.parts)
 
     @property
     def text(self) -> str:
         return "".join(part.text for part in self.parts if part.kind in ("text", "refusal"))
 
     @property
-    def calls(self) -> tuple[Call, ...]:
+    def calls(self) -> tuple[Part, ...]:
         """Each as it is when whole."""
         parts = enumerate(self.parts)
-        return tuple(Call(self.call_id(at), part.name, part.text) for at, part in parts if part.kind == "call")
+        return tuple(Part.call(self.call_id(at), part.name, part.text) for at, part in parts if part.kind == "call")
 
     @property
     def ending(self) -> str:
@@ -73,7 +63,7 @@ class Turn:
         )
         return Written(tuple(spans), self.calls, is_cut=self.finish == "length")
 
-    def numbered(self, serial: int) -> "Turn":
+    def numbered(self, serial: int) -> "ScriptedReply":
         return replace(self, serial=serial)
 
     def call_id(self, at: int) -> str:
@@ -81,7 +71,7 @@ class Turn:
 
     def pieces(self, at: int) -> list[str]:
         """The part at that place, as a stream sends it. A call is split only in its first key and before its close."""
-        kind, text, _ = self.parts[at]
+        kind, text = self.parts[at].kind, self.parts[at].text
         if kind == "call":
             body = re.sub(r'"?\}$', "", text)
             closer = "" if self.is_cut and at == len(self.parts) - 1 else text[len(body) :]
@@ -89,6 +79,28 @@ class Turn:
         else:
             pieces = re.findall(r"\s*\S+|\s+", text)
         return list(filter(None, ["".join(pieces)] if self.is_unsplit else pieces))
+
+    def write(self, spec: Spec, request: Json) -> Wire | None:
+        """The reply to `request`, streamed if that asks for it. None if the dialect cannot say it."""
+        if not self.is_sayable(spec):
+            return None
+        asked, parts = spec.read_request(request), list[Part]()
+        for at, part in enumerate(self.parts):
+            signature = {spec.signature_key: SIGNATURE} if spec.signature_key and part.kind == "reasoning" else None
+            pieces, call_id = self.pieces(at), self.call_id(at) if part.kind == "call" else ""
+            split = tuple(map(str.encode, pieces))
+            parts.append(replace(part, text="".join(pieces), id=call_id, signature=signature, pieces=split))
+        choice, model = Choice(tuple(parts), self.ending), asked.model or "scripted"
+        events = spec.write_reply(
+            Draft(asked, choice, self.usage(asked.limit), self.serial, _CREATED, model, self.is_interleaved)
+        )
+        # Through JSON, so that events share no object and a fault in one leaves the others alone.
+        return Wire.of_events(spec.name, request, objects_in(parse(encode(events))))
+
+    def is_sayable(self, spec: Spec) -> bool:
+        """A dialect that has a word for a filtered reply can say a refusal as text."""
+        kinds = spec.parts | ({"refusal"} if "content_filter" in spec.finish_words else set[str]())
+        return all(part.kind in kinds for part in self.parts)
 
     def usage(self, limit: int | None) -> Usage:
         """Unless it spends the request's `limit`, it stays well below that. Empty text spends the end token."""

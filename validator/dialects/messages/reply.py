@@ -1,0 +1,46 @@
+"""Reads and writes a whole Messages reply."""
+
+from dataclasses import replace
+
+from ...checks import UsageKeys, counts_in, meaning_of
+from ...protocol import Choice, Json, Part, Reply, as_object, as_text, objects_in
+from ..writing import Draft, pieces_of
+from .conversation import read_turn, write_block
+from .convert import block_events, gather
+
+FINISH_WORDS = {"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use", "content_filter": "refusal"}
+
+
+def read_reply(body: Json) -> Reply:
+    turn, word = read_turn({"role": "assistant", "content": body.get("content")}, ()), as_text(body.get("stop_reason"))
+    for part in turn.parts:  # `gather` keeps half an input beside the block's own.
+        part.text = as_text(as_object(part.source).get("partial_json")) or part.text
+    choices = (
+        (Choice(tuple(turn.parts), meaning_of(word) or word or None, 0, word, (turn,)),) if "content" in body else ()
+    )
+    return Reply(choices, counts_in(as_object(body.get("usage")), UsageKeys("input_tokens", "output_tokens", "")))
+
+
+def write_reply(draft: Draft) -> list[Json]:
+    """Its blocks cannot overlap, and it marks a refusal only by the reason for stopping."""
+    choice, usage = draft.choice, draft.usage
+    reason = "content_filter" if choice.refusal else choice.finish or ""
+    message: Json = {"id": f"msg_{draft.serial}", "type": "message", "role": "assistant", "model": draft.model}
+    message |= {"content": [], "stop_reason": None, "stop_sequence": None}
+    ending = {"stop_reason": FINISH_WORDS.get(reason, reason or None), "stop_sequence": None}
+    events: list[Json] = [
+        {"type": "message_start", "message": message | {"usage": {"input_tokens": usage.input, "output_tokens": 1}}},
+        *(event for at, part in enumerate(choice.parts) for event in block_events(at, _block(part), pieces_of(part))),
+        {"type": "message_delta", "delta": ending, "usage": {"output_tokens": usage.output}},
+        {"type": "message_stop"},
+    ]
+    if draft.request.stream:
+        return events
+    body = gather(events)
+    for block in objects_in(body["content"]):
+        block.pop("partial_json", None)  # In a body, a call that was cut has an empty input.
+    return [body]
+
+
+def _block(part: Part) -> Json:
+    return write_block(replace(part, kind="text") if part.kind == "refusal" else part)

@@ -1,0 +1,78 @@
+"""Reads and writes a whole Responses reply."""
+
+from collections.abc import Sequence
+
+from ...checks import UsageKeys, counts_in
+from ...protocol import Choice, Json, Reply, Shape, Turn, as_object, as_text, objects_in, shape_of
+from ..writing import Draft, pieces_of
+from .conversation import read_turn, write_turn
+from .convert import scatter
+from .sequence import KEY
+
+USAGE_KEYS = UsageKeys("input_tokens", "output_tokens", "total_tokens")
+_REASONS = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_ID_PREFIXES = {"call": "fc", "reasoning": "rs"}
+
+
+def choice_of(items: list[Json], response: Json | None = None) -> Choice:
+    """With the `response` that has them, it has a finish too."""
+    roles = ({"role": "assistant"} if item.get("type") == "message" else {} for item in items)
+    turns = [read_turn(item | role, ("output", at)) for at, (item, role) in enumerate(zip(items, roles, strict=True))]
+    parts, finish, word = tuple(part for turn in turns for part in turn.parts), None, ""
+    if response is not None:
+        status, reason = (
+            as_text(response.get("status")),
+            as_text(as_object(response.get("incomplete_details")).get("reason")),
+        )
+        natural = "tool_calls" if any(part.kind == "call" for part in parts) else "stop"
+        finish = natural if status == "completed" else "content_filter" if reason == "content_filter" else "length"
+        word = f"{status}: {reason}" if reason else status
+    return Choice(parts, finish, 0, word, tuple(turns))
+
+
+def read_reply(body: Json) -> Reply:
+    choices = (choice_of(objects_in(body["output"]), body),) if "output" in body else ()
+    return Reply(choices, counts_in(as_object(body.get("usage")), USAGE_KEYS))
+
+
+def write_reply(draft: Draft) -> list[Json]:
+    parts, usage, reason = draft.choice.parts, draft.usage, _REASONS.get(draft.choice.finish or "")
+    status = "incomplete" if reason else "completed"
+    items: list[Json] = []
+    for at, part in enumerate(parts):
+        (item,) = write_turn(Turn("assistant", [part]), at)
+        if item != part.source:  # It is new, or a new message around an old part.
+            item_id = {"id": f"{_ID_PREFIXES.get(part.kind, 'msg')}_{draft.serial}x{at}"}
+            item = item_id | item | item_id | {"status": status if at == len(parts) - 1 else "completed"}
+        items.append(dict(item))
+    details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
+    response: Json = {
+        "id": f"resp_{draft.serial}",
+        "object": "response",
+        "created_at": draft.created,
+        "model": draft.model,
+    }
+    response |= {"status": status, "error": None, "incomplete_details": reason and {"reason": reason}, "output": items}
+    response |= {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+    response["usage"] = dict(zip(USAGE_KEYS, (usage.input, usage.output, usage.total), strict=True)) | details
+    if not draft.request.stream:
+        return [response]
+    created, in_progress, *inner, last = scatter(response)
+    runs: list[list[Json]] = [[] for _ in items]
+    for event in inner:
+        at: int = event["output_index"]
+        is_split = "delta" in event and event["delta"] == parts[at].text
+        runs[at] += [event | {"delta": piece} for piece in pieces_of(parts[at])] if is_split else [event]
+    return [event | {KEY: number} for number, event in enumerate([created, in_progress, *draft.in_order(runs), last])]
+
+
+def cut_call_marked_done(events: Sequence[Json]) -> Json | None:
+    done = objects_in([event.get("item") for event in events if event.get("type") == "response.output_item.done"])
+    responses = objects_in([event if "output" in event else event.get("response") for event in events])
+    for items in (done, *(objects_in(response.get("output")) for response in responses[-1:])):
+        for item in items:
+            arguments = as_text(item.get("arguments"))
+            is_cut = shape_of(arguments) is Shape.CUT if arguments else item is items[-1]
+            if is_cut and (item.get("type"), item.get("status")) == ("function_call", "completed"):
+                return item
+    return None

@@ -1,0 +1,89 @@
+"""A request on its way to the server: as the client asked it, and as the server gets it and is judged by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..dialects import Spec
+from ..findings import Policy
+from ..protocol import Json, ParsedRequest, as_object, is_array, is_object
+from .diagnosis import Diagnosis
+from .history import history_faults
+
+
+@dataclass(frozen=True)
+class RequestRepairs:
+    """`stream` is how the server is to reply, whatever the client asks. `usage` asks it for a stream's usage."""
+
+    stream: bool | None = None
+    usage: bool = False
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """`faults` are the client's, in its history. `change` is the rule that reports a request repair, if any."""
+
+    spec: Spec
+    asked: ParsedRequest
+    sent: ParsedRequest
+    faults: tuple[Diagnosis, ...] = ()
+    change: str | None = None
+
+    @classmethod
+    def of(cls, spec: Spec, body: object) -> "Outgoing":
+        """`body` is None, or anything but an object, where the request is not known."""
+        asked = spec.read_request(body) if is_object(body) else ParsedRequest()
+        return cls(spec, asked, asked, tuple(history_faults(spec, asked.conversation())))
+
+    @property
+    def hides_usage(self) -> bool:
+        """Whether the server is asked for a stream's usage, which the client does not expect."""
+        return bool(self.change and self.asked.stream) and self.asked.usage is False
+
+    def repaired(self, repairs: RequestRepairs, policy: Policy) -> "Outgoing":
+        asked = self.asked
+        if repairs.stream is True and asked.stream is False and policy.allows_repair(change := "request-streamed"):
+            # A body always has usage, so the stream that it is gathered from must have it too.
+            sent = _with_usage(replace(asked, body=asked.body | {"stream": True}, stream=True))
+        elif repairs.stream is False and asked.stream and policy.allows_repair(change := "request-unstreamed"):
+            body: Json = {key: value for key, value in asked.body.items() if key != "stream_options"}
+            sent = replace(asked, body=body | {"stream": False}, stream=False)
+        elif (
+            repairs.usage
+            and asked.stream
+            and asked.usage is False
+            and policy.allows_repair(change := "usage-requested")
+        ):
+            sent = _with_usage(asked)
+        else:
+            return self
+        return replace(self, sent=sent, change=change)
+
+    def edited(self, body: Json) -> "Outgoing":
+        if body is self.sent.body:
+            return self
+        sent = self.asked if body is self.asked.body else self.spec.read_request(body)
+        return replace(
+            self, sent=sent, change=None if self.change == "usage-requested" and not sent.usage else self.change
+        )
+
+    def forget(self, reload: Callable[[], Json]) -> None:
+        """Free the conversation's memory by emptying it in place. `reload` gives the client's body if a check asks.
+
+        Turns that declare tools stay, since those may hold credentials that a finding must not show.
+        """
+        spec = self.spec
+        for request in (self.asked, self.sent):
+            request.conversation = lambda: spec.read_conversation(reload())
+            for key in filter(request.body.get, spec.conversation_keys):
+                if is_array(turns := request.body[key]):
+                    turns[:] = [turn for turn in turns if type(turn) is dict and "tools" in turn]
+                else:
+                    request.body[key] = ""
+
+
+def _with_usage(request: ParsedRequest) -> ParsedRequest:
+    """Only a dialect that has the option knows `usage` to be off. The servers of another may refuse it."""
+    if request.usage is not False:
+        return request
+    options = as_object(request.body.get("stream_options")) | {"include_usage": True}
+    return replace(request, body=request.body | {"stream_options": options}, usage=True)
