@@ -13,6 +13,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -26,6 +27,7 @@ from traffic import chat, run
 from wirelint.proxy.transport.listener import raise_file_limit
 
 TEXT = Load([chat(run(traffic.text))], 100)
+AGENT = traffic.with_tools(100, messages=traffic.history(1_800_000, each=1500))
 MIX = {
     "Text, 200 chunks": TEXT,
     "A fault in every chunk": Load([chat(run(traffic.faulty))], 100),
@@ -34,9 +36,9 @@ MIX = {
     "Four choices": Load([traffic.four_choices()], 100),
     "20 top logprobs": Load([chat(run(traffic.logprobs), logprobs=True, top_logprobs=20)], 60),
     "A changing field in every chunk": Load([chat(run(traffic.unknown_field))], 60),
-    "Five chunks, 300 exchanges a second": Load([chat(run(traffic.text, 5))], 600, gap=1 / 300),
+    "Five chunks with no pause, 20 at a time": Load([chat(run(traffic.text, 5))], 1500, inf, gap=0, at_once=20),
     "A 0.2 MB request with 100 tools, 50 chunks": Load([traffic.with_tools(100)], 100, gap=0.011),
-    "A 2 MB history, 50 chunks": Load([traffic.with_tools(10, messages=traffic.history(2_000_000))], 40, gap=0.051),
+    "A 2 MB history of 1,200 calls, with 100 tools, 50 chunks": Load([AGENT], 40, gap=0.051),
     "Responses that echo 145 kB, 50 chunks": Load([traffic.echoing_responses()], 80, gap=0.021),
 }
 CROWD = Load([chat(run(traffic.text, 60))], 1000, rate=10, together=True)
@@ -168,6 +170,13 @@ async def under_crowds(upstream: Upstream, proxy: Program) -> list[str]:
     return [f"{each:.2f} MB", f"{longest:.0f} ms", f"{proxy.megabytes('VmHWM'):.0f} MB"]
 
 
+async def beside_a_heavy_body(upstream: Upstream, proxy: Program, body: traffic.Exchange) -> list[str]:
+    """Ten streams run while the eleventh exchange is checked."""
+    await drive(upstream, proxy.port, replace(TEXT, streams=5, rate=1000))
+    received = await drive(upstream, proxy.port, Load([*TEXT.exchanges * 10, body], 11, gap=0.02))
+    return [f"{max(received.delays) / 1e6:.0f} ms", f"{proxy.megabytes('VmHWM'):.0f} MB"]
+
+
 async def main(stack: ExitStack, options: argparse.Namespace) -> None:
     upstream = Upstream()
     port = await upstream.start()
@@ -181,6 +190,10 @@ async def main(stack: ExitStack, options: argparse.Namespace) -> None:
         await print_mix(upstream, rivals, mix, options.rounds)
     if not options.rows or "rivals" in options.rows:
         await print_rivals(upstream, rivals, port, options)
+    if not options.rows or "heavy" in options.rows:
+        bodies = traffic.heavy_bodies().items()
+        rows = [[name, *await beside_a_heavy_body(upstream, rivals.wirelint("rescue"), one)] for name, one in bodies]
+        print_table(["Body", "Longest delay of another stream's chunk", "Peak memory"], rows)
     if not options.rows or "memory" in options.rows:
         heads = ["Memory of an open stream whose request was 1.8 MB", "Longest delay of any chunk meanwhile"]
         rows = [[mode, *await under_crowds(upstream, rivals.wirelint(mode))] for mode in ("repair", "rescue")]
@@ -189,7 +202,7 @@ async def main(stack: ExitStack, options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="only the rows that have one of these words, or: rivals, memory")
+    parser.add_argument("rows", nargs="*", help="only the rows that have one of these words, or: rivals, heavy, memory")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--recordings", type=Path, action="append", default=[], help="a file of captures to replay")
     parser.add_argument("--litellm", metavar="PROGRAM", help="the litellm command, from a venv of its own")

@@ -5,8 +5,9 @@ import re
 import secrets
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from traffic import Exchange
 
@@ -25,6 +26,7 @@ class Load:
     streams: int
     rate: float = 50
     gap: float = 0.0022
+    at_once: int = 10_000
     together: bool = False
     """No stream ends before all have begun."""
 
@@ -104,7 +106,7 @@ class _Sender(asyncio.Protocol):
 
     def send_next(self) -> None:
         upstream, events, sent = self._upstream, self._stream.exchange.events, self._stream.sent
-        if len(events) - len(sent) > _AT_THE_END:
+        if len(events) - len(sent) > _AT_THE_END and upstream.load.rate < inf:
             self._send(events[len(sent)])
         elif not upstream.load.together or upstream.most_open == upstream.load.streams:
             for event in [*events[len(sent) :], b""]:
@@ -164,7 +166,12 @@ async def drive(upstream: Upstream, port: int, load: Load) -> Received:
         await reader.done.wait()
         transport.close()
 
+    async def read_in_turn(streams: Iterator[tuple[int, _Stream]]) -> None:
+        for number, stream in streams:
+            await read(number, stream)
+
     async with asyncio.timeout(300):
-        await asyncio.gather(*(read(number, stream) for number, stream in upstream.streams.items()))
+        waiting = iter(upstream.streams.items())
+        await asyncio.gather(*(read_in_turn(waiting) for _ in range(min(load.at_once, load.streams))))
     received.most_open = upstream.most_open
     return received

@@ -71,7 +71,7 @@ def logprobs(number: int) -> bytes:
 
 
 def unknown_field(number: int) -> bytes:
-    """A server's own field that changes with each event, which keeps it off the fast path."""
+    """A server's own field that changes with each event."""
     return chunk({"content": word(number)}, timings={"predicted_n": number})
 
 
@@ -93,13 +93,13 @@ def functions(count: int) -> list[dict]:
     return [{"name": f"tool_{n}", "description": "Does a thing. " * 35, "parameters": parameters} for n in range(count)]
 
 
-def history(size: int) -> list[dict]:
-    """An agent reads files of 4 kB."""
+def history(size: int, each: int = 4500) -> list[dict]:
+    """An agent reads files, and `each` is the size of a call with its result."""
     turns: list[dict] = [{"role": "user", "content": "Find the bug."}]
-    for number in range(size // 4500):
+    for number in range(size // each):
         call = {"id": f"call_{number}", "type": "function", "function": {"name": "tool_1", "arguments": '{"a":"b"}'}}
         turns.append({"role": "assistant", "content": "I will read the next file.", "tool_calls": [call]})
-        turns.append({"role": "tool", "tool_call_id": call["id"], "content": f"{number}\n{_CODE * 40}"})
+        turns.append({"role": "tool", "tool_call_id": call["id"], "content": f"{number}\n{_CODE * (each // 118 - 2)}"})
     return turns
 
 
@@ -143,6 +143,28 @@ def echoing_responses() -> Exchange:
     ]
     request = json.dumps({"model": "m", "input": "Hi", "stream": True} | asked)
     return Exchange(request.encode(), events, "/v1/responses")
+
+
+def heavy_bodies() -> dict[str, Exchange]:
+    """Replies that take long to check."""
+
+    def calling(*arguments: object, **beside: object) -> Exchange:
+        calls = [
+            {"id": f"call_{n}", "type": "function", "function": {"name": "tool_1", "arguments": json.dumps(one)}}
+            for n, one in enumerate(arguments)
+        ]
+        choice = {"index": 0, "message": {"role": "assistant", "tool_calls": calls}, "finish_reason": "tool_calls"}
+        body = _ENVELOPE | {"object": "chat.completion", "choices": [choice], "usage": usage(200)} | beside
+        return Exchange(with_tools(2, stream=False).request, [json.dumps(body).encode()])
+
+    return {
+        "An argument of 3 MB of code": calling({"field_0": _CODE * 28_000}),
+        "An argument of 3 MB of small objects": calling({"field_0": "a", "rows": [{"k": 1}] * 300_000}),
+        "4,000 calls": calling(*({"field_0": str(n)} for n in range(4000))),
+        "10,000 calls": calling(*({"field_0": str(n)} for n in range(10_000))),
+        "12 MB of small values": calling({"field_0": "a"}, extra=[[]] * 3_000_000),
+        "60 MB of small values": calling({"field_0": "a"}, extra=[[]] * 15_000_000),
+    }
 
 
 def recorded(file: Path, count: int) -> list[Exchange]:

@@ -19,7 +19,7 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
 
-from .checks import Exchange, check_pace
+from .checks import Exchange, check_pace, check_unfinished
 from .delivery import Delivery, Format, Stage
 from .dialects import Dialect, dialect_named
 from .findings import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
@@ -128,8 +128,9 @@ class Checker:
         return self._upstream_end is not None
 
     @property
-    def size(self) -> int:
-        return self._size
+    def load(self) -> int:
+        """The bytes that a check may have to go through at once: all but those of the events before any output."""
+        return self._size - self._exchange.blank_size
 
     @property
     def events(self) -> int:
@@ -308,6 +309,8 @@ class Checker:
                 exchange.form = Form(end.value)
             exchange.outbox.has_timed_out = end is End.OPEN and reader.patience is None
             reader.close(end, problem or _HOW_IT_STOPPED[end])
+            if exchange.has_output and not exchange.has_checked_text:
+                check_unfinished(exchange, self.reply.choices)
             if (failure := exchange.server_failure) and (cause := self.cause or diagnose_exchange(exchange, failure)):
                 self.cause = cause
                 cause.report(exchange)

@@ -4,7 +4,6 @@ import logging
 import mmap
 import os
 import stat
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from io import FileIO
@@ -42,8 +41,6 @@ class Recorder:
         self._settings = settings
         self._file = _open(settings.path)
         self._trouble: str | None = None
-        if settings.masks:  # Masking holds the GIL, and by default each relayed chunk would wait 5 ms for it.
-            sys.setswitchinterval(0.0002)
         self._writer = BackgroundWriter(self._write, _MAX_QUEUED)
 
     @property

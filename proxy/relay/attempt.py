@@ -7,10 +7,10 @@ before that, the client has seen nothing of it, and the attempt raises `Failed`.
 import asyncio
 import zlib
 from collections.abc import Callable
+from functools import partial
 from hashlib import sha256
 from math import inf
 from time import monotonic, time
-from typing import Any
 
 from multidict import CIMultiDict
 
@@ -24,7 +24,7 @@ from ..transport import Downstream, Unanswered, coding_of, end_to_end
 from .source import Source
 from .timer import Timer
 
-_HEAVY = 2**18
+_HEAVY = 192 * 2**10
 """Past so many bytes of a reply, one check can take long enough to hold up other exchanges, so it runs in a thread."""
 
 
@@ -163,15 +163,15 @@ class Attempt:
             raise Failed(failure, source.stored(withheld[0], End.CLEAN if end is End.OPEN else end))
 
     async def _close_checker(self, checker: Checker, end: End) -> bytes:
-        silence = monotonic() - self.timer.last_byte
+        silence, pace = monotonic() - self.timer.last_byte, self.timer.pace
         return await self._call(
-            checker, checker.close, end, silence=silence, problem=self.problem, pace=self.timer.pace
+            checker.load, partial(checker.close, end, silence=silence, problem=self.problem, pace=pace)
         )
 
-    async def _call(self, checker: Checker, method: Callable[..., bytes], *arguments: Any, **options: Any) -> bytes:
-        if checker.size < _HEAVY:
-            return method(*arguments, **options)
-        self._thread = asyncio.ensure_future(asyncio.to_thread(method, *arguments, **options))
+    async def _call(self, load: int, check: Callable[[], bytes]) -> bytes:
+        if load < _HEAVY:
+            return check()
+        self._thread = asyncio.ensure_future(asyncio.to_thread(check))
         output = await asyncio.shield(self._thread)  # If this is cancelled, `close` waits for the thread.
         self._thread = None
         return output
@@ -206,7 +206,7 @@ class Attempt:
         self.timer.last_byte = monotonic()
         checker = self.checker
         output = data if checker is None else checker.skim(data)
-        if checker and output is None and checker.size >= _HEAVY:
+        if checker and output is None and checker.load + len(data) >= _HEAVY:
             self._pushed = data
             return False
         if self._builder:
@@ -246,7 +246,7 @@ class Attempt:
 
     async def _check(self, checker: Checker, data: bytes) -> None:
         keep_alives = checker.keep_alives
-        output = await self._call(checker, checker.feed, data)
+        output = await self._call(checker.load + len(data), partial(checker.feed, data))
         if self._withheld:
             self._withheld[1].append(output)
             # Once the head is overdue, the client may need the server's keep-alives to go on waiting.

@@ -3,8 +3,10 @@
 import asyncio
 import codecs
 import errno
+import gc
 import logging
 import os
+import sys
 
 from ... import specs
 
@@ -19,6 +21,13 @@ def load_ahead() -> None:
     specs.preload()
     for name in _CODECS:
         codecs.lookup(name)
+
+
+def tune_interpreter() -> None:
+    """For a process of the proxy's own, once all is imported."""
+    gc.freeze()  # Each collection would hold traffic up while it went through all that was imported.
+    gc.set_threshold(50_000)  # By default it would run many times while one large request is read.
+    sys.setswitchinterval(0.0002)  # The event loop waits this long after each write while a thread checks or masks.
 
 
 async def watch_descriptors() -> None:

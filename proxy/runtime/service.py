@@ -1,7 +1,6 @@
 """The whole running proxy: its server or workers, its admin port, and the observers of its exchanges."""
 
 import asyncio
-import gc
 import socket
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
@@ -9,7 +8,7 @@ from contextlib import AsyncExitStack
 from ..recording import RelayedExchange
 from ..settings import Settings
 from .admin import admin_app, serve_app
-from .descriptors import load_ahead
+from .descriptors import load_ahead, tune_interpreter
 from .metrics import Metrics
 from .server import Observe, Server
 from .workers import Workers
@@ -40,8 +39,7 @@ class Service:
             await self.server.start(listener)
             if admin is not None:
                 await stack.enter_async_context(serve_app(self.admin, admin))
-            gc.freeze()  # Each collection would hold traffic up while it went through all that was imported.
-            gc.set_threshold(20_000)  # By default it would run several times while one large request is parsed.
+            tune_interpreter()
             ready()
             await self.stopping.wait()
             waits = [asyncio.create_task(self.server.drain()), asyncio.create_task(self._hurrying.wait())]

@@ -4,7 +4,6 @@ It reports finished exchanges, its number of open exchanges, and lines for the l
 """
 
 import asyncio
-import gc
 import itertools
 import signal
 import socket
@@ -14,6 +13,7 @@ from dataclasses import replace
 from ..recording import RelayedExchange
 from ..transport import new_loop
 from .channel import Channel, Order, Peek
+from .descriptors import tune_interpreter
 from .notices import notices_to
 from .server import Server
 
@@ -53,6 +53,6 @@ if __name__ == "__main__":
     # A service manager may signal every process of the service, and the parent says when to stop.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    gc.freeze()
+    tune_interpreter()
     with asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(_work(*(socket.socket(fileno=int(argument)) for argument in sys.argv[1:])))

@@ -43,7 +43,7 @@ def parse_request(body: bytes | None, coding: str = "") -> Any:
         raise TooLarge(f"the request is larger than {MAX_REQUEST // 2**20} MiB")
     if has_more_values(body, MAX_REQUEST_VALUES):
         raise TooLarge(f"the request has more than {MAX_REQUEST_VALUES:,} JSON values")
-    if len(body) > _WORTH_SHARING:
+    if _WORTH_SHARING < len(body) < _MOST_SHARED:  # In a longer one, to find the tools takes longer than to parse them.
         with suppress(*UNREADABLE):
             return {key: _read_member(key, raw) for key, raw in _read_members(body).items()}
     return parse(body)
@@ -55,7 +55,7 @@ def packed(body: bytes, coding: str) -> Callable[[], Any]:
 
 
 def _read_member(key: str, raw: msgspec.Raw) -> Any:
-    return _read_tools(bytes(raw)) if key == "tools" and _WORTH_SHARING < len(raw) < _MOST_SHARED else decode(raw)
+    return _read_tools(bytes(raw)) if key == "tools" and len(raw) > _WORTH_SHARING else decode(raw)
 
 
 @lru_cache(maxsize=16)

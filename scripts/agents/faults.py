@@ -47,7 +47,7 @@ def _both(*variants: Variant) -> dict[str, Sequence[Variant]]:
 
 def _halved(turn: ScriptedReply) -> ScriptedReply:
     (call,) = turn.parts
-    return replace(turn, parts=(call._replace(text=call.text[: len(call.text) // 2]),))
+    return replace(turn, parts=(replace(call, text=call.text[: len(call.text) // 2]),))
 
 
 def _no_finish(wire: Wire) -> None:

@@ -70,7 +70,7 @@ class Job:
             return respond(dialect, request, self._saying("I cannot do that."))
         if results:
             # Qwen Code sends back the text that came before a crash, and asks for the rest.
-            said = "".join(conversation.said_by("assistant")[-1:]) if conversation.messages[-1].role == "user" else ""
+            said = "".join(conversation.said_by("assistant")[-1:]) if conversation.messages[-1][0] == "user" else ""
             number, turn = ANSWER, self._saying(SENTENCE.removeprefix(said))
         else:
             self._calls += 1

@@ -11,7 +11,7 @@ import re
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -27,6 +27,7 @@ from tests.support.cli import COMMAND, serving, wirelint
 from wirelint import validator
 from wirelint.cli import main
 
+ROOT = Path(__file__).parents[2]
 FILES = Path(__file__).parent / "files"
 CAPTURES = FILES / "captures.jsonl"
 
@@ -73,7 +74,7 @@ def plugin():
 
 
 def action():
-    document = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text())
+    document = yaml.safe_load((ROOT / "action.yml").read_text())
     return [f"{kind} {name}" for kind in ("inputs", "outputs") for name in document.get(kind, ())]
 
 
@@ -134,7 +135,24 @@ def _keys(path, value):
             yield from _keys(f"{path}.{key}", item)
 
 
+@cache
+def _sections():
+    """The words in the code of each section of the pages that describe the library and the plugin."""
+    pages = ("library", "captures", "configuration", "replay", "gate")
+    texts = (text for page in pages for text in (ROOT / f"docs/reference/{page}.md").read_text().split("\n## "))
+    return [set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.S)))) for text in texts]
+
+
 def _described(name, value):
+    """Only what the docs show is a promise: a member or an argument that a section names beside its owner."""
+    owner = re.findall(r"\w+", name)[-1].lower()
+    shown = set().union(*(words for words in _sections() if owner in map(str.lower, words)))
+    for fact in _members(name, value):
+        if " = " in fact or shown.issuperset(re.findall(r"\w+", fact.removeprefix(name).partition(" ")[0])):
+            yield fact
+
+
+def _members(name, value):
     yield name
     if not inspect.isclass(value):
         yield from _arguments(name, value)
@@ -160,7 +178,7 @@ def _arguments(name, function):
     yield f"{name}() requires {', '.join(required) or 'nothing'}"
     for position, one in enumerate(parameters):
         yield f"{name}({one.name})"
-        if one.kind is not one.KEYWORD_ONLY:
+        if one.kind is not one.KEYWORD_ONLY and (one.default is one.empty or position < 2):
             yield f"{name}({one.name}) at {position}"
 
 

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from tests.support.mutations import ODD_VALUES, places
 from tests.support.streams import cut_at, exchange, piece
 from wirelint.validator import Checker, Limits, Mode, Policy, rules
+from wirelint.validator.checks.schema import protocol_schema
+from wirelint.validator.dialects.chat.dialect import _READ
 from wirelint.validator.faults import FAULTS, Wire
 from wirelint.validator.wire.sse import Parser
 
@@ -54,6 +56,8 @@ def long_stream(chance: random.Random, dialect, pieces, key, request=None, *, is
     wire = Wire.of(exchange(*pieces, dialect=dialect, request=request or {}))
     model = next(e for e in wire.objects if any(k == key and isinstance(h[k], str) and h[k] for h, k in places(e)))
     run, is_padded = [copy.deepcopy(model) for _ in range(30)], chance.random() < 0.3
+    own = chance.choice([None, None, lambda n: {"n": n, "content": "a"}, lambda n: n / 8, lambda n: f'",{n}'])
+    own = own if is_odd or dialect in ("chat", "completions") else None
     for number, event in enumerate(run):
         first = next(holder for holder, name in places(event) if name == key)[key]
         text = chance.choice(TEXTS if is_odd and chance.random() < 0.3 else TEXTS[:3])
@@ -64,6 +68,10 @@ def long_stream(chance: random.Random, dialect, pieces, key, request=None, *, is
                 holder[name] += number
         if "n" in wire.request:
             event["choices"][0]["index"] = number % 2
+        if own:
+            event["timings"] = own(number)
+            for choice in event.get("choices", ()):
+                choice["token_ids"] = [number]
         if is_padded:
             event["obfuscation"] = "x" * chance.randint(0, 5)
     wire.events[wire.position(model) + 1 : wire.position(model) + 1] = run
@@ -158,3 +166,16 @@ def test_a_role_beside_the_first_text_does_not_hide_its_repeats():
     (reads, *_, findings, _), skimmed = read(wire, wire.frames(), "repair", None, shortcut=True)
     assert [(finding.rule, finding.count) for finding in findings] == [("role-repeated", 8)]
     assert (b"".join(output for output, *_ in reads).count(b'"role"'), skimmed) == (1, 7)
+
+
+@pytest.mark.parametrize("dialect", ["chat", "completions"])
+def test_no_field_that_the_schema_checks_is_taken_for_the_servers_own(dialect):
+    definitions = protocol_schema(f"{dialect}#chunk")["$defs"]
+
+    def keys(schema):
+        inner = [definitions[schema["$ref"].rpartition("/")[2]]] if "$ref" in schema else schema.get("allOf", [])
+        return {*schema.get("properties", ()), *(key for one in inner for key in keys(one))}
+
+    chunk = definitions["chunk"]
+    choice = chunk["properties"]["choices"]["items"]
+    assert {"id", "index", "finish_reason"} <= keys(chunk) | keys(choice) <= _READ

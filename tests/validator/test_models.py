@@ -91,7 +91,7 @@ def test_a_new_conversation_says_the_same_in_each_dialect(dialect):
     assert said(part for turn in read.turns for part in turn.parts)[-5:] == said(
         p for turn in turns for p in turn.parts
     )
-    ((tied, result),) = read.ties
+    ((tied, result),) = [(tie.call, tie.result) for tie in read.ties]
     assert (tied.meaning, result.text, [tool.name for tool in read.tools]) == (call.meaning, "4 C", ["weather"])
     assert all(value_at(body, part.place) is part.source for part in (tied, result))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..delivery import Fix
 from ..markup import cast
-from ..protocol import Choice, Event, Part, Shape, Spot, as_text, is_object, parse, shape_of
+from ..protocol import Choice, Event, Part, Shape, Spot, Tool, as_text, is_object, parse, shape_of
 from .ending import is_cut_short
 from .exchange import Exchange
 from .request_schema import breach_of
@@ -80,16 +80,26 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
             flag("tool-choice-ignored", event, "other", name=call.name, allowed=sorted(request.allowed_tools))
         if not call.free_form:
             _check_arguments(exchange, event, call)
-    # The limit may have left the last call anything, but a value that is whole has the type that it has.
-    last = choice.calls[-1]
-    tool = request.listed_tools.get(last.name) if is_cut_short(reason) and not last.free_form else None
-    if tool and cast(last.arguments, tool.schema) != last.arguments:
-        flag("tool-arguments-mismatch", event, name=last.name, breach="a value is of the wrong type")
+    if is_cut_short(reason):
+        check_types(exchange, event, choice.calls[-1])
+
+
+def check_types(exchange: Exchange, event: Event, call: Part) -> None:
+    """For arguments that may be unfinished. A value in them that is whole has the type that it has."""
+    tool = _tool_of(exchange, call)
+    if tool and tool.kind == "function" and cast(call.arguments, tool.schema) != call.arguments:
+        exchange.flag("tool-arguments-mismatch", event, name=call.name, breach="a value is of the wrong type")
+
+
+def _tool_of(exchange: Exchange, call: Part) -> Tool | None:
+    """Also where the name has template text on it, which only some modes take off."""
+    tools = exchange.request.listed_tools
+    return tools.get(call.name) or tools.get(_NAME_DEBRIS.sub("", call.name).strip())
 
 
 def _check_arguments(exchange: Exchange, event: Event, call: Part) -> None:
     arguments = parse(call.arguments)
-    tool = exchange.request.listed_tools.get(call.name)
+    tool = _tool_of(exchange, call)
     if tool and tool.kind == "freeform":
         exchange.flag("freeform-tool-as-function", event, name=call.name)
     elif not is_object(arguments):
@@ -98,3 +108,4 @@ def _check_arguments(exchange: Exchange, event: Event, call: Part) -> None:
     elif tool and (breach := breach_of(tool.schema, arguments)):
         rule = "tool-arguments-off-schema" if tool.strict else "tool-arguments-mismatch"
         exchange.flag(rule, event, name=call.name, breach=breach)
+        exchange.goes_with["tool-arguments-off-schema"] = ["tool-arguments-mismatch"]

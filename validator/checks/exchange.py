@@ -27,8 +27,9 @@ class Exchange:
         """The server's error is the whole response."""
         self.has_output = False
         """Whatever is not understood counts as output, so that a doubt never leads to a second request."""
-        self.keep_alives = 0
-        """Those that came before any output."""
+        self.has_checked_text = False
+        self.keep_alives = self.blank_size = 0
+        """Those that came before any output, and the bytes of all the events that did."""
         self.texts: list[list[str]] = []
         """The pieces of each of the reply's texts."""
         self._anticipated: dict[str, Finding] = {}
@@ -93,11 +94,13 @@ class Exchange:
     def report(self) -> list[Finding]:
         """An anticipated finding shows only if the reply ended before another could answer for its repair."""
         findings = dict(self.findings)
-        for rule in map(rules().__getitem__, sorted(self._rescued)):
-            findings.setdefault(rule.id, self._summary_finding(rule.id, None)).repair = rule.repair
+        unclaimed = set(self._rescued)
         for rule_id, causes in self.goes_with.items():
             if causes and rule_id in findings and self._rescued.issuperset(causes):
-                findings[rule_id].repair = findings[causes[0]].repair
+                findings[rule_id].repair = rules()[causes[0]].repair
+                unclaimed -= set(causes).difference(findings)
+        for rule in map(rules().__getitem__, sorted(unclaimed)):
+            findings.setdefault(rule.id, self._summary_finding(rule.id, None)).repair = rule.repair
         if not any(finding.repair for finding in findings.values()):
             findings = findings | {rule: finding for rule, finding in self._anticipated.items() if finding.repair}
         return without_echoes(findings.values())

@@ -27,6 +27,7 @@ def will_lift_a_call(exchange: Exchange, choice: Choice) -> bool:
 
 
 def check_leaks(exchange: Exchange, event: Event, choice: Choice, *, cut_short: bool) -> None:
+    exchange.has_checked_text = True
     is_telling = bool(choice.text.strip()) and not cut_short
     exchange.prompt_opens_reasoning = False if is_telling else None
     if not may_hold_markup(choice.text if choice.text.strip() else choice.reasoning):
@@ -51,7 +52,7 @@ def check_leaks(exchange: Exchange, event: Event, choice: Choice, *, cut_short: 
 def _scan(exchange: Exchange, choice: Choice, *, cut_short: bool) -> Scanner:
     scanner = Scanner(offer_of(exchange), finds_end=True, expects_reasoning=not choice.reasoning)
     scanner.feed(choice.text)
-    scanner.flush(cut_short=cut_short)
+    scanner.flush(cut_short=cut_short and not choice.calls)  # Text that calls have followed was not cut.
     return scanner
 
 

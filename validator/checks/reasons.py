@@ -13,7 +13,7 @@ _ALIASES = {
     }.items()
     for alias in [reason, *aliases.split()]
 }
-_KEYS = ("finish_reason", "finishReason", "native_finish_reason", "stop_reason", "done_reason")
+REASON_KEYS = ("finish_reason", "finishReason", "native_finish_reason", "stop_reason", "done_reason")
 _FAILURES = ("abort", "error", "cancel", "timeout", "fail", "insufficient", "malformed", "interrupt")
 
 
@@ -29,7 +29,7 @@ def tells_of_failure(word: str) -> bool:
 def reason_elsewhere(*holders: Json) -> str | None:
     """For a reply without a finish: what it says of its end in a place, or under a key, where no client looks."""
     for holder in holders:
-        for word in filter(None, map(holder.get, _KEYS)):
+        for word in filter(None, map(holder.get, REASON_KEYS)):
             if isinstance(word, str) and (meaning_of(word) or tells_of_failure(word)):
                 return word
     return None

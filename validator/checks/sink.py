@@ -199,3 +199,5 @@ class TextField(NamedTuple):
     counter: str | None = None
     objects: tuple[ObjectField, ...] = ()
     lane: int | None = None
+    own: Json | None = None
+    """The server's own fields, which no check reads, so that they may change too."""

@@ -1,7 +1,10 @@
 """A reply's text, against what the request asked and what a server should have kept to itself."""
 
+from collections.abc import Iterable
+
 from ..markup import sure_ends
 from ..protocol import Choice, Event, Shape, parse, shape_of
+from .calls import check_types
 from .ending import is_cut_short
 from .exchange import Exchange
 from .leaks import check_leaks
@@ -49,6 +52,14 @@ def check_text(
         flag("logprobs-missing", event)
     if reason == "stop" and is_answer and not choice.calls and not choice.refusal and not request.stop:
         _check_format(exchange, event, text if answer is None else answer)
+
+
+def check_unfinished(exchange: Exchange, choices: Iterable[Choice]) -> None:
+    """For a reply that failed. Rescue mode may have edited it as it came, and all modes report alike."""
+    for choice in choices:
+        check_leaks(exchange, last := Event(None, b""), choice, cut_short=True)
+        for call in choice.calls:
+            check_types(exchange, last, call)
 
 
 def _check_format(exchange: Exchange, event: Event, text: str) -> None:

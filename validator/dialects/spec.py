@@ -168,7 +168,7 @@ class Spec:
         last_role, has_references = "", False
         for turn in turns:
             if known and self.ends_results(last_role, turn.role):
-                yield from (Tie(call, None) for call in waiting.values())
+                yield from [Tie(call, None) for call in waiting.values()] if waiting else ()
                 known, waiting = {}, {}
             last_role = turn.role if turn.role in ("user", "assistant") else last_role
             for part in turn.parts:

@@ -25,12 +25,12 @@ class Limits:
     event: int = 16 * 2**20
     body: int = 64 * 2**20
     stream: int = 2**30
-    values: int = 500_000
     nesting: int = 200
     choices: int = 256
     calls: int = 4096
     held: int = 100_000
     markup: int = 2**18
+    values: int = 500_000
 
     def enforce(self, name: str, amount: int) -> None:
         if amount > getattr(self, name):

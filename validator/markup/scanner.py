@@ -200,6 +200,7 @@ class Scanner:
         if opening and is_whole and cursor.ending is Ending.NATURAL:
             is_closed = any_of(opening.closers).search(cursor.text, opening.at)
             if not is_closed and not calls_ending(cursor.text[opening.at :], self.offer):
+                self.marker = self.marker or opening.marker
                 return False
         if opening is None and not self._latest_markup:
             is_expected = self._expects_reasoning or marker_at(cursor, start, formats().late_closers) is not None

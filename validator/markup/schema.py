@@ -26,6 +26,7 @@ class Place:
     def __init__(self, root: Json, schemas: list[Any] | None = None) -> None:
         self._root = root
         self._branches = self._expand([root] if schemas is None else schemas)
+        self._inner: dict[str | None, Place] = {}  # Those of its members, and under None that of its items.
         kinds = [_types_in(branch) for branch in self._branches]
         self.types = frozenset[str]().union(*kinds) if kinds and all(kinds) else None
 
@@ -40,11 +41,16 @@ class Place:
             other = None if "patternProperties" in branch else branch.get("additionalProperties")
             return as_object(branch.get("properties")).get(key, other)
 
-        return Place(self._root, list(map(schema_in, self._of_type("object"))))
+        key = key if self.declares(key) else "\0"  # All that the schema does not name are alike.
+        if key not in self._inner:
+            self._inner[key] = Place(self._root, list(map(schema_in, self._of_type("object"))))
+        return self._inner[key]
 
     def item(self) -> "Place":
-        arrays = self._of_type("array")
-        return Place(self._root, [None if "prefixItems" in branch else branch.get("items") for branch in arrays])
+        if None not in self._inner:
+            schemas = [None if "prefixItems" in branch else branch.get("items") for branch in self._of_type("array")]
+            self._inner[None] = Place(self._root, schemas)
+        return self._inner[None]
 
     def _of_type(self, kind: str) -> list[Json]:
         return [branch for branch in self._branches if kind in (_types_in(branch) or [kind])]

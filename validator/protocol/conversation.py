@@ -53,7 +53,8 @@ class Turn:
         return [part for part in self.parts if part.kind == kind]
 
 
-class Tie(NamedTuple):
+@dataclass(slots=True)
+class Tie:
     """A call with a result of its. Where the protocol demands one of the two and it is missing, that is None."""
 
     call: Part | None

@@ -8,7 +8,7 @@ _NO_MARKS = bytes(set(range(256)) - set(b",{["))
 
 def has_more_values(text: bytes | bytearray, limit: int) -> bool:
     """Whether `text` has more than `limit` commas and opening brackets outside its strings."""
-    if len(text) <= limit or _marks(text) <= limit:
+    if len(text) <= limit or sum(_marks(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK)) <= limit:
         return False
     if not json.detect_encoding(bytes(text[:4])).startswith("utf-8"):
         return True  # In UTF-16, the byte of a quote may be half of another character.

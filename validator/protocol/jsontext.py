@@ -15,6 +15,7 @@ UNREADABLE = (ValueError, RecursionError, msgspec.DecodeError)
 JSON_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 
 decode = msgspec.json.Decoder().decode
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def is_object(value: object) -> TypeGuard[Json]:
@@ -83,6 +84,8 @@ def shape_of(text: str) -> Shape:
     """Raises RecursionError where `text` is nested too deeply to tell."""
     if not text.strip():
         return Shape.EMPTY
+    if _is_plain_json(text):
+        return Shape.COMPLETE
     try:
         json.loads(text, strict=False)
     except json.JSONDecodeError as error:
@@ -90,6 +93,14 @@ def shape_of(text: str) -> Shape:
     except ValueError:
         return Shape.BROKEN
     return Shape.COMPLETE
+
+
+def _is_plain_json(text: str) -> bool:
+    """Builds no value, which for a long text is many times as quick."""
+    try:
+        return len(text) > 1000 and bool(_skip(text))
+    except UNREADABLE:
+        return False
 
 
 def _ran_out_of_text(error: json.JSONDecodeError) -> bool:
@@ -106,6 +117,8 @@ def _ran_out_of_text(error: json.JSONDecodeError) -> bool:
 
 def split_value(text: str) -> tuple[str, str]:
     """Split `text` after its first JSON value. Without one, the first half is empty."""
+    if text[-1:] in "}]" and _is_plain_json(text):
+        return text, ""
     try:
         _, end = json.JSONDecoder().raw_decode(text, len(text) - len(text.lstrip()))
     except UNREADABLE:

@@ -13,10 +13,10 @@ def history_faults(spec: Spec, conversation: Conversation) -> Iterator[Diagnosis
             yield Diagnosis("history-call-malformed", "default", part.flaw, (part.place,))
         else:
             yield Diagnosis("reasoning-not-sent-back", "signature", paths=(part.place,))
-    for call, result in conversation.ties:
-        if call and not result:
+    for call, result in [(tie.call, tie.result) for tie in conversation.ties if not (tie.call and tie.result)]:
+        if call:
             yield Diagnosis("call-unanswered", "default", quote(call.id), (call.place,), (call.id,))
-        elif result and not call:
+        elif result:
             case, place = "default" if result.id else "no-id", (*result.place, spec.result_id_key)
             yield Diagnosis("result-without-call", case, quote(result.id), (place,), (result.id,))
 

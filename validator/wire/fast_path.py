@@ -3,7 +3,8 @@
 After two such events, the second one's bytes become a pattern with holes, and so do the bytes that the client got
 for it. A later event that fits needs no parsing beyond its holes. Its text goes to the same sink as on the full path,
 its findings are counted again, and it goes out as it came or as the second pattern, filled in. Usage and log
-probabilities are holes too. Each is parsed, and passes the same schema and the same test as on the full path.
+probabilities are holes too. Each is parsed, and passes the same schema and the same test as on the full path. So
+is a field of the server's own that changed between the two, which no check reads and which need only be JSON.
 
 No rule is skipped by accident. Every byte outside the holes has been judged twice by the full path, so a check that
 tells a first time from a repeat has had its say. And unless each running rule is either a piece check or declares in
@@ -11,7 +12,7 @@ the catalogue what the fast path may do about it, there is no fast path.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -19,8 +20,8 @@ import msgspec
 
 from ..checks import PIECE_CHECKS, Exchange, TextField, fits_schema
 from ..findings import Finding, LimitExceeded, OnFastPath, Rule, rules
-from ..protocol import UNREADABLE, Event, decode, encode
-from .frame_pattern import FramePattern, Hole, Holes
+from ..protocol import UNREADABLE, Event, Json, decode, encode, parse, split_value
+from .frame_pattern import PADDING_KEYS, FramePattern, Hole, Holes
 
 _DRIFTING = {"id-changed": ("id", Hole.NAME), "created-changed": ("created", Hole.NUMBER)}
 _DEEPEST_HOLE = 3  # Log probabilities are in a choice, in a list, in the chunk.
@@ -30,7 +31,7 @@ _read_string = msgspec.json.Decoder(str).decode
 
 
 class FastPath:
-    """For the events of one lane."""
+    """Matches and forwards one choice's text-only events without parsing them."""
 
     def __init__(self, field: TextField, sent: FramePattern, exchange: Exchange) -> None:
         groups = sent.groups
@@ -44,6 +45,7 @@ class FastPath:
         self._take = field.sink.take
         self._text_at, *self._copies_at = (groups[key] for key in field.keys if key in groups)
         self._objects = [(groups[one.key], fits_schema(one.schema), one) for one in field.objects]
+        self._parsed_at = [groups[key] for key, kind in sent.holes if kind in (Hole.OBJECT, Hole.VALUE)]
         self._counter_at = groups[field.counter] if field.counter else 0
         self._next_number = int(sent.values[self._counter_at // 2]) + 1 if field.counter else 0
         self._taken = 0
@@ -68,6 +70,7 @@ class FastPath:
         needed: Holes = (
             *((one.key, Hole.OBJECT) for one in field.objects),
             *((key, Hole.NUMBER) for key in [field.counter] if key),
+            *((key, Hole.VALUE) for key in _changed(previous, field.own or {})),
         )
         texts: Holes = tuple((key, Hole.TEXT) for key in field.keys)
         sent = FramePattern.of(event.raw, (*texts, *needed, *drifting.values()))
@@ -76,6 +79,8 @@ class FastPath:
         path = cls(field, sent, exchange)
         if not (match := path.shape.fullmatch(previous)) or match.groups()[::2] != sent.fixed:
             return None
+        if any(sent.values[at // 2] != sent.values[path._text_at // 2] for at in path._copies_at):
+            return None  # The copies are alike only because a repair has made them so.
         path._findings = [exchange.findings[rule] for rule in fired if rule in exchange.findings]
         # An event that goes back to the first value no longer breaks the rule.
         path._pins = [(sent.groups[key], encode(event.data.get(key))) for key, _ in drifting.values()]
@@ -104,7 +109,7 @@ class FastPath:
                 return None
         try:
             text = _read_string(groups[self._text_at])
-            values = self._read_objects(groups) if self._objects else _NO_VALUES
+            values = self._read_objects(groups) if self._parsed_at else _NO_VALUES
         except (*UNREADABLE, LimitExceeded):
             return None
         if not text or not self._take(text):
@@ -136,12 +141,24 @@ class FastPath:
     def _read_objects(self, groups: Sequence[bytes]) -> dict[int, Any]:
         """Raises ValueError for one that needs the full path."""
         values: dict[int, Any] = {}
+        for at in self._parsed_at:
+            values[at] = decode(groups[at])
+            self._limits.enforce_nesting(groups[at], values[at], spare=_DEEPEST_HOLE)
+            if b"\r" in groups[at]:
+                raise ValueError
         for at, is_valid, one in self._objects:
-            value = values[at] = decode(groups[at])
-            self._limits.enforce_nesting(groups[at], value, spare=_DEEPEST_HOLE)
-            if b"\r" in groups[at] or not (is_valid(value) and one.is_plain(value)):
+            if not (is_valid(values[at]) and one.is_plain(values[at])):
                 raise ValueError
         return values
+
+
+def _changed(previous: bytes, own: Json) -> Iterator[str]:
+    """The keys of those fields whose values, as far as their bytes show, were others in `previous`."""
+    for key, value in own.items():
+        if key.isascii() and key.isidentifier() and key not in PADDING_KEYS:
+            found = re.search(rb'"%s": ?' % key.encode(), previous)
+            if not found or parse(split_value(previous[found.end() :].decode(errors="replace"))[0]) != value:
+                yield key
 
 
 def take_run(paths: Sequence[FastPath], data: bytearray, start: int) -> tuple[int, list[bytes]]:

@@ -2,7 +2,7 @@
 
 import re
 from enum import Enum
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..protocol import JSON_STRING, split_value
@@ -10,7 +10,7 @@ from ..protocol import JSON_STRING, split_value
 LONGEST_FRAME = 2**14
 
 _PLAIN = rb"[ !#-\[\]-~]"  # A character that is written the same way by every encoder.
-_PADDING_KEYS = ("obfuscation", "p")  # Random strings that hide a token's length. No rule reads them.
+PADDING_KEYS = ("obfuscation", "p")  # Random strings that hide a token's length. No rule reads them.
 _SPACES = " "  # In place of a key: the hole for the spaces with which Anthropic pads an event's end.
 _LAST_SPACES = re.compile(rb"[^\r\n]*?(?<! )( ++)\}?\r?\n\r?\n")
 _ESCAPED_LETTER = re.compile(rb"\\u00[567]")
@@ -24,9 +24,13 @@ class Hole(bytes, Enum):
     NAME = rb'"%s++"' % _PLAIN
     NUMBER = rb"(?:0|[1-9]\d{0,10})(?=[,} ])"
     OBJECT = rb"\{"
+    VALUE = rb"\S"
     PADDING = rb'"%s*+"' % _PLAIN
     SPACES = b" *+"
 
+
+_PARSED = {Hole.OBJECT: rb"\{(?-s:.){0,%d}\}(?=%s)", Hole.VALUE: rb"(?-s:.){1,%d}?(?=%s)"}
+"""These holes end where the bytes after them probably begin."""
 
 Holes = tuple[tuple[str, Hole], ...]
 
@@ -50,7 +54,7 @@ class FramePattern(NamedTuple):
         while found := finder.search(raw, position):
             group = found.lastindex or 0
             (start, end), (key, kind) = found.span(group), kinds[group - 1]
-            if kind is Hole.OBJECT:
+            if kind in _PARSED:
                 end = start + len(split_value(raw[start:].decode("latin-1"))[0])
             if end == start or (key, kind) in holes or raw.rfind(b"\n", 0, end) > raw.find(b"data:"):
                 return None
@@ -77,20 +81,18 @@ class FramePattern(NamedTuple):
     def shape(self) -> re.Pattern[bytes]:
         """Compiling is slow, so this knows only the fixed pieces' lengths, which one server's streams all share."""
         holes = [
-            kind if kind is not Hole.OBJECT else _object_before(after[:_ANCHOR])
+            _PARSED[kind] % (LONGEST_FRAME, re.escape(after[:_ANCHOR])) if kind in _PARSED else kind
             for (_, kind), after in zip(self.holes, self.fixed[1:], strict=True)
         ]
         return _shape(tuple(map(len, self.fixed)), tuple(holes))
 
 
-def _object_before(anchor: bytes) -> bytes:
-    return rb"\{(?-s:.){0,%d}\}(?=%s)" % (LONGEST_FRAME, re.escape(anchor))
-
-
-@cache
+@lru_cache(maxsize=1024)
 def _finder(wanted: Holes) -> tuple[Holes, re.Pattern[bytes]]:
-    kinds = (*wanted, *((key, Hole.PADDING) for key in _PADDING_KEYS))
-    return kinds, re.compile(b'"(?:%s)' % b"|".join(b'%s": ?(%s)' % (key.encode(), kind) for key, kind in kinds))
+    kinds = (*wanted, *((key, Hole.PADDING) for key in PADDING_KEYS))
+    return kinds, re.compile(
+        b'"(?:%s)' % b"|".join(b'%s": ?(%s)' % (re.escape(key).encode(), kind) for key, kind in kinds)
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..dialects import Dialect
 from ..findings import rules
-from ..protocol import ABSENT, DONE, Event, as_object, is_array, is_object, parse, split_value
+from ..protocol import ABSENT, DONE, UNREADABLE, Event, as_object, decode, is_array, is_object, parse, split_value
 from .payload import PayloadReader
 from .sse import Flaw, Frame, FrameKind
 
@@ -33,7 +33,10 @@ class Framing:
         if frame.data is None:
             yield self._without_data(frame, after_comment)
             return
-        first, *glued = unglue(frame.data)
+        try:
+            value, first, glued = decode(frame.data), frame.data, list[bytes]()
+        except UNREADABLE:
+            value, (first, *glued) = None, unglue(frame.data)
         event = self._numbered(frame.raw, frame.name)
         event.other_lines = frame.other_lines
         self._check_lines(event, frame)
@@ -41,7 +44,7 @@ class Framing:
         fix = self._flag("separator-missing", event, "glued") if glued else None
         if fix is not None:
             fix.reframe()
-        yield self._with_data(event, first)
+        yield self._with_data(event, first, value)
         for data in glued:
             # With the repair off, these bytes have gone out as part of the first event.
             event = self._numbered(b"data: %s\n\n" % data, None)
@@ -93,21 +96,26 @@ class Framing:
             if not self._from_file:  # Editors and shells drop the blank line at the end of a file.
                 self._flag("separator-missing", event, "last").reframe()
 
-    def _with_data(self, event: Event, data: bytes) -> Event:
+    def _with_data(self, event: Event, data: bytes, known: object = None) -> Event:
+        """`known` is the value of `data`, if that is plain JSON."""
         data = data.strip()
         if data.startswith(b"data:"):
             self._flag("event-wrapped", event, wrapper='a second "data:"').reframe()
             data = data.removeprefix(b"data:").lstrip()
         if data == DONE:
             event.data = DONE
-        elif _NEARLY_DONE.fullmatch(data) and self._dialect.spec.name in rules()["done-misspelt"].dialects:
+        elif (
+            not is_object(known)
+            and _NEARLY_DONE.fullmatch(data)
+            and self._dialect.spec.name in rules()["done-misspelt"].dialects
+        ):
             self._flag("done-misspelt", event, text=data.decode()).reframe()
             event.data = DONE
         elif event.name == "error":
             event.data = parse(data) or data.decode(errors="replace") or "The server sent an empty error."
         elif _KEEP_ALIVE.fullmatch(data) and not self._is_told_by_its_name(event, data):
             self._flag("keepalive-as-data", event).replace(_as_comment(data))
-        elif (value := self.payloads.read(event, data)) is ABSENT:
+        elif (value := self.payloads.read(event, data, known)) is ABSENT:
             self.lost_an_event = True
         else:
             event.data = value

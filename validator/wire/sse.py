@@ -14,10 +14,10 @@ from ..protocol import DONE, parse
 
 BOM = b"\xef\xbb\xbf"
 
-_LINE_END = re.compile(rb"[\r\n]")
-_PLAIN_FRAME = re.compile(rb"(?:event: ([\w.]++)\r?\n)?data: (.*+)\n\r?\n")
+_PLAIN_FRAME = re.compile(rb"(?:event: ([\w.]++)\r?\n)?data: ")
+_LONGEST_PLAIN = 2**18
 _CR, _LF = b"\r\n"
-_MOST_RESCANNED = 2**14
+_MOST_RESCANNED = _BLOCK = 2**14
 
 
 class FrameKind(Enum):
@@ -48,10 +48,23 @@ class Frame:
 
 def _plain_frame(buffer: bytes | bytearray, start: int) -> Frame | None:
     """Nearly every frame is one line of data, perhaps with a name."""
-    plain = _PLAIN_FRAME.match(buffer, start)
-    if plain is None or b"\r" in (data := plain[2].removesuffix(b"\r")):
+    head = _PLAIN_FRAME.match(buffer, start)
+    end = buffer.find(b"\n", head.end(), start + _LONGEST_PLAIN) if head else -1
+    if head is None or end < 0 or not buffer.startswith((b"\n\n", b"\n\r\n"), end):
         return None
-    return Frame(FrameKind.EVENT, plain[0], data, plain[1].decode() if plain[1] else None)
+    raw = bytes(buffer[start : end + (2 if buffer[end + 1] == _LF else 3)])
+    data = raw[head.end() - start : end - start].removesuffix(b"\r")
+    return None if b"\r" in data else Frame(FrameKind.EVENT, raw, data, head[1].decode() if head[1] else None)
+
+
+def _line_end(buffer: bytearray, start: int) -> int | None:
+    """A pattern takes many times as long on a long line. The blocks keep this linear where lines end in a bare CR."""
+    for at in range(start, len(buffer), _BLOCK):
+        feed = buffer.find(b"\n", at, at + _BLOCK)
+        end = buffer.find(b"\r", at, at + _BLOCK if feed < 0 else feed)
+        if max(end, feed) >= 0:
+            return feed if end < 0 else end
+    return None
 
 
 def whole_frame(raw: bytes) -> Frame:
@@ -140,11 +153,10 @@ class Parser:
     def _find_line(self) -> tuple[int, int] | None:
         """Where the next line's text ends, and where its terminator does."""
         size = len(self._buffer)
-        found = _LINE_END.search(self._buffer, self._searched)
-        if found is None:
+        end = _line_end(self._buffer, self._searched)
+        if end is None:
             self._searched = size
             return (size, size) if self._closed and self._line < size else None
-        end = found.start()
         if self._buffer[end] == _LF:
             return end, end + 1
         if end == self._line and self._after_bare_cr:

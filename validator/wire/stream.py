@@ -31,7 +31,7 @@ class StreamReader:
         self._may_learn = fast_path and delivery.format is Format.STREAM and FastPath.is_safe_for(self._exchange)
         self._fast_paths: tuple[FastPath, ...] = ()
         self._previous: dict[int | None, bytes] = {}  # Each lane's last event, while all events only add text.
-        self._misses = self._blank_size = 0
+        self._misses = 0
         self._last: Event | None = None
         self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
         self._error: Fix | None = None  # What answers for all that follows an error from the server.
@@ -155,7 +155,6 @@ class StreamReader:
     def _watch_for_output(self, event: Event) -> None:
         """Call it before the event is mended."""
         exchange = self._exchange
-        self._blank_size += len(event.raw)
         if event.data is None:
             is_keep_alive = event.unparsed is None or "keepalive-as-data" in exchange.fired
             exchange.keep_alives += is_keep_alive and not event.raw.isspace()
@@ -163,7 +162,8 @@ class StreamReader:
         else:
             exchange.keep_alives += as_object(event.data).get("type") in ("ping", "keepalive")
             exchange.has_output = not is_blank(self._dialect, event)
-        exchange.has_output |= self._blank_size > _MOST_BEFORE_OUTPUT
+        exchange.blank_size += 0 if exchange.has_output else len(event.raw)
+        exchange.has_output |= exchange.blank_size > _MOST_BEFORE_OUTPUT
 
     def _learn(self, event: Event, text: TextField | None, paths: tuple[FastPath, ...]) -> None:
         """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""

@@ -29,7 +29,7 @@ _REASONING_KEYS = frozenset({*_TEXT_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
 
 
 def read_turn(entry: Any, place: Path) -> Turn:
-    if not (role := as_text(as_object(entry).get("role"))):
+    if not (is_object(entry) and (role := as_text(entry.get("role")))):
         return unknown_turn(entry, place)
     if role == "tool":
         return Turn(role, [read_result(entry, "tool_call_id", "content", place)], place, entry)
@@ -39,11 +39,11 @@ def read_turn(entry: Any, place: Path) -> Turn:
         text = next(filter(None, (as_text(entry.get(key)) for key in _TEXT_KEYS)), "")
         signature = signature_in(entry, (*BLOCK_KEYS, *SIGNATURE_KEYS))
         parts.insert(0, Part("reasoning", text, "", "", place, entry, signature))
-    if refusal := as_text(entry.get("refusal")):
+    if "refusal" in entry and (refusal := as_text(entry["refusal"])):
         parts.append(Part("refusal", refusal, "", "", place, entry))
     if is_array(calls := entry.get("tool_calls")):
         parts += [_read_call(call, (*place, "tool_calls", at)) for at, call in enumerate(calls)]
-    if is_object(legacy := entry.get("function_call")):
+    if "function_call" in entry and is_object(legacy := entry["function_call"]):
         parts.append(Part("call", as_text(legacy.get("arguments")), "", as_text(legacy.get("name")), place, entry))
     return Turn(role, parts, place, entry, is_array(content))
 

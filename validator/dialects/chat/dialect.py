@@ -7,7 +7,7 @@ stream of one chunk.
 
 from typing import ClassVar, NamedTuple
 
-from ...checks import Envelope, Exchange, TextField, check_schema, reason_elsewhere
+from ...checks import REASON_KEYS, Envelope, Exchange, TextField, check_schema, reason_elsewhere
 from ...delivery import Fix, Hold
 from ...protocol import DONE, Event, Json, Reply, Spot, as_object, is_count, is_object, objects_in
 from ..base import SECONDS_AFTER_THE_END, Dialect
@@ -21,6 +21,12 @@ from .spec import CHAT
 from .usage import UsagePlacement
 
 _SECONDS_TO_AWAIT_USAGE = 15.0
+_READ = frozenset({
+    "id", "object", "created", "model", "service_tier", "system_fingerprint", "obfuscation", "choices", "usage",
+    "error", "type", "index", "delta", "message", "text", "tool_calls", "logprobs", "content_filter_offsets",
+    *REASON_KEYS,
+})  # fmt: skip
+"""The keys of a chunk, and of a choice in it, that a check or the schema reads."""
 
 
 class _Arrival(NamedTuple):
@@ -160,6 +166,9 @@ class Chat(Dialect):
 
     def _text_field(self, event: Event, choice: ChoiceState) -> TextField | None:
         field = choice.message.text_field(choice.latest.holder) if choice.reason is None else None
+        if field and not (_READ.issuperset(event.data) and _READ.issuperset(choice.latest.holder)):
+            fields = event.data | choice.latest.holder
+            field = field._replace(own={key: value for key, value in fields.items() if key not in _READ})
         if field and self._usage.is_in(event):
             return field._replace(objects=(*field.objects, self._usage.as_field(f"{self.spec.name}#completionUsage")))
         if field is None or event.data.get("usage"):

@@ -122,6 +122,8 @@ class Output:
         item.reconcile(event, fields, fix)
         item.finish(event)
         item.as_done = as_sent
+        if self._exchange.rescues:  # Its editor changes the event's item, and later checks must not see that.
+            item.fields = deepcopy(item.fields)
         self._check_address(event, item, check_id=False)
 
     def _read_part(self, event: Event, list_key: str, step: str) -> None:
