@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL
 
-from ...validator.privacy import is_secret
+from ...validator.privacy import clean_variable
 from ..scenarios import GateError
 
 _DUMMY_KEY = "dummy"
@@ -36,9 +36,9 @@ class Exit:
 
 
 def pointed_at(arguments: Sequence[str], origin: str) -> Command:
-    """The command with its base URLs at `origin`, and a dummy in place of every credential in the environment."""
+    """The command with its base URLs at `origin`, and a dummy in place of each credential found in the environment."""
     url = f"{origin}/v1"
-    environment = {name: _DUMMY_KEY if is_secret(name) else value for name, value in os.environ.items()}
+    environment = {name: clean_variable(name, value, _DUMMY_KEY) for name, value in os.environ.items()}
     environment |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "ANTHROPIC_BASE_URL": origin}
     environment |= dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY"), _DUMMY_KEY)
     unproxied = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))

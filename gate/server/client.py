@@ -146,7 +146,7 @@ class Client:
         redactor = target.redactor
         response = Response(
             download.status,
-            {key: redactor.hide_in_text(value) for key, value in download.headers.items()},
+            target.shown_response_headers(download.headers),
             redactor.hide_in_reply(bytes(download.body), download.status),
             end,
             silence=round(now - download.progressed_at, 3) if end is End.OPEN else 0,

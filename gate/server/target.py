@@ -11,7 +11,7 @@ from yarl import URL
 from ...validator import Request
 from ...validator.captures import curl_line, standard_headers
 from ...validator.dialects import DIALECTS
-from ...validator.privacy import REDACTED, Redactor, is_secret, is_secret_setting
+from ...validator.privacy import REDACTED, Redactor, is_harmless_header, is_secret, is_secret_setting
 from ...validator.protocol import Json
 from ..scenarios import GateError
 
@@ -62,7 +62,14 @@ class Target:
 
     @property
     def shown_headers(self) -> dict[str, str]:
-        return {k.lower(): REDACTED if self._is_secret(k, v) else v for k, v in self.headers.items()}
+        """The user's headers, with a value only for those that are known to be harmless."""
+        hide = self.redactor.hide_in_text
+        return {k.lower(): hide(v) if is_harmless_header(k) else REDACTED for k, v in self.headers.items()}
+
+    def shown_response_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        """A server may send back a header that it got."""
+        hidden = {name.lower() for name in self.headers if not is_harmless_header(name)}
+        return {k: REDACTED if k.lower() in hidden else self.redactor.hide_in_text(v) for k, v in headers.items()}
 
     def curl(self, request: Request, longest: float = _LONGEST_CURL) -> str | None:
         """A shell command that repeats the request, unless it is too long to be of use."""
@@ -75,8 +82,7 @@ class Target:
 
     @cached_property
     def redactor(self) -> Redactor:
-        settings = [("key", self.key), *self.headers.items(), *self.url.query.items()]
-        return Redactor.for_settings(settings, self.extra_body)
+        return Redactor.for_settings([("key", self.key), *self.url.query.items()], self.headers, self.extra_body)
 
 
 def parse_url(text: str) -> URL:

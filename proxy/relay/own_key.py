@@ -11,7 +11,7 @@ from ...validator import End
 from ...validator.privacy import EchoFilter, Redactor
 from ...validator.protocol import BODY_HEADERS
 from ...validator.wire import READABLE, Inflater
-from ..transport import Unanswered, coding_of, end_to_end
+from ..transport import MessageEditor, Unanswered, coding_of, end_to_end
 from .source import Body, Source
 from .timer import Timer
 
@@ -20,8 +20,8 @@ _MOST_HELD = 2**20
 
 async def hide_own_key(source: Source, secrets: Redactor, timer: Timer, limit: int) -> Source:
     """Raises Unanswered if the body cannot be searched."""
-    headers = CIMultiDict((name, secrets.hide_in_header(value)) for name, value in source.headers.items())
-    source = replace(source, headers=headers, reason=source.reason and secrets.hide_in_text(source.reason))
+    reason, headers = hide_in_head(source.reason, source.headers, secrets)
+    source = replace(source, reason=reason, headers=headers)
     if source.status == 101 or source.body.is_exhausted:
         return source
     if (coding := coding_of(headers)) not in READABLE:
@@ -40,6 +40,23 @@ async def hide_own_key(source: Source, secrets: Redactor, timer: Timer, limit: i
         headers = end_to_end(headers, *BODY_HEADERS, "content-encoding")
     echoes = secrets.echo_filter(source.status, pads="Content-Length" in headers)
     return replace(source, headers=headers, body=_Filtered(source.body, inflater, echoes))
+
+
+def hide_in_head(
+    reason: str | None, headers: CIMultiDict[str], secrets: Redactor
+) -> tuple[str | None, CIMultiDict[str]]:
+    hidden = CIMultiDict((name, secrets.hide_in_header(value)) for name, value in headers.items())
+    return reason and secrets.hide_in_text(reason), hidden
+
+
+def hide_in_messages(secrets: Redactor, limit: int) -> MessageEditor:
+    """For a WebSocket, on which no compression may have been agreed."""
+
+    def hide(payload: bytes, is_close: bool) -> bytes:
+        echoes = secrets.echo_filter(400 if is_close else 200, pads=True)  # The reason for closing is an error's text.
+        return echoes.feed(payload) + echoes.close()
+
+    return MessageEditor(hide, limit)
 
 
 class _Filtered:

@@ -1,10 +1,11 @@
-"""Joins the two connections of a WebSocket, and reads nothing that passes."""
+"""Joins the two connections of a WebSocket."""
 
 import asyncio
 
 import aiohttp
 from aiohttp import web
 
+from .frames import MessageEditor
 from .tap import take_over
 
 _SECONDS_TO_FLUSH = 30.0
@@ -16,12 +17,15 @@ def wants_websocket(request: web.BaseRequest) -> bool:
     return request.method == "GET" and is_upgrade and headers.get("Upgrade", "").lower() == "websocket"
 
 
-async def tunnel(request: web.BaseRequest, response: aiohttp.ClientResponse) -> None:
-    """Return when one side has closed, and the other has been sent its last bytes."""
+async def tunnel(request: web.BaseRequest, response: aiohttp.ClientResponse, editor: MessageEditor | None) -> None:
+    """Return when one side has closed, and the other has been sent its last bytes.
+
+    What the server sends goes through `editor`, if there is one. Nothing else is read.
+    """
     (client, from_client), (upstream, from_upstream) = take_over(request), take_over(response)
-    sides = [_Side(client, upstream), _Side(upstream, client)]
-    upstream.write(from_client)
-    client.write(from_upstream)
+    sides = [_Side(client, upstream, None), _Side(upstream, client, editor)]
+    for side, early in zip(sides, (from_client, from_upstream), strict=True):
+        side.data_received(early)
     await asyncio.wait([side.closed for side in sides], return_when=asyncio.FIRST_COMPLETED)
     client.close()
     upstream.close()
@@ -31,15 +35,18 @@ async def tunnel(request: web.BaseRequest, response: aiohttp.ClientResponse) -> 
 class _Side(asyncio.Protocol):
     """One connection. What it receives goes to `far`, which is not read while this one cannot keep up."""
 
-    def __init__(self, near: asyncio.Transport, far: asyncio.Transport) -> None:
+    def __init__(self, near: asyncio.Transport, far: asyncio.Transport, editor: MessageEditor | None) -> None:
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._owner = near.get_protocol()
         self._far = far
+        self._editor = editor
         near.set_protocol(self)
 
     def data_received(self, data: bytes) -> None:
         if not self._far.is_closing():
-            self._far.write(data)
+            self._far.write(self._editor.feed(data) if self._editor else data)
+            if self._editor and self._editor.has_failed:
+                self._far.close()
 
     def pause_writing(self) -> None:
         if not self._far.is_closing():

@@ -1,5 +1,7 @@
 """`wirelint test`, as a user runs it."""
 
+import base64
+import gzip
 import json
 import re
 import subprocess
@@ -93,6 +95,18 @@ def test_the_record_holds_every_exchange_and_no_credential_is_written(serve, tmp
     assert "role-missing" in wirelint("check", record).stdout
     assert "$OPENAI_API_KEY" in result.stdout
     assert not any(secret in result.output + record.read_text() for secret in (KEY, "hunter2222"))
+
+
+@pytest.mark.parametrize("format_", ["text", "json", "markdown", "junit", "html"])
+def test_no_report_shows_the_value_of_a_short_header(serve, format_):
+    def echoes_the_header(request, body):
+        if "tools" in body:
+            raise Refusal(f"Failed for {request.headers['x-team']}", 500)
+
+    url = serve("role-missing", vet=echoes_the_header)
+    shown = wirelint("test", url, FEW, "--only=chat/tool-auto", "--header=X-Team: q7-z2", "--format", format_).output
+    shown += "".join(gzip.decompress(base64.b64decode(part)).decode() for part in re.findall(r'"(H4sI[^"]+)"', shown))
+    assert ("x-team: [redacted]" in shown, "q7-z2" in shown) == (True, False)
 
 
 def test_a_baseline_holds_known_failures_fails_new_ones_and_reports_stale_ones(serve, tmp_path):

@@ -25,13 +25,15 @@ def test_a_placeholder_key_is_hidden_in_an_error_and_left_in_a_reply():
     assert redactor.hide_in_reply(b"There is none", 200) == b"There is none"
 
 
-def test_a_curl_line_keeps_each_header_and_hides_the_secret_ones():
+def test_a_curl_line_keeps_each_header_and_shows_only_harmless_values():
     headers = {"X-Team": "blue", "X-Token": "abc", "X-Tenant": "t0" * 10, "X-Copy": KEY}
+    headers |= {"Anthropic-Beta": "interleaved-thinking-2025-05-14", "User-Agent": f"me {KEY}"}
     words = shlex.split(Target(URL.with_query(v="1", id="i0" * 10), KEY, headers=headers).curl(Request(path="/a")))
-    assert [word for word in words if word.startswith(("x-", "http"))] == [
+    assert [word for word in words if word.startswith(("x-", "http", "anthropic", "user"))] == [
         "http://127.0.0.1:1/a?v=1&id=REDACTED",
-        "x-team: blue",
-        *(f"x-{name}: [redacted]" for name in ("token", "tenant", "copy")),
+        *(f"x-{name}: [redacted]" for name in ("team", "token", "tenant", "copy")),
+        "anthropic-beta: interleaved-thinking-2025-05-14",
+        "user-agent: me [redacted]",
     ]
 
 
@@ -43,3 +45,12 @@ def test_secrets_are_found_in_every_kind_of_setting():
     }
     target = Target(URL.with_query(sig="signed"), headers=headers, extra_body={"vault": {"keys": ["first"]}})
     assert target.redactor.hide_in_text(f"password1 {'t' * 20} signed first blue") == "[redacted] " * 4 + "blue"
+
+
+def test_any_header_is_hidden_where_the_server_repeats_it_and_left_in_a_reply():
+    target = Target(URL, headers={"X-Pin": "7q2z", "X-Format": "json", "Model": "qwen3"})
+    hide = target.redactor.hide_in_reply
+    assert hide(b'No 7q2z in {"x-format": "json"}', 403) == b'No [redacted] in {"x-format": "[redacted]"}'
+    assert hide(reply := b'{"model":"qwen3","content":"json"}', 200) == reply
+    headers = {"x-format": "json", "content-type": "application/json"}
+    assert target.shown_response_headers(headers) == headers | {"x-format": "[redacted]"}

@@ -13,6 +13,7 @@ from wirelint.validator import Response
 from .harness import CHAT, HELLO, PATIENCE, PLAIN, REQUEST, SOUND, connected, posting, private_tls, raw_reply
 
 KEY = "sk-upstream-0123456789abcdef"
+HIDDEN = "[redacted]".ljust(len(KEY), "*")
 CLIENT_KEY = "client-0123456789abcdef"
 APP = "http://localhost:5173"
 UPGRADE = b"GET /v1/realtime HTTP/1.1\r\nHost: localhost\r\nConnection: keep-alive, Upgrade\r\nUpgrade: %s\r\n\r\n"
@@ -104,7 +105,7 @@ async def test_a_websocket_is_tunnelled_unchecked(session, tmp_path, is_tls):
     async def echo(request):
         socket = web.WebSocketResponse(protocols=["realtime"])
         await socket.prepare(request)
-        await socket.send_str(request.headers["Authorization"])
+        await socket.send_str(f"{request.headers['Authorization']} {KEY in request.headers['Authorization']}")
         async for message in socket:
             await socket.send_bytes(message.data)
         return socket
@@ -115,10 +116,10 @@ async def test_a_websocket_is_tunnelled_unchecked(session, tmp_path, is_tls):
     await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=context).start()
     url = f"http{'s' * is_tls}://127.0.0.1:{runner.addresses[0][1]}"
     async with proxy_to(url, "strict", upstream_key=KEY, upstream_ca=authority, silence_timeout=0.05) as rig:
-        async with session.ws_connect(rig.url + "/v1/responses", protocols=["realtime"]) as socket:
-            assert (socket.protocol, await socket.receive_str()) == ("realtime", f"Bearer {KEY}")
+        async with session.ws_connect(rig.url + "/v1/responses", protocols=["realtime"], compress=15) as socket:
+            assert (socket.protocol, await socket.receive_str()) == ("realtime", f"Bearer {HIDDEN} True")
             await asyncio.sleep(0.1)
-            for message in (b"hi", bytes(range(256)) * 12_000):
+            for message in (b"hi", b"", b"s" * 126, b"s" * 2**16, bytes(range(256)) * 12_000):
                 await socket.send_bytes(message)
                 assert await socket.receive_bytes() == message
         assert (socket.close_code, "WebSocket" in (await rig.relayed()).result.unchecked) == (1000, True)
@@ -147,6 +148,50 @@ async def test_a_tunnel_loses_no_byte_at_either_end(closer):
             writer.write(last_words)
             writer.close()
             assert len(await asyncio.wait_for(heard, PATIENCE)) == len(last_words)
+
+
+def frame(flags: int, text: str) -> bytes:
+    return bytes([flags, len(text)]) + text.encode("latin-1")
+
+
+async def tunnelled(frames: bytes, step: int) -> bytes:
+    """All that the client gets from a server that sends `frames`, `step` bytes at a time, to a proxy with a key."""
+    head = f"HTTP/1.1 101 {KEY}\r\nConnection: upgrade\r\nUpgrade: websocket\r\nX-Seen: {KEY}\r\n\r\n".encode()
+
+    async def switches(seen):
+        await seen.raw(head + frames[:step])
+        for start in range(step, len(frames), step):
+            await asyncio.sleep(0.001)
+            await seen.raw(frames[start : start + step])
+        await seen.until_closed()
+
+    async with proxied(switches, upstream_key=KEY) as rig, connected(rig.url, UPGRADE % b"websocket") as (reader, _):
+        assert KEY.encode() not in await reader.readuntil(b"\r\n\r\n")
+        return await asyncio.wait_for(reader.read(), PATIENCE)
+
+
+@pytest.mark.parametrize("step", [1, 1000])
+async def test_the_proxys_key_is_hidden_in_a_websocket_however_it_is_cut(step):
+    sent = [(0x01, f"a {KEY[:5]}"), (0x89, KEY), (0x00, KEY[5:9]), (0x80, KEY[9:]), (0x82, KEY), (0x81, "s")]
+    got = [(0x89, HIDDEN), (0x81, f"a {HIDDEN}"), (0x82, HIDDEN), (0x81, "s")]
+    frames = b"".join(frame(*one) for one in [*sent, (0x88, f"\x03\xf0{KEY}")])
+    expected = b"".join(frame(*one) for one in [*got, (0x88, f"\x03\xf0{HIDDEN}")])
+    assert (await tunnelled(frames + b"\xff\xff", step)).startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("bad", "code"),
+    [
+        pytest.param(frame(0xC1, KEY), 1002, id="compressed"),
+        pytest.param(b"\x81\x81\0\0\0\0a", 1002, id="masked"),
+        pytest.param(frame(0x80, KEY), 1002, id="continues nothing"),
+        pytest.param(frame(0x01, KEY[:9]) + frame(0x81, KEY[9:]), 1002, id="interrupts a message"),
+        pytest.param(b"\x82\x7f" + (2**40).to_bytes(8), 1009, id="too large"),
+    ],
+)
+async def test_a_message_that_cannot_be_searched_closes_the_websocket(bad, code):
+    got = await tunnelled(frame(0x81, "hi") + bad, 1000)
+    assert (got[:5], int.from_bytes(got[6:8]), b"sk-" in got) == (frame(0x81, "hi") + b"\x88", code, False)
 
 
 async def test_a_refused_upgrade_leaves_no_open_pipe():

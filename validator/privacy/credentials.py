@@ -26,15 +26,28 @@ _SECRET_FIELD = re.compile(
 )
 _PLAIN_FIELD = re.compile(r"(cache|idempotency|routing|partition|public)_key$|(^|_)(eos|bos|pad|unk|stop)_token$")
 _MAP_OF_SECRETS = re.compile(r"(^|_)(headers|env|query|query_params)$")
-_LABEL = re.compile(r"type|name|domain|accept|content_type|user_agent|(anthropic|openai)_(beta|version)")
+_HARMLESS_HEADER = re.compile(r"accept|content[-_]type|user[-_]agent|(anthropic|openai)[-_](beta|version)", re.I)
+_LABEL = re.compile(rf"type|name|domain|{_HARMLESS_HEADER.pattern}")
 _SCHEMA_KEYS = frozenset({"schema", "json_schema", "input_schema", "output_schema", "input_examples", "properties"})
 _INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
 _DEEPEST = 32
 _LONGEST_NAME = 100
 
 _URL = re.compile(r"([a-z][a-z0-9+]{1,20}://)(?:([^/?#\s]*)@)?([^/?#\s]*+)([^?#\s]*+)(\S*+)", re.I)
+_URL_IN_TEXT = re.compile(r'(?!file:)\b[a-z][a-z0-9+]{1,20}://(?:(?![,;]\w+://)[^\s"])+', re.I)
 _PARAMETER = re.compile(r"(?<=[?&#])([^=&?#]++)=([^&]*+)")
 _OPAQUE = re.compile(r"(?=\D*+\d|.*[a-z][A-Z])(?=[^A-Za-z]*+[A-Za-z])[\w+/=.~%-]{16,}")
+_SECRET_VARIABLE = re.compile(
+    r"(^|[-_.])(pat|pw|pin|psk|otp|salt|creds?|bearer)\d*([-_.]|$)|(?<!ask)(?<!by)pass(phrase|code)?\d*([-_.]|$)"
+    r"|[-_.]pwd\d*([-_.]|$)|(token|[-_]keys)$",
+    re.I,
+)
+_PLAIN_VARIABLE = re.compile(r"(path|dir|home|root|file|env|name|version)$|model", re.I)
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w.-])(?P<name>[\w.-]++)(?:["']: ?|: |=)["']?+(?=(?P<value>(?<=")(?:[^"\\]|\\.)++|(?<=')[^']++"""
+    r"""|(?!(?:true|false|null)\b|[{\[])(?:Bearer |Basic )?[^\s"';]++))"""
+)
+_LOGIN_OR_PEM = re.compile(r"^([\w+]+://)?[\w.-]*:(?!//|\d+/)[^\s@]+@|PRIVATE KEY( BLOCK)?-----")
 _FILLER = re.compile(
     r"(?:[-_. ]|x|1(?:2(?:3(?:4(?:5(?:6(?:7(?:89?)?)?)?)?)?)?)?|abc|anything|api|cpp|default|dummy|empty|example|fake"
     r"|here|ignored|key|llama|llm|lm|local|my|needed|none|not?|ollama|placeholder|required|sk|studio|test|token|unused"
@@ -55,6 +68,11 @@ def is_secret(header: str) -> bool:
 def is_secret_setting(name: str) -> bool:
     """A wider test than `is_secret`, for the few names that a user has configured."""
     return bool(_SECRET_SETTING.search(name))
+
+
+def is_harmless_header(name: str) -> bool:
+    """Whether a header is one of the few that are known to hold no credential."""
+    return bool(_HARMLESS_HEADER.fullmatch(name))
 
 
 def is_placeholder(key: str) -> bool:
@@ -92,6 +110,19 @@ def clean_url(text: str, found: Found, *, by_looks: bool = False) -> str:
             segments[at] = REDACTED
     rest = "/".join(segments) + clean_query(query, found, by_looks=by_looks)
     return f"{scheme}{f'{REDACTED}@' if user else ''}{host}{rest}"
+
+
+def clean_variable(name: str, value: str, stand_in: str) -> str:
+    """An environment variable's value, with `stand_in` for each credential that its name or its form gives away."""
+    if is_secret(name) or _SECRET_VARIABLE.search(name):
+        return stand_in
+    if _is_opaque(value) and not (value.startswith(("--", "/", "./", "../", "~/")) or _PLAIN_VARIABLE.search(name)):
+        return stand_in
+    for pair in _ASSIGNMENT.finditer(value):  # As in a connection string, a list of headers, flags or JSON.
+        if _read_name(pair["name"][-_LONGEST_NAME:])[1] or _SECRET_VARIABLE.search(f"_{pair['name']}"):
+            value = value.replace(pair[0] + pair["value"], pair[0] + stand_in)
+    value = _URL_IN_TEXT.sub(lambda url: clean_url(url[0], ignore, by_looks=True).replace(REDACTED, stand_in), value)
+    return stand_in if _LOGIN_OR_PEM.search(value) else value
 
 
 def clean_fields(body: object, found: Found, members: Found = ignore, *, are_settings: bool = False) -> Any:

@@ -21,6 +21,7 @@ from .credentials import (
     clean_query,
     clean_url,
     ignore,
+    is_harmless_header,
     is_placeholder,
     is_secret,
     is_secret_setting,
@@ -42,6 +43,7 @@ class Redactor:
     def __init__(self, headers: Iterable[tuple[str, str]], path: str = "", body: object = None) -> None:
         self._secrets: set[str] = set()
         self._placeholders: set[str] = set()
+        self._header_values: set[str] = set()
         self._members: dict[str, str] = {}
         self._is_for_settings = False
         for name, value in headers:
@@ -51,13 +53,16 @@ class Redactor:
         clean_fields(body, self._learn_field, self._learn_member)
 
     @classmethod
-    def for_settings(cls, settings: Iterable[tuple[str, str]], body: object) -> Self:
+    def for_settings(cls, settings: Iterable[tuple[str, str]], headers: Mapping[str, str], body: object) -> Self:
         """For the headers, query and body fields that a user adds to requests. More of these count as secrets."""
         redactor = cls(())
         redactor._is_for_settings = True
-        for name, value in settings:
+        headers = {name: value for name, value in headers.items() if not is_harmless_header(name)}
+        for name, value in (*settings, *headers.items()):
             if is_secret_setting(name) or len(value) >= _KEY_LENGTH:
                 redactor._learn(value)
+        for name, value in headers.items():
+            redactor._learn_header(name, value)
         clean_fields(body, redactor._learn_field, are_settings=True)
         return redactor
 
@@ -74,7 +79,7 @@ class Redactor:
             for length in range(min(len(secret) - 1, _LONGEST_EXCERPT), FRAGMENT - 1, -1) if "…" in text else ():
                 text = text.replace(f"{secret[:length]}…", f"{REDACTED}…").replace(f"…{secret[-length:]}", "…")
         if self._is_for_settings:
-            return _replace(text, self._placeholder_forms)
+            text = _replace(text, _longest_first(self._placeholders - self._secrets))
         data = hide_placeholders(text.encode(errors="surrogatepass"), _as_bytes(self._placeholder_forms))
         return data.decode(errors="surrogatepass")
 
@@ -133,7 +138,7 @@ class Redactor:
 
     @cached_property
     def _placeholder_forms(self) -> list[str]:
-        return _longest_first(self._placeholders - self._secrets)
+        return _longest_first((self._placeholders | self._header_values) - self._secrets)
 
     def _learn_field(self, name: str, value: str) -> None:
         # Clients insist on an API key. Nobody makes up a phrase for a field that could have been left out.
@@ -144,6 +149,15 @@ class Redactor:
         for colon in (":", ": ") if len(self._members) < _MOST else ():
             label = json.dumps(name) + colon
             self._members[label + json.dumps(value)] = label + json.dumps(REDACTED)
+
+    def _learn_header(self, name: str, value: str) -> None:
+        """Any header may be a credential. Its value may also be a word of a reply, so it is hidden as a placeholder."""
+        if len(value) >= _SHORTEST_SETTING and value not in ("true", "false", "null"):
+            self._header_values.add(value)
+        if value and "-" in name:  # Without a dash, it may be the name of a reply's field, such as "model".
+            for spelling in (name, name.lower(), name.title()):
+                self._learn_member(spelling, value)
+                self._members[f"{spelling}: {value}"] = f"{spelling}: {REDACTED}"
 
     def _learn(self, value: str, *, may_be_a_phrase: bool = True) -> None:
         if len(self._secrets) + len(self._placeholders) >= _MOST:

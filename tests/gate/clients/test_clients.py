@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import COMMAND, wirelint
+from wirelint.gate.clients import pointed_at
 from wirelint.validator import read_captures
 
 AGENT = [sys.executable, "-IS", "-Xutf8", Path(__file__).with_name("agent.py")]
@@ -124,13 +125,61 @@ def test_what_cannot_be_tested_is_explained(arguments, words):
 
 
 def test_the_command_gets_the_url_and_only_dummy_keys(tmp_path, monkeypatch):
-    for name in ("OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OTHER_VENDOR_API_KEY"):
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OTHER_VENDOR_API_KEY", "DB_PASS", "GH_PAT"):
         monkeypatch.setenv(name, "sk-must-not-be-seen")
     wirelint("test-client", "sh", "-c", f"(echo URL={{url}}; env) > {tmp_path}/seen")
     text = (tmp_path / "seen").read_text()
     seen = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
     assert ("sk-must-not" in text, seen["ANTHROPIC_API_KEY"]) == (False, "dummy")
     assert seen["URL"] == seen["OPENAI_BASE_URL"] == seen["ANTHROPIC_BASE_URL"] + "/v1"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "passed"),
+    [
+        *(
+            (name, "hunter2", "dummy")
+            for name in ("DB_PASS_2", "SSHPASS", "MYSQL_PWD", "GH_PAT", "GHTOKEN", "API_KEYS")
+        ),
+        ("ANYTHING", "ghp_a1B2c3D4e5F6g7H8i9J0", "dummy"),
+        ("ANYTHING", "-----BEGIN PRIVATE KEY-----\nabc", "dummy"),
+        ("DB", "me:hunter2@tcp(db)/app", "dummy"),
+        ("DB", "postgres://me:hun/ter2@db/app", "dummy"),
+        ("DB", "postgres://me:hunter2@db:5432/app", "postgres://dummy@db:5432/app"),
+        ("DB", "redis://:hunter2@a,redis://:hunter2@b", "redis://dummy@a,redis://dummy@b"),
+        ("DB", "Server=db;Pwd=hunter2;Port=1", "Server=db;Pwd=dummy;Port=1"),
+        ("HOOK", "https://h.test/a/a1B2c3D4e5F6g7H8i9J0?sig=abc", "https://h.test/a/dummy?sig=dummy"),
+        ("HEADERS", "Authorization: Bearer abc", "Authorization: dummy"),
+        ("JAVA_TOOL_OPTIONS", "-Xmx1g -Dhttp.proxyPassword=abc", "-Xmx1g -Dhttp.proxyPassword=dummy"),
+        ("CONFIG", '{"a": {"apiKey": "abc", "auth": true}}', '{"a": {"apiKey": "dummy", "auth": true}}'),
+    ],
+)
+def test_a_credential_is_found_by_its_name_or_its_form(monkeypatch, name, value, passed):
+    monkeypatch.setenv(name, value)
+    assert pointed_at([], "http://127.0.0.1:1").environment[name] == passed
+
+
+def test_ordinary_settings_are_passed_on(monkeypatch):
+    settings = {
+        "PATH": "/nix/store/0a1b2c3d4e5f6g7h8i9j-node/bin:/opt/python@3.11/bin:/My Secrets:/usr/bin",
+        "PWD": "/home/me",
+        "OLDPWD": "/home",
+        "LANG": "en_US.UTF-8",
+        "VIRTUAL_ENV": "/home/me/.cache/app-a1B2c3D4e5F6-py3.11",
+        "PYTHONPATH": "src/application2/lib",
+        "NODE_OPTIONS": "--max-old-space-size=16384",
+        "GIT_ASKPASS": "/bin/ask",
+        "GIT_CONFIG_KEY_0": "user.name",
+        "HTTPS_PROXY": "http://proxy.test:3128",
+        "AUTH_URL": "http://auth:8080/login",
+        "AGENT_MODEL": "HuggingFaceTB/SmolLM2-135M",
+        "MAX_TOKENS": "100",
+        "MY_SETTING": "plain",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    environment = pointed_at([], "http://127.0.0.1:1").environment
+    assert {name: environment[name] for name in settings} == settings
 
 
 def lingering(tmp_path, then):

@@ -83,7 +83,7 @@ def test_a_report_opens_on_its_verdict_and_shows_what_was_lost_at_which_cut(page
     expect(title(page)).to_contain_text("/body#")
     expect(page.locator(".found")).to_contain_text("twin")
     curl = copied(page, page.locator("#detail button:text-is('curl')"))
-    assert {"x-team: blue", "x-token: [redacted]"} <= set(shlex.split(curl))
+    assert {"x-team: [redacted]", "x-token: [redacted]"} <= set(shlex.split(curl))
     page.go_back()
     page.go_back()
     expect(cause).to_be_visible()
@@ -102,7 +102,7 @@ def test_the_bug_report_of_twins_holds_both_and_its_command_finds_the_fault_agai
     assert (again.exit_code, "twins-differ" in again.stdout) == (1, True)
     stream, body = (re.search(rf"## {mode}\n\n```text\ntext: (.*)", report)[1] for mode in ("Stream", "Body"))
     assert [json.loads(stream), json.loads(body)] == cause.locator(".sides pre").all_text_contents()
-    assert len(re.findall("^curl .*x-team: blue", report, re.M)) == 2
+    assert len(re.findall(r"^curl .*x-team: \[redacted\]", report, re.M)) == 2
     cause.locator("text=Open the exchange").click()
     page.click(".replies h5 a")
     expect(title(page)).to_contain_text("/body#")
