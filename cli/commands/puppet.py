@@ -22,7 +22,7 @@ def command(name: str, folder: Path, file: Path | None) -> None:
     """Write a tiny model that recites scripts in the format of FAMILY, to test a server's parsers with.
 
     DIR becomes a Hugging Face model folder that also holds puppet.gguf and a Modelfile. Start a server on it with one
-    of the printed commands, and run `wirelint test` on that server.
+    of the printed commands, and run `wirelint test` on that server. DIR must be new, empty or a puppet's.
     """
     try:
         from ...puppet.model import write_puppet

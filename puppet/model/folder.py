@@ -12,6 +12,7 @@ from ..script import Script
 from .gguf import gguf_file
 from .hub import hub_files
 from .modelfile import modelfile
+from .ownership import require_own_folder
 from .prompts import Prompts
 from .proof import Llama
 from .table import Line, make_table
@@ -19,27 +20,20 @@ from .vocabulary import FENCE, Vocabulary
 from .weights import Roles, make_weights
 
 _MAX_STEPS = 1000
-_MODEL_SUFFIXES = (".safetensors", ".gguf", ".bin")
 
 
 def write_puppet(family: Family, scripts: Mapping[str, Script], folder: Path) -> int:
     """Return how many bytes were written. Raises PuppetError before anything is, or OSError."""
-    _spare_other_models(folder)
+    require_own_folder(folder)
     files = _puppet_files(family, scripts)
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         # A server may have the old file mapped, and would crash if it were overwritten in place.
         draft = folder / f".{name}.new"
+        draft.unlink(missing_ok=True)  # It may be a link to some other file.
         draft.write_bytes(content)
         draft.replace(folder / name)
     return sum(map(len, files.values()))
-
-
-def _spare_other_models(folder: Path) -> None:
-    if folder.is_dir() and not (folder / "puppet.gguf").exists():
-        for path in sorted(folder.iterdir()):
-            if path.name in ("config.json", "tokenizer.json", "Modelfile") or path.suffix in _MODEL_SUFFIXES:
-                raise PuppetError(f"{folder} holds {path.name} and is not a puppet's folder; name a new one")
 
 
 def _puppet_files(family: Family, scripts: Mapping[str, Script]) -> dict[str, bytes]:

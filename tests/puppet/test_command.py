@@ -1,11 +1,13 @@
 """`wirelint puppet` refuses to write weights that do not recite, so each build here is also that proof."""
 
+import shutil
 import subprocess
 
 import pytest
 
 from tests.support.cli import COMMAND, wirelint
 from wirelint.puppet import load_scripts, recital
+from wirelint.puppet.model.ownership import require_own_folder
 from wirelint.specs import families
 
 RAW = """
@@ -27,6 +29,7 @@ def test_a_puppet_is_whole_and_small(family, tmp_path):
     files = files_in(tmp_path)
     assert {"config.json", "tokenizer.json", "model.safetensors", "puppet.gguf", "Modelfile"} <= files.keys()
     assert sum(map(len, files.values())) < 20e6
+    require_own_folder(tmp_path)
 
 
 def test_a_puppet_is_the_same_in_another_process(tmp_path):
@@ -50,3 +53,46 @@ def test_a_bad_script_file_is_refused_with_its_cause(text, cause, tmp_path):
     (file := tmp_path / "scripts.yaml").write_text(text)
     result = wirelint("puppet", "qwen3", str(tmp_path / "puppet"), "--scripts", str(file))
     assert (result.exit_code, cause in result.output, (tmp_path / "puppet").exists()) == (2, True, False)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("puppet")
+    assert wirelint("puppet", "hermes", folder).exit_code == 0
+    return folder
+
+
+def assert_refused(folder, name):
+    before, result = files_in(folder), wirelint("puppet", "hermes", folder)
+    assert (result.exit_code, f"holds {name}, which is not a puppet's" in result.output) == (2, True)
+    assert files_in(folder) == before
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer_config.json", "consolidated.pth", "puppet.gguf"])
+def test_a_folder_of_something_else_is_refused(name, tmp_path):
+    (tmp_path / name).write_text("{}")
+    assert_refused(tmp_path, name)
+
+
+def test_no_file_of_another_model_is_replaced_even_among_a_puppets(written, tmp_path):
+    for name in files_in(written):
+        folder = shutil.copytree(written, tmp_path / name)
+        (folder / name).write_text('{"model_type": "llama"}')
+        assert_refused(folder, name)
+
+
+@pytest.mark.parametrize("left", [[], ["puppet.gguf"], ["config.json", "model.safetensors"]])
+def test_a_half_written_puppet_is_written_again(left, written, tmp_path):
+    for name in left:
+        shutil.copy(written / name, tmp_path)
+    (tmp_path / ".puppet.gguf.new").write_bytes(b"GG")
+    assert wirelint("puppet", "hermes", tmp_path).exit_code == 0
+    assert files_in(tmp_path) == files_in(written)
+
+
+def test_a_puppet_replaces_another_and_leaves_other_files(written, tmp_path):
+    folder = shutil.copytree(written, tmp_path / "puppet")
+    (folder / "server.log").write_text("mine")
+    (folder / "tokenizer.json").write_bytes(b"")
+    assert wirelint("puppet", "llama", folder).exit_code == 0
+    assert (b"puppet llama" in files_in(folder)["puppet.gguf"], files_in(folder)["server.log"]) == (True, b"mine")
