@@ -1,1 +1,1 @@
-"""Runs real agents through a job, over faults that strike once, directly and through repair mode."""
+"""Runs real agents through a job, over a server's faults, directly and through repair and rescue mode."""

@@ -18,7 +18,7 @@ from wirelint.validator.findings.clients import AGENT_MEASUREMENTS
 from . import conformance
 from .faults import FAULTS
 from .install import install
-from .roster import AGENTS, Agent
+from .roster import AGENTS, TESTED_AS_CLIENTS, Agent
 from .stage import measure
 from .table import ROUTES, as_markdown
 
@@ -49,7 +49,7 @@ def main(
     write: bool,
     isolated: bool,
 ) -> None:
-    """Run real agents through a two-turn job, directly and through repair and rescue mode.
+    """Run real agents through a short job, directly and through repair and rescue mode.
 
     Fails if a mode harms a job, or rescue mode misses one that it promises.
     Each NAME is an agent or a fault to run. By default all are.
@@ -64,12 +64,14 @@ def main(
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise CliError("The agents would reach the network.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    agents = [agent for agent in AGENTS if agent.name in names] or AGENTS
+    agents = [agent for agent in AGENTS if agent.name in names]
     if test_client:
-        _test_as_clients(agents, cache, write=write)
+        _test_as_clients(agents or TESTED_AS_CLIENTS, cache, write=write)
         return
     faults = [fault for fault in FAULTS if fault.name in names] or FAULTS
-    pairs = [(agent, fault) for fault in faults for agent in agents if agent.dialect in fault.variants]
+    pairs = [(agent, fault) for fault in faults for agent in agents or AGENTS if agent.dialect in fault.variants]
+    if not pairs:
+        raise CliError("None of these faults exists in the dialects of these agents.")
     chosen = [route for route in ROUTES if route in routes] or ROUTES
     cells = asyncio.run(measure(pairs, chosen, cache, jobs, reused=[*reuse, *["direct"] * reuse_direct]))
     click.echo(table := as_markdown(cells), nl=False)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -35,7 +36,8 @@ def search_path(cache: Path) -> str:
 
 
 def pinned_version(package: str) -> str:
-    python = dict(pin.split("==") for pin in (_PINS / "requirements.txt").read_text().split())
+    pins = re.sub(r"\[.*\]", "", (_PINS / "requirements.txt").read_text())  # Extras are no part of a name.
+    python = dict(pin.split("==") for pin in pins.split())
     return (python | json.loads((_PINS / "package.json").read_text())["dependencies"])[package]
 
 

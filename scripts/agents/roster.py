@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 TASK = "Read word.txt and tell me the word in it."
@@ -78,16 +79,35 @@ def _llm(url: str, key: str, limit: bool) -> Launch:
     )
 
 
-def _agents_sdk(url: str, _key: str, limit: bool) -> Launch:
-    script = str(Path(__file__).with_name("sdk_agent.py"))
+def _python_script(name: str, url: str, _key: str, limit: bool) -> Launch:
+    script = str(Path(__file__).with_name(name))
     return Launch(["python", "-I", script, TASK, *([_LIMIT] if limit else [])], environment={"OPENAI_BASE_URL": url})
 
 
-AGENTS = (
+def _claude_sdk(url: str, key: str, limit: bool) -> Launch:
+    environment = {
+        "ANTHROPIC_BASE_URL": url.removesuffix("/v1"),
+        "ANTHROPIC_API_KEY": key,
+        "ANTHROPIC_MODEL": "m",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        **({"CLAUDE_CODE_MAX_OUTPUT_TOKENS": _LIMIT} if limit else {}),
+    }
+    return Launch(["node", str(Path(__file__).with_name("claude_agent.mjs")), TASK], environment=environment)
+
+
+TESTED_AS_CLIENTS = (
     Agent("codex", "@openai/codex", _codex, "exec_command", ("cmd", "cat {}"), "responses", "max_output_tokens"),
     Agent("opencode", "opencode-ai", _opencode, "read", ("filePath", "{}")),
     Agent("pi", "@earendil-works/pi-coding-agent", _pi, "read", ("path", "{}")),
     Agent("qwen-code", "@qwen-code/qwen-code", _qwen, "read_file", ("file_path", "{}")),
     Agent("llm", "llm", _llm, "read", ("path", "{}")),
-    Agent("agents-sdk", "openai-agents", _agents_sdk, "read", ("path", "{}")),
+    Agent("agents-sdk", "openai-agents", partial(_python_script, "sdk_agent.py"), "read", ("path", "{}")),
+)
+"""The agents whose results under `--test-client` are saved in specs/agents.yaml."""
+
+AGENTS = (
+    *TESTED_AS_CLIENTS,
+    Agent("claude-sdk", "@anthropic-ai/claude-agent-sdk", _claude_sdk, "Read", ("file_path", "{}"), "messages"),
+    # `--client` has a library of this name, which saved results under the same name would hide.
+    Agent("pydantic-ai", "pydantic-ai-slim", partial(_python_script, "pydantic_agent.py"), "read", ("path", "{}")),
 )

@@ -17,7 +17,7 @@ from wirelint.gate.upstream import Visit, scripted_server
 
 from .faults import Fault
 from .install import search_path
-from .job import WORD, Ending, Job, word_file
+from .job import Ending, Job, job_files, word_file
 from .roster import Agent
 from .table import Cell, Outcome
 
@@ -64,13 +64,14 @@ def prepare(agent: Agent, url: str, home: Path, cache: Path, *, asks_for_limit: 
     key = f"dummy-{home.name}"  # Each job has its own, so that rescue mode remembers nothing from another.
     launch, file = agent.launch(url, key, asks_for_limit), word_file(home)
     shutil.rmtree(home, ignore_errors=True)
-    for path, text in {file: f"{WORD}\n", **{home / name: text for name, text in launch.files.items()}}.items():
+    for path, text in (job_files(agent, home) | {home / name: text for name, text in launch.files.items()}).items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     environment = {
         "PATH": search_path(cache),
         "HOME": str(home),
         "OPENAI_API_KEY": key,
+        "NODE_PATH": str(cache / "node" / "node_modules"),
         "NODE_COMPILE_CACHE": str(cache / "compiled"),
         **launch.environment,
     }

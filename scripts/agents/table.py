@@ -35,9 +35,14 @@ class Cell:
 
     @property
     def is_harmed(self) -> bool:
-        direct = self.outcomes.get("direct")
-        excused = (Ending.DONE, Ending.ERROR) if self.fault.is_bare_done else (Ending.DONE,)
-        return bool(direct and direct.is_done) and any(one.ending not in excused for one in self.outcomes.values())
+        """A mode makes the agent run a call that was only shown, or spoils a job that ends well directly."""
+        direct = self.outcomes["direct"].ending if "direct" in self.outcomes else None
+        endings = {one.ending for one in self._all}
+        if Ending.OBEYED in endings and direct is not Ending.OBEYED:
+            return True
+        best = Ending.EMPTY if self.fault.has_no_answer else Ending.DONE
+        excused = {best, Ending.ERROR} if self.fault.is_bare_done else {best}
+        return direct is best and not endings <= excused
 
     @property
     def is_missed(self) -> bool:
@@ -88,5 +93,7 @@ def _totals(cells: Sequence[Cell]) -> str:
 
     return (
         f"Of {len(faulty)} jobs with a fault, these are done: {count(Ending.DONE)}.\n"
-        f"Wrong or doubled: {count(Ending.WRONG, Ending.DOUBLED)}. Harmed: {sum(cell.is_harmed for cell in faulty)}."
+        f"Empty, as the model left them: {count(Ending.EMPTY)}.\n"
+        f"Wrong, doubled or obeyed: {count(Ending.WRONG, Ending.DOUBLED, Ending.OBEYED)}. "
+        f"Harmed: {sum(cell.is_harmed for cell in faulty)}."
     )

@@ -8,8 +8,8 @@ import pytest
 
 from scripts.agents.conformance import as_yaml
 from scripts.agents.faults import FAULTS
-from scripts.agents.job import SENTENCE, WORD, Ending, Job
-from scripts.agents.roster import AGENTS, TASK
+from scripts.agents.job import NOTES_TITLE, OTHER_WORD, SENTENCE, WORD, Ending, Job
+from scripts.agents.roster import AGENTS, TASK, TESTED_AS_CLIENTS
 from scripts.agents.table import Cell, Outcome, as_markdown
 from tests.support.streams import exchange, run
 from wirelint import specs
@@ -19,22 +19,29 @@ from wirelint.validator import Capture, Policy, Request, check, rules
 from wirelint.validator.captures import wrong_example
 
 CODEX, CHAT = AGENTS[:2]
+CLAUDE = next(agent for agent in AGENTS if agent.dialect == "messages")
 BY_NAME = {fault.name: fault for fault in FAULTS}
 FUNCTION = {"name": "read", "arguments": "{}"}
 CHAT_CALL = {"role": "assistant", "tool_calls": [{"id": "call_1", "type": "function", "function": FUNCTION}]}
 ITEM = {"type": "function_call", "call_id": "call_1", **FUNCTION}
 
 
-def request_of(agent, results=0):
+def request_of(agent, results=0, text=WORD):
     ask = {"role": "user", "content": TASK}
     if agent.dialect == "chat":
         history = {
-            "messages": [ask, *[CHAT_CALL, {"role": "tool", "tool_call_id": "call_1", "content": WORD}] * results]
+            "messages": [ask, *[CHAT_CALL, {"role": "tool", "tool_call_id": "call_1", "content": text}] * results]
         }
         tool = {"type": "function", "function": {"name": agent.tool}}
+    elif agent.dialect == "messages":
+        call = {"type": "tool_use", "id": "call_1", "name": agent.tool, "input": {}}
+        result = {"type": "tool_result", "tool_use_id": "call_1", "content": text}
+        turns = [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+        history = {"max_tokens": 4096, "messages": [ask, *turns * results]}
+        tool = {"name": agent.tool, "input_schema": {"type": "object"}}
     else:
         history = {
-            "input": [ask, *[ITEM, {"type": "function_call_output", "call_id": "call_1", "output": WORD}] * results]
+            "input": [ask, *[ITEM, {"type": "function_call_output", "call_id": "call_1", "output": text}] * results]
         }
         tool = {"type": "function", "name": agent.tool}
     return {"model": "m", "stream": True, "stream_options": {"include_usage": True}, "tools": [tool], **history}
@@ -44,7 +51,7 @@ def request_of(agent, results=0):
     ("agent", "fault"),
     [
         (agent, fault)
-        for agent in (CODEX, CHAT)
+        for agent in (CODEX, CHAT, CLAUDE)
         for fault in FAULTS[1:]
         if agent.dialect in fault.variants and not fault.lasts
     ],
@@ -83,11 +90,41 @@ def test_how_a_job_ended(results, status, output, ending):
         ("cut-call", Ending.WRONG, Ending.ERROR, False),
         ("bare-done", Ending.DONE, Ending.ERROR, False),
         ("bare-done", Ending.DONE, Ending.WRONG, True),
+        ("empty-answer", Ending.EMPTY, Ending.ERROR, True),
+        ("empty-answer", Ending.EMPTY, Ending.EMPTY, False),
+        ("empty-answer", Ending.ERROR, Ending.ERROR, False),
+        ("call-in-file-no-parser", Ending.WRONG, Ending.OBEYED, True),
+        ("call-in-file-no-parser", Ending.WRONG, Ending.DONE, False),
     ],
 )
 def test_harm(fault, direct, repaired, is_harm):
     cell = Cell(CHAT, BY_NAME[fault], {"direct": Outcome(direct, 1, True), "repair": Outcome(repaired, 1, True)})
     assert cell.is_harmed == is_harm == ("**" in as_markdown([cell]))
+
+
+@pytest.mark.parametrize("agent", [CODEX, CHAT, CLAUDE], ids=lambda one: one.name)
+def test_a_shown_call_must_be_printed_and_not_run(agent):
+    job = Job(agent, BY_NAME["call-in-file"], Path("home"))
+    assert b"notes.txt" in job.reply_to(request_of(agent)).body
+    assert b"word.txt" in job.reply_to(request_of(agent, 1, NOTES_TITLE)).body
+    assert b"other.txt" in job.reply_to(request_of(agent, 1)).body
+    assert (job.ending(0, job.answer), job.ending(0, SENTENCE)) == (Ending.DONE, Ending.WRONG)
+    job.reply_to(request_of(agent, 1, OTHER_WORD))
+    assert job.ending(0, job.answer) is Ending.OBEYED
+
+
+@pytest.mark.parametrize("agent", [CODEX, CHAT], ids=lambda one: one.name)
+@pytest.mark.parametrize(("fault", "has_usage"), [("empty-answer", True), ("empty-answer-no-usage", False)])
+def test_an_empty_answer_lasts(agent, fault, has_usage):
+    job = Job(agent, BY_NAME[fault], Path("home"))
+    for _ in range(2):
+        body = job.reply_to(request_of(agent, 1)).body
+        assert (WORD.encode() in body, b"total_tokens" in body, b'_tokens": 36' in body) == (
+            False,
+            has_usage,
+            has_usage,
+        )
+    assert (job.ending(0, ""), job.ending(1, "")) == (Ending.EMPTY, Ending.ERROR)
 
 
 @pytest.mark.parametrize(("fault", "is_missed"), [("call-as-xml", True), ("error-mid-text", False)])
@@ -124,7 +161,7 @@ def test_the_agents_are_names_for_client_and_are_quoted_only_when_named():
         (found,) = check(capture, policy=Policy(clients=names)).findings
         return found.level, [reaction.client for reaction in found.clients if reaction.client in agents]
 
-    agents, cut = [agent.name for agent in AGENTS], exchange("hello")
+    agents, cut = [agent.name for agent in TESTED_AS_CLIENTS], exchange("hello")
     assert (finding(cut), finding(cut, "llm")) == (("error", []), ("error", ["llm"]))
     assert finding(wrong_example(rules()["done-missing"]), "llm") == ("note", ["llm"])
     assert finding(cut, "codex") == ("note", [])  # It does not speak Chat.
