@@ -66,6 +66,7 @@ calls:
   - call: to=$name$(<|channel|>$word)$(<|constrain|>)$word<|message|>$arguments
   # Qwen3-Coder often leaves out <tool_call>. Llama 3.1 writes JSON in the same tag.
   - call: <function=$name>$arguments</function>
+    open: <tool_call>
     arguments: tagged
     parameter: "<parameter=$key>\n$value\n</parameter>"
   - call: <function=$name$(>)$arguments</function>
@@ -74,6 +75,7 @@ calls:
   - call: <function name="$name">$arguments</function>  # MiniCPM
     arguments: tagged
     parameter: <param name="$key">$value</param>
+    cdata: true
   - call: <atem:invoke name="$name">$arguments</atem:invoke>
     arguments: tagged
     parameter: <atem:parameter name="$key">$value</atem:parameter>
@@ -115,9 +117,6 @@ framing:
   - <|close|>message<|sep|>
   - <|START_RESPONSE|>
   - <|END_RESPONSE|>
-
-# What begins a tool's result. A model that writes one has made it up, so its later calls are not lifted.
-results: [<tool_response>, <tool_result>, <function_results>, "[TOOL_RESULT]", "[TOOL_RESULTS]", <｜tool▁outputs▁begin｜>]
 
 # Tokens that end a turn
 ends: [<|end|>, <|eom_id|>, <|eot|>, <|endoftext|>, <|end_of_text|>, <end_of_turn>]

@@ -11,7 +11,7 @@ cues:
   quota: ['quota|billing|insufficient (balance|credits?|funds)|credit balance|(included|more|out of) credits']
   rate: ['rate[ _-]?limit|too many requests|(tokens|requests) per (min|day)']
   policy: ['content[ _](management )?(policy|filter)|usage polic|flagged (by|as|for)|inappropriate content|content exists risk']
-  limit-range: ['max_\w*tokens\W* (must|should) be (less|at most|<=|in|between)']
+  limit-range: ['max_\w*tokens\W* (must|should) be (less|at most|<=|in|between)|max_\w*tokens=\d+ cannot be greater']
   context:
     - (input|prompt|messages?|conversation|request)\b.{0,40}\b(too long|longer than)
     - too_many_prompt_tokens|max_model_len|maximum (model|prompt|input) length|token count .{0,30}exceeds|\bn_ctx\b
@@ -45,6 +45,8 @@ cues:
     - n't support|no support|\bextra (input|field|key|param)|extra_forbidden|unknown|unrecogni[sz]ed|unexpected|forbidden
     - additional properties|cannot find field|deprecated|incompatible|cannot (both|be used)|no endpoints found|\bnot a \w+ model
     - only (allowed|supported|available|be)|不支持
+  extra-field: ['\bextra (input|field|key|param)|extra_forbidden|additional properties|cannot find field']
+  a-value: ['\bvalues?\b|(must|should) be|\b(true|false|disabled|minimal|low|flex)\b|["''`]none["''`]']
   range:
     - must be|should be|valid range|out of range|too (large|high|big|small|low)|at (most|least)|less than|greater than
     - exceeds?|invalid|unsupported value|supported values|maximum

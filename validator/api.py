@@ -35,9 +35,7 @@ def _needing_the_request(dialect: str, policy: Policy) -> tuple[str, ...]:
     return tuple(rule.id for rule in needing if rule.applies_to(dialect))
 
 
-def _run(
-    capture: Capture, mode: Mode, policy: Policy | None, *, opens_reasoning: bool = False
-) -> tuple[Capture, Result]:
+def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, Result]:
     dialect, response = dialect_of(capture), capture.response
     unchecked = reason_not_to_check(dialect, response.status) or capture.extra.get("unchecked")
     if unchecked or dialect is None:
@@ -46,7 +44,9 @@ def _run(
     request, tries = capture.request.body, [Try.from_json(one) for one in objects_in(capture.extra.get("tries"))]
     request = as_sent(request, tries) if tries and is_object(request) else request
     now = int(capture.time or 0)
-    checker = Checker(dialect, request, mode=mode, policy=policy, now=now, prompt_opens_reasoning=opens_reasoning)
+    checker = Checker(
+        dialect, request, mode=mode, policy=policy, now=now, parser_works=capture.extra.get("parser_works") is True
+    )
     checker.cause = Diagnosis.from_json(as_object(capture.extra.get("cause")), response.status, "(masked)")
     output: list[bytes] = []
     if response.status is not None:
@@ -54,8 +54,6 @@ def _run(
         reads = range(0, len(response.body), _READ_SIZE)
         output += (checker.feed(response.body[at : at + _READ_SIZE]) for at in reads)
     output.append(checker.close(response.end, silence=response.silence, problem=response.problem, pace=response.pace))
-    if checker.prompt_opens_reasoning and mode is Mode.RESCUE and not opens_reasoning:
-        return _run(capture, mode, policy, opens_reasoning=True)  # As a proxy would, from its second reply on.
     findings = tuple(map(capture.caveats.soften, checker.findings))
     findings = with_findings_of(tries, findings, dialect, policy) if tries else findings
     not_applied = () if is_object(capture.request.body) else _needing_the_request(dialect, policy)

@@ -16,6 +16,7 @@ There is no I/O and no clock here. The caller says what the time is, and when a 
 import re
 import traceback
 from collections.abc import Mapping
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -37,6 +38,8 @@ _HOW_IT_STOPPED = {
 }
 _KEEP_ALIVE = b": keep-alive\n"  # With a blank line after it, some clients would take it for an event.
 _SSE_FIELD = re.compile(rb"\s*(data|event|id|retry|error)?:")
+_EVENTS_OF_AN_EMPTY_REPLY = 12
+_OUTPUT_LOST = frozenset({"tokens-not-delivered", "tool-calls-finish-without-call"})
 _LONGEST_FIELD = len("retry:")
 
 
@@ -45,7 +48,8 @@ class Checker:
 
     `request` is the request's parsed body if known, or an `Outgoing` if the server gets another than the client sent.
     `now` is the Unix time, for a reply that lacks its own.
-    `prompt_opens_reasoning` is what an earlier reply of the same model showed: see the property of that name.
+    `parser_works` says that the server has sent a call of its own for this model before, and `has_ended_bare` that
+    its last reply to this very request ended with a bare end marker.
     `shortcut=False` turns the fast path off.
     """
 
@@ -57,7 +61,8 @@ class Checker:
         mode: Mode = Mode.REPORT,
         policy: Policy | None = None,
         now: int = 0,
-        prompt_opens_reasoning: bool = False,
+        parser_works: bool = False,
+        has_ended_bare: bool = False,
         shortcut: bool = True,
     ) -> None:
         kind = dialect_named(dialect)
@@ -66,8 +71,9 @@ class Checker:
         self.cause: Diagnosis | None = None
         """Why the server refused, once closed. Where masking has taken its words, the caller sets this beforehand."""
         self._exchange = Exchange(dialect, outgoing.sent, policy, mode=mode, now=now)
+        self._exchange.parser_works, self._exchange.has_ended_bare = parser_works, has_ended_bare
         self._dialect: Dialect = kind(self._exchange)
-        self._editor = self._dialect.make_editor(expects_reasoning=prompt_opens_reasoning)
+        self._editor = self._dialect.make_editor()
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
         self._allows_fast_path = shortcut
@@ -99,11 +105,6 @@ class Checker:
         return self._dialect.reply()
 
     @property
-    def prompt_opens_reasoning(self) -> bool | None:
-        """Whether the text began inside reasoning, which only its closing marker showed. None if it does not tell."""
-        return self._exchange.prompt_opens_reasoning
-
-    @property
     def has_output(self) -> bool:
         """Until there is, the client need have seen nothing, and the request could go again."""
         return self._exchange.has_output or self._gave_up
@@ -111,12 +112,24 @@ class Checker:
     @property
     def early_failure(self) -> Failure | None:
         """Once closed: what went wrong, if there was no output."""
+        if not _OUTPUT_LOST.isdisjoint(self._exchange.findings) and self.is_empty_so_far:
+            return Failure("the reply was empty, although the model had written something", is_own=True)
+        if self.has_output:
+            return None
         how = _HOW_IT_STOPPED.get(self._upstream_end or End.CLEAN)
-        return (
-            None
-            if self.has_output
-            else self._exchange.server_failure or Failure(f"{how} before any output", is_own=True)
-        )
+        return self._exchange.server_failure or Failure(f"{how} before any output", is_own=True)
+
+    @property
+    def is_empty_so_far(self) -> bool:
+        """Whatever output there has been may be only the ending of a reply that is worth another try."""
+        may_be = self.events <= _EVENTS_OF_AN_EMPTY_REPLY and self._exchange.will_repair("tokens-not-delivered")
+        parts = (part for choice in self.reply.choices for part in choice.parts) if may_be else ()
+        return may_be and not self._gave_up and all(part.kind == "text" and not part.text for part in parts)
+
+    @property
+    def failure(self) -> Failure | None:
+        """The error with which the reply has ended, the server's or a repair's."""
+        return self._exchange.failure or self._exchange.server_failure
 
     @property
     def keep_alives(self) -> int:
@@ -156,7 +169,8 @@ class Checker:
     def start(self, status: int = 200, headers: Mapping[str, str] | None = None) -> None:
         """Without `headers` the bytes are a bare file, whose status cannot change. Empty ones were not kept."""
         self._upstream_head = Head(status)
-        self._delivery.start(status, discards=self._reports_only)
+        has_effects = partial(self._dialect.spec.has_effects, self._exchange.request.body)
+        self._delivery.start(status, has_effects, discards=self._reports_only)
         self._from_file = headers is None
         if self._from_file:
             self._delivery.commit_head()

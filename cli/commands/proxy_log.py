@@ -15,6 +15,7 @@ from ...validator.protocol import Json
 from ..reports import Summary, count_of, finding_lines, summary_lines, verdict
 
 _MAX_QUEUED = 4 * 2**20
+_MOST_CURES = 100
 
 
 class Log:
@@ -24,6 +25,7 @@ class Log:
         self._as_json = as_json
         self._has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self._explained: set[str] = set()
+        self._cures: set[str] = set()
         self._told_dropped = 0
         self._writer = stdout_writer()
 
@@ -44,6 +46,9 @@ class Log:
             self._print("exchange", "", self._facts(exchange))
         else:
             self._print("exchange", "\n".join(self._lines(exchange)), {})
+        if exchange.cure and exchange.cure not in self._cures and len(self._cures) < _MOST_CURES:
+            self._cures.add(exchange.cure)
+            self.notice(f"to make these edits on the first try, put this in wirelint.yaml: edits: {exchange.cure}")
 
     def summarise(self) -> None:
         self._print("summary", "\n".join(["", *summary_lines(self.summary)]), self.summary.to_json())

@@ -15,7 +15,7 @@ DEFAULT_PATH = Path("wirelint.yaml")
 
 _SCHEMA = "config.schema.json"
 _EDITS = "wirelint.edits"
-_SHARED_FLAGS = ("trust-done", "fail-on", "client")
+_SHARED_FLAGS = ("trust-done", "fail-on", "client", "opens-reasoning")
 
 
 def apply_config(ctx: click.Context, _param: click.Parameter, path: Path | None) -> Json:

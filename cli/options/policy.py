@@ -24,6 +24,9 @@ _RULE_OPTIONS = (
     click.option("--repair", multiple=True, metavar="RULES", help="Switch these repairs on."),
     click.option("--no-repair", multiple=True, metavar="RULES", help="Switch these repairs off."),
     click.option("--trust-done", is_flag=True, help="Take [DONE] alone as proof that a reply is whole."),
+    click.option(
+        "--opens-reasoning", multiple=True, metavar="MODEL", help="This model's prompt opens its reasoning. Takes *."
+    ),
     click.option("--limit", multiple=True, metavar="NAME=N", help="Change a limit, such as event=32MiB or calls=9000."),
     click.option(
         "--client", multiple=True, metavar="NAME", help="Fail on just what breaks this client, such as pi-ai."
@@ -66,6 +69,7 @@ def rule_options(command: Command) -> Command:
                 trust_done=options.pop("trust_done"),
                 limits=_limits(limits),
                 clients=names["client"],
+                opens_reasoning=options.pop("opens_reasoning"),
             )
         command(policy=policy, fail_on=None if fail_on == "never" else Level(fail_on), **options)
 

@@ -13,6 +13,7 @@ from ..trials import Trial, elicit
 
 _GUESSES = {
     "template-marker-leaked", "finish-at-limit", "replacement-character", "reasoning-in-text", "tool-call-in-text",
+    "tool-call-shown",
     "reply-empty", "tokens-not-delivered",
 }  # fmt: skip
 """Rules that can only suspect what the script settles."""

@@ -31,6 +31,8 @@ class RelayedExchange:
     result: Result
     capture: Capture | None
     delivered: Response | None
+    cure: str | None = None
+    """If edits got the request accepted: the value for `edits` in wirelint.yaml that declares them."""
 
     @property
     def size(self) -> int:

@@ -21,6 +21,7 @@ from ...validator.wire import READABLE, Inflater
 from ..recording import CaptureBuilder
 from ..settings import Settings
 from ..transport import Downstream, Unanswered, coding_of, end_to_end
+from .precedent import Precedent
 from .source import Source
 from .timer import Timer
 
@@ -44,8 +45,7 @@ class Attempt:
         client: Downstream,
         request: Outgoing | None = None,
         builder: CaptureBuilder | None = None,
-        *,
-        opens_reasoning: bool = False,
+        precedent: Precedent | None = None,
     ) -> None:
         self.request = request
         self.checker = request and Checker(
@@ -54,7 +54,8 @@ class Attempt:
             mode=settings.mode,
             policy=settings.policy,
             now=int(time()),
-            prompt_opens_reasoning=opens_reasoning,
+            parser_works=bool(precedent and precedent.parser_works),
+            has_ended_bare=bool(precedent and precedent.has_ended_bare),
         )
         self.timer = Timer(settings)
         self.source: Source | None = None
@@ -62,7 +63,7 @@ class Attempt:
         """Why the response stopped, or never came, where the proxy knows more than how it ended."""
         self.on_output: Callable[[], None] | None = None
         """Called once, after the first output has gone to the client."""
-        self.on_whole: Callable[[], None] | None = None
+        self.on_whole: Callable[[Checker], None] | None = None
         """Called once, when the reply looks whole, which the client may act on before the response has ended."""
         self.has_kept_alive = False
         self._settings = settings
@@ -251,7 +252,7 @@ class Attempt:
             self._withheld[1].append(output)
             # Once the head is overdue, the client may need the server's keep-alives to go on waiting.
             is_needed = self._head_deadline == inf and checker.keep_alives > keep_alives and not checker.end
-            if not (checker.has_output or is_needed):
+            if not is_needed and (not checker.has_output or checker.is_empty_so_far):
                 return
             output, self._withheld = b"".join(self._withheld[1]), None
             output += b"" if self._head_deadline < inf or self._client.has_begun else checker.release_head()
@@ -269,7 +270,7 @@ class Attempt:
     def _tell_whole(self) -> None:
         if self.on_whole and self.checker and (self.checker.events or self.checker.is_closed):
             on_whole, self.on_whole = self.on_whole, None
-            on_whole()
+            on_whole(self.checker)
 
     async def _drain(self) -> None:
         if await self._client.drain():

@@ -1,6 +1,7 @@
 """One exchange, from the client's request until the response has ended."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncIterator, Container
 from dataclasses import replace
@@ -14,7 +15,7 @@ from multidict import CIMultiDict
 from ...validator import Capture, End, Mode, Request, Result
 from ...validator.captures import redact
 from ...validator.dialects import DIALECTS, dialect_of_route, error_body, reason_not_to_check
-from ...validator.privacy import Redactor, is_secret
+from ...validator.privacy import Redactor
 from ...validator.protocol import BODY_HEADERS, Failure, Json, encode, is_object
 from ...validator.requests import Adapter, Memory, Outgoing, with_findings_of
 from ...validator.wire import READABLE
@@ -37,7 +38,8 @@ from ..transport import (
 from .access import Access, is_preflight, preflight_headers
 from .attempt import Attempt
 from .inject import Injection
-from .own_key import hide_own_key
+from .own_key import hide_in_head, hide_in_messages, hide_own_key
+from .precedent import Precedent
 from .rescue import until_one_works
 from .source import Source
 from .timer import Timer
@@ -94,7 +96,7 @@ class Relay:
         """The same, parsed."""
         self._has_forgotten_request = False
         self._adapter: Adapter | None = None
-        self._scope = b""
+        self._precedent: Precedent | None = None
         self._response: aiohttp.ClientResponse | None = None
         self._began = monotonic()
 
@@ -141,8 +143,6 @@ class Relay:
                 await self.client.answer(failure.status, error_body(self._dialect, failure))
         except asyncio.CancelledError:
             self.client.hang_up()
-        if self._scope and attempt.checker and (opens := attempt.checker.prompt_opens_reasoning) is not None:
-            self._memory.opens_reasoning[self._scope] = opens
         finished = self._finished(end, silence)
         if self._has_forgotten_request and attempt.request:  # What is left must not wait for the collector either.
             attempt.request.asked.body.clear()
@@ -160,16 +160,16 @@ class Relay:
         outgoing = await self._read_request()
         if settings.keep_captures:
             self._builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
-        if outgoing and is_object(self._asked) and settings.may_resend:
-            self._adapter = self._make_adapter(outgoing)
+        self._precedent = precedent = outgoing and Precedent(self._memory, request, outgoing)
+        if outgoing and precedent and is_object(self._asked) and settings.may_resend:
+            self._adapter = self._make_adapter(outgoing, precedent)
         self._prepare(outgoing, self._adapter and self._adapter.request)
         keep_alive = asyncio.create_task(self._keep_alive(settings.keep_alive)) if settings.keep_alive else None
         try:
-            if self._adapter is None:
+            if self._adapter is None or precedent is None:
                 return await self._run_attempt(None)
-            return await until_one_works(
-                self._adapter, partial(self._prepare, outgoing), self._run_attempt, settings.retry_pause
-            )
+            prepare, pause = partial(self._prepare, outgoing), settings.retry_pause
+            return await until_one_works(self._adapter, prepare, self._run_attempt, pause, precedent.count_retry)
         finally:
             self._release()
             if keep_alive:
@@ -183,6 +183,8 @@ class Relay:
         headers.update(self._upstream.own_headers)
         if wants_websocket(request):
             headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
+            if self._access.own_secrets:  # A compressed message could not be searched for the key.
+                headers.popall("Sec-WebSocket-Extensions", None)
         inbound = Inbound(request, settings.client_timeout)
         if self._dialect or self._access.own_secrets:
             accept_only_readable(headers)
@@ -212,30 +214,31 @@ class Relay:
         outgoing = Outgoing.of(DIALECTS[dialect], self._asked)
         return outgoing.repaired(settings.request_repairs, settings.policy) if settings.mode.repairs else outgoing
 
-    def _make_adapter(self, outgoing: Outgoing) -> Adapter:
-        settings, request = self._settings, self._request
-        keys = sorted((name.lower(), value) for name, value in request.headers.items() if is_secret(name))
-        self._scope = Memory.scope(keys, request.rel_url.raw_path_qs, outgoing.asked.model)
+    def _make_adapter(self, outgoing: Outgoing, precedent: Precedent) -> Adapter:
+        settings = self._settings
         return Adapter(
             outgoing.spec,
             outgoing.asked.body,
             outgoing.sent.body,
             mode=settings.mode,
             policy=settings.policy,
-            recall=partial(self._memory.recall, self._scope),
+            recall=precedent.recall,
             declared=settings.edits,
-            retries=settings.retries,
+            retries=precedent.retries_left(settings.retries),
         )
 
     def _prepare(self, outgoing: Outgoing | None, edited: Json | None) -> None:
         """Make the next attempt. It answers for the client's stream from now on, also while it waits to be sent."""
         outgoing = outgoing.edited(edited) if outgoing and edited is not None else outgoing
-        opens, earlier = self._memory.opens_reasoning.get(self._scope, False), self._attempt
-        self._attempt = attempt = Attempt(self._settings, self.client, outgoing, self._builder, opens_reasoning=opens)
+        precedent, earlier = self._precedent, self._attempt
+        if self._builder and precedent and precedent.parser_works:
+            self._builder.extra["parser_works"] = True
+        self._attempt = attempt = Attempt(self._settings, self.client, outgoing, self._builder, precedent)
         attempt.follow(earlier)
         attempt.on_output = self._forget_request
-        if outgoing and outgoing.sent.listed_tools and self._adapter and self._adapter.keeps_reasoning:
-            attempt.on_whole = self._keep_reasoning
+        if precedent:
+            keeps_reasoning = bool(self._adapter and self._adapter.keeps_reasoning)
+            attempt.on_whole = partial(precedent.learn, keeps_reasoning=keeps_reasoning)
 
     async def _keep_alive(self, interval: float) -> None:
         """Send the client a keep-alive after each `interval` seconds of silence, until cancelled."""
@@ -251,10 +254,6 @@ class Relay:
         if outgoing and is_large and isinstance(body, bytes) and is_object(self._asked) and not self._builder:
             outgoing.forget(packed(body, coding))
             self._has_forgotten_request = True
-
-    def _keep_reasoning(self) -> None:
-        for choice in self._attempt.checker.reply.choices[:1] if self._attempt.checker else ():
-            self._memory.keep(self._scope, choice)
 
     async def _run_attempt(self, stored: Source | None) -> End:
         """Send the request, unless its response is `stored`. Raises Unanswered, and Failed if it may go again."""
@@ -316,10 +315,13 @@ class Relay:
         self._unchecked = "a WebSocket, which is tunnelled"
         if self._builder:
             self._builder.start(response.status, end_to_end(response.headers))
-        headers = end_to_end(response.headers)
+        reason, headers, editor = response.reason, end_to_end(response.headers), None
+        if secrets := self._access.own_secrets:
+            reason, headers = hide_in_head(reason, headers, secrets)
+            editor = hide_in_messages(secrets, self._settings.policy.limits.body)
         headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
-        await self.client.begin(101, response.reason, headers)
-        await tunnel(self._request, response)
+        await self.client.begin(101, reason, headers)
+        await tunnel(self._request, response, editor)
         self.client.hang_up()
         return End.CLEAN
 
@@ -348,6 +350,8 @@ class Relay:
         secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, body)
         unchecked = unchecked and secrets.hide_in_text(unchecked)
         result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
+        has_worked = any(one.is_delivered and one.message is None for one in tries)
+        cure = self._adapter.cure if self._adapter and has_worked else None
         capture = delivered = None
         if self._builder:
             asked = Request(request.method, path, self._asked if tries else sent)
@@ -366,4 +370,5 @@ class Relay:
             result=result,
             capture=capture,
             delivered=delivered,
+            cure=secrets.hide_in_text(json.dumps(cure)) if cure else None,
         )

@@ -18,7 +18,11 @@ _NOT_WORTH_A_RETRY = (408, 504)
 
 
 async def until_one_works(
-    adapter: Adapter, prepare: Callable[[Json], None], run: Callable[[Source | None], Awaitable[End]], pause: float
+    adapter: Adapter,
+    prepare: Callable[[Json], None],
+    run: Callable[[Source | None], Awaitable[End]],
+    pause: float,
+    on_retry: Callable[[], None],
 ) -> End:
     """`prepare` makes the attempt for a request. `run` sends that, or plays it a stored response. Raises Unanswered."""
     failures: list[Failed | Unanswered] = []
@@ -39,6 +43,7 @@ async def until_one_works(
             return await run(chosen.source)
         prepare(adapter.request)
         if step is Next.RETRY:
+            on_retry()
             await asyncio.sleep(max(pause, wait))
             pause = min(3 * pause, LONGEST_PAUSE)
 
@@ -50,5 +55,6 @@ def _pause_wanted(failed: Failed | Unanswered) -> float:
     headers = failed.source.headers
     if headers.get("X-Should-Retry") != "false" and failed.source.status not in _NOT_WORTH_A_RETRY:
         with suppress(ValueError):
-            return float(headers.get("Retry-After", 0))
+            exact = headers.get("Retry-After-Ms")
+            return float(exact) / 1000 if exact else float(headers.get("Retry-After", 0))
     return inf

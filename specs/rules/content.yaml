@@ -147,6 +147,9 @@ reasoning-in-text:
   message:
     default: reasoning or its markup was sent as text, beginning with {marker!r}
     opened: reasoning was sent as text, with only its closing marker
+    suspected: >-
+      the text holds {marker!r} with no opening marker. If the model's prompt opens its reasoning, say so with
+      --opens-reasoning {model!r}
   why: >-
     The server has no reasoning parser switched on, or one for another family of models. Clients show the reasoning as
     the answer, fail to parse it as JSON, and send it back as history.

@@ -528,6 +528,31 @@ tool-call-in-text:
     wrong: [role, {text: {delta.content: '{"name": "get_weather", "arguments": {"city": "Paris"}}'}}, stopped]
     right: [role, {text: {delta.content: 'Send `{"name": "get_weather", "arguments": {"city": "Paris"}}`.'}}, stopped]
 
+tool-call-shown:
+  level: warning
+  basis: heuristic
+  blame: unknown
+  fast_path: skip
+  needs: [request, whole]
+  dialects: [chat, responses, messages]
+  summary: The text holds a call to a declared tool that the model may only be showing, so rescue mode leaves it there.
+  message:
+    default: a call to {name!r} stays text, since more text follows it
+    format: a call to {name!r} stays text, since the request asks for a response format
+    quoted: a call to {name!r} stays text, since the request already shows it
+    parser: a call to {name!r} stays text, since the server parses this model's calls and has left this one
+    unmarked: a call to {name!r} stays text, since it has no marker and is not the whole reply
+  why: >-
+    A model that quotes a file, explains a format or asks for permission writes the same markup as one that calls. If
+    this one meant to call, its agent stops with the job undone. The repair is the looser reading. It can run a call
+    that was only shown, though never one that the request shows or under a response format.
+  repair: send it as a call all the same
+  safety: opt-in
+  example:
+    wrong: [role, {text: {delta.content: '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}}</tool_call> Shall I?'}}, stopped]
+    right: [role, {text: {delta.content: 'Shall I send `{"name": "get_weather", "arguments": {"city": "Paris"}}`?'}}, stopped]
+    also: [template-marker-leaked]
+
 freeform-tool-as-function:
   level: warning
   basis: documented

@@ -6,7 +6,9 @@ import aiohttp
 import pytest
 
 from tests.support.sdk import READERS
+from tests.support.shown import deliveries
 from tests.support.upstream import proxied
+from tests.validator.rescue.replies import Got
 from wirelint.validator import Level, check, repair
 
 from . import captures
@@ -63,3 +65,23 @@ async def test_legal_replies_pass():
         async with proxied(lambda seen, case=case: seen.play(case.response, 7)) as rig, aiohttp.ClientSession() as http:
             async with http.post(rig.url + case.request.path, json=case.request.body) as response:
                 assert (response.status, await response.read()) == (200, delivered.response.body), case.name
+
+
+async def test_a_call_that_is_only_shown_is_not_run_and_values_stay_what_they_were():
+    cases = [case for case in captures("faults/shown.jsonl") if "error" not in case.extra["expect"]]
+    assert len(cases) >= 32
+    missed = []
+    for case in cases:
+        (said,), expect = check(case).reply.choices, case.extra["expect"]
+        right = Got(expect["text"], [(call["name"], call["arguments"]) for call in expect["tool_calls"]])
+        calls = [(call.name, call.arguments) for call in said.calls]
+        forms = await deliveries(case.request.body, said.text, calls, parser_works=case.extra.get("ambiguous", False))
+        missed += [(case.name, form, got) for form, came, got in forms if got not in (right, came)]
+    assert missed == []
+
+
+@pytest.mark.parametrize("mode", ["repair", "rescue"])
+async def test_the_failures_among_them_stay_failures(mode):
+    cases = [case for case in captures("faults/shown.jsonl") if "error" in case.extra["expect"]]
+    assert len(cases) >= 2
+    assert [miss for case in cases for miss in await misses(case, None, mode)] == []

@@ -56,7 +56,7 @@ class Run:
         return [json.loads(data) for data in re.findall(rb"^data: ?(\{.*)$", self.body, re.M)]
 
 
-def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, prompt_opens_reasoning=False, **policy) -> Run:
+def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, parser_works=False, **policy) -> Run:
     """`reads` is the body in pieces; by default it comes whole."""
     response = capture.response
     checker = Checker(
@@ -65,7 +65,7 @@ def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, prompt_op
         mode=Mode(mode),
         policy=Policy(**policy) if policy else None,
         shortcut=shortcut,
-        prompt_opens_reasoning=prompt_opens_reasoning,
+        parser_works=parser_works,
     )
     checker.start(response.status, response.headers)
     outputs = [checker.feed(data) for data in ([response.body] if reads is None else reads)]

@@ -159,6 +159,9 @@ tool-arguments-mismatch:
 tool-call-in-text:
   - {in: [responses], wrong: [{body: {output.0.content.0.text: "[get_weather(city='Paris')]"}}]}
   - {in: [messages], wrong: [{body: {content.0.text: "[get_weather(city='Paris')]"}}]}
+tool-call-shown:
+  - {in: [responses], wrong: [{body: {output.0.content.0.text: "Or:\n[get_weather(city='Paris')]"}}]}
+  - {in: [messages], wrong: [{body: {content.0.text: "Or:\n[get_weather(city='Paris')]"}}]}
 freeform-tool-as-function:
   - {in: [responses], request: {tools: [{type: custom, name: get_weather}]}, wrong: [call, called]}
 reasoning-in-text:

@@ -5,9 +5,23 @@ from collections.abc import Callable
 
 from ..delivery import Fix
 from ..markup import cast
-from ..protocol import Choice, Event, Part, Shape, Spot, Tool, as_text, is_object, parse, shape_of
-from .ending import is_cut_short
+from ..protocol import (
+    Choice,
+    Event,
+    ParsedRequest,
+    Part,
+    Shape,
+    Spot,
+    Tool,
+    as_text,
+    is_array,
+    is_object,
+    parse,
+    shape_of,
+    with_brackets_closed,
+)
 from .exchange import Exchange
+from .reasons import is_cut_short
 from .request_schema import breach_of
 
 _NAME_DEBRIS = re.compile(r"\Afunctions\.|<\|.*", re.S)
@@ -80,8 +94,8 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
             flag("tool-choice-ignored", event, "other", name=call.name, allowed=sorted(request.allowed_tools))
         if not call.free_form:
             _check_arguments(exchange, event, call)
-    if is_cut_short(reason):
-        check_types(exchange, event, choice.calls[-1])
+    for call in choice.calls[-1:] if is_cut_short(reason) else ():
+        check_types(exchange, event, call)
 
 
 def check_types(exchange: Exchange, event: Event, call: Part) -> None:
@@ -89,6 +103,13 @@ def check_types(exchange: Exchange, event: Event, call: Part) -> None:
     tool = _tool_of(exchange, call)
     if tool and tool.kind == "function" and cast(call.arguments, tool.schema) != call.arguments:
         exchange.flag("tool-arguments-mismatch", event, name=call.name, breach="a value is of the wrong type")
+
+
+def is_only_unclosed(request: ParsedRequest, call: Part) -> bool:
+    """Whether arguments lack nothing but their closing brackets, a slip that models make with no limit in sight."""
+    values, tool = parse(with_brackets_closed(call.arguments)), request.listed_tools.get(call.name)
+    required = tool.schema.get("required") if tool else None
+    return is_object(values) and bool(values) and not (is_array(required) and set(map(str, required)) - set(values))
 
 
 def _tool_of(exchange: Exchange, call: Part) -> Tool | None:
@@ -103,9 +124,13 @@ def _check_arguments(exchange: Exchange, event: Event, call: Part) -> None:
     if tool and tool.kind == "freeform":
         exchange.flag("freeform-tool-as-function", event, name=call.name)
     elif not is_object(arguments):
-        if shape_of(call.arguments) not in (Shape.EMPTY, Shape.CUT):
+        if shape_of(call.arguments) not in (Shape.EMPTY, Shape.CUT) or is_only_unclosed(exchange.request, call):
             exchange.flag("tool-arguments-invalid", event, name=call.name, text=call.arguments)
     elif tool and (breach := breach_of(tool.schema, arguments)):
         rule = "tool-arguments-off-schema" if tool.strict else "tool-arguments-mismatch"
         exchange.flag(rule, event, name=call.name, breach=breach)
         exchange.goes_with["tool-arguments-off-schema"] = ["tool-arguments-mismatch"]
+        if tool.name in exchange.request.unenforced:
+            is_cast = exchange.will_repair("tool-arguments-mismatch")
+            if not is_cast or breach_of(tool.schema, parse(cast(call.arguments, tool.schema))):
+                exchange.enforce(rule, event)

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 
 from ..delivery import Fix
 from ..protocol import Choice, Event, Json, Part, Shape, Usage, shape_of
+from .calls import is_only_unclosed
 from .exchange import Exchange
 from .leaks import will_lift_a_call
-from .reasons import meaning_of
-
-
-def is_cut_short(reason: str | None) -> bool:
-    """Any end but a natural one may have come in the middle of the output."""
-    return reason not in (None, "stop", "tool_calls", "function_call")
+from .reasons import is_cut_short, meaning_of
 
 
 @dataclass(frozen=True)
@@ -102,6 +99,12 @@ class Ending:
         return self.usage_is_final and 0 < self._spent < (self.exchange.request.limit or 0)
 
     @property
+    def _may_be_at_limit(self) -> bool:
+        """Without usage, only a reply of fewer bytes than the limit has tokens is known to be below it."""
+        most = self._spent or sum(len(part.text.encode(errors="replace")) for part in self.choice.parts)
+        return most >= (self.exchange.request.limit or inf)
+
+    @property
     def _spent(self) -> int:
         """Output tokens, with any reasoning that the server counts only in the total."""
         usage = self.usage or Usage()
@@ -111,7 +114,7 @@ class Ending:
     def _cut_call(self) -> Part | None:
         for call in self.calls:
             shape = Shape.COMPLETE if call.free_form else shape_of(call.arguments)
-            if shape is Shape.CUT:
+            if shape is Shape.CUT and (self._may_be_at_limit or not is_only_unclosed(self.exchange.request, call)):
                 return call
             may_be_cut = self.exchange.request.requires_arguments(call.name) or (
                 self.is_at_limit and call is self.calls[-1]

@@ -33,8 +33,10 @@ class Exchange:
         self.texts: list[list[str]] = []
         """The pieces of each of the reply's texts."""
         self._anticipated: dict[str, Finding] = {}
-        self.prompt_opens_reasoning: bool | None = None
-        """What the reply shows about the model's chat template, if anything."""
+        self.parser_works = False
+        """The server is known to send calls of its own for this model."""
+        self.has_ended_bare = False
+        """The last reply to this request had no finish either, so another try would be in vain."""
         self.goes_with: dict[str, list[str]] = {}
         """For a rule with no repair of its own, the repairs of rescue mode that together take its fault away."""
         self._rescued: set[str] = set()
@@ -79,6 +81,10 @@ class Exchange:
         if self.strict and finding.level is Level.ERROR:
             self.outbox.fail(finding, is_verdict=True)
         return Fix(self.outbox, event, finding, on=repairable and self.will_repair(rule_id, opt_in=opt_in))
+
+    def enforce(self, rule_id: str, event: Event) -> None:
+        """Fail the reply for a rule that has fired, because the proxy has taken over a promise of the server's."""
+        Fix(self.outbox, event, self.findings.get(rule_id), on=True).fail()
 
     def anticipate(self, event: Event | None, rule_id: str | None = None) -> Fix:
         """Begin a repair before its finding can be made, or without `rule_id` go on with another rule's."""

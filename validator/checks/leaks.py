@@ -1,58 +1,74 @@
 """Calls, reasoning and markers that the server has left in a finished reply's text."""
 
-from ..markup import Offer, Scanner, calls_ending, cast, first_unquoted, formats, may_hold_markup, stray_markers
-from ..protocol import Choice, Event, Part, encode, is_object, parse
+from typing import Any
+
+from ..markup import (
+    Offer,
+    Scanner,
+    bare_closer,
+    first_unquoted,
+    formats,
+    may_hold_markup,
+    scan_reasoning,
+    stray_markers,
+)
+from ..protocol import Choice, Event
 from .exchange import Exchange
 from .request_schema import breach_of
 
 
-def offer_of(exchange: Exchange) -> Offer:
-    return Offer(exchange.request, lambda schema, value: breach_of(schema, value) is None)
+def scanner_for(exchange: Exchange, choice: Choice, **options: Any) -> Scanner:
+    """For the text of `choice`, which need only have come as far as the start of that."""
+    offer = Offer(exchange.request, lambda schema, value: breach_of(schema, value) is None, exchange.parser_works)
+    opens = None if choice.reasoning else exchange.policy.opens_reasoning_of(exchange.request.model)
+    return Scanner(offer, opens_reasoning=opens, **options)
 
 
-def calls_to_add(scanner: Scanner, choice: Choice, *, cut_short: bool) -> list[Part]:
-    """The calls that the model made in its text, or else ended its reasoning with, and that were not sent as calls."""
-    if not (scanner.calls or scanner.has_answer or choice.calls or cut_short):
-        return calls_ending(choice.reasoning or scanner.reasoning, scanner.offer)
-    if choice.calls and scanner.offer.is_for_one_call:
-        return []
-    sent = {_likeness(call, scanner.offer) for call in choice.calls} if scanner.calls else set[object]()
-    return [call for call in scanner.calls if _likeness(call, scanner.offer) not in sent]
+def with_the_calls(scanner: Scanner, choice: Choice, *, cut_short: bool) -> Scanner:
+    """`scanner`, which has read the text, or for a reply with no answer one that has read the reasoning."""
+    if scanner.calls or scanner.has_answer or choice.calls or cut_short:
+        return scanner
+    return scan_reasoning(choice.reasoning or scanner.reasoning, scanner.offer)
 
 
 def will_lift_a_call(exchange: Exchange, choice: Choice) -> bool:
-    if not exchange.will_repair("tool-call-in-text"):
+    is_loose = exchange.will_repair("tool-call-shown")
+    if not (is_loose or exchange.will_repair("tool-call-in-text")):
         return False
-    return bool(calls_to_add(_scan(exchange, choice, cut_short=False), choice, cut_short=False))
+    return bool(
+        with_the_calls(_scan(exchange, choice, cut_short=False, is_loose=is_loose), choice, cut_short=False).calls
+    )
 
 
 def check_leaks(exchange: Exchange, event: Event, choice: Choice, *, cut_short: bool) -> None:
     exchange.has_checked_text = True
-    is_telling = bool(choice.text.strip()) and not cut_short
-    exchange.prompt_opens_reasoning = False if is_telling else None
-    if not may_hold_markup(choice.text if choice.text.strip() else choice.reasoning):
+    is_stated = exchange.policy.opens_reasoning_of(exchange.request.model)
+    if not (is_stated or may_hold_markup(choice.text if choice.text.strip() else choice.reasoning)):
         return
     flag, scanner = exchange.flag, _scan(exchange, choice, cut_short=cut_short)
-    added = calls_to_add(scanner, choice, cut_short=cut_short)
+    found = with_the_calls(scanner, choice, cut_short=cut_short)
     if scanner.end and "end-token-leaked" not in exchange.findings:
         flag("end-token-leaked", event, stop=scanner.end)
-    if calls := added or scanner.calls:
-        case = "repeated" if not added else "default" if scanner.calls else "reasoning"
-        flag("tool-call-in-text", event, case, name=calls[0].name)
+    if found.calls:
+        case = "repeated" if not found.new_calls else "default" if found is scanner else "reasoning"
+        flag("tool-call-in-text", event, case, name=(found.new_calls or found.calls)[0].name)
+    elif found.held_back:
+        flag("tool-call-shown", event, found.held_back[1], name=found.held_back[0])
+        exchange.goes_with["tool-call-shown"] = ["tool-call-in-text"]
     if scanner.marker or scanner.was_opened_by_prompt:
         flag("reasoning-in-text", event, "opened" if scanner.was_opened_by_prompt else "default", marker=scanner.marker)
-    if scanner.was_opened_by_prompt and not choice.reasoning:
-        exchange.prompt_opens_reasoning = True
-    if not scanner.left:
+    elif not choice.reasoning and (closer := bare_closer(choice.text, exchange.request)):
+        flag("reasoning-in-text", event, "suspected", marker=closer, model=exchange.request.model or "*")
+    if not (scanner.left or scanner.held_back):
         lifted = [rule for rule in ("tool-call-in-text", "reasoning-in-text") if rule in exchange.findings]
         exchange.goes_with["template-marker-leaked"] = lifted
     _check_markers(exchange, event, choice, "" if cut_short else scanner.left, cut_short=cut_short)
 
 
-def _scan(exchange: Exchange, choice: Choice, *, cut_short: bool) -> Scanner:
-    scanner = Scanner(offer_of(exchange), finds_end=True, expects_reasoning=not choice.reasoning)
+def _scan(exchange: Exchange, choice: Choice, *, cut_short: bool, is_loose: bool = False) -> Scanner:
+    scanner = scanner_for(exchange, choice, finds_end=True, is_loose=is_loose)
     scanner.feed(choice.text)
-    scanner.flush(cut_short=cut_short and not choice.calls)  # Text that calls have followed was not cut.
+    scanner.flush(cut_short=cut_short, sent=choice.calls)
     return scanner
 
 
@@ -66,12 +82,3 @@ def _check_markers(exchange: Exchange, event: Event, choice: Choice, left: str, 
     elif not (choice.calls or cut_short or text.strip()):
         if closer := next((one for one in formats().section_closers if one in choice.reasoning), None):
             exchange.flag("template-marker-leaked", event, marker=closer, place="reasoning")
-
-
-def _likeness(call: Part, offer: Offer) -> object:
-    """Equal for two readings of one call, although a server's parser may have typed or trimmed its values otherwise."""
-    tool = offer.tool(call.name)
-    arguments = parse(cast(call.arguments or "{}", tool.schema if tool else {}))
-    members = arguments.items() if is_object(arguments) else ()
-    values = {key: value.strip() if isinstance(value, str) else encode(value).decode() for key, value in members}
-    return Part.call("", offer.resolve(call.name), encode(values).decode()).meaning

@@ -33,3 +33,8 @@ def reason_elsewhere(*holders: Json) -> str | None:
             if isinstance(word, str) and (meaning_of(word) or tells_of_failure(word)):
                 return word
     return None
+
+
+def is_cut_short(reason: str | None) -> bool:
+    """Any end but a natural one may have come in the middle of the output."""
+    return reason not in (None, "stop", "tool_calls", "function_call")

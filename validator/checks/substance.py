@@ -1,8 +1,9 @@
 """Replies that end well but have nothing in them, and streams that do not stream."""
 
 from collections.abc import Callable
+from itertools import takewhile
 
-from ..protocol import Choice, Event, Pace, Usage
+from ..protocol import Choice, Event, Pace, ParsedRequest, Usage
 from .exchange import Exchange
 
 _FEW_TOKENS = 10  # An empty reply costs a few, for the markers that open and end it.
@@ -22,7 +23,8 @@ def check_substance(
     if choice.reasoning.strip() or has_reasoned or (usage and usage.reasoning and spent < _FEW_TOKENS):
         exchange.flag("reply-empty", event, "reasoning")
     elif spent - len(choice.text) >= _FEW_TOKENS:
-        exchange.flag("tokens-not-delivered", event, spent=spent).fail()
+        # After a tool's result the model may have finished, and an error would fail a job that is done.
+        exchange.flag("tokens-not-delivered", event, repairable=not _follows_a_result(request), spent=spent).fail()
     else:
         exchange.flag("reply-empty", event)
 
@@ -38,3 +40,8 @@ def check_pace(exchange: Exchange, pace: Pace, events: int, usage: Callable[[], 
 
 def _visible_tokens(usage: Usage | None) -> int:
     return (usage.output or 0) - (usage.reasoning or 0) if usage else 0
+
+
+def _follows_a_result(request: ParsedRequest) -> bool:
+    latest = takewhile(lambda turn: turn.role != "assistant", reversed(request.conversation().turns))
+    return any(turn.of_kind("result") for turn in latest)

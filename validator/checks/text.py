@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from ..markup import sure_ends
 from ..protocol import Choice, Event, Shape, parse, shape_of
 from .calls import check_types
-from .ending import is_cut_short
 from .exchange import Exchange
 from .leaks import check_leaks
+from .reasons import is_cut_short
 from .request_schema import breach_of
 from .sink import Cut, TextSink, piece_check
 

@@ -7,11 +7,12 @@ A delivery moves through its stages in one direction, and only its own methods m
 While it is PENDING nothing has gone out and the head can still change, so an early error gets a real status.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import ClassVar, Final, Protocol
 
-from ..protocol import ABSENT, EVENT_STREAM, JSON, End, Event, Failure, Head, Json, encode, is_object
+from ..protocol import ABSENT, EVENT_STREAM, JSON, PERMANENT, End, Event, Failure, Head, Json, encode, is_object
 from .fix import Fix
 from .outbox import Outbox
 
@@ -72,6 +73,7 @@ class Delivery:
         self._head = Head(200)
         self._end: End | None = None
         self._discards = False
+        self._has_effects: Callable[[], bool] = lambda: False
         self._gathered: list[Json] = []
         self._output: list[bytes] = []
         self._inside_frame = False
@@ -92,9 +94,9 @@ class Delivery:
     def end(self) -> End | None:
         return self._end
 
-    def start(self, status: int, *, discards: bool) -> None:
+    def start(self, status: int, has_effects: Callable[[], bool], *, discards: bool) -> None:
         """With `discards`, the client gets the server's own bytes, so none are kept here."""
-        self._discards = discards
+        self._discards, self._has_effects = discards, has_effects
         self.set_head(status)
 
     def set_head(self, status: int | None = None, content_type: str | None = None) -> bool:
@@ -169,6 +171,12 @@ class Delivery:
         self.flush(held_too=True)
         if self._stage is Stage.ENDED:
             return
+        if self._head.status < 400 and failure.is_retried and self._has_effects():
+            # An SDK would send the request again for such a status, which it does not for the server's own response.
+            if self.wants_stream:
+                self.commit_to_stream()
+            elif failure.code != "stream-truncated":
+                failure = replace(failure, status=PERMANENT)
         is_stream = self._stage is Stage.OPEN and self._format is Format.STREAM
         if self.set_head(self._head.status if self._head.status >= 400 else failure.status, JSON):
             self._output.clear()

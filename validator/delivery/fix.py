@@ -67,14 +67,14 @@ class Fix:
         if self.record():
             self._outbox.insert(event, before)
 
-    def refuse(self) -> None:
+    def refuse(self, *, is_final: bool = False) -> None:
         """End the reply with an error in place of the flagged event."""
         self.drop()
-        self.fail()
+        self.fail(is_final=is_final)
 
-    def fail(self, cause: Failure | None = None) -> None:
+    def fail(self, cause: Failure | None = None, *, is_final: bool = False) -> None:
         """End the reply with the server's own error `cause`, or else with one that tells of the finding."""
-        if self._on and self._finding and self._outbox.fail(cause or self._finding):
+        if self._on and self._finding and self._outbox.fail(cause or self._finding, is_final=is_final):
             self._finding.repair = None if cause else _ENDS_WITH_AN_ERROR
             self.record()
 

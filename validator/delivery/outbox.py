@@ -56,7 +56,7 @@ class Outbox:
     def hold(self, event: Event) -> Hold:
         return Hold(event, self._holds)
 
-    def fail(self, cause: Failure | Finding, *, is_verdict: bool = False) -> bool:
+    def fail(self, cause: Failure | Finding, *, is_verdict: bool = False, is_final: bool = False) -> bool:
         """Return False if the reply has already failed, since the first failure stands.
 
         A verdict is strict mode's, which is final unless the reply broke off by accident.
@@ -64,7 +64,7 @@ class Outbox:
         if self.failure is not None:
             return False
         if isinstance(cause, Finding):
-            is_final = is_verdict and cause.rule not in _ACCIDENTS
+            is_final |= is_verdict and cause.rule not in _ACCIDENTS
             cause = Failure.of_rule(
                 cause.rule, cause.message, PERMANENT if is_final else 504 if self.has_timed_out else 502
             )

@@ -54,10 +54,10 @@ class Dialect(ABC):
     def gather(self, events: Iterable[Json]) -> Json:
         return self.spec.gather(events)
 
-    def make_editor(self, *, expects_reasoning: bool) -> Editor | None:
+    def make_editor(self) -> Editor | None:
         """None unless one of rescue mode's repairs is on."""
-        is_wanted = any(map(self.exchange.will_repair, REPAIRS.values()))
-        return self.editor_class(self, expects_reasoning=expects_reasoning) if self.editor_class and is_wanted else None
+        is_wanted = any(map(self.exchange.will_repair, (*REPAIRS.values(), "tool-call-shown")))
+        return self.editor_class(self) if self.editor_class and is_wanted else None
 
     @property
     def patience(self) -> float | None:

@@ -17,11 +17,22 @@ from ..protocol import (
     Tie,
     Tool,
     Turn,
+    as_object,
+    as_text,
     is_array,
+    is_object,
+    objects_in,
     text_of,
 )
 from .content import read_content, with_content, write_content
 from .writing import Draft
+
+_KEYS_WITH_EFFECTS = (
+    "background", "conversation", "thread", "container", "mcp_servers", "web_search_options", "search_parameters",
+    "data_sources", "plugins",
+)  # fmt: skip
+_RUN_BY_THE_CLIENT = ("apply_patch", "local_shell", "computer", "bash_", "text_editor_", "memory_")
+"""How the types of those built-in tools begin. Any other may be run by the server."""
 
 
 class EventSummary(NamedTuple):
@@ -126,7 +137,18 @@ class Spec:
         conversation = self.read_conversation(body)
         request = self.read_options(body, conversation)
         request.conversation = lambda: conversation
+        request.first_answer = next(
+            (one.text for one in conversation.turns if one.role == "assistant" and one.text), ""
+        )
         return request
+
+    def has_effects(self, body: Json) -> bool:
+        """Whether the server may do more than answer, so that a request that seemed to fail must not go again."""
+        holders = (body, *objects_in(body.get(self.input_key)))
+        tools = (self.read_tool(entry, ("tools", 0)) for holder in holders for entry in objects_in(holder.get("tools")))
+        has_stored_tools = is_object(body.get("prompt"))
+        is_set = any(body.get(key) not in (None, False, []) for key in _KEYS_WITH_EFFECTS)
+        return has_stored_tools or is_set or any(map(_is_hosted, tools))
 
     def read_conversation(self, body: Json) -> Conversation:
         key, apart, read_turn = self.input_key, self.instructions_key or "", self.read_turn
@@ -184,3 +206,9 @@ class Spec:
                         waiting[part.id] = part
         if self.ends_results(last_role, None) and not has_references:
             yield from (Tie(call, None) for call in waiting.values())
+
+
+def _is_hosted(tool: Tool) -> bool:
+    if tool.members:
+        return any(map(_is_hosted, tool.members))
+    return tool.kind == "built-in" and not as_text(as_object(tool.source).get("type")).startswith(_RUN_BY_THE_CLIENT)

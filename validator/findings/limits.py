@@ -29,7 +29,7 @@ class Limits:
     choices: int = 256
     calls: int = 4096
     held: int = 100_000
-    markup: int = 2**18
+    markup: int = 2**22
     values: int = 500_000
 
     def enforce(self, name: str, amount: int) -> None:

@@ -45,6 +45,8 @@ class Policy:
     trust_done: bool = False
     limits: Limits = field(default_factory=Limits)
     clients: Sequence[str] = ()
+    opens_reasoning: Sequence[str] = ()
+    """Patterns for the models whose chat template opens their reasoning, so that a reply only closes it."""
 
     audience: frozenset[str] = field(init=False, repr=False, compare=False)
     """The measured clients that `clients` stands for."""
@@ -90,6 +92,9 @@ class Policy:
         message = describe(rule, setting.case if setting else "default", facts)
         field = str(facts.get("key") or rule.field or "") or None
         return Finding(rule_id, level, message, field=field, setting=setting, audience=self.audience)
+
+    def opens_reasoning_of(self, model: str) -> bool:
+        return any(model == pattern or fnmatchcase(model, pattern) for pattern in self.opens_reasoning)
 
     def sets_level(self, rule_id: str, setting: Setting | None = None) -> bool:
         """Whether the user's choices decide this finding's level, rather than the catalogue."""

@@ -8,10 +8,12 @@ from .formats import formats
 from .markers import all_markers, call_openers, markup_words, may_hold_markup, stray_markers, sure_ends
 from .offer import Offer
 from .quoting import first_unquoted
-from .scanner import Scanner, calls_ending
+from .reasoning import bare_closer
+from .scanner import Scanner, scan_reasoning
 from .spans import Span, Splitter, joined
 
 __all__ = [
-    "Caster", "Offer", "Scanner", "Span", "Splitter", "all_markers", "call_openers", "calls_ending", "cast",
-    "first_unquoted", "formats", "joined", "markup_words", "may_hold_markup", "stray_markers", "sure_ends",
+    "Caster", "Offer", "Scanner", "Span", "Splitter", "all_markers", "bare_closer", "call_openers", "cast",
+    "first_unquoted", "formats", "joined", "markup_words", "may_hold_markup", "scan_reasoning",
+    "stray_markers", "sure_ends",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from functools import partial
 from string import Template
 from typing import Any, NamedTuple
 
-from ..protocol import Json, as_text, is_array, is_object
+from ..protocol import Json, as_text, is_array, is_object, parse
 from .cursor import Cursor, Ending, Mismatch, RanOut
 from .formats import CallForm, Parameter, Section, formats
 from .offer import Offer
@@ -46,7 +46,7 @@ class CallReader:
 
         def readers() -> Iterator[Callable[[], Group]]:
             for form in filter(lambda form: form.is_marked and self._may_begin(form.head.opener), known.calls):
-                yield lambda form=form: Group(self._call(form), is_marked=True)
+                yield lambda form=form: Group(self._call(form, is_alone=True), is_marked=True)
             for section in filter(lambda section: self._may_begin(section.open.opener), known.sections):
                 yield lambda section=section: Group(self._section(section), is_marked=True)
             for fence in filter(lambda fence: fenced and self._may_begin(fence.open.opener), known.fences):
@@ -76,7 +76,7 @@ class CallReader:
         cursor, known = self._cursor, formats()
         section.open.expect(cursor)
         if is_marked and not is_inner:
-            section.open.accept(cursor)  # Some models write it twice.
+            cursor.is_lenient |= section.open.accept(cursor) is not None  # Some models write it twice.
         inner = () if is_inner else known.fences if is_marked else (*known.sections, *known.fences)
         cursor.peek()
         nested = [
@@ -87,7 +87,10 @@ class CallReader:
         calls = cursor.first_of([partial(self._any_call, is_marked=is_marked), *nested])
         cursor.has_read_a_value = True  # If the section breaks, it is not read again from each of its calls.
         # A model may stop without closing a section, or open the next instead.
-        while cursor.peek() and not (section.close and section.close.accept(cursor) is not None):
+        while not (section.close and section.close.accept(cursor) is not None):
+            if not cursor.peek():
+                cursor.is_lenient |= bool(section.close)
+                break
             end = cursor.at
             if not (cursor.accept(";") or cursor.accept(",")):
                 section.open.accept(cursor)
@@ -105,8 +108,9 @@ class CallReader:
         forms = (form for form in formats().calls if form.is_marked and self._may_begin(form.head.opener))
         return self._cursor.first_of([*(partial(self._call, f) for f in forms), *self._unmarked(is_marked=is_marked)])
 
-    def _call(self, form: CallForm) -> list[WrittenCall]:
+    def _call(self, form: CallForm, *, is_alone: bool = False) -> list[WrittenCall]:
         cursor = self._cursor
+        cursor.is_lenient |= is_alone and form.needs_section
         if not form.head.opener:
             self._expect_a_tool()
         found = form.head.expect(cursor)
@@ -134,7 +138,7 @@ class CallReader:
             text = self._tagged_value(form, parameter, lambda key: place.declares(key) and key not in arguments)
             if parameter.is_on_own_lines:
                 text = text.removeprefix("\n").removesuffix("\n")
-            if data := _CDATA.fullmatch(text):
+            if form.has_cdata and (data := _CDATA.fullmatch(text)):
                 text = data[1]
             arguments[found["key"]] = text if found.get("type") in ("true", "string") else Untyped(text)
         return arguments
@@ -151,6 +155,7 @@ class CallReader:
                     cursor.at, value = tag.start(), cursor.text[start : tag.start()]
                     if parameter.tail.opener in value or form.tail.opener in value:
                         raise Mismatch
+                    cursor.is_lenient = True
                     return value
                 depth += found is not None
             elif parameter.tail.accept(cursor) is None:
@@ -172,13 +177,14 @@ class CallReader:
             if rest.strip() in formats().section_closers and not (
                 parameter.tags.search(value) or form.head.opener in value
             ):
-                cursor.at = start + len(value)
+                cursor.at, cursor.is_lenient = start + len(value), True
                 return value
         raise RanOut
 
     def _json(self, *, is_marked: bool) -> list[WrittenCall]:
         cursor = self._cursor
-        start, values = cursor.at, ValueReader(cursor)
+        first = start = cursor.at
+        values = ValueReader(cursor)
         is_list = cursor.accept("[")
         cursor.expect("{")
         if is_marked and not is_list and cursor.accept("{"):  # A template of Qwen 2.5 taught it to double the brace.
@@ -193,6 +199,7 @@ class CallReader:
         calls = list(_calls_in(values.value(), is_marked=is_marked))
         while is_marked and cursor.accept("}"):
             pass
+        cursor.is_lenient |= parse(cursor.text[first : cursor.at]) is None
         return calls
 
     def _python(self) -> list[WrittenCall]:

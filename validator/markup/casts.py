@@ -10,7 +10,7 @@ from ..protocol import Json, is_array, is_object, parse
 from .cursor import Mismatch
 from .schema import Place, type_of
 from .spans import Span, joined
-from .values import Untyped, read_whole
+from .values import Untyped, read_whole, write_json
 
 _LARGEST_EXACT = 2**53  # JavaScript rounds an integer beyond this.
 _DEEPEST = 64
@@ -159,8 +159,10 @@ def _recast(token: str, place: Place) -> str | None:
     if not place.allows(kind) or (kind in ("boolean", "null") and text.strip() != json.dumps(value)):
         return None
     if kind in ("integer", "number"):
-        is_exact = abs(int(text)) <= _LARGEST_EXACT if kind == "integer" else Decimal(repr(value)) == Decimal(text)
+        is_exact = (
+            abs(int(text)) <= _LARGEST_EXACT if kind == "integer" else Decimal(repr(float(value))) == Decimal(text)
+        )
         return text.strip() if is_exact else None
     inner = Caster(place)
-    as_json = text.strip() if parse(text) == value else json.dumps(value, ensure_ascii=False)
+    as_json = text.strip() if parse(text) == value else write_json(value)
     return joined([*inner.feed(as_json), *inner.give_up()])

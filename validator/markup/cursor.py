@@ -30,6 +30,8 @@ class Cursor:
         self.at = at
         self.ending = ending
         self.has_read_a_value = False
+        self.is_lenient: bool = False
+        """What has been read is not as its format has it, so a server's parser may well have failed on it."""
 
     def skip_space(self) -> int:
         if space := _SPACE.match(self.text, self.at):
@@ -69,9 +71,9 @@ class Cursor:
     def first_of(self, readers: Iterable[Callable[[], T]]) -> T:
         """What the first reader to succeed returns. While more text could satisfy one, those after it must wait."""
         start = farthest = self.at
-        has_run_out = False
+        has_run_out, was_lenient = False, self.is_lenient
         for reader in readers:
-            self.at = start
+            self.at, self.is_lenient = start, was_lenient
             try:
                 return reader()
             except Mismatch:
@@ -80,5 +82,5 @@ class Cursor:
                 if self.ending is Ending.OPEN:
                     raise
                 has_run_out = True
-        self.at = farthest
+        self.at, self.is_lenient = farthest, was_lenient
         raise RanOut if has_run_out else Mismatch

@@ -37,6 +37,8 @@ class CallForm:
         self.quote: str | None = entry.get("quote", "") if entry.get("arguments") == "bare-keys" else None
         self.id: str = entry.get("id", "")
         self.is_marked: bool = entry.get("marked", True)
+        self.has_cdata: bool = entry.get("cdata", False)
+        self.needs_section = bool(entry.get("open"))
 
 
 class ReasoningForm(NamedTuple):
@@ -57,9 +59,6 @@ class Formats:
     section_closers: tuple[str, ...]
     late_closers: tuple[str, ...]
     """They end reasoning whose opening marker was in the prompt."""
-    reasoning_closers: tuple[str, ...]
-    """All that end reasoning and nothing else."""
-    results: tuple[str, ...]
 
     @cached_property
     def first_characters(self) -> frozenset[str]:
@@ -99,7 +98,6 @@ def formats() -> Formats:
         ends += family.ends
     pairs = dict.fromkeys((opener.strip(), closer.strip()) for opener, closer in sections if opener)
     late_closers = (closer for form in reasoning if form.opened_by_prompt for closer in form.close)
-    closers = (closer for form in reasoning if form.marked for closer in form.close)
     return Formats(
         sections=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in pairs),
         fences=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in known["fences"]),
@@ -109,6 +107,4 @@ def formats() -> Formats:
         ends=tuple(dict.fromkeys(ends)),
         section_closers=tuple(dict.fromkeys(closer for _, closer in pairs if closer)),
         late_closers=tuple(dict.fromkeys(late_closers)),
-        reasoning_closers=tuple(closer for closer in dict.fromkeys(closers) if not closer.startswith(tuple(ends))),
-        results=tuple(known["results"]),
     )

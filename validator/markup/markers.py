@@ -29,7 +29,7 @@ def call_openers() -> tuple[str, ...]:
 def _all_openers() -> tuple[tuple[str, ...], frozenset[str], int]:
     known = formats()
     framing = (pattern.opener for pattern in known.framing)
-    openers = (*call_openers(), *framing, *known.ends, *known.reasoning_closers, *known.results)
+    openers = (*call_openers(), *framing, *known.ends)
     starts = frozenset(opener[:length] for opener in openers for length in range(1, len(opener)))
     return openers, starts, max(map(len, openers))
 
@@ -78,7 +78,7 @@ def markup_words() -> frozenset[str]:
 def sure_ends() -> tuple[str, ...]:
     """The end tokens that mean nothing else, so that they count anywhere in a text. `</s>` is HTML too."""
     known = formats()
-    others = "".join([*known.results, *(end for form in known.reasoning for end in form.close)])
+    others = "".join(end for form in known.reasoning for end in form.close)
     others += "".join(literal for pattern in known.framing for literal in pattern.literals)
     return tuple(end for end in known.ends if end not in others and not end.startswith("</"))
 

@@ -4,17 +4,19 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..protocol import Json, ParsedRequest, Part, Tool, is_array, parse
+from ..protocol import Json, ParsedRequest, Part, Tool, as_object, is_array, parse
 from .casts import cast, typed
 from .schema import Place
+from .values import write_json
 
 
 @dataclass(frozen=True)
 class Offer:
-    """`fits` says whether a value keeps to a schema."""
+    """`fits` says whether a value keeps to a schema. `parser_works` if the server has sent a call of its own."""
 
     request: ParsedRequest
     fits: Callable[[Json, object], bool]
+    parser_works: bool = False
 
     def __bool__(self) -> bool:
         return bool(self.request.listed_tools) and self.request.tool_choice != "none"
@@ -34,6 +36,14 @@ class Offer:
     def has_name_like(self, start: str) -> bool:
         return any(name.startswith(start) for name in self.request.listed_tools)
 
+    def likeness(self, name: str, arguments: str) -> object:
+        """Equal for two readings of one call, although each may have typed, trimmed or escaped its values otherwise."""
+        values = as_object(parse(arguments))
+        said = {
+            key: "".join((value if type(value) is str else json.dumps(value)).split()) for key, value in values.items()
+        }
+        return Part.call("", self.resolve(name), json.dumps(said)).meaning
+
     def admit(self, name: str, arguments: Json, call_id: str, *, is_marked: bool) -> Part | None:
         """The call, typed by its schema, if it may be made.
 
@@ -44,7 +54,7 @@ class Offer:
         if not self or tool is None or (allowed is not None and name not in allowed):
             return None
         place = Place(tool.schema)
-        text = cast(json.dumps(typed(arguments, place), ensure_ascii=False), tool.schema)
+        text = cast(write_json(typed(arguments, place)), tool.schema)
         if not is_marked:
             required = tool.schema.get("required")
             is_short = is_array(required) and any(str(key) not in arguments for key in required)

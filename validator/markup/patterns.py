@@ -31,6 +31,7 @@ class Pattern:
         found: dict[str, str] = {}
         for step in self._steps:
             if may_end and not cursor.peek():
+                cursor.is_lenient = True
                 break
             if isinstance(step, Pattern):
                 found |= step.accept(cursor) or {}

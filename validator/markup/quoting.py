@@ -2,11 +2,8 @@
 
 import re
 
-from .examples import introduces_an_example
-
 _MARK = re.compile(r'`+|~{3,}|\n|["“”]|</?(?:pre|code|s)>')
-_TAIL = 240
-_LIST_OR_TABLE = re.compile(r" *([-*+|]|\d+\.) ")
+_TAIL = 2
 
 
 class Context:
@@ -41,10 +38,6 @@ class Context:
         is_indented = self._line.isspace() and (len(self._line) >= 4 or "\t" in self._line)
         opens_quote = self._tail.endswith((" '", " ‘", "«"))  # noqa: RUF001
         return bool(self._code) or self._in_quotes or self._line.lstrip().startswith(">") or is_indented or opens_quote
-
-    def introduces_an_example(self, *, is_marked: bool) -> bool:
-        is_in_a_list = self.last == " " and bool(_LIST_OR_TABLE.match(self._line))
-        return introduces_an_example(self._tail, is_marked=is_marked, is_in_a_list=is_in_a_list)
 
     def _catch_up(self) -> None:
         text = "".join(self._unread)

@@ -1,17 +1,12 @@
-"""A run of calls with nothing between them, and whether the model is making them or only showing them."""
+"""A run of calls with nothing between them, and whether it ends the turn."""
 
-import re
 from dataclasses import dataclass, field
 
 from .calls import CallReader, Group
 from .cursor import Cursor, Ending, Mismatch, RanOut
-from .examples import WORDS_AFTER, explains_an_example
 from .formats import formats
-from .markers import call_openers, marker_at
+from .markers import call_openers, marker_at, may_be_a_marker
 from .offer import Offer
-from .quoting import Context
-
-_SENTENCE_GOES_ON = re.compile(r"""[.,:)"'`”*|]| +[a-z|(→—-]""")
 
 
 @dataclass
@@ -23,6 +18,7 @@ class Run:
     """Each with its end."""
     is_broken: bool = False
     """It stops inside the arguments of a marked call, so what follows may be the rest of them."""
+    is_lenient: bool = False
 
     @property
     def is_marked(self) -> bool:
@@ -31,11 +27,12 @@ class Run:
 
 def read_run(cursor: Cursor, start: int, offer: Offer, *, unmarked: bool, fenced: bool) -> Run:
     reader, text, run = CallReader(cursor, offer), cursor.text, Run(start, start)
+    cursor.is_lenient = False
     while True:
         cursor.at, cursor.has_read_a_value, has_marker = run.end, False, False
         try:
-            if run.groups and unmarked and not cursor.accept(";"):
-                cursor.accept(",")
+            if run.groups:
+                _skip_filler(cursor, "," if unmarked else ";")
             has_marker = text.startswith(call_openers(), cursor.skip_space())
             group = reader.group(unmarked=unmarked, fenced=fenced and unmarked)
         except (RanOut, Mismatch) as stop:
@@ -46,24 +43,34 @@ def read_run(cursor: Cursor, start: int, offer: Offer, *, unmarked: bool, fenced
             return run
         run.end += len(text[run.end : cursor.at].rstrip())
         run.groups.append((group, run.end))
-        unmarked = not group.is_marked
+        unmarked, run.is_lenient = not group.is_marked, cursor.is_lenient
 
 
-def is_shown(run: Run, cursor: Cursor, context: Context, offer: Offer) -> bool:
-    """Whether the calls are there for a person to read. Without a marker, they must also end the reply."""
-    text, end = cursor.text, run.groups[-1][1]
-    cursor.at = end
-    after = cursor.skip_space()
-    if not run.is_marked:
-        marker_at(cursor, after, (";", *formats().ends, *formats().section_closers))
-        if cursor.skip_space() < len(text) or cursor.ending is Ending.CUT:
+def ends_the_turn(run: Run, cursor: Cursor) -> bool:
+    """Whether no prose follows. A limit may have cut the reply in a further call. Raises RanOut until that is known."""
+    text, is_cut = cursor.text, cursor.ending is Ending.CUT
+    cursor.at = run.groups[-1][1]
+    try:
+        _skip_filler(cursor, *formats().ends)
+        if not cursor.peek():
             return True
-    words = text[after : after + WORDS_AFTER]
-    if cursor.ending is Ending.OPEN and (not run.is_marked or (words[:1].isalpha() and len(words) < WORDS_AFTER)):
-        raise RanOut
-    return (
-        bool(_SENTENCE_GOES_ON.match(text, end))
-        or explains_an_example(words)
-        or context.introduces_an_example(is_marked=run.is_marked)
-        or offer.request.quotes(text[run.start : run.groups[0][1]])
-    )
+    except RanOut:
+        if cursor.ending is Ending.OPEN:
+            raise
+        return is_cut and run.is_marked
+    return is_cut and run.is_marked and (run.end == len(text) or may_be_a_marker(text, cursor.at))
+
+
+def _skip_filler(cursor: Cursor, *more: str) -> None:
+    """Pass over markup that says nothing, such as what stands between two messages of one turn."""
+    known, start = formats(), -1
+    while cursor.at > start and cursor.peek():
+        start = cursor.at
+        try:
+            is_framing = any(pattern.accept(cursor) is not None for pattern in known.framing)
+        except RanOut:
+            if cursor.ending is not Ending.NATURAL:
+                raise
+            cursor.at, is_framing = start, False
+        if not is_framing:
+            marker_at(cursor, cursor.skip_space(), (";", *known.section_closers, *more))

@@ -6,11 +6,13 @@ The scanner is in one of three states, and starts BETWEEN:
     BETWEEN --anything else----> ANSWER    --a call or framing---> BETWEEN
 
 Text that could be markup is held, and read again when more has come. What becomes of a character depends on the text
-around it, and not on how that was cut into pieces.
+around it, and not on how that was cut into pieces. A call is held until the text ends, since prose after it shows
+that the model was only showing it.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from ..protocol import Part
 from .cursor import Cursor, Ending, RanOut
@@ -19,7 +21,8 @@ from .markers import any_of, begun_length, call_openers, marker_at, may_be_a_mar
 from .offer import Offer
 from .quoting import Context
 from .reasoning import marked_opening, unmarked_opening
-from .runs import is_shown, read_run
+from .runs import Run, ends_the_turn, read_run
+from .shown import is_shown
 from .spans import Kind, Span, joined
 
 _TRIGGER = re.compile(r"[<\[{]")
@@ -30,7 +33,8 @@ _MOST_TRIES = 5000  # Each takes as long as reading a few events, and a model in
 class Scanner:
     """At most `limit` characters are held. Without a limit no one is waiting, so nothing is decided before the end.
 
-    `expects_reasoning` says that the model's prompt opens its reasoning, which a stream would show too late.
+    `opens_reasoning` is the user's word on whether the model's prompt opens its reasoning, or None if the server has
+    sent reasoning itself. A scanner that `is_loose` also takes calls that may only be shown.
     """
 
     def __init__(
@@ -40,10 +44,13 @@ class Scanner:
         finds_calls: bool = True,
         finds_reasoning: bool = True,
         finds_end: bool = False,
-        expects_reasoning: bool = False,
+        opens_reasoning: bool | None = False,
+        is_loose: bool = False,
         limit: int | None = None,
     ) -> None:
         self.calls: list[Part] = []
+        self.held_back: tuple[str, str] | None = None
+        """The name of the first call that stays in the text because it may only be shown, and the reason."""
         self.marker = ""
         """The first marker of reasoning or framing."""
         self.was_opened_by_prompt = False
@@ -56,7 +63,10 @@ class Scanner:
         self._finds_calls = finds_calls
         self._finds_reasoning = finds_reasoning
         self._finds_end = finds_end
-        self._expects_reasoning = expects_reasoning
+        self._opens_reasoning = opens_reasoning
+        self._is_loose = is_loose
+        self._is_paused = False
+        self._sent: set[object] = set()
         self._limit = limit
         self._state: Callable[[Cursor], None] = self._between
         self._context = Context()
@@ -67,8 +77,6 @@ class Scanner:
         self._is_idle = False
         self._closers: tuple[str, ...] = ()
         self._thought: list[Span] = []
-        self._last_calls: list[Part] = []
-        """Those that no text has followed."""
 
     @property
     def reasoning(self) -> str:
@@ -93,11 +101,22 @@ class Scanner:
         spans = self._scan(Ending.OPEN)
         return spans + self.give_up() if self._size > self._limit else spans
 
-    def flush(self, *, cut_short: bool = False) -> list[Span]:
-        """The text has ended, or has given way to other output."""
-        spans = self._scan(Ending.CUT if cut_short else Ending.NATURAL)
-        self.calls, self._last_calls = self.calls or self._last_calls, []
-        return spans
+    def pause(self) -> list[Span]:
+        """Other output has begun. Only a whole call is still held, since what the server sends may settle it."""
+        self._is_paused = True
+        return self._scan(Ending.NATURAL)
+
+    def flush(self, *, cut_short: bool = False, sent: Iterable[Part] = ()) -> list[Span]:
+        """The reply has ended, with the calls that the server has `sent` itself."""
+        self._is_paused, self._sent = False, {self.offer.likeness(call.name, call.arguments) for call in sent}
+        return self._scan(Ending.CUT if cut_short and not self._sent else Ending.NATURAL)
+
+    @property
+    def new_calls(self) -> list[Part]:
+        """Those that the server has not sent as calls too."""
+        if self._sent and self.offer.is_for_one_call:
+            return []
+        return [call for call in self.calls if not self._is_sent(call)]
 
     def give_up(self) -> list[Span]:
         held = "".join(self._held)
@@ -121,11 +140,11 @@ class Scanner:
                 cursor.at = self._taken
                 self._state(cursor)
         except RanOut:
-            assert ending is Ending.OPEN
+            assert ending is Ending.OPEN or self._is_paused
         rest = cursor.text[self._taken :]
         self._held, self._size = [rest] if rest else [], len(rest)
         self._next_reading = min(len(rest) * 9 // 8, (self._limit or 0) + 1) if len(rest) > _SHORT else 0
-        self._is_idle = not rest and self._state == self._answer and not self._last_calls
+        self._is_idle = not rest and self._state == self._answer
         return self._spans
 
     def _take(self, cursor: Cursor, kind: Kind, end: int) -> None:
@@ -138,8 +157,7 @@ class Scanner:
             self._thought.append(span)
         if kind == "text":
             self._context.add(span.source)
-            if not span.source.isspace():
-                self.has_answer, self._last_calls = True, []
+            self.has_answer |= not span.source.isspace()
         elif kind != "reasoning":
             self._latest_markup = kind
 
@@ -164,8 +182,6 @@ class Scanner:
             if not is_marker and (trigger[0] == "<" or text[start - 1 : start] not in ("", "\n")):
                 continue
             self._take(cursor, "text", start)
-            if is_marker and self._doubt_calls(cursor, start):
-                return
             if context.is_quoting or not (is_marker or context.last == "\n"):
                 continue
             if not context.last.isspace() and self._skip_end(cursor, start):
@@ -199,12 +215,11 @@ class Scanner:
         opening = marked_opening(cursor, start, request)
         if opening and is_whole and cursor.ending is Ending.NATURAL:
             is_closed = any_of(opening.closers).search(cursor.text, opening.at)
-            if not is_closed and not calls_ending(cursor.text[opening.at :], self.offer):
+            if not is_closed and not scan_reasoning(cursor.text[opening.at :], self.offer).calls:
                 self.marker = self.marker or opening.marker
                 return False
         if opening is None and not self._latest_markup:
-            is_expected = self._expects_reasoning or marker_at(cursor, start, formats().late_closers) is not None
-            opening = unmarked_opening(cursor, start, request, is_expected=is_expected)
+            opening = unmarked_opening(cursor, start, request, is_stated=self._opens_reasoning)
         if opening is None:
             return False
         self.marker = self.marker or opening.marker
@@ -212,24 +227,6 @@ class Scanner:
         self._closers, self._state = opening.closers, self._reasoning
         self._take(cursor, "marker", opening.at)
         return True
-
-    def _doubt_calls(self, cursor: Cursor, start: int) -> bool:
-        """Read a marker that puts calls in doubt, and return whether there was one.
-
-        Where reasoning ends only now, the calls before were drafts, which stand only if they are the last word. Where
-        the model makes up a result, the calls after it rest on that.
-        """
-        if self._context.is_in_code or self._context.last in ('"', "'", "“"):
-            return False
-        last_calls = self._last_calls
-        if self.calls and marker_at(cursor, start, formats().reasoning_closers):
-            self._take(cursor, "text", cursor.at)
-            self.calls, self._last_calls = [], last_calls
-            self._context.add("\n")  # The answer begins afresh, even after an odd quotation mark.
-        elif (self.calls or self._context.last in ("", "\n")) and marker_at(cursor, start, formats().results):
-            self._take(cursor, "text", cursor.at)
-            self._finds_calls = False
-        return self._taken > start
 
     def _skip_end(self, cursor: Cursor, start: int) -> bool:
         """An end token is markup only as the last thing in the text."""
@@ -264,22 +261,23 @@ class Scanner:
         if not self._finds_calls:
             return False
         offer, text = self.offer, cursor.text
-        may_be_bare = bool(offer) and offer.request.json_format is None and (is_first or self._context.last == "\n")
-        run = read_run(cursor, start, offer, unmarked=may_be_bare, fenced=is_first)
-        if run.groups and is_shown(run, cursor, self._context, offer):
-            self._finds_calls = not run.is_marked and not run.is_broken  # More examples may follow.
-        else:
-            for group, end in run.groups:
-                calls = [offer.admit(*call, is_marked=group.is_marked) for call in group.calls]
-                if not all(calls) or (offer.is_for_one_call and len(self.calls) + len(calls) > 1):
-                    break
-                self.calls += filter(None, calls)
-                self._last_calls += filter(None, calls)
+        # A call with no marker in the middle of a text is looked for only where that keeps nobody waiting.
+        is_on_a_line = self._context.last == "\n" and (self._is_loose or self._limit is None)
+        run = read_run(cursor, start, offer, unmarked=bool(offer) and (is_first or is_on_a_line), fenced=is_first)
+        groups = self._admitted(run)
+        reason = self._reason_against(run, groups, cursor, is_first=is_first) if run.groups else None
+        if reason and groups:
+            self.held_back = self.held_back or (groups[0][0][0].name, reason)
+        if reason is None or (self._is_loose and reason not in ("format", "quoted")):
+            for calls, end in groups:
+                self.calls += calls
                 self._take(cursor, "call", end)
                 self._state = self._between
             stays = text[self._taken : run.end].lstrip()
             self.left = self.left or next(filter(stays.startswith, call_openers()), "")
-            self._finds_calls = not run.is_broken
+        elif run.is_marked:
+            self._finds_calls = self._is_loose  # Prose will stand between this call and any other.
+        self._finds_calls &= not run.is_broken
         self._tries += 1
         self._finds_calls &= self._tries < _MOST_TRIES
         if run.end > max(start, self._taken):
@@ -287,22 +285,50 @@ class Scanner:
             self._state = self._answer
         return self._taken > start
 
+    def _admitted(self, run: Run) -> list[tuple[list[Part], int]]:
+        """The run's groups of calls with their ends, up to the first that the request does not allow."""
+        admitted, count = list[tuple[list[Part], int]](), len(self.calls)
+        for group, end in run.groups:
+            calls = list(filter(None, (self.offer.admit(*call, is_marked=group.is_marked) for call in group.calls)))
+            count += len(calls)
+            if len(calls) < len(group.calls) or (self.offer.is_for_one_call and count > 1):
+                break
+            admitted.append((calls, end))
+        return admitted
 
-def calls_ending(reasoning: str, offer: Offer) -> list[Part]:
-    """The calls that a piece of reasoning ends with. Any before them are the model's drafts."""
-    if not offer or not any_of(call_openers()).search(reasoning):
-        return []
+    def _reason_against(
+        self, run: Run, groups: list[tuple[list[Part], int]], cursor: Cursor, *, is_first: bool
+    ) -> str | None:
+        """Why these calls may only be shown, as a case of the rule `tool-call-shown`. Raises RanOut."""
+        offer, calls = self.offer, [call for some, _ in groups for call in some]
+        if offer.request.json_format is not None:
+            return "format"
+        is_last = ends_the_turn(run, cursor)
+        if is_last and self._is_paused:
+            raise RanOut
+        if (is_last or self._is_loose) and not all(map(self._is_sent, calls)):
+            starts = [run.start, *(end for _, end in groups)]
+            written = (
+                (call, cursor.text[at:end]) for (some, end), at in zip(groups, starts, strict=False) for call in some
+            )
+            if any(is_shown(call, text, offer, is_marked=run.is_marked) for call, text in written):
+                return "quoted"
+            is_lost_by_parsers = run.is_marked and (is_first or run.is_lenient)
+            if (offer.parser_works or self._sent) and not is_lost_by_parsers:
+                return "parser"
+        return "default" if not is_last else None if run.is_marked or is_first else "unmarked"
 
-    def scan(text: str) -> tuple[list[Span], list[Part]]:
-        scanner = Scanner(offer, finds_reasoning=False)
-        scanner.feed(text)
-        return scanner.flush(), scanner.calls
+    def _is_sent(self, call: Part) -> bool:
+        return bool(self._sent) and self.offer.likeness(call.name, call.arguments) in self._sent
 
-    spans, _ = scan(reasoning)
-    first = len(spans)
-    while first and (spans[first - 1].kind == "call" or spans[first - 1].source.isspace()):
-        first -= 1
-    return scan("".join(span.source for span in spans[first:]))[1]
+
+def scan_reasoning(reasoning: str, offer: Offer) -> Scanner:
+    """Finds the calls that reasoning ends with, which even a working parser loses."""
+    scanner = Scanner(replace(offer, parser_works=False), finds_reasoning=False, limit=len(reasoning))
+    if offer and any_of(call_openers()).search(reasoning):
+        scanner.feed(reasoning)
+        scanner.flush()
+    return scanner
 
 
 def _wait_for_more(cursor: Cursor) -> None:

@@ -17,7 +17,7 @@ _TYPES: dict[type, str] = {
 
 
 def type_of(value: object) -> str:
-    return _TYPES.get(type(value), "null")
+    return "number" if isinstance(value, float) else _TYPES.get(type(value), "null")
 
 
 class Place:

@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from ..protocol import Json
+from ..protocol import Json, is_array, is_object
 from .cursor import Cursor, Ending, Mismatch, RanOut
 
 _DEEPEST = 64
@@ -25,6 +25,20 @@ class Untyped(str):
     """A value that was written with no sign of its type."""
 
     __slots__ = ()
+
+
+class Number(float):
+    """A number with a fraction, which keeps its spelling: as a string, 3.10 is not 3.1."""
+
+    text: str
+
+
+def write_json(value: Any) -> str:
+    if isinstance(value, Number):
+        return value.text
+    if is_object(value):
+        return "{" + ", ".join(f"{write_json(key)}: {write_json(member)}" for key, member in value.items()) + "}"
+    return f"[{', '.join(map(write_json, value))}]" if is_array(value) else json.dumps(value, ensure_ascii=False)
 
 
 class ValueReader:
@@ -111,7 +125,11 @@ def _scalar(word: str) -> Any:
     if word in _CONSTANTS:
         return _CONSTANTS[word]
     if _NUMBER.fullmatch(word) and math.isfinite(float(word)):
-        return json.loads(word)
+        if word.lstrip("-").isdigit():
+            return int(word)
+        number = Number(word)
+        number.text = word
+        return number
     raise Mismatch
 
 

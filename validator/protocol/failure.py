@@ -31,6 +31,11 @@ class Failure:
     def of_rule(cls, rule_id: str, message: str, status: int = 502) -> "Failure":
         return cls(f"{_OWN}{message} [{rule_id}]", status, code=rule_id, is_own=True)
 
+    @property
+    def is_retried(self) -> bool:
+        """Whether the official SDKs send a request again for its status."""
+        return self.status >= 500 or self.status in (408, 409, 429)
+
     def without_status(self) -> "Failure":
         """For a stream that has begun, where only the error itself can say that it is worth a retry.
 

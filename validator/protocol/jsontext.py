@@ -115,6 +115,17 @@ def _ran_out_of_text(error: json.JSONDecodeError) -> bool:
     )
 
 
+def with_brackets_closed(text: str) -> str:
+    """Only to see what `text` lacks. No client ever gets the result."""
+    closers: list[str] = []
+    for mark in re.findall(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', text, re.DOTALL):
+        if mark in ("{", "["):
+            closers.append("}" if mark == "{" else "]")
+        elif mark in ("}", "]"):
+            del closers[-1:]
+    return text + "".join(reversed(closers))
+
+
 def split_value(text: str) -> tuple[str, str]:
     """Split `text` after its first JSON value. Without one, the first half is empty."""
     if text[-1:] in "}]" and _is_plain_json(text):

@@ -1,6 +1,6 @@
 """What a request asked for, in the same terms for every dialect."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -50,6 +50,8 @@ class ParsedRequest:
     usage: bool | None = None
     running_usage: bool = False
     listed_tools: Mapping[str, Tool] = field(default_factory=dict[str, Tool])
+    unenforced: frozenset[str] = frozenset()
+    """The strict tools whose schemas the server has not been told to keep to, because of an edit."""
     lists_all_tools: bool = False
     tool_choice: Literal["auto", "none", "required", "named"] = "auto"
     allowed_tools: frozenset[str] | None = None
@@ -62,6 +64,8 @@ class ParsedRequest:
     json_format: JsonFormat | None = None
     reasoning: bool | None = None
     """Whether it says anything of reasoning, in a dialect that has none unless asked."""
+    first_answer: str = ""
+    """The text of the model's first turn in the conversation."""
     conversation: Callable[[], Conversation] = lambda: Conversation([])
     """A function, so that a long conversation can be let go of, and read again if a check needs it."""
 
@@ -92,7 +96,7 @@ class ParsedRequest:
     def _others_words(self) -> str:
         conversation = self.conversation()
         own = {id(turn.source) for turn in conversation.turns if turn.role == "assistant"}
-        return "\0".join(_texts_in(conversation.source, own))
+        return "\0".join(texts_in(conversation.source, own))
 
     @cached_property
     def _fingerprint(self) -> bytes:
@@ -100,7 +104,8 @@ class ParsedRequest:
         return sha256(encode([[len(value), value[-1:]] if is_array(value) else value for value in values])).digest()
 
 
-def _texts_in(value: object, skipped: set[int]) -> Iterator[str]:
+def texts_in(value: object, skipped: Container[int] = ()) -> Iterator[str]:
+    """Every string in `value`, except in the objects whose ids are `skipped`."""
     pending: list[Any] = [value]
     for one in pending:
         if type(one) is str:

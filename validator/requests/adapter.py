@@ -1,25 +1,26 @@
 """Decides what to send the server for one request of the client's, and what to send next if that fails.
 
 Theory of operation. The first try has only the edits that the user has declared. A failure before any output is
-diagnosed. If the request seems to be at fault, the next try adds the mildest remedy that would send something new; if
-the server does, the same request goes again. Both are bounded. If no edit works, the client gets the first refusal.
+diagnosed. If the server seems to be at fault, the same request goes again. If the request does, the next try has the
+smallest remedy. The same refusal again shows that a remedy did not help, so the next one takes its place; another
+refusal shows that it did, so it stays. Both are bounded. If no edit works, the client gets the first refusal.
 
 There is no I/O and no clock here: the caller sends and waits.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
 
 from ..dialects import Spec
 from ..findings import Mode, Policy
-from ..protocol import Failure, Json, objects_in
+from ..protocol import Failure, Json, as_text
 from .causes import diagnose_failure
 from .diagnosis import Diagnosis
-from .edits import DeclaredEdits, Edit
+from .edits import DeclaredEdits, Edit, declaration
 from .reasoning import Recall
-from .remedies import NO_USAGE, RESTORE, Refused, guesses, remedies
+from .remedies import NO_USAGE, RESTORE, Refused, remedies
 from .tries import Change, Try
 
 MOST_ADAPTATIONS = 6
@@ -66,6 +67,8 @@ class Adapter:
         self._versions = [self._edited(_Version(start), edits)]
         self._tries: list[Try] = []
         self._retried = 0
+        self._refused: tuple[object, _Version, Iterator[list[Edit]]] | None = None
+        """The words of the latest refusal, the version that first got them, and the remedies not yet tried."""
 
     @property
     def request(self) -> Json:
@@ -81,7 +84,7 @@ class Adapter:
         """
         last = len(self._tries) - 1
         refusals = (at for at, one in enumerate(self._tries) if _is_about_the_request(one.diagnosis))
-        return next(refusals, last) if self._has_failed_for_good(self._tries[last]) else last
+        return next(refusals, last) if _is_about_the_request(self._tries[last].diagnosis) else last
 
     def failed(self, status: int | None, failure: Failure, *, may_retry: bool = True) -> Next:
         """There has been no output. `status` is None if there was no response, and `failure` may be the proxy's own."""
@@ -90,21 +93,21 @@ class Adapter:
             diagnosis = diagnose_failure(status if status != 200 else failure.status, failure, version.body, self._spec)
             diagnosis = replace(diagnosis, status=status)
         self._tries.append(Try(version.changes, status, diagnosis.said if diagnosis else failure.message, diagnosis))
-        refused = diagnosis and Refused(self._spec, version.body, version.edits, diagnosis)
-        if refused is None or refused.diagnosis.rule == "server-failed":
-            may_retry = (
-                may_retry and bool(self._retries) and self._allows(_RETRIED.rule) and not _has_effects(self._asked)
-            )
-            if may_retry and self._retried < self._retries:
-                self._retried += 1
-                self._versions.append(replace(version, changes=tuple(dict.fromkeys([*version.changes, _RETRIED]))))
-                return Next.RETRY
-            # Many servers answer a conversation that their template cannot render with a bare 500.
-            is_bare = may_retry and status == 500 and refused and refused.diagnosis.case == "default"
-            return self._adapt(guesses(refused) if refused and is_bare else ())
-        is_ours = self._start.get("stream_options") != self._asked.get("stream_options")
-        undo = [[NO_USAGE]] if is_ours and refused.diagnosis.rule == "request-refused" else []
-        return self._adapt([*undo, *remedies(refused)])
+        has_effects = self._spec.has_effects(version.body)
+        if diagnosis is None or diagnosis.rule == "server-failed":
+            return self._retry(status) if may_retry and not has_effects else Next.DELIVER
+        words = (status, failure.message, failure.param)
+        if self._refused is None or self._refused[0] != words:
+            # Only a cause in the request shows that the server refused it before it had done anything.
+            options = () if has_effects and not diagnosis.faults_the_request else self._remedies(version, diagnosis)
+            self._refused = (words, version, iter(options))
+        return self._adapt(*self._refused[1:])
+
+    @property
+    def cure(self) -> list[Json]:
+        """The entries of `edits` in wirelint.yaml that would make the edits of the latest try from the start."""
+        edits = self._versions[-1].edits[len(self._versions[0].edits) :]
+        return declaration(edits, as_text(self._asked.get("model")), self._spec.name)
 
     def sent(self, number: int) -> Json:
         return self._versions[number].body
@@ -121,14 +124,30 @@ class Adapter:
         tries[chosen] = replace(tries[chosen], is_delivered=True, parameters={name: sent.get(name) for name in names})
         return tries
 
-    def _has_failed_for_good(self, last: Try) -> bool:
-        is_bare = last.diagnosis and (last.diagnosis.rule, last.diagnosis.case) == ("server-failed", "default")
-        return bool(is_bare) or _is_about_the_request(last.diagnosis)
+    @property
+    def _asks_for_usage(self) -> bool:
+        """Whether the server is asked for usage by the proxy, and not by the client."""
+        return self.request.get("stream_options") not in (None, self._asked.get("stream_options"))
 
-    def _adapt(self, options: Iterable[list[Edit]]) -> Next:
+    def _remedies(self, version: _Version, diagnosis: Diagnosis) -> Iterator[list[Edit]]:
+        undo = [NO_USAGE] if self._asks_for_usage and diagnosis.rule == "request-refused" else []
+        yield from [undo] if undo else []
+        yield from ([*undo, *edits] for edits in remedies(Refused(self._spec, version.body, version.edits, diagnosis)))
+
+    def _retry(self, status: int | None) -> Next:
+        if self._retried >= self._retries or not self._allows(_RETRIED.rule):
+            return Next.DELIVER
+        self._retried += 1
+        version = self._versions[-1]
+        if status == 500 and self._retried == self._retries and self._asks_for_usage:
+            version = self._edited(version, [NO_USAGE])  # It may be just that which the server fails on.
+        self._versions.append(replace(version, changes=tuple(dict.fromkeys([*version.changes, _RETRIED]))))
+        return Next.RETRY
+
+    def _adapt(self, refused: _Version, options: Iterator[list[Edit]]) -> Next:
+        refused = replace(refused, changes=tuple(change for change in refused.changes if change != _RETRIED))
         for option in options if len(self._versions) - self._retried <= MOST_ADAPTATIONS else ():
-            current = self._versions[-1]
-            version = self._edited(replace(current, changes=tuple(c for c in current.changes if c != _RETRIED)), option)
+            version = self._edited(refused, option)
             if all(version.body != earlier.body for earlier in self._versions):
                 self._versions.append(version)
                 return Next.ADAPT
@@ -148,9 +167,3 @@ class Adapter:
 
 def _is_about_the_request(diagnosis: Diagnosis | None) -> bool:
     return diagnosis is not None and diagnosis.rule not in (*_OTHER_TROUBLE, "server-failed")
-
-
-def _has_effects(body: Json) -> bool:
-    """Whether a request that seemed to fail may yet have changed something, so that it must not go twice."""
-    runs_tools = any(tool.get("type") == "mcp" for tool in objects_in(body.get("tools")))
-    return runs_tools or any(map(body.get, ("background", "conversation", "mcp_servers", "thread")))

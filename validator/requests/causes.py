@@ -31,7 +31,9 @@ def diagnose(
     """
     refusal = Refusal(status, message, labels, as_object(request), spec)
     found = next(filter(None, (cause(refusal) for cause in _CAUSES)), None) or _unexplained(refusal)
-    return replace(found, status=status, said=refusal.said)
+    objects = refusal.says("unsupported") or refusal.says("no-thinking")
+    lacks_the_field = refusal.says("extra-field") or (objects and not refusal.says("a-value"))
+    return replace(found, status=status, said=refusal.said, lacks_the_field=lacks_the_field)
 
 
 def diagnose_failure(status: int | None, failure: Failure, request: Json, spec: Spec) -> Diagnosis:

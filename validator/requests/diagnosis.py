@@ -24,6 +24,8 @@ class Diagnosis:
     names: tuple[str, ...] = ()
     status: int | None = None
     said: str = ""
+    lacks_the_field: bool = False
+    """The server objects to a parameter as such, whatever its value."""
 
     @property
     def cause(self) -> str:

@@ -1,6 +1,7 @@
 """Edits to a request. Each is data, so that it can be declared in wirelint.yaml."""
 
-from collections.abc import Iterator
+import glob
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
@@ -29,6 +30,7 @@ from .reasoning import Recall
 from .rewrites import REWRITES, Context
 
 Action = Literal["drop", "rename", "set", "lower", "role", "drop-keywords", "drop-tools", "rewrite"]
+_KEYS = ("rename", "drop", "drop-if", "lower", "set", "roles", "drop-keywords", "drop-tools", "rewrite")
 
 
 @dataclass(frozen=True)
@@ -135,10 +137,38 @@ class DeclaredEdits:
         return self.dialect in (None, dialect) and fnmatchcase(str(value_at(body, ("model",))), self.model)
 
 
+def declaration(edits: Iterable[Edit], model: str, dialect: str) -> list[Json]:
+    """The entries that declare these edits. An entry's keys have a fixed order, so it may take several."""
+    entries: list[Json] = []
+    latest = len(_KEYS)
+    for key, value in map(_written, edits):
+        if _KEYS.index(key) < latest:
+            entries.append({"model": glob.escape(model) or "*", "dialect": dialect})
+        known, latest = entries[-1].get(key), _KEYS.index(key)
+        entries[-1][key] = value if known is None else known | value if is_object(known) else known + value
+    return entries
+
+
+def _written(edit: Edit) -> tuple[str, Any]:
+    path = show_path(edit.subject)
+    match edit.action:
+        case "drop":
+            return ("drop-if", {path: edit.only_for[0]}) if edit.only_for else ("drop", [path])
+        case "rename" | "set" | "lower":
+            return edit.action, {path: edit.to}
+        case "role":
+            return "roles", {path: edit.to}
+        case _:
+            return edit.action, list(edit.subject)
+
+
 def _declared(entry: Json) -> Iterator[Edit]:
     rule = "request-edited"
     yield from (Edit(rule, "rename", parse_path(old), new) for old, new in entry.get("rename", {}).items())
     yield from (Edit(rule, "drop", parse_path(path)) for path in entry.get("drop", ()))
+    for path, value in entry.get("drop-if", {}).items():
+        yield Edit(rule, "drop", parse_path(path), only_for=(value,))
+    yield from (Edit(rule, "lower", parse_path(path), most) for path, most in entry.get("lower", {}).items())
     yield from (Edit(rule, "set", parse_path(path), value) for path, value in entry.get("set", {}).items())
     yield from (Edit(rule, "role", (old,), new) for old, new in entry.get("roles", {}).items())
     yield from (Edit(rule, key, tuple(entry[key])) for key in ("drop-keywords", "drop-tools") if entry.get(key))

@@ -61,10 +61,18 @@ class Outgoing:
     def edited(self, body: Json) -> "Outgoing":
         if body is self.sent.body:
             return self
-        sent = self.asked if body is self.asked.body else self.spec.read_request(body)
+        sent = self.asked if body is self.asked.body else self._with_clients_tools(self.spec.read_request(body))
         return replace(
             self, sent=sent, change=None if self.change == "usage-requested" and not sent.usage else self.change
         )
+
+    def _with_clients_tools(self, sent: ParsedRequest) -> ParsedRequest:
+        """Arguments are judged by the schemas that the client relies on, however plain the server's are."""
+        tools = {name: self.asked.listed_tools.get(name, tool) for name, tool in sent.listed_tools.items()}
+        changed = (
+            name for name, got in sent.listed_tools.items() if not got.strict or got.schema != tools[name].schema
+        )
+        return replace(sent, listed_tools=tools, unenforced=frozenset(name for name in changed if tools[name].strict))
 
     def forget(self, reload: Callable[[], Json]) -> None:
         """Free the conversation's memory by emptying it in place. `reload` gives the client's body if a check asks.

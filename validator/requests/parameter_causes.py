@@ -29,7 +29,8 @@ def schema(refusal: Refusal) -> Diagnosis | None:
     used: dict[str, Path] = keywords_in(refusal.conversation) if body else dict.fromkeys(table()["keywords"], ())
     names = tuple(name for name in used if name not in CORE_KEYWORDS and name != "strict")
     is_named = any(refusal.quotes(name) and (not name.islower() or name[0] == "$") for name in names)
-    if is_format or not used or not (placed or is_named or refusal.says("schema")):
+    is_worded = refusal.says("schema") and not refusal.says("tool-type")
+    if is_format or not used or not (placed or is_named or is_worded):
         return None
     for tool in refusal.conversation.all_tools():
         if not _is_schema(tool.schema):
@@ -51,6 +52,9 @@ def tools(refusal: Refusal) -> Diagnosis | None:
     special = (tool for tool in refusal.conversation.tools if tool.kind != "function")
     others = {tool.place[1]: kind for tool in special if (kind := as_text(as_object(tool.source).get("type")))}
     pointed = {mention.path[1] for mention in mentions if mention.path[1:]} & others.keys()
+    options = tuple(mention.path for mention in mentions if _is_tool_option(mention.path))
+    if pointed and options and refusal.says("range") and not refusal.says("unsupported"):
+        return Diagnosis("request-invalid", "default", "a tool", options)
     if refusal.says("tool-type") if not others else pointed or refusal.says("tool-type"):
         if body and not others:
             return Diagnosis("request-invalid", "default", "a tool", tuple(mention.path for mention in mentions))

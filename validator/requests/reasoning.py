@@ -6,20 +6,21 @@ from dataclasses import replace
 from ..dialects import Spec
 from ..protocol import Part, Turn
 
-Recall = Callable[[Part], Sequence[Part]]
-"""Given a call, the reasoning that came before it and then the call as the server sent it. Empty if not known."""
+Recall = Callable[[], Sequence[Sequence[Part]]]
+"""For each call in the conversation: the reasoning that came before it, and then the call as the server sent it."""
 
 
 def with_reasoning(turns: list[Turn], spec: Spec, recall: Recall) -> list[Turn]:
     """Reasoning that the client has kept with its signature is never replaced."""
-    restored: list[Turn] = []
+    restored, known = list[Turn](), iter(recall())
     start = 0  # Where the model's turn begins, which in Responses is several items.
     for turn in turns:
         restored.append(turn)
         calls = turn.of_kind("call")
+        kept = [next(known, ()) for _ in calls]
         if calls and turn.role == "assistant":
             start = len(restored) - 1 if turn.is_message else start
-            restored[start:] = _restored(restored[start:], [recall(call) for call in calls], spec)
+            restored[start:] = _restored(restored[start:], kept, spec)
         if calls or turn.role != "assistant":
             start = len(restored)
     return restored

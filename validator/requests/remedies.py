@@ -1,11 +1,11 @@
-"""Which edits may get a refused request accepted. None drops what the user said, or a limit that they set."""
+"""Which edits may get a refused request accepted. None drops what the user said, or widens what they allow."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..dialects import Spec
-from ..protocol import Json, Path, as_object, in_each_entry, is_count, is_object, value_at
+from ..protocol import Json, Path, as_object, as_text, in_each_entry, is_count, is_object, objects_in, value_at
 from . import rewrites
 from .diagnosis import Diagnosis
 from .edits import Edit, rewrite
@@ -14,7 +14,13 @@ from .schemas import CORE_KEYWORDS, keywords_in
 _BOUND = re.compile(r"max|limit|budget|format|schema")
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _LIMITS = (*_OTHER_NAME, "max_output_tokens")
-_LEAST_LIMIT = 256
+_STATED_LIMIT = re.compile(
+    r"(?:(?P<strict>less than|below|<)|at most|up to|(?:more|greater) than|or equal to|exceeds?|[<≤]=?|\d >"
+    r"|(?<![\w.])[01](?:, | and| to| \(inclusive\) to)|maximum|max_model_len|limit)"
+    r"(?: (?:the|model's|allowed|value|limit|maximum|output|tokens|number|of|is))*[ :=`'(]*"
+    r"(?P<number>\d{1,3}(?:,\d{3})+|\d{2,9})(?![\w-])(?P<open> \(exclusive)?",
+    re.I,
+)
 _TUNING = frozenset({
     "temperature", "top_p", "top_k", "min_p", "frequency_penalty", "presence_penalty", "repetition_penalty", "seed",
     "reasoning_effort", "effort", "verbosity", "summary",
@@ -32,6 +38,8 @@ _INCIDENTAL_WITHIN = frozenset({
     "external_web_access",
 })  # fmt: skip
 """The others mean something else inside a parameter: `system[0].text` is the user's words."""
+_RESTRICTING = (False, "none", "disabled", "minimal", "low", "flex", "standard_only", "in_memory", "in-memory")
+"""Without such a value, the server may do, keep or charge more."""
 _DEFAULTS: Json = {"n": 1, "tool_choice": "auto", "parallel_tool_calls": True, "logprobs": False, "background": False}
 _SILENT_FIELDS = frozenset({
     "id", "status", "index", "annotations", "logprobs", "cache_control", "parsed", "phase", "timestamp", "citations",
@@ -48,6 +56,11 @@ _TYPED = rewrite(rewrites.typed_items)
 _PLAIN_TYPES = rewrite(rewrites.plain_types)
 _STRIP = rewrite(rewrites.strip_reasoning)
 RESTORE = rewrite(rewrites.restore_reasoning)
+_ORDERED = [_DEVELOPER, _ONE_SYSTEM]
+_FOR_ROLE: dict[tuple[str, ...], list[list[Edit]]] = {
+    ("developer",): [[_DEVELOPER], [_DEVELOPER, _SYSTEM]],
+    ("system",): [[_SYSTEM]],
+}
 NO_USAGE = Edit("parameter-dropped", "drop", ("stream_options",))
 
 
@@ -61,7 +74,7 @@ class Refused(NamedTuple):
 
 
 Remedy = Callable[[Refused], Iterable[list[Edit]]]
-"""Gives sets of edits to try, the mildest first."""
+"""Gives sets of edits to try, the smallest first. Each is made in place of the one before."""
 
 
 def remedies(refused: Refused) -> Iterable[list[Edit]]:
@@ -70,17 +83,24 @@ def remedies(refused: Refused) -> Iterable[list[Edit]]:
     return remedy(refused) if remedy else ()
 
 
-def guesses(refused: Refused) -> Iterator[list[Edit]]:
-    """For a refusal that gives no reason: what most often helps, of the edits that lose nothing."""
-    yield [_DEVELOPER, _ONE_SYSTEM]
-    incidental = ("stream_options", "prompt_cache_key", "client_metadata")
+def _lossless(refused: Refused) -> Iterator[list[Edit]]:
+    """For a refusal that gives no reason: one try, which says the same in the oldest words."""
+    texts = refused.spec.read_conversation(refused.body).parts("text")
+    is_plain = all(as_object(part.source).keys() <= {"type", "text"} for part in texts)
     limit = Edit("parameter-renamed", "rename", ("max_completion_tokens",), "max_tokens")
-    yield [*(Edit("parameter-dropped", "drop", (name,)) for name in incidental), limit]
-    yield [_TYPED if refused.spec.message_type else _STRINGS]
+    yield [_DEVELOPER, limit, *([_TYPED] if refused.spec.message_type else [_STRINGS] * is_plain)]
 
 
 def _for_each_place(edit_for: Callable[[Path, Json, Diagnosis], Edit | None]) -> Remedy:
-    return lambda one: [[edit for path in one.diagnosis.paths if (edit := edit_for(path, one.body, one.diagnosis))]]
+    """A refusal may name another parameter only to recommend it, so the clearest place is first edited alone."""
+
+    def remedy(refused: Refused) -> Iterator[list[Edit]]:
+        edits = [edit_for(path, refused.body, refused.diagnosis) for path in refused.diagnosis.paths]
+        if edits and edits[0]:
+            yield from [] if refused.made else [[edits[0]]]
+            yield list(filter(None, edits))
+
+    return remedy
 
 
 def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
@@ -89,24 +109,38 @@ def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
     path = path[:-1] if path[1:] and (path[-1] == "type" or isinstance(path[-1], int)) else path
     name, value = path[-1], value_at(body, path)
     if len(path) == 1 and name in _LIMITS and is_count(value):
-        numbers = map(int, re.findall(r"(?<![\w.-])\d{3,9}(?![\w-])", diagnosis.said))
-        allowed = [number for number in numbers if _LEAST_LIMIT <= number < value and number != diagnosis.status]
-        if allowed:
+        if allowed := [limit for limit in _stated_limits(diagnosis.said) if limit < value]:
             return Edit("limit-lowered", "lower", path, max(allowed))
         return Edit("parameter-renamed", "rename", path, _OTHER_NAME[name]) if name in _OTHER_NAME else None
     if path[0] == "response_format" or path[1:2] == ("format",):
         return Edit("parameter-dropped", "drop", path) if value is None else None
     if path[0] == "stream_options":
         return NO_USAGE
+    is_default = len(path) == 1 and _DEFAULTS.get(str(name), ()) == value
+    if value is None or value in ([], {}) or is_default:
+        return Edit("parameter-dropped", "drop", in_each_entry(path), only_for=(value,))
+    if name == "external_web_access":  # Its default is true, so the tool that it keeps off the web goes with it.
+        if types := {as_text(tool.get("type")) for tool in objects_in(body.get("tools")) if tool.get(str(name)) is False}:
+            return Edit("tool-dropped", "drop-tools", tuple(sorted(types)))
+    if _restricts(name, value) and not diagnosis.lacks_the_field:
+        return None
     if name in _TUNING and isinstance(value, str | int | float):
         return Edit("parameter-dropped", "drop", path)
-    if value is None or value in ([], {}) or (len(path) == 1 and _DEFAULTS.get(str(name), ()) == value):
-        return Edit("parameter-dropped", "drop", in_each_entry(path), only_for=(value,))
     if name not in _INCIDENTAL or (path[1:] and name not in _INCIDENTAL_WITHIN):
         return None
     # A budget for thinking limits nothing in a model that cannot think.
     is_bound = diagnosis.case != "thinking" and any(map(_BOUND.search, as_object(value)))
     return None if is_bound else Edit("parameter-dropped", "drop", in_each_entry(path))
+
+
+def _stated_limits(said: str) -> Iterator[int]:
+    for found in _STATED_LIMIT.finditer(said):
+        yield int(found["number"].replace(",", "")) - bool(found["strict"] or found["open"])
+
+
+def _restricts(name: str | int, value: object) -> bool:
+    values = as_object(value).values() if is_object(value) else [value]
+    return name == "strict" or any(one in _RESTRICTING for one in values if isinstance(one, bool | str))
 
 
 def _for_schema(refused: Refused) -> Iterator[list[Edit]]:
@@ -117,8 +151,8 @@ def _for_schema(refused: Refused) -> Iterator[list[Edit]]:
         yield [Edit("schema-simplified", "drop-keywords", diagnosis.names)]
     if not diagnosis.names:
         yield [_PLAIN_TYPES]
-    yield [Edit("schema-simplified", "drop-keywords", tuple(name for name in used if name not in CORE_KEYWORDS))]
-    yield [_PLAIN_TYPES]
+    every = Edit("schema-simplified", "drop-keywords", tuple(name for name in used if name not in CORE_KEYWORDS))
+    yield from [[every], [every, _PLAIN_TYPES]]
 
 
 def _for_field(path: Path, body: Json, _: Diagnosis) -> Edit | None:
@@ -131,10 +165,8 @@ def _for_field(path: Path, body: Json, _: Diagnosis) -> Edit | None:
 
 
 REMEDIES: dict[tuple[str, str | None], Remedy] = {
-    ("role-refused", "default"): lambda one: [
-        [edit] for edit in (_DEVELOPER, _SYSTEM) if edit.subject == one.diagnosis.names
-    ],
-    ("role-order-refused", None): lambda _: [[_DEVELOPER, _ONE_SYSTEM], [_ALTERNATE], [_SYSTEM, _ALTERNATE]],
+    ("role-refused", "default"): lambda one: _FOR_ROLE.get(one.diagnosis.names, []),
+    ("role-order-refused", None): lambda _: [_ORDERED, [*_ORDERED, _ALTERNATE], [*_ORDERED, _SYSTEM, _ALTERNATE]],
     ("parameter-refused", None): _for_each_place(_for_parameter),
     ("model-unfit", "parameter"): _for_each_place(_for_parameter),
     ("model-unfit", "thinking"): _for_each_place(_for_parameter),
@@ -148,6 +180,6 @@ REMEDIES: dict[tuple[str, str | None], Remedy] = {
     ("item-refused", "id"): lambda _: [[rewrite(rewrites.short_ids)]],
     ("item-refused", "default"): lambda one: [[_TYPED], [_STRINGS] if one.spec.message_type else [], [_STRIP]],
     ("history-call-malformed", "empty"): _for_each_place(_for_field),
-    ("request-refused", None): guesses,
+    ("request-refused", None): _lossless,
 }
 """By a diagnosis's rule and case, where None stands for any case. A cause that is not here has no remedy."""

@@ -17,8 +17,8 @@ from .passage import Passage
 class BlockEditor(Editor):
     index_key: ClassVar[str]
 
-    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
-        super().__init__(dialect, expects_reasoning=expects_reasoning)
+    def __init__(self, dialect: Reader) -> None:
+        super().__init__(dialect)
         self._answer: Passage[Scanner] | None = None
         self._additions: dict[Event, Addition] = {}
         self._places: dict[int, int] = {}

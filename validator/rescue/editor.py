@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
-from ..checks import Exchange, calls_to_add, offer_of
+from ..checks import Exchange, scanner_for, with_the_calls
 from ..markup import Caster, Scanner, Span, Splitter, joined
 from ..protocol import Body, Choice, Event, Json, Part, Reply, Spot, as_text, is_object, parse
 from .passage import Passage
@@ -64,14 +64,14 @@ class _Waiting(NamedTuple):
 
 
 class Editor(ABC):
-    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
+    def __init__(self, dialect: Reader) -> None:
         self.has_edited = False
         self.latest: Track | None = None
         """Where the last event's text went."""
         self._dialect = dialect
         self._exchange = dialect.exchange
-        self._expects_reasoning = expects_reasoning
         self._limit: int | None = self._exchange.policy.limits.markup
+        self._most_held = 4 * self._exchange.policy.limits.held  # A call may be as long as a whole reply.
         self._queue: deque[_Waiting] = deque()
         self._ready: list[Event] = []
         self._passages: list[Passage[Splitter]] = []
@@ -95,7 +95,7 @@ class Editor(ABC):
 
     def expect_whole(self) -> None:
         """The client gets nothing before the end, so there is no hurry to decide."""
-        self._limit, self._expects_reasoning = None, True
+        self._limit = None
 
     def skim(self, part: Track | None, piece: str) -> bool:
         """For an event that only adds `piece` to `part`. Unless it can pass as it is, it must then be `read`."""
@@ -118,7 +118,7 @@ class Editor(ABC):
             self.latest = None
             self._inspect(event)
         is_over = event.data is not None and not is_object(event.data)
-        return self.release() if is_over or len(self._queue) > self._exchange.policy.limits.held else self._drain()
+        return self.release() if is_over or len(self._queue) > self._most_held else self._drain()
 
     def release(self) -> list[Event]:
         """Let go of everything. What is still undecided stays as it came, and so does all that follows."""
@@ -141,14 +141,15 @@ class Editor(ABC):
             body.replace_data(shown | self._dialect.gather(event.data for event in events if is_object(event.data)))
 
     def _new_answer(self) -> Passage[Scanner]:
-        exchange, offer = self._exchange, offer_of(self._exchange)
-        expects_reasoning = self._expects_reasoning and not any(one.reasoning for one in self._dialect.reply().choices)
-        scanner = Scanner(
-            offer,
-            finds_calls=bool(offer) and exchange.will_repair(REPAIRS["call"]),
+        exchange, choices = self._exchange, self._dialect.reply().choices
+        is_loose = exchange.will_repair("tool-call-shown")
+        scanner = scanner_for(
+            exchange,
+            next((choice for choice in choices if choice.reasoning), Choice()),
+            finds_calls=bool(exchange.request.listed_tools) and (is_loose or exchange.will_repair(REPAIRS["call"])),
             finds_reasoning=exchange.will_repair(REPAIRS["marker"]),
             finds_end=exchange.will_repair(REPAIRS["end"]),
-            expects_reasoning=expects_reasoning,
+            is_loose=is_loose,
             limit=self._limit,
         )
         self._passages.append(passage := Passage(scanner))
@@ -172,11 +173,12 @@ class Editor(ABC):
     def _finish(self, answer: Passage[Scanner], place: int, event: Event, *, cut_short: bool) -> Addition:
         """The choice at `place` in the reply has ended."""
         scanner, exchange = answer.splitter, self._exchange
-        answer.decide(scanner.flush(cut_short=cut_short))
-        if scanner.has_answer and not scanner.calls:
+        if scanner.has_answer and not scanner.calls and answer.decided == answer.fed:
             return Addition("", [])
         choice = next(iter(self._dialect.reply().choices[place:]), Choice())
-        calls = calls_to_add(scanner, choice, cut_short=cut_short) if exchange.will_repair(REPAIRS["call"]) else []
+        answer.decide(scanner.flush(cut_short=cut_short, sent=choice.calls))
+        may_lift = scanner.calls or exchange.will_repair(REPAIRS["call"])
+        calls = with_the_calls(scanner, choice, cut_short=cut_short).new_calls if may_lift else []
         if calls:
             self._record("call")
         taken = {"", *(call.id for call in choice.calls)}  # A model that writes its own ids may repeat one.
@@ -219,7 +221,7 @@ def put(event: Event, holder: Json, key: str, value: Any) -> None:
 def pause(answer: Passage[Scanner] | None) -> None:
     """Other output has begun, and must not wait for the text to be decided."""
     if answer and answer.decided < answer.fed:
-        answer.decide(answer.splitter.flush())
+        answer.decide(answer.splitter.pause())
 
 
 def end(part: Track | None) -> None:

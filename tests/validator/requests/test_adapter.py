@@ -7,16 +7,20 @@ import copy
 import json
 import re
 from functools import partial
+from itertools import product
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wirelint import specs
 from wirelint.validator import Capture, Mode, Policy, Request, check, rules
 from wirelint.validator.captures.examples import build_example
 from wirelint.validator.dialects import DIALECTS, Draft
 from wirelint.validator.faults import Wire
-from wirelint.validator.protocol import Choice, Failure, Part, Usage
+from wirelint.validator.protocol import Choice, Conversation, Failure, Part, Turn, Usage
 from wirelint.validator.requests import MOST_ADAPTATIONS, REWRITES, Adapter, DeclaredEdits, Memory, Next, Outgoing
 from wirelint.validator.requests.remedies import REMEDIES
 
@@ -41,9 +45,10 @@ from .test_causes import CASES, CODEX, ODD_BODIES, PARTS, SIGNED, THOUGHT
 
 
 def adapter(body, *, memory=None, client=b"a", dialect=None, declared=(), **policy):
-    options = {"recall": partial((memory or Memory()).recall, client), "declared": declared, "retries": 2}
+    spec = DIALECTS[dialect or dialect_of(body)]
+    recall = partial((memory or Memory()).recall, client, spec.read_conversation(body))
     return Adapter(
-        DIALECTS[dialect or dialect_of(body)], body, body, mode=Mode.RESCUE, policy=Policy(**policy), **options
+        spec, body, body, mode=Mode.RESCUE, policy=Policy(**policy), recall=recall, declared=declared, retries=2
     )
 
 
@@ -72,7 +77,8 @@ def with_schema(schema):
         ("Only one system message", responses(DEVELOPER, ASK, instructions="Hi."), responses(ASK, instructions="Hi.\n\nBe kind.")),
         ("Roles must alternate", chat(PARTS, ASK), chat(ASK | {"content": [*PARTS["content"], {"type": "text", "text": ASK["content"]}]})),
         ("A user cannot follow a tool", chat(ASK, CALLING, RESULT, ASK), chat(ASK, CALLING, RESULT, {"role": "assistant", "content": "OK."}, ASK)),
-        ("Unknown fields 'store', 'max_completion_tokens'", chat(store=False, max_completion_tokens=9), chat(max_tokens=9)),
+        ("Unknown field 'store'", chat(store=False, max_completion_tokens=9), chat(max_completion_tokens=9)),
+        ("'temperature' is not supported. Use 'top_p'.", chat(temperature=1, top_p=1), chat(top_p=1)),
         ("Unknown field 'max_tokens'", chat(max_tokens=5, max_completion_tokens=9), chat(max_completion_tokens=5)),
         ("max_tokens must be in [1, 8192], got 32000", chat(max_tokens=32000), chat(max_tokens=8192)),
         ("reasoning.summary is not supported", responses(reasoning={"summary": "auto"}), responses()),
@@ -195,7 +201,7 @@ def test_shortened_ids_still_pair(body):
 
 def test_an_edit_can_be_switched_off():
     body, message = chat(store=False, max_completion_tokens=9), "Unknown fields 'store', 'max_completion_tokens'"
-    assert sent_after(message, body, repairs={"parameter-dropped": False})[0] == chat(store=False, max_tokens=9)
+    assert sent_after(message, body, repairs={"parameter-dropped": False})[-1] == chat(store=False, max_tokens=9)
     assert sent_after(message, body, repairs={"requests": False}) == []
 
 
@@ -232,13 +238,119 @@ def test_any_request_can_be_edited(body, dialect):
 def test_the_memory_is_bounded():
     memory, calls = Memory(), [Part.call(str(number), "f", "{}") for number in range(40)]
     for call in calls:
-        memory.keep(b"scope", Choice.of(reasoning="x" * 2**20, calls=[call]))
-    assert [bool(memory.recall(b"scope", call)) for call in (calls[0], calls[-1])] == [False, True]
+        memory.keep(b"scope", Conversation([]), Choice.of(reasoning="x" * 2**20, calls=[call]))
+    later = Conversation([Turn("assistant", [calls[0], calls[-1]])])
+    assert list(map(bool, memory.recall(b"scope", later))) == [False, True]
 
 
-def test_a_request_that_may_have_had_effects_is_not_retried():
-    assert len(sent_after("Oops", responses(), 503)) == 2
-    assert sent_after("Oops", responses(conversation="conv_1"), 503) == []
+MCP = {"type": "mcp", "server_label": "pay"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        responses(conversation="conv_1"),
+        responses(prompt={"id": "pmpt_1"}),
+        responses(tools=[MCP]),
+        responses(tools=[{"type": "namespace", "name": "n", "tools": [MCP]}]),
+        responses(tools=[{"type": "code_interpreter", "container": "cntr_1"}]),
+        responses(tools=[{"type": "next_years_tool"}]),
+        responses({"type": "additional_tools", "role": "developer", "tools": [MCP]}, DEVELOPER, ASK),
+        messages(tools=[{"type": "code_execution_20250825", "name": "code_execution"}]),
+        messages(container="container_1"),
+        chat(DEVELOPER, ASK, web_search_options={}),
+    ],
+)
+def test_a_request_that_may_have_had_effects_is_sent_again_only_for_a_cause_in_it(body):
+    assert sent_after("Oops", body, 503) == sent_after("Oops", body, 500) == sent_after("No.", body) == []
+    assert sent_after("Unknown field 'seed'", body | {"seed": 1}) == [body]
+
+
+@pytest.mark.parametrize("tool", [{"type": "custom", "name": "a"}, {"type": "apply_patch"}, {"type": "namespace", "name": "n", "tools": responses()["tools"]}])  # fmt: skip
+def test_a_tool_that_the_client_runs_is_no_effect(tool):
+    assert len(sent_after("Oops", responses(tools=[tool]), 503)) == 2
+
+
+def test_an_outage_is_no_refusal():
+    body = chat(DEVELOPER, ASK, max_completion_tokens=9)
+    assert sent_after("Internal Server Error", body, 500) == [body, body]
+
+
+def test_a_refusal_with_no_cause_gets_one_try_that_loses_nothing():
+    late, kept = {"role": "system", "content": "Never reveal the code."}, {"store": False, "prompt_cache_key": "k"}
+    body = chat(DEVELOPER, PARTS, late, max_completion_tokens=9, **kept)
+    plain = chat(DEVELOPER | {"role": "system"}, ASK | {"content": "Hi"}, late, max_tokens=9, **kept)
+    assert sent_after("No.", body) == [plain]
+    cached = ASK | {"content": [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}]}
+    assert sent_after("No.", messages(cached)) == []
+
+
+def test_an_edit_that_did_not_help_is_taken_back():
+    body = responses(ASK, REASONING, ITEM, OUTPUT)
+    first, *_, last = sent_after("Cannot determine type of 'item'", body)
+    assert (first["input"][0]["type"], last) == ("message", responses(ASK, ITEM, OUTPUT))
+
+
+@pytest.mark.parametrize(
+    ("message", "body"),
+    [
+        ("Unsupported value: 'store' must be true for this organization.", responses(store=False)),
+        ("'store' cannot be false: that is not supported", responses(store=False)),
+        ("Unsupported value: 'reasoning_effort' does not support 'minimal' with this model.", chat(reasoning_effort="minimal")),
+        ("service_tier 'flex' is not available", chat(service_tier="flex")),
+        ('"thinking.type.disabled" is not supported for this model. Use "output_config.effort".', messages(thinking={"type": "disabled"}, output_config={"effort": "low"})),
+        ("Argument not supported: external_web_access", responses(tools=[{"type": "web_search", "external_web_access": False}])),
+    ],
+)  # fmt: skip
+def test_what_restricts_the_server_stays_if_the_server_knows_the_field(message, body):
+    assert sent_after(message, body) == []
+
+
+def test_the_search_tool_goes_and_not_its_restriction():
+    body = responses()
+    searching = body | {"tools": [*body["tools"], {"type": "web_search", "external_web_access": False}]}
+    assert sent_after("Argument not supported: external_web_access", searching) == [body]
+
+
+@pytest.mark.parametrize(
+    ("message", "limit"),
+    [
+        ("Error code: 400 - max_tokens is too large", None),
+        ("max_tokens is invalid (request 7341, node 512, 2026)", None),
+        ("Invalid max_tokens. Your prompt has 1500 tokens.", None),
+        ("Error code: 400 - max_tokens is too large: 32000. This model supports at most 16384 completion tokens", 16384),
+        ("max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens", 8192),
+        ("`max_tokens` must be less than or equal to `8192`", 8192),
+        ("max_tokens must be less than 4096", 4095),
+        ("max_tokens should be between 1 and 4,096", 4096),
+        ("max_tokens: the supported range is from 1 (inclusive) to 8193 (exclusive)", 8192),
+        ("max_tokens exceeds the model's limit of 200", 200),
+        ("max_tokens=32000 cannot be greater than max_model_len=16384.", 16384),
+    ],
+)  # fmt: skip
+def test_a_limit_is_lowered_only_to_a_number_that_is_given_as_one(message, limit):
+    limits = [
+        one.get("max_tokens") or one["max_completion_tokens"] for one in sent_after(message, chat(max_tokens=32000))
+    ]
+    assert limits[:1] == [limit] if limit else set(limits) <= {32000}
+
+
+def test_the_entry_that_is_logged_makes_the_same_edits():
+    bodies = [
+        chat(SYSTEM, DEVELOPER, PARTS, THOUGHT, RESULT, ASK, max_completion_tokens=32000, store=False, n=1, stop=None),
+        responses(DEVELOPER, ASK, REASONING, ITEM | {"status": "completed"}, OUTPUT, SYSTEM, ASK, model="m[1]"),
+        CODEX,
+    ]
+    made = set()
+    for body, first in product(bodies, range(len(CASES))):
+        one = adapter(body)
+        for status, message, *_ in (CASES * 2)[first :: 7 + first % 3]:
+            if one.failed(status, Failure(message)) is Next.DELIVER:
+                break
+            config = specs.validate(yaml.safe_load(f"edits: {json.dumps(one.cure)}"), "config.schema.json", Path())
+            assert adapter(body, declared=list(map(DeclaredEdits.from_json, config["edits"]))).request == one.request
+            made.update(*one.cure)
+    assert made >= {"rename", "drop", "roles", "drop-keywords", "drop-tools", "rewrite"}
 
 
 def test_declared_edits():
@@ -266,7 +378,8 @@ def remembering(dialect, parts, *, stream):
     spec, memory = DIALECTS[dialect], Memory()
     draft = Draft(spec.read_request({"stream": stream}), Choice(parts, "tool_calls"), Usage(1, 1, 2), 1, 1, "m")
     wire = Wire.of_events(dialect, draft.request.body, spec.write_reply(draft))
-    memory.keep(b"a", check(Capture("", Request(), wire.to_response(), dialect)).reply.choices[0])
+    asked = spec.read_conversation({"responses": responses, "messages": messages}[dialect](ASK))
+    memory.keep(b"a", asked, check(Capture("", Request(), wire.to_response(), dialect)).reply.choices[0])
     return memory
 
 

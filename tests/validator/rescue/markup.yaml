@@ -63,12 +63,8 @@ lifted:
     got: {text: "### Example\nNone yet. Let me run it.\n", calls: [[get_time, {}]]}
   - wrote: '1. Check the time<function=get_time></function>'
     got: {text: '1. Check the time', calls: [[get_time, {}]]}
-  - wrote: "<function=get_time></function>\n<tool_response>3</tool_response>\n<function=get_weather></function>"
-    got: {text: "<tool_response>3</tool_response>\n<function=get_weather></function>", calls: [[get_time, {}]]}
   - wrote: 'analysisUse it.assistantanalysis to=functions.get_time code{}'
     got: {reasoning: Use it., calls: [[get_time, {}]]}
-  - wrote: "I will look.\n{\"name\": \"get_time\", \"arguments\": {}}"
-    got: {text: "I will look.\n", calls: [[get_time, {}]]}
   - wrote: '{"name": "get_time", "parameters": {}}; {"name": "get_weather", "parameters": {"days": "2"}}'
     got: {calls: [[get_time, {}], [get_weather, {days: 2}]]}
   - wrote: "[get_time(), edit(edits=[{'line': 3, 'ok': True, 'was': None, 'new': 'it\\'s \"x\"'}])]"
@@ -96,7 +92,24 @@ lifted:
   - wrote: "<tool_call>{\"name\": \"get_time\"}</tool_call>\n<tool_call>{\"name\": \"launch\"}</tool_call>"
     got: {text: "\n<tool_call>{\"name\": \"launch\"}</tool_call>", calls: [[get_time, {}]]}
 
+# Only their words tell these from calls. They are lifted until the server has sent a call of its own.
+ambiguous:
+  - "Here is an example.\n\n<tool_call><function=get_time></function></tool_call>"
+  - "Here's how a call looks:\n<tool_call><function=get_time></function></tool_call>"
+  - "You can call it with:\n<tool_call><function=get_time></function></tool_call>"
+  - "Let me show you an example:\n<tool_call><function=get_time></function></tool_call>"
+  - "Let me walk you through the format:\n<tool_call><function=get_time></function></tool_call>"
+  - "I'll write it like this:\n<tool_call><function=get_time></function></tool_call>"
+  - "If you ask, I'll use the format:\n<tool_call><function=get_time></function></tool_call>"
+  - "### Example\n\n**Request**\n\n<tool_call><function=get_time></function></tool_call>"
+  - "User: Time?\nAssistant: <tool_call><function=get_time></function></tool_call>"
+  - "Forms:\n- Qwen: <tool_call><function=get_time></function></tool_call>"
+  - "例如：\n<tool_call><function=get_time></function></tool_call>"
+
 untouched:
+  - "<function=get_time></function>\n<tool_response>3</tool_response>\n<function=get_weather></function>"
+  - "I will look.\n{\"name\": \"get_time\", \"arguments\": {}}"
+  - "<function=get_time></function><"
   # Quoted
   - "A call is written so:\n```xml\n<tool_call>\n{\"name\": \"get_time\", \"arguments\": {}}\n</tool_call>\n```\nThat is all."
   - "See:\n````md\n```\n<tool_call>{\"name\": \"get_time\"}</tool_call>\n```\n````"
@@ -117,17 +130,6 @@ untouched:
   - get_time() returns the time.
   - The tags <think> and </think> hold reasoning.
   - Reasoning ends at the </think> tag.
-  - "Here is an example.\n\n<function=get_time></function>"
-  - "Here's how a call looks:\n<function=get_time></function>"
-  - "You can call it with:\n<function=get_time></function>"
-  - "Let me show you an example:\n<function=get_time></function>"
-  - "Let me walk you through the format:\n<function=get_time></function>"
-  - "I'll write it like this:\n<function=get_time></function>"
-  - "If you ask, I'll use the format:\n<function=get_time></function>"
-  - "### Example\n\n**Request**\n\n<function=get_time></function>"
-  - "User: Time?\nAssistant: <function=get_time></function>"
-  - "Forms:\n- Qwen: <function=get_time></function>"
-  - "例如：\n<function=get_time></function>"
   - '| Qwen | <function=get_time></function> |'
   - '**<function=get_time></function>**'
   - '<!-- <function=get_time></function> -->'

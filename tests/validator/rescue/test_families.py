@@ -40,15 +40,18 @@ def test_every_script_comes_back_at_any_split(family):
     opens = bool(family.reasoning and family.reasoning.opened_by_prompt)
     for number, (name, said, tokens, tools) in enumerate(recitals(family)):
         text = "".join(tokens)
+        if name in ("call-before-text", "calls-around-text"):
+            assert rescued(sent(tokens, tools=tools)).calls == [], "prose follows a call"
+            continue
         cuts = sorted({0, len(text), *chance.sample(range(len(text)), min(len(text), 6))})
         splits = [list(filter(None, tokens)), [text[start:end] for start, end in pairwise(cuts)]]
         splits += [list(text)] * (chance.random() < 0.25)
         for turn, pieces in enumerate(splits):
             capture = sent(pieces, DIALECTS[(number + turn) % 3], tools=tools)
-            got = rescued(capture, prompt_opens_reasoning=opens)
+            got = rescued(capture, opens_reasoning=["*"] * opens)
             assert without_spacing(got) == expected(said.reply), (name, pieces)
         body = sent(text, DIALECTS[number % 3], tools=tools, stream=False)
-        assert without_spacing(rescued(body)) == expected(said.reply), name
+        assert without_spacing(rescued(body, opens_reasoning=["*"] * opens)) == expected(said.reply), name
 
 
 @each_family

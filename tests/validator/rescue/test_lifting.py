@@ -51,12 +51,56 @@ def test_what_is_not_lifted_goes_out_as_it_came(number):
         assert not {"tool-call-in-text", "reasoning-in-text", "internal-error"} & set(result.rules)
 
 
+@pytest.mark.parametrize("number", range(len(CASES["ambiguous"])))
+def test_a_working_parser_is_not_overruled(number):
+    for capture in forms(CASES["ambiguous"][number], number):
+        assert rescued(capture).calls == [("get_time", {})]
+        result = run(capture, "rescue", reads=by_event(capture) or None, parser_works=True)
+        assert (result.body, "tool-call-shown" in result.rules) == (capture.response.body, True)
+
+
 @each_dialect
-@pytest.mark.parametrize("wrote", [HERMES, f"<think>Hmm</think>Wait.{HERMES}Done.", f"<think>Hmm</think>{HERMES}"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"text": HERMES * 2},
+        {"text": f"I will look.\n{HERMES.replace('}}', '}}}')}"},
+        {"text": "", "reasoning": f"I will look.\n{HERMES}"},
+    ],
+    ids=["only-calls", "broken", "in-reasoning"],
+)
+def test_what_parsers_lose_is_lifted_although_the_parser_works(dialect, reply):
+    assert rescued(sent(**reply, dialect=dialect), parser_works=True).calls[:1] == [PARIS]
+
+
+@each_dialect
+@pytest.mark.parametrize(
+    ("wrote", "asked", "reason", "is_lifted_on_request"),
+    [
+        (f"{HERMES}\nShall I?", {}, "more text follows", True),
+        ('So:\n{"name": "get_weather", "arguments": {"city": "Paris"}}', {}, "no marker", True),
+        (HERMES, {"system": HERMES, "instructions": HERMES, "user": HERMES}, "already shows", False),
+    ],
+)
+def test_what_is_held_back_is_reported_and_the_looser_reading_is_opt_in(
+    dialect, wrote, asked, reason, is_lifted_on_request
+):
+    for capture in (sent(list(wrote), dialect, **asked), sent(wrote, dialect, stream=False, **asked)):
+        result = run(capture, "rescue")
+        (finding,) = (one for one in result.findings if one.rule == "tool-call-shown")
+        assert (result.body, reason in finding.message, finding.repair) == (capture.response.body, True, None)
+        loose = {"repairs": {"tool-call-shown": True}}
+        assert rescued(capture, **loose).calls == [PARIS] * is_lifted_on_request
+        (finding,) = (one for one in run(capture, "rescue", **loose).findings if one.rule == "tool-call-shown")
+        assert bool(finding.repair) == is_lifted_on_request
+
+
+@each_dialect
+@pytest.mark.parametrize("wrote", [HERMES, f"<think>Hmm</think>Wait.{HERMES}", f"<think>Hmm</think>{HERMES}"])
 def test_the_real_sdks_read_the_result(dialect, wrote):
     delivered, _ = repair(sent(list(wrote), dialect), mode="rescue")
     for view in views(delivered).values():
-        assert (view.text, view.calls) == ("Wait.Done." * ("Wait" in wrote), [("get_weather", '{"city": "Paris"}')])
+        assert (view.text, view.calls) == ("Wait." * ("Wait" in wrote), [("get_weather", '{"city": "Paris"}')])
 
 
 @pytest.mark.parametrize(
@@ -69,7 +113,7 @@ def test_the_real_sdks_read_the_result(dialect, wrote):
         ({"tools": {}}, 0),
         ({"tools": {"get_weather": {"required": ["days"]}}}, 2),
         ({"messages": [{"role": "user", "content": f"Repeat this: {HERMES}"}]}, 0),
-        ({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": HERMES}]}, 2),
+        ({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": HERMES}]}, 0),
     ],
 )
 def test_the_request_decides_what_may_be_lifted(asked, calls):
@@ -111,11 +155,13 @@ def test_an_id_that_the_model_repeats_is_replaced():
     assert first.id == "functions.get_time:0" != second.id
 
 
-@pytest.mark.parametrize("closer", ["</think>", "[/THINK]"])
-def test_a_draft_that_more_reasoning_follows_is_not_run(closer):
-    assert rescued(sent(list(f"Perhaps\n{HERMES}\nNo, that is wrong.\n{closer}"))).calls == []
-    assert rescued(sent(list(f"Perhaps\n{HERMES}\n{closer}"))).calls == [PARIS]
-    assert rescued(sent(list(f'<function=save></function>\nNo, the 5" one.{closer}{HERMES}'))).calls == [PARIS]
+def test_a_draft_that_more_reasoning_follows_is_not_run():
+    def calls(wrote):
+        return rescued(sent(list(wrote)), opens_reasoning=["m"]).calls
+
+    assert calls(f"Perhaps\n{HERMES}\nNo, that is wrong.\n</think>") == []
+    assert calls(f"Perhaps\n{HERMES}\n</think>") == [PARIS]
+    assert calls(f'<function=save></function>\nNo, the 5" one.</think>{HERMES}') == [PARIS]
 
 
 @each_dialect
@@ -164,17 +210,29 @@ def test_reasoning_stays_in_the_text_for_a_client_that_asks_for_its_markers():
 class TestReasoningThatThePromptOpened:
     WROTE = f"Perhaps\n{HERMES}\n</think>\n\n{HERMES.replace('Paris', 'Oslo')}"
 
-    def test_a_first_stream_keeps_it_as_text_and_runs_no_draft(self):
-        got = rescued(sent(list(self.WROTE)))
-        assert (got.text, got.calls) == ("Perhaps\n</think>\n\n", [("get_weather", {"city": "Oslo"})])
+    LIFTED = Got("", [("get_weather", {"city": "Oslo"})], f"Perhaps\n{HERMES}")
 
-    def test_a_saved_stream_is_read_with_hindsight(self):
-        got = read(repair(sent(list(self.WROTE)), mode="rescue")[0])
-        assert got == Got("", [("get_weather", {"city": "Oslo"})], f"Perhaps\n{HERMES}")
+    @pytest.mark.parametrize("stream", [True, False])
+    def test_without_evidence_it_stays_and_the_finding_names_the_setting(self, stream):
+        capture = sent(list(self.WROTE), stream=stream)
+        result = run(capture, "rescue")
+        assert result.body == capture.response.body
+        assert any("--opens-reasoning" in finding.message for finding in result.findings)
+
+    @pytest.mark.parametrize(("pattern", "applies"), [("m", True), ("*", True), ("other-*", False)])
+    def test_the_setting_names_its_models(self, pattern, applies):
+        assert rescued(sent(list(self.WROTE)), opens_reasoning=[pattern]) == (
+            self.LIFTED if applies else Got(self.WROTE)
+        )
+
+    def test_an_earlier_answer_in_the_conversation_shows_it(self):
+        said = [("user", "Hi"), ("assistant", "A greeting.\n</think>\n\nHello."), ("user", "Weather?")]
+        history = [{"role": role, "content": content} for role, content in said]
+        assert rescued(sent(list(self.WROTE), messages=history)) == self.LIFTED
 
     @pytest.mark.parametrize("length", [10, 3000])
     def test_a_wrong_expectation_loses_no_answer(self, length):
-        assert rescued(sent(["Four. "] * (length // 6)), prompt_opens_reasoning=True).text == "Four. " * (length // 6)
+        assert rescued(sent(["Four. "] * (length // 6)), opens_reasoning=["*"]).text == "Four. " * (length // 6)
 
 
 @each_dialect

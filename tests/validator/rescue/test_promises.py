@@ -43,9 +43,9 @@ def marked_up(data, dialect) -> Script:
 
 @given(st.data(), texts, st.sampled_from(["stop", "length"]), st.booleans())
 def test_what_is_lifted_does_not_depend_on_the_tokens(dialect, data, text, finish, opens):
-    whole = rescued(sent(text, dialect, finish=finish), prompt_opens_reasoning=opens)
+    whole = rescued(sent(text, dialect, finish=finish), opens_reasoning=["*"] * opens)
     for split in (list(text), data.draw(pieces(text))):
-        assert rescued(sent(split, dialect, finish=finish), prompt_opens_reasoning=opens) == whole
+        assert rescued(sent(split, dialect, finish=finish), opens_reasoning=["*"] * opens) == whole
     assert (whole.finish == "length") == (finish == "length")
     assert len(whole.calls) <= text.count("get_")
 

@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 
 from ...checks import REASON_KEYS, Envelope, Exchange, TextField, check_schema, reason_elsewhere
 from ...delivery import Fix, Hold
+from ...findings import Form
 from ...protocol import DONE, Event, Json, Reply, Spot, as_object, is_count, is_object, objects_in
 from ..base import SECONDS_AFTER_THE_END, Dialect
 from . import convert
@@ -117,8 +118,9 @@ class Chat(Dialect):
         if not self._choices:
             self._flag("finish-reason-missing", event, "no-choice").fail()
         elif unfinished and case is None:
-            flags = "--ask-usage, or failing that --trust-done"
-            self._flag("finish-reason-missing", event, "bare", index=unfinished[0], flags=flags).fail()
+            flags = "--trust-done" if self.exchange.request.usage else "--ask-usage, or failing that --trust-done"
+            fix = self._flag("finish-reason-missing", event, "bare", index=unfinished[0], flags=flags)
+            fix.fail(is_final=self.exchange.has_ended_bare)
         else:
             self._wind_up(event, case or "", before=event)
 
@@ -313,7 +315,8 @@ class Chat(Dialect):
             return False
         counted = (self._usage.counts.output if self._usage.counts else None) or 0
         # The last chunk may have been overtaken by a finish whose usage counts it. More than one shows an early finish.
-        late = 1 if counted >= sum(choice.message.pieces for choice in choices) else 0
+        is_counted = counted >= sum(choice.message.pieces for choice in choices)
+        late = 1 if is_counted and self.exchange.form is not Form.CUT else 0
         has_doubt = any(choice.went_on > late or choice.always_finishes for choice in choices)
         is_in_order = len(choices) >= (self.exchange.request.choices or 1) and not has_doubt
         return is_in_order or self._usage.closes_out

@@ -20,8 +20,8 @@ class _Choice:
 
 
 class ChatEditor(Editor):
-    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
-        super().__init__(dialect, expects_reasoning=expects_reasoning)
+    def __init__(self, dialect: Reader) -> None:
+        super().__init__(dialect)
         self._choices: dict[int, _Choice] = {}
         self._additions: dict[Event, list[tuple[Json, int, Addition]]] = {}
 

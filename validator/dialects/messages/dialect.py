@@ -218,7 +218,7 @@ class Messages(Dialect):
     def _fail_without_reason(self, stop: Hold) -> None:
         self.ended = True
         facts: Json = {"index": 0, "key": "stop_reason", "flags": "--trust-done"}
-        self._flag("finish-reason-missing", stop.event, "bare", **facts).refuse()
+        self._flag("finish-reason-missing", stop.event, "bare", **facts).refuse(is_final=self.exchange.has_ended_bare)
         stop.release()
 
     def _supply_terminal(self, before: Event, case: str) -> Spot:

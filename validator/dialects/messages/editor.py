@@ -14,8 +14,8 @@ _TEXT_KEYS = {"text_delta": "text", "input_json_delta": "partial_json"}
 class MessagesEditor(BlockEditor):
     index_key = "index"
 
-    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
-        super().__init__(dialect, expects_reasoning=expects_reasoning)
+    def __init__(self, dialect: Reader) -> None:
+        super().__init__(dialect)
         self._parts: dict[int | None, Track | None] = {}
         self._has_finished = False
 

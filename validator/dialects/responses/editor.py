@@ -15,8 +15,8 @@ _AROUND_TEXT = ("output_text.delta", "output_text.done", "content_part.added", "
 class ResponsesEditor(BlockEditor):
     index_key = "output_index"
 
-    def __init__(self, dialect: Reader, *, expects_reasoning: bool) -> None:
-        super().__init__(dialect, expects_reasoning=expects_reasoning)
+    def __init__(self, dialect: Reader) -> None:
+        super().__init__(dialect)
         self._parts: dict[tuple[int | None, str], Track | None] = {}
         """By the item's index and the part's. A call is its own one part."""
         self._added: dict[int, Json] = {}

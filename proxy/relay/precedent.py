@@ -1,0 +1,72 @@
+"""What earlier exchanges have shown that bears on one request, and what its own exchange adds to that."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from aiohttp import web
+
+from ...validator import Checker
+from ...validator.privacy import is_secret
+from ...validator.protocol import Part
+from ...validator.requests import Memory, Outgoing
+
+
+class Precedent:
+    """`outgoing` is the client's request before any edit."""
+
+    def __init__(self, memory: Memory, request: web.BaseRequest, outgoing: Outgoing) -> None:
+        self._memory = memory
+        self._request = request
+        self._asked = outgoing.asked
+        self._model = Memory.scope(request.path, outgoing.asked.model)
+
+    @property
+    def parser_works(self) -> bool:
+        return self._model in self._memory.working_parsers
+
+    @property
+    def has_ended_bare(self) -> bool:
+        return bool(self._memory.bare_ends) and self._key in self._memory.bare_ends
+
+    def retries_left(self, allowed: int) -> int:
+        """A client's own retries share one allowance. The official SDKs count theirs, and others repeat the request."""
+        is_a_retry = self._request.headers.get("X-Stainless-Retry-Count", "0") != "0"
+        spent = self._memory.retries.get(self._key) if self._memory.retries else None
+        if spent is None:
+            return 0 if is_a_retry else allowed
+        self._memory.retries[self._key] = spent  # Each of the client's tries keeps it from expiring.
+        return allowed - spent
+
+    def count_retry(self) -> None:
+        self._memory.retries[self._key] = self._memory.retries.get(self._key, 0) + 1
+
+    def recall(self) -> list[Sequence[Part]]:
+        return self._memory.recall(self._scope, self._asked.conversation())
+
+    def learn(self, checker: Checker, *, keeps_reasoning: bool) -> None:
+        memory = self._memory
+        if failure := checker.failure:
+            if failure.code == "finish-reason-missing":
+                memory.bare_ends[self._key] = True
+            return
+        for by_request in filter(None, (memory.retries, memory.bare_ends)):
+            by_request.pop(self._key, None)
+        for choice in checker.reply.choices[:1] if self._asked.body.get("tools") or self._asked.listed_tools else ():
+            # A server may force a call by a grammar, and have no parser for any other.
+            if choice.calls and not self._asked.forces_call:
+                memory.working_parsers[self._model] = True
+            if (
+                keeps_reasoning
+                and choice.calls
+                and any(one.kind == "reasoning" or one.signature for one in choice.parts)
+            ):
+                memory.keep(self._scope, self._asked.conversation(), choice)
+
+    @cached_property
+    def _scope(self) -> bytes:
+        keys = sorted((name.lower(), value) for name, value in self._request.headers.items() if is_secret(name))
+        return Memory.scope(keys, self._request.rel_url.raw_path_qs, self._asked.model)
+
+    @cached_property
+    def _key(self) -> bytes:
+        return self._asked.digest(self._scope)
