@@ -28,6 +28,7 @@ from .subjects import WIRELINT
 # Without --special the server would strip the markers that some families write as special tokens.
 HOST = replace(HOSTS["llama.cpp-9222"], flags=("--skip-chat-parsing", "--special"))
 SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
+KINDS = ("replies", "cuts", "followed")
 CUT = ("call", "calls-parallel")
 
 
@@ -39,20 +40,23 @@ def main(arguments: list[str]) -> int:
     if "--isolated" not in arguments:
         command = [sys.executable, "-m", "scripts.servers", "rescue", "--isolated", *arguments]
         return subprocess.run(isolated(command)).returncode
-    print("| Family | Replies as written | Cuts inside a call without it |\n|---|--:|--:|")
+    print(
+        "| Family | Replies as written | Cuts inside a call without it | Text after a call, so none lifted |\n|---|--:|--:|--:|"
+    )
     misses = 0
     for name in [name for name in families() if name in arguments] or families():
         with tempfile.TemporaryDirectory() as home:
             subprocess.run([*WIRELINT, "puppet", name, f"{home}/puppet"], check=True, capture_output=True)
             counts = asyncio.run(_measure(families()[name], cache, Path(home)))
-        cells = (f"{counts[kind, True]} of {counts[kind, True] + counts[kind, False]}" for kind in ("replies", "cuts"))
+        cells = (f"{counts[kind, True]} of {counts[kind, True] + counts[kind, False]}" for kind in KINDS)
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
-        misses += counts["replies", False] + counts["cuts", False]
+        misses += sum(counts[kind, False] for kind in KINDS)
     return bool(misses)
 
 
 async def _measure(family: Family, cache: Cache, home: Path) -> Counter[tuple[str, bool]]:
-    proxy = shlex.join([*WIRELINT, "proxy", f"--upstream={SERVER}", f"--port={PORT + 2}", "--mode=rescue"])
+    opens = ["--opens-reasoning=puppet"] if family.reasoning and family.reasoning.opened_by_prompt else []
+    proxy = shlex.join([*WIRELINT, "proxy", f"--upstream={SERVER}", f"--port={PORT + 2}", "--mode=rescue", *opens])
     counts = Counter[tuple[str, bool]]()
     async with (
         launched(HOST.launch_line(cache, family, home / "puppet", home), Target(parse_url(SERVER)), 120),
@@ -63,11 +67,13 @@ async def _measure(family: Family, cache: Cache, home: Path) -> Counter[tuple[st
             if not (said := recital(family, script)):
                 continue
             prompt = Prompt(said.cue, tools=tuple(map(dict, script.tools)), limit=len(said.steps) + 16)
+            kinds = [part.kind for part in script.parts]
+            is_followed = "call" in kinds and "text" in kinds[kinds.index("call") :]
             for dialect in ("chat", "responses", "messages"):
                 for stream in (False, True):
                     got = await _ask(http, dialect, prompt, stream=stream)
-                    wrong = compare_recital(said, prompt.limit, got)
-                    counts["replies", not wrong] += 1
+                    wrong = got.calls if is_followed else compare_recital(said, prompt.limit, got)
+                    counts["followed" if is_followed else "replies", not wrong] += 1
                     if wrong:
                         print(f"{family.name} {script.name} {dialect} stream={stream}: {got}", file=sys.stderr)
             for limit, (step, following) in enumerate(zip(said.steps, said.steps[1:], strict=False), 1):

@@ -186,7 +186,9 @@ tokens-not-delivered:
   dialects: [chat, responses, messages]
   summary: A reply comes to a natural end with nothing in it, although tokens were spent.
   message: the usage counts {spent} output tokens, but the reply has no text, no reasoning and no call
-  why: The server's parser has probably swallowed a call that it could not read. An agent stops with its job undone.
+  why: >-
+    The server's parser has probably swallowed a call that it could not read. An agent stops with its job undone.
+    After a tool's result the model may have finished, so there the reply is retried but never failed.
   repair: end the reply with an error, so that the client can try again
   safety: rescue
   example:

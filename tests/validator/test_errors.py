@@ -128,9 +128,11 @@ def test_an_overload_gets_its_vendors_status(dialect, status):
 
 
 def test_a_bare_end_names_the_flags_that_its_dialect_has():
-    assert re.search("--ask-usage.*--trust-done", error_in(run(exchange("hello", "done")))["message"])
-    message = error_in(run(exchange("hello", "done", dialect="messages")))["message"]
-    assert "--trust-done" in message and "--ask-usage" not in message
+    unasked = exchange("hello", "done", request={"stream_options": None})
+    assert re.search("--ask-usage.*--trust-done", error_in(run(unasked))["message"])
+    for dialect in ("chat", "messages"):
+        message = error_in(run(exchange("hello", "done", dialect=dialect)))["message"]
+        assert "--trust-done" in message and "--ask-usage" not in message
 
 
 @pytest.mark.parametrize("status", [401, 429, 500])

@@ -3,7 +3,7 @@
 import copy
 from copy import deepcopy
 
-from ..protocol import Json, Shape, as_object, as_text, objects_in, shape_of
+from ..protocol import Json, Shape, as_object, as_text, is_object, objects_in, parse, shape_of, with_brackets_closed
 from .chat_calls import streamed_calls
 from .chat_fields import WITH_CHOICES
 from .registry import Edit, Effect, fault, register
@@ -131,7 +131,7 @@ def tool_calls_finish_without_call(wire: Wire) -> None:
 
 @fault(Effect.TRUNCATED)
 def length_overwritten(wire: Wire) -> None:
-    """A reply cut inside a call's arguments ends as `tool_calls`."""
+    """A reply cut inside a call's arguments, and not just before their closing brackets, ends as `tool_calls`."""
     for _, part in _finishes(wire, "length"):
         if wire.is_stream:
             calls = [call for (index, _), call in streamed_calls(wire).items() if index == part.get("index")]
@@ -140,7 +140,7 @@ def length_overwritten(wire: Wire) -> None:
         texts = [
             "".join(as_text(as_object(piece.get("function")).get("arguments")) for piece in call) for call in calls
         ]
-        if texts and shape_of(texts[-1]) is Shape.CUT:
+        if texts and shape_of(texts[-1]) is Shape.CUT and not is_object(parse(with_brackets_closed(texts[-1]))):
             part["finish_reason"] = "tool_calls"
 
 

@@ -3,7 +3,7 @@
 import copy
 import json
 
-from ..protocol import Json, as_object, as_text, is_object, objects_in, parse
+from ..protocol import Json, as_object, as_text, is_object, objects_in, parse, with_brackets_closed
 from .registry import Effect, fault
 from .responses import of_type, remove
 from .wire import DONE_FRAME, Wire
@@ -68,7 +68,7 @@ def end_turn_after_tool_use(wire: Wire) -> None:
 def max_tokens_overwritten(wire: Wire) -> None:
     """A message cut inside a tool's input stops for `tool_use`."""
     text = "".join(as_text(event["delta"]["partial_json"]) for event in _input_deltas(wire))
-    for ending in _endings(wire, "max_tokens") if text and parse(text) is None else ():
+    for ending in _endings(wire, "max_tokens") if text and not is_object(parse(with_brackets_closed(text))) else ():
         ending["stop_reason"] = "tool_use"
 
 

@@ -2,7 +2,7 @@
 
 import copy
 
-from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse
+from ..protocol import Json, as_object, as_text, is_count, is_object, objects_in, parse, with_brackets_closed
 from .registry import Edit, Effect, dropping, fault, register
 from .wire import Wire
 
@@ -166,7 +166,8 @@ def incomplete_overwritten(wire: Wire) -> None:
     """A response cut inside a call's arguments is `completed`."""
     for response in responses_in(wire):
         last = as_object(next(reversed(objects_in(response.get("output"))), None))
-        if response.get("status") == "incomplete" and parse(as_text(last.get("arguments")) or "{}") is None:
+        closed = with_brackets_closed(as_text(last.get("arguments")) or "{}")
+        if response.get("status") == "incomplete" and not is_object(parse(closed)):
             response |= {"status": "completed", "incomplete_details": None}
             for item in objects_in([last, *(event.get("item") for event in wire.chunks)]):
                 if item.get("status") == "incomplete":

@@ -120,7 +120,9 @@ def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
     if value is None or value in ([], {}) or is_default:
         return Edit("parameter-dropped", "drop", in_each_entry(path), only_for=(value,))
     if name == "external_web_access":  # Its default is true, so the tool that it keeps off the web goes with it.
-        if types := {as_text(tool.get("type")) for tool in objects_in(body.get("tools")) if tool.get(str(name)) is False}:
+        if types := {
+            as_text(tool.get("type")) for tool in objects_in(body.get("tools")) if tool.get(str(name)) is False
+        }:
             return Edit("tool-dropped", "drop-tools", tuple(sorted(types)))
     if _restricts(name, value) and not diagnosis.lacks_the_field:
         return None
