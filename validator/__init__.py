@@ -10,24 +10,6 @@ from .findings import Blame, Finding, Level, Limits, Mode, Policy, PolicyError, 
 from .protocol import End, Reply
 
 __all__ = [
-    "Blame",
-    "Capture",
-    "CaptureError",
-    "Checker",
-    "End",
-    "Finding",
-    "Level",
-    "Limits",
-    "Mode",
-    "Policy",
-    "PolicyError",
-    "Reply",
-    "Request",
-    "Response",
-    "Result",
-    "Rule",
-    "check",
-    "read_captures",
-    "repair",
-    "rules",
-]
+    "Blame", "Capture", "CaptureError", "Checker", "End", "Finding", "Level", "Limits", "Mode", "Policy", "PolicyError",
+    "Reply", "Request", "Response", "Result", "Rule", "check", "read_captures", "repair", "rules",
+]  # fmt: skip

@@ -11,15 +11,6 @@ from .model import Model, load_model, locate, on_cpu
 from .planning import Job, count_tokens, plan_completions, plan_conversation
 
 __all__ = [
-    "CPU_TUNING",
-    "Engine",
-    "Job",
-    "Model",
-    "Tuning",
-    "count_tokens",
-    "load_model",
-    "locate",
-    "on_cpu",
-    "plan_completions",
-    "plan_conversation",
-]
+    "CPU_TUNING", "Engine", "Job", "Model", "Tuning", "count_tokens", "load_model", "locate", "on_cpu",
+    "plan_completions", "plan_conversation",
+]  # fmt: skip

@@ -7,12 +7,6 @@ from .request import ConversationRequest, Request
 from .responses import Offer, ResponsesRequest
 
 __all__ = [
-    "ChatRequest",
-    "CompletionRequest",
-    "ConversationRequest",
-    "CountRequest",
-    "MessagesRequest",
-    "Offer",
-    "Request",
+    "ChatRequest", "CompletionRequest", "ConversationRequest", "CountRequest", "MessagesRequest", "Offer", "Request",
     "ResponsesRequest",
-]
+]  # fmt: skip

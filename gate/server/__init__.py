@@ -9,14 +9,6 @@ from .session import Session
 from .target import Target, parse_url
 
 __all__ = [
-    "BUSY",
-    "Answer",
-    "Client",
-    "Session",
-    "Target",
-    "find_puppet",
-    "find_server",
-    "launched",
-    "open_sessions",
+    "BUSY", "Answer", "Client", "Session", "Target", "find_puppet", "find_server", "launched", "open_sessions",
     "parse_url",
-]
+]  # fmt: skip

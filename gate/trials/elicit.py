@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from ...validator.protocol import Shape, shape_of
+from ...validator.protocol import Choice, Shape, shape_of
 from ..scenarios import Prompt, Skip, Verdict
 from ..scripts import Written, compare
 from ..server import Answer
@@ -82,7 +83,9 @@ def _check_stated_reply(trial: Trial, twins: Twins) -> None:
     stated = trial.scenario.reply
     for answer in twins.replies if stated else ():
         for choice in answer.reply.choices:
-            for mismatch in compare(Written.of(replace(choice, **stated)), choice):
+            got = {key: getattr(choice, key) for key in ("text", "reasoning", "calls", "finish")}
+            expected: dict[str, Any] = {**got, **stated}
+            for mismatch in compare(Written.of(Choice.of(**expected)), choice):
                 if mismatch.part == "finish" or mismatch.part.replace("call", "calls") in stated:
                     trial.flag(mismatch.rule, answer, **mismatch.facts)
 

@@ -15,20 +15,7 @@ from .timing import Timing, is_stream, seconds_taken
 from .writer import BackgroundWriter
 
 __all__ = [
-    "MAX_KEPT_BODY",
-    "MAX_UNCHECKED_BODY",
-    "SHORTEST_STALL",
-    "VERDICTS",
-    "BackgroundWriter",
-    "CaptureBuilder",
-    "OpenExchange",
-    "PaceMeter",
-    "Progress",
-    "Recorder",
-    "RecorderSettings",
-    "RelayedExchange",
-    "Silence",
-    "Timing",
-    "is_stream",
-    "seconds_taken",
+    "MAX_KEPT_BODY", "MAX_UNCHECKED_BODY", "SHORTEST_STALL", "VERDICTS", "BackgroundWriter", "CaptureBuilder",
+    "OpenExchange", "PaceMeter", "Progress", "Recorder", "RecorderSettings", "RelayedExchange", "Silence", "Timing",
+    "is_stream", "seconds_taken",
 ]  # fmt: skip

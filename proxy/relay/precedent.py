@@ -49,6 +49,8 @@ class Precedent:
             if failure.code == "finish-reason-missing":
                 memory.bare_ends[self._key] = True
             return
+        if checker.is_empty_so_far:  # Some clients retry that, so it is no success.
+            return
         for by_request in filter(None, (memory.retries, memory.bare_ends)):
             by_request.pop(self._key, None)
         for choice in checker.reply.choices[:1] if self._asked.body.get("tools") or self._asked.listed_tools else ():

@@ -40,9 +40,8 @@ def main(arguments: list[str]) -> int:
     if "--isolated" not in arguments:
         command = [sys.executable, "-m", "scripts.servers", "rescue", "--isolated", *arguments]
         return subprocess.run(isolated(command)).returncode
-    print(
-        "| Family | Replies as written | Cuts inside a call without it | Text after a call, so none lifted |\n|---|--:|--:|--:|"
-    )
+    print("| Family | Replies as written | Cuts inside a call without it | Text after a call, so none lifted |")
+    print("|---|--:|--:|--:|")
     misses = 0
     for name in [name for name in families() if name in arguments] or families():
         with tempfile.TemporaryDirectory() as home:

@@ -204,6 +204,7 @@ async def test_an_empty_turn_after_a_result_is_retried_and_passes_if_that_is_emp
         assert await post(session, rig, body, path) == (200, answer.body)
         assert await post(session, rig, body, path) == (200, response.body)
         assert (len(rig.requests), "tokens-not-delivered" in await rig.rules() + await rig.rules()) == (4, True)
+        assert (await post(session, rig, body, path), len(rig.requests)) == ((200, response.body), 5)
 
 
 async def test_a_bare_end_marker_is_worth_one_retry_and_names_the_flag_that_is_left(session):

@@ -8,21 +8,6 @@ from .registry import FAULTS, Effect, Fault, faults_named
 from .wire import DONE_FRAME, Wire
 
 __all__ = [
-    "CAUSES",
-    "DONE_FRAME",
-    "FAILURES",
-    "FAULTS",
-    "LEGAL_FORMS",
-    "Effect",
-    "Fault",
-    "Wire",
-    "chat_calls",
-    "chat_content",
-    "chat_endings",
-    "chat_fields",
-    "faults_named",
-    "framing",
-    "messages",
-    "midway",
-    "responses",
+    "CAUSES", "DONE_FRAME", "FAILURES", "FAULTS", "LEGAL_FORMS", "Effect", "Fault", "Wire", "chat_calls",
+    "chat_content", "chat_endings", "chat_fields", "faults_named", "framing", "messages", "midway", "responses",
 ]  # fmt: skip

@@ -125,6 +125,16 @@ def reasoning_in_text(wire: Wire) -> None:
 @fault(Effect.DAMAGED)
 def tool_call_in_text(wire: Wire) -> None:
     """The server has no tool-call parser, and the model writes calls as Hermes does."""
+    _write_calls_as_text(wire, then="")
+
+
+@fault(Effect.DAMAGED)
+def tool_call_shown(wire: Wire) -> None:
+    """The server has no tool-call parser, and the model goes on talking after its calls."""
+    _write_calls_as_text(wire, then="\nOne moment.")
+
+
+def _write_calls_as_text(wire: Wire, then: str) -> None:
     written: dict[object, list[str]] = {}
     for message in wire.messages if wire.finishes == ["tool_calls"] else ():
         for place, entry in enumerate(objects_in(message.pop("tool_calls", None))):
@@ -135,6 +145,5 @@ def tool_call_in_text(wire: Wire) -> None:
         calls = (f'{{"name": "{name}", "arguments": {arguments}}}' for name, arguments in written.values())
         last = next(part for _, part in wire.parts if part.get("finish_reason"))
         last["finish_reason"], message = "stop", wire.messages[max(len(wire.messages) - 2, 0)]
-        message["content"] = as_text(message.get("content")) + "".join(
-            f"\n<tool_call>\n{call}\n</tool_call>" for call in calls
-        )
+        markup = "".join(f"\n<tool_call>\n{call}\n</tool_call>" for call in calls)
+        message["content"] = as_text(message.get("content")) + markup + then

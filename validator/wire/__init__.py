@@ -10,23 +10,7 @@ from .unchecked import UncheckedStream
 from .whole import dialect_of_bytes, is_stream, objects_of, payloads_of
 
 __all__ = [
-    "BOM",
-    "READABLE",
-    "BodyReader",
-    "FastPath",
-    "Flaw",
-    "Frame",
-    "FrameKind",
-    "Inflater",
-    "Parser",
-    "StreamReader",
-    "UncheckedStream",
-    "dialect_of_bytes",
-    "frames_of",
-    "inflate",
-    "is_stream",
-    "is_whole",
-    "objects_of",
-    "payloads_of",
+    "BOM", "READABLE", "BodyReader", "FastPath", "Flaw", "Frame", "FrameKind", "Inflater", "Parser", "StreamReader",
+    "UncheckedStream", "dialect_of_bytes", "frames_of", "inflate", "is_stream", "is_whole", "objects_of", "payloads_of",
     "unglue",
 ]  # fmt: skip
