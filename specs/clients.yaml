@@ -2490,6 +2490,15 @@ tool-call-in-text:
   despite_repair:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
 
+tool-call-shown:
+- dialect: chat
+  form: stream
+  case: unmarked
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets no call for get_weather({"city":"Paris"})'}
+
 freeform-tool-as-function:
 - dialect: chat
   form: stream

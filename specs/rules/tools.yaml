@@ -549,9 +549,8 @@ tool-call-shown:
   repair: send it as a call all the same
   safety: opt-in
   example:
-    wrong: [role, {text: {delta.content: '<tool_call>{"name": "get_weather", "arguments": {"city": "Paris"}}</tool_call> Shall I?'}}, stopped]
+    wrong: [role, {text: {delta.content: "For example:\n[get_weather(city='Paris')]"}}, stopped]
     right: [role, {text: {delta.content: 'Shall I send `{"name": "get_weather", "arguments": {"city": "Paris"}}`?'}}, stopped]
-    also: [template-marker-leaked]
 
 freeform-tool-as-function:
   level: warning
