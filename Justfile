@@ -70,7 +70,7 @@ backend *families:
 clients *args:
     python -m scripts.clients {{ args }}
 
-# Run six real agents through a job with faults, all or those named, and fail on harm or a missed rescue (needs Linux and micromamba)
+# Run eight real agents through a job with faults, all or those named, and fail on harm or a missed rescue (needs Linux and micromamba)
 agents *args:
     python -m scripts.agents {{ args }}
 
