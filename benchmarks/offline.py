@@ -59,7 +59,7 @@ def rows(folder: Path) -> Iterator[list[str]]:
         ("a fault in every chunk", traffic.faulty),
         ("reasoning under two keys", traffic.reasoning),
         ("20 top logprobs", traffic.logprobs),
-        ("a changing field in every chunk, so no fast path", traffic.unknown_field),
+        ("a changing field in every chunk", traffic.unknown_field),
     ):
         chunks = LONG // 4 if make is traffic.logprobs else LONG
         events = chat([*run(make, chunks), traffic.text(0)]).events if make else call(chunks)
