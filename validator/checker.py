@@ -21,7 +21,7 @@ from pathlib import PurePath
 from typing import Any
 
 from .checks import Exchange, check_pace, check_unfinished
-from .delivery import Delivery, Format, Stage
+from .delivery import LOST_CALL, Delivery, Format, Stage
 from .dialects import Dialect, dialect_named
 from .findings import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
 from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Pace, Reply, is_object, parse
@@ -39,7 +39,7 @@ _HOW_IT_STOPPED = {
 _KEEP_ALIVE = b": keep-alive\n"  # With a blank line after it, some clients would take it for an event.
 _SSE_FIELD = re.compile(rb"\s*(data|event|id|retry|error)?:")
 _EVENTS_OF_AN_EMPTY_REPLY = 12
-_OUTPUT_LOST = frozenset({"tokens-not-delivered", "tool-calls-finish-without-call"})
+_OUTPUT_LOST = frozenset({"tokens-not-delivered", LOST_CALL})
 _LONGEST_FIELD = len("retry:")
 
 
@@ -170,7 +170,7 @@ class Checker:
         """Without `headers` the bytes are a bare file, whose status cannot change. Empty ones were not kept."""
         self._upstream_head = Head(status)
         has_effects = partial(self._dialect.spec.has_effects, self._exchange.request.body)
-        self._delivery.start(status, has_effects, discards=self._reports_only)
+        self._delivery.start(status, has_effects, self._exchange.may_lose_a_call, discards=self._reports_only)
         self._from_file = headers is None
         if self._from_file:
             self._delivery.commit_head()

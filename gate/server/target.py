@@ -11,7 +11,7 @@ from yarl import URL
 from ...validator import Request
 from ...validator.captures import curl_line, standard_headers
 from ...validator.dialects import DIALECTS
-from ...validator.privacy import REDACTED, Redactor, is_harmless_header, is_secret, is_secret_setting
+from ...validator.privacy import REDACTED, Redactor, is_harmless_header
 from ...validator.protocol import Json
 from ..scenarios import GateError
 
@@ -56,9 +56,9 @@ class Target:
         return standard_headers(path, self.key) | {name.lower(): value for name, value in self.headers.items()}
 
     def shown_url(self, path: str) -> str:
-        """With its query, and a placeholder for each secret in that."""
+        """With its query, which has a value only for the parameter that is known to be harmless."""
         url = self.url_for(path)
-        return str(url.with_query({k: "REDACTED" if self._is_secret(k, v) else v for k, v in url.query.items()}))
+        return str(url.with_query({k: v if k == "api-version" else "REDACTED" for k, v in url.query.items()}))
 
     @property
     def shown_headers(self) -> dict[str, str]:
@@ -76,9 +76,6 @@ class Target:
         variable = self.key_variable if self.key else None
         line = curl_line(request, self.shown_url(request.path), variable, self.shown_headers)
         return line if len(line) <= longest else None
-
-    def _is_secret(self, name: str, value: str) -> bool:
-        return is_secret(name) or is_secret_setting(name) or self.redactor.hide_in_text(value) != value
 
     @cached_property
     def redactor(self) -> Redactor:

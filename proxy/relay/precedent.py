@@ -57,12 +57,8 @@ class Precedent:
             # A server may force a call by a grammar, and have no parser for any other.
             if choice.calls and not self._asked.forces_call:
                 memory.working_parsers[self._model] = True
-            if (
-                keeps_reasoning
-                and choice.calls
-                and any(one.kind == "reasoning" or one.signature for one in choice.parts)
-            ):
-                memory.keep(self._scope, self._asked.conversation(), choice)
+            if keeps_reasoning:
+                memory.keep(self._scope, self._asked.conversation, choice)
 
     @cached_property
     def _scope(self) -> bytes:

@@ -28,9 +28,11 @@ def test_a_placeholder_key_is_hidden_in_an_error_and_left_in_a_reply():
 def test_a_curl_line_keeps_each_header_and_shows_only_harmless_values():
     headers = {"X-Team": "blue", "X-Token": "abc", "X-Tenant": "t0" * 10, "X-Copy": KEY}
     headers |= {"Anthropic-Beta": "interleaved-thinking-2025-05-14", "User-Agent": f"me {KEY}"}
-    words = shlex.split(Target(URL.with_query(v="1", id="i0" * 10), KEY, headers=headers).curl(Request(path="/a")))
+    words = shlex.split(
+        Target(URL.with_query({"api-version": "1", "code": "abc"}), KEY, headers=headers).curl(Request(path="/a"))
+    )
     assert [word for word in words if word.startswith(("x-", "http", "anthropic", "user"))] == [
-        "http://127.0.0.1:1/a?v=1&id=REDACTED",
+        "http://127.0.0.1:1/a?api-version=1&code=REDACTED",
         *(f"x-{name}: [redacted]" for name in ("team", "token", "tenant", "copy")),
         "anthropic-beta: interleaved-thinking-2025-05-14",
         "user-agent: me [redacted]",

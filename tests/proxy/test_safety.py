@@ -226,3 +226,16 @@ async def test_the_log_gives_once_the_entry_that_makes_the_edits_permanent(sessi
         seen.clear()
         async with command("--upstream", url, "--mode=repair", "--config", config) as proxy:
             assert (await post(session, proxy, PICKY, CHAT), len(seen)) == ((200, SOUND.response.body), 1)
+
+
+@pytest.mark.parametrize("mode", ["repair", "rescue"])
+async def test_a_client_can_ask_again_after_a_lost_call(mode):
+    """Unaided, it would get an empty reply, after which some agents ask again. The SDK retries only a status."""
+    lost, whole = exchange("role", "called", "usage", "done").response, sent("", "chat", calls=[("get_time", "{}")])
+    async with (
+        proxied(in_turn(lost, whole.response), mode, retries=0) as rig,
+        openai.AsyncOpenAI(base_url=f"{rig.url}/v1", api_key="k") as client,
+    ):
+        client._calculate_retry_timeout = lambda *_: 0
+        chunks = [chunk async for chunk in await client.chat.completions.create(**whole.request.body)]
+    assert "get_time" in str(chunks) and len(rig.requests) == 2

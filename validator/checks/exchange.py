@@ -2,11 +2,13 @@
 
 import string
 
-from ..delivery import Fix, Outbox
+from ..delivery import LOST_CALL, Fix, Outbox
 from ..findings import Finding, Form, Level, Mode, Policy, Setting, excerpt, rules, without_echoes
 from ..protocol import Event, Failure, ParsedRequest
 
 _ID_ALPHABET = string.ascii_letters + string.digits
+_ACCIDENTS = ("stream-truncated", "no-response", "finish-reason-failure", "internal-error")
+"""Strict mode's verdict is final, except on these, where another try may go well."""
 
 
 class Exchange:
@@ -50,6 +52,10 @@ class Exchange:
     def server_error(self) -> str | None:
         return self.server_failure and self.server_failure.message
 
+    def may_lose_a_call(self) -> bool:
+        """Whether the reply has said nothing so far, and would be failed if it now ended as a call."""
+        return bool(self.request.listed_tools) and not self.has_output and self.will_repair(LOST_CALL)
+
     def flag(
         self,
         rule_id: str,
@@ -79,7 +85,7 @@ class Exchange:
                 finding.event, finding.excerpt = event.number, excerpt(event.raw, finding.field)
         finding.count += 1
         if self.strict and finding.level is Level.ERROR:
-            self.outbox.fail(finding, is_verdict=True)
+            self.outbox.fail(finding, is_final=rule_id not in _ACCIDENTS)
         return Fix(self.outbox, event, finding, on=repairable and self.will_repair(rule_id, opt_in=opt_in))
 
     def enforce(self, rule_id: str, event: Event) -> None:

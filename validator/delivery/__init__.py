@@ -1,7 +1,7 @@
 """How an event is mended, held back and delivered to the client."""
 
-from .delivery import Delivery, Format, Stage
+from .delivery import LOST_CALL, Delivery, Format, Stage
 from .fix import Fix
 from .outbox import Hold, Outbox
 
-__all__ = ["Delivery", "Fix", "Format", "Hold", "Outbox", "Stage"]
+__all__ = ["LOST_CALL", "Delivery", "Fix", "Format", "Hold", "Outbox", "Stage"]

@@ -5,6 +5,8 @@ A delivery moves through its stages in one direction, and only its own methods m
     PENDING --the first event, or commit_head--> OPEN --finish or fail--> ENDED
 
 While it is PENDING nothing has gone out and the head can still change, so an early error gets a real status.
+If a call may yet prove lost, events with no output leave it PENDING. A client may ask again after an empty reply, and
+so must be able to after the error that takes its place, but SDKs retry only a status.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,6 +17,8 @@ from typing import ClassVar, Final, Protocol
 from ..protocol import ABSENT, EVENT_STREAM, JSON, PERMANENT, End, Event, Failure, Head, Json, encode, is_object
 from .fix import Fix
 from .outbox import Outbox
+
+LOST_CALL = "tool-calls-finish-without-call"
 
 
 class Stage(Enum):
@@ -74,6 +78,8 @@ class Delivery:
         self._end: End | None = None
         self._discards = False
         self._has_effects: Callable[[], bool] = lambda: False
+        self._may_lose_a_call: Callable[[], bool] = lambda: False
+        self._has_events = False
         self._gathered: list[Json] = []
         self._output: list[bytes] = []
         self._inside_frame = False
@@ -94,9 +100,11 @@ class Delivery:
     def end(self) -> End | None:
         return self._end
 
-    def start(self, status: int, has_effects: Callable[[], bool], *, discards: bool) -> None:
+    def start(
+        self, status: int, has_effects: Callable[[], bool], may_lose_a_call: Callable[[], bool], *, discards: bool
+    ) -> None:
         """With `discards`, the client gets the server's own bytes, so none are kept here."""
-        self._discards, self._has_effects = discards, has_effects
+        self._discards, self._has_effects, self._may_lose_a_call = discards, has_effects, may_lose_a_call
         self.set_head(status)
 
     def set_head(self, status: int | None = None, content_type: str | None = None) -> bool:
@@ -140,6 +148,7 @@ class Delivery:
                 _hide_usage(event)
             if event.is_dropped or self._stage is Stage.ENDED:
                 continue
+            self._commit_if_due()  # Also for an event that the editor keeps, since the fast path may take the next.
             for edited in self.editor.read(event) if self.editor else (event,):
                 self.send(edited)
         for edited in self.editor.release() if self.editor and held_too else ():
@@ -149,8 +158,8 @@ class Delivery:
         if self._format is Format.GATHERED:
             self._gather(event)
             return
-        if event.data is not None:
-            self.commit_head()
+        self._has_events |= event.data is not None
+        self._commit_if_due()
         if not self._discards:
             self._write_frame(event)
 
@@ -167,6 +176,8 @@ class Delivery:
     def fail(self, failure: Failure, fix: Fix | None = None, sent: Sequence[Event] = ()) -> None:
         """End with an error. Changes are credited to `fix`. `sent` holds the server's valid error events."""
         fix = Fix(self._outbox, None, None, on=True) if fix is None else fix
+        self._may_lose_a_call = lambda: failure.code == LOST_CALL
+        self._commit_if_due()
         self._writer.abandon(fix)
         self.flush(held_too=True)
         if self._stage is Stage.ENDED:
@@ -201,6 +212,10 @@ class Delivery:
     def close(self, end: End) -> None:
         """End with what has been written so far."""
         self._stage, self._end = Stage.ENDED, self._end or end
+
+    def _commit_if_due(self) -> None:
+        if self._stage is Stage.PENDING and self._has_events and not self._may_lose_a_call():
+            self.commit_head()
 
     def _write_frame(self, event: Event) -> None:
         # A file may end without its last blank line. That passes as it is, until a repair adds to it.

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from ..findings import Finding
 from ..protocol import PERMANENT, Event, Failure
 
-_ACCIDENTS = ("stream-truncated", "no-response", "finish-reason-failure", "internal-error")
-
 
 class Hold:
     """Keeps one event, and all behind it, in the outbox until it is released. A second release does nothing."""
@@ -56,15 +54,11 @@ class Outbox:
     def hold(self, event: Event) -> Hold:
         return Hold(event, self._holds)
 
-    def fail(self, cause: Failure | Finding, *, is_verdict: bool = False, is_final: bool = False) -> bool:
-        """Return False if the reply has already failed, since the first failure stands.
-
-        A verdict is strict mode's, which is final unless the reply broke off by accident.
-        """
+    def fail(self, cause: Failure | Finding, *, is_final: bool = False) -> bool:
+        """Return False if the reply has already failed, since the first failure stands."""
         if self.failure is not None:
             return False
         if isinstance(cause, Finding):
-            is_final |= is_verdict and cause.rule not in _ACCIDENTS
             cause = Failure.of_rule(
                 cause.rule, cause.message, PERMANENT if is_final else 504 if self.has_timed_out else 502
             )

@@ -59,12 +59,16 @@ class Adapter:
         declared: Sequence[DeclaredEdits] = (),
         retries: int = 0,
     ) -> None:
-        self._spec, self._asked, self._start, self._recall = spec, asked, start, recall
+        self._spec, self._asked, self._recall = spec, asked, recall
         self._allows = partial(policy.allows_repair, rescue=mode is Mode.RESCUE)
         self._retries = retries
         edits = [edit for entry in declared if entry.apply_to(asked, spec.name) for edit in entry.edits]
         self.keeps_reasoning = self._allows(RESTORE.rule) or any(edit.subject == RESTORE.subject for edit in edits)
         self._versions = [self._edited(_Version(start), edits)]
+        self._own_options = (
+            start.get("stream_options") if start.get("stream_options") != asked.get("stream_options") else None
+        )
+        """What the proxy has put in place of the client's, to ask for usage."""
         self._tries: list[Try] = []
         self._retried = 0
         self._refused: tuple[object, _Version, Iterator[list[Edit]]] | None = None
@@ -126,8 +130,8 @@ class Adapter:
 
     @property
     def _asks_for_usage(self) -> bool:
-        """Whether the server is asked for usage by the proxy, and not by the client."""
-        return self.request.get("stream_options") not in (None, self._asked.get("stream_options"))
+        """Whether the server is asked for usage by the proxy, and not by the client or a declared edit."""
+        return self._own_options is not None and self.request.get("stream_options") is self._own_options
 
     def _remedies(self, version: _Version, diagnosis: Diagnosis) -> Iterator[list[Edit]]:
         undo = [NO_USAGE] if self._asks_for_usage and diagnosis.rule == "request-refused" else []
@@ -140,7 +144,8 @@ class Adapter:
         self._retried += 1
         version = self._versions[-1]
         if status == 500 and self._retried == self._retries and self._asks_for_usage:
-            version = self._edited(version, [NO_USAGE])  # It may be just that which the server fails on.
+            # It may be just that which the server fails on. But an outage ends too, so this is never logged as a cure.
+            version = replace(self._edited(version, [NO_USAGE]), edits=version.edits)
         self._versions.append(replace(version, changes=tuple(dict.fromkeys([*version.changes, _RETRIED]))))
         return Next.RETRY
 

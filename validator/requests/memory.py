@@ -1,6 +1,6 @@
 """What one process keeps from its exchanges. It is only a cache, so workers and replicas need share nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 
@@ -32,9 +32,12 @@ class Memory:
     def scope(*parts: object) -> bytes:
         return sha256(ascii(parts).encode()).digest()
 
-    def keep(self, scope: bytes, conversation: Conversation, choice: Choice) -> None:
+    def keep(self, scope: bytes, conversation: Callable[[], Conversation], choice: Choice) -> None:
         """Keep the reasoning under the first call, and each call's signature under that call."""
-        thought, (*_, prompt) = [part for part in choice.parts if part.kind == "reasoning"], _prompts(conversation)
+        thought = [part for part in choice.parts if part.kind == "reasoning"]
+        if not any(thought or call.signature for call in choice.calls):
+            return  # Without reading the conversation, which may be long.
+        *_, prompt = _prompts(conversation())
         for call in choice.calls:
             with suppress(ValueError, RecursionError):  # It is larger than the cache, or nested without end.
                 if thought or call.signature:

@@ -89,4 +89,4 @@ def _code_of(failure: Failure) -> str:
         return failure.code
     if failure.status == 429:
         return "rate_limit_exceeded"
-    return "server_error" if failure.status >= 500 or failure.status in (408, 409) else "invalid_prompt"
+    return "server_error" if failure.is_retried else "invalid_prompt"
