@@ -69,7 +69,8 @@ class Run:
     adapted: list[str] = field(default_factory=list[str])
     deterministic: bool | None = None
     puppet: str | None = None
-    """The model's family, if it is a puppet."""
+    """If the model is a puppet: its family, or with `like` the real model that it is like."""
+    like: bool = False
     spent: dict[str, int] = field(default_factory=dict[str, int])
     stale: list[tuple[str, Signature]] = field(default_factory=list[tuple[str, Signature]])
     """Each entry in the baseline that no longer fails."""
@@ -112,6 +113,7 @@ class Run:
             "url": self.url,
             "model": self.model,
             "puppet": self.puppet,
+            "like": self.like,
             "scenarios": len(self.outcomes),
             **{verdict.value: self.verdicts[verdict] for verdict in Verdict},
             "known": self.verdicts[Verdict.FAIL] - self.newly_failing,

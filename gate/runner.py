@@ -11,9 +11,11 @@ from ..validator import Capture, Level, Policy
 from ..validator.dialects import DIALECTS
 from .outcome import Outcome, Run
 from .scenarios import GateError, Plan, Puppet, Scenario, Skip, Verdict
-from .server import Client, Session, Target, find_puppet, find_server, open_sessions
+from .server import Client, Session, Target, adopt_likeness, find_puppet, find_server, open_sessions
 from .trials import Trial
-from .verifiers import VERIFIERS
+from .verifiers import NOUNS, VERIFIERS, find_unparsed, needs_parser
+
+_SIGNS_OF_NO_PARSER = ("template-marker-leaked", "reasoning-in-text", "tool-call-in-text")
 
 Progress = Callable[[Outcome, int, int], None]
 """Takes an outcome, how many there are so far, and how many there will be."""
@@ -36,8 +38,13 @@ async def run_gate(
         run, sessions = await begin_run(client, plan, model, policy, fail_on)
         found = list(sessions.values())
         server = found[0].server
-        server.puppet = await find_puppet(found, plan.scripts)
-        run.puppet = server.puppet and server.puppet.family.name
+        server.puppet = puppet = await (
+            adopt_likeness(found, plan.likeness, plan.scripts) if plan.likeness else find_puppet(found, plan.scripts)
+        )
+        if puppet:
+            run.puppet, run.like = puppet.profile.like or puppet.profile.family.name, bool(puppet.profile.like)
+            server.unparsed = await find_unparsed(found, puppet)
+            run.notes += [f"The server has no parser running for {NOUNS[kind]}." for kind in sorted(server.unparsed)]
         steps = _steps(plan, list(sessions), server.puppet)
         for dialect, scenario in steps:
             is_required = plan.requires(dialect, scenario) and _is_possible(scenario, server.puppet)
@@ -70,11 +77,11 @@ async def begin_run(
 def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple[str, Scenario]]:
     """Those that apply to this server and model. To ask for others by name is an error, so that it cannot pass."""
     if plan.needs_puppet and not puppet:
-        raise GateError("--scripts needs a puppet, and the model is not one; `wirelint puppet` makes one")
+        raise GateError("--scripts and --puppet need a puppet, and the model is not one; `wirelint puppet` makes one")
     steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in dialects]
     if pattern := plan.left_without([step for step in steps if _is_possible(step[1], puppet)], dialects):
         if puppet:
-            raise GateError(f"the family {puppet.family.name} has no way to write {pattern!r}")
+            raise GateError(f"{puppet.name} has no way to write {pattern!r}")
         raise GateError(f"{pattern!r} needs a puppet, and the model is not one; `wirelint puppet` makes one")
     return [step for step in steps if _is_possible(step[1], puppet) or not step[1].needs_puppet]
 
@@ -101,11 +108,14 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
     if puppet := trial.server.puppet:
         if not puppet.can_say(trial.scenario):
             scripts = ", ".join(trial.scenario.scripts)
-            return Skip(f"the family {puppet.family.name} has no way to write {scripts}", Verdict.UNSUPPORTED)
+            return Skip(f"{puppet.name} has no way to write {scripts}", Verdict.UNSUPPORTED)
         adapted = puppet.adapt(trial.scenario)
         if adapted.reply and not adapted.scripts:
             return Skip("the scenario states its reply, but names no script for a puppet to say")
+        if missing := needs_parser(adapted, puppet) & trial.server.unparsed:
+            return Skip(f"the server has no parser running for {NOUNS[min(missing)]}", Verdict.UNSUPPORTED)
         trial.scenario = adapted
+        trial.tolerated.update(_SIGNS_OF_NO_PARSER if trial.server.unparsed else ())
         trial.tolerated.update(adapted.tolerate)
     needed = f"{trial.session.spec.name}/{trial.scenario.needs}"
     for earlier in run.outcomes:

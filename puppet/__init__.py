@@ -1,16 +1,31 @@
-"""Puppets: small models whose weights are set so that they recite scripts, in the format of a model family.
+"""Puppets: small models whose weights are set so that they say what they are told, and read their prompt back.
 
-Everything here works with the base install. Writing the weights is in `model/`, which needs the `puppet` extra.
+A family's puppet works with the base install. One that is like a real model is in `like/`, and writing the weights of
+either is in `model/`. Those two need the `puppet` extra.
 """
 
-from .commands import start_commands
+from .commands import SERVERS, start_commands
 from .errors import PuppetError
-from .identity import IDENTITY_CUE, Identity, identity, parse_identity, repertoire
-from .pieces import count_tokens
+from .grid import Axis, Order, has_start_at, span_for, start_of
+from .identity import (
+    GREETING,
+    IDENTITY_CUE,
+    MANIFEST,
+    NO_CUE,
+    OWN_TEMPLATE,
+    Identity,
+    identity,
+    parse_identity,
+    repertoire,
+)
+from .profile import FILLER, Profile, family_profile
 from .recitals import Recital, Step, recital
 from .script import Script, load_scripts
+from .template import REASONING_KEYS, THINKING, TemplateRefusal
 
 __all__ = [
-    "IDENTITY_CUE", "Identity", "PuppetError", "Recital", "Script", "Step", "count_tokens", "identity", "load_scripts",
-    "parse_identity", "recital", "repertoire", "start_commands",
+    "FILLER", "GREETING", "IDENTITY_CUE", "MANIFEST", "NO_CUE", "OWN_TEMPLATE", "REASONING_KEYS", "SERVERS", "THINKING",
+    "Axis", "Identity", "Order", "Profile", "PuppetError", "Recital", "Script", "Step", "TemplateRefusal",
+    "family_profile", "has_start_at", "identity", "load_scripts", "parse_identity", "recital", "repertoire", "span_for",
+    "start_commands", "start_of",
 ]  # fmt: skip

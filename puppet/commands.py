@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from ..specs import Family
+from ..specs import Family, Launch
+
+SERVERS = ("vllm", "llama.cpp", "ollama", "mlx-lm", "vllm-mlx")
 
 
-def start_commands(family: Family, server: str, folder: Path, port: int = 8000) -> list[list[str]]:
+def start_commands(family: Family | None, server: str, folder: Path, port: int = 8000) -> list[list[str]]:
     """The first serves on 127.0.0.1; any other is run once that answers. Empty if the server cannot run the family."""
-    launch = family.servers[server]
+    launch = family.servers[server] if family else Launch()
     if launch.unsupported:
         return []
     # A path that starts with a dash would be taken for a flag, and a bare name for a model on the Hub.

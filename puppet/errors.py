@@ -1,7 +1,11 @@
 """How this package refuses."""
 
 from ..specs import DocumentError
+from ..validator.findings import plain
 
 
 class PuppetError(DocumentError):
     """A script cannot be used, or the puppet cannot be made. The message names the cause."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(plain(message))  # It may quote a stranger's files.

@@ -10,11 +10,15 @@ from ..validator.protocol import Part
 from .recitals import Recital, recital
 from .script import Script
 
-VERSION = 1
+VERSION = 2
 IDENTITY_CUE = "@@identity@@"
 NO_CUE = "no-cue"
+MANIFEST = "puppet.json"
+"""In the folder of a puppet that is like a real model."""
+OWN_TEMPLATE = "(Modelfile)"
+"""Begins a prompt that the template in a puppet's Modelfile wrote, whose layout is therefore not the server's doing."""
 _LINE = re.compile(r"wirelint puppet v(\d{1,4}) ([a-z0-9-]{1,40}) ([0-9a-f]{12})")
-_GREETING = Script(NO_CUE, parts=(Part("text", "Puppets only recite scripts."),))
+GREETING = Script(NO_CUE, parts=(Part("text", "Puppets only recite scripts."),))
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def parse_identity(text: str) -> Identity | None:
 def repertoire(family: Family, scripts: Mapping[str, Script]) -> dict[str, Recital]:
     """All that a puppet says, by name: the scripts, its `identity`, and `no-cue` for a prompt without a cue."""
     introduction = Script("identity", parts=(Part("text", str(identity(family, scripts))),))
-    return _recitals(family, {NO_CUE: _GREETING, introduction.name: introduction, **scripts})
+    return _recitals(family, {NO_CUE: GREETING, introduction.name: introduction, **scripts})
 
 
 def _recitals(family: Family, scripts: Mapping[str, Script]) -> dict[str, Recital]:

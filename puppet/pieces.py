@@ -16,6 +16,12 @@ _WORD = re.compile(
     .replace(r"\p{N}", r"\d")
 )
 
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+BYTE_LETTERS = {byte: chr(byte) for byte in _PRINTABLE} | {
+    byte: chr(256 + n) for n, byte in enumerate(byte for byte in range(256) if byte not in _PRINTABLE)
+}
+"""Byte-level BPE spells each byte as one printable letter."""
+
 
 def words(text: str) -> list[bytes]:
     return [word.encode() for word in _WORD.findall(text)]

@@ -1,19 +1,19 @@
 """A recital: a script as one family says it, token by token, with the reply that a server should make of it."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
-from string import Template
 from typing import Literal
 
 from ..specs import Family
 from ..validator.protocol import Choice, Part
-from .arguments import as_json, write_arguments
-from .pieces import halves, split_characters, words
+from .arguments import as_json
+from .pen import Pen, UnsayableError
+from .pieces import halves, split_characters
 from .script import Script
 
+_OWN_PEN = Pen()
 _PLACEHOLDER = re.compile(r"\$\{(half_)?((?:call|reasoning)_(?:open|close))\}")
 
 
@@ -45,12 +45,12 @@ class Recital:
     def tokens(self) -> tuple[bytes, ...]:
         return tuple(step.token for step in self.steps)
 
+    @property
+    def with_end(self) -> tuple[bytes, ...]:
+        return *self.tokens, self.end.encode()
 
-class _UnsayableError(Exception):
-    pass
 
-
-def recital(family: Family, script: Script) -> Recital | None:
+def recital(family: Family, script: Script, pen: Pen = _OWN_PEN) -> Recital | None:
     """None where the family has no way to say the script, such as reasoning in a family without any."""
     if script.families and family.name not in script.families:
         return None
@@ -59,15 +59,12 @@ def recital(family: Family, script: Script) -> Recital | None:
         reply = Choice(parts, "tool_calls" if any(part.kind == "call" for part in parts) else "stop")
         end = (family.calls.end if parts and parts[-1].kind == "call" else None) or family.end
         if script.tokens:
-            return _raw(script.cue, script.tokens, reply, family, end)
-        steps = tuple(piece for step in _steps(parts, family) for piece in _split(step, script, family))
-    except _UnsayableError:
+            tokens = tuple(token for piece in script.tokens for token in pen.spell(piece))
+            return _raw(script.cue, tokens, reply, family, end)
+        steps = tuple(_Writer(family, script, pen).steps(parts))
+    except UnsayableError:
         return None
     return Recital(script.cue, steps, end, reply)
-
-
-def _tokens(part: Part) -> list[bytes]:
-    return list(part.pieces) or words(part.text)
 
 
 def _raw(cue: str, tokens: tuple[bytes, ...], reply: Choice, family: Family, end: str) -> Recital:
@@ -100,7 +97,7 @@ def _filled(part: Part, family: Family) -> Part:
             "reasoning_close": reasoning.close if reasoning else "",
         }[match[2]]
         if not (found := family.split_at_markers(markup)[1::2]):
-            raise _UnsayableError
+            raise UnsayableError
         return found[0][: len(found[0]) * 2 // 3] if match[1] else found[0]
 
     def fill(text: str) -> str:
@@ -112,95 +109,95 @@ def _filled(part: Part, family: Family) -> Part:
     return replace(part, text=fill(part.text), pieces=tuple(pieces))
 
 
-def _steps(parts: tuple[Part, ...], family: Family) -> Iterator[Step]:
-    thought = parts[0] if parts and parts[0].kind == "reasoning" else None
-    yield from _reasoning(thought, family)
-    runs = [list(run) for _, run in groupby(parts[1:] if thought else parts, lambda part: part.kind)]
-    if not family.calls.parallel and sum(part.kind == "call" for part in parts) > 1:
-        raise _UnsayableError
-    calls_so_far = 0
-    for run in runs:
-        if run[0].kind == "call":
-            yield from _calls(run, calls_so_far, family)
-            calls_so_far += len(run)
-        else:
-            tokens = [token for part in run for token in _tokens(part)]
-            yield from _text(tokens, family, after_calls=calls_so_far > 0, before_calls=run is not runs[-1])
+@dataclass(frozen=True)
+class _Writer:
+    family: Family
+    script: Script
+    pen: Pen
 
+    def steps(self, parts: tuple[Part, ...]) -> Iterator[Step]:
+        for step in self._whole_steps(parts):
+            *first, last = (token for piece in self._split(step.token) for token in self.pen.spell(piece))
+            yield from (replace(step, token=token, ends_arguments=False) for token in first)
+            yield replace(step, token=last)
 
-def _reasoning(thought: Part | None, family: Family) -> Iterator[Step]:
-    form = family.reasoning
-    if form is None and thought:
-        raise _UnsayableError
-    if form is None or not (thought or form.always or form.opened_by_prompt):
-        return
-    tokens = _tokens(thought) if thought else []
-    if not tokens and form.empty is not None:
-        yield from _markup(form.empty, family)
-        return
-    yield from _markup("" if form.opened_by_prompt else form.open, family)
-    yield from (Step(token, "reasoning") for token in tokens)
-    yield from _markup(form.close, family)
-
-
-def _text(tokens: list[bytes], family: Family, *, after_calls: bool, before_calls: bool) -> Iterator[Step]:
-    if (before_calls and not family.calls.text_before) or (after_calls and not family.calls.text_after):
-        raise _UnsayableError
-    form = family.text
-    opening = form.open_after_calls if after_calls else form.open_before_calls if before_calls else form.open
-    yield from _markup(opening, family)
-    yield from (Step(token, "text") for token in tokens)
-    yield from _markup(form.close_before_calls if before_calls else "", family)
-
-
-def _calls(calls: list[Part], first: int, family: Family) -> Iterator[Step]:
-    form = family.calls
-    for index, call in enumerate(calls, first):
-        yield from _markup(form.open if index == first else form.separator, family)
-        arguments = write_arguments(form, json.loads(call.arguments))
-        if arguments is None:
-            raise _UnsayableError
-        head, tail = (Template(half).substitute(name=call.name, index=index) for half in form.call.split("$arguments"))
-        # A marker that an argument quotes is plain text, but the quotes and tags around a value are markup.
-        quoted = set(family.split_at_markers(call.arguments)[1::2])
-        tokens = _call_tokens(head, arguments, tail, quoted, family)
-        missing = len((head + arguments).encode())
-        for token in tokens:
-            yield Step(token, "call", index, ends_arguments=0 < missing <= len(token))
-            missing -= len(token)
-    yield from _markup(form.close, family)
-
-
-def _call_tokens(head: str, arguments: str, tail: str, quoted: set[str], family: Family) -> list[bytes]:
-    tokens: list[bytes] = []
-    plain = ""
-    for text, as_text in ((head, set[str]()), (arguments, quoted), (tail, set[str]())):
-        for place, piece in enumerate(family.split_at_markers(text)):
-            if place % 2 and piece not in as_text:
-                tokens += [*words(plain), piece.encode()]
-                plain = ""
+    def _whole_steps(self, parts: tuple[Part, ...]) -> Iterator[Step]:
+        thought = parts[0] if parts and parts[0].kind == "reasoning" else None
+        yield from self._reasoning(thought)
+        runs = [list(run) for _, run in groupby(parts[1:] if thought else parts, lambda part: part.kind)]
+        if not self.family.calls.parallel and sum(part.kind == "call" for part in parts) > 1:
+            raise UnsayableError
+        calls_so_far = 0
+        for run in runs:
+            if run[0].kind == "call":
+                yield from self._calls(run, calls_so_far)
+                calls_so_far += len(run)
             else:
-                plain += piece
-    return tokens + words(plain)
+                yield from self._text(run, after_calls=calls_so_far > 0, before_calls=run is not runs[-1])
+
+    def _tokens(self, part: Part) -> list[bytes]:
+        return list(part.pieces) or self.pen.split(part.text)
+
+    def _reasoning(self, thought: Part | None) -> Iterator[Step]:
+        form = self.family.reasoning
+        if form is None and thought:
+            raise UnsayableError
+        if form is None or not (thought or form.always or form.opened_by_prompt):
+            return
+        tokens = self._tokens(thought) if thought else []
+        if not tokens and form.empty is not None:
+            yield from self._markup(form.empty)
+            return
+        yield from self._markup("" if form.opened_by_prompt else form.open)
+        yield from (Step(token, "reasoning") for token in tokens)
+        yield from self._markup(form.close)
+
+    def _text(self, run: list[Part], *, after_calls: bool, before_calls: bool) -> Iterator[Step]:
+        form, calls = self.family.text, self.family.calls
+        if (before_calls and not calls.text_before) or (after_calls and not calls.text_after):
+            raise UnsayableError
+        opening = form.open_after_calls if after_calls else form.open_before_calls if before_calls else form.open
+        yield from self._markup(opening)
+        yield from (Step(token, "text") for part in run for token in self._tokens(part))
+        yield from self._markup(form.close_before_calls if before_calls else form.close)
+
+    def _calls(self, calls: list[Part], first: int) -> Iterator[Step]:
+        form, written = self.family.calls, self.pen.calls(calls, first, self.script, self.family)
+        for index, (call, (body, tail)) in enumerate(zip(calls, written, strict=True), first):
+            yield from self._markup(form.open if index == first else form.separator)
+            missing = len(body.encode())
+            for token in self._call_tokens(call, body, tail):
+                yield Step(token, "call", index, ends_arguments=0 < missing <= len(token))
+                missing -= len(token)
+        yield from self._markup(form.close)
+
+    def _call_tokens(self, call: Part, body: str, tail: str) -> list[bytes]:
+        """A marker that an argument quotes is plain text, but the quotes and tags around a value are markup."""
+        split_at_markers = self.family.split_at_markers
+        quoted, tokens, plain = set(split_at_markers(call.arguments)[1::2]), list[bytes](), ""
+        head, name, arguments = body.partition(call.name)
+        for text, as_text in ((head + name, set[str]()), (arguments, quoted), (tail, set[str]())):
+            for place, piece in enumerate(split_at_markers(text)):
+                if place % 2 and piece not in as_text:
+                    tokens += [*self.pen.split(plain), piece.encode()]
+                    plain = ""
+                else:
+                    plain += piece
+        return tokens + self.pen.split(plain)
+
+    def _markup(self, text: str) -> Iterator[Step]:
+        return (Step(token, "marker") for token in markup_tokens(text, self.family, self.pen))
+
+    def _split(self, token: bytes) -> list[bytes]:
+        text, wanted = token.decode(errors="replace"), self.script.split
+        if text in self.family.special and "markers" in wanted:  # Spelt out, it is text and no longer markup.
+            raise UnsayableError
+        if text in self.family.tokens:
+            return halves(token) if "markers" in wanted else [token]
+        return split_characters(token) if "characters" in wanted else [token]
 
 
-def _markup(text: str, family: Family) -> Iterator[Step]:
-    for place, piece in enumerate(family.split_at_markers(text)):
-        yield from (Step(token, "marker") for token in ([piece.encode()] if place % 2 else words(piece)))
-
-
-def _split(step: Step, script: Script, family: Family) -> list[Step]:
-    tokens = [step.token]
-    text = step.token.decode(errors="replace")
-    if text in family.special:
-        if "markers" in script.split:  # Spelt out, a special token is text and no longer markup.
-            raise _UnsayableError
-    elif text in family.markers:
-        if "markers" in script.split:
-            tokens = halves(step.token)
-    elif "characters" in script.split:
-        tokens = split_characters(step.token)
-    return [
-        *(replace(step, token=token, ends_arguments=False) for token in tokens[:-1]),
-        replace(step, token=tokens[-1]),
-    ]
+def markup_tokens(text: str, family: Family, pen: Pen = _OWN_PEN) -> list[bytes]:
+    """The text as tokens, with each marker as its own."""
+    pieces = enumerate(family.split_at_markers(text))
+    return [token for place, piece in pieces for token in ([piece.encode()] if place % 2 else pen.split(piece))]

@@ -13,10 +13,11 @@ from .documents import (
     read_text,
     validate,
 )
-from .family import CallFormat, Family, Launch, families
+from .family import CallFormat, Family, Launch, ReasoningFormat, TextFormat, families
 from .pointers import resolve_pointer
 
 __all__ = [
-    "ROOT", "CallFormat", "DocumentError", "Family", "Launch", "Loader", "as_utf8", "families", "load", "parse",
-    "parse_untrusted", "preload", "read_document", "read_text", "resolve_pointer", "validate",
+    "ROOT", "CallFormat", "DocumentError", "Family", "Launch", "Loader", "ReasoningFormat", "TextFormat", "as_utf8",
+    "families", "load", "parse", "parse_untrusted", "preload", "read_document", "read_text", "resolve_pointer",
+    "validate",
 ]  # fmt: skip

@@ -27,6 +27,7 @@ class ReasoningFormat:
 @dataclass(frozen=True)
 class TextFormat:
     open: str = ""
+    close: str = ""
     open_before_calls: str = ""
     close_before_calls: str = ""
     open_after_calls: str = ""
@@ -65,6 +66,8 @@ class Launch:
     flags: tuple[str, ...] = ()
     parser: str | None = None
     """Ollama's built-in parser, which the Modelfile names."""
+    renderer: str | None = None
+    """Ollama's built-in writer of prompts, which takes the place of the Modelfile's template."""
     unsupported: str | None = None
 
 
@@ -82,6 +85,8 @@ class Family:
     servers: Mapping[str, Launch]
     visible_in_gguf: tuple[str, ...] = ()
     """Special tokens that llama.cpp's converter makes ordinary ones, so that its parser sees them."""
+    start: str | None = None
+    """The token that begins a prompt. The template writes it, and so does the tokenizer unless it is told not to."""
     text: TextFormat = TextFormat()
     reasoning: ReasoningFormat | None = None
 
@@ -100,7 +105,7 @@ class Family:
     def split_at_markers(self, text: str) -> list[str]:
         """Plain text at the even places, and the markers and special tokens between them at the odd ones."""
         longest_first = sorted(self.tokens, key=len, reverse=True)
-        return re.split(f"({'|'.join(map(re.escape, longest_first))})", text)
+        return re.split(f"({'|'.join(map(re.escape, longest_first))})", text) if longest_first else [text]
 
 
 @cache

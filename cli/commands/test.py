@@ -2,21 +2,24 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ...gate import Plan, Target, launched, load_scenarios, parse_url, run_gate
 from ...gate.gateways import Upstream, load_gateway_scenarios, run_gateway_test
-from ...puppet import load_scripts
+from ...puppet import MANIFEST, Profile, load_scripts
 from ...validator import Level, Policy
 from ...validator.dialects import DIALECTS
 from ...validator.protocol import is_object, parse
 from ..errors import CliError
 from ..options import rule_options
+from .puppet import INSTALL
 from .runs import FILE, SECONDS, RunCommand, conduct, listing, run_options, selection
 
 _STALL = 10.0
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command("test", cls=RunCommand)
@@ -28,7 +31,8 @@ _STALL = 10.0
 @click.option("--quick", is_flag=True, help="Run only the scenarios that find the most for their tokens.")
 @click.option("--full", is_flag=True, help="Cut a puppet's scripts at every token, in every dialect.")
 @click.option("--scenarios", multiple=True, type=FILE, help="Add the scenarios in this YAML file.")
-@click.option("--scripts", type=FILE, help="The file of scripts that the puppet was made with.")
+@click.option("--puppet", type=_FOLDER, metavar="DIR", help="The folder of a puppet that was made with --like.")
+@click.option("--scripts", type=FILE, help="Add these scripts. A family's puppet must have been made with them.")
 @click.option(
     "--upstream-port",
     type=click.IntRange(1, 65535),
@@ -55,7 +59,8 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
         quick=options["quick"],
         full=options["full"],
         scripts=scripts,
-        needs_puppet=options["scripts"] is not None,
+        needs_puppet=bool(options["scripts"] or options["puppet"]),
+        likeness=_likeness(options["puppet"]),
         **selection(options),
     )
     if options["list_"]:
@@ -70,13 +75,26 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
     conduct(plan, options, partial(test, model=options["model"], policy=policy, fail_on=fail_on), servers)
 
 
+def _likeness(folder: Path | None) -> Profile | None:
+    """None for a family's puppet too, which says itself what it is."""
+    if folder and not (folder / "puppet.gguf").exists() and not (folder / MANIFEST).exists():
+        raise CliError(f"{folder} is not a puppet's folder; `wirelint puppet --like MODEL DIR` writes one")
+    if not (folder and (folder / MANIFEST).exists()):
+        return None
+    try:
+        from ...puppet.like import read_likeness
+    except ImportError as error:
+        raise CliError(f"--puppet needs the puppet extra ({error}): {INSTALL}") from None
+    return read_likeness(folder)
+
+
 def _upstream(options: dict[str, Any]) -> Upstream | None:
     port, stall, timeout = options["upstream_port"], options["stall"], options["timeout"]
     if port is None:
         if stall:
             raise CliError("--stall needs --upstream-port")
         return None
-    if other := next(filter(options.get, ("scenarios", "scripts", "full")), None):
+    if other := next(filter(options.get, ("scenarios", "scripts", "puppet", "full")), None):
         raise CliError(f"--{other} is for a server, and cannot go with --upstream-port")
     if stall and stall > timeout / 3:
         raise CliError(f"--stall {stall:g} needs a --timeout of at least {3 * stall:g}")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from ...puppet import Script, load_scripts
+from ...puppet import Profile, Script, load_scripts
 from ...validator.dialects import DIALECTS
 from ...validator.findings import suggest
 from .errors import GateError
@@ -24,6 +24,8 @@ class Plan:
     scripts: Mapping[str, Script] = field(default_factory=load_scripts)
     """Those that a puppet must have been made from."""
     needs_puppet: bool = False
+    likeness: Profile | None = None
+    """Of the puppet that the server runs, if that is like a real model."""
     full: bool = False
     """Cut a puppet's scripts at every token, in every dialect."""
 
@@ -42,11 +44,11 @@ class Plan:
     def steps(self) -> list[tuple[str, Scenario]]:
         """Each dialect and scenario. All dialects take a scenario before any takes the next, so risky ones are last."""
         return [
-            (dialect, self._with_cuts(scenario) if scenario.needs_puppet else scenario)
+            (dialect, self._with_cuts(scenario) if scenario.is_script else scenario)
             for scenario in self.scenarios
             for dialect in scenario.dialects
             if dialect in (self.dialects or DIALECTS)
-            and (scenario.quick or scenario.needs_puppet or not self.quick)
+            and (scenario.quick or scenario.is_script or not self.quick)
             and _matches(self.only or ["*"], dialect, scenario)
             and not _matches(self.skip, dialect, scenario)
         ]

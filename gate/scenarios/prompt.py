@@ -1,6 +1,6 @@
 """A request, in the same terms for every dialect. docs/reference/gate.md describes the fields."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...puppet import Recital
 from ...validator.dialects import DIALECTS, Spec
@@ -40,6 +40,12 @@ class Prompt(Options):
     raw: str | None = None
     recital: Recital | None = None
     """What a puppet says to the cue in the question."""
+    history: Conversation | None = None
+    """The whole conversation, in place of the question and all that goes with it."""
+    postscript: str = ""
+    """Ends the last message, whoever's that is."""
+    dictated: Recital | None = None
+    """What the postscript makes a puppet say, with or without a cue."""
 
     @property
     def features(self) -> frozenset[str]:
@@ -59,6 +65,16 @@ class Prompt(Options):
 
     def written(self, spec: Spec, *, stream: bool) -> Json:
         """Its conversation and options in a dialect. Parameters that are None are not to be sent."""
+        conversation = self.conversation(spec)
+        if self.postscript:
+            conversation = replace(
+                conversation, turns=[*conversation.turns[:-1], ending_in(conversation.turns[-1], self.postscript)]
+            )
+        return spec.write_conversation(conversation) | spec.write_options(self, stream)
+
+    def conversation(self, spec: Spec) -> Conversation:
+        if self.history:
+            return self.history
         turns: list[Turn] = []
         for example in self.examples:
             turns.append(_said("user", example.question))
@@ -72,8 +88,11 @@ class Prompt(Options):
         tools = [
             Tool(one["name"], one.get("parameters"), one.get("description"), one.get("strict")) for one in self.tools
         ]
-        conversation = Conversation(turns, _said("system", self.system) if self.system else None, tools)
-        return spec.write_conversation(conversation) | spec.write_options(self, stream)
+        return Conversation(turns, _said("system", self.system) if self.system else None, tools)
+
+
+def ending_in(turn: Turn, text: str) -> Turn:
+    return replace(turn, parts=[*turn.parts[:-1], *(replace(last, text=last.text + text) for last in turn.parts[-1:])])
 
 
 def _said(role: str, text: str) -> Turn:

@@ -10,21 +10,22 @@ from pathlib import Path
 from ... import specs
 from ...puppet import Script, load_scripts
 from ...validator import rules
-from ...validator.dialects import DIALECTS
+from ...validator.dialects import DIALECTS, MAIN
 from ...validator.findings import suggest
 from ...validator.protocol import Json, Part
 from .errors import GateError
+from .hearing import Hearing, hearings
 from .prompt import Example, Prompt
 
 BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "agents", "robustness")
 """In running order: what may leave a server in a bad state comes last."""
 
-_ROOM_FOR_A_SCRIPT = 1280
+ROOM_FOR_A_SCRIPT = 1280
 """Messages needs room for a reasoning budget of 1,024."""
 
 _QUICK_SCRIPTS = ("text-angle", "reasoning-half-marker", "call", "call-before-text")
 
-_READ_NO_REPLY = ("accepted", "refusal", "overflow", "models", "hang-up")
+_READ_NO_REPLY = ("accepted", "refusal", "overflow", "long-history", "models", "hang-up")
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,33 @@ class Scenario:
     needs: str | None = None
     tolerate: tuple[str, ...] = ()
     quick: bool = False
+    hearing: Hearing | None = None
 
     @property
     def prompt(self) -> Prompt:
         return self.attempts[0]
 
     @property
-    def needs_puppet(self) -> bool:
+    def is_script(self) -> bool:
         return self.verify == "script"
+
+    @property
+    def needs_puppet(self) -> bool:
+        return self.verify in ("script", "parsers") or bool(self.hearing and not self.hearing.counted)
+
+
+_PARSERS = Scenario(
+    "parsers",
+    "The server runs parsers for the model's calls and reasoning.",
+    "parsers",
+    (Prompt(),),
+    (MAIN.name,),
+    quick=True,
+)
 
 
 def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None) -> list[Scenario]:
-    """One scenario for each script, then the built-in ones, with those of the `extra` files before the last group.
+    """Those of the scripts and the prompt, then the other built-in ones, with the `extra` files before the last.
 
     Raises DocumentError too.
     """
@@ -66,6 +82,9 @@ def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | N
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
     own = [(str(path), specs.validate(specs.read_document(path), "scenarios.schema.json", path)) for path in extra]
     scenarios = {one.name: one for one in (_of_script(script, scripts) for script in scripts.values())}
+    scenarios = (
+        {_PARSERS.name: _PARSERS} | scenarios | {name: _of_hearing(name, one) for name, one in hearings().items()}
+    )
     for source, document in [*usual, *own, last]:
         for name, entry in document["scenarios"].items():
             if name in scenarios:
@@ -116,7 +135,7 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
     tools = {tool["name"]: dict(tool) for turn in turns for tool in turn.tools}
     reasons = any(part.kind == "reasoning" for part in script.parts)
     prompt = Prompt(
-        limit=_ROOM_FOR_A_SCRIPT,
+        limit=ROOM_FOR_A_SCRIPT,
         tools=tuple(tools.values()),
         tool_choice=script.tool_choice,
         parallel_calls=sum(part.kind == "call" for part in script.parts) > 1 or None,
@@ -133,6 +152,20 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
         scripts=(script.name,),
         cuts=("boundaries",) if script.is_built_in else ("every",),
         quick=script.name in _QUICK_SCRIPTS or not script.is_built_in,
+    )
+
+
+def _of_hearing(name: str, hearing: Hearing) -> Scenario:
+    dialects = hearing.dialects or tuple(name for name, spec in DIALECTS.items() if not spec.as_prompt)
+    return Scenario(
+        name,
+        hearing.summary,
+        "prompt",
+        (Prompt(),),
+        dialects,
+        scripts=hearing.scripts,
+        quick=hearing.quick,
+        hearing=hearing,
     )
 
 

@@ -1,12 +1,11 @@
 """Scenarios on a puppet: one for each script, and the others with the cue of the script that they name."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Any
 
-from ...puppet import Recital, Script, count_tokens, repertoire
-from ...specs import Family
+from ...puppet import GREETING, Profile, Recital, Script
 from ...validator.protocol import Part
 from .prompt import Example, Prompt
 from .scenario import Scenario
@@ -19,24 +18,19 @@ _SIGNS_OF_NONSENSE = ("template-marker-leaked", "end-token-leaked", "replacement
 class Puppet:
     """The model under test, where it is a puppet."""
 
-    family: Family
+    profile: Profile
     scripts: Mapping[str, Script]
+    _recitals: dict[tuple[str, str | None], Recital | None] = field(default_factory=dict[Any, Any])
 
-    @cached_property
-    def greeting(self) -> Recital:
-        """What it says to a request without a cue."""
-        return repertoire(self.family, {})["no-cue"]
+    @property
+    def name(self) -> str:
+        return f"the model {like}" if (like := self.profile.like) else f"the family {self.profile.family.name}"
 
-    @cached_property
-    def _repertoire(self) -> dict[str, Recital]:
-        return repertoire(self.family, self.scripts)
-
-    @cached_property
-    def _vocabulary(self) -> set[bytes]:
-        return {token for said in self._repertoire.values() for token in said.tokens}
-
-    def recital(self, name: str) -> Recital | None:
-        return self._repertoire.get(name)
+    def recital(self, name: str, prompt_end: str | None = None) -> Recital | None:
+        """`prompt_end` is what the server writes after the last message, if that is known."""
+        if (name, prompt_end) not in self._recitals:
+            self._recitals[name, prompt_end] = self.profile.recite(self.scripts.get(name, GREETING), prompt_end)
+        return self._recitals[name, prompt_end]
 
     def before(self, said: Recital) -> list[Recital]:
         """The recitals of the scripts that stand before this one's."""
@@ -48,12 +42,11 @@ class Puppet:
 
     def recount(self, tokens: Iterable[bytes]) -> int:
         """How many tokens the puppet's tokenizer makes of the text of these. A script may split it otherwise."""
-        pieces = self.family.split_at_markers(b"".join(tokens).decode(errors="replace"))
-        return len(pieces[1::2]) + sum(count_tokens(text, self._vocabulary) for text in pieces[::2])
+        return self.profile.count(b"".join(tokens).decode(errors="replace"))
 
     def adapt(self, scenario: Scenario) -> Scenario:
         """A scenario that it can say, with cues in place of examples."""
-        if not scenario.scripts:
+        if not scenario.scripts or scenario.hearing:
             return scenario
         recitals = [said for name in scenario.scripts if (said := self.recital(name))]
         attempts: list[Prompt] = []
@@ -68,7 +61,7 @@ class Puppet:
         return replace(scenario, attempts=tuple(attempts), expect=expect, tolerate=tolerate, needs=None)
 
     def _with_history(self, scenario: Scenario, prompt: Prompt) -> Prompt:
-        earlier = self.scripts[scenario.scripts[0]].after if scenario.needs_puppet else None
+        earlier = self.scripts[scenario.scripts[0]].after if scenario.is_script else None
         if not (earlier and (said := self.recital(earlier))):
             return prompt
         reply = said.reply

@@ -4,11 +4,12 @@ from .answer import Answer
 from .client import BUSY, Client
 from .discovery import find_server, open_sessions
 from .launch import launched
-from .puppets import find_puppet
+from .puppets import adopt_likeness, find_puppet
+from .readback import ORDER, Heard, Unread, read_prompt
 from .session import Session
 from .target import Target, parse_url
 
 __all__ = [
-    "BUSY", "Answer", "Client", "Session", "Target", "find_puppet", "find_server", "launched", "open_sessions",
-    "parse_url",
+    "BUSY", "ORDER", "Answer", "Client", "Heard", "Session", "Target", "Unread", "adopt_likeness", "find_puppet",
+    "find_server", "launched", "open_sessions", "parse_url", "read_prompt",
 ]  # fmt: skip

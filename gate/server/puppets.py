@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from ...puppet import IDENTITY_CUE, Identity, Script, identity, parse_identity
+from ...puppet import GREETING as PUPPETS_GREETING
+from ...puppet import IDENTITY_CUE, Identity, Profile, Script, family_profile, identity, parse_identity
 from ...specs import families
 from ...validator.protocol import quote
-from ..scenarios import GREETING, GateError, Prompt, Puppet
+from ..scenarios import GREETING, GateError, Prompt, Puppet, Skip
 from ..scripts import is_subsequence
 from .session import Session
 
@@ -16,7 +17,7 @@ _MAY_BE_LOST = 8
 
 async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]) -> Puppet | None:
     """It asks only a model whose greeting sounded like a puppet's, so an ordinary one costs no request."""
-    words = re.findall(r"\w{6,}", Puppet(next(iter(families().values())), scripts).greeting.reply.text)
+    words = re.findall(r"\w{6,}", PUPPETS_GREETING.parts[0].text)
     likeness = {
         (session, stream): sum(word in answer.choice.reasoning + answer.choice.text for word in words)
         for session in sessions
@@ -34,11 +35,31 @@ async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]
         for family in (family for name, family in families().items() if name in text.split()):
             line = str(identity(family, scripts))
             if is_subsequence(text.strip(), line) and len(line) - len(text.strip()) <= _MAY_BE_LOST:
-                return Puppet(family, scripts)
+                return Puppet(family_profile(family, scripts), scripts)
     if max(likeness.values(), default=0) < 2:  # An ordinary model may well use one of the words.
         return None
+    if sum(word in heard[0] for word in words) >= 2:
+        raise GateError("the model is a puppet that is like a real one; give its folder with --puppet")
     said = sessions[0].server.client.target.redactor.hide_in_text(heard[0])
     raise GateError(f"the model greets like a puppet, but when asked which it is, the reply is {quote(said, 160)}")
+
+
+async def adopt_likeness(sessions: Sequence[Session], likeness: Profile, scripts: Mapping[str, Script]) -> Puppet:
+    """The puppet in the user's folder, once it has shown that it is the server's model."""
+    sessions[0].server.puppet = puppet = Puppet(likeness, scripts)
+    problems: list[str] = []
+    for session in sessions:
+        try:
+            await session.ending_of(f"{session.spec.name}/identity", GREETING)
+            for stream in (False, True):
+                await session.greet(stream=stream)
+        except Skip as skip:
+            problems.append(skip.reason)
+    if len(problems) == len(sessions):
+        raise GateError(
+            f"the model does not answer as the puppet in --puppet does: {problems[0]}; start the server on that folder"
+        )
+    return puppet
 
 
 def _puppet(found: Identity, scripts: Mapping[str, Script]) -> Puppet:
@@ -50,4 +71,4 @@ def _puppet(found: Identity, scripts: Mapping[str, Script]) -> Puppet:
             f"the puppet was made from other scripts than the gate has (digest {found.digest}, not {own.digest}); "
             "give `wirelint puppet` and `wirelint test` the same --scripts, and use one version of wirelint for both"
         )
-    return Puppet(family, scripts)
+    return Puppet(family_profile(family, scripts), scripts)

@@ -11,6 +11,7 @@ from ..scenarios import GREETING, Prompt, Puppet
 from .answer import Answer
 from .client import Client
 from .listing import Listing
+from .readback import Ending, Refused, Unread, dictated, read_ending, shape_of
 
 _SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
 """Parameters that the gate sends with every request and can do without, and what takes the place of each."""
@@ -28,6 +29,8 @@ class Server:
     model: str
     context_length: int | None = None
     puppet: Puppet | None = None
+    unparsed: set[str] = field(default_factory=set[str])
+    """`call` and `reasoning`, if the server has no parser running for the puppet's."""
     hides_context: bool = False
     """A search for the end of the context has failed, and is not worth repeating."""
     fastest: float = float("inf")
@@ -55,6 +58,9 @@ class Session:
         """The mode and features of each request that stalled."""
         self.cuts: dict[str, Prompt] = {}
         """For each start of a script, the first request that cut a puppet off there."""
+        self.unread: Unread | None = None
+        """Why no readback can be had, once that is known."""
+        self._endings: dict[str, Ending] = {}
         self._numbers = count(1)
         self._answers = defaultdict[bytes, list[Answer]](list)
 
@@ -78,7 +84,8 @@ class Session:
         self, name: str, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False
     ) -> Answer:
         """Unless `fresh`, a request that was sent before gets its cached answer."""
-        server, request = self.server, self.build_request(prompt, stream=stream)
+        server, prompt = self.server, await self._with_dictation(name, prompt)
+        request = self.build_request(prompt, stream=stream)
         earlier = self._answers[encode([request.body, stream])]
         if earlier and not fresh:
             return replace(earlier[-1], prompt=prompt)
@@ -99,6 +106,8 @@ class Session:
 
     def cached(self, prompt: Prompt, *, stream: bool) -> Answer | None:
         """The latest answer to this request, if it has had one."""
+        if self.server.puppet and (ending := self._endings.get(repr(shape_of(prompt)))):
+            prompt = dictated(self.server.puppet, prompt, ending)
         earlier = self._answers[encode([self.build_request(prompt, stream=stream).body, stream])]
         return earlier[-1] if earlier else None
 
@@ -113,6 +122,33 @@ class Session:
         aliases = {"$input": spec.input_key, "$limit": limit_key}
         body |= {aliases.get(key, key): value for key, value in prompt.body.items()}
         return Request("POST", path, {key: value for key, value in body.items() if value is not None})
+
+    async def ending_of(self, name: str, prompt: Prompt) -> Ending:
+        """What the server writes after the last message of such a request to a puppet. Raises Skip."""
+
+        async def ask(order: str, limit: int) -> Answer:
+            stream = self.would_stall(shape, stream=False)
+            request = replace(shape, postscript=order, limit=limit)
+            answer = await self.send(name, request, stream=stream)
+            if answer.is_refusal and shape.reasoning:  # Messages may want a limit above the budget for reasoning.
+                return await self.send(name, replace(request, limit=max(limit, prompt.limit)), stream=stream)
+            return answer
+
+        assert self.server.puppet
+        if (key := repr(shape := shape_of(prompt))) not in self._endings:
+            self._endings[key] = await read_ending(self.server.puppet.profile, ask)
+        return self._endings[key]
+
+    async def _with_dictation(self, name: str, prompt: Prompt) -> Prompt:
+        """A puppet that is like a real model knows no cue, and must be told each reply."""
+        puppet, is_own_text = self.server.puppet, prompt.raw is not None or "$input" in prompt.body
+        is_told = prompt.history or (prompt.postscript and not prompt.dictated)
+        if not (puppet and puppet.profile.like) or is_own_text or is_told:
+            return prompt
+        try:
+            return dictated(puppet, prompt, await self.ending_of(name, prompt))
+        except Refused:  # Such a request gets no reply, so the puppet needs none.
+            return replace(prompt, recital=None)
 
     def would_stall(self, prompt: Prompt, *, stream: bool) -> bool:
         return any(mode == stream and features <= prompt.features for mode, features in self.stalls)

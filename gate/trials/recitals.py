@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...puppet import Recital
+from ...puppet import NO_CUE, Recital
 from ..scenarios import GREETING, Prompt, Skip, Verdict
 from ..scripts import Mismatch, compare_recital, compare_usage
 from ..server import Answer, Session
@@ -75,7 +75,8 @@ class ScriptCheck:
         greeting, puppet = self._session.cached(GREETING, stream=stream), self._session.server.puppet
         if not (greeting and greeting.usage.output and puppet):
             return ()
-        return {0: (0, 1), 1: (1,)}.get(greeting.usage.output - len(puppet.greeting.steps), ())
+        said = greeting.prompt.dictated or puppet.recital(NO_CUE)
+        return {0: (0, 1), 1: (1,)}.get(greeting.usage.output - len(said.steps if said else ()), ())
 
 
 def beginning_of(prompt: Prompt) -> str | None:
@@ -86,7 +87,7 @@ def beginning_of(prompt: Prompt) -> str | None:
     said = b"".join(recital.tokens[:limit])
     # A tool's schema can matter only once the reply has named it.
     tools = tuple(tool for tool in prompt.tools if tool["name"].encode() in said)
-    request = replace(prompt, question="", recital=None, tools=tools)
+    request = replace(prompt, question="", recital=None, tools=tools, postscript="", dictated=None)
     following = [step.kind for step in recital.steps[limit : limit + 2]]
     return repr([request, bool(prompt.tools), recital.has_known_cuts, recital.steps[:limit], following])
 

@@ -34,7 +34,7 @@ class Trial:
         """Why a part of the scenario could not be judged, though the rest went on."""
         self.captures: dict[str, Capture] = {}
         """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
-        self.scripts = ScriptCheck(session, scripts_fit=scenario.needs_puppet)
+        self.scripts = ScriptCheck(session, scripts_fit=scenario.is_script)
         self.sightings: list[Evidence] = []
         """Every finding on every exchange, where `evidence` has the first of each kind."""
         self.cuts: dict[int, str] = {}
@@ -116,7 +116,7 @@ class Trial:
         finding = self.server.policy.finding(rule_id, Setting(self.session.spec.name, form, case), facts)
         if finding is None:
             return
-        if capture:
+        if capture and not self.scenario.hearing:  # A readback's own words would show a reader nothing.
             field = "finish_reason" if "finish" in (case, facts.get("part")) else rules()[rule_id].field
             field = "usage" if facts.get("part") == "usage" else field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))

@@ -3,12 +3,17 @@
 from collections.abc import Awaitable, Callable
 
 from ..trials import Trial
-from . import accepted, isolation, models, overflow, refusal, replies, script, sdk, stops, sweep
+from . import accepted, isolation, models, overflow, parsers, prompt, refusal, replies, script, sdk, stops, sweep
+from .parsers import NOUNS, find_unparsed, needs_parser
+
+__all__ = ["NOUNS", "VERIFIERS", "find_unparsed", "needs_parser"]
 
 VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "twins": replies.twins,
     "second-turn": replies.second_turn,
     "script": script.script,
+    "parsers": parsers.parsers,
+    "prompt": prompt.prompt,
     "sweep": sweep.sweep,
     "stop-word": stops.word,
     "stop-across-tokens": stops.across_tokens,
@@ -16,6 +21,7 @@ VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "accepted": accepted.accepted,
     "refusal": refusal.refusal,
     "overflow": overflow.overflow,
+    "long-history": overflow.long_history,
     "models": models.models,
     "sdk": sdk.stream_helper,
     "concurrent": isolation.concurrent,

@@ -1,22 +1,37 @@
 """A puppet's Modelfile, for Ollama."""
 
+import json
 from string import Template
 
-from ...specs import Family
+from ..identity import OWN_TEMPLATE
+from .blueprint import Blueprint
 
 
-def modelfile(family: Family, prompt_end: str) -> bytes:
-    """Unless it is told a parser, Ollama learns the markers from how the template writes .Thinking and .ToolCalls."""
-    calls, reasoning = family.calls, family.reasoning
-    call = Template(calls.call).substitute(name="{{ .Function.Name }}", arguments="{{ .Function.Arguments }}", index=0)
-    call = call.replace("{{{", "{ {{")  # Go would take the first two braces for its own.
-    template = "{{ range .Tools }}Tool: {{ . }}\n{{ end }}{{ range .Messages }}\n{{ .Role }}: "
-    if reasoning:
-        template += "{{ if .Thinking }}" + reasoning.open + "{{ .Thinking }}" + reasoning.close + "{{ end }}"
-    template += "{{ .Content }}{{ if .ToolCalls }}" + calls.open + "{{ range .ToolCalls }}" + call + "{{ end }}"
-    template += calls.close + "{{ end }}{{ end }}" + prompt_end
+def modelfile(blueprint: Blueprint) -> bytes:
     # On a busy machine, threads that wait for each other make so small a model many times slower.
-    lines = ["FROM ./puppet.gguf", "PARAMETER num_thread 1", f'TEMPLATE """{template}"""']
-    if parser := family.servers["ollama"].parser:
-        lines.append(f"PARSER {parser}")
+    lines = ["FROM ./puppet.gguf", "PARAMETER num_thread 1", "PARAMETER repeat_penalty 1"]
+    launch = blueprint.ollama
+    lines.append(f"RENDERER {launch.renderer}" if launch.renderer else f'TEMPLATE """{_template(blueprint)}"""')
+    lines += [f"PARSER {launch.parser}"] if launch.parser else []
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _template(blueprint: Blueprint) -> str:
+    """Unless it is told a parser, Ollama learns the markers from how the template writes .Thinking and .ToolCalls."""
+    calls, reasoning = blueprint.profile.family.calls, blueprint.profile.family.reasoning
+    call = Template(_plain(calls.call)).substitute(
+        name="{{ .Function.Name }}", arguments="{{ .Function.Arguments }}", index=0
+    )
+    call = call.replace("{{{", "{ {{")  # Go would take the first two braces for its own.
+    template = OWN_TEMPLATE + "{{ range .Tools }}\nTool: {{ . }}{{ end }}{{ range .Messages }}\n{{ .Role }}: "
+    if reasoning:
+        template += (
+            "{{ if .Thinking }}" + _plain(reasoning.open) + "{{ .Thinking }}" + _plain(reasoning.close) + "{{ end }}"
+        )
+    template += "{{ .Content }}{{ if .ToolCalls }}" + calls.open + "{{ range .ToolCalls }}" + call + "{{ end }}"
+    return template + calls.close + "{{ end }}{{ end }}" + _plain(blueprint.profile.template.prompt_end())
+
+
+def _plain(text: str) -> str:
+    """A stranger's text must neither end the Modelfile's string nor begin one of Go's actions."""
+    return text.replace("{{", "{{ " + json.dumps("{{") + " }}").replace('""', '"{{/**/}}"')

@@ -1,23 +1,26 @@
 """Tells a puppet's folder from any other, so that writing a puppet destroys nothing else."""
 
 import re
+from hashlib import file_digest
 from pathlib import Path
 
 from ..errors import PuppetError
-from ..identity import IDENTITY_CUE
+from ..identity import IDENTITY_CUE, MANIFEST
 
 _HEAD = 2**16
-# What each file has had near its start in every release. A real model's files have the same names.
+_MARK = rb'\A\{\s*"wirelint_puppet":'
+# What each file has near its start, whichever release wrote it. A real model's files have the same names.
 _MARKS = {
     "puppet.gguf": rb"(?s)\AGGUF.*wirelint puppet ",
     "Modelfile": rb"(?m)^FROM \./puppet\.gguf$",
-    "config.json": rb'"model_type": "llama",\n "num_hidden_layers": 1,',
+    "config.json": _MARK + rb'|"model_type": "llama",\n "num_hidden_layers": 1,',
     "generation_config.json": rb'\A\{\n "bos_token_id": null,\n "eos_token_id": \[',
     "tokenizer.json": re.escape(IDENTITY_CUE.encode()),
-    "tokenizer_config.json": rb'\A\{\n "tokenizer_class": "PreTrainedTokenizerFast",\n "eos_token": ',
-    # The weights of one layer, and nothing else.
+    MANIFEST: _MARK,
+    "tokenizer_config.json": _MARK + rb'|\A\{\n "tokenizer_class": "PreTrainedTokenizerFast",\n "eos_token": ',
+    # The weights of one or two layers, and nothing else.
     "model.safetensors": rb'(?s)\A.{8}\{"__metadata__": ?\{"format": ?"pt"\}'
-    rb'(, ?"model\.(embed_tokens|norm|layers\.0\.[\w.]+)\.weight": ?\{"dtype": ?"F32"[^}]+\}){11}\}',
+    rb'(, ?"model\.(embed_tokens|norm|layers\.[01]\.[\w.]+)\.(weight|bias)": ?\{"dtype": ?"F32"[^}]+\}){11,26}\}',
 }
 
 
@@ -34,4 +37,8 @@ def _may_replace(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         head = file.read(_HEAD)
+        if path.name == "tokenizer.json" and (manifest := path.with_name(MANIFEST)).is_file():
+            file.seek(0)  # It is a real model's own, so only the manifest can vouch for it.
+            if file_digest(file, "sha256").hexdigest().encode() in manifest.read_bytes():
+                return True
     return not head or bool(re.search(_MARKS[path.name], head))  # A crash can leave a file empty.

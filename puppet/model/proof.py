@@ -1,44 +1,63 @@
-"""Runs the weights as any Llama is run, to prove that they recite."""
+"""Runs the weights as any Llama is run, to prove that they say what they should."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .weights import HEAD_SIZE, NORM_EPSILON, Array, Weights, frequencies
+from ..errors import PuppetError
+from ..grid import SPANS, Grid, Order
+from ..profile import Profile
+from .weights import HEAD_SIZE, NORM_EPSILON, Array, Layer, Weights, frequencies
 
 _SAFE_LEAD = 20  # Sampling at temperature 1 then takes another token less than once in 100,000 steps.
 
 
-class Llama:
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self._normed = _normed(weights.embedding, weights.attention_norm)
-        self._keys = self._normed @ weights.key.T
-        self._values = self._normed @ weights.value.T
+def prove(weights: Weights, grid: Grid, prompt: Sequence[int], reply: Sequence[bytes], task: str) -> None:
+    """Raises PuppetError unless each token of `reply` safely leads all others, after the tokens before it."""
+    ids = [grid.ids[token] for token in reply]
+    scores, steps = logits(weights, [*prompt, *ids[:-1]], len(ids)), np.arange(len(ids))
+    wanted = scores[steps, ids]
+    scores[steps, ids] = -np.inf
+    for slip in np.flatnonzero(~(wanted - scores.max(axis=1) >= _SAFE_LEAD)).tolist():
+        token = reply[slip].decode(errors="backslashreplace")
+        raise PuppetError(f"the weights do not {task}: they miss token {slip + 1}, {token!r}")
 
-    def first_slip(self, prompt: Sequence[int], reply: Sequence[int]) -> int | None:
-        """The first token of `reply` that does not safely lead all others after the tokens before it."""
-        logits = self.logits([*prompt, *reply[:-1]], len(reply))
-        steps = np.arange(len(reply))
-        wanted = logits[steps, reply]
-        logits[steps, reply] = -np.inf
-        slips = np.flatnonzero(~(wanted - logits.max(axis=1) >= _SAFE_LEAD))
-        return int(slips[0]) if len(slips) else None
 
-    def logits(self, tokens: Sequence[int], count: int) -> Array:
-        """At the last `count` positions. With one layer, the others need only their keys and values."""
-        weights, ids, positions = self._weights, np.array(tokens), np.arange(len(tokens))
-        queries = (self._normed[ids[-count:]] @ weights.query.T).reshape(count, -1, HEAD_SIZE).swapaxes(0, 1)
-        scores = _turned(queries, positions[-count:]) @ _turned(self._keys[ids], positions).T / HEAD_SIZE**0.5
-        scores[:, positions[-count:, None] < positions] = -np.inf
-        shares = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -60))  # Subnormal floats are slow.
-        fetched = shares @ self._values[ids] / shares.sum(axis=-1, keepdims=True)
-        stream = weights.embedding[ids[-count:]] + fetched.swapaxes(0, 1).reshape(count, -1) @ weights.output.T
-        inputs = _normed(stream, weights.mlp_norm)
-        gate = inputs @ weights.gate.T
-        stream += (gate * (1 + np.tanh(gate / 2)) / 2 * (inputs @ weights.up.T)) @ weights.down.T
-        return _normed(stream, weights.final_norm) @ weights.embedding.T
+def prove_readback(weights: Weights, profile: Profile, encode: Callable[[str], list[int]]) -> None:
+    """Of a prompt that is the order and the start of a conversation."""
+    grid, start = profile.grid, encode(profile.template.render([{"role": "user", "content": "Hi there. " * 8}]))
+    for axis, words in grid.edges.items():
+        order = Order(axis, SPANS[0])
+        prompt = [grid.orders[order], *start[: order.span], *encode(".")]
+        read = [*prompt, *grid.opening, words[0]][-order.span - 1 :]
+        reply = [*grid.opening, words[0], *(words[grid.place(n, axis)] for n in read)]
+        prove(weights, grid, prompt, [grid.tokens[n] for n in reply], "read their prompt back")
+
+
+def logits(weights: Weights, tokens: Sequence[int], count: int) -> Array:
+    """At the last `count` positions. In the last layer, the others need only their keys and values."""
+    first, last = weights.layers
+    stream = _through(last, _through(first, weights.embedding[list(tokens)], len(tokens)), count)
+    return _normed(stream, weights.final_norm) @ weights.embedding.T
+
+
+def _through(layer: Layer, stream: Array, count: int) -> Array:
+    positions, inputs = np.arange(len(stream)), _normed(stream, layer.attention_norm)
+    heads = layer.output.reshape(len(layer.output), -1, HEAD_SIZE).any(axis=(0, 2))  # The others add nothing.
+    used = heads.repeat(HEAD_SIZE)
+    queries = (inputs[-count:] @ layer.query[used].T).reshape(count, -1, HEAD_SIZE).swapaxes(0, 1)
+    scores = _turned(queries, positions[-count:]) @ _turned(inputs @ layer.key.T, positions).T / HEAD_SIZE**0.5
+    scores[:, positions[-count:, None] < positions] = -np.inf
+    shares = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -60))  # Subnormal floats are slow.
+    fetched = shares @ (inputs @ layer.value.T) / shares.sum(axis=-1, keepdims=True)
+    stream = stream[-count:] + fetched.swapaxes(0, 1).reshape(count, -1) @ layer.output[:, used].T
+    if not layer.down.any():
+        return stream
+    inputs = _normed(stream, layer.mlp_norm)
+    gate = inputs @ layer.gate.T
+    stream += (gate * (1 + np.tanh(gate / 2)) / 2 * (inputs @ layer.up.T)) @ layer.down.T
+    return stream
 
 
 def _normed(rows: Array, gain: Array) -> Array:

@@ -20,6 +20,6 @@ calls:
 servers:
   vllm: {flags: [--enable-auto-tool-choice, --tool-call-parser, deepseek_v31, --reasoning-parser, deepseek_r1]}
   llama.cpp: {}
-  ollama: {parser: deepseek3}
+  ollama: {parser: deepseek3, renderer: deepseek3.1}
   mlx-lm: {unsupported: It has no parser for DeepSeek's calls.}
   vllm-mlx: {unsupported: "Its parsers read the calls of DeepSeek V3 and V4, but not those of V3.1."}

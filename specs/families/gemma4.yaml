@@ -12,6 +12,6 @@ calls:
 servers:
   vllm: {flags: [--enable-auto-tool-choice, --tool-call-parser, gemma4, --reasoning-parser, gemma4]}
   llama.cpp: {}
-  ollama: {parser: gemma4}
+  ollama: {parser: gemma4, renderer: gemma4}
   mlx-lm: {}
   vllm-mlx: {flags: [--enable-auto-tool-choice, --tool-call-parser, gemma4, --reasoning-parser, gemma4]}

@@ -11,6 +11,6 @@ calls:
 servers:
   vllm: {flags: [--enable-auto-tool-choice, --tool-call-parser, glm47, --reasoning-parser, glm45]}
   llama.cpp: {}
-  ollama: {parser: glm-4.7}
+  ollama: {parser: glm-4.7, renderer: glm-4.7}
   mlx-lm: {}
   vllm-mlx: {flags: [--enable-auto-tool-choice, --tool-call-parser, glm47, --reasoning-parser, glm4]}

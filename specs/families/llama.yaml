@@ -1,6 +1,7 @@
 summary: Llama 3.1 to 3.3. A call is a bare JSON object that is the whole reply, and there is no reasoning.
+start: <|begin_of_text|>
 end: <|eot_id|>
-special: [<|start_header_id|>, <|end_header_id|>, <|eot_id|>, <|python_tag|>]
+special: [<|begin_of_text|>, <|start_header_id|>, <|end_header_id|>, <|eot_id|>, <|python_tag|>]
 markers: []
 calls:
   call: '{"name": "$name", "parameters": $arguments}'

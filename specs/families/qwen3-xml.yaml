@@ -12,6 +12,6 @@ calls:
 servers:
   vllm: {flags: [--enable-auto-tool-choice, --tool-call-parser, qwen3_coder, --reasoning-parser, qwen3]}
   llama.cpp: {}
-  ollama: {parser: qwen3.5}
+  ollama: {parser: qwen3.5, renderer: qwen3.5}
   mlx-lm: {}
   vllm-mlx: {flags: [--enable-auto-tool-choice, --tool-call-parser, qwen3_coder, --reasoning-parser, qwen3]}

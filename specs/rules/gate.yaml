@@ -189,13 +189,63 @@ unknown-model-accepted:
   message: the request names a model that does not exist, but gets status {status}; expected 404
   why: Servers of one model often do this on purpose. A client with a wrong name then gets another model unawares.
 
+prompt-lost:
+  level: error
+  warning_in: [extension]
+  basis: documented
+  summary: A part of the request does not reach the model.
+  message:
+    default: "{part} is not in the prompt: expected {expected!r}, got {got!r}"
+    partly: "{part} is cut short in the prompt: expected {expected!r}, got {got!r}"
+    extension: "{part} has no effect on the prompt: expected {expected!r}, got {got!r}"
+    counted: "{part} does not reach the model: words that take {expected} tokens add {got} there"
+    truncated: "{part} is dropped without an error: {words} words are counted as {read} tokens"
+    empty: "{part} is not read: {words} words get an empty reply and no error"
+  why: The model answers another request than the client sent. The reply is well formed, so the model gets the blame.
+
+prompt-added:
+  level: error
+  basis: documented
+  summary: A part of the request reaches the model more than once.
+  message:
+    default: "{part} is doubled in the prompt: expected {expected!r}, got {got!r}"
+    counted: "{part} is doubled: words that take {expected} tokens add {got} there"
+  why: The model never saw such prompts in training, and the client pays for the tokens.
+
+prompt-changed:
+  level: error
+  warning_in: [layout]
+  basis: documented
+  summary: A part of the request reaches the model otherwise than its chat template writes it.
+  message:
+    default: "{part} changed in the prompt: expected {expected!r}, got {got!r}"
+    order: "{part} changed in the prompt: expected {expected!r}, got {got!r}"
+    closed: "{part} is closed, so the model cannot go on from it: expected {expected!r}, got {got!r}"
+    layout: "{part}: the template writes {expected!r}, and the server {got!r}"
+  why: >-
+    A model follows the order of a schema's keys, copies the escapes that it is shown, and does worse on a layout that it
+    was not trained on. An earlier turn that is written anew also misses the prompt cache.
+
+parser-missing:
+  level: error
+  basis: documented
+  summary: The server has no parser running for the model's calls or reasoning.
+  message:
+    call: >-
+      calls come as text in every API, such as {text!r}, so no script with one is judged. Probably the server needs a
+      flag for its parser, or picks that by the model's name or `model_type`, which a puppet may not have
+    reasoning: >-
+      reasoning comes as text in every API, such as {text!r}, so no script with any is judged. Probably the server needs
+      a flag for its parser, or picks that by the model's name or `model_type`, which a puppet may not have
+  why: An agent gets markup in place of its calls, and a user the model's thoughts in the answer.
+
 overflow-unreported:
   level: error
   basis: documented
   summary: A prompt that overflows the context gets a reply with a clean finish.
   message:
     default: a prompt of {words} words, for a context of {context} tokens, gets a reply and no error
-    truncated: a prompt of {words} words is counted as {read} tokens, so most of it was dropped without an error
+    truncated: a prompt of {words} words is counted as {read} tokens, so the context ends there, and the rest was dropped without an error
     empty: a prompt of {words} words gets an empty reply and no error
   why: Agents shorten their history only when they are told. Until then they get answers to a part of it, or none.
 

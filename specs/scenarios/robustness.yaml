@@ -48,3 +48,9 @@ scenarios:
     summary: A prompt that overflows the context gets a 4xx or an error event.
     verify: overflow
     request: {limit: 16}
+
+  prompt-overflow:
+    summary: A history that overflows the context gets an error, and does not lose its oldest turns in silence.
+    verify: long-history
+    request: {limit: 16}
+    dialects: [chat, responses, messages]

@@ -73,6 +73,9 @@ class Spec:
     """The request's key for the turns."""
     instructions_key: str | None = None
     """The request's key for a system prompt that stands apart from the turns."""
+    takes_instructions_in_parts: bool = False
+    continues_last_answer: bool = False
+    """Whether the model is to go on from a last message that is the assistant's."""
     tool_keys: tuple[str, ...] = ("tools",)
     storage_keys: tuple[str, ...] = ()
     """With one of these, the server holds earlier turns."""

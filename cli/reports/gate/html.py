@@ -105,5 +105,6 @@ def _rerun(run: Run, outcome: Outcome) -> str:
     words += [word for name, value in target.shown_headers.items() for word in ("--header", f"{name}: {value}")]
     if target.extra_body:
         words += ["--extra-body", encode(target.redactor.hide_in_body(target.extra_body)).decode()]
-    puppet = f"wirelint puppet {run.puppet} puppet  # and start the server on that model\n" if run.puppet else ""
+    is_made = run.puppet and not run.like  # The other kind's folder is among the options.
+    puppet = f"wirelint puppet {run.puppet} puppet  # and start the server on that model\n" if is_made else ""
     return puppet + shlex.join([*words, *run.options, "--only", outcome.id])

@@ -42,6 +42,7 @@ class _Summary(msgspec.Struct):
     url: str
     model: str
     puppet: str | None = None
+    like: bool = False
     stale: list[_Stale] = []
     not_offered: dict[str, str] = {}
     adapted: list[str] = []
@@ -74,6 +75,7 @@ def run_from_json(document: object) -> Run:
         adapted=summary.adapted,
         deterministic=summary.deterministic,
         puppet=summary.puppet,
+        like=summary.like,
         stale=[(entry.scenario, Signature(entry.rule)) for entry in summary.stale],
         notes=summary.notes,
         stopped=summary.stopped,

@@ -68,7 +68,8 @@ def remarks(run: Run) -> Iterator[str]:
     for dialect, reason in run.absent.items():
         yield f"not offered: {dialect} ({reason})"
     if run.puppet:
-        yield f"The model is a {run.puppet} puppet, so replies were compared with its scripts."
+        kind = f"puppet like {run.puppet}" if run.like else f"{run.puppet} puppet"
+        yield f"The model is a {kind}, so replies were compared with its scripts, and prompts with its template."
     if run.adapted:
         yield f"adapted: the server refuses {', '.join(run.adapted)}"
     if run.deterministic is False:

@@ -1,0 +1,78 @@
+"""The prompts that a chat template gives for a conversation.
+
+A request does not settle all that a template is given: how the parts of a message are joined, whether a developer is
+the system, or whether the model thinks. So there is one prompt for each reading, and a server may take any of them.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from ...puppet import REASONING_KEYS, THINKING, Profile, TemplateRefusal
+from ...validator.dialects import MAIN
+from ...validator.protocol import Conversation, Json, Part, Tool, Turn, parse
+
+
+def renderings(
+    profile: Profile, conversation: Conversation, thinking: Sequence[bool | None] = (None, True, False)
+) -> list[str]:
+    """The likeliest first. Raises TemplateRefusal if the template takes no reading."""
+    tools = [MAIN.write_tool(Tool(one.name, one.parameters, one.description)) for one in conversation.tools]
+    prompts: list[str] = []
+    refusals: list[TemplateRefusal] = []
+    for messages, switch in product(_readings(conversation), thinking):
+        try:
+            prompts.append(profile.template.render(messages, tools, **THINKING[switch]))
+        except TemplateRefusal as refusal:
+            refusals.append(refusal)
+    if not prompts:
+        raise refusals[0]
+    return list(dict.fromkeys(prompts))
+
+
+def _readings(conversation: Conversation) -> list[list[Json]]:
+    turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
+    names = {call.id: call.name for call in conversation.parts("call")}
+    readings = (
+        list(_messages(turns, names, joiner, developer, as_text))
+        for as_text, joiner, developer in product((False, True), ("\n", "", None), ("system", "developer"))
+    )
+    return list({json.dumps(messages): messages for messages in readings}.values())
+
+
+def _messages(
+    turns: Sequence[Turn], names: dict[str, str], joiner: str | None, developer: str, as_text: bool
+) -> Iterator[Json]:
+    """Without a `joiner`, several parts stay a list. `as_text` leaves a call's arguments as JSON text."""
+
+    def content(parts: Sequence[Part]) -> object:
+        texts = [part.text for part in parts if part.kind == "text"]
+        return (
+            [{"type": "text", "text": text} for text in texts]
+            if joiner is None and texts[1:]
+            else (joiner or "").join(texts)
+        )
+
+    for turn in _with_whole_answers(turns):
+        if results := turn.of_kind("result"):
+            for one in results:
+                said = one.text if one.content is None else content(one.content)
+                yield {"role": "tool", "tool_call_id": one.id, "name": names.get(one.id, ""), "content": said}
+            continue
+        message: Json = {"role": developer if turn.role == "developer" else turn.role, "content": content(turn.parts)}
+        if thought := "".join(part.text for part in turn.of_kind("reasoning")):
+            message |= dict.fromkeys(REASONING_KEYS, thought)
+        for call in turn.of_kind("call"):
+            function = {"name": call.name, "arguments": call.arguments if as_text else parse(call.arguments)}
+            message.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function})
+        yield message
+
+
+def _with_whole_answers(turns: Sequence[Turn]) -> list[Turn]:
+    """Responses has an item for each part of an answer, and a template wants one message."""
+    joined: list[Turn] = []
+    for turn in turns:
+        if joined and joined[-1].role == turn.role == "assistant":
+            turn = Turn(turn.role, joined.pop().parts + turn.parts)
+        joined.append(turn)
+    return joined

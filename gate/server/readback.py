@@ -1,0 +1,122 @@
+"""Reads a puppet's prompt back over the wire, and tells a puppet that has no cues what to say."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from ...puppet import NO_CUE, Axis, Order, Profile, has_start_at, span_for, start_of
+from ...validator.protocol import Json
+from ..scenarios import Prompt, Puppet, Skip, Verdict
+from .answer import Answer
+
+Ask = Callable[[str, int], Awaitable[Answer]]
+"""Sends a request that holds this order, with this token limit."""
+
+ORDER = "zqorder"
+"""Stands for the order in a prompt that is expected."""
+_ROOM_FOR_THE_START = 12
+_LONGEST_ENDING = 1024
+_TOOL: Json = {"name": "get_time", "description": "Tells the time.", "parameters": {"type": "object", "properties": {}}}
+_CUE = re.compile(r"@@([\w-]+)@@")
+
+
+class Refused(Skip):
+    """The request for a readback got no reply."""
+
+
+class Unread(Skip):
+    """The server has answered, but not with a readback."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A prompt, without the order that asked for it, and an exchange that shows it."""
+
+    text: str
+    answer: Answer
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What a server writes after the last message."""
+
+    text: str
+    tokens: int
+
+
+async def read_prompt(profile: Profile, ask: Ask, expected: Sequence[str]) -> Heard:
+    """`expected` are prompts with ORDER where that stands. One of them is known from half the requests.
+
+    Raises Skip.
+    """
+    length = max(map(profile.count, expected))
+    while span := span_for(length + _ROOM_FOR_THE_START):
+        columns, answer = await _read(profile, ask, Order("columns", span))
+        if (start := start_of(columns)) is None:
+            length = max(answer.usage.input or 0, span * 3 // 2)
+            continue
+        order = profile.grid.text_of(Order("columns", span))
+        for prompt in expected:
+            if profile.grid.spells(columns[start:], prompt.replace(ORDER, order)):
+                return Heard(prompt.replace(ORDER, ""), answer)
+        rows, _ = await _read(profile, ask, Order("rows", span))
+        if not has_start_at(rows, start):
+            raise Unread("the server builds another prompt each time")
+        return Heard(_text(profile, columns[start:], rows[start:]).replace(order, ""), answer)
+    raise Unread("the prompt is too long to read back")
+
+
+async def read_ending(profile: Profile, ask: Ask) -> Ending:
+    """`ask` must put the order at the end of the last message. Raises Skip."""
+    grid, span = profile.grid, span_for(profile.count(profile.template.prompt_end()) + 4)
+    while span and span <= _LONGEST_ENDING:
+        order = Order("columns", span)
+        (columns, _), (rows, _) = await _read(profile, ask, order), await _read(profile, ask, Order("rows", span))
+        cell = (grid.place(grid.orders[order], "columns"), grid.place(grid.orders[order], "rows"))
+        if cell in (cells := list(zip(columns, rows, strict=False))[::-1]):
+            after = len(columns) - cells.index(cell)
+            return Ending(_text(profile, columns[after:], rows[after:]), len(columns) - after)
+        span = span_for(3 * span)
+    raise Unread("the end of the last message is not in the prompt")
+
+
+def shape_of(prompt: Prompt) -> Prompt:
+    """A request whose prompt ends as this one's does, and in which nothing keeps the puppet from reading back."""
+    has_result = prompt.prior_reply is not None
+    return Prompt(
+        question="Hi",
+        prior_reply=prompt.prior_reply,
+        tools=tuple(tool | {"strict": False} for tool in prompt.tools) if has_result else (_TOOL,)[: len(prompt.tools)],
+        tool_choice="none" if prompt.tool_choice == "none" else None,
+        reasoning=prompt.reasoning,
+        body=prompt.body,
+    )
+
+
+def dictated(puppet: Puppet, prompt: Prompt, ending: Ending) -> Prompt:
+    """With the words that make the puppet say the script of the prompt's cue, or its greeting. Raises Skip."""
+    name = [NO_CUE, *_CUE.findall(prompt.question)][-1]
+    said = puppet.recital(name, ending.text)
+    if said is None:
+        raise Skip("the server's prompt leaves the model no room to reason", Verdict.UNSUPPORTED)
+    if (words := puppet.profile.grid.dictate(said.with_end, ending.tokens)) is None:
+        raise Skip(f"the script has {len(said.steps):,} tokens, which is too many to dictate", Verdict.UNSUPPORTED)
+    return replace(prompt, postscript=words, dictated=said, recital=said if prompt.recital else None)
+
+
+async def _read(profile: Profile, ask: Ask, order: Order) -> tuple[list[int], Answer]:
+    grid = profile.grid
+    answer = await ask(grid.text_of(order), grid.limit_for(order))
+    if not answer.is_reply:
+        skip = answer.as_skip()
+        raise Refused(skip.reason, skip.verdict)
+    axis: Axis = "rows" if order.kind == "rows" else "columns"
+    if (places := grid.read(f"{answer.choice.reasoning} {answer.choice.text}", axis, order.span)) is None:
+        raise Unread("the puppet's readback does not arrive whole")
+    return places, answer
+
+
+def _text(profile: Profile, columns: Sequence[int], rows: Sequence[int]) -> str:
+    if (tokens := profile.grid.tokens_at(columns, rows)) is None:
+        raise Unread("the server builds another prompt each time")
+    return b"".join(tokens).decode(errors="replace")

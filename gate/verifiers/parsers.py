@@ -1,0 +1,63 @@
+"""Whether the server runs a parser at all. One that does not would fail every script for that one cause."""
+
+from collections.abc import Sequence
+
+from ..scenarios import ROOM_FOR_A_SCRIPT, Prompt, Puppet, Scenario, Skip
+from ..server import Answer, Session
+from ..trials import Trial
+
+NOUNS = {"call": "calls", "reasoning": "reasoning"}
+"""By the name of a script that has such a part."""
+
+
+async def find_unparsed(sessions: Sequence[Session], puppet: Puppet) -> set[str]:
+    """The parts that come as text in every dialect and mode. Where only some have that fault, the scripts report it."""
+    chatting = [session for session in sessions if not session.spec.as_prompt]
+    unparsed: set[str] = set()
+    for kind in filter(puppet.recital, NOUNS) if chatting else ():
+        for session, stream in ((session, stream) for session in chatting for stream in (True, False)):
+            if not await _comes_as_text(session, puppet, kind, stream=stream):
+                break
+        else:
+            unparsed.add(kind)
+    return unparsed
+
+
+def needs_parser(scenario: Scenario, puppet: Puppet) -> set[str]:
+    """A format may have reasoning's markup around nothing, and then all of its text needs that parser."""
+    recitals = [said for name in scenario.scripts if (said := puppet.recital(name))]
+    form = puppet.profile.family.reasoning
+    reasons = form and (form.always or form.opened_by_prompt)
+    kinds = {part.kind for said in recitals for part in said.reply.parts}
+    return {*kinds, *(["reasoning"] if recitals and reasons else [])}
+
+
+async def parsers(trial: Trial) -> None:
+    puppet = trial.server.puppet
+    assert puppet
+    for kind in sorted(trial.server.unparsed):
+        answer = await trial.probe(_asking_for(kind, puppet), stream=False)
+        trial.flag("parser-missing", answer.capture, kind, part=kind, text=answer.choice.text)
+
+
+async def _comes_as_text(session: Session, puppet: Puppet, kind: str, *, stream: bool) -> bool:
+    try:
+        answer = await session.send(f"{session.spec.name}/parsers", _asking_for(kind, puppet), stream=stream)
+    except Skip:
+        return False
+    return answer.is_reply and _is_unparsed(answer, puppet, kind)
+
+
+def _is_unparsed(answer: Answer, puppet: Puppet, kind: str) -> bool:
+    got, [part, *_] = answer.choice, puppet.scripts[kind].parts
+    return not any(one.kind == kind and one.text for one in got.parts) and (part.name or part.text) in got.text
+
+
+def _asking_for(kind: str, puppet: Puppet) -> Prompt:
+    script = puppet.scripts[kind]
+    return Prompt(
+        question=script.cue,
+        limit=ROOM_FOR_A_SCRIPT,
+        tools=tuple(map(dict, script.tools)),
+        reasoning=kind == "reasoning",
+    )

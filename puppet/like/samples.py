@@ -1,0 +1,103 @@
+"""Has a chat template write an assistant's turn, which shows what its model writes."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+from ...validator.protocol import Json, Part
+from ..template import REASONING_KEYS, THINKING, ChatTemplate, TemplateRefusal
+
+ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname", "ZQVALUE", "ZQNEXT"
+"""Stand-ins for the parts of a conversation, which no template has of its own."""
+CALL, OTHER_CALL = (Part.call("", NAME + letter, json.dumps({"zqkey": VALUE})) for letter in "ab")
+_SCHEMA = {"type": "object", "properties": {"zqkey": {"type": "string", "description": "Any."}}, "required": ["zqkey"]}
+TOOLS = tuple({"name": call.name, "parameters": _SCHEMA} for call in (CALL, OTHER_CALL))
+
+TAG = r"<[^<>\s]+>|\[[^\[\]\s]+\]"
+_PIECE = re.compile(rf"{TAG}|\w+|.", re.S)
+
+
+class Samples:
+    def __init__(self, template: ChatTemplate) -> None:
+        self._template = template
+        self.refusal = ""
+        """Why the latest turn was refused, if it was."""
+
+    def prompt(self, thinking: bool | None) -> str:
+        """What follows the user's message when the model is to write."""
+        return self._template.prompt_end(thinking)
+
+    def turn(
+        self,
+        text: str = "",
+        calls: Sequence[Part] = (),
+        thought: str = "",
+        tools: Sequence[Mapping[str, Any]] = TOOLS,
+        *,
+        goes_on: bool = False,
+    ) -> str:
+        """What follows the user's message when the model has written, or nothing if the template refuses.
+
+        With `goes_on`, the user's next message or the calls' results follow.
+        """
+        return self._turn(self._style, text, calls, thought, tools, goes_on or self._leaves_last_open)
+
+    @cached_property
+    def _leaves_last_open(self) -> bool:
+        """Whether a last turn is taken for the start of the reasoning, so that only an earlier one is written whole."""
+        on, off = self.prompt(True), self.prompt(False)
+        return "</" in off[len(shared_start(on, off)) :] and self._turn(
+            self._style, TEXT, (), "", (), False
+        ).startswith(on + TEXT)
+
+    @cached_property
+    def _style(self) -> tuple[str | None, bool, bool]:
+        """What the template wants of a turn with a call: its content, arguments as text, and the name in the id."""
+        styles = [
+            (blank, as_text, in_id) for in_id in (False, True) for as_text in (False, True) for blank in ("", None)
+        ]
+        written = {style: self._turn(style, "", [CALL], "", TOOLS, False) for style in styles}
+        whole = [style for style, text in written.items() if CALL.name in text and VALUE in text]
+        # Some templates print an object as Python does, or quote text again, where the other form is meant.
+        return min(
+            whole, key=lambda style: "{'zqkey'" in written[style] or '\\"zqkey' in written[style], default=styles[0]
+        )
+
+    def _turn(
+        self,
+        style: tuple[str | None, bool, bool],
+        text: str,
+        calls: Sequence[Part],
+        thought: str,
+        tools: Sequence[Mapping[str, Any]],
+        goes_on: bool,
+    ) -> str:
+        blank, as_text, in_id = style
+        said: Json = {"role": "assistant", "content": text or blank} | dict.fromkeys(
+            REASONING_KEYS if thought else (), thought
+        )
+        after: list[Json] = [] if calls else [{"role": "user", "content": NEXT}]
+        for n, call in enumerate(calls):
+            call_id = f"functions.{call.name}:{n}" if in_id else f"call{n:05}"
+            function = {"name": call.name, "arguments": call.arguments if as_text else json.loads(call.arguments)}
+            said.setdefault("tool_calls", []).append({"id": call_id, "type": "function", "function": function})
+            after.append({"role": "tool", "tool_call_id": call_id, "name": call.name, "content": NEXT})
+        messages = [{"role": "user", "content": ASK}, said, *(after if goes_on else ())]
+        offered = [{"type": "function", "function": {"description": "A tool.", **tool}} for tool in tools if calls]
+        self.refusal = ""
+        try:
+            return self._template.render(messages, offered, add_generation_prompt=False, **THINKING[True]).partition(
+                ASK
+            )[2]
+        except TemplateRefusal as error:
+            self.refusal = str(error)
+            return ""
+
+
+def shared_start(*texts: str) -> str:
+    """What all begin with, in whole tags and words."""
+    columns = zip(*map(_PIECE.findall, texts), strict=False)
+    return "".join(pieces[0] for pieces in takewhile(lambda pieces: len(set(pieces)) == 1, columns))

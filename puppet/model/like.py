@@ -1,0 +1,68 @@
+"""The blueprint of a puppet that is like a real model. Its weights hold no script."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...specs import Family, Launch, families, load
+from ..identity import GREETING
+from ..like import Likeness, Source
+from ..pen import Pen
+from ..recitals import recital
+from ..script import Script
+from .blueprint import Blueprint
+from .proof import prove, prove_readback
+from .weights import make_weights
+
+
+def like_blueprint(source: Source, likeness: Likeness, nearest: Family | None) -> Blueprint:
+    """What the puppet cannot keep is added to the source's notes."""
+    grid, encode, template = likeness.grid, likeness.tokenizer.encode, likeness.template
+    ends = list(dict.fromkeys([*(grid.ids[end.encode()] for end in likeness.family.ends), *source.ends]))
+    said = [grid.ids[token] for token in likeness.pen.split(GREETING.parts[0].text)]
+    greeting = list(dict.fromkeys([*grid.opening, *said, ends[0]]))
+    weights = make_weights(grid, greeting)
+
+    reply = [grid.tokens[n] for n in (*greeting[:-1], *said[::-1], ends[0])]
+    order = grid.tokens[grid.words[0]].decode()
+    tail = encode(template.render([{"role": "user", "content": f"Hi{order}"}]))[::-1].index(grid.words[0])
+    dictated = template.render([{"role": "user", "content": f"Hi{grid.dictate(reply, tail)}"}])
+    prove(weights, grid, encode(dictated), reply, "take dictation")
+    prove_readback(weights, likeness, encode)
+
+    known = load("architectures.yaml")
+    model_type = next((kept for kept, types in known["kept_as"].items() if source.model_type in types), None)
+    if source.model_type and not model_type:
+        source.notes.append(f"its architecture, {source.model_type}: a server that picks a parser by that sees a llama")
+    ollama = Launch(**known["ollama"][source.model_type]) if source.model_type in known["ollama"] else None
+    ollama = ollama or (nearest.servers["ollama"] if nearest else Launch())
+    tokenizer, metadata = likeness.tokenizer.text.encode(), source.metadata
+    return Blueprint(
+        f"like {source.name}",
+        likeness,
+        weights,
+        tokenizer,
+        metadata,
+        source.settings,
+        ends,
+        ollama,
+        model_type or "llama",
+    )
+
+
+def nearest_family(likeness: Likeness, scripts: Mapping[str, Script]) -> Family | None:
+    """The family that writes a call as this model does, white space aside, and so has the same parsers."""
+    if likeness.manifest.family:
+        return families()[likeness.manifest.family]
+
+    def markup(family: Family, pen: Pen) -> bytes | None:
+        said = recital(replace(family, reasoning=None), scripts["call"], pen)
+        return said and b"".join(b"".join(said.tokens).split())
+
+    def opening(family: Family) -> str | None:
+        return family.reasoning and family.reasoning.open.strip()
+
+    own = likeness.family
+    alike = [one for one in families().values() if markup(one, Pen()) == markup(own, likeness.pen)]
+    # Harmony's calls may be addressed in two places, so only its reasoning gives it away.
+    alike = alike or [one for one in families().values() if one.text.open and opening(one) == opening(own)]
+    return min(alike, key=lambda one: opening(one) != opening(own), default=None)
