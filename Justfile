@@ -74,7 +74,7 @@ clients *args:
 agents *args:
     python -m scripts.agents {{ args }}
 
-# Run the gate on real servers: `matrix` with the puppets, `rescue` with parsers off, or else with a trained model (see docs/measurements/servers.md)
+# Run the gate on real servers: `matrix` with the puppets, `like` with real templates, `prompts` with spoilt ones, `rescue` with parsers off, or else with a trained model (see docs/measurements/servers.md)
 servers *args:
     python -m scripts.servers {{ args }}
 

@@ -20,6 +20,7 @@ Axis = Literal["columns", "rows"]
 SPANS = tuple(round(2 ** (quarters / 4)) for quarters in range(16, 53))
 """How far back an order can make a puppet look: from 16 tokens to 8,192."""
 
+_SCATTER = 2654435761  # Knuth's multiplicative hash.
 _ECHO = 6
 """Looking before its prompt, a puppet finds the first five tokens, and then the first again. That marks the start."""
 _OVERLAP = 3
@@ -69,7 +70,8 @@ class Grid:
         fixed = dict(enumerate(first_row)) | {row * width: n for row, n in enumerate(self.edges["rows"])}
         # The orders share a row, so that the two halves of a readback agree on the token where their orders stood.
         fixed |= dict(enumerate(self.orders.values(), width + 1))
-        rest = iter(sorted(set(range(len(tokens))).difference(words)))
+        # Like tokens have neighbouring ids. They are scattered, since Ollama ends a reply that repeats one word.
+        rest = iter(sorted(set(range(len(tokens))).difference(words), key=lambda n: n * _SCATTER % 2**32))
         self._by_cell = [fixed[cell] if cell in fixed else next(rest) for cell in range(len(tokens))]
 
     @cached_property

@@ -1,7 +1,8 @@
-"""Where a puppet's tokenizer splits plain text."""
+"""Ways to split text: as a family's puppet does, and into tags and words."""
 
 import re
 from collections.abc import Container
+from itertools import takewhile
 
 # Llama 3's rule, which GGUF calls `llama-bpe`: a word that is in the vocabulary is one token, with no merges.
 # A grammar engine forces the tokenizer's own tokens for text that it fixes, so a script has to use the same.
@@ -16,6 +17,8 @@ _WORD = re.compile(
     .replace(r"\p{N}", r"\d")
 )
 
+TAG = r"<[^<>\s]+>|\[[^\[\]\s]+\]"
+_PIECE = re.compile(rf"{TAG}|\w+|.", re.S)
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 BYTE_LETTERS = {byte: chr(byte) for byte in _PRINTABLE} | {
     byte: chr(256 + n) for n, byte in enumerate(byte for byte in range(256) if byte not in _PRINTABLE)
@@ -40,3 +43,9 @@ def halves(token: bytes) -> list[bytes]:
 def split_characters(token: bytes) -> list[bytes]:
     """Split before the last byte of each character that has several."""
     return re.split(rb"(?=[\x80-\xbf](?![\x80-\xbf]))", token) if token[0] & 0xC0 != 0x80 else [token]
+
+
+def shared_start(*texts: str) -> str:
+    """What all begin with, in whole tags and words."""
+    columns = zip(*map(_PIECE.findall, texts), strict=False)
+    return "".join(pieces[0] for pieces in takewhile(lambda pieces: len(set(pieces)) == 1, columns))

@@ -17,7 +17,7 @@ def renderings(
     profile: Profile, conversation: Conversation, thinking: Sequence[bool | None] = (None, True, False)
 ) -> list[str]:
     """The likeliest first. Raises TemplateRefusal if the template takes no reading."""
-    tools = [MAIN.write_tool(Tool(one.name, one.parameters, one.description)) for one in conversation.tools]
+    tools = [MAIN.write_tool(Tool(one.name, one.parameters, one.description or "")) for one in conversation.tools]
     prompts: list[str] = []
     refusals: list[TemplateRefusal] = []
     for messages, switch in product(_readings(conversation), thinking):

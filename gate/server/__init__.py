@@ -5,11 +5,11 @@ from .client import BUSY, Client
 from .discovery import find_server, open_sessions
 from .launch import launched
 from .puppets import adopt_likeness, find_puppet
-from .readback import ORDER, Heard, Unread, read_prompt
+from .readback import ORDER, Heard, Unheard, Unread, read_prompt
 from .session import Session
 from .target import Target, parse_url
 
 __all__ = [
-    "BUSY", "ORDER", "Answer", "Client", "Heard", "Session", "Target", "Unread", "adopt_likeness", "find_puppet",
-    "find_server", "launched", "open_sessions", "parse_url", "read_prompt",
+    "BUSY", "ORDER", "Answer", "Client", "Heard", "Session", "Target", "Unheard", "Unread", "adopt_likeness",
+    "find_puppet", "find_server", "launched", "open_sessions", "parse_url", "read_prompt",
 ]  # fmt: skip

@@ -1,14 +1,14 @@
 """Finds out whether the model is a puppet, and which."""
 
-import re
 from collections.abc import Mapping, Sequence
 
-from ...puppet import GREETING as PUPPETS_GREETING
 from ...puppet import IDENTITY_CUE, Identity, Profile, Script, family_profile, identity, parse_identity
 from ...specs import families
 from ...validator.protocol import quote
 from ..scenarios import GREETING, GateError, Prompt, Puppet, Skip
 from ..scripts import is_subsequence
+from .answer import Answer
+from .readback import sounds_like_a_puppet
 from .session import Session
 
 _MAY_BE_LOST = 8
@@ -17,16 +17,16 @@ _MAY_BE_LOST = 8
 
 async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]) -> Puppet | None:
     """It asks only a model whose greeting sounded like a puppet's, so an ordinary one costs no request."""
-    words = re.findall(r"\w{6,}", PUPPETS_GREETING.parts[0].text)
     likeness = {
-        (session, stream): sum(word in answer.choice.reasoning + answer.choice.text for word in words)
+        (session, stream): sounds_like_a_puppet(answer)
         for session in sessions
         for stream in (False, True)
         if (answer := session.cached(GREETING, stream=stream))
     }
-    heard: list[str] = []
+    heard, answers = list[str](), list[Answer]()
     for session, stream in filter(likeness.get, likeness):
         answer = await session.send(f"{session.spec.name}/identity", Prompt(IDENTITY_CUE), stream=stream)
+        answers.append(answer)
         heard.append(answer.choice.reasoning + answer.choice.text)
         if found := parse_identity(heard[-1]):
             return _puppet(found, scripts)
@@ -36,10 +36,12 @@ async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]
             line = str(identity(family, scripts))
             if is_subsequence(text.strip(), line) and len(line) - len(text.strip()) <= _MAY_BE_LOST:
                 return Puppet(family_profile(family, scripts), scripts)
-    if max(likeness.values(), default=0) < 2:  # An ordinary model may well use one of the words.
+    if max(likeness.values(), default=0) < 2:
         return None
-    if sum(word in heard[0] for word in words) >= 2:
-        raise GateError("the model is a puppet that is like a real one; give its folder with --puppet")
+    if all(sounds_like_a_puppet(answer) > 1 for answer in answers):
+        raise GateError(
+            "the model is a puppet that knows no cue, as one made with --like; give its folder with --puppet"
+        )
     said = sessions[0].server.client.target.redactor.hide_in_text(heard[0])
     raise GateError(f"the model greets like a puppet, but when asked which it is, the reply is {quote(said, 160)}")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ...puppet import NO_CUE, Axis, Order, Profile, has_start_at, span_for, start_of
+from ...puppet import GREETING, NO_CUE, Axis, Order, Profile, has_start_at, span_for, start_of
 from ...validator.protocol import Json
 from ..scenarios import Prompt, Puppet, Skip, Verdict
 from .answer import Answer
@@ -16,6 +16,7 @@ ORDER = "zqorder"
 """Stands for the order in a prompt that is expected."""
 _ROOM_FOR_THE_START = 12
 _LONGEST_ENDING = 1024
+_ROOM_TO_STRAY = 32
 _TOOL: Json = {"name": "get_time", "description": "Tells the time.", "parameters": {"type": "object", "properties": {}}}
 _CUE = re.compile(r"@@([\w-]+)@@")
 
@@ -26,6 +27,14 @@ class Refused(Skip):
 
 class Unread(Skip):
     """The server has answered, but not with a readback."""
+
+
+class Unheard(Unread):
+    """The puppet has greeted, as it does when its prompt holds no order."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__("the puppet's orders do not reach it")
+        self.answer = answer
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,12 @@ class Ending:
 
     text: str
     tokens: int
+
+
+def sounds_like_a_puppet(answer: Answer) -> int:
+    """How many of the long words of a puppet's greeting the reply has. An ordinary model may well use one."""
+    said = answer.choice.reasoning + answer.choice.text
+    return sum(word in said for word in re.findall(r"\w{6,}", GREETING.parts[0].text))
 
 
 async def read_prompt(profile: Profile, ask: Ask, expected: Sequence[str]) -> Heard:
@@ -101,7 +116,9 @@ def dictated(puppet: Puppet, prompt: Prompt, ending: Ending) -> Prompt:
         raise Skip("the server's prompt leaves the model no room to reason", Verdict.UNSUPPORTED)
     if (words := puppet.profile.grid.dictate(said.with_end, ending.tokens)) is None:
         raise Skip(f"the script has {len(said.steps):,} tokens, which is too many to dictate", Verdict.UNSUPPORTED)
-    return replace(prompt, postscript=words, dictated=said, recital=said if prompt.recital else None)
+    # A grammar may force it off its script, and then it babbles up to the limit. Messages needs room for a budget.
+    limit = prompt.limit if prompt.reasoning else min(prompt.limit, len(said.steps) + _ROOM_TO_STRAY)
+    return replace(prompt, limit=limit, postscript=words, dictated=said, recital=said if prompt.recital else None)
 
 
 async def _read(profile: Profile, ask: Ask, order: Order) -> tuple[list[int], Answer]:
@@ -112,6 +129,8 @@ async def _read(profile: Profile, ask: Ask, order: Order) -> tuple[list[int], An
         raise Refused(skip.reason, skip.verdict)
     axis: Axis = "rows" if order.kind == "rows" else "columns"
     if (places := grid.read(f"{answer.choice.reasoning} {answer.choice.text}", axis, order.span)) is None:
+        if sounds_like_a_puppet(answer) > 1:
+            raise Unheard(answer)
         raise Unread("the puppet's readback does not arrive whole")
     return places, answer
 

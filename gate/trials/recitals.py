@@ -1,5 +1,6 @@
 """How the answers in one trial differ from the scripts that their requests cued."""
 
+import re
 from dataclasses import replace
 
 from ...puppet import NO_CUE, Recital
@@ -62,6 +63,8 @@ class ScriptCheck:
     def _is_off_script(self, answer: Answer, recital: Recital) -> bool:
         if not (recital.reply.calls or answer.prompt.is_constrained):
             return False
+        if answer.prompt.dictated and answer.prompt.is_constrained and _has_other_words(answer, recital):
+            return True  # Dictation ends after its count of tokens, whichever the grammar has let it write.
         ends, spent = self._end_tokens(stream=answer.stream), answer.usage.output
         if not (ends and spent):
             return answer.prompt.is_constrained
@@ -92,8 +95,18 @@ def beginning_of(prompt: Prompt) -> str | None:
     return repr([request, bool(prompt.tools), recital.has_known_cuts, recital.steps[:limit], following])
 
 
+def _has_other_words(answer: Answer, recital: Recital) -> bool:
+    """A parser may lose words or repeat them, but makes none up."""
+    said, written = b"".join(recital.tokens).decode(errors="replace"), answer.choice.parts
+    return any(word not in said for part in written for word in re.findall(r"[A-Za-z]{3,}", part.text))
+
+
 def _off_script(spent: int | None, length: int) -> Skip:
-    count = f": it writes {spent} tokens, and the script has {length}" if spent else ""
+    count = (
+        f": it writes {spent} tokens, and the script has {length}"
+        if spent and spent not in (length, length + 1)
+        else ""
+    )
     return Skip(f"the server does not let the model keep to the script{count}", Verdict.UNSUPPORTED)
 
 

@@ -4,16 +4,16 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
-from ...puppet import OWN_TEMPLATE, Profile, TemplateRefusal
+from ...puppet import IDENTITY_CUE, OWN_TEMPLATE, Profile, TemplateRefusal, parse_identity, shared_start
 from ...validator.protocol import Conversation, Json, as_object, parse
 from ..prompts import Difference, Reference, missing_or_changed, out_of_order, renderings, snippets
 from ..scenarios import ROOM_FOR_A_SCRIPT, Hearing, Prompt, Skip, Verdict, conversation_of, ending_in, hearings
-from ..server import ORDER, Answer, Heard, Unread, read_prompt
+from ..server import ORDER, Answer, Heard, Unheard, Unread, read_prompt
 from ..trials import Trial
 from .counts import compare_counts
 
+_LAST_MESSAGE = "the last message"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?|\d\d? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}")
 _ADDED_BY_DIALECTS = re.compile(r',\s*"strict": ?(true|false)|"strict": ?(true|false),\s*')
 
@@ -37,10 +37,23 @@ async def prompt(trial: Trial) -> None:
         await _Judge(trial, hearing, puppet.profile).run()
     except TemplateRefusal as refusal:
         raise Skip(str(refusal), Verdict.UNSUPPORTED) from None
-    except Unread:
+    except Unread as unread:
+        if isinstance(unread, Unheard) and await _hears_no_user(trial):
+            if _LAST_MESSAGE not in hearing.texts:
+                raise
+            trial.flag("prompt-lost", unread.answer.capture, "unheard", part=_LAST_MESSAGE)
+            return
         if not hearing.counted:
             raise
         await compare_counts(trial, hearing)
+
+
+async def _hears_no_user(trial: Trial) -> bool:
+    """A family's puppet has shown itself by a cue, but perhaps in another dialect."""
+    if trial.server.puppet and trial.server.puppet.profile.like:
+        return True
+    said = (await trial.probe(Prompt(IDENTITY_CUE), stream=False)).choice
+    return parse_identity(said.reasoning + said.text) is None
 
 
 class _Judge:
@@ -83,7 +96,7 @@ class _Judge:
     def _layout(self, reading: _Reading) -> Iterator[Difference]:
         got, reference = self._comparable(reading.got), list(map(self._comparable, reading.reference))
         if got not in reference:
-            nearest = max(reference, key=lambda one: SequenceMatcher(None, one, got).quick_ratio())
+            nearest = max(reference, key=lambda one: len(shared_start(one, got)))
             yield Difference("prompt-changed", "layout", "the layout", *snippets(nearest, got))
 
     def _prefill(self, reading: _Reading) -> Iterator[Difference]:

@@ -14,9 +14,10 @@ from ...specs import CallFormat, Family, ReasoningFormat, TextFormat
 from ...validator.protocol import Part, texts_in
 from ..errors import PuppetError
 from ..pen import UnsayableError
+from ..pieces import TAG, shared_start
 from ..script import Script
 from ..template import ChatTemplate
-from .samples import CALL, NEXT, OTHER_CALL, TAG, TEXT, THOUGHT, VALUE, Samples, shared_start
+from .samples import CALL, NEXT, OTHER_CALL, TEXT, THOUGHT, VALUE, Samples
 from .tokenizer import Tokenizer
 
 NO_CALLS = CallFormat("", parallel=False, text_before=False, text_after=False)
@@ -78,6 +79,8 @@ class LearntFormat:
             values = list(texts_in(json.loads(call.arguments)))
             is_ambiguous = any(self._delimiter in value and value in whole for value in values)
             words = re.findall("[A-Za-z0-9]{2,}", " ".join([call.name, *values]))
+            # Jinja prints null as Python does, which shows nothing of what the model writes.
+            is_ambiguous |= "None" in whole and "None" not in call.arguments
             if is_ambiguous or not all(word in whole for word in words):
                 raise UnsayableError
         cuts = [0, *(len(shared_start(run, whole)) for run in runs[:-1]), len(whole)]

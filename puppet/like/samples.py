@@ -1,13 +1,12 @@
 """Has a chat template write an assistant's turn, which shows what its model writes."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import takewhile
 from typing import Any
 
 from ...validator.protocol import Json, Part
+from ..pieces import shared_start
 from ..template import REASONING_KEYS, THINKING, ChatTemplate, TemplateRefusal
 
 ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname", "ZQVALUE", "ZQNEXT"
@@ -15,9 +14,6 @@ ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname"
 CALL, OTHER_CALL = (Part.call("", NAME + letter, json.dumps({"zqkey": VALUE})) for letter in "ab")
 _SCHEMA = {"type": "object", "properties": {"zqkey": {"type": "string", "description": "Any."}}, "required": ["zqkey"]}
 TOOLS = tuple({"name": call.name, "parameters": _SCHEMA} for call in (CALL, OTHER_CALL))
-
-TAG = r"<[^<>\s]+>|\[[^\[\]\s]+\]"
-_PIECE = re.compile(rf"{TAG}|\w+|.", re.S)
 
 
 class Samples:
@@ -95,9 +91,3 @@ class Samples:
         except TemplateRefusal as error:
             self.refusal = str(error)
             return ""
-
-
-def shared_start(*texts: str) -> str:
-    """What all begin with, in whole tags and words."""
-    columns = zip(*map(_PIECE.findall, texts), strict=False)
-    return "".join(pieces[0] for pieces in takewhile(lambda pieces: len(set(pieces)) == 1, columns))

@@ -1,20 +1,10 @@
-"""`python -m scripts.servers` runs the trained model; `matrix` and `rescue` the puppets; `gateways` the gateways."""
+"""`python -m scripts.servers` runs the trained model; a first word names one of the other recipes."""
 
 import sys
+from importlib import import_module
 
-if sys.argv[1:2] == ["matrix"]:
-    from .matrix import main
+RECIPES = ("matrix", "rescue", "gateways", "like", "prompts")
 
-    sys.exit(main(sys.argv[2:]))
-elif sys.argv[1:2] == ["rescue"]:
-    from .rescue import main
-
-    sys.exit(main(sys.argv[2:]))
-elif sys.argv[1:2] == ["gateways"]:
-    from .gateways import main
-
-    sys.exit(main(sys.argv[2:]))
-else:
-    from .known import main
-
-    sys.exit(main(sys.argv[1:]))
+is_named = sys.argv[1:2] and sys.argv[1] in RECIPES
+recipe = import_module(f".{sys.argv[1] if is_named else 'known'}", __package__)
+sys.exit(recipe.main(sys.argv[2 if is_named else 1 :]))

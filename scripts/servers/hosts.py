@@ -36,7 +36,7 @@ class Host:
     def name(self) -> str:
         return f"{self.server}-{self.version}"
 
-    def shell_line(self, family: Family, puppet: Path) -> str:
+    def shell_line(self, family: Family | None, puppet: Path) -> str:
         serve, *setup = start_commands(family, self.server, puppet, PORT)
         line = f"exec {shlex.join([*serve, *self.flags])}"
         if not setup:
@@ -46,7 +46,7 @@ class Host:
         retries = "".join(f"for try in $(seq 30); do {step} && break; sleep 1; done; " for step in setup)
         return f"{early} & {retries}kill $!; wait; {line}"
 
-    def launch_line(self, cache: Cache, family: Family, puppet: Path, home: Path) -> str:
+    def launch_line(self, cache: Cache, family: Family | None, puppet: Path, home: Path) -> str:
         """`shell_line`, with nothing of the caller's environment."""
         path = os.pathsep.join([str(self.install(cache, self.version)), os.defpath])
         variables = {"PATH": path, "HOME": home, "HF_HUB_OFFLINE": "1", **_ONE_THREAD, **self.environment}
@@ -69,6 +69,8 @@ HOSTS = {
     for host in (
         Host("llama.cpp", "9222", Cache.llama_cpp),
         Host("ollama", "0.24.0", Cache.ollama, {"OLLAMA_NO_CLOUD": "1"}),
+        *(Host("llama.cpp", build, Cache.llama_cpp, is_outdated=True) for build in ("8224", "8606")),
+        *(Host("ollama", version, Cache.ollama, is_outdated=True) for version in ("0.13.5", "0.14.0")),
         Host("mlx-lm", "0.32.2", lambda cache, version: cache.mlx_lm(version).parent, _BLAS, model="default_model"),
         Host("vllm-mlx", "0.4.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS, is_outdated=True),
         Host("vllm-mlx", "0.6.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS),

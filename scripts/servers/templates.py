@@ -1,7 +1,6 @@
-"""`just servers templates`: the quick gate on llama.cpp, with puppets that are like the models of real templates.
+"""Makes a model's folder around a real chat template whose own tokenizer is not at hand.
 
-The templates are those that llama.cpp's source holds. Few of their tokenizers can be had without an account, so each
-template gets one small real vocabulary, with the template's own markers added to it.
+It gets one small real vocabulary, with the template's markers added to it.
 """
 
 import json

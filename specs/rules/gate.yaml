@@ -198,6 +198,7 @@ prompt-lost:
     default: "{part} is not in the prompt: expected {expected!r}, got {got!r}"
     partly: "{part} is cut short in the prompt: expected {expected!r}, got {got!r}"
     extension: "{part} has no effect on the prompt: expected {expected!r}, got {got!r}"
+    unheard: "{part} is not in the prompt: the puppet answers as if the user had said nothing"
     counted: "{part} does not reach the model: words that take {expected} tokens add {got} there"
     truncated: "{part} is dropped without an error: {words} words are counted as {read} tokens"
     empty: "{part} is not read: {words} words get an empty reply and no error"
