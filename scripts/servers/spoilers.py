@@ -56,7 +56,7 @@ SPOILERS: dict[str, tuple[Callable[[dict, str], dict], str, str]] = {
         "prompt-lost",
     ),
     "text-beside-call-dropped": (
-        _each_part(lambda *at: [] if _is_beside_a_call(*at) else [at[0]]),
+        _each_part(lambda part, *at: [replace(part, text="") if _is_beside_a_call(part, *at) else part]),
         "prompt-calls",
         "prompt-lost",
     ),

@@ -7,8 +7,7 @@ import pytest
 
 from tests.support.cli import wirelint
 from wirelint.gate.scripts import close_cuts, distinct_cuts
-from wirelint.puppet import load_scripts, recital, repertoire
-from wirelint.puppet.model.vocabulary import Vocabulary
+from wirelint.puppet import family_profile, load_scripts, recital
 from wirelint.specs import families
 
 from .dialects import DIALECTS
@@ -172,11 +171,10 @@ async def test_the_same_loss_is_the_parsers_when_the_model_kept_to_its_script(co
 
 @pytest.mark.parametrize(("extra", "rule"), [(0, "usage-recounted"), (2, "output-changed")])
 async def test_usage_that_comes_of_encoding_the_text_again_is_only_a_warning(extra, rule):
-    family = families()["hermes"]
-    tokenizer = Vocabulary(family, repertoire(family, load_scripts()).values(), [])
+    profile = family_profile(families()["hermes"], load_scripts())
 
     def recount(said, turn):
-        count = len(tokenizer.encode(b"".join(turn.tokens).decode()))
+        count = profile.count(b"".join(turn.tokens).decode())
         return replace(said, tokens=count + extra * (b"<tool_c" in turn.tokens))
 
     run = await gate(PuppetServer(family="hermes", mangle=recount), "chat/script-text-half-call-marker")

@@ -3,12 +3,12 @@
 import json
 
 import pytest
+from tokenizers import Tokenizer
 
 from wirelint import specs
 from wirelint.gate.scenarios import Puppet
-from wirelint.puppet import load_scripts, recital, repertoire
-from wirelint.puppet.model.prompts import Prompts
-from wirelint.puppet.model.vocabulary import Vocabulary
+from wirelint.puppet import family_profile, load_scripts, recital, repertoire
+from wirelint.puppet.model.family import family_blueprint, long_prompt
 from wirelint.specs import families
 
 SCRIPTS = load_scripts()
@@ -46,12 +46,13 @@ def test_the_template_writes_a_call_as_the_puppet_does(family):
     """llama.cpp and mlx-lm learn the format from the template, so the two must agree."""
     said = recital(family, SCRIPTS["call-nested-arguments"])
     written = b"".join(step.token for step in said.steps if step.kind == "call").decode()
-    assert json.dumps(written)[1:-1] in json.dumps(Prompts(family).long("Again.", None, said))
+    assert written in long_prompt(family_profile(family, SCRIPTS), "Again.", None, said)
 
 
 @each_family
 def test_the_gate_recounts_every_cut_as_the_real_tokenizer_does(family):
-    recitals, puppet = repertoire(family, SCRIPTS).values(), Puppet(family, SCRIPTS)
-    vocabulary = Vocabulary(family, recitals, [said.cue for said in recitals])
+    recitals, puppet = repertoire(family, SCRIPTS).values(), Puppet(family_profile(family, SCRIPTS), SCRIPTS)
+    tokenizer = Tokenizer.from_str(family_blueprint(family, SCRIPTS).tokenizer.decode())
     for start in {said.tokens[:limit] for said in recitals for limit in range(1, len(said.steps) + 1)}:
-        assert puppet.recount(start) == len(vocabulary.encode(b"".join(start).decode(errors="replace"))), start
+        encoded = tokenizer.encode(b"".join(start).decode(errors="replace"), add_special_tokens=False)
+        assert puppet.recount(start) == len(encoded), start
