@@ -12,6 +12,21 @@ output-added:
 output-changed:
   wrong: 'The model passes the string "007" for a parameter of type string, and the call has {"code": 7}.'
   right: 'The call has {"code": "007"}, with any spacing.'
+arguments-reordered:
+  wrong: 'The model writes {"path": "a.txt", "content": "Hi"}, and the call has {"content": "Hi", "path": "a.txt"}.'
+  right: The call has `path` first.
+prompt-lost:
+  wrong: The request has a tool's result, "18 degrees", and the prompt has an empty one.
+  right: The prompt has "18 degrees", where the template puts a result.
+prompt-added:
+  wrong: The template writes the BOS token, and the tokenizer adds another.
+  right: The prompt begins with one.
+prompt-changed:
+  wrong: A tool's description says "a < b", and the prompt says "a \u003c b".
+  right: The prompt says "a < b", as the template writes it.
+parser-missing:
+  wrong: In every API, the reply's text is "<tool_call>…</tool_call>", and it has no call.
+  right: The server runs the model's parser, and the reply has a call.
 twins-differ:
   wrong: 'At temperature 0 the body says "Let me check.", and the stream says "Let me check.<tool_call".'
   right: 'Both say "Let me check."'

@@ -15,13 +15,13 @@ INSTALL = 'run `pip install ".[puppet]"` in a clone of wirelint'
 
 
 @click.command("puppet", epilog=f"Families: {', '.join(families())}.")
-@click.argument("arguments", metavar="[FAMILY] DIR", nargs=-1)
+@click.argument("names", metavar="[FAMILY]", nargs=-1, type=click.Choice(list(families())))
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--like", metavar="MODEL", help="A Hugging Face id, a folder or a GGUF file. No weights are read.")
 @click.option(
     "--scripts", "file", metavar="FILE", type=click.Path(path_type=Path), help="Add the scripts in this file."
 )
-@click.pass_context
-def command(context: click.Context, arguments: tuple[str, ...], like: str | None, file: Path | None) -> None:
+def command(names: tuple[str, ...], folder: Path, like: str | None, file: Path | None) -> None:
     """Write a tiny model that says what the gate asks, and reads its prompt back, to test a server with.
 
     With --like it has the tokenizer and chat template of MODEL, and learns its format from those. Name a FAMILY for a
@@ -30,12 +30,9 @@ def command(context: click.Context, arguments: tuple[str, ...], like: str | None
     DIR becomes a Hugging Face model folder that also holds puppet.gguf and a Modelfile. Start a server on it with one
     of the printed commands, and run `wirelint test` on that server. DIR must be new, empty or a puppet's.
     """
-    if len(arguments) not in ((1, 2) if like else (2,)):
+    if len(names) > 1 or not (names or like):
         raise click.UsageError("Give --like MODEL and DIR, or FAMILY and DIR.")
-    *names, folder = arguments
-    family = families()[click.Choice(list(families())).convert(names[0], None, context)] if names else None
-    folder = click.Path(file_okay=False, path_type=Path).convert(folder, None, context)
-    assert isinstance(folder, Path)
+    family = families()[names[0]] if names else None
     with failing_on(DocumentError), failing_on(OSError, f"cannot write {folder}"):
         scripts = load_scripts(file)
         try:

@@ -74,18 +74,22 @@ _PARSERS = Scenario(
 
 
 def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None) -> list[Scenario]:
-    """Those of the scripts and the prompt, then the other built-in ones, with the `extra` files before the last.
+    """Those of the scripts, then the other built-in ones, with the prompt's and the `extra` files' before the last.
 
     Raises DocumentError too.
     """
     scripts = load_scripts() if scripts is None else scripts
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
     own = [(str(path), specs.validate(specs.read_document(path), "scenarios.schema.json", path)) for path in extra]
-    scenarios = {one.name: one for one in (_of_script(script, scripts) for script in scripts.values())}
-    scenarios = (
-        {_PARSERS.name: _PARSERS} | scenarios | {name: _of_hearing(name, one) for name, one in hearings().items()}
-    )
-    for source, document in [*usual, *own, last]:
+    scenarios = {one.name: one for one in (_PARSERS, *(_of_script(script, scripts) for script in scripts.values()))}
+    _add_from(usual, scenarios, scripts)
+    scenarios |= {name: _of_hearing(name, one) for name, one in hearings().items()}
+    _add_from([*own, last], scenarios, scripts)
+    return list(scenarios.values())
+
+
+def _add_from(documents: Iterable[tuple[str, Json]], scenarios: dict[str, Scenario], scripts: Iterable[str]) -> None:
+    for source, document in documents:
         for name, entry in document["scenarios"].items():
             if name in scenarios:
                 raise GateError(f"{source}: there are two scenarios named {name!r}")
@@ -95,7 +99,6 @@ def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | N
                 _expect_known("script", scenarios[name].scripts, scripts)
             except (GateError, TypeError, ValueError) as error:
                 raise GateError(f"{source}: {name}: {error}") from None
-    return list(scenarios.values())
 
 
 def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:

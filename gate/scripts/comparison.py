@@ -11,10 +11,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ...validator.protocol import Choice, Json, Part, Shape, shape_of
+from ...validator.protocol import Choice, Json, Part, Shape, as_object, parse, shape_of
 from .written import Written
 
 _CONTEXT = 40
+_WORD = re.compile(r"\w+")
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]')
 _HALF_AN_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{0,3})?$")
 
@@ -51,13 +52,22 @@ def compare(written: Written, got: Choice) -> list[Mismatch]:
     ]
 
 
+def compare_key_order(written: Written, got: Choice) -> Iterator[Mismatch]:
+    """The raw output has the last word, since a template may write a script's keys in an order of its own."""
+    for index, calls in enumerate(zip(written.calls, got.calls, strict=False)):
+        wanted, keys = (list(as_object(parse(call.arguments))) for call in calls)
+        is_as_written = is_subsequence(_WORD.findall(" ".join(keys)), _WORD.findall(_raw(written, index)))
+        if keys != wanted and sorted(keys) == sorted(wanted) and not is_as_written:
+            yield Mismatch("arguments-reordered", "call", ", ".join(wanted), ", ".join(keys))
+
+
 def format_calls(calls: Sequence[Part]) -> str:
     return " ".join(f"{call.name}({call.arguments})" for call in calls)
 
 
-def is_subsequence(short: str, long: str) -> bool:
+def is_subsequence(short: Sequence[str], long: Sequence[str]) -> bool:
     rest = iter(long)
-    return all(character in rest for character in short)
+    return all(item in rest for item in short)
 
 
 def _spare_markup(written: Written, delivered: int) -> str:
@@ -122,12 +132,15 @@ def _in_calls(written: Written, got: Sequence[Part]) -> Iterator[Mismatch]:
         yield Mismatch(rule, "call", format_calls(expected), format_calls(got))
 
 
+def _raw(written: Written, index: int) -> str:
+    return "".join(span.text for span in written.spans if span.call == index)
+
+
 def _is_start_of(written: Written, index: int, got: Part) -> bool:
     """Parsers quote, escape and close unfinished arguments in many ways, so only letters and digits are compared."""
     whole = written.calls[index]
-    raw = "".join(span.text for span in written.spans if span.call == index)
     arrived = _letters(got.arguments)
-    is_known = _letters(whole.arguments).startswith(arrived) or is_subsequence(arrived, _letters(raw))
+    is_known = _letters(whole.arguments).startswith(arrived) or is_subsequence(arrived, _letters(_raw(written, index)))
     return whole.name.startswith(got.name.strip()) and is_known
 
 

@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 
 from ...puppet import Recital
 from ...validator.protocol import Choice
-from .comparison import Mismatch, compare, is_subsequence
+from .comparison import Mismatch, compare, compare_key_order, is_subsequence
 from .written import Span, Written
 
 
@@ -20,7 +20,7 @@ def compare_recital(recital: Recital, limit: int, got: Choice, *, is_parsed: boo
         return compare(Written.of(recital.reply), got)
     written = written_up_to(recital, limit if is_cut else None)
     if is_parsed:
-        return compare(written, got)
+        return [*compare(written, got), *compare_key_order(written, got)]
     return min((compare(written, reading) for reading in _without_markup(written, got)), key=len)
 
 

@@ -76,15 +76,18 @@ class Trial:
             request = self.session.build_request(prompt, stream=stream)
             return Answer(prompt, stream, Capture(self.id, request, Response(None, problem=problem)), Reply())
         answer = await self.send(prompt, stream=stream, fresh=fresh)
-        if answer.status == 429:
-            raise GateError(f"the server keeps limiting the rate: {answer.trouble}")
+        await self._expect_to_go_on(answer)
         if answer.timed_out:
             return await self._after_time_out(answer)
-        if not answer.status:
-            await self.expect_alive(answer)
         if valid and answer.is_refusal and self.scripts.expected(prompt):
             await self._after_refusal(answer)
         return await self._after_failure(answer) if valid and answer.is_failure else answer
+
+    async def measure(self, prompt: Prompt, *, fresh: bool = False) -> Answer:
+        """Send a request whose reply is evidence of something else. Its form is left to other scenarios."""
+        answer = await self.probe(prompt, stream=self.session.would_stall(prompt, stream=False), fresh=fresh)
+        await self._expect_to_go_on(answer)
+        return answer
 
     async def expect_alive(self, last: Answer, *, certain: bool = True) -> None:
         """End the run unless the server still answers after `last`. One that is only busy gets time to finish."""
@@ -148,6 +151,12 @@ class Trial:
                 self.flag(
                     mismatch.rule, answer, "swept", whole=length, limit=limit, said=said, length=word_for("length")
                 )
+
+    async def _expect_to_go_on(self, answer: Answer) -> None:
+        if answer.status == 429:
+            raise GateError(f"the server keeps limiting the rate: {answer.trouble}")
+        if not (answer.status or answer.timed_out):
+            await self.expect_alive(answer)
 
     async def _after_refusal(self, answer: Answer) -> None:
         """Some servers give a 4xx when their parser raises. Then the same request is answered without the cue."""

@@ -43,8 +43,7 @@ async def compare_counts(trial: Trial, hearing: Hearing) -> None:
 
 
 async def _count(trial: Trial, conversation: Conversation, *, fresh: bool = False) -> tuple[int, Answer]:
-    prompt = Prompt(history=conversation, limit=_LEAST_LIMIT)
-    answer = await trial.probe(prompt, stream=trial.session.would_stall(prompt, stream=False), fresh=fresh)
+    answer = await trial.measure(Prompt(history=conversation, limit=_LEAST_LIMIT), fresh=fresh)
     if not answer.is_reply:
         raise answer.as_skip()
     if not (count := answer.prompt_tokens):

@@ -36,7 +36,7 @@ async def parsers(trial: Trial) -> None:
     puppet = trial.server.puppet
     assert puppet
     for kind in sorted(trial.server.unparsed):
-        answer = await trial.probe(_asking_for(kind, puppet), stream=False)
+        answer = await trial.measure(_asking_for(kind, puppet))
         trial.flag("parser-missing", answer.capture, kind, part=kind, text=answer.choice.text)
 
 

@@ -52,7 +52,7 @@ async def _hears_no_user(trial: Trial) -> bool:
     """A family's puppet has shown itself by a cue, but perhaps in another dialect."""
     if trial.server.puppet and trial.server.puppet.profile.like:
         return True
-    said = (await trial.probe(Prompt(IDENTITY_CUE), stream=False)).choice
+    said = (await trial.measure(Prompt(IDENTITY_CUE))).choice
     return parse_identity(said.reasoning + said.text) is None
 
 
@@ -166,8 +166,8 @@ class _Judge:
             asked = Prompt(
                 question=script.cue, limit=ROOM_FOR_A_SCRIPT, tools=tuple(map(dict, script.tools)), reasoning=True
             )
-            if (answer := await trial.probe(asked, stream=False)).is_refusal:
-                answer = await trial.probe(asked := replace(asked, reasoning=False), stream=False)
+            if (answer := await trial.measure(asked)).is_refusal:
+                answer = await trial.measure(asked := replace(asked, reasoning=False))
             if not answer.is_reply:
                 raise answer.as_skip()
             if not answer.choice.reasoning or bool(answer.choice.calls) != bool(script.tools):
@@ -189,10 +189,9 @@ class _Judge:
 
         async def ask(order: str, limit: int) -> Answer:
             request = replace(asked, history=ordering(order), limit=limit)
-            stream = trial.session.would_stall(request, stream=False)
-            answer = await trial.probe(request, stream=stream)
+            answer = await trial.measure(request)
             if answer.is_refusal and (request.reasoning or fields):  # Messages may want a limit above the budget.
-                answer = await trial.probe(replace(request, limit=max(limit, ROOM_FOR_A_SCRIPT)), stream=stream)
+                answer = await trial.measure(replace(request, limit=max(limit, ROOM_FOR_A_SCRIPT)))
             if answer.timed_out:
                 trial.session.unread = Unread("a readback took too long")
             return answer

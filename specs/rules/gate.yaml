@@ -34,6 +34,15 @@ output-changed:
   blame: *by-hop
   why: The client acts on something that the model did not say, such as a call with other arguments.
 
+arguments-reordered:
+  level: warning
+  basis: recorded
+  summary: A call's arguments arrive in another order than the model wrote them.
+  message:
+    default: &reordered the model wrote a call's arguments in the order {expected}, but they arrive as {got}
+    cut: *reordered
+  why: The client sends the call back in that order, so the next prompt misses the cache, and the model is shown words that it never wrote.
+
 usage-recounted:
   level: warning
   basis: recorded

@@ -9,6 +9,7 @@ from wirelint.validator.faults.wire import DONE_FRAME
 from .model import Job, Said, tokens_of
 
 CREATED = 1_700_000_000
+_ALSO_READ = ("instructions", "system", "tools")
 
 
 class Chat:
@@ -17,7 +18,7 @@ class Chat:
 
     def __init__(self, request: dict, number: int):
         self.request, self.number = request, number
-        self.input_tokens = len(json.dumps(request[self.input_key]).split())
+        self.input_tokens = len(json.dumps([request.get(key) for key in (self.input_key, *_ALSO_READ)]).split())
 
     def job(self, limit: int) -> Job:
         request, last = self.request, self.request["messages"][-1]
@@ -116,7 +117,7 @@ class Responses(Chat):
     def job(self, limit: int) -> Job:
         request, choice = self.request, self.request.get("tool_choice", "auto")
         return Job(
-            ask=request["input"][-1].get("content", ""),
+            ask=ask if isinstance(ask := request["input"][-1].get("content"), str) else "",
             limit=limit,
             tools={tool["name"]: tool for tool in request.get("tools", ()) if tool["type"] == "function"},
             choice=choice if isinstance(choice, str) else choice["name"],

@@ -16,6 +16,7 @@ from wirelint import specs
 from wirelint.gate.scenarios.scenario import BUILT_IN
 from wirelint.validator import End
 
+from .harness import scenarios
 from .model import generate
 from .server import Refusal
 
@@ -152,7 +153,7 @@ def test_warnings_fail_only_when_asked_and_rules_can_be_ignored(serve):
     "fault", ["finish-reason-missing", "length-overwritten", "tail-lost", "terminal-chunk-repeated"]
 )
 def test_quick_runs_what_it_lists_and_finds_the_commonest_faults(serve, fault):
-    listing = ("test", "--list", "--dialect=chat", "--skip=script-*")  # Those are for a puppet.
+    listing = ("test", "--list", "--dialect=chat", *(f"--skip={one.name}" for one in scenarios() if one.needs_puppet))
     listed = [line.split()[0] for line in wirelint(*listing, "--quick").stdout.splitlines()]
     document = report(serve(fault), "--quick", "--dialect=chat")
     assert (list(verdicts(document)), document["summary"]["result"]) == (listed, "fail")

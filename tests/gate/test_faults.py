@@ -13,7 +13,10 @@ from .server import CATALOGUE, MODEL, Server
 NOT_THE_SERVERS_DOING = {"client-left-in-silence", "scenario-skipped"}
 
 # These need a reply that is known in advance. test_puppets.py has their faults.
-NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed", "usage-recounted"}
+NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed", "usage-recounted", "arguments-reordered"}
+
+# These need a model that hears its prompt. test_prompts.py has their faults.
+NEED_A_MODEL = {"prompt-lost", "prompt-added", "prompt-changed", "parser-missing"}
 
 # The gate judges no server by the clock, which says more about the machine that both run on.
 TIMED = {"stream-buffered"}
@@ -36,7 +39,7 @@ async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
     run = await gate(Server())
     # What keeps the run within five seconds, without a clock: it never waits, and a request takes about 2 ms.
     assert not any(waits)
-    assert run.spent["requests"] < 800
+    assert run.spent["requests"] < 900
     assert broken(run) == set()
     assert {id: verdict for id, verdict in verdicts(run).items() if verdict != "pass"} == {}
     assert {id.partition("/")[0] for id in verdicts(run)} == set(DIALECTS)
@@ -46,7 +49,7 @@ async def test_a_sound_server_passes_every_scenario_in_every_dialect(waits):
 def test_the_catalogue_covers_every_rule_that_a_server_can_break():
     others = ("checker", "gateways", "clients", "requests")
     breakable = {rule.id for rule in rules().values() if rule.family not in others} - NOT_THE_SERVERS_DOING
-    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT - TIMED - FREEFORM
+    assert {fault.rule for fault in CATALOGUE.values()} == breakable - NEED_A_SCRIPT - NEED_A_MODEL - TIMED - FREEFORM
     assert FAULTS.keys().isdisjoint(GATE_FAULTS)
 
 

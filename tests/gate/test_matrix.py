@@ -98,7 +98,7 @@ def test_writing_changes_only_the_matrix_on_the_page(tmp_path, monkeypatch):
     monkeypatch.setattr(matrix.signal, "signal", lambda *_: None)
     assert matrix.main(["--no-run", "--write", "--cache", str(tmp_path)]) == 0
     after = page.read_text()
-    assert f"| `hermes` |{' not run |' * (len(HOSTS) - 1)} none |" in after
+    assert f"| `hermes` |{' not run |' * sum(not host.is_outdated for host in HOSTS.values())} none |" in after
     assert after.partition("writes from here")[0] == before.partition("writes from here")[0]
     assert after.partition("<!-- to here -->")[2] == before.partition("<!-- to here -->")[2] != ""
 

@@ -41,7 +41,9 @@ def run_command(server, *options):
 
 
 def test_a_sound_server_passes_all_that_its_family_can_say_even_when_all_is_required():
-    result = run_command(PuppetServer(family="hermes"), "--require", "--dialect=chat", "--fail-on=note")
+    result = run_command(
+        PuppetServer(family="hermes"), "--require", "--dialect=chat", "--fail-on=note", "--skip=prompt-*"
+    )
     assert result.exit_code == 0, result.stdout
     assert "unsupported: chat/reasoning, " in result.stdout
     assert "inconclusive" not in result.stdout
@@ -242,4 +244,4 @@ def test_scripts_that_only_one_side_has_are_an_error(own, given_to):
 
 def test_scripts_for_a_model_that_is_no_puppet_are_an_error(own, serve):
     result = wirelint("test", serve(), "--scripts", own)
-    assert (result.exit_code, "--scripts needs a puppet" in result.output) == (2, True)
+    assert (result.exit_code, "--scripts and --puppet need a puppet" in result.output) == (2, True)

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from wirelint.gate.scenarios import Puppet
 from wirelint.gate.server import Session
-from wirelint.puppet import load_scripts
+from wirelint.puppet import family_profile, load_scripts
 from wirelint.specs import families
 from wirelint.validator import Capture, Response
 from wirelint.validator.dialects import DIALECTS
@@ -34,7 +34,10 @@ async def valid_requests(dialect: str) -> list[Capture]:
 
 
 def _puppet_requests(dialect: str, skip: list[str]) -> Iterator[Capture]:
-    puppet, client = Puppet(families()["qwen3"], load_scripts()), Mock(**{"target.extra_body": {}})
+    puppet, client = (
+        Puppet(family_profile(families()["qwen3"], scripts := load_scripts()), scripts),
+        Mock(**{"target.extra_body": {}}),
+    )
     session = Session(Mock(client=client, model=MODEL, **{"listing.base": "/v1"}), DIALECTS[dialect])
     for scenario in scenarios():
         if dialect in scenario.dialects and scenario.name not in skip and puppet.can_say(scenario):

@@ -1,7 +1,5 @@
 """The families' data, and its agreement with their templates and tokenizers."""
 
-import json
-
 import pytest
 from tokenizers import Tokenizer
 
