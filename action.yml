@@ -8,8 +8,12 @@ inputs:
     required: true
   launch:
     description: A shell command that starts the server. It is stopped afterwards.
+  like:
+    description: >-
+      A model whose tokenizer and template a puppet is to have: a Hugging Face id, a folder or a GGUF file.
+      The puppet is written first, and `launch` finds its folder in $PUPPET.
   family:
-    description: The family of a puppet to write first, such as qwen3. `launch` finds its folder in $PUPPET.
+    description: The same for the puppet of a family, such as qwen3. With `like`, the format of that model.
   scripts:
     description: A file of your own scripts, for the puppet and the gate.
   model:
@@ -43,10 +47,10 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-        INPUT_FAMILY: ${{ inputs.family }}
+        NEEDS_PUPPET: ${{ inputs.like }}${{ inputs.family }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/wirelint"
-        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet "$GITHUB_ACTION_PATH${INPUT_FAMILY:+[puppet]}"
+        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet "$GITHUB_ACTION_PATH${NEEDS_PUPPET:+[puppet]}"
 
     - id: test
       name: Test the server
@@ -54,6 +58,7 @@ runs:
       env:
         INPUT_URL: ${{ inputs.url }}
         INPUT_LAUNCH: ${{ inputs.launch }}
+        INPUT_LIKE: ${{ inputs.like }}
         INPUT_FAMILY: ${{ inputs.family }}
         INPUT_SCRIPTS: ${{ inputs.scripts }}
         INPUT_MODEL: ${{ inputs.model }}
@@ -80,13 +85,15 @@ runs:
         echo "::stop-commands::$resume"
         status=0
         wirelint=$RUNNER_TEMP/wirelint/bin/wirelint
-        if [ -n "$INPUT_FAMILY" ] && [ -z "$INPUT_LAUNCH" ]; then
-          echo "error: the input 'family' needs 'launch', a command that starts the server on the folder \$PUPPET"
+        if [ -n "$INPUT_LIKE$INPUT_FAMILY" ] && [ -z "$INPUT_LAUNCH" ]; then
+          echo "error: a puppet needs 'launch', a command that starts the server on the folder \$PUPPET"
           status=2
-        elif [ -n "$INPUT_FAMILY" ]; then
+        elif [ -n "$INPUT_LIKE$INPUT_FAMILY" ]; then
           PUPPET=$(mktemp -d "$RUNNER_TEMP/puppet.XXXXXX")/puppet
           export PUPPET
-          "$wirelint" puppet ${INPUT_SCRIPTS:+"--scripts=$INPUT_SCRIPTS"} -- "$INPUT_FAMILY" "$PUPPET" 2>&1 || status=2
+          set -- "$@" "--puppet=$PUPPET"
+          "$wirelint" puppet ${INPUT_LIKE:+"--like=$INPUT_LIKE"} ${INPUT_SCRIPTS:+"--scripts=$INPUT_SCRIPTS"} \
+            -- ${INPUT_FAMILY:+"$INPUT_FAMILY"} "$PUPPET" 2>&1 || status=2
         fi
         if [ "$status" = 0 ]; then
           "$wirelint" test "$@" 2>&1 || status=$?

@@ -45,8 +45,11 @@ class ChatTemplate:
         return answer["prompt"]
 
     def prompt_end(self, thinking: bool | None = None) -> str:
-        """What follows the user's last message."""
-        return self.render([{"role": "user", "content": "ZQASK"}], **THINKING[thinking]).rpartition("ZQASK")[2]
+        """What follows the user's last message. Raises PuppetError."""
+        _, ask, end = self.render([{"role": "user", "content": "ZQASK"}], **THINKING[thinking]).rpartition("ZQASK")
+        if not ask:
+            raise PuppetError("the chat template does not write the user's message")
+        return end
 
 
 @lru_cache(256)

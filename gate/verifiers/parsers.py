@@ -1,6 +1,8 @@
 """Whether the server runs a parser at all. One that does not would fail every script for that one cause."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import product
 
 from ..scenarios import ROOM_FOR_A_SCRIPT, Prompt, Puppet, Scenario, Skip
 from ..server import Answer, Session
@@ -13,14 +15,7 @@ NOUNS = {"call": "calls", "reasoning": "reasoning"}
 async def find_unparsed(sessions: Sequence[Session], puppet: Puppet) -> set[str]:
     """The parts that come as text in every dialect and mode. Where only some have that fault, the scripts report it."""
     chatting = [session for session in sessions if not session.spec.as_prompt]
-    unparsed: set[str] = set()
-    for kind in filter(puppet.recital, NOUNS) if chatting else ():
-        for session, stream in ((session, stream) for session in chatting for stream in (True, False)):
-            if not await _comes_as_text(session, puppet, kind, stream=stream):
-                break
-        else:
-            unparsed.add(kind)
-    return unparsed
+    return {kind for kind in filter(puppet.recital, NOUNS) if await _always_comes_as_text(chatting, puppet, kind)}
 
 
 def needs_parser(scenario: Scenario, puppet: Puppet) -> set[str]:
@@ -40,12 +35,16 @@ async def parsers(trial: Trial) -> None:
         trial.flag("parser-missing", answer.capture, kind, part=kind, text=answer.choice.text)
 
 
-async def _comes_as_text(session: Session, puppet: Puppet, kind: str, *, stream: bool) -> bool:
-    try:
-        answer = await session.send(f"{session.spec.name}/parsers", _asking_for(kind, puppet), stream=stream)
-    except Skip:
-        return False
-    return answer.is_reply and _is_unparsed(answer, puppet, kind)
+async def _always_comes_as_text(sessions: Sequence[Session], puppet: Puppet, kind: str) -> bool:
+    """A request that gets no reply says nothing either way."""
+    has_reply = False
+    for session, stream in product(sessions, (True, False)):
+        with suppress(Skip):
+            answer = await session.send(f"{session.spec.name}/parsers", _asking_for(kind, puppet), stream=stream)
+            if answer.is_reply and not _is_unparsed(answer, puppet, kind):
+                return False
+            has_reply |= answer.is_reply
+    return has_reply
 
 
 def _is_unparsed(answer: Answer, puppet: Puppet, kind: str) -> bool:

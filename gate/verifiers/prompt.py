@@ -15,7 +15,7 @@ from .counts import compare_counts
 
 _LAST_MESSAGE = "the last message"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?|\d\d? [A-Z][a-z]+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}")
-_ADDED_BY_DIALECTS = re.compile(r',\s*"strict": ?(true|false)|"strict": ?(true|false),\s*')
+_ADDED_BY_DIALECTS = re.compile(r""",\s*["']strict["']: ?(true|false)|["']strict["']: ?(true|false),\s*""", re.I)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 from gguf import TokenType
 
+from ...specs import as_utf8
 from ...validator.protocol import Json, as_object, as_text, is_array, is_object, objects_in
 from ..errors import PuppetError
 from ..template import ChatTemplate
@@ -102,7 +103,7 @@ def _from_folder(folder: Path, name: str) -> Source:
     settings = read_json(folder / "special_tokens_map.json") | read_json(folder / "tokenizer_config.json")
     settings = read_json(folder / "chat_template.json") | settings
     files = {"default": folder / "chat_template.jinja"} | {one.stem: one for one in sorted(folder.glob(_FILES[-1]))}
-    if templates := {key: file.read_text("utf-8-sig") for key, file in files.items() if file.exists()}:
+    if templates := {key: _read_template(file) for key, file in files.items() if file.exists()}:
         settings["chat_template"] = _as_setting(templates)
     notes: list[str] = []
     if description := read_json(folder / "tokenizer.json"):
@@ -140,6 +141,13 @@ def _from_gguf(path: Path) -> Source:
     settings["chat_template"] = _as_setting({name: source for name, source in templates.items() if source})
     ends = [metadata[key] for key in ("eos_token_id", "eot_token_id", "eom_token_id") if key in metadata]
     return Source(path.stem, description, metadata, settings, ends, as_text(fields.get("general.architecture")), notes)
+
+
+def _read_template(path: Path) -> str:
+    try:
+        return as_utf8(path.read_bytes()).decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise PuppetError(f"{path.name} is not UTF-8, at byte {error.start}") from None
 
 
 def _as_setting(templates: dict[str, str]) -> object:

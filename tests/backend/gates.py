@@ -1,6 +1,6 @@
 """Runs the whole gate on the backend with each family's puppet: `python -m tests.backend.gates [FAMILY]...`.
 
-It fails on a warning, and on a scenario that is not judged though the family can say it.
+It fails on a warning, and on a scenario that is not judged though the family and its template allow for it.
 """
 
 import asyncio
@@ -17,7 +17,12 @@ from wirelint.specs import families
 from wirelint.validator import Level
 from wirelint.validator.dialects import DIALECTS
 
-PARTS = [{"only": ["script-call*"]}, {"only": ["script-*"], "skip": ["script-call*"]}, {"skip": ["script-*"]}]
+PARTS = [
+    {"only": ["script-call*"]},
+    {"only": ["script-*"], "skip": ["script-call*"]},
+    {"only": ["prompt-*"]},
+    {"skip": ["script-*", "prompt-*"]},
+]
 """Together they are the whole gate. They run at once, because a step costs little more for a batch than for one."""
 
 
@@ -41,7 +46,9 @@ def passes(family: str, folder: Path) -> bool:
     is_clean = True
     for outcome in outcomes:
         problems = [f"{item.finding.rule}: {item.finding.message}" for item in outcome.failures(Level.WARNING)]
-        if outcome.reason and not outcome.reason.startswith(f"the family {family} has no way to write"):
+        if outcome.reason and not outcome.reason.startswith(
+            (f"the family {family} has no way to write", "the template ")
+        ):
             problems.append(outcome.reason)
         for problem in problems:
             is_clean = False

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from pathlib import Path
 import pytest
 import yaml
 from aiohttp.test_utils import unused_port
+
+from tests.puppet.models import bpe_model
+from tests.support.cli import COMMAND
 
 from .test_launch import ROOT, server_command
 
@@ -62,9 +66,24 @@ def test_the_launch_command_gets_a_puppet_of_the_family_with_the_users_scripts(t
     assert {"<|channel>", "@@mine@@"} <= tokens
 
 
+def test_a_models_name_is_all_that_the_gate_needs(tmp_path):
+    bpe_model(tmp_path / "my model")
+    port = unused_port()
+    launch = f'{shlex.join(COMMAND)} backend --model "$PUPPET" --port {port}'
+    url, args = f"http://127.0.0.1:{port}", "--only=chat/prompt-system"
+    process = run_test_step(tmp_path, url=url, launch=launch, like="my model", args=args)
+    assert process.returncode == 0, process.stdout
+    summary = json.loads((tmp_path / "wirelint-reports/report.json").read_text())["summary"]
+    assert (summary["puppet"], summary["pass"]) == ("my model", 1)
+
+
 @pytest.mark.parametrize(
     ("inputs", "cause"),
-    [({"family": "qwen3"}, "needs 'launch'"), ({"family": "--help", "launch": "touch launched"}, "is not one of")],
+    [
+        ({"family": "qwen3"}, "needs 'launch'"),
+        ({"like": "--help", "launch": "touch launched"}, "no such file"),
+        ({"family": "--help", "launch": "touch launched"}, "is not one of"),
+    ],
 )
 def test_without_a_puppet_to_serve_the_job_is_incomplete(tmp_path, inputs, cause):
     process = run_test_step(tmp_path, url=f"http://127.0.0.1:{unused_port()}", **inputs)
