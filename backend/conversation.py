@@ -92,6 +92,8 @@ class Conversation:
     answer: Schema | None = None
     """What the text must fit, where it must be JSON."""
     template_options: Json = field(default_factory=Json)
+    continues: bool = False
+    """The last message is the start of the reply."""
 
     def __post_init__(self) -> None:
         names = {tool.name for tool in self.tools}
@@ -101,6 +103,8 @@ class Conversation:
             raise invalid("tools", "two tools have the same name")
         if not names.issuperset(self.choice.names or ()) or (self.must_call and not self.callable_tools):
             raise invalid("tool_choice", "it asks for a tool that is not in 'tools', or is a built-in one")
+        if self.continues and (self.callable_tools or self.answer or self.messages[-1].calls):
+            raise invalid(self.param, "the last one is the assistant's, and only plain text can be continued")
 
     @property
     def callable_tools(self) -> list[Tool]:

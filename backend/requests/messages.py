@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 from msgspec import Struct, field
 
 from ..conversation import Call, Conversation, Json, Message, Options, Schema, Tool, ToolChoice
-from ..errors import invalid, unsupported
+from ..errors import invalid
 from .request import (
     ConversationRequest,
     Effort,
@@ -116,6 +116,8 @@ class CountRequest(ConversationRequest, kw_only=True):
 
     def conversation(self) -> Conversation:
         turns = in_turns(part for index, one in enumerate(self.messages) for part in one.read(f"messages[{index}]"))
+        if turns[-1:] == [Message("assistant")]:  # an empty prefill
+            turns.pop()
         system = text_of(self.system, "system")
         return Conversation(
             [Message("system", system), *turns] if system and turns else turns,
@@ -125,6 +127,7 @@ class CountRequest(ConversationRequest, kw_only=True):
             template_options=self.template_options(
                 self.output_config.effort, thinking=self.thinking.type != "disabled"
             ),
+            continues=bool(turns) and turns[-1].role == "assistant",
         )
 
     def _tools(self) -> Iterator[Tool]:
@@ -146,6 +149,4 @@ class MessagesRequest(CountRequest, kw_only=True):
     stop_sequences: Stops = []
 
     def options(self) -> Options:
-        if self.messages and self.messages[-1].role == "assistant":
-            raise unsupported("messages", "the last one is the assistant's, and this server cannot continue a reply")
         return Options(self, self.max_tokens, stops=tuple(self.stop_sequences))

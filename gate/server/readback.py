@@ -17,7 +17,7 @@ ORDER = "zqorder"
 _ROOM_FOR_THE_START = 12
 _LONGEST_ENDING = 1024
 _ROOM_TO_STRAY = 32
-_TOOL: Json = {"name": "get_time", "description": "Tells the time.", "parameters": {"type": "object", "properties": {}}}
+_TOOL: Json = {"name": "get_time", "description": "Get the time.", "parameters": {"type": "object", "properties": {}}}
 _CUE = re.compile(r"@@([\w-]+)@@")
 
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import msgspec
 
-from ...specs import Family, families
+from ...specs import ROOT, Family, families
 from ...validator.protocol import Part
 from ..errors import PuppetError
 from ..grid import ORDERS, Grid, words_needed
@@ -117,11 +118,21 @@ def make_likeness(source: Source, family: Family | None) -> Likeness:
         raise PuppetError(
             f"a puppet needs {needed} English words that are one token each, and {source.name} has {len(found)}"
         )
-    # An order must never come by chance, so the orders are capitalised words, as far as there are any.
-    orders = sorted(found, key=lambda n: tokenizer.tokens[n].islower())[: len(ORDERS)]
+    orders = sorted(found, key=lambda n: _likelihood(tokenizer.tokens[n].decode().strip()))[: len(ORDERS)]
     words = list(dict.fromkeys([*orders, *found]))[: words_needed(size, width)]
     ends = list(dict.fromkeys(tokenizer.tokens[n].decode(errors="replace") for n in source.ends))
     return _likeness(Manifest(VERSION, source.name, family and family.name, ends, width, words), tokenizer, template)
+
+
+def _likelihood(word: str) -> tuple[bool, ...]:
+    """Of a word standing in a prompt by chance, which an order never may. Names from code are the safest."""
+    return word in _words_of_the_gate(), not re.search("[a-z][A-Z]", word), word.islower()
+
+
+@cache
+def _words_of_the_gate() -> set[str]:
+    files = (file for pattern in ("hearing.yaml", "scenarios/*.yaml", "scripts/*.yaml") for file in ROOT.glob(pattern))
+    return {word for file in files for word in re.findall("[A-Za-z]+", file.read_text("utf-8"))}
 
 
 def read_likeness(folder: Path) -> Likeness:

@@ -23,7 +23,7 @@ def _template(blueprint: Blueprint) -> str:
         name="{{ .Function.Name }}", arguments="{{ .Function.Arguments }}", index=0
     )
     call = call.replace("{{{", "{ {{")  # Go would take the first two braces for its own.
-    template = OWN_TEMPLATE + "{{ range .Tools }}\nTool: {{ . }}{{ end }}{{ range .Messages }}\n{{ .Role }}: "
+    template = OWN_TEMPLATE + "{{ range .Tools }}\nTool: {{ json . }}{{ end }}{{ range .Messages }}\n{{ .Role }}: "
     if reasoning:
         template += (
             "{{ if .Thinking }}" + _plain(reasoning.open) + "{{ .Thinking }}" + _plain(reasoning.close) + "{{ end }}"

@@ -162,7 +162,12 @@ async def test_messages_refusals_have_anthropics_shape(client):
         ({"model": "other"}, 404, "not_found_error", "'other'"),
         ({"max_tokens": None}, 400, "invalid_request_error", "'max_tokens'"),
         ({"messages": [{"role": "user", "content": [image]}]}, 400, "invalid_request_error", "content[0].type'"),
-        ({"messages": [ask("a"), {"role": "assistant", "content": "{"}]}, 400, "invalid_request_error", "continue"),
+        (
+            {"messages": [ask("a"), {"role": "assistant", "content": "{"}], "tools": [TOOL]},
+            400,
+            "invalid_request_error",
+            "continued",
+        ),
         ({"tools": [{"name": "f"}]}, 400, "invalid_request_error", "'tools[0].input_schema'"),
         ({"mcp_servers": [{}]}, 400, "invalid_request_error", "'mcp_servers'"),
     ]
@@ -266,3 +271,16 @@ def test_the_three_dialects_make_one_prompt_of_what_agents_send(puppet):
         prompt.index(text) for text in ("Get the", "Two.", "In Paris.", "Hm.", "Wait.", "\nParis\n", "Sunny", "Hurry.")
     ]
     assert places == sorted(places)
+
+
+@pytest.mark.parametrize("family", ["qwen3-xml", "gpt-oss", "llama"])
+def test_a_prefill_ends_the_prompt_and_an_empty_one_is_none(family, puppet):
+    model = load_model(Path(puppet(family)), "tiny")
+
+    def prompt(*prefill):
+        turns = [ask("text"), *({"role": "assistant", "content": text} for text in prefill)]
+        request = MessagesRequest.decode(json.dumps({"messages": turns, "max_tokens": 9}).encode())
+        return plan_conversation(model, request.conversation(), request.options())[0].text
+
+    assert prompt("It is").endswith("It is")
+    assert prompt("") == prompt()

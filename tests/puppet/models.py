@@ -19,12 +19,14 @@ def _corpus() -> list[str]:
     return [" ".join([".", *words[at : at + 20], GREETING.parts[0].text]) for at in range(0, 500, 20)] * 5
 
 
-def bpe_model(folder, family="qwen3", template=None, **settings):
+def bpe_model(folder, family="qwen3", template=None, also="", **settings):
     family = families()[family]
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()
-    tokenizer.train_from_iterator(_corpus(), trainers.BpeTrainer(initial_alphabet=alphabet, show_progress=False))
+    tokenizer.train_from_iterator(
+        [*_corpus(), also], trainers.BpeTrainer(initial_alphabet=alphabet, show_progress=False)
+    )
     tokenizer.add_tokens([AddedToken(marker, normalized=False) for marker in family.markers])
     tokenizer.add_special_tokens(list(family.special))
     folder.mkdir(parents=True, exist_ok=True)

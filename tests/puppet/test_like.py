@@ -1,6 +1,7 @@
 """`wirelint puppet --like`. It refuses weights that cannot take dictation or read back, so each build is that proof."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from tests.support.cli import wirelint
 from wirelint.puppet import load_scripts, recital
 from wirelint.puppet.like import make_likeness, read_likeness, read_source
 from wirelint.puppet.model import nearest_family
-from wirelint.specs import families
+from wirelint.specs import families, read_text
 
 from .models import bpe_model, sentencepiece_model
 
@@ -138,3 +139,10 @@ def test_either_kind_of_puppet_replaces_the_other(written, tmp_path):
     assert sorted(file.name for file in folder.iterdir()) == sorted(one.name for one in (tmp_path / "fresh").iterdir())
     assert like(written.with_name("model"), folder).exit_code == 0
     assert (folder / "puppet.gguf").read_bytes() == (written / "puppet.gguf").read_bytes()
+
+
+def test_no_word_of_the_gates_own_requests_is_an_order(tmp_path):
+    said = " ".join(re.findall(r"\b[A-Z][a-z]{2,}", read_text("hearing.yaml")))
+    grid = make_likeness(read_source(str(bpe_model(tmp_path, also=said))), None).grid
+    assert b" Cedar" in grid.ids
+    assert {grid.text_of(order).strip() for order in grid.orders}.isdisjoint(said.split())

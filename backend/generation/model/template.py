@@ -29,7 +29,8 @@ class Template:
         self._tokenizer = tokenizer
 
     def render(self, turns: list[Json], **options: Any) -> str:
-        return self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True, **options)
+        is_new = not options.get("continue_final_message")
+        return self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=is_new, **options)
 
     def sample(self, call_id: str = "a" * 9) -> str:
         """A conversation with the call probe(key="value") and then the text "Answer.". Empty if it is refused."""

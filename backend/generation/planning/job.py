@@ -33,10 +33,13 @@ class Job:
 def plan_conversation(model: Model, conversation: Conversation, options: Options) -> list[Job]:
     markup = markup_for(conversation, model.markup)
     text = _prompt_text(model, conversation, markup)
+    tokens = _encode(model, text, conversation.param)
+    if conversation.continues:
+        return [_job(model, options, text, tokens, Syntax(options.stops), conversation.param)]
     reasoning_open = markup.leaves_reasoning_open(text)
     trim = model.adds_leading_space
     syntax = chat_syntax(conversation, markup, options.stops, reasoning_open=reasoning_open, trim=trim)
-    job = _job(model, options, text, _encode(model, text, conversation.param), syntax, conversation.param)
+    job = _job(model, options, text, tokens, syntax, conversation.param)
     matcher = matcher_for(conversation, markup, model, reasoning_open=reasoning_open)
     call_tokens = model.vocabulary.controls_in([markup.calls.opener] if matcher else [])
     return [

@@ -18,6 +18,7 @@ def render_prompt(conversation: Conversation, markup: Markup, template: Template
     options = dict(conversation.template_options)
     if reserved := sorted(template.RESERVED.intersection(options)):
         raise invalid("chat_template_kwargs", f"{reserved[0]!r} is not a variable that a request may set")
+    options["continue_final_message"] = conversation.continues
     tools = [] if conversation.choice.mode == "none" else conversation.tools
     messages = conversation.messages
     if tools and (not markup.template_writes_calls or template.omits_tools):
