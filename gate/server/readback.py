@@ -95,7 +95,7 @@ async def read_ending(profile: Profile, ask: Ask) -> Ending:
     raise Unread("the end of the last message is not in the prompt")
 
 
-def shape_of(prompt: Prompt) -> Prompt:
+def ending_probe(prompt: Prompt) -> Prompt:
     """A request whose prompt ends as this one's does, and in which nothing keeps the puppet from reading back."""
     has_result = prompt.prior_reply is not None
     return Prompt(

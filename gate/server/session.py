@@ -11,7 +11,7 @@ from ..scenarios import GREETING, Prompt, Puppet
 from .answer import Answer
 from .client import Client
 from .listing import Listing
-from .readback import Ending, Refused, Unread, dictated, read_ending, shape_of
+from .readback import Ending, Refused, Unread, dictated, ending_probe, read_ending
 
 _SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
 """Parameters that the gate sends with every request and can do without, and what takes the place of each."""
@@ -106,7 +106,7 @@ class Session:
 
     def cached(self, prompt: Prompt, *, stream: bool) -> Answer | None:
         """The latest answer to this request, if it has had one."""
-        if self.server.puppet and (ending := self._endings.get(repr(shape_of(prompt)))):
+        if self.server.puppet and (ending := self._endings.get(repr(ending_probe(prompt)))):
             prompt = dictated(self.server.puppet, prompt, ending)
         earlier = self._answers[encode([self.build_request(prompt, stream=stream).body, stream])]
         return earlier[-1] if earlier else None
@@ -127,15 +127,15 @@ class Session:
         """What the server writes after the last message of such a request to a puppet. Raises Skip."""
 
         async def ask(order: str, limit: int) -> Answer:
-            stream = self.would_stall(shape, stream=False)
-            request = replace(shape, postscript=order, limit=limit)
+            stream = self.would_stall(probe, stream=False)
+            request = replace(probe, postscript=order, limit=limit)
             answer = await self.send(name, request, stream=stream)
-            if answer.is_refusal and shape.reasoning:  # Messages may want a limit above the budget for reasoning.
+            if answer.is_refusal and probe.reasoning:  # Messages may want a limit above the budget for reasoning.
                 return await self.send(name, replace(request, limit=max(limit, prompt.limit)), stream=stream)
             return answer
 
         assert self.server.puppet
-        if (key := repr(shape := shape_of(prompt))) not in self._endings:
+        if (key := repr(probe := ending_probe(prompt))) not in self._endings:
             self._endings[key] = await read_ending(self.server.puppet.profile, ask)
         return self._endings[key]
 

@@ -19,8 +19,9 @@ def modelfile(blueprint: Blueprint) -> bytes:
 def _template(blueprint: Blueprint) -> str:
     """Unless it is told a parser, Ollama learns the markers from how the template writes .Thinking and .ToolCalls."""
     calls, reasoning = blueprint.profile.family.calls, blueprint.profile.family.reasoning
-    call = Template(_plain(calls.call)).substitute(
-        name="{{ .Function.Name }}", arguments="{{ .Function.Arguments }}", index=0
+    halves = _plain(calls.call).split("$arguments")
+    call = "{{ .Function.Arguments }}".join(
+        Template(one).substitute(name="{{ .Function.Name }}", index=0) for one in halves
     )
     call = call.replace("{{{", "{ {{")  # Go would take the first two braces for its own.
     template = OWN_TEMPLATE + "{{ range .Tools }}\nTool: {{ json . }}{{ end }}{{ range .Messages }}\n{{ .Role }}: "
