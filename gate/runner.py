@@ -12,7 +12,7 @@ from ..validator.dialects import DIALECTS
 from .outcome import Outcome, Run
 from .scenarios import GateError, Plan, Puppet, Scenario, Skip, Verdict
 from .server import Client, Session, Target, adopt_likeness, find_puppet, find_server, open_sessions
-from .trials import Trial
+from .trials import Trial, forced_token
 from .verifiers import NOUNS, VERIFIERS, find_unparsed, needs_parser
 
 _SIGNS_OF_NO_PARSER = ("template-marker-leaked", "reasoning-in-text", "tool-call-in-text")
@@ -123,6 +123,10 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
             is_refused = earlier.verdict is Verdict.UNSUPPORTED
             return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
     try:
+        if puppet and puppet.profile.like and (forced := await forced_token(trial)):
+            trial.scripts.off_script = forced
+            if trial.scenario.is_script:
+                return forced
         await verifiers[trial.scenario.verify](trial)
     except Skip as skip:
         return skip

@@ -10,7 +10,7 @@ from .written import Span, Written
 
 
 def compare_recital(recital: Recital, limit: int, got: Choice, *, is_parsed: bool = True) -> list[Mismatch]:
-    """Without `is_parsed`, the route has no parser, so the text may begin with the family's markup."""
+    """Without `is_parsed`, the route has no parser, so the text may begin and end with the family's markup."""
     length = len(recital.steps)
     # Where only the end token meets the limit, servers differ on whether the reply is whole.
     is_cut = limit < length or (limit <= length + 1 and got.finish not in ("stop", "tool_calls"))
@@ -45,8 +45,17 @@ def written_up_to(recital: Recital, limit: int | None) -> Written:
 
 
 def _without_markup(written: Written, got: Choice) -> Iterator[Choice]:
-    """The reply without each start that could be the markup, the longest first. Special tokens are not decoded."""
-    markup = "".join(span.text for span in takewhile(lambda span: span.part == "markup", written.spans))
-    for size in range(min(len(markup), len(got.text)), -1, -1):
-        if is_subsequence(got.text[:size], markup):
-            yield got.with_text(got.text[size:])
+    """The reply without each start and end that could be markup, the longest first. Special tokens are not decoded."""
+    opening = "".join(span.text for span in takewhile(_is_markup, written.spans))
+    closing = "".join(span.text[::-1] for span in takewhile(_is_markup, reversed(written.spans)))
+    for text in _without_start(got.text, opening):
+        yield from (got.with_text(rest[::-1]) for rest in _without_start(text[::-1], closing))
+
+
+def _without_start(text: str, markup: str) -> Iterator[str]:
+    sizes = range(min(len(markup), len(text)), -1, -1)
+    return (text[size:] for size in sizes if is_subsequence(text[:size], markup))
+
+
+def _is_markup(span: Span) -> bool:
+    return span.part == "markup"

@@ -7,7 +7,7 @@ from itertools import count
 from ...validator import Policy, Reply, Request, check, rules
 from ...validator.dialects import Spec
 from ...validator.protocol import encode
-from ..scenarios import GREETING, Prompt, Puppet
+from ..scenarios import GREETING, Prompt, Puppet, Skip
 from .answer import Answer
 from .client import Client
 from .listing import Listing
@@ -31,6 +31,8 @@ class Server:
     puppet: Puppet | None = None
     unparsed: set[str] = field(default_factory=set[str])
     """`call` and `reasoning`, if the server has no parser running for the puppet's."""
+    forced: dict[str, Skip | None] = field(default_factory=dict[str, Skip | None])
+    """For each request for calls, whether a grammar was seen to change a token of the puppet's."""
     hides_context: bool = False
     """A search for the end of the context has failed, and is not worth repeating."""
     fastest: float = float("inf")
@@ -84,8 +86,16 @@ class Session:
         self, name: str, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False
     ) -> Answer:
         """Unless `fresh`, a request that was sent before gets its cached answer."""
-        server, prompt = self.server, await self._with_dictation(name, prompt)
-        request = self.build_request(prompt, stream=stream)
+        try:
+            prompt = await self._with_dictation(name, prompt)
+        except Refused:  # Such a request should get no reply, and then the puppet needs none.
+            if (answer := await self._send(name, replace(prompt, recital=None), stream, fresh, hang_up)).is_reply:
+                raise
+            return answer
+        return await self._send(name, prompt, stream, fresh, hang_up)
+
+    async def _send(self, name: str, prompt: Prompt, stream: bool, fresh: bool, hang_up: bool) -> Answer:
+        server, request = self.server, self.build_request(prompt, stream=stream)
         earlier = self._answers[encode([request.body, stream])]
         if earlier and not fresh:
             return replace(earlier[-1], prompt=prompt)
@@ -145,10 +155,7 @@ class Session:
         is_told = prompt.history or (prompt.postscript and not prompt.dictated)
         if not (puppet and puppet.profile.like) or is_own_text or is_told:
             return prompt
-        try:
-            return dictated(puppet, prompt, await self.ending_of(name, prompt))
-        except Refused:  # Such a request gets no reply, so the puppet needs none.
-            return replace(prompt, recital=None)
+        return dictated(puppet, prompt, await self.ending_of(name, prompt))
 
     def would_stall(self, prompt: Prompt, *, stream: bool) -> bool:
         return any(mode == stream and features <= prompt.features for mode, features in self.stalls)

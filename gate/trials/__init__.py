@@ -4,10 +4,11 @@ from .determinism import is_deterministic, is_proven, may_vary, persists, repeat
 from .differences import settled_text
 from .elicit import LIKE_A_MARKER, elicit
 from .evidence import Evidence, Signature
+from .grammars import forced_token
 from .trial import Trial
 from .twins import Twins, query_twins
 
 __all__ = [
-    "LIKE_A_MARKER", "Evidence", "Signature", "Trial", "Twins", "elicit", "is_deterministic", "is_proven", "may_vary",
-    "persists", "query_twins", "repeat", "settled_text",
+    "LIKE_A_MARKER", "Evidence", "Signature", "Trial", "Twins", "elicit", "forced_token", "is_deterministic",
+    "is_proven", "may_vary", "persists", "query_twins", "repeat", "settled_text",
 ]  # fmt: skip

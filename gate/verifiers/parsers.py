@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import product
 
+from ...puppet import NO_CUE
 from ..scenarios import ROOM_FOR_A_SCRIPT, Prompt, Puppet, Scenario, Skip
 from ..server import Answer, Session
 from ..trials import Trial
@@ -19,12 +20,12 @@ async def find_unparsed(sessions: Sequence[Session], puppet: Puppet) -> set[str]
 
 
 def needs_parser(scenario: Scenario, puppet: Puppet) -> set[str]:
-    """A format may have reasoning's markup around nothing, and then all of its text needs that parser."""
+    """A format may put markup before any text, such as empty reasoning, and then all of its text needs that parser."""
+    ending = puppet.profile.template.prompt_end(True) if puppet.profile.like else None
     recitals = [said for name in scenario.scripts if (said := puppet.recital(name))]
-    form = puppet.profile.family.reasoning
-    reasons = form and (form.always or form.opened_by_prompt)
     kinds = {part.kind for said in recitals for part in said.reply.parts}
-    return {*kinds, *(["reasoning"] if recitals and reasons else [])}
+    plain = puppet.recital(NO_CUE, ending)
+    return {*kinds, *(["reasoning"] if recitals and plain and plain.steps[0].kind == "marker" else [])}
 
 
 async def parsers(trial: Trial) -> None:

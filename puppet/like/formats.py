@@ -17,7 +17,7 @@ from ..pen import UnsayableError
 from ..pieces import TAG, shared_start
 from ..script import Script
 from ..template import ChatTemplate
-from .samples import CALL, NEXT, OTHER_CALL, TEXT, THOUGHT, VALUE, Samples
+from .samples import CALL, NEXT, OTHER_CALL, TEXT, THOUGHT, VALUE, Samples, closer_of
 from .tokenizer import Tokenizer
 
 NO_CALLS = CallFormat("", parallel=False, text_before=False, text_after=False)
@@ -96,7 +96,7 @@ class LearntFormat:
         role = shared_start(plain.partition(TEXT)[0], *prompts, *([thoughtful] if thoughtful else []))
         # Where every turn opens its reasoning, the opening is shared too.
         last = re.search(rf"({TAG})\s*$", role)
-        return role[: last.start()] if last and _closer_of(last[1]) in "".join([thoughtful, plain, *prompts]) else role
+        return role[: last.start()] if last and closer_of(last[1]) in "".join([thoughtful, plain, *prompts]) else role
 
     def _thoughtful(self) -> str:
         """A turn with reasoning, if the template writes any. Some do so only before a call."""
@@ -126,8 +126,8 @@ class LearntFormat:
             if block := re.match(rf"\s*((?:{TAG})\w*\n?)(\n?)\s*((?:{TAG})\s*)", start):
                 return block[1], block[2] + block[3]
         for start in (*starts, *before_text.split("</")[:-1]):
-            if (tag := re.fullmatch(rf"\s*({TAG})\n?", start)) and _closer_of(tag[1]) in source:
-                return tag[0], _closer_of(tag[1])
+            if (tag := re.fullmatch(rf"\s*({TAG})\n?", start)) and closer_of(tag[1]) in source:
+                return tag[0], closer_of(tag[1])
         return "", ""
 
     def _expect_known(self, prompts: list[str], reasoning: ReasoningFormat | None, opening: str) -> None:
@@ -146,8 +146,16 @@ class LearntFormat:
         is_only_last = not any(end in following for end in ends)
         for text, tokens in ((shared, last if is_only_last else ()), (rest, ends), (following, ends)):
             if found := sorted((text.index(end), end) for end in tokens if end in text):
-                return text[: found[0][0]], found[0][1]
+                return self._at_first_end(text[: found[0][0]], found[0][1])
         raise FormatUnknown("the template ends a turn with none of the tokenizer's special tokens")
+
+    def _at_first_end(self, closing: str, end: str) -> tuple[str, str]:
+        """Of two tokens that both only ever end a turn, a server may stop at the first by its name."""
+        token = closing.strip()
+        turns = (self._thoughtful(), self._samples.turn(TEXT, [CALL]))
+        if self.tokenizer.is_special.get(token) and all(one.removeprefix(self._role).count(token) < 2 for one in turns):
+            return closing.partition(token)[0], token
+        return closing, end
 
     def _calls(self, text: TextFormat, reasoning: ReasoningFormat | None, end: str) -> tuple[CallFormat, TextFormat]:
         samples, one = self._samples, self._samples.turn("", [CALL])
@@ -183,10 +191,6 @@ class LearntFormat:
         return CallFormat(
             f"{head}$name$arguments{tail}", end=own_end, parallel=is_parallel, text_before=has_text, text_after=False
         ), text
-
-
-def _closer_of(tag: str) -> str:
-    return f"{tag[:1]}/{tag[1:]}"
 
 
 def _end_of_block(text: str, closing: str) -> int:

@@ -1,12 +1,13 @@
 """Has a chat template write an assistant's turn, which shows what its model writes."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from ...validator.protocol import Json, Part
-from ..pieces import shared_start
+from ..pieces import TAG
 from ..template import REASONING_KEYS, THINKING, ChatTemplate, TemplateRefusal
 
 ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname", "ZQVALUE", "ZQNEXT"
@@ -14,6 +15,10 @@ ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname"
 CALL, OTHER_CALL = (Part.call("", NAME + letter, json.dumps({"zqkey": VALUE})) for letter in "ab")
 _SCHEMA = {"type": "object", "properties": {"zqkey": {"type": "string", "description": "Any."}}, "required": ["zqkey"]}
 TOOLS = tuple({"name": call.name, "parameters": _SCHEMA} for call in (CALL, OTHER_CALL))
+
+
+def closer_of(tag: str) -> str:
+    return f"{tag[:1]}/{tag[1:]}"
 
 
 class Samples:
@@ -44,10 +49,11 @@ class Samples:
     @cached_property
     def _leaves_last_open(self) -> bool:
         """Whether a last turn is taken for the start of the reasoning, so that only an earlier one is written whole."""
-        on, off = self.prompt(True), self.prompt(False)
-        return "</" in off[len(shared_start(on, off)) :] and self._turn(
-            self._style, TEXT, (), "", (), False
-        ).startswith(on + TEXT)
+        on = self.prompt(True)
+        opening = re.search(rf"({TAG})\s*$", on)
+        if not (opening and closer_of(opening[1]) in "".join([self.prompt(False), *self._template.sources.values()])):
+            return False
+        return self._turn(self._style, TEXT, (), "", (), False).startswith(on + TEXT)
 
     @cached_property
     def _style(self) -> tuple[str | None, bool, bool]:
