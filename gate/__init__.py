@@ -10,7 +10,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .baseline import Baseline, apply_baseline, read_baseline, update_baseline, write_baseline
+    from .baseline import Baseline, apply_baseline, update_baseline
+    from .baseline_file import read_baseline, write_baseline
     from .outcome import Outcome, Run
     from .runner import run_gate
     from .scenarios import GateError, Plan, Verdict, load_scenarios
@@ -24,7 +25,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    for module in ("scenarios", "server", "trials", "outcome", "baseline", "runner") if name in __all__ else ():
+    modules = ("scenarios", "server", "trials", "outcome", "baseline", "baseline_file", "runner")
+    for module in modules if name in __all__ else ():
         if found := getattr(import_module(f".{module}", __name__), name, None):
             return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,20 +1,12 @@
 """A baseline: the failures that a maintainer knows of, and the scenarios that must go on being judged."""
 
-import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-import yaml
-
-from .. import specs
 from ..validator.findings import Form, Setting
-from ..validator.protocol import Json
 from .outcome import Outcome, Run
-from .scenarios import GateError, Plan, Skip, Verdict, matches
+from .scenarios import PLAINEST, Plan, Skip, Verdict, matches
 from .trials import Evidence, Signature
-
-FORMAT_VERSION = 2
 
 _SKIPPED = "scenario-skipped"
 
@@ -30,32 +22,6 @@ class Baseline:
 
     def holds(self, scenario: str, item: Evidence) -> bool:
         return any(_covers(entry, scenario, item) for entry in self.known)
-
-
-def read_baseline(path: Path) -> Baseline:
-    """Raises DocumentError."""
-    document = specs.validate(specs.read_document(path), "baseline.schema.json", path)
-    known = (
-        (scenario, Signature(entry) if isinstance(entry, str) else Signature(**entry))
-        for scenario, entries in document["known"].items()
-        for entry in entries
-    )
-    return Baseline(frozenset(known), frozenset(document.get("judged", ())))
-
-
-def write_baseline(path: Path, baseline: Baseline) -> None:
-    known: dict[str, list[Json]] = {}
-    for scenario, signature in _in_order(baseline.known):
-        known.setdefault(scenario, []).append({key: value for key, value in asdict(signature).items() if value})
-    document, judged = {"version": FORMAT_VERSION, "known": known}, {"judged": sorted(baseline.judged)}
-    if path.suffix == ".json":
-        text = json.dumps(document | judged, indent=2) + "\n"
-    else:  # One entry a line, so that a change to the file is easy to review.
-        text = yaml.dump(document, sort_keys=False, default_flow_style=None, width=200) + yaml.dump(judged)
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise GateError(f"cannot write {path}: {error.strerror}") from None
 
 
 def apply_baseline(run: Run, plan: Plan, baseline: Baseline) -> None:
@@ -76,7 +42,7 @@ def update_baseline(run: Run, plan: Plan, old: Baseline) -> Baseline:
     kept = Baseline(frozenset(entry for entry in old.known if entry[0] not in judged and entry not in stale))
     # To record a skip as known would switch --require off.
     found = {
-        (outcome.id, item.signature)
+        (_scope(outcome, item), item.signature)
         for outcome in run.outcomes
         for item in outcome.failures(run.threshold)
         if item.finding.rule != _SKIPPED and not kept.holds(outcome.id, item)
@@ -88,10 +54,17 @@ def update_baseline(run: Run, plan: Plan, old: Baseline) -> Baseline:
     return new
 
 
+def _scope(outcome: Outcome, item: Evidence) -> str:
+    """A fault in the form of the plainest reply is known in all of its dialect, whichever scenarios a run has."""
+    dialect, _, name = outcome.id.partition("/")
+    return f"{dialect}/*" if name == PLAINEST and outcome.has_as_well(item) else outcome.id
+
+
 def _mark(run: Run, baseline: Baseline, before: Baseline) -> None:
     def marked(scenario: str, item: Evidence) -> Evidence:
-        known = baseline.holds(scenario, item)
-        return replace(item, known=known, added=known and not before.holds(scenario, item))
+        owner = f"{scenario.partition('/')[0]}/{PLAINEST}" if item.repeated else scenario
+        known = baseline.holds(owner, item)
+        return replace(item, known=known, added=known and not before.holds(owner, item))
 
     run.outcomes = [replace(one, evidence=tuple(marked(one.id, i) for i in one.evidence)) for one in run.outcomes]
 
@@ -123,7 +96,9 @@ def _fail_as_skipped(run: Run, outcome: Outcome) -> None:
 def _stale(run: Run, baseline: Baseline) -> list[Entry]:
     """An entry has been shown to be fixed only if every scenario that it is about was judged in full."""
     judged = _judged(run)
-    failures = [(outcome.id, item) for outcome in run.outcomes for item in outcome.failures(run.threshold)]
+    failures = [
+        (one.id, item) for one in run.outcomes for item in one.evidence if item.finding.level.reaches(run.threshold)
+    ]
 
     def is_stale(entry: Entry) -> bool:
         scenarios = {scenario for scenario in baseline.judged if matches(entry[0], scenario)} or {entry[0]}

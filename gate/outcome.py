@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from ..validator import Capture, Level, Policy
+from ..validator import Capture, Level, Policy, rules
 from ..validator.protocol import Json
 from .scenarios import Scenario, Skip, Verdict
 from .server import Target
@@ -40,7 +40,13 @@ class Outcome:
         return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(threshold) else outcome
 
     def failures(self, threshold: Level) -> list[Evidence]:
-        return [item for item in self.evidence if item.finding.level.reaches(threshold)]
+        return [item for item in self.evidence if item.finding.level.reaches(threshold) and not item.repeated]
+
+    def has_as_well(self, item: Evidence) -> bool:
+        """Whether it has this fault of a reply's form. A loss counts in each scenario that shows it."""
+        rule = rules()[item.finding.rule]
+        is_of_form = not (rule.needs_a_test or rule.spoils_output)
+        return is_of_form and any(one.signature == item.signature for one in self.failures(item.finding.level))
 
     def new_failures(self, threshold: Level) -> list[Evidence]:
         return [item for item in self.failures(threshold) if not item.known]

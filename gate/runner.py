@@ -5,12 +5,13 @@ import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from pathlib import Path
 
 from ..validator import Capture, Level, Policy
 from ..validator.dialects import DIALECTS
 from .outcome import Outcome, Run
-from .scenarios import GateError, Plan, Puppet, Scenario, Skip, Verdict
+from .scenarios import PLAINEST, GateError, Plan, Puppet, Scenario, Skip, Verdict
 from .server import Client, Session, Target, adopt_likeness, find_puppet, find_server, open_sessions
 from .trials import Trial, forced_token
 from .verifiers import NOUNS, VERIFIERS, find_unparsed, needs_parser
@@ -99,7 +100,9 @@ async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifi
     skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
     seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings), "cuts": trial.cuts}
     outcome = Outcome.of(trial.session.spec.name, trial.scenario, skip, seconds=time.monotonic() - started, **seen)
-    return outcome.judged(run.threshold, trial.evidence)
+    plain = [one for one in run.outcomes if one.id == f"{trial.session.spec.name}/{PLAINEST}"]
+    evidence = (replace(item, repeated=any(one.has_as_well(item) for one in plain)) for item in trial.evidence)
+    return outcome.judged(run.threshold, evidence)
 
 
 async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:

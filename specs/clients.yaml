@@ -899,6 +899,7 @@ schema-violation:
 - dialect: chat
   form: stream
   case: default
+  shape: 'system_fingerprint'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk system_fingerprint Input should be a valid string)'}
@@ -907,6 +908,7 @@ schema-violation:
 - dialect: chat
   form: body
   case: default
+  shape: 'system_fingerprint'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletion system_fingerprint Input should be a valid string)'}
@@ -917,11 +919,13 @@ schema-violation:
 - dialect: completions
   form: stream
   case: default
+  shape: 'system_fingerprint'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: completions
   form: body
   case: default
+  shape: 'system_fingerprint'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -955,11 +959,13 @@ id-changed:
 - dialect: chat
   form: stream
   case: default
+  shape: 'id'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
 - dialect: completions
   form: stream
   case: default
+  shape: 'id'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -967,6 +973,7 @@ object-wrong:
 - dialect: chat
   form: stream
   case: default
+  shape: 'object'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: silent-usage, clients: [openai-python-stream], words: 'counts no tokens for 5 + 3 tokens'}
@@ -975,11 +982,13 @@ object-wrong:
 - dialect: completions
   form: stream
   case: default
+  shape: 'object'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: chat
   form: stream
   case: missing
+  shape: 'object'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: raises, clients: [openai-python-stream], words: 'AssertionError: (in current_completion_snapshot)'}
@@ -987,6 +996,7 @@ object-wrong:
 - dialect: chat
   form: body
   case: default
+  shape: 'object'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletion object Input should be ''chat.completion'')'}
@@ -996,23 +1006,27 @@ created-missing:
 - dialect: chat
   form: stream
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk created Field required)'}
 - dialect: chat
   form: body
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletion created Field required)'}
 - dialect: completions
   form: stream
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: completions
   form: body
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -1020,6 +1034,7 @@ created-invalid:
 - dialect: chat
   form: stream
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, pi-ai, openai-python-strict, ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk created Input should be a valid integer, unable to parse string as an integer)'}
@@ -1027,16 +1042,19 @@ created-invalid:
 - dialect: chat
   form: body
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: completions
   form: stream
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: completions
   form: body
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -1044,11 +1062,13 @@ created-changed:
 - dialect: chat
   form: stream
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
 - dialect: completions
   form: stream
   case: default
+  shape: 'created'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -1081,11 +1101,13 @@ model-changed:
 - dialect: chat
   form: stream
   case: default
+  shape: 'model'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
 - dialect: completions
   form: stream
   case: default
+  shape: 'model'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -1151,10 +1173,10 @@ choice-unexpected:
   form: stream
   case: default
   direct:
-  - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
-  - {outcome: silent-finish, clients: [langchain], words: 'gets the finish "stopstop" for "stop"'}
+  - {outcome: silent, clients: [openai-python, openai-python-strict, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "HelloHi" for "Hello"'}
+  - {outcome: ok, clients: [openai-python-stream, openai-node]}
   despite_repair:
-  - {outcome: silent-finish, clients: [langchain], words: 'gets the finish "stopstop" for "stop"'}
+  - {outcome: silent, clients: [openai-python, openai-python-strict, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "HelloHi" for "Hello"'}
 - dialect: chat
   form: body
   case: default
@@ -1225,6 +1247,7 @@ delta-missing:
 - dialect: chat
   form: stream
   case: default
+  shape: 'delta'
   direct:
   - {outcome: raises, clients: [openai-python], words: 'AttributeError: ''NoneType'' object has no attribute ''content'''}
   - {outcome: raises, clients: [openai-python-stream], words: 'AttributeError: ''NoneType'' object has no attribute ''to_dict'''}
@@ -1238,12 +1261,14 @@ output-misplaced:
 - dialect: chat
   form: stream
   case: default
+  shape: 'content'
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "" for "Hello"'}
   - {outcome: ok, clients: [openai-node]}
 - dialect: chat
   form: body
   case: default
+  shape: 'tool_calls'
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible], words: 'gets no call for get_weather({"city":"Paris"})'}
 
@@ -1384,6 +1409,7 @@ finish-reason-missing:
 - dialect: messages
   form: stream
   case: closed-out
+  shape: 'stop_reason'
   direct:
   - {outcome: silent-finish, clients: [pydantic-ai, anthropic-python, anthropic-node], words: 'gets the finish null for "stop"'}
   - {outcome: raises, clients: [pi-ai], words: 'Anthropic stream ended without a stop reason'}
@@ -1391,11 +1417,13 @@ finish-reason-missing:
 - dialect: messages
   form: body
   case: body
+  shape: 'stop_reason'
   direct:
   - {outcome: silent-finish, clients: [pydantic-ai, anthropic-python, anthropic-node], words: 'gets the finish null for "stop"'}
 - dialect: messages
   form: stream
   case: bare
+  shape: 'stop_reason'
   direct:
   - {outcome: silent, clients: [pydantic-ai, anthropic-python, anthropic-node], words: 'takes a failed reply for a whole one'}
   - {outcome: raises, clients: [pi-ai], words: 'Anthropic stream ended without a stop reason'}
@@ -1524,6 +1552,7 @@ terminal-chunk-repeated:
 - dialect: messages
   form: stream
   case: default
+  shape: 'stop_reason'
   direct:
   - {outcome: ok, clients: [pydantic-ai, pi-ai, anthropic-python, anthropic-node]}
   - {outcome: silent-finish, clients: [pydantic-ai, pi-ai], words: 'gets the finish "stop" for "tool_calls"'}
@@ -1739,6 +1768,7 @@ finish-reason-alias:
 - dialect: messages
   form: stream
   case: default
+  shape: 'stop_reason'
   direct:
   - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "stop"'}
   - {outcome: raises, clients: [pi-ai], words: 'Unhandled stop reason: stop'}
@@ -1748,6 +1778,7 @@ finish-reason-alias:
 - dialect: messages
   form: body
   case: default
+  shape: 'stop_reason'
   direct:
   - {outcome: silent-finish, clients: [pydantic-ai], words: 'gets the finish null for "stop"'}
   - {outcome: ok, clients: [anthropic-python, anthropic-node]}
@@ -2092,12 +2123,14 @@ tool-id-missing:
 - dialect: chat
   form: stream
   case: default
+  shape: 'id'
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, langchain, pi-ai], words: 'gets a call without an id'}
   - {outcome: ok, clients: [openai-node, pydantic-ai, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: chat
   form: body
   case: default
+  shape: 'id'
   direct:
   - {outcome: silent, clients: [openai-python, openai-node, langchain], words: 'gets a call without an id'}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 4 validation errors for ChatCompletion choices.0.message.tool_calls.0.ChatCompletionMessageFunctionToolCall.id Field required choices.0.message.tool_calls.0.ChatCompletionMessageCustomToolCall.id Field required choices…'}
@@ -2106,6 +2139,7 @@ tool-id-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'call_id'
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-stream, langchain], words: 'gets a call without an id'}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: expected a non-empty output item call_id for response.output_item.added'}
@@ -2116,6 +2150,7 @@ tool-id-duplicate:
 - dialect: chat
   form: stream
   case: default
+  shape: 'id'
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai], words: 'gets two calls with one id'}
   - {outcome: ok, clients: [ai-sdk-openai, ai-sdk-compatible]}
@@ -2170,6 +2205,7 @@ tool-field-blank:
 - dialect: chat
   form: stream
   case: default
+  shape: 'type'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, pydantic-ai, ai-sdk-compatible, pi-ai]}
   - {outcome: raises, clients: [openai-python-stream], words: 'AssertionError: (in _accumulate_chunk)'}
@@ -2196,6 +2232,7 @@ tool-name-late:
 - dialect: responses
   form: stream
   case: default
+  shape: 'response.output_item.added'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node]}
   - {outcome: silent, clients: [langchain, pydantic-ai, pi-ai], words: 'gets ({"city":"Paris"}) for get_weather({"city":"Paris"})'}
@@ -2643,20 +2680,35 @@ usage-count-missing:
 - dialect: chat
   form: stream
   case: default
+  shape: 'total_tokens'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletionChunk usage.total_tokens Input should be a valid integer)'}
+- dialect: completions
+  form: stream
+  case: default
+  shape: 'total_tokens'
+  direct:
+  - {outcome: ok, clients: [openai-python]}
+  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "usage", "total_tokens" ], "message": "Invalid input: expected number, received null" …'}
+- dialect: chat
+  form: stream
+  case: default
+  shape: 'prompt_tokens'
+  direct:
+  - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 3 validation errors for ChatCompletionChunk usage.completion_tokens Input should be a valid integer usage.prompt_tokens Input should be a valid integer usage.total_tokens Input should be a valid integer)'}
 - dialect: completions
   form: stream
   case: default
+  shape: 'prompt_tokens'
   direct:
   - {outcome: ok, clients: [openai-python]}
-  - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "usage", "total_tokens" ], "message": "Invalid input: expected number, received null" …'}
   - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "usage", "prompt_tokens" ], "message": "Invalid input: expected number, received null" …'}
 - dialect: chat
   form: body
   case: default
+  shape: 'total_tokens'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible]}
   - {outcome: raises, clients: [openai-python-strict], words: 'APIResponseValidationError: Data returned by API invalid for expected schema. (from ValidationError: 1 validation error for ChatCompletion usage.total_tokens Input should be a valid integer)'}
@@ -2664,6 +2716,7 @@ usage-count-missing:
 - dialect: completions
   form: body
   case: default
+  shape: 'total_tokens'
   direct:
   - {outcome: ok, clients: [openai-python]}
   - {outcome: raises, clients: [ai-sdk-openai, ai-sdk-compatible], words: 'AI_APICallError: Invalid JSON response (from AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "usage", "total_tokens" ], "message": "Invalid input: expected number, received null" …'}
@@ -2694,6 +2747,7 @@ usage-omits-reasoning:
 - dialect: chat
   form: stream
   case: default
+  shape: 'completion_tokens'
   direct:
   - {outcome: silent-usage, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'counts 5 + 3 tokens for 5 + 5 tokens'}
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
@@ -2702,6 +2756,7 @@ usage-omits-reasoning:
 - dialect: completions
   form: stream
   case: default
+  shape: 'completion_tokens'
   direct:
   - {outcome: silent-usage, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible], words: 'counts 5 + 3 tokens for 5 + 5 tokens'}
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
@@ -2710,11 +2765,13 @@ usage-omits-reasoning:
 - dialect: chat
   form: body
   case: default
+  shape: 'completion_tokens'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible]}
 - dialect: completions
   form: body
   case: default
+  shape: 'completion_tokens'
   direct:
   - {outcome: ok, clients: [openai-python, ai-sdk-openai, ai-sdk-compatible]}
 
@@ -2790,6 +2847,7 @@ error-malformed:
 - dialect: chat
   form: refusal
   case: default
+  shape: '404'
   direct:
   - {outcome: raises, clients: [openai-python, openai-python-stream, openai-python-strict], words: 'NotFoundError: Error code: 404'}
   - {outcome: ok, clients: [openai-node, pydantic-ai, pi-ai]}
@@ -2838,11 +2896,13 @@ error-field-invalid:
 - dialect: chat
   form: refusal
   case: type
+  shape: '404 code'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
 - dialect: chat
   form: stream
   case: type
+  shape: 'code'
   direct:
   - {outcome: raises, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node], words: 'APIError: <the server''s message>'}
   - {outcome: raises, clients: [langchain], words: 'OpenAIStreamServerError: <the server''s message>'}
@@ -2852,6 +2912,7 @@ error-field-invalid:
 - dialect: responses
   form: stream
   case: type
+  shape: 'code'
   direct:
   - {outcome: raises, clients: [openai-python, openai-python-stream, openai-node], words: 'APIError: <the server''s message>'}
   - {outcome: raises, clients: [langchain], words: 'OpenAIStreamServerError: <the server''s message>'}
@@ -2923,6 +2984,7 @@ overflow-as-server-error:
 - dialect: chat
   form: refusal
   case: default
+  shape: '500'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
 
@@ -2952,6 +3014,7 @@ reasoning-field-single:
 - dialect: chat
   form: stream
   case: default
+  shape: 'reasoning'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai]}
 
@@ -3050,8 +3113,19 @@ reasoning-in-text:
   case: default
   direct:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "[THINK]Hmm[/THINK]Hello" for "Hello"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "<think>Let me see.</think>Hello, café" for "Hello, café"'}
+  - {outcome: ok, clients: [pydantic-ai]}
   despite_repair:
   - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, pydantic-ai, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "[THINK]Hmm[/THINK]Hello" for "Hello"'}
+  - {outcome: silent, clients: [openai-python, openai-python-stream, openai-python-strict, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible, pi-ai], words: 'gets the text "<think>Let me see.</think>Hello, café" for "Hello, café"'}
+- dialect: chat
+  form: body
+  case: default
+  direct:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "<think>Let me see.</think>Hello" for "Hello"'}
+  - {outcome: ok, clients: [pydantic-ai]}
+  despite_repair:
+  - {outcome: silent, clients: [openai-python, openai-python-strict, openai-node, langchain, ai-sdk-openai, ai-sdk-compatible], words: 'gets the text "<think>Let me see.</think>Hello" for "Hello"'}
 
 reply-empty:
 - dialect: chat
@@ -3160,18 +3234,27 @@ required-field-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'output'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
 - dialect: messages
   form: stream
   case: default
+  shape: 'content'
   direct:
   - {outcome: ok, clients: [pydantic-ai, pi-ai]}
   - {outcome: raises, clients: [anthropic-python], words: 'AttributeError: ''NoneType'' object has no attribute ''append'''}
   - {outcome: raises, clients: [anthropic-node], words: 'AnthropicError: Cannot read properties of undefined (reading ''push'')'}
+- dialect: messages
+  form: stream
+  case: default
+  shape: 'input'
+  direct:
+  - {outcome: ok, clients: [pydantic-ai, pi-ai, anthropic-python, anthropic-node]}
 - dialect: responses
   form: body
   case: default
+  shape: 'tools'
   direct:
   - {outcome: ok, clients: [openai-python, openai-node, langchain, pydantic-ai, ai-sdk-openai]}
 
@@ -3179,24 +3262,33 @@ opening-event-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'response.content_part.added'
   direct:
   - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
   - {outcome: raises, clients: [openai-python-stream], words: 'IndexError: list index out of range'}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing content at index 0'}
-  - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Expected to have received `response.created` before `response.output_item.added`'}
-  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: When snapshot hasn''t been set yet, expected ''response.created'' event, got response.output_item.added'}
-  - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Received a content event for output index 0 before receiving its output item'}
-  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing output at index 0'}
-  - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
-  - {outcome: silent, clients: [langchain], words: 'gets ({"city":"Paris"}) for get_weather({"city":"Paris"})'}
 - dialect: messages
   form: stream
   case: default
+  shape: 'content_block_start'
   direct:
   - {outcome: ok, clients: [pydantic-ai]}
   - {outcome: silent, clients: [pi-ai], words: 'gets the text "" for "Hello"'}
   - {outcome: raises, clients: [anthropic-python], words: 'IndexError: list index out of range'}
   - {outcome: raises, clients: [anthropic-node], words: 'AnthropicError: Cannot read properties of undefined (reading ''type'')'}
+- dialect: responses
+  form: stream
+  case: default
+  shape: 'response.created'
+  direct:
+  - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
+  - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Expected to have received `response.created` before `response.output_item.added`'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: When snapshot hasn''t been set yet, expected ''response.created'' event, got response.output_item.added'}
+- dialect: messages
+  form: stream
+  case: default
+  shape: 'message_start'
+  direct:
   - {outcome: raises, clients: [pydantic-ai], words: 'AssertionError: (in _process_streamed_response)'}
   - {outcome: silent-usage, clients: [pi-ai], words: 'counts 0 + 3 tokens for 5 + 3 tokens'}
   - {outcome: raises, clients: [anthropic-python], words: 'AssertionError: (in get_final_message)'}
@@ -3205,20 +3297,44 @@ opening-event-missing:
   - {outcome: silent-usage, clients: [pydantic-ai], words: 'counts no tokens for 5 + 3 tokens'}
   - {outcome: silent-usage, clients: [pi-ai], words: 'counts 0 + 3 tokens for 5 + 3 tokens'}
   - {outcome: silent-usage, clients: [anthropic-python, anthropic-node], words: 'counts null + 3 tokens for 5 + 3 tokens'}
+- dialect: responses
+  form: stream
+  case: default
+  shape: 'response.output_item.added'
+  direct:
+  - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, pi-ai, ai-sdk-openai]}
+  - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Received a content event for output index 0 before receiving its output item'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing output at index 0'}
+  - {outcome: raises, clients: [ai-sdk-openai], words: 'text part msg_1 not found'}
+  - {outcome: silent, clients: [langchain], words: 'gets ({"city":"Paris"}) for get_weather({"city":"Paris"})'}
 
 closing-event-missing:
 - dialect: messages
   form: stream
   case: default
+  shape: 'content_block_stop'
   direct:
   - {outcome: ok, clients: [pydantic-ai, pi-ai, anthropic-python, anthropic-node]}
 - dialect: responses
   form: stream
   case: default
+  shape: 'response.output_item.done'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
   - {outcome: silent, clients: [openai-python, ai-sdk-openai], words: 'gets no call for get_weather({"city":"Paris"})'}
   - {outcome: raises, clients: [pi-ai], words: 'OpenAI Responses stream completed with an unfinished tool call: get_weather (call_a|fc_1)'}
+- dialect: responses
+  form: stream
+  case: default
+  shape: 'response.output_text.done'
+  direct:
+  - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
+- dialect: responses
+  form: stream
+  case: default
+  shape: 'response.function_call_arguments.done'
+  direct:
+  - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
 
 event-repeated:
 - dialect: messages
@@ -3239,16 +3355,25 @@ index-wrong:
 - dialect: responses
   form: stream
   case: missing
+  shape: 'output_index'
   direct:
   - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai, pi-ai, openai-python-stream]}
   - {outcome: raises, clients: [openai-python-stream], words: 'RuntimeError: Received a content event for output index None before receiving its output item'}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing output at index undefined'}
   - {outcome: raises, clients: [openai-python-stream], words: 'TypeError: list indices must be integers or slices, not NoneType'}
-  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing content at index undefined'}
   - {outcome: raises, clients: [ai-sdk-openai], words: 'AI_TypeValidationError: Type validation failed: Value: …. Error message: … "path": [ "type" ], "message": "Invalid input: expected \"response.output_text.delta\"" …'}
 - dialect: responses
   form: stream
+  case: missing
+  shape: 'content_index'
+  direct:
+  - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
+  - {outcome: raises, clients: [openai-python-stream], words: 'TypeError: list indices must be integers or slices, not NoneType'}
+  - {outcome: raises, clients: [openai-node], words: 'OpenAIError: missing content at index undefined'}
+- dialect: responses
+  form: stream
   case: default
+  shape: 'output_index'
   direct:
   - {outcome: ok, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai, pi-ai, openai-python-stream, openai-node]}
   - {outcome: raises, clients: [openai-python-stream], words: 'IndexError: list index out of range'}
@@ -3256,6 +3381,7 @@ index-wrong:
 - dialect: messages
   form: stream
   case: default
+  shape: 'index'
   direct:
   - {outcome: ok, clients: [pydantic-ai, pi-ai]}
   - {outcome: raises, clients: [anthropic-python], words: 'IndexError: list index out of range'}
@@ -3264,6 +3390,7 @@ index-wrong:
 - dialect: messages
   form: stream
   case: missing
+  shape: 'index'
   direct:
   - {outcome: ok, clients: [pydantic-ai, pi-ai]}
   - {outcome: raises, clients: [anthropic-python], words: 'TypeError: list indices must be integers or slices, not NoneType'}
@@ -3288,6 +3415,7 @@ item-id-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'item_id'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, langchain, pydantic-ai, pi-ai]}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: expected a non-empty item_id for response.output_text.delta'}
@@ -3300,6 +3428,7 @@ item-id-changed:
 - dialect: responses
   form: stream
   case: default
+  shape: 'item_id'
   direct:
   - {outcome: ok, clients: [openai-python, openai-python-stream, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
   - {outcome: raises, clients: [openai-node], words: 'OpenAIError: expected item_id ''msg_1'', got ''msg_2'''}
@@ -3312,6 +3441,7 @@ done-differs-from-deltas:
 - dialect: responses
   form: stream
   case: default
+  shape: 'text'
   direct:
   - {outcome: silent, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai], words: 'gets the text "Hel" for "Hello"'}
   - {outcome: ok, clients: [openai-python-stream, openai-node, pi-ai]}
@@ -3320,9 +3450,16 @@ deltas-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'text'
   direct:
   - {outcome: silent, clients: [openai-python, langchain, pydantic-ai, ai-sdk-openai], words: 'gets the text "" for "Hello"'}
-  - {outcome: ok, clients: [openai-python-stream, openai-node, pi-ai, openai-python, langchain, pydantic-ai, ai-sdk-openai]}
+  - {outcome: ok, clients: [openai-python-stream, openai-node, pi-ai]}
+- dialect: responses
+  form: stream
+  case: default
+  shape: 'arguments'
+  direct:
+  - {outcome: ok, clients: [openai-python, openai-python-stream, openai-node, langchain, pydantic-ai, ai-sdk-openai, pi-ai]}
 
 delta-after-done:
 - dialect: responses

@@ -1,6 +1,7 @@
 """Reads YAML and JSON documents: this package's own, and those that users write."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,34 @@ Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 _MAX_DEPTH = 200
 _MAX_NODES_A_BYTE = 20
+_WORDS = ("writes", "tokens", "expect", "reply", "examples", "ask", "stop", "enum", "const")
+"""The keys under which scripts and scenarios hold what a model or its user says."""
+_GUESSED = (":bool", ":int", ":float", ":timestamp")
+_LIKE_JSON = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?", re.I)
 
 
 class DocumentError(Exception):
     """A user's file cannot be used. The message names the file and the cause."""
+
+
+class _UsersLoader(Loader):
+    """YAML 1.1 reads `01234`, `NO` and `12:30` as 668, false and 750. In a model's words they stay as typed."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        waiting, seen = [(node, False)], set[tuple[yaml.Node, bool]]()
+        while waiting:
+            one, is_words = entry = waiting.pop()
+            if entry in seen:
+                continue
+            seen.add(entry)
+            if isinstance(one, yaml.MappingNode):
+                waiting += [(key, True) for key, _ in one.value]
+                waiting += [(value, is_words or key.value in _WORDS) for key, value in one.value]
+            elif isinstance(one, yaml.SequenceNode):
+                waiting += [(item, is_words) for item in one.value]
+            elif is_words and one.tag.endswith(_GUESSED) and not _LIKE_JSON.fullmatch(one.value):
+                one.tag = "tag:yaml.org,2002:str"
+        return Loader.construct_document(self, node)
 
 
 def load(name: str) -> Any:
@@ -56,7 +81,7 @@ def as_utf8(data: bytes) -> bytes:
 
 def read_document(path: Path) -> Any:
     try:
-        return parse_untrusted(as_utf8(path.read_bytes()))
+        return parse_untrusted(as_utf8(path.read_bytes()), _UsersLoader)
     except OSError as error:
         raise DocumentError(f"cannot read {path}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError) as error:

@@ -177,7 +177,7 @@ class Checker:
         if headers:
             self._content_type = next((v for k, v in headers.items() if k.lower() == "content-type"), "")
         if status >= 400:
-            self._exchange.form = Form.REFUSAL
+            self._exchange.form, self._exchange.refusal = Form.REFUSAL, str(status)
             self._open_reader(is_stream=False)
 
     def skim(self, data: bytes) -> bytes | None:

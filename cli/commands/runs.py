@@ -137,7 +137,7 @@ def _cancel_on_signals() -> None:
     task = asyncio.current_task()
     assert task is not None
     with suppress(NotImplementedError, RuntimeError, AttributeError):
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
 
 

@@ -23,10 +23,13 @@ def client_lines(reactions: Iterable[Reaction]) -> Iterator[str]:
         yield f"{_VERBS[outcome]}: {', '.join(names)}" + (f": {words}" if words else "")
 
 
-def brief_client_lines(reactions: Sequence[Reaction]) -> Iterator[str]:
-    """For a finding: a few errors in their own words, and one line that names the other clients that are harmed."""
+def brief_client_lines(reactions: Sequence[Reaction], *, were_chosen: bool) -> Iterator[str]:
+    """For a finding: a few errors in their own words, and one line that names the other clients that are harmed.
+
+    That none is harmed is said only of the user's own. Of others it would seem to deny the rule's reason.
+    """
     harmed = [reaction for reaction in reactions if reaction.outcome is not Impact.OK]
-    if reactions and not harmed:
+    if were_chosen and reactions and not harmed:
         yield f"{_VERBS[Impact.OK]}: {_named([reaction.client for reaction in reactions], reactions)}"
     errors = _grouped(reaction for reaction in harmed if reaction.outcome is Impact.RAISES)
     # The shortest errors are the likeliest to fit on a line.

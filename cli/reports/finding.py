@@ -60,7 +60,7 @@ def _advice(finding: Finding, repaired: bool) -> Iterator[str]:
     if finding.level is not Level.NOTE and finding.rule in rules():
         yield f"why: {rules()[finding.rule].why}"
     if finding.level is not Level.NOTE or finding.audience:
-        for number, line in enumerate(brief_client_lines(finding.clients)):
+        for number, line in enumerate(brief_client_lines(finding.clients, were_chosen=bool(finding.audience))):
             yield f"{'' if number else 'clients:':<9}{line}"
     if finding.blame in (Blame.CLIENT, Blame.MODEL):
         yield f"blame: the {finding.blame}"

@@ -4,10 +4,10 @@ from .errors import GateError, Skip, Verdict
 from .hearing import Hearing, conversation_of, hearings
 from .plan import Plan, matches
 from .prompt import GREETING, Prompt, ending_in
-from .scenario import ROOM_FOR_A_SCRIPT, Scenario, load_scenarios, prompt_from
+from .scenario import PLAINEST, ROOM_FOR_A_SCRIPT, Scenario, load_scenarios, prompt_from
 from .scripted import Puppet
 
 __all__ = [
-    "GREETING", "ROOM_FOR_A_SCRIPT", "GateError", "Hearing", "Plan", "Prompt", "Puppet", "Scenario", "Skip", "Verdict",
-    "conversation_of", "ending_in", "hearings", "load_scenarios", "matches", "prompt_from",
+    "GREETING", "PLAINEST", "ROOM_FOR_A_SCRIPT", "GateError", "Hearing", "Plan", "Prompt", "Puppet", "Scenario", "Skip",
+    "Verdict", "conversation_of", "ending_in", "hearings", "load_scenarios", "matches", "prompt_from",
 ]  # fmt: skip

@@ -20,6 +20,9 @@ from .prompt import Example, Prompt
 BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "agents", "robustness")
 """In running order: what may leave a server in a bad state comes last."""
 
+PLAINEST = "natural-stop"
+"""It runs first, and alone answers for a fault that every reply has."""
+
 ROOM_FOR_A_SCRIPT = 1280
 """Messages needs room for a reasoning budget of 1,024."""
 
@@ -85,7 +88,7 @@ def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | N
     _add_from(usual, scenarios, scripts)
     scenarios |= {name: _of_hearing(name, one) for name, one in hearings().items()}
     _add_from([*own, last], scenarios, scripts)
-    return list(scenarios.values())
+    return [scenarios.pop(PLAINEST), *scenarios.values()]
 
 
 def _add_from(documents: Iterable[tuple[str, Json]], scenarios: dict[str, Scenario], scripts: Iterable[str]) -> None:

@@ -42,6 +42,8 @@ class Evidence:
     """Between twins, whether the stream has `lost`, `added` or `changed` some of that part."""
     added: bool = False
     """This run has put it in the baseline."""
+    repeated: bool = False
+    """The plainest reply has it too, and is failed for it. So it does not fail this scenario."""
     facts: Json = field(default_factory=dict[str, object], compare=False, repr=False)
     """What the message of one of the gate's own rules was made from, such as `expected` and `got`, at full length."""
 
@@ -51,4 +53,4 @@ class Evidence:
 
     def to_json(self) -> Json:
         details = {"exchange": self.exchange, "stream": self.stream, "curl": self.curl, "known": self.known}
-        return self.finding.to_json() | details | {"part": self.part, "change": self.change}
+        return self.finding.to_json() | details | {"part": self.part, "change": self.change, "repeated": self.repeated}

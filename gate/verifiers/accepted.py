@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...validator.protocol import Json
 from ...validator.requests import diagnose
-from ..scenarios import GREETING
+from ..scenarios import GREETING, Prompt, Skip, Verdict
 from ..server import Answer
 from ..trials import Trial
 
@@ -12,17 +12,30 @@ _PLAIN_TOOL: Json = {"name": "get_time", "parameters": {"type": "object", "prope
 
 
 async def accepted(trial: Trial) -> None:
-    prompt = trial.scenario.prompt
+    """A scenario's fallbacks leave out what the vendor itself takes for only some of its models."""
+    for prompt in trial.scenario.attempts:
+        if not _is_turned_down(answer := await _send(trial, prompt)):
+            if not answer.is_reply:
+                raise answer.as_skip()
+            return
+        if prompt is trial.scenario.attempts[-1]:
+            await _blame(trial, answer)
+        else:
+            trial.gap = trial.gap or Skip(f"refused with {answer.trouble}", Verdict.UNSUPPORTED)
+
+
+async def _send(trial: Trial, prompt: Prompt) -> Answer:
     stream = not trial.session.would_stall(prompt, stream=True)
     answer = await trial.probe(prompt, stream=stream)
     if answer.is_failure:  # It may have been an accident.
         answer = await trial.probe(prompt, stream=stream, fresh=True)
     if not answer.status and not answer.timed_out:
         await trial.expect_alive(answer)
-    if not _is_turned_down(answer):
-        if not answer.is_reply:
-            raise answer.as_skip()
-        return
+    return answer
+
+
+async def _blame(trial: Trial, answer: Answer) -> None:
+    prompt, stream, trial.gap = answer.prompt, answer.stream, None
     # A server that takes no tools at all, or is down, has not refused this habit.
     plain = replace(GREETING, limit=prompt.limit, tools=(_PLAIN_TOOL,) if prompt.tools else ())
     control = await trial.probe(plain, stream=stream, fresh=answer.is_failure)

@@ -61,6 +61,6 @@ async def _with_own_call(trial: Trial, prompt: Prompt) -> Prompt:
     if not (prompt.examples and prompt.examples[0].calls):
         return prompt
     first = await trial.probe(replace(prompt, question=prompt.examples[0].question, examples=()), stream=False)
-    if not (first.is_reply and first.choice.calls):
+    if first.is_cut or not (first.is_reply and first.choice.calls):  # A grammar may have led the puppet astray.
         return prompt
     return replace(prompt, examples=(), prior_reply=as_object(parse(first.capture.response.body)))

@@ -150,10 +150,10 @@ class LearntFormat:
         raise FormatUnknown("the template ends a turn with none of the tokenizer's special tokens")
 
     def _at_first_end(self, closing: str, end: str) -> tuple[str, str]:
-        """Of two tokens that both only ever end a turn, a server may stop at the first by its name."""
+        """Of two tokens that end every turn and nothing else, a server may stop at the first by its name."""
         token = closing.strip()
-        turns = (self._thoughtful(), self._samples.turn(TEXT, [CALL]))
-        if self.tokenizer.is_special.get(token) and all(one.removeprefix(self._role).count(token) < 2 for one in turns):
+        turns = filter(None, (self._thoughtful(), self._samples.turn("", [CALL])))
+        if self.tokenizer.is_special.get(token) and {one.removeprefix(self._role).count(token) for one in turns} == {1}:
             return closing.partition(token)[0], token
         return closing, end
 

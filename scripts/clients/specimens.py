@@ -60,7 +60,8 @@ def of_rules() -> list[Specimen]:
     for rule_id, capture, truth in (*_examples(), *_injected()):
         findings = check(capture).findings
         own = [finding for finding in findings if finding.rule == rule_id]
-        if own and all(finding.level is Level.NOTE for finding in findings if finding.rule != rule_id):
+        unavoidable = (rule_id, *(rules()[rule_id].example or {}).get("also", ()))
+        if own and all(finding.level is Level.NOTE for finding in findings if finding.rule not in unavoidable):
             key = (rule_id, own[0].setting, capture.response.body, capture.response.end)
             found.setdefault(key, Specimen(capture, truth, rule_id, own[0].setting))
     return list(found.values())

@@ -74,6 +74,7 @@ template-marker-leaked:
 
 required-field-missing:
   - {dialect: messages, wrong: [{start: {message.content: $absent}}, block_start, text, block_stop, stopped]}
+  - {dialect: messages, wrong: [start, {opener: {content_block.input: $absent}}, city, paris, block_stop, called]}
 
 reply-failed:
   - {dialect: messages, wrong: [start, block_start, text, error]}

@@ -53,6 +53,7 @@ def as_yaml(cells: Sequence[Cell], earlier: str = "") -> str:
 
 def entry_lines(setting: Setting, direct: Iterable[Reaction]) -> list[str]:
     place = [f"- dialect: {setting.dialect}", f"  form: {setting.form}", f"  case: {setting.case}"]
+    place += [f"  shape: {_quoted(setting.shape)}"] if setting.shape else []
     return [*place, "  direct:", *_groups(direct)]
 
 

@@ -69,6 +69,7 @@ logprobs-missing:
 
 response-format-ignored:
   level: error
+  spoils_output: true
   basis: documented
   fast_path: skip
   needs: [request, whole]
@@ -83,6 +84,7 @@ response-format-ignored:
 
 response-off-schema:
   level: error
+  spoils_output: true
   basis: documented
   fast_path: skip
   needs: [request, whole]
@@ -97,6 +99,7 @@ response-off-schema:
 
 stop-string-leaked:
   level: warning
+  spoils_output: true
   basis: documented
   fast_path: skip
   needs: [request]
@@ -124,6 +127,7 @@ end-token-leaked:
 
 template-marker-leaked:
   level: warning
+  spoils_output: true
   basis: heuristic
   fast_path: skip
   dialects: [chat, responses, messages]
@@ -139,6 +143,7 @@ template-marker-leaked:
 
 reasoning-in-text:
   level: warning
+  spoils_output: true
   basis: heuristic
   fast_path: skip
   needs: [whole]
@@ -180,6 +185,7 @@ reply-empty:
 
 tokens-not-delivered:
   level: warning
+  spoils_output: true
   basis: heuristic
   fast_path: skip
   needs: [whole]
@@ -197,6 +203,7 @@ tokens-not-delivered:
 
 replacement-character:
   level: warning
+  spoils_output: true
   basis: heuristic
   fast_path: skip
   summary: The text holds U+FFFD.

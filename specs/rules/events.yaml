@@ -138,6 +138,7 @@ item-id-changed:
 
 done-differs-from-deltas:
   level: error
+  spoils_output: true
   basis: recorded
   fast_path: skip
   needs: [whole]
@@ -176,6 +177,7 @@ delta-after-done:
 
 final-output-differs:
   level: error
+  spoils_output: true
   basis: recorded
   fast_path: skip
   needs: [whole]

@@ -1,5 +1,5 @@
 finish-reason-key-missing:
-  level: warning
+  level: error
   basis: schema
   fast_path: repeat
   dialects: [chat, completions]
@@ -7,13 +7,14 @@ finish-reason-key-missing:
   summary: A chunk's choice has no finish_reason key.
   message: the choice has no "finish_reason" key; expected null until the last chunk
   why: >-
-    The schema requires the key on every chunk, and a client generated from it may refuse a chunk without. No measured
-    client does, and OpenAI leaves it out of audio chunks.
+    The schema requires the key on every chunk, and a client that reads `choice["finish_reason"]` raises without it.
+    OpenAI leaves it out only of audio chunks, which this rule spares.
   repair: add null
   example: {wrong: [role, {text: {choice.finish_reason: $absent}}, stopped]}
 
 finish-reason-missing:
   level: error
+  spoils_output: true
   basis: documented
   fast_path: skip
   needs: [whole]
@@ -37,6 +38,7 @@ finish-reason-missing:
 
 stream-truncated:
   level: error
+  spoils_output: true
   basis: documented
   fast_path: skip
   needs: [whole]
@@ -53,6 +55,7 @@ stream-truncated:
 
 reply-restarted:
   level: error
+  spoils_output: true
   basis: recorded
   fast_path: skip
   needs: [whole]
@@ -82,6 +85,7 @@ terminal-chunk-repeated:
 
 length-overwritten:
   level: error
+  spoils_output: true
   basis: recorded
   fast_path: skip
   needs: [whole]
@@ -106,6 +110,7 @@ length-overwritten:
 
 finish-at-limit:
   level: warning
+  spoils_output: true
   basis: recorded
   fast_path: skip
   needs: [request]
@@ -133,6 +138,7 @@ stop-after-tool-calls:
 
 tool-calls-finish-without-call:
   level: error
+  spoils_output: true
   basis: recorded
   fast_path: skip
   needs: [whole]
@@ -280,6 +286,7 @@ no-response:
 
 terminal-status-wrong:
   level: error
+  spoils_output: true
   basis: documented
   fast_path: skip
   dialects: [responses]

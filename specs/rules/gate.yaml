@@ -2,6 +2,7 @@
 
 output-lost:
   level: error
+  spoils_output: true
   basis: documented
   summary: A part of what the model wrote does not reach the client.
   message: &against-the-script
@@ -19,6 +20,7 @@ output-lost:
 
 output-added:
   level: error
+  spoils_output: true
   warning_in: [retried]
   basis: documented
   summary: The reply holds reasoning, text or a call that the model did not write as such.
@@ -28,6 +30,7 @@ output-added:
 
 output-changed:
   level: error
+  spoils_output: true
   basis: documented
   summary: The reply's reasoning, text, calls, finish or token count differ from what the model wrote.
   message: *against-the-script
@@ -57,6 +60,7 @@ usage-recounted:
 
 twins-differ:
   level: error
+  spoils_output: true
   basis: documented
   summary: At temperature 0, a stream and a body say different things.
   message:
@@ -83,6 +87,7 @@ twin-spacing-differs:
 
 cut-call-differs:
   level: warning
+  spoils_output: true
   basis: recorded
   summary: A call that the limit cut is handed over in one mode, and not in the other.
   message: with a limit of {limit}, only the {mode} has the unfinished call to {name!r}
@@ -97,6 +102,7 @@ cut-call-withheld:
 
 cut-call-completed:
   level: error
+  spoils_output: true
   basis: recorded
   dialects: [responses]
   field: arguments
@@ -106,6 +112,7 @@ cut-call-completed:
 
 held-text-lost:
   level: error
+  spoils_output: true
   basis: recorded
   summary: Text that looks like the start of a marker is lost at the limit, in a stream and a body alike.
   message: the text is {text!r} with a limit of {low} and still with {high}, though the uncut reply goes on {rest!r}
@@ -113,6 +120,7 @@ held-text-lost:
 
 stop-string-mishandled:
   level: error
+  spoils_output: true
   basis: documented
   summary: With a stop string, the reply is not the text that comes before it, or gives another reason for its end.
   message:
@@ -200,6 +208,7 @@ unknown-model-accepted:
 
 prompt-lost:
   level: error
+  spoils_output: true
   warning_in: [extension]
   basis: documented
   summary: A part of the request does not reach the model.
@@ -215,6 +224,7 @@ prompt-lost:
 
 prompt-added:
   level: error
+  spoils_output: true
   basis: documented
   summary: A part of the request reaches the model more than once.
   message:
@@ -224,6 +234,7 @@ prompt-added:
 
 prompt-changed:
   level: error
+  spoils_output: true
   warning_in: [layout]
   basis: documented
   summary: A part of the request reaches the model otherwise than its chat template writes it.
@@ -238,6 +249,7 @@ prompt-changed:
 
 parser-missing:
   level: error
+  spoils_output: true
   basis: documented
   summary: The server has no parser running for the model's calls or reasoning.
   message:
@@ -251,6 +263,7 @@ parser-missing:
 
 overflow-unreported:
   level: error
+  spoils_output: true
   basis: documented
   summary: A prompt that overflows the context gets a reply with a clean finish.
   message:
@@ -311,6 +324,7 @@ server-unresponsive:
 
 streams-mixed:
   level: error
+  spoils_output: true
   basis: documented
   summary: Streams that run together affect each other.
   message:
@@ -328,6 +342,7 @@ reply-id-reused:
 
 state-shared:
   level: error
+  spoils_output: true
   basis: documented
   summary: A request changes the reply to the next one.
   message: "after a reply that was cut at {limit} tokens the output is {after!r}; after a whole one it is {usual!r}"

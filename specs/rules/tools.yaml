@@ -336,6 +336,7 @@ tool-name-missing:
 
 tool-name-polluted:
   level: warning
+  spoils_output: true
   basis: heuristic
   fast_path: skip
   needs: [request]
@@ -368,6 +369,7 @@ tool-undeclared:
 
 tool-choice-ignored:
   level: error
+  spoils_output: true
   basis: documented
   fast_path: skip
   needs: [request, whole]
@@ -414,7 +416,7 @@ tool-arguments-cumulative:
   why: Clients join the pieces into text that is not JSON.
   repair: send only what is new, once the pieces cannot be read any other way
   example:
-    request: {tools.0.function.parameters: {}}
+    request: {tools.0.function.parameters: {type: object}}
     wrong: [role, opener, city, {paris: {function.arguments: '{"city":"Paris"}'}}, called]
     right: [role, opener, city, city, paris, {paris: {function.arguments: "}"}}, called]
 
@@ -462,6 +464,7 @@ tool-arguments-empty:
 
 tool-arguments-invalid:
   level: warning
+  spoils_output: true
   basis: documented
   blame: unknown
   fast_path: skip
@@ -490,6 +493,7 @@ tool-arguments-off-schema:
 
 tool-arguments-mismatch:
   level: warning
+  spoils_output: true
   basis: documented
   blame: model
   fast_path: skip
@@ -509,6 +513,7 @@ tool-arguments-mismatch:
 
 tool-call-in-text:
   level: warning
+  spoils_output: true
   basis: heuristic
   fast_path: skip
   needs: [request, whole]

@@ -65,6 +65,7 @@ scenarios:
       ask: Capital of France?
       limit: 16
       body: {store: false, prompt_cache_key: session-1, include: [reasoning.encrypted_content]}
+    fallbacks: [{body: {store: false, prompt_cache_key: session-1}}]  # OpenAI refuses it for a model that does not reason.
     dialects: [responses]
 
   agent-cache-control:
@@ -170,3 +171,39 @@ scenarios:
               - {type: tool_result, tool_use_id: *id, is_error: true, content: [{type: text, text: Cancelled.}]}
               - {type: text, text: "Capital of France?"}
     dialects: [messages]
+
+  agent-claude-code:
+    summary: A request like Claude Code's first is accepted, with a system message after the user's and a deferred tool.
+    verify: accepted
+    request:
+      limit: 16
+      tools: [*get_time]
+      body:
+        <<: &claude-code
+          system: [{type: text, text: Be brief., cache_control: {type: ephemeral}}]
+          $input: [{role: user, content: [{type: text, text: "Capital of France?"}]}, {role: system, content: Be kind.}]
+          tools:
+            - {name: get_time, description: Gives the time., input_schema: &nothing {type: object, properties: {}}}
+            - {name: get_date, description: Gives the date., input_schema: *nothing, defer_loading: true}
+        temperature: null
+        thinking: {type: adaptive}
+        output_config: {effort: low}
+    fallbacks: [{body: *claude-code}]  # Anthropic refuses the other two for some models.
+    dialects: [messages]
+
+  agent-codex:
+    summary: A request like Codex's first is accepted, with its tools in an `additional_tools` item.
+    verify: accepted
+    request:
+      limit: 16
+      body:
+        $input:
+          - type: additional_tools
+            role: developer
+            tools: [{<<: *get_time, type: function, strict: false}, {type: custom, name: apply_patch, description: Edits files.}]
+          - {type: message, role: developer, content: [{type: input_text, text: Be brief.}]}
+          - {type: message, role: user, content: [{type: input_text, text: The folder is empty.}]}
+          - {type: message, role: user, content: [{type: input_text, text: "Capital of France?"}]}
+        instructions: Be kind.
+        store: false
+    dialects: [responses]

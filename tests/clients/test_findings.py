@@ -42,7 +42,8 @@ def test_json_has_each_clients_reaction():
     quoted = report["exchanges"][0]["findings"][0]["clients"]
     assert {"client": "pi-ai", "outcome": "raises", "words": "Stream ended without finish_reason"} in quoted
     speak_chat = [client.name for client in clients().values() if "chat" in client.dialects]
-    assert sorted(entry["client"] for entry in quoted) == sorted(speak_chat)
+    # pydantic-ai is harmed by only some of this fault's specimens.
+    assert {entry["client"] for entry in quoted} == set(speak_chat) - {"pydantic-ai"}
 
 
 def test_the_quote_is_for_the_dialect():
@@ -184,3 +185,24 @@ def test_a_check_parses_only_the_rules_that_fire():
     )
     done = subprocess.run([sys.executable, "-P", "-c", script], input=NO_ROLE.response.body, capture_output=True)
     assert done.stdout.split() == [b"1", b"0"]
+
+
+def test_a_client_is_named_only_for_the_field_that_it_was_measured_on():
+    def lacking(piece, path):
+        start, opener = ({one: {path: "$absent"} if one == piece else {}} for one in ("start", "opener"))
+        return build_example("x", {"dialect": "messages"}, [start, opener, "city", "paris", "block_stop", "called"])
+
+    assert outcomes(lacking("start", "message.content"))["anthropic-python"] == "raises"
+    assert outcomes(lacking("opener", "content_block.input"))["anthropic-python"] == "ok"
+
+
+@pytest.mark.parametrize(("status", "is_measured"), [(404, True), (502, False)])
+def test_a_clients_words_on_one_status_are_not_quoted_for_another(status, is_measured):
+    refusal = build_example("x", {"status": status}, [{"refusal": {"error": "No such model"}}])
+    found = {finding.rule: finding for finding in check(refusal).findings}
+    assert bool(found["error-malformed"].clients) == is_measured
+
+
+def test_no_report_says_that_clients_are_unharmed_unless_they_were_named():
+    line = wrong_example(rules()["finish-reason-key-missing"]).to_line()
+    assert "unharmed" not in wirelint("check", "-", stdin=line).stdout

@@ -65,10 +65,10 @@ def test_an_update_keeps_a_pattern_until_all_of_its_scenarios_are_fixed(serve, r
     path.write_text("{version: 2, known: {'*': [done-missing]}}")
     for url, only in ((serve("done-missing"), FEW), (serve(), "--only=chat/max-tokens")):
         run(url, only, "--update-baseline")
-        assert yaml.safe_load(path.read_text())["known"] == {"*": [{"rule": "done-missing"}]}
+        assert yaml.safe_load(path.read_text())["known"] == [{"rule": "done-missing", "in": {"*": ["*"]}}]
     assert "stale: * no longer fails done-missing" in run(serve(), FEW).stdout
     assert "baseline: dropped done-missing from *" in run(serve(), FEW, "--update-baseline").stdout
-    assert yaml.safe_load(path.read_text())["known"] == {}
+    assert yaml.safe_load(path.read_text())["known"] == []
 
 
 @pytest.mark.parametrize("change", [{"vet": refuses_tools}, {"speak": never_calls}, {"dialects": ["chat"]}])
@@ -90,12 +90,18 @@ def test_an_update_narrows_the_entries_of_version_1_that_it_has_judged(serve, tm
     command = ("test", serve("tail-lost"), "--only=chat/natural-stop", "--baseline", path)
     assert [wirelint(*command, *more).exit_code for more in ([], ["--update-baseline"], [])] == [0, 0, 0]
     assert yaml.safe_load(path.read_text()) == {
-        "version": 2,
-        "known": {
-            "chat/natural-stop": [{"rule": "twins-differ", "mode": "stream", "part": "text", "change": "lost"}],
-            "chat/tool-auto": [{"rule": "done-missing"}],
-        },
-        "judged": ["chat/natural-stop"],
+        "version": 3,
+        "known": [
+            {"rule": "done-missing", "in": {"chat": ["tool-auto"]}},
+            {
+                "rule": "twins-differ",
+                "mode": "stream",
+                "part": "text",
+                "change": "lost",
+                "in": {"chat": ["natural-stop"]},
+            },
+        ],
+        "judged": {"chat": ["natural-stop"]},
     }
 
 
@@ -109,7 +115,9 @@ def test_an_update_shows_the_evidence_for_what_it_adds(serve, run, name):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("{version: 3, known: {}}", "version"),
+        ("{version: 4, known: []}", "version"),
+        ("{version: 3, known: [{rule: b}]}", "'in' is a required"),
+        ("{version: 3, known: [{rule: b, in: [chat]}]}", "is not of type 'object'"),
         ("{version: 2, known: {a: [{rule: b, mode: both}]}}", "'both' is not one of"),
         ("{version: 2, known: {a: [{rule: b, mood: body}]}}", "'mood'"),
         ("{version: 2, known: {a: [{mode: body}]}}", "'rule' is a required"),
@@ -133,3 +141,29 @@ def test_a_baseline_of_a_puppet_is_not_met_by_another_model(serve, run, path):
     others = ",".join(one.name for one in scenarios() if not one.needs_puppet and one.name != "natural-stop")
     result = run(serve(), "--dialect=chat", f"--skip={others}")
     assert (result.exit_code, "not a puppet" in result.stdout) == (1, True)
+
+
+def test_a_fault_on_every_reply_fails_one_scenario_and_hides_no_loss(serve, run, path):
+    only = "--only=chat/natural-stop,chat/max-tokens,chat/tool-auto,chat/sweep-call"
+    report = json.loads(wirelint("test", serve("done-missing"), only, "--format=json").stdout)
+    assert [one["id"] for one in report["scenarios"] if one["verdict"] == "fail"] == ["chat/natural-stop"]
+    run(serve("done-missing"), only, "--update-baseline")
+    assert yaml.safe_load(path.read_text())["known"] == [
+        {"rule": "done-missing", "mode": "stream", "in": {"chat": ["*"]}}
+    ]
+    assert run(serve("done-missing"), "--only=chat/tool-auto").exit_code == 0
+    assert run(serve("done-missing", "half-marker-dropped"), only).exit_code == 1
+
+
+def test_entries_of_version_2_for_a_fault_on_every_reply_still_hold_and_are_not_stale(serve, run, path):
+    known = {name: [{"rule": "done-missing", "mode": "stream"}] for name in ("chat/natural-stop", "chat/max-tokens")}
+    path.write_text(json.dumps({"version": 2, "known": known, "judged": list(known)}))
+    result = run(serve("done-missing"), f"--only={','.join(known)}")
+    assert (result.exit_code, "stale" in result.stdout, "error" in result.stdout) == (0, False, False)
+
+
+def test_lost_output_comes_first_and_missing_fields_last_in_one_list(serve):
+    url = serve("sequence-number-missing", "required-field-missing", "role-missing", "half-marker-dropped")
+    result = wirelint("test", url, "--only=chat/natural-stop,responses/natural-stop,chat/sweep-call")
+    headlines = re.findall(r"(?m)^error: (missing fields|[\w-]+)", result.stdout)
+    assert headlines == ["twins-differ", "role-missing", "missing fields"]

@@ -114,18 +114,17 @@ def test_a_baseline_holds_known_failures_fails_new_ones_and_reports_stale_ones(s
     path = tmp_path / "known.yaml"
     options = (FEW, "--baseline", path)
     assert wirelint("test", serve("role-missing"), *options, "--update-baseline").exit_code == 0
-    entries = [{"rule": "role-missing", "mode": mode} for mode in ("body", "stream")]
-    known = {"chat/max-tokens": entries, "chat/natural-stop": entries}
+    known = [{"rule": "role-missing", "in": {"chat": ["*"]}}]
     assert yaml.safe_load(path.read_text())["known"] == known
 
     same = wirelint("test", serve("role-missing"), *options)
-    assert (same.exit_code, same.stdout.splitlines()[-1]) == (0, "PASS: 2 known to fail")
+    assert (same.exit_code, same.stdout.splitlines()[-1]) == (0, "PASS: 1 known to fail, 1 passed")
     assert wirelint("test", serve("role-missing", "done-missing"), *options).exit_code == 1
     fixed = wirelint("test", serve(), *options)
-    assert (fixed.exit_code, fixed.stdout.count("stale: ")) == (0, 4)
+    assert (fixed.exit_code, fixed.stdout.count("stale: ")) == (0, 1)
 
     wirelint("test", serve(), "--only=chat/max-tokens", "--baseline", path, "--update-baseline")
-    assert yaml.safe_load(path.read_text())["known"] == {"chat/natural-stop": entries}
+    assert yaml.safe_load(path.read_text())["known"] == known
 
 
 def test_a_skip_is_not_a_pass_and_require_fails_it(serve):

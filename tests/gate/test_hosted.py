@@ -126,3 +126,22 @@ async def test_a_broken_chat_route_is_not_taken_for_one_that_is_not_offered(brea
 async def test_routes_need_not_be_under_v1():
     run = await gate(Server(base=""), "chat/natural-stop")
     assert (run.result, run.model) == ("pass", MODEL)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "word", "verdict", "rules"),
+    [
+        ("responses/agent-responses-parameters", "encrypted_content", "unsupported", set()),
+        ("responses/agent-responses-parameters", "prompt_cache_key", "pass", {"agent-request-refused"}),
+        ("messages/agent-claude-code", "adaptive", "unsupported", set()),
+        ("messages/agent-claude-code", "defer_loading", "pass", {"agent-request-refused"}),
+        ("responses/agent-codex", "additional_tools", "pass", {"agent-request-refused"}),
+    ],
+)
+async def test_what_a_vendor_refuses_for_some_models_is_only_unsupported(scenario, word, verdict, rules):
+    def vet(_, body):
+        if word in str(body):
+            raise Refusal(f"{word} is not supported with this model.")
+
+    run = await gate(Server(vet=vet), scenario)
+    assert (verdicts(run), broken(run)) == ({scenario: verdict}, rules)

@@ -35,7 +35,8 @@ def test_the_server_is_started_and_stopped_even_from_the_background(faults, endi
     assert (result.exit_code, is_listening(port)) == (status, False), result.output
 
 
-def test_a_signal_stops_the_server_and_leaves_a_report_of_the_run_so_far(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGQUIT])
+def test_a_signal_stops_the_server_and_leaves_a_report_of_the_run_so_far(number, tmp_path):
     port, path, baseline = unused_port(), tmp_path / "report.json", tmp_path / "known.yaml"
     path.write_text('{"summary": {"result": "pass"}}')
     arguments = ["test", f"127.0.0.1:{port}", "--launch", server_command(port, "tool-body-stalls")]
@@ -44,7 +45,7 @@ def test_a_signal_stops_the_server_and_leaves_a_report_of_the_run_so_far(tmp_pat
         assert "natural-stop" in process.stderr.readline()
         assert is_listening(port)
         assert json.loads(path.read_text())["summary"]["result"] == "incomplete"  # As SIGKILL would leave it.
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(number)
         assert "interrupted" in process.stderr.read()
     assert (process.returncode, is_listening(port), baseline.exists()) == (2, False, False)
     report = json.loads(path.read_text())

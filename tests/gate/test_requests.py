@@ -70,7 +70,7 @@ async def test_messages_requests_fit_the_types_of_the_anthropic_package():
         if "thinking" in body:
             assert body.get("tool_choice", {"type": "auto"})["type"] in ("auto", "none"), capture.name
             # A sweep must go below the budget, and takes a refusal for `unsupported`.
-            assert body["thinking"]["budget_tokens"] < body["max_tokens"] or "/sweep-" in capture.name
+            assert body["thinking"].get("budget_tokens", 0) < body["max_tokens"] or "/sweep-" in capture.name
     assert len(requests) > 100
     assert any("thinking" in capture.request.body for capture in requests)
     with pytest.raises(ValidationError):

@@ -1,5 +1,6 @@
 """`wirelint puppet` refuses to write weights that do not recite, so each build here is also that proof."""
 
+import json
 import shutil
 import subprocess
 
@@ -96,3 +97,15 @@ def test_a_puppet_replaces_another_and_leaves_other_files(written, tmp_path):
     (folder / "tokenizer.json").write_bytes(b"")
     assert wirelint("puppet", "llama", folder).exit_code == 0
     assert (b"puppet llama" in files_in(folder)["puppet.gguf"], files_in(folder)["server.log"]) == (True, b"mine")
+
+
+def test_what_a_model_writes_stays_as_it_was_typed(tmp_path):
+    (file := tmp_path / "scripts.yaml").write_text(
+        "scripts:\n  mine:\n    tools: [{name: f, strict: yes, parameters: {properties: {NO: {enum: [NO]}}}}]\n"
+        "    writes:\n    - text: 01234\n"
+        "    - call: {name: f, arguments: {zip: 01234, NO: NO, at: 12:30, day: 2026-01-02, n: -1.5, ok: True, no: ~}}"
+    )
+    script = load_scripts(file)["mine"]
+    typed = {"zip": "01234", "NO": "NO", "at": "12:30", "day": "2026-01-02", "n": -1.5, "ok": True, "no": None}
+    assert (script.parts[0].text, json.loads(script.parts[1].arguments)) == ("01234", typed)
+    assert script.tools[0] == {"name": "f", "strict": True, "parameters": {"properties": {"NO": {"enum": ["NO"]}}}}

@@ -40,7 +40,7 @@ def test_a_baseline_excuses_its_failures(saved):
         command = ("test", server.url, "--only=chat/natural-stop,chat/max-tokens", "--format=json")
         result = wirelint(*command, "--baseline", saved("baseline.yaml"))
     summary = json.loads(result.stdout)["summary"]
-    assert (result.exit_code, summary["known"], summary["stale"]) == (0, 2, [])
+    assert (result.exit_code, summary["known"], summary["stale"]) == (0, 1, [])
 
 
 def test_a_scenario_file_sends_the_same_requests(saved, tmp_path):

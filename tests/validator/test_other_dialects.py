@@ -193,3 +193,28 @@ def test_a_response_that_repair_marks_as_cut_has_a_reason():
 
     assert reason() == {"reason": "max_output_tokens"}
     assert reason(**{"response.incomplete_details": {"reason": "content_filter"}}) == {"reason": "content_filter"}
+
+
+def test_an_id_that_comes_only_after_its_item_opened_is_missing_and_has_not_changed():
+    late = ["created", {"opener": {"item.id": "$absent"}}, "city", "paris", "called"]
+    assert (run(responses(*late)).rules, said(responses(*late)).calls) == (["item-id-missing"], PARIS)
+    changed = check(responses(*late[:3], {"paris": {"item_id": "fc_2"}}, "called")).findings[-1]
+    assert changed.message == '"item_id" is "fc_2"; the item opened with "fc_1"'
+
+
+def test_the_id_of_an_item_that_a_repair_opened_is_never_quoted():
+    assert "item-id-changed" not in run(responses("created", {"text": {"item_id": "$absent"}}, "stopped")).rules
+
+
+def test_a_delta_for_a_block_that_only_a_repair_has_stopped_is_no_second_fault():
+    thinking = {"block_start": {"content_block": {"type": "thinking", "thinking": "", "signature": ""}}}
+    answer = [{"block_start": {"index": 1}}, {"text": {"index": 1}}]
+    signature = {"text": {"delta": {"type": "signature_delta", "signature": "c2ln"}}}
+    capture = messages("start", thinking, *answer, signature, "block_stop", {"block_stop": {"index": 1}}, "stopped")
+    assert (run(capture).rules, said(capture).text) == (["closing-event-missing"], "Hello")
+
+
+@pytest.mark.parametrize(("last", "rules"), [([], ["tool-choice-ignored"]), ([{"type": "compaction_trigger"}], [])])
+def test_a_request_for_compaction_needs_no_call(last, rules):
+    request = {"tool_choice": "required", "input": [{"role": "user", "content": "Hi"}, *last]}
+    assert run(responses("sound", request=request)).rules == rules

@@ -20,6 +20,8 @@ class Exchange:
         self.rescues = mode is Mode.RESCUE
         self.now = now
         self.form = Form.BODY if request.stream is False else Form.STREAM
+        self.refusal = ""
+        """Its status, if it is 400 or more. A client's error depends on that."""
         self.outbox = Outbox()
         self.findings: dict[str, Finding] = {}
         self.fired: list[str] = []
@@ -77,7 +79,7 @@ class Exchange:
         self.fired.append(rule_id)
         finding = self.findings.get(rule_id)
         if finding is None:
-            finding = self.policy.finding(rule_id, Setting(self.dialect, self.form, case), facts)
+            finding = self.policy.finding(rule_id, Setting(self.dialect, self.form, case, self.refusal), facts)
             if finding is None:
                 return Fix(self.outbox, event, None, on=False)
             self.findings[rule_id], finding.count = finding, 0

@@ -76,6 +76,8 @@ class Rule:
     fast_path: OnFastPath | None = None
     warning_in: tuple[str, ...] = ()
     """The dialects, and the cases, in which an error is only a warning."""
+    spoils_output: bool = False
+    """What the model heard or said is lost or wrong, in any client."""
     blames: Mapping[str, Blame] = dataclasses.field(default_factory=dict[str, Blame])
     """By case. One that is not listed has the blame of `default`, or else the server."""
 
@@ -124,6 +126,7 @@ def _rule(rule_id: str, family: str, entry: Json) -> Rule:
         explains=tuple(entry.get("explains", ())),
         example=entry.get("example"),
         warning_in=tuple(entry.get("warning_in", ())),
+        spoils_output=entry.get("spoils_output", False),
         blames={case: Blame(who) for case, who in (blame if is_object(blame) else {"default": blame}).items()},
         repair_dialects=tuple(entry.get("repair_dialects", ())),
         fast_path=OnFastPath(entry["fast_path"]) if "fast_path" in entry else None,

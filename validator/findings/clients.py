@@ -43,6 +43,8 @@ class Setting(NamedTuple):
     dialect: str
     form: Form
     case: str = "default"
+    shape: str = ""
+    """The field or event that the finding names, after the status of a refusal."""
 
 
 class Impact(StrEnum):
@@ -110,7 +112,7 @@ def measurements(rule_id: str, source: str = MEASUREMENTS) -> tuple[Measurement,
     """The first is in the setting of the rule's own example."""
     return tuple(
         Measurement(
-            Setting(entry["dialect"], Form(entry["form"]), entry["case"]),
+            Setting(entry["dialect"], Form(entry["form"]), entry["case"], str(entry.get("shape", ""))),
             tuple(_reactions(entry["direct"])),
             tuple(_reactions(entry.get("despite_repair", []))),
         )
@@ -124,6 +126,15 @@ def reactions(rule_id: str, setting: Setting | None = None, source: str = MEASUR
     known = measurements(rule_id, source)
     nearest = _nearest(known, setting) if setting else known[:1]
     return worst_of_each([reaction for measurement in nearest for reaction in measurement.reactions])
+
+
+@cache
+def known_reactions(rule_id: str, setting: Setting, source: str = MEASUREMENTS) -> tuple[Reaction, ...]:
+    """Those to this very form of the fault, less a client that only some of its specimens harm."""
+    nearest = _nearest(measurements(rule_id, source), setting)
+    seen = [one for each in nearest if each.setting[2:] == setting[2:] for one in each.reactions]
+    unharmed = {one.client for one in seen if one.outcome is Impact.OK}
+    return tuple(one for one in worst_of_each(seen) if one.outcome is Impact.OK or one.client not in unharmed)
 
 
 def clients_and_agents() -> Mapping[str, Client]:

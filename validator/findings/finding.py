@@ -7,7 +7,16 @@ from dataclasses import dataclass
 
 from ..protocol import Json, quote
 from .catalogue import Blame, Level, Rule, rules
-from .clients import Reaction, Setting, reactions, reactions_of
+from .clients import (
+    AGENT_MEASUREMENTS,
+    MEASUREMENTS,
+    Reaction,
+    Setting,
+    known_reactions,
+    reactions,
+    reactions_of,
+    worst_of_each,
+)
 
 _EXCERPT_WIDTH = 110
 
@@ -42,10 +51,12 @@ class Finding:
 
     @property
     def clients(self) -> tuple[Reaction, ...]:
-        """What each real client was measured to do on this fault, the worst first."""
-        if self.audience:
-            return reactions_of(self.audience, self.rule, self.setting)
-        return reactions(self.rule, self.setting)
+        """What each real client was measured to do on this form of the fault, the worst first."""
+        if self.setting is None:
+            return reactions_of(self.audience, self.rule, None) if self.audience else reactions(self.rule)
+        sources = (MEASUREMENTS, AGENT_MEASUREMENTS) if self.audience else (MEASUREMENTS,)
+        known = (one for source in sources for one in known_reactions(self.rule, self.setting, source))
+        return worst_of_each(one for one in known if not self.audience or one.client in self.audience)
 
     def to_json(self) -> Json:
         return {

@@ -91,6 +91,8 @@ class Policy:
         rule = rules()[rule_id]
         message = describe(rule, setting.case if setting else "default", facts)
         field = str(facts.get("key") or rule.field or "") or None
+        if setting and (named := str(facts.get("key") or facts.get("missing") or "")):
+            setting = setting._replace(shape=f"{setting.shape} {named.partition(' of ')[0]}".strip())
         return Finding(rule_id, level, message, field=field, setting=setting, audience=self.audience)
 
     def opens_reasoning_of(self, model: str) -> bool:

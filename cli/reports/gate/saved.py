@@ -21,6 +21,7 @@ class _Finding(msgspec.Struct):
     stream: bool | None = None
     curl: str | None = None
     known: bool = False
+    repeated: bool = False
     part: str | None = None
     change: str | None = None
 
@@ -89,7 +90,7 @@ def _outcome(scenario: _Scenario) -> Outcome:
 
 def _evidence(one: _Finding) -> Evidence:
     finding = Finding(one.rule, one.level, one.message, excerpt=one.excerpt)
-    return Evidence(finding, None, one.stream, one.curl, one.known, one.part, one.change)
+    return Evidence(finding, None, one.stream, one.curl, one.known, one.part, one.change, repeated=one.repeated)
 
 
 def _threshold(outcomes: list[Outcome]) -> Level:

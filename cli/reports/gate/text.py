@@ -2,17 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from itertools import groupby
 
 import click
 
 from ....gate import Evidence, Outcome, Run, Verdict
-from ....validator import Level
-from ....validator.findings import plain
-from ..finding import Layout, finding_lines, worst_first
+from ....validator import Level, rules
+from ....validator.findings import Impact, plain
+from ..finding import Layout, finding_lines, level_word, worst_first
 from ..text import count_of, some_of
 
 _COLOURS = {"pass": "green", "fail": "red"}
 _NAMED_SCENARIOS = 6
+
+
+class Harm(IntEnum):
+    """What a cause does to users, the worst first."""
+
+    OUTPUT = auto()
+    CLIENTS = auto()
+    OTHER = auto()
+    FIELD = auto()  # One is missing, and no client is known to mind.
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,15 @@ class Cause:
     @property
     def name(self) -> str:
         return plain(str(replace(self.example.signature, mode=None)))
+
+    @property
+    def harm(self) -> Harm:
+        finding = self.example.finding
+        if (rule := rules().get(finding.rule)) and rule.spoils_output:
+            return Harm.OUTPUT
+        if any(one.outcome is not Impact.OK for _, item in self.seen for one in item.finding.clients):
+            return Harm.CLIENTS
+        return Harm.FIELD if finding.field and finding.rule.endswith("-missing") else Harm.OTHER
 
     @property
     def places(self) -> str:
@@ -43,8 +63,8 @@ def causes(run: Run, *, known: bool) -> list[Cause]:
             if (item.known and not item.added) == known:
                 key = item.finding.level, item.finding.rule, item.part, item.change
                 groups.setdefault(key, []).append((outcome, item))
-    ordered = sorted(groups.items(), key=lambda group: worst_first(group[0][0]))
-    return [Cause(min((item for _, item in seen), key=_effort), seen) for _, seen in ordered]
+    found = (Cause(min((item for _, item in seen), key=_effort), seen) for seen in groups.values())
+    return sorted(found, key=lambda cause: (worst_first(cause.example.finding.level), cause.harm))
 
 
 def skips(run: Run) -> dict[tuple[str, str], list[str]]:
@@ -115,12 +135,25 @@ def progress_line(outcome: Outcome, done: int, total: int) -> str:
 
 def run_as_text(run: Run) -> str:
     lines: list[str] = []
-    for cause in causes(run, known=False):
-        lines += [*finding_lines(cause.example.finding, Layout.GATE, places=cause.places, curl=cause.example.curl), ""]
+    for (_, harm), group in groupby(causes(run, known=False), lambda one: (one.example.finding.level, one.harm)):
+        first, *others = group
+        if harm is Harm.FIELD and others:
+            lines += _missing_fields([first, *others])
+            continue
+        for one in (first, *others):
+            lines += [*finding_lines(one.example.finding, Layout.GATE, places=one.places, curl=one.example.curl), ""]
     lines += [f"known: {cause.name} in {cause.places}" for cause in causes(run, known=True)]
     for (verdict, reason), ids in skips(run).items():
         lines.append(f"{click.style(verdict, fg='yellow')}: {', '.join(ids)}: {plain(reason)}")
     return "\n".join([*lines, *map(plain, remarks(run)), result_line(run)])
+
+
+def _missing_fields(group: list[Cause]) -> Iterator[str]:
+    yield f"{level_word(group[0].example.finding.level)}: missing fields"
+    for cause in group:
+        yield f"    {click.style(cause.example.finding.rule, bold=True)}: {plain(cause.example.finding.message)}"
+        yield f"        in: {cause.places}"
+    yield ""
 
 
 def _effort(item: Evidence) -> float:

@@ -49,7 +49,7 @@ class Blocks:
         delta = as_object(event.data.get("delta"))
         self._mend_delta(event, delta)
         kind, key = DELTAS.get(as_text(delta.get("type")), ("", ""))
-        block = self._find(event)
+        block = addressed = self._find(event)
         if kind == "tool_use":
             block = self._find_call(event, block)
         elif kind:
@@ -61,6 +61,8 @@ class Blocks:
         self._written.add(block)
         if signature := as_text(delta.get("signature")):
             block.signature.append(signature)
+            if addressed and addressed in self._stopped_by:
+                self._content.signed_late.add(addressed)
         if not as_text(delta.get(key)):
             return None
         sink = block.arguments if kind == "tool_use" else block.sink
@@ -118,7 +120,9 @@ class Blocks:
         """Text that has no block of its kind open gets one."""
         if block in self._open and block and (block.kind == kind or block.kind not in _PLAIN_KINDS):
             return block
-        if block is None or block not in self._open:
+        if block in self._stopped_by and block.kind == kind:  # As far as the server knows, it is still open.
+            fix = self._stopped_by[block]
+        elif block is None or block not in self._open:
             fix = self._flag("opening-event-missing", event, missing="content_block_start")
         else:
             fix = self._flag("delta-type-wrong", event, type=event.data["delta"]["type"], kind=block.kind)

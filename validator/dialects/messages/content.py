@@ -58,6 +58,8 @@ class Block:
 class Content:
     def __init__(self, exchange: Exchange) -> None:
         self.blocks: list[Block] = []
+        self.signed_late: set[Block] = set()
+        """Those whose signature came after a repair had stopped them."""
         self._exchange = exchange
         self._identities = CallIdentities(exchange)
 
@@ -88,7 +90,8 @@ class Content:
                 copy.refuse()
 
     def check_signatures(self, event: Event) -> None:
-        if any(block.kind == "thinking" and not any(block.signature) for block in self.blocks):
+        blocks = (block for block in self.blocks if block not in self.signed_late)
+        if any(block.kind == "thinking" and not any(block.signature) for block in blocks):
             self._exchange.flag("thinking-unsigned", event)
 
     def _check_call(self, event: Event, block: Block) -> None:

@@ -117,12 +117,17 @@ class Item:
         pinned, value = self._names.get(key), spot.value
         if pinned is None or value == pinned:
             return
-        if key in self._renamed and (value or None) == (self._renamed[key][0] or None):
-            fix = self._renamed[key][1]
-        else:
+        sent, fix = self._renamed.get(key, (pinned, None))
+        if fix is not None and value and not sent:  # The server names it only now, so that is no change.
+            sent, fix = self._renamed[key] = value, fix
+        if fix is None or (value or None) != (sent or None):
             rule = "item-id-changed" if value else "item-id-missing"
-            fix = self._exchange.flag(rule, spot.event, key=spot.key, value=value, first=pinned)
+            fix = self._exchange.flag(rule, spot.event, key=spot.key, value=value, first=sent)
         fix.set_at(spot, pinned)
+
+    def was_given_its_id(self, sent: str, fix: Fix) -> None:
+        """A repair has opened it under an id of its own, in place of the one that the server sent, if any."""
+        self._renamed["id"] = sent, fix
 
     def find_part(self, event: Event, channel: Channel) -> OpenPart | None:
         sent = event.data.get(channel.index_key) if channel.list_key else 0

@@ -193,7 +193,10 @@ class Output:
         is_free = sent_id and sent_id not in self._by_sent_id
         item_id = sent_id if is_free else f"item_{self._exchange.make_id(event)}"
         opening = {"id": item_id, "type": channel.item_kind, "status": "in_progress"}
-        return self.supply(event, opening | empty_fields(channel.item_kind))[0]
+        item, fix = self.supply(event, opening | empty_fields(channel.item_kind))
+        if not is_free:
+            item.was_given_its_id(sent_id, fix)
+        return item
 
     def _part_for(self, event: Event, item: Item, channel: Channel) -> OpenPart:
         part = item.find_part(event, channel)

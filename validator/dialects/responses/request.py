@@ -26,11 +26,13 @@ def read_options(body: Json, conversation: Conversation) -> ParsedRequest:
     has_more = any(map(body.get, STORAGE_KEYS)) or any("tools" in as_object(turn.source) for turn in conversation.turns)
     lists_all = not has_more and all(tool.kind != "built-in" for tool in tools)
     is_warm_up = as_object(body.get("prompt_cache_options")).get("prewarm") is True or body.get("generate") is False
+    # The reply to this item is the compacted context, whatever else the request asks for.
+    compacts = any(as_object(turn.source).get("type") == "compaction_trigger" for turn in conversation.turns[-1:])
     named = objects_in(as_object(choice).get("tools")) or [as_object(choice)]
     names = frozenset(as_text(tool.get("name")) for tool in named if tool.get("type") in _CLIENT_TOOLS)
     mode: Literal["auto", "none", "required"] = "none" if choice == "none" else "auto"
     if "required" in (choice, as_object(choice).get("mode")) or as_object(choice).get("type") in _CLIENT_TOOLS:
-        mode = "required" if lists_all and not is_warm_up else "auto"
+        mode = "required" if lists_all and not (is_warm_up or compacts) else "auto"
     return ParsedRequest(
         body=body,
         stream=bool(body.get("stream")),
