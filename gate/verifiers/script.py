@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...puppet import Recital
 from ...validator.dialects import MAIN
-from ...validator.protocol import as_object, parse
+from ...validator.protocol import as_object, is_object, parse
 from ..scenarios import Prompt
 from ..scripts import close_cuts
 from ..server import Answer
@@ -61,6 +61,9 @@ async def _with_own_call(trial: Trial, prompt: Prompt) -> Prompt:
     if not (prompt.examples and prompt.examples[0].calls):
         return prompt
     first = await trial.probe(replace(prompt, question=prompt.examples[0].question, examples=()), stream=False)
-    if first.is_cut or not (first.is_reply and first.choice.calls):  # A grammar may have led the puppet astray.
+    # A grammar may have led the puppet astray, into a call that no agent would send back.
+    if not (
+        first.is_reply and first.choice.calls and all(is_object(parse(one.arguments)) for one in first.choice.calls)
+    ):
         return prompt
     return replace(prompt, examples=(), prior_reply=as_object(parse(first.capture.response.body)))
