@@ -24,6 +24,9 @@ LEAST_OUTPUT_TOKENS = 16
 @pytest.mark.parametrize("dialect", SCHEMAS)
 async def test_every_request_fits_its_schema(dialect):
     document = json.loads(gzip.decompress((SHARED / "spec/openai-openapi.json.gz").read_bytes()))
+    # A message in parts fits two of an input item's alternatives, which `oneOf` forbids and the API takes.
+    item = document["components"]["schemas"]["InputItem"]
+    item["anyOf"] = item.pop("oneOf")
     root = {"$ref": f"#/components/schemas/{SCHEMAS[dialect]}", "components": document["components"]}
     validator = jsonschema_rs.Draft202012Validator(root)
     sweeps = {scenario.name for scenario in scenarios() if scenario.verify == "sweep"}
