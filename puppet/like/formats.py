@@ -110,6 +110,8 @@ class LearntFormat:
             bare = (plain if TEXT in rest else self._samples.turn("", [CALL]))[len(role) :]
             answer = bare[_end_of_block(bare, rest) :]
             closing = rest.removesuffix(answer) if rest.endswith(answer) else rest[: _end_of_block(rest, rest)]
+            if closing.strip() and not opening.strip():
+                raise FormatUnknown("its reasoning has no opening marker, so plain text may be taken for reasoning")
         else:
             opening, closing = self._markers_in([one[len(role) :] for one in prompts], before)
         if not (opening.strip() and closing.strip()):

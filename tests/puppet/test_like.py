@@ -146,3 +146,10 @@ def test_no_word_of_the_gates_own_requests_is_an_order(tmp_path):
     grid = make_likeness(read_source(str(bpe_model(tmp_path, also=said))), None).grid
     assert b" Cedar" in grid.ids
     assert {grid.text_of(order).strip() for order in grid.orders}.isdisjoint(said.split())
+
+
+def test_no_text_is_demanded_where_reasoning_has_only_a_closing_marker(tmp_path):
+    thought = "{{ m.reasoning_content + '</think>' if m.reasoning_content }}"
+    model = bpe_model(tmp_path, template=PLAIN.replace("{{ m.content }}", thought + "{{ m.content }}"))
+    likeness = make_likeness(read_source(str(model)), None)
+    assert (likeness.recite(SCRIPTS["text"]), "has no opening marker" in likeness.gaps[0]) == (None, True)
