@@ -33,7 +33,8 @@ def main(_arguments: list[str]) -> int:
         found = _found(report, scenario, rule)
         checks.append(_told(f"{name} is found in {sum(found)} of 3 dialects", found == [True] * 3))
     for bug, (family, scenario, rule, hosts) in BUGS.items():
-        reports = [gate(host, family, _puppet(family, cache), [f"--only={scenario}"], cache) for host in hosts]
+        puppet = _puppet(family, cache)
+        reports = [gate(host, family, puppet, [f"--only={scenario}"], cache) for host in hosts]
         found = [_found(report, scenario, rule) for report in reports]
         checks.append(_told(f"{bug} is found on {hosts[0]}, and not on {hosts[1]}", found == [[True], [False]]))
     return not all(checks)

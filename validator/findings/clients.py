@@ -128,7 +128,6 @@ def reactions(rule_id: str, setting: Setting | None = None, source: str = MEASUR
     return worst_of_each([reaction for measurement in nearest for reaction in measurement.reactions])
 
 
-@cache
 def known_reactions(rule_id: str, setting: Setting, source: str = MEASUREMENTS) -> tuple[Reaction, ...]:
     """Those to this very form of the fault, less a client that only some of its specimens harm."""
     nearest = _nearest(measurements(rule_id, source), setting)

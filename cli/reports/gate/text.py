@@ -136,11 +136,11 @@ def progress_line(outcome: Outcome, done: int, total: int) -> str:
 def run_as_text(run: Run) -> str:
     lines: list[str] = []
     for (_, harm), group in groupby(causes(run, known=False), lambda one: (one.example.finding.level, one.harm)):
-        first, *others = group
-        if harm is Harm.FIELD and others:
-            lines += _missing_fields([first, *others])
+        alike = list(group)
+        if harm is Harm.FIELD and len(alike) > 1:
+            lines += _missing_fields(alike)
             continue
-        for one in (first, *others):
+        for one in alike:
             lines += [*finding_lines(one.example.finding, Layout.GATE, places=one.places, curl=one.example.curl), ""]
     lines += [f"known: {cause.name} in {cause.places}" for cause in causes(run, known=True)]
     for (verdict, reason), ids in skips(run).items():
