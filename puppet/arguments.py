@@ -1,29 +1,62 @@
 """A call's arguments, as a family writes them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from string import Template
 from typing import Any
 
 from ..specs import CallFormat
+from ..validator.protocol import is_array, is_object
+
+_JSON_TYPES: dict[type, str] = {
+    str: "string",
+    bool: "boolean",
+    int: "number",
+    float: "number",
+    list: "array",
+    dict: "object",
+}
 
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def json_type(value: object) -> str:
+    return _JSON_TYPES.get(type(value), "null")
+
+
 def write_arguments(form: CallFormat, arguments: Mapping[str, Any]) -> str | None:
-    """None if a string holds what would end it, since only JSON has escapes."""
+    """None if a string holds what would end it, since only JSON has escapes, or if the notation has no null."""
     if form.arguments == "json":
         return as_json(arguments)
-    closing = form.quote or form.parameter.partition("$value")[2].strip()
+    closing = form.quote or form.parameter.partition("$value")[2].partition("$")[0].strip()
     if as_json(closing)[1:-1] in as_json(arguments):
         return None
     if form.arguments == "bare-keys":
         return _with_bare_keys(arguments, form.quote)
+    return None if form.arguments == "nested" and holds_null(arguments) else _tagged(arguments.items(), form)
+
+
+def holds_null(value: Any) -> bool:
+    return value is None or any(holds_null(item) for _, item in _members(value) or ())
+
+
+def _members(value: Any) -> Iterable[tuple[str, Any]] | None:
+    return value.items() if is_object(value) else [("item", item) for item in value] if is_array(value) else None
+
+
+def _tagged(members: Iterable[tuple[str, Any]], form: CallFormat) -> str:
+    def written(value: Any) -> str:
+        if form.arguments == "nested" and (inner := _members(value)) is not None:
+            return _tagged(inner, form)
+        return value if isinstance(value, str) else as_json(value)
+
     return "".join(
-        Template(form.parameter).substitute(key=key, value=value if isinstance(value, str) else as_json(value))
-        for key, value in arguments.items()
+        Template(form.parameter).substitute(
+            key=key, value=written(value), type=json_type(value), string=as_json(isinstance(value, str))
+        )
+        for key, value in members
     )
 
 

@@ -34,6 +34,6 @@ class Pen:
             if arguments is None:
                 raise UnsayableError
             halves = family.calls.call.split("$arguments")
-            head, tail = (Template(half).substitute(name=call.name, index=index) for half in halves)
+            head, tail = (Template(half).substitute(name=call.name, index=index, number=index + 1) for half in halves)
             written.append((head + arguments, tail))
         return written

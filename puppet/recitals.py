@@ -11,10 +11,13 @@ from ..validator.protocol import Choice, Part
 from .arguments import as_json
 from .pen import Pen, UnsayableError
 from .pieces import halves, split_characters
-from .script import Script
+from .script import Demand, Script
+from .slips import SLIPS, Draft
 
 _OWN_PEN = Pen()
 _PLACEHOLDER = re.compile(r"\$\{(half_)?((?:call|reasoning)_(?:open|close))\}")
+_TEN_KILOBYTES = "\n".join(f"{line} {'-' * 156}" for line in range(10, 74))
+"""In few tokens, in any vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,10 @@ class Recital:
     reply: Choice
     """Its calls have no ids."""
     has_known_cuts: bool = True
-    """False for raw tokens of which only the whole reply is known."""
+    """False where only the whole reply is known."""
+    demand: Demand = "exact"
+    spells_markers: bool = False
+    """Its markers are not the tokens that the vocabulary has for them, so a server may take them for text."""
 
     @property
     def tokens(self) -> tuple[bytes, ...]:
@@ -60,11 +66,12 @@ def recital(family: Family, script: Script, pen: Pen = _OWN_PEN) -> Recital | No
         end = (family.calls.end if parts and parts[-1].kind == "call" else None) or family.end
         if script.tokens:
             tokens = tuple(token for piece in script.tokens for token in pen.spell(piece))
-            return _raw(script.cue, tokens, reply, family, end)
+            return replace(_raw(script.cue, tokens, reply, family, end), demand=script.demand)
         steps = tuple(_Writer(family, script, pen).steps(parts))
     except UnsayableError:
         return None
-    return Recital(script.cue, steps, end, reply)
+    spells_markers = bool(script.join) or "markers" in script.split
+    return Recital(script.cue, steps, end, reply, not (script.slip or script.join), script.demand, spells_markers)
 
 
 def _raw(cue: str, tokens: tuple[bytes, ...], reply: Choice, family: Family, end: str) -> Recital:
@@ -100,10 +107,12 @@ def _filled(part: Part, family: Family) -> Part:
             raise UnsayableError
         return found[0][: len(found[0]) * 2 // 3] if match[1] else found[0]
 
+    def escaped(text: str) -> str:
+        return as_json(text)[1:-1] if part.kind == "call" else text
+
     def fill(text: str) -> str:
-        return _PLACEHOLDER.sub(
-            lambda match: as_json(marker(match))[1:-1] if part.kind == "call" else marker(match), text
-        )
+        text = text.replace("${ten_kilobytes}", escaped(_TEN_KILOBYTES))
+        return _PLACEHOLDER.sub(lambda match: escaped(marker(match)), text)
 
     pieces = (fill(piece.decode(errors="surrogateescape")).encode(errors="surrogateescape") for piece in part.pieces)
     return replace(part, text=fill(part.text), pieces=tuple(pieces))
@@ -116,24 +125,54 @@ class _Writer:
     pen: Pen
 
     def steps(self, parts: tuple[Part, ...]) -> Iterator[Step]:
-        for step in self._whole_steps(parts):
+        steps = self._slipped(parts) if self.script.slip else list(self._whole_steps(parts))
+        for step in self._joined(steps) if self.script.join else steps:
             *first, last = (token for piece in self._split(step.token) for token in self.pen.spell(piece))
             yield from (replace(step, token=token, ends_arguments=False) for token in first)
             yield replace(step, token=last)
 
+    def _slipped(self, parts: tuple[Part, ...]) -> list[Step]:
+        """What each token adds to the reply is then the server's to decide, so all count as markup."""
+        raw = {"reasoning": "", "text": "", "call": ""}
+        for kind, steps in self._stretches(parts):
+            raw["call" if raw["call"] else kind] += b"".join(step.token for step in steps).decode()
+        last_call = next((part for part in reversed(parts) if part.kind == "call"), Part("call", ""))
+        draft = Draft(raw["reasoning"], raw["text"], raw["call"], self.family, last_call)
+        if (slipped := SLIPS[self.script.slip or ""](draft).raw) == draft.raw:
+            raise UnsayableError
+        return list(self._markup(slipped))
+
+    def _joined(self, steps: list[Step]) -> list[Step]:
+        """Only a vocabulary that is made for the scripts has such tokens."""
+        markers = {token.encode() for token in self.family.tokens}
+        is_markup = [self.script.join == "all" or step.kind == "marker" or step.token in markers for step in steps]
+        tokens: list[bytes] = []
+        for at, step in enumerate(steps):
+            tokens.append((tokens.pop() if at and (is_markup[at - 1] or is_markup[at]) else b"") + step.token)
+        is_special = any(step.token.decode(errors="replace") in self.family.special for step in steps)
+        if is_special or len(tokens) == len(steps) or any(self.pen.spell(token) != [token] for token in tokens):
+            raise UnsayableError
+        return [Step(token, "marker") for token in tokens]
+
     def _whole_steps(self, parts: tuple[Part, ...]) -> Iterator[Step]:
+        return (step for _, steps in self._stretches(parts) for step in steps)
+
+    def _stretches(self, parts: tuple[Part, ...]) -> Iterator[tuple[str, Iterator[Step]]]:
+        """The reasoning, and each run of text or of calls, with its markup."""
         thought = parts[0] if parts and parts[0].kind == "reasoning" else None
-        yield from self._reasoning(thought)
+        yield "reasoning", self._reasoning(thought)
         runs = [list(run) for _, run in groupby(parts[1:] if thought else parts, lambda part: part.kind)]
         if not self.family.calls.parallel and sum(part.kind == "call" for part in parts) > 1:
             raise UnsayableError
+        if self.family.text.always and runs and runs[0][0].kind == "call":
+            runs.insert(0, [Part("text", "")])
         calls_so_far = 0
         for run in runs:
             if run[0].kind == "call":
-                yield from self._calls(run, calls_so_far)
+                yield "call", self._calls(run, calls_so_far)
                 calls_so_far += len(run)
             else:
-                yield from self._text(run, after_calls=calls_so_far > 0, before_calls=run is not runs[-1])
+                yield "text", self._text(run, after_calls=calls_so_far > 0, before_calls=run is not runs[-1])
 
     def _tokens(self, part: Part) -> list[bytes]:
         return list(part.pieces) or self.pen.split(part.text)

@@ -4,22 +4,17 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from .. import specs
 from ..specs import families
-from ..validator.protocol import Part
-from .arguments import as_json
+from ..validator.protocol import Json, Part, is_array, is_object
+from .arguments import as_json, json_type
 from .errors import PuppetError
+from .slips import SLIPS
 
-_JSON_TYPES: dict[type, str] = {
-    str: "string",
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    list: "array",
-    dict: "object",
-}
+Demand = Literal["exact", "no-loss", "reply"]
+"""What a server must make of a script: the reply as written, any reading that loses nothing, or any reply at all."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +28,13 @@ class Script:
     """The only families that say it; empty for all that can."""
     split: tuple[str, ...] = ()
     """What is spread over several tokens: `markers`, or `characters` outside ASCII."""
+    join: str | None = None
+    """What comes as one token: each of the `markers` with its neighbours, or `all` of the reply."""
+    slip: str | None = None
+    """How the model strays from its format."""
+    demand: Demand = "exact"
+    is_cut: bool = True
+    """Whether the gate also asks for it with lower token limits."""
     tools: tuple[Mapping[str, Any], ...] = ()
     """Each has a `name` and `parameters`, and perhaps `strict`."""
     tool_choice: str | None = None
@@ -93,17 +95,25 @@ def _script(name: str, entry: dict[str, Any]) -> Script:
     only = (only,) if isinstance(only, str) else tuple(only)
     if unknown := [family for family in only if family not in families()]:
         raise PuppetError(f"there is no family {unknown[0]!r}; there are {', '.join(families())}")
+    if entry.get("slip") not in (None, *SLIPS):
+        raise PuppetError(f"there is no slip {entry['slip']!r}; there are {', '.join(SLIPS)}")
+    is_rewritten = "slip" in entry or "join" in entry
+    demand = entry.get("demand", "no-loss" if is_rewritten or "markers" in entry.get("split", ()) else "exact")
     return Script(
         name,
         entry.get("summary", f"The reply is that of the script {name}."),
         parts,
-        _tokens(entry["tokens"]) if "tokens" in entry else None,
-        only,
-        tuple(entry.get("split", ())),
-        tuple(tools),
-        entry.get("tool_choice"),
-        entry.get("response_format"),
-        entry.get("after"),
+        tokens=_tokens(entry["tokens"]) if "tokens" in entry else None,
+        families=only,
+        split=tuple(entry.get("split", ())),
+        join=entry.get("join"),
+        slip=entry.get("slip"),
+        demand=demand,
+        is_cut=entry.get("cuts", True) and demand == "exact" and not is_rewritten,
+        tools=tuple(tools),
+        tool_choice=entry.get("tool_choice"),
+        response_format=entry.get("response_format"),
+        after=entry.get("after"),
     )
 
 
@@ -129,11 +139,18 @@ def _tokens(entries: list[Any]) -> tuple[bytes, ...]:
     return tokens
 
 
-def _tools_for(calls: list[Part]) -> list[dict[str, Any]]:
+def _tools_for(calls: list[Part]) -> list[Json]:
     """Tools that the calls fit. A format that does not quote strings leaves a parser only these types to go by."""
-    properties: dict[str, dict[str, Any]] = {}
+    arguments: dict[str, Json] = {}
     for call in calls:
-        arguments: dict[str, object] = json.loads(call.arguments)
-        types = {key: {"type": _JSON_TYPES.get(type(value), "null")} for key, value in arguments.items()}
-        properties.setdefault(call.name, {}).update(types)
-    return [{"name": name, "parameters": {"type": "object", "properties": own}} for name, own in properties.items()]
+        arguments.setdefault(call.name, {}).update(json.loads(call.arguments))
+    return [{"name": name, "parameters": _schema_of(own)} for name, own in arguments.items()]
+
+
+def _schema_of(value: object) -> Json:
+    if is_object(value):
+        return {"type": "object", "properties": {key: _schema_of(member) for key, member in value.items()}}
+    if is_array(value) and value:
+        kinds = list({repr(schema): schema for schema in map(_schema_of, value)}.values())
+        return {"type": "array", "items": {"anyOf": kinds} if kinds[1:] else kinds[0]}
+    return {"type": "integer" if type(value) is int else json_type(value)}

@@ -31,6 +31,8 @@ class TextFormat:
     open_before_calls: str = ""
     close_before_calls: str = ""
     open_after_calls: str = ""
+    always: bool = False
+    """A reply of calls alone still has the markers of the text before them."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,12 @@ class CallFormat:
     """A run of calls is `open`, each `call` with `separator` between them, and `close`."""
 
     call: str
-    """A pattern with $name, $arguments and perhaps $index."""
-    arguments: Literal["json", "tagged", "bare-keys"] = "json"
+    """A pattern with $name, $arguments, and perhaps $index, which counts from 0, or $number, which counts from 1."""
+    arguments: Literal["json", "tagged", "nested", "bare-keys"] = "json"
     parameter: str = ""
-    """For `tagged`: a pattern with $key and $value. A string is written as it is, any other value as JSON."""
+    """For `tagged`: a pattern with $key, $value, and perhaps the value's $type or whether it is a $string. A string is
+    written as it is, any other value as JSON. With `nested`, an object is such parameters, and so is a list, whose keys
+    are all `item`."""
     quote: str = ""
     """For `bare-keys`, which is like JSON with no quotes around keys: what stands around a string, unescaped."""
     open: str = ""

@@ -2,8 +2,8 @@
 #
 # A pattern is read leniently. White space in it is optional, and so are the quotes around a placeholder.
 #   $name, $key   a tool's or a parameter's name       $arguments, $value   as in a family
-#   $type         "string" or "true" for a string      $index, $word        a word that does not matter
-#   $(...)        an optional part
+#   $type         "string" for a string                $string              "true" for a string
+#   $(...)        an optional part                     $index, $word        a word that does not matter
 
 # What stands around one or more calls. Inside it a call may take any form below, or be JSON or Python.
 sections:
@@ -18,8 +18,6 @@ sections:
   - ["[TOOL_CALLS]", ""]  # Mistral up to Nemo: a JSON array
   - [<|python_tag|>, ""]  # Llama 3
   - [<|python_start|>, <|python_end|>]  # Llama 4
-  - [<｜DSML｜function_calls>, </｜DSML｜function_calls>]  # DeepSeek V3.2
-  - [<｜DSML｜tool_calls>, </｜DSML｜tool_calls>]  # DeepSeek V4
   - [<｜DSML｜ calls>, </｜DSML｜ calls>]  # DeepSeek V4.1
   - [<|open|>tools<|sep|>, <|close|>tools<|sep|>]  # Kimi K3
   - [<|tool_call_start|>, <|tool_call_end|>]  # LFM2
@@ -51,7 +49,7 @@ calls:
   - call: <｜tool▁call▁begin｜>function<｜tool▁sep｜>$name ```json $arguments ``` <｜tool▁call▁end｜>
   - call: <｜DSML｜ invoke name="$name">$arguments</｜DSML｜ invoke>
     arguments: tagged
-    parameter: <｜DSML｜ parameter name="$key"$( string="$type")>$value</｜DSML｜ parameter>
+    parameter: <｜DSML｜ parameter name="$key"$( string="$string")>$value</｜DSML｜ parameter>
   - call: <｜DSML｜ invoke name="$name">$arguments</｜DSML｜ invoke>
   # Kimi K2 reads its calls' names from their ids in the history, so the id that it wrote is kept.
   - call: <|tool_call_begin|>$name:$index<|tool_call_argument_begin|>$arguments<|tool_call_end|>
@@ -99,7 +97,6 @@ calls:
   - {call: $name$arguments, marked: false}
 
 reasoning:
-  - {open: <|open|>think<|sep|>, close: [<|close|>think<|sep|>], opened_by_prompt: true}
   - {open: <|channel|>analysis<|message|>, close: [<|end|>]}
   - {open: <seed:think>, close: [</seed:think>]}
   - {open: <mm:think>, close: [</mm:think>], opened_by_prompt: true}
@@ -112,8 +109,6 @@ framing:
   - <|start|>assistant
   - <|call|><|start|>assistant
   - <|channel|>final<|constrain|>$word<|message|>
-  - <|open|>response<|sep|>
-  - <|close|>response<|sep|>
   - <|close|>message<|sep|>
   - <|START_RESPONSE|>
   - <|END_RESPONSE|>

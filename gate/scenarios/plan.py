@@ -55,7 +55,7 @@ class Plan:
 
     def _with_cuts(self, script: Scenario) -> Scenario:
         """A quick run has every script said, but cuts only a few."""
-        if self.full:
+        if self.full and script.cuts:
             return replace(script, cuts=("every",))
         return replace(script, cuts=()) if self.quick and not script.quick else script
 

@@ -140,6 +140,7 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
     turns = [scripts[script.after], script] if script.after else [script]
     tools = {tool["name"]: dict(tool) for turn in turns for tool in turn.tools}
     reasons = any(part.kind == "reasoning" for part in script.parts)
+    needs_a_parser = script.tokens or script.slip or script.join
     prompt = Prompt(
         limit=ROOM_FOR_A_SCRIPT,
         tools=tuple(tools.values()),
@@ -153,10 +154,9 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
         summary=script.summary,
         verify="script",
         attempts=(prompt, replace(prompt, reasoning=False)) if reasons else (prompt,),
-        # Completions has no parser to read raw tokens.
-        dialects=tuple(dialect for dialect in prompt.dialects if not (script.tokens and DIALECTS[dialect].as_prompt)),
+        dialects=tuple(dialect for dialect in prompt.dialects if not (needs_a_parser and DIALECTS[dialect].as_prompt)),
         scripts=(script.name,),
-        cuts=("boundaries",) if script.is_built_in else ("every",),
+        cuts=("boundaries" if script.is_built_in else "every",) if script.is_cut else (),
         quick=script.name in _QUICK_SCRIPTS or not script.is_built_in,
     )
 

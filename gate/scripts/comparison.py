@@ -65,6 +65,10 @@ def format_calls(calls: Sequence[Part]) -> str:
     return " ".join(f"{call.name}({call.arguments})" for call in calls)
 
 
+def unescaped(json_text: str) -> str:
+    return _ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), json_text)
+
+
 def is_subsequence(short: Sequence[str], long: Sequence[str]) -> bool:
     rest = iter(long)
     return all(item in rest for item in short)
@@ -147,7 +151,7 @@ def _is_start_of(written: Written, index: int, got: Part) -> bool:
 def _letters(arguments: str) -> str:
     if shape_of(arguments) is not Shape.COMPLETE:
         arguments = _HALF_AN_ESCAPE.sub("", arguments)
-    return "".join(filter(str.isalnum, _ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), arguments)))
+    return "".join(filter(str.isalnum, unescaped(arguments)))
 
 
 def _in_finish(written: Written, finish: str | None) -> Iterator[Mismatch]:

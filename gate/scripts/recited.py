@@ -6,11 +6,28 @@ from itertools import groupby, takewhile
 from ...puppet import Recital
 from ...validator.protocol import Choice
 from .comparison import Mismatch, compare, compare_key_order, is_subsequence
+from .losses import describe, losses
 from .written import Span, Written
 
 
-def compare_recital(recital: Recital, limit: int, got: Choice, *, is_parsed: bool = True) -> list[Mismatch]:
-    """Without `is_parsed`, the route has no parser, so the text may begin and end with the family's markup."""
+def compare_recital(
+    recital: Recital, limit: int, got: Choice, *, is_parsed: bool = True, shows_reasoning: bool = True
+) -> list[Mismatch]:
+    """Without `is_parsed`, the route has no parser, so the text may begin and end with the family's markup.
+
+    Without `shows_reasoning`, the server was free to leave the reasoning out.
+    """
+    found = [one for one in _exactly(recital, limit, got, is_parsed) if shows_reasoning or one.part != "reasoning"]
+    if recital.demand == "exact" or all(one.part == "finish" for one in found):
+        return found
+    # What hides the reasoning may also hide all that the server took for reasoning.
+    is_judged = recital.demand == "no-loss" and (shows_reasoning or not recital.spells_markers)
+    lost = losses(recital.reply, got, is_marked=not recital.spells_markers, shows_reasoning=shows_reasoning)
+    differs = Mismatch("reading-differs", "reply", describe(recital.reply), describe(got))
+    return [*(one for one in found if one.part == "finish"), *((list(lost) if is_judged else []) or [differs])]
+
+
+def _exactly(recital: Recital, limit: int, got: Choice, is_parsed: bool) -> list[Mismatch]:
     length = len(recital.steps)
     # Where only the end token meets the limit, servers differ on whether the reply is whole.
     is_cut = limit < length or (limit <= length + 1 and got.finish not in ("stop", "tool_calls"))

@@ -61,7 +61,7 @@ class ScriptCheck:
         return count != len(recital.steps[:limit]) and any(spent == (count + end) * choices for end in ends)
 
     def _is_off_script(self, answer: Answer, recital: Recital) -> bool:
-        if not (recital.reply.calls or answer.prompt.is_constrained):
+        if not (recital.reply.calls or answer.prompt.is_constrained or recital.demand != "exact"):
             return False
         if answer.prompt.dictated and answer.prompt.is_constrained and _has_other_words(answer, recital):
             return True  # Dictation ends after its count of tokens, whichever the grammar has let it write.
@@ -115,8 +115,7 @@ def _mismatches(answer: Answer, recital: Recital, limit: int) -> list[Mismatch]:
     found: list[Mismatch] = []
     for choice in choices:
         may_hide = spec.shows_reasoning_if_asked and not answer.prompt.reasoning and not choice.reasoning
-        compared = compare_recital(recital, limit, choice, is_parsed=not spec.as_prompt)
-        found += [mismatch for mismatch in compared if not (may_hide and mismatch.part == "reasoning")]
+        found += compare_recital(recital, limit, choice, is_parsed=not spec.as_prompt, shows_reasoning=not may_hide)
     if answer.usage.output and not answer.breaks("usage-omits-reasoning"):
         found += compare_usage(recital, limit, answer.usage.output, len(choices))
     return found

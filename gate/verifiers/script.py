@@ -17,10 +17,15 @@ _GUESSES = {
     "reply-empty", "tokens-not-delivered",
 }  # fmt: skip
 """Rules that can only suspect what the script settles."""
+_OF_ANOTHER_READING = {
+    "twins-differ", "tool-arguments-invalid", "tool-arguments-off-schema", "tool-undeclared", "tool-name-polluted",
+}  # fmt: skip
+"""A server may pass a model's mistake on, and a stream, which cannot look ahead, may read it unlike a body."""
 
 
 async def script(trial: Trial) -> None:
-    trial.tolerated |= _GUESSES
+    meant = trial.scenario.prompt.recital
+    trial.tolerated |= _GUESSES | (_OF_ANOTHER_READING if meant and meant.demand != "exact" else set())
     attempts = [await _with_own_call(trial, prompt) for prompt in trial.scenario.attempts]
     whole = await elicit(trial, attempts=attempts)
     prompt, recital = whole.prompt, whole.prompt.recital

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from ...specs import CallFormat, Family, ReasoningFormat, TextFormat
 from ...validator.protocol import Part, texts_in
+from ..arguments import holds_null
 from ..errors import PuppetError
 from ..pen import UnsayableError
 from ..pieces import TAG, shared_start
@@ -79,8 +80,8 @@ class LearntFormat:
             values = list(texts_in(json.loads(call.arguments)))
             is_ambiguous = any(self._delimiter in value and value in whole for value in values)
             words = re.findall("[A-Za-z0-9]{2,}", " ".join([call.name, *values]))
-            # Jinja prints null as Python does, which shows nothing of what the model writes.
-            is_ambiguous |= "None" in whole and "None" not in call.arguments
+            # A template may leave null out, or print it as Python does, which shows nothing of what the model writes.
+            is_ambiguous |= holds_null(json.loads(call.arguments)) and "null" not in whole
             if is_ambiguous or not all(word in whole for word in words):
                 raise UnsayableError
         cuts = [0, *(len(shared_start(run, whole)) for run in runs[:-1]), len(whole)]
@@ -95,6 +96,8 @@ class LearntFormat:
         thoughtful = self._thoughtful()
         role = shared_start(plain.partition(TEXT)[0], *prompts, *([thoughtful] if thoughtful else []))
         # Where every turn opens its reasoning, the opening is shared too.
+        if (spelt := re.search(rf"(?:{TAG})(\w+(?:{TAG}))$", role)) and spelt[1] in thoughtful.partition(THOUGHT)[2]:
+            return role[: spelt.start()]  # A word between two tokens, as in Kimi K3, which the closing repeats.
         last = re.search(rf"({TAG})\s*$", role)
         return role[: last.start()] if last and closer_of(last[1]) in "".join([thoughtful, plain, *prompts]) else role
 
@@ -167,6 +170,8 @@ class LearntFormat:
             raise FormatUnknown("a turn with one does not go on from where the prompt ends")
         skipped = _end_of_block(one[len(self._role) :].partition(CALL.name)[0], reasoning.close) if reasoning else 0
         self._before_calls = one[: len(self._role) + skipped]
+        if reasoning and skipped and not reasoning.close[-1].isspace():  # Then the line breaks are the calls' own.
+            self._before_calls = self._before_calls.rstrip()
         start, _, rest = one.removeprefix(self._before_calls).partition(VALUE)
         after, call_end = self._ending(
             rest, samples.turn("", [CALL], goes_on=True).partition(VALUE)[2], {*self.ends, end}

@@ -21,7 +21,7 @@ def _template(blueprint: Blueprint) -> str:
     calls, reasoning = blueprint.profile.family.calls, blueprint.profile.family.reasoning
     halves = _plain(calls.call).split("$arguments")
     call = "{{ .Function.Arguments }}".join(
-        Template(one).substitute(name="{{ .Function.Name }}", index=0) for one in halves
+        Template(one).substitute(name="{{ .Function.Name }}", index=0, number=1) for one in halves
     )
     call = call.replace("{{{", "{ {{")  # Go would take the first two braces for its own.
     template = OWN_TEMPLATE + "{{ range .Tools }}\nTool: {{ json . }}{{ end }}{{ range .Messages }}\n{{ .Role }}: "

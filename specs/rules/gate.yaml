@@ -37,6 +37,15 @@ output-changed:
   blame: *by-hop
   why: The client acts on something that the model did not say, such as a call with other arguments.
 
+reading-differs:
+  level: note
+  basis: recorded
+  summary: Output that has more than one sensible reading is not read as the model meant it.
+  message: the model meant {expected!r}, and this server reads {got!r}
+  why: >-
+    Servers differ by design here. One that goes by token ids keeps a marker that is spelt in ordinary tokens as text, and
+    one that goes by text takes it for the marker. Output that is off its format may be mended, or handed over as text.
+
 arguments-reordered:
   level: warning
   basis: recorded

@@ -42,8 +42,13 @@ scripts:
     writes: [*paris, {call: {name: get_weather, arguments: {city: Tokyo}}}]
 
   call-nested-arguments:
-    summary: Objects, lists, numbers, booleans and null keep their types.
-    writes: [{call: {name: plot, arguments: {at: {x: [1, -2.5], y: {z: null}}, grid: true, size: 3}}}]
+    summary: Objects, lists, numbers and booleans keep their types.
+    writes: [{call: {name: plot, arguments: {at: {x: [1.5, -2.5], y: {z: up}}, grid: true, size: 3}}}]
+
+  call-null-argument:
+    summary: Null stays null, in an object too.
+    cuts: false
+    writes: [{call: {name: plot, arguments: {at: {z: null}, label: null}}}]
 
   call-long-argument:
     summary: An argument of many tokens and several lines arrives whole.
@@ -55,6 +60,19 @@ scripts:
               The ferry leaves at dawn and calls on three islands before noon
               Bring water because nothing is sold aboard
               Tickets bought ashore cost less than those from our crew
+
+  call-10-kb-argument:
+    summary: An argument of 10 kB arrives whole.
+    cuts: false
+    writes: [{call: {name: save, arguments: {body: "${ten_kilobytes}"}}}]
+
+  call-odd-names:
+    summary: Names with hyphens and digits are kept, and a tool is told from one whose name begins its own.
+    cuts: false
+    tools:
+      - {name: mcp__db-2__get, parameters: {type: object, properties: {}}}
+      - {name: mcp__db-2__get-row, parameters: {type: object, properties: {-n: {type: integer}, file.path: {type: string}}}}
+    writes: [{call: {name: mcp__db-2__get-row, arguments: {-n: 7, file.path: a.db}}}]
 
   call-escaped-argument:
     summary: Quotes, backslashes, tabs and braces in an argument are kept.
@@ -78,7 +96,7 @@ scripts:
     writes: [{call: {name: save, arguments: {body: "a ${reasoning_open} b ${reasoning_close} c"}}}]
 
   call-split-markers:
-    summary: A call's markers that come in two tokens each are still markers.
+    summary: A call whose markers come in two tokens each is not lost.
     split: [markers]
     writes: [*paris]
 

@@ -47,7 +47,8 @@ scripts:
       - text: [FINAL, "${half_reasoning_open}", ce, " over", "${half_reasoning_open}"]
 
   reasoning-quotes-call-marker:
-    summary: A call's marker that the reasoning spells out stays in the reasoning.
+    summary: Reasoning that spells out a call's marker gets a reply.
+    demand: reply  # Some servers take the marker for the start of a call, since models forget to close their reasoning.
     tools: *tools
     writes: [{reasoning: "No ${call_open} here."}, {text: Four.}]
 
@@ -57,7 +58,7 @@ scripts:
     writes: [{reasoning: 雪 ☃}, {text: 🙂 é}]
 
   reasoning-split-markers:
-    summary: Reasoning markers that come in two tokens each are still markers.
+    summary: Reasoning whose markers come in two tokens each is not lost.
     split: [markers]
     writes: [{reasoning: Easy.}, {text: Four.}]
 

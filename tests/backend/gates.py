@@ -9,6 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from wirelint.backend.generation.model.families import known_families
 from wirelint.cli.commands.bundled import bundled_backend
 from wirelint.gate import Outcome, Plan, Target, load_scenarios, parse_url, run_gate
 from wirelint.puppet import load_scripts
@@ -43,12 +44,13 @@ def passes(family: str, folder: Path) -> bool:
     write_puppet(families()[family], load_scripts(), folder)
     with bundled_backend(str(folder)) as url:
         outcomes, requests = asyncio.run(whole_gate(url))
-    is_clean = True
+    is_clean, off_format = True, {f"script-{name}" for name, one in load_scripts().items() if one.demand != "exact"}
     for outcome in outcomes:
         problems = [f"{item.finding.rule}: {item.finding.message}" for item in outcome.failures(Level.WARNING)]
-        if outcome.reason and not outcome.reason.startswith(
-            (f"the family {family} has no way to write", "the template ")
-        ):
+        excuses = (f"the family {family} has no way to write", "the template ")
+        if outcome.id.partition("/")[2] in off_format:
+            excuses += ("the server does not let the model keep",)  # The backend's grammar holds it to its format.
+        if outcome.reason and not outcome.reason.startswith(excuses):
             problems.append(outcome.reason)
         for problem in problems:
             is_clean = False
@@ -60,7 +62,7 @@ def passes(family: str, folder: Path) -> bool:
 
 def main(names: list[str]) -> int:
     failures = 0
-    for family in names or families():
+    for family in names or [family.name for family in known_families()]:
         with tempfile.TemporaryDirectory() as folder:
             failures += not passes(family, Path(folder))
     return failures

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from wirelint.backend.generation import load_model, plan_conversation
+from wirelint.backend.generation.model.families import known_families
 from wirelint.backend.generation.parsing import Reply
 from wirelint.gate.scripts import compare_recital
 from wirelint.puppet import recital
@@ -20,7 +21,7 @@ from wirelint.validator.protocol import Choice, Part
 from .harness import HELLO, Outcome, chat_request
 from .models import WEATHER, scripts
 
-every_family = pytest.mark.parametrize("family", families())
+every_family = pytest.mark.parametrize("family", [family.name for family in known_families()])
 
 
 @pytest.fixture(scope="module")
@@ -81,14 +82,17 @@ def test_the_grammar_allows_each_script_and_the_parser_reads_it_at_every_cut(mod
             response_format=script.response_format and wanted,
         )
         tokens = [ids[piece] for piece in (*said.tokens, said.end.encode())]
+        if script.name.startswith("slip-") and job.matcher and job.matcher.validate_tokens(tokens) < len(tokens):
+            continue  # The grammar does not let the model stray so.
         for token in tokens if job.matcher else ():
             assert allowed_tokens(model, job.matcher)[token], (script.name, model.vocabulary.piece(token))
             job.matcher.consume_token(token)
-        for limit in range(1, len(tokens) + 1):
+        for limit in range(1, len(tokens) + 1) if script.is_cut else [len(tokens) + 1]:
             got = read(model, job, tokens, limit)
             calls = tuple(Part.call("", *call) for call in got.calls)
             choice = Choice.of(text=got.content, reasoning=got.reasoning, calls=calls, finish=got.finish)
-            assert compare_recital(said, limit, choice) == [], (script.name, limit)
+            found = {one.rule for one in compare_recital(said, limit, choice)}
+            assert found <= ({"reading-differs"} if script.slip else set()), (script.name, limit)
 
 
 STRING = {"type": "string"}

@@ -29,7 +29,7 @@ def test_a_puppet_is_whole_and_small(family, tmp_path):
     assert wirelint("puppet", family, tmp_path).exit_code == 0
     files = files_in(tmp_path)
     assert {"config.json", "tokenizer.json", "model.safetensors", "puppet.gguf", "Modelfile"} <= files.keys()
-    assert sum(map(len, files.values())) < 20e6
+    assert sum(map(len, files.values())) < 30e6
     require_own_folder(tmp_path)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..protocol import Json, as_text, is_array, is_object, parse
 from .cursor import Cursor, Ending, Mismatch, RanOut
 from .formats import CallForm, Parameter, Section, formats
+from .nested import read_nested
 from .offer import Offer
 from .schema import Place
 from .values import Untyped, ValueReader, read_whole
@@ -117,7 +118,12 @@ class CallReader:
         if not found["name"]:
             raise Mismatch
         if form.parameter:
-            arguments = self._tagged(form, form.parameter, found["name"])
+            tool = self._offer.tool(found["name"])
+            place = Place(tool.schema if tool else {})
+            if form.is_nested:
+                arguments = read_nested(cursor, form.parameter, place)
+            else:
+                arguments = self._tagged(form, form.parameter, place)
             if not cursor.peek():  # More arguments could have followed.
                 raise RanOut
         else:
@@ -126,10 +132,8 @@ class CallReader:
         form.tail.expect(cursor, may_end=True)
         return [WrittenCall(found["name"], arguments, Template(form.id).substitute(found))]
 
-    def _tagged(self, form: CallForm, parameter: Parameter, name: str) -> Json:
+    def _tagged(self, form: CallForm, parameter: Parameter, place: Place) -> Json:
         cursor, arguments = self._cursor, Json()
-        tool = self._offer.tool(name)
-        place = Place(tool.schema if tool else {})
         while (found := parameter.head.accept(cursor)) is not None:
             if found["key"] in arguments:
                 raise Mismatch
@@ -140,7 +144,8 @@ class CallReader:
                 text = text.removeprefix("\n").removesuffix("\n")
             if form.has_cdata and (data := _CDATA.fullmatch(text)):
                 text = data[1]
-            arguments[found["key"]] = text if found.get("type") in ("true", "string") else Untyped(text)
+            is_string = found.get("type") == "string" or found.get("string") == "true"
+            arguments[found["key"]] = text if is_string else Untyped(text)
         return arguments
 
     def _tagged_value(self, form: CallForm, parameter: Parameter, is_awaited: Callable[[str], bool]) -> str:

@@ -38,7 +38,8 @@ def typed(value: Any, place: Place) -> Any:
     except Mismatch:
         return str(value)
     is_json = value.strip() == "null" if read is None else parse(str(value)) == read
-    is_wanted = place.allows(type_of(read)) and (is_json or not place.allows("string"))
+    is_whole = isinstance(read, float) and read.is_integer()  # To JSON Schema, 3.0 is an integer.
+    is_wanted = place.allows("integer" if is_whole else type_of(read)) and (is_json or not place.allows("string"))
     return read if is_wanted and not isinstance(read, str) else str(value)
 
 

@@ -34,6 +34,7 @@ class CallForm:
         head, _, tail = entry["call"].partition("$arguments")
         self.head, self.tail = Pattern(head), Pattern(tail)
         self.parameter = Parameter(entry["parameter"]) if "parameter" in entry else None
+        self.is_nested = entry.get("arguments") == "nested"
         self.quote: str | None = entry.get("quote", "") if entry.get("arguments") == "bare-keys" else None
         self.id: str = entry.get("id", "")
         self.is_marked: bool = entry.get("marked", True)
@@ -94,7 +95,7 @@ def formats() -> Formats:
             calls.append({key: value for key, value in vars(form).items() if value})
         if thought := family.reasoning:
             reasoning.append(ReasoningForm(thought.open.strip(), (thought.close.strip(),), thought.opened_by_prompt))
-        framing += filter(str.strip, vars(family.text).values())
+        framing += (markup for markup in vars(family.text).values() if isinstance(markup, str) and markup.strip())
         ends += family.ends
     pairs = dict.fromkeys((opener.strip(), closer.strip()) for opener, closer in sections if opener)
     late_closers = (closer for form in reasoning if form.opened_by_prompt for closer in form.close)

@@ -8,7 +8,7 @@ from .calls import CALL_KEYS
 from .cursor import Cursor, Ending, RanOut
 from .formats import formats
 
-_SIGN = re.compile(r"[<\[\]{(◁]")
+_SIGN = re.compile(r"[<\[\]{(◁｜]")  # noqa: RUF001
 _WHOLE_TOKEN = re.compile(r"[<\[\]◁].*[>\]▷=]")
 
 
@@ -22,7 +22,7 @@ def call_openers() -> tuple[str, ...]:
     """What a marked call can begin with in the middle of a text."""
     known = formats()
     openers = [*(form.head.opener for form in known.calls), *(section.open.opener for section in known.sections)]
-    return tuple(dict.fromkeys(opener for opener in openers if opener.startswith(("<", "["))))
+    return tuple(dict.fromkeys(opener for opener in openers if opener.startswith(("<", "[", "]"))))
 
 
 @cache
@@ -66,7 +66,7 @@ def begun_length(text: str, markers: tuple[str, ...]) -> int:
 @cache
 def all_markers() -> tuple[str, ...]:
     """Every token of markup that is not also an ordinary word."""
-    return tuple(token for token in formats().tokens if token.startswith(("<", "[", "◁")))
+    return tuple(token for token in formats().tokens if token.startswith(("<", "[", "]", "◁")))
 
 
 @cache
@@ -93,8 +93,8 @@ def stray_markers() -> tuple[re.Pattern[str], re.Pattern[str]]:
     of_sections = (literal for section in known.sections for pattern in section for literal in pattern.literals)
     of_reasoning = (token for form in known.reasoning for token in (form.open, *form.close))
     of_families = (token for family in families().values() for token in family.tokens)
-    tokens = {*of_sections, *of_reasoning, *of_families, *call_openers()}.difference(known.ends)
-    tokens = set(filter(_WHOLE_TOKEN.fullmatch, tokens))
+    whole = filter(_WHOLE_TOKEN.fullmatch, {*of_sections, *of_reasoning, *call_openers()})
+    tokens = {*whole, *of_families}.difference(known.ends)
     calls, thoughts = tokens.intersection(call_openers()), tokens.intersection(form.open for form in known.reasoning)
     # A parser that holds back the start of a marker may hand it over at the end.
     halves = (rf"{re.escape(opener[:-1])}\s*\Z" for opener in sorted(calls) if opener.endswith(">"))

@@ -25,7 +25,7 @@ from .runs import Run, ends_the_turn, read_run
 from .shown import is_shown
 from .spans import Kind, Span, joined
 
-_TRIGGER = re.compile(r"[<\[{]")
+_TRIGGER = re.compile(r"[<\[\]{]")
 _SHORT = 256  # Longer text is read again only each time it has grown by an eighth, which keeps the time linear.
 _MOST_TRIES = 5000  # Each takes as long as reading a few events, and a model in a loop can write one marker for ever.
 
@@ -179,7 +179,7 @@ class Scanner:
         for trigger in _TRIGGER.finditer(text, cursor.at) if self._is_alert else ():
             start = trigger.start()
             is_marker = may_be_a_marker(text, start)
-            if not is_marker and (trigger[0] == "<" or text[start - 1 : start] not in ("", "\n")):
+            if not is_marker and (trigger[0] in "<]" or text[start - 1 : start] not in ("", "\n")):
                 continue
             self._take(cursor, "text", start)
             if context.is_quoting or not (is_marker or context.last == "\n"):

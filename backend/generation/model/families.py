@@ -13,6 +13,11 @@ from .markup import BUILT_IN_CALLS, CallFormat, Markup
 from .template import Template
 
 
+def known_families() -> list[Family]:
+    """Those that the grammars can write: an argument's markup names its key once, and says nothing of its value."""
+    return [family for family in families().values() if family.calls.parameter.count("$") in (0, 2)]
+
+
 def _tokens_in(family: Family, text: str) -> list[str]:
     return family.split_at_markers(text)[1::2]
 
@@ -53,7 +58,7 @@ def _markup_of(family: Family) -> Markup:
 
 def find_markup(tokenizer: Any, template: Template | None) -> Markup:
     vocabulary = tokenizer.get_vocab()
-    fitting = [family for family in families().values() if template and _is_written_by(family, template, vocabulary)]
+    fitting = [family for family in known_families() if template and _is_written_by(family, template, vocabulary)]
     for family in fitting:
         if family.reasoning and all(token in vocabulary for token in _tokens_in(family, family.reasoning.open)):
             return _markup_of(family)

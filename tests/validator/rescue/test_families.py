@@ -7,18 +7,20 @@ from itertools import pairwise
 
 import pytest
 
+from wirelint.gate.scripts import compare_recital
 from wirelint.puppet import load_scripts, recital
 from wirelint.specs import families
 from wirelint.validator import repair
+from wirelint.validator.protocol import Choice, Part
 
 from .replies import DIALECTS, Got, read, rescued, sent
 
 each_family = pytest.mark.parametrize("family", families().values(), ids=families())
 
 
-def recitals(family):
+def recitals(family, *, slips=False):
     for script in load_scripts().values():
-        if said := recital(family, script):
+        if bool(script.slip) == slips and (said := recital(family, script)):
             decoder = codecs.getincrementaldecoder("utf-8")()
             tools = {tool["name"]: tool["parameters"] for tool in script.tools}
             yield script.name, said, [decoder.decode(token) for token in said.tokens], tools
@@ -52,6 +54,16 @@ def test_every_script_comes_back_at_any_split(family):
             assert without_spacing(got) == expected(said.reply), (name, pieces)
         body = sent(text, DIALECTS[number % 3], tools=tools, stream=False)
         assert without_spacing(rescued(body, opens_reasoning=["*"] * opens)) == expected(said.reply), name
+
+
+@each_family
+def test_output_off_its_format_is_never_lost(family):
+    opens = bool(family.reasoning and family.reasoning.opened_by_prompt)
+    for name, said, tokens, tools in recitals(family, slips=True):
+        got = rescued(sent(tokens, tools=tools), opens_reasoning=["*"] * opens)
+        calls = tuple(Part.call("", call, json.dumps(arguments)) for call, arguments in got.calls)
+        choice = Choice.of(text=got.text, reasoning=got.reasoning, calls=calls, finish=got.finish)
+        assert {one.rule for one in compare_recital(said, 10**6, choice)} <= {"reading-differs"}, name
 
 
 @each_family
