@@ -74,15 +74,18 @@ clients *args:
 agents *args:
     python -m scripts.agents {{ args }}
 
-# Run the gate on real servers: `matrix` with the puppets, `like` with real templates, `prompts` with spoilt ones, `rescue` with parsers off, or else with a trained model (see docs/measurements/servers.md)
+# Run the gate on real servers: `run`, `matrix`, `recall`, `like`, `prompts`, `rescue`, or else with a trained model (see docs/measurements/servers.md)
+[positional-arguments]
 servers *args:
-    python -m scripts.servers {{ args }}
+    python -m scripts.servers "$@"
 
 # Run the gate on LiteLLM, nginx and wirelint's own proxy, all or those named (needs Linux, uv and nginx)
-gateways *args: (servers "gateways" args)
+gateways *args:
+    python -m scripts.servers gateways {{ args }}
 
 # On the real vllm-mlx 0.4.0: report mode names the missing finish, and repair mode hands the SDK one stop
-vllm-mlx *args: (servers "vllm-mlx-0.4.0" args)
+vllm-mlx *args:
+    python -m scripts.servers vllm-mlx-0.4.0 {{ args }}
 
 # Run one of benchmarks/: cost, offline, bounded, soak, inspector or backend
 bench name *args:

@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from .baseline_file import read_baseline, write_baseline
     from .outcome import Outcome, Run
     from .runner import run_gate
-    from .scenarios import GateError, Plan, Verdict, load_scenarios
+    from .scenarios import GateError, Generation, Plan, Verdict, load_scenarios
     from .server import Target, launched, parse_url
     from .trials import Evidence, Signature
 
 __all__ = [
-    "Baseline", "Evidence", "GateError", "Outcome", "Plan", "Run", "Signature", "Target", "Verdict", "apply_baseline",
-    "launched", "load_scenarios", "parse_url", "read_baseline", "run_gate", "update_baseline", "write_baseline",
+    "Baseline", "Evidence", "GateError", "Generation", "Outcome", "Plan", "Run", "Signature", "Target", "Verdict",
+    "apply_baseline", "launched", "load_scenarios", "parse_url", "read_baseline", "run_gate", "update_baseline",
+    "write_baseline",
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from ..puppet import Recital
 from ..validator import Capture, Level, Policy, rules
 from ..validator.protocol import Json
 from .scenarios import Scenario, Skip, Verdict
@@ -27,6 +28,8 @@ class Outcome:
     """The findings on each exchange, if the evidence has only the first of each kind."""
     cuts: dict[int, str] = field(default_factory=dict[int, str], repr=False)
     """The token limits at which the reply was cut, each with the last token if that is known."""
+    recitals: dict[str, Recital] = field(default_factory=dict[str, Recital], repr=False)
+    """What a puppet was to write in each exchange, by its name."""
 
     @classmethod
     def of(cls, dialect: str, scenario: Scenario, skip: Skip | None, **details: Any) -> "Outcome":

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..validator import Capture, Level, Policy
-from ..validator.dialects import DIALECTS
+from ..validator.dialects import DIALECTS, MAIN
 from .outcome import Outcome, Run
 from .scenarios import PLAINEST, GateError, Plan, Puppet, Scenario, Skip, Verdict
 from .server import Client, Session, Target, adopt_likeness, find_puppet, find_server, open_sessions
@@ -43,6 +43,7 @@ async def run_gate(
             adopt_likeness(found, plan.likeness, plan.scripts) if plan.likeness else find_puppet(found, plan.scripts)
         )
         if puppet:
+            server.main = sessions.get(MAIN.name) or Session(server, MAIN)
             run.puppet, run.like = puppet.profile.like or puppet.profile.family.name, bool(puppet.profile.like)
             server.unparsed = await find_unparsed(found, puppet)
             run.notes += [f"The server has no parser running for {NOUNS[kind]}." for kind in sorted(server.unparsed)]
@@ -78,13 +79,28 @@ async def begin_run(
 def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple[str, Scenario]]:
     """Those that apply to this server and model. To ask for others by name is an error, so that it cannot pass."""
     if plan.needs_puppet and not puppet:
-        raise GateError("--scripts and --puppet need a puppet, and the model is not one; `wirelint puppet` makes one")
+        raise GateError(
+            "--scripts, --generate and --puppet need a puppet, and the model is not one; `wirelint puppet` makes one"
+        )
     steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in dialects]
     if pattern := plan.left_without([step for step in steps if _is_possible(step[1], puppet)], dialects):
         if puppet:
             raise GateError(f"{puppet.name} has no way to write {pattern!r}")
         raise GateError(f"{pattern!r} needs a puppet, and the model is not one; `wirelint puppet` makes one")
-    return [step for step in steps if _is_possible(step[1], puppet) or not step[1].needs_puppet]
+    return _sharing_scripts([step for step in steps if _is_possible(step[1], puppet) or not step[1].needs_puppet])
+
+
+def _sharing_scripts(steps: list[tuple[str, Scenario]]) -> list[tuple[str, Scenario]]:
+    """The dialects divide the scripts that are to be generated among them."""
+    sharing = [dialect for dialect, scenario in steps if scenario.generation]
+
+    def share(dialect: str, scenario: Scenario) -> Scenario:
+        if not (whole := scenario.generation):
+            return scenario
+        count = len(range(sharing.index(dialect), whole.scripts, len(sharing)))
+        return replace(scenario, generation=whole._replace(scripts=max(count, 1)))
+
+    return [(dialect, share(dialect, scenario)) for dialect, scenario in steps]
 
 
 def _is_possible(scenario: Scenario, puppet: Puppet | None) -> bool:
@@ -98,7 +114,9 @@ async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifi
     if skip and is_required and not run.stopped:
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
     skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
-    seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings), "cuts": trial.cuts}
+    seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings)}
+    seen |= {"cuts": trial.cuts, "recitals": trial.recitals}
+    run.notes += trial.notes
     outcome = Outcome.of(trial.session.spec.name, trial.scenario, skip, seconds=time.monotonic() - started, **seen)
     plain = [one for one in run.outcomes if one.id == f"{trial.session.spec.name}/{PLAINEST}"]
     evidence = (replace(item, repeated=any(one.has_as_well(item) for one in plain)) for item in trial.evidence)
@@ -126,7 +144,7 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
             is_refused = earlier.verdict is Verdict.UNSUPPORTED
             return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
     try:
-        if puppet and puppet.profile.like and (forced := await forced_token(trial)):
+        if puppet and puppet.needs_dictation(trial.scenario.prompt) and (forced := await forced_token(trial)):
             trial.scripts.off_script = forced
             if trial.scenario.is_script:
                 return forced

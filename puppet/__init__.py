@@ -21,12 +21,12 @@ from .identity import (
 from .pieces import shared_start
 from .profile import FILLER, Profile, family_profile
 from .recitals import Recital, Step, recital
-from .script import Script, load_scripts
+from .script import Script, load_scripts, read_script, schema_of, scripts_as_yaml
 from .template import REASONING_KEYS, THINKING, TemplateRefusal
 
 __all__ = [
     "FILLER", "GREETING", "IDENTITY_CUE", "MANIFEST", "NO_CUE", "OWN_TEMPLATE", "REASONING_KEYS", "SERVERS", "THINKING",
     "Axis", "Identity", "Order", "Profile", "PuppetError", "Recital", "Script", "Step", "TemplateRefusal",
-    "family_profile", "has_start_at", "identity", "load_scripts", "parse_identity", "recital", "repertoire",
-    "shared_start", "span_for", "start_commands", "start_of",
+    "family_profile", "has_start_at", "identity", "load_scripts", "parse_identity", "read_script", "recital",
+    "repertoire", "schema_of", "scripts_as_yaml", "shared_start", "span_for", "start_commands", "start_of",
 ]  # fmt: skip

@@ -30,9 +30,9 @@ def words(text: str) -> list[bytes]:
     return [word.encode() for word in _WORD.findall(text)]
 
 
-def count_tokens(text: str, known: Container[bytes]) -> int:
+def spelt(word: bytes, known: Container[bytes]) -> list[bytes]:
     """A word that the vocabulary lacks is spelt in bytes, where two spaces are one token."""
-    return sum(1 if word in known else len(word) - word.count(b"  ") for word in words(text))
+    return [word] if word in known else re.findall(rb"  |.", word, re.S)
 
 
 def halves(token: bytes) -> list[bytes]:

@@ -1,7 +1,7 @@
 """All that the gate knows of a puppet."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import islice, product
 from string import ascii_lowercase
 
@@ -9,7 +9,7 @@ from ..specs import Family
 from .grid import Grid, words_needed
 from .identity import NO_CUE, repertoire
 from .pen import Pen
-from .pieces import count_tokens
+from .pieces import spelt, words
 from .recitals import Recital, markup_tokens, recital
 from .script import Script
 from .template import ChatTemplate
@@ -23,23 +23,40 @@ _TOOL_WORDS = b"""Tools type function name description parameters object propert
     additionalProperties false system user assistant arguments""".split()
 
 
+class _SpellingPen(Pen):
+    """For a family's puppet that is already made. It spells what its vocabulary lacks as its tokenizer would."""
+
+    def __init__(self, known: Container[bytes]) -> None:
+        self._known = known
+
+    def spell(self, piece: bytes) -> list[bytes]:
+        return spelt(piece, self._known)
+
+
 @dataclass(frozen=True, eq=False)
 class Profile:
     family: Family
     template: ChatTemplate
     grid: Grid
-    pen: Pen = field(default_factory=Pen)
+    pen: Pen
     like: str | None = None
     """The model whose tokenizer and template it has. Without one it is a family's own, and knows cues."""
 
     def recite(self, script: Script, prompt_end: str | None = None) -> Recital | None:
         """What it says for the script, if it can. That may depend on how the server's prompt ends, if that is known."""
-        return recital(self.family, script, self.pen)
+        return self._if_sayable(recital(self.family, script, self.pen), self.family.ends)
+
+    def _if_sayable(self, said: Recital | None, ends: Iterable[str]) -> Recital | None:
+        """None if the reply would end early, or the puppet would take a word of its own for an order."""
+        forbidden = {*(end.encode() for end in ends), *(self.grid.tokens[n] for n in self.grid.orders.values())}
+        return said if said and forbidden.isdisjoint(said.tokens) else None
 
     def count(self, text: str) -> int:
         """How many tokens its tokenizer makes of the text."""
         pieces = self.family.split_at_markers(text)
-        return len(pieces[1::2]) + sum(count_tokens(plain, self.grid.ids) for plain in pieces[::2])
+        return len(pieces[1::2]) + sum(
+            len(spelt(word, self.grid.ids)) for plain in pieces[::2] for word in words(plain)
+        )
 
     def as_tokenized(self, prompt: str) -> str:
         """The prompt without the white space that a tokenizer may add or swallow."""
@@ -61,7 +78,7 @@ def family_profile(family: Family, scripts: Mapping[str, Script]) -> Profile:
     tokens = [*plain, *islice(_made_up_words(set(plain)), count), *added]
     grid = Grid(tokens, range(len(plain), len(plain) + count), _WIDTH, opening)
     names = {"eos_token": family.end} | ({"bos_token": family.start} if family.start else {})
-    return Profile(family, ChatTemplate({"default": family.chat_template}, names), grid)
+    return Profile(family, ChatTemplate({"default": family.chat_template}, names), grid, _SpellingPen(grid.ids))
 
 
 def cues_of(recitals: Mapping[str, Recital]) -> dict[str, str]:
@@ -69,5 +86,5 @@ def cues_of(recitals: Mapping[str, Recital]) -> dict[str, str]:
 
 
 def _made_up_words(taken: set[bytes]) -> Iterable[bytes]:
-    words = (f" Zq{first}{second}".encode() for first, second in product(ascii_lowercase, repeat=2))
-    return (word for word in words if word not in taken)
+    made_up = (f" Zq{first}{second}".encode() for first, second in product(ascii_lowercase, repeat=2))
+    return (word for word in made_up if word not in taken)

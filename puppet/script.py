@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import yaml
+
 from .. import specs
 from ..specs import families
 from ..validator.protocol import Json, Part, is_array, is_object
@@ -77,12 +79,13 @@ def _add(scripts: dict[str, Script], document: Any, path: Path, *, is_built_in: 
         try:
             if name in scripts or name in ("identity", "no-cue"):
                 raise PuppetError("a built-in script has that name")
-            scripts[name] = replace(_script(name, entry), is_built_in=is_built_in)
+            scripts[name] = replace(read_script(name, entry), is_built_in=is_built_in)
         except PuppetError as error:
             raise PuppetError(f"{path}: scripts: {name}: {error}") from None
 
 
-def _script(name: str, entry: dict[str, Any]) -> Script:
+def read_script(name: str, entry: dict[str, Any]) -> Script:
+    """From its entry in a scripts file, which fits the schema. Raises PuppetError."""
     parts = _parts(entry["expect"]) if "tokens" in entry else tuple(map(_part, entry["writes"]))
     if any(part.kind == "reasoning" for part in parts[1:]):
         raise PuppetError("reasoning comes once, before all else")
@@ -144,13 +147,19 @@ def _tools_for(calls: list[Part]) -> list[Json]:
     arguments: dict[str, Json] = {}
     for call in calls:
         arguments.setdefault(call.name, {}).update(json.loads(call.arguments))
-    return [{"name": name, "parameters": _schema_of(own)} for name, own in arguments.items()]
+    return [{"name": name, "parameters": schema_of(own)} for name, own in arguments.items()]
 
 
-def _schema_of(value: object) -> Json:
+def schema_of(value: object) -> Json:
     if is_object(value):
-        return {"type": "object", "properties": {key: _schema_of(member) for key, member in value.items()}}
+        return {"type": "object", "properties": {key: schema_of(member) for key, member in value.items()}}
     if is_array(value) and value:
-        kinds = list({repr(schema): schema for schema in map(_schema_of, value)}.values())
+        kinds = list({repr(schema): schema for schema in map(schema_of, value)}.values())
         return {"type": "array", "items": {"anyOf": kinds} if kinds[1:] else kinds[0]}
     return {"type": "integer" if type(value) is int else json_type(value)}
+
+
+def scripts_as_yaml(scripts: Json) -> str:
+    """A scripts file with these entries. It is ASCII, so that no character is lost in a terminal or a web page."""
+    copy = json.loads(json.dumps(scripts))  # YAML would write a value that stands twice as an alias.
+    return yaml.safe_dump({"scripts": copy}, sort_keys=False, default_flow_style=None, width=2**16)

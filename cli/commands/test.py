@@ -2,12 +2,13 @@
 
 import os
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...gate import Plan, Target, launched, load_scenarios, parse_url, run_gate
+from ...gate import Generation, Plan, Target, launched, load_scenarios, parse_url, run_gate
 from ...gate.gateways import Upstream, load_gateway_scenarios, run_gateway_test
 from ...puppet import MANIFEST, Profile, load_scripts
 from ...validator import Level, Policy
@@ -32,7 +33,9 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--full", is_flag=True, help="Cut a puppet's scripts at every token, in every dialect.")
 @click.option("--scenarios", multiple=True, type=FILE, help="Add the scenarios in this YAML file.")
 @click.option("--puppet", type=_FOLDER, metavar="DIR", help="The folder of a puppet that was made with --like.")
-@click.option("--scripts", type=FILE, help="Add these scripts. A family's puppet must have been made with them.")
+@click.option("--scripts", type=FILE, help="Have the puppet say the scripts in this YAML file too.")
+@click.option("--generate", type=click.IntRange(1), metavar="N", help="Have it say N generated scripts too.")
+@click.option("--seed", type=int, help="For --generate.  [default: 0]")
 @click.option(
     "--upstream-port",
     type=click.IntRange(1, 65535),
@@ -54,12 +57,12 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
     """
     scripts, upstream = load_scripts(options["scripts"]), _upstream(options)
     plan = Plan(
-        load_gateway_scenarios() if upstream else load_scenarios(options["scenarios"], scripts),
+        load_gateway_scenarios() if upstream else load_scenarios(options["scenarios"], scripts, _generation(options)),
         options["dialect"],
         quick=options["quick"],
         full=options["full"],
         scripts=scripts,
-        needs_puppet=bool(options["scripts"] or options["puppet"]),
+        needs_puppet=bool(options["scripts"] or options["puppet"] or options["generate"]),
         likeness=_likeness(options["puppet"]),
         **selection(options),
     )
@@ -73,6 +76,16 @@ def command(url: str | None, policy: Policy, fail_on: Level | None, **options: A
     test = partial(run_gateway_test, target, plan, upstream) if upstream else partial(run_gate, target, plan)
     servers = [upstream.serving(), *servers] if upstream else servers
     conduct(plan, options, partial(test, model=options["model"], policy=policy, fail_on=fail_on), servers)
+
+
+def _generation(options: dict[str, Any]) -> Generation | None:
+    if not options["generate"]:
+        if options["seed"] is not None:
+            raise CliError("--seed needs --generate")
+        return None
+    if not find_spec("hypothesis"):
+        raise CliError(f"--generate needs the puppet extra: {INSTALL}")
+    return Generation(options["generate"], options["seed"] or 0)
 
 
 def _likeness(folder: Path | None) -> Profile | None:
@@ -94,7 +107,7 @@ def _upstream(options: dict[str, Any]) -> Upstream | None:
         if stall:
             raise CliError("--stall needs --upstream-port")
         return None
-    if other := next(filter(options.get, ("scenarios", "scripts", "puppet", "full")), None):
+    if other := next(filter(options.get, ("scenarios", "scripts", "puppet", "full", "generate")), None):
         raise CliError(f"--{other} is for a server, and cannot go with --upstream-port")
     if stall and stall > timeout / 3:
         raise CliError(f"--stall {stall:g} needs a --timeout of at least {3 * stall:g}")

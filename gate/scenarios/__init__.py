@@ -4,10 +4,11 @@ from .errors import GateError, Skip, Verdict
 from .hearing import Hearing, conversation_of, hearings
 from .plan import Plan, matches
 from .prompt import GREETING, Prompt, ending_in
-from .scenario import PLAINEST, ROOM_FOR_A_SCRIPT, Scenario, load_scenarios, prompt_from
+from .scenario import PLAINEST, ROOM_FOR_A_SCRIPT, Generation, Scenario, load_scenarios, prompt_from, script_scenario
 from .scripted import Puppet
 
 __all__ = [
-    "GREETING", "PLAINEST", "ROOM_FOR_A_SCRIPT", "GateError", "Hearing", "Plan", "Prompt", "Puppet", "Scenario", "Skip",
-    "Verdict", "conversation_of", "ending_in", "hearings", "load_scenarios", "matches", "prompt_from",
+    "GREETING", "PLAINEST", "ROOM_FOR_A_SCRIPT", "GateError", "Generation", "Hearing", "Plan", "Prompt", "Puppet",
+    "Scenario", "Skip", "Verdict", "conversation_of", "ending_in", "hearings", "load_scenarios", "matches",
+    "prompt_from", "script_scenario",
 ]  # fmt: skip

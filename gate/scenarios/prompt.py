@@ -1,13 +1,15 @@
 """A request, in the same terms for every dialect. docs/reference/gate.md describes the fields."""
 
+import re
 from dataclasses import dataclass, field, replace
 
-from ...puppet import Recital
+from ...puppet import NO_CUE, Recital
 from ...validator.dialects import DIALECTS, Spec
 from ...validator.protocol import Conversation, Json, Options, Part, Tool, Turn
 
 TOOL_RESULT = "Done"
 
+_CUE = re.compile(r"@@([\w-]+)@@")
 _OPTIONAL = ("tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage", "limit_key")
 
 
@@ -46,6 +48,11 @@ class Prompt(Options):
     """Ends the last message, whoever's that is."""
     dictated: Recital | None = None
     """What the postscript makes a puppet say, with or without a cue."""
+
+    @property
+    def script(self) -> str:
+        """The name in the question's last cue."""
+        return [NO_CUE, *_CUE.findall(self.question)][-1]
 
     @property
     def features(self) -> frozenset[str]:

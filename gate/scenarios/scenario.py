@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ... import specs
 from ...puppet import Script, load_scripts
@@ -28,7 +29,16 @@ ROOM_FOR_A_SCRIPT = 1280
 
 _QUICK_SCRIPTS = ("text-angle", "reasoning-half-marker", "call", "call-before-text")
 
+_PARSING = tuple(name for name, spec in DIALECTS.items() if not spec.as_prompt)
+
 _READ_NO_REPLY = ("accepted", "refusal", "overflow", "long-history", "models", "hang-up")
+
+
+class Generation(NamedTuple):
+    """How many scripts to generate, and from which seed."""
+
+    scripts: int
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class Scenario:
     tolerate: tuple[str, ...] = ()
     quick: bool = False
     hearing: Hearing | None = None
+    generation: Generation | None = None
 
     @property
     def prompt(self) -> Prompt:
@@ -63,7 +74,7 @@ class Scenario:
 
     @property
     def needs_puppet(self) -> bool:
-        return self.verify in ("script", "parsers") or bool(self.hearing and not self.hearing.counted)
+        return self.verify in ("script", "parsers", "generated") or bool(self.hearing and not self.hearing.counted)
 
 
 _PARSERS = Scenario(
@@ -76,7 +87,9 @@ _PARSERS = Scenario(
 )
 
 
-def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None) -> list[Scenario]:
+def load_scenarios(
+    extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None, generation: Generation | None = None
+) -> list[Scenario]:
     """Those of the scripts, then the other built-in ones, with the prompt's and the `extra` files' before the last.
 
     Raises DocumentError too.
@@ -84,11 +97,20 @@ def load_scenarios(extra: Iterable[Path] = (), scripts: Mapping[str, Script] | N
     scripts = load_scripts() if scripts is None else scripts
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
     own = [(str(path), specs.validate(specs.read_document(path), "scenarios.schema.json", path)) for path in extra]
-    scenarios = {one.name: one for one in (_PARSERS, *(_of_script(script, scripts) for script in scripts.values()))}
+    scenarios = {
+        one.name: one for one in (_PARSERS, *(script_scenario(script, scripts) for script in scripts.values()))
+    }
     _add_from(usual, scenarios, scripts)
     scenarios |= {name: _of_hearing(name, one) for name, one in hearings().items()}
+    if generation:
+        scenarios["generated"] = _generated(generation)
     _add_from([*own, last], scenarios, scripts)
     return [scenarios.pop(PLAINEST), *scenarios.values()]
+
+
+def _generated(generation: Generation) -> Scenario:
+    summary = "Generated scripts, with awkward text, schemas and splits, arrive as the model wrote them."
+    return Scenario("generated", summary, "generated", (Prompt(),), _PARSING, quick=True, generation=generation)
 
 
 def _add_from(documents: Iterable[tuple[str, Json]], scenarios: dict[str, Scenario], scripts: Iterable[str]) -> None:
@@ -136,7 +158,7 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
     )
 
 
-def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
+def script_scenario(script: Script, scripts: Mapping[str, Script]) -> Scenario:
     turns = [scripts[script.after], script] if script.after else [script]
     tools = {tool["name"]: dict(tool) for turn in turns for tool in turn.tools}
     reasons = any(part.kind == "reasoning" for part in script.parts)
@@ -162,13 +184,12 @@ def _of_script(script: Script, scripts: Mapping[str, Script]) -> Scenario:
 
 
 def _of_hearing(name: str, hearing: Hearing) -> Scenario:
-    dialects = hearing.dialects or tuple(name for name, spec in DIALECTS.items() if not spec.as_prompt)
     return Scenario(
         name,
         hearing.summary,
         "prompt",
         (Prompt(),),
-        dialects,
+        hearing.dialects or _PARSING,
         scripts=hearing.scripts,
         quick=hearing.quick,
         hearing=hearing,

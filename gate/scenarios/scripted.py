@@ -1,6 +1,6 @@
 """Scenarios on a puppet: one for each script, and the others with the cue of the script that they name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
@@ -20,6 +20,8 @@ class Puppet:
 
     profile: Profile
     scripts: Mapping[str, Script]
+    cued: Container[str] = ()
+    """The scripts that its weights hold. Any other has to be dictated."""
     _recitals: dict[tuple[str, str | None], Recital | None] = field(default_factory=dict[Any, Any])
 
     @property
@@ -31,6 +33,12 @@ class Puppet:
         if (name, prompt_end) not in self._recitals:
             self._recitals[name, prompt_end] = self.profile.recite(self.scripts.get(name, GREETING), prompt_end)
         return self._recitals[name, prompt_end]
+
+    def with_script(self, script: Script) -> "Puppet":
+        return Puppet(self.profile, {**self.scripts, script.name: script}, self.cued)
+
+    def needs_dictation(self, prompt: Prompt) -> bool:
+        return bool(self.profile.like) or (prompt.script in self.scripts and prompt.script not in self.cued)
 
     def before(self, said: Recital) -> list[Recital]:
         """The recitals of the scripts that stand before this one's."""

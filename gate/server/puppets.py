@@ -33,9 +33,9 @@ async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]
     # A server that loses output is what the gate is here to report, so it must not keep the puppet from being known.
     for text in heard:
         for family in (family for name, family in families().items() if name in text.split()):
-            line = str(identity(family, scripts))
-            if is_subsequence(text.strip(), line) and len(line) - len(text.strip()) <= _MAY_BE_LOST:
-                return Puppet(family_profile(family, scripts), scripts)
+            for own in (identity(family, held) for held in _may_hold(scripts)):
+                if is_subsequence(text.strip(), str(own)) and len(str(own)) - len(text.strip()) <= _MAY_BE_LOST:
+                    return _puppet(own, scripts)
     if max(likeness.values(), default=0) < 2:
         return None
     if all(sounds_like_a_puppet(answer) > 1 for answer in answers):
@@ -64,13 +64,17 @@ async def adopt_likeness(sessions: Sequence[Session], likeness: Profile, scripts
     return puppet
 
 
+def _may_hold(scripts: Mapping[str, Script]) -> tuple[Mapping[str, Script], ...]:
+    """A puppet need not have been made with the user's scripts."""
+    return scripts, {name: script for name, script in scripts.items() if script.is_built_in}
+
+
 def _puppet(found: Identity, scripts: Mapping[str, Script]) -> Puppet:
     family = families().get(found.family)
-    if family is None or (own := identity(family, scripts)).version != found.version:
-        raise GateError(f"another version of wirelint made this puppet ({found}); run `wirelint puppet` again")
-    if own != found:
-        raise GateError(
-            f"the puppet was made from other scripts than the gate has (digest {found.digest}, not {own.digest}); "
-            "give `wirelint puppet` and `wirelint test` the same --scripts, and use one version of wirelint for both"
-        )
-    return Puppet(family_profile(family, scripts), scripts)
+    for held in _may_hold(scripts):
+        if family and identity(family, held) == found:
+            return Puppet(family_profile(family, held), scripts, held)
+    raise GateError(
+        f"this puppet ({found}) was made by another version of wirelint, or with other scripts; "
+        "run `wirelint puppet` again, or give `wirelint test` the same --scripts"
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ...puppet import GREETING, NO_CUE, Axis, Order, Profile, has_start_at, span_for, start_of
+from ...puppet import GREETING, Axis, Order, Profile, has_start_at, span_for, start_of
 from ...validator.protocol import Json
 from ..scenarios import Prompt, Puppet, Skip, Verdict
 from .answer import Answer
@@ -18,7 +18,6 @@ _ROOM_FOR_THE_START = 12
 _LONGEST_ENDING = 1024
 _ROOM_TO_STRAY = 32
 _TOOL: Json = {"name": "get_time", "description": "Get the time.", "parameters": {"type": "object", "properties": {}}}
-_CUE = re.compile(r"@@([\w-]+)@@")
 
 
 class Refused(Skip):
@@ -110,8 +109,7 @@ def ending_probe(prompt: Prompt) -> Prompt:
 
 def dictated(puppet: Puppet, prompt: Prompt, ending: Ending) -> Prompt:
     """With the words that make the puppet say the script of the prompt's cue, or its greeting. Raises Skip."""
-    name = [NO_CUE, *_CUE.findall(prompt.question)][-1]
-    said = puppet.recital(name, ending.text)
+    said = puppet.recital(prompt.script, ending.text)
     if said is None:
         raise Skip("the server's prompt leaves the model no room to reason", Verdict.UNSUPPORTED)
     if (words := puppet.profile.grid.dictate(said.with_end, ending.tokens)) is None:

@@ -29,6 +29,8 @@ class Server:
     model: str
     context_length: int | None = None
     puppet: Puppet | None = None
+    main: "Session | None" = None
+    """That of Chat Completions, which is asked about a puppet's tokens whichever dialects are tested."""
     unparsed: set[str] = field(default_factory=set[str])
     """`call` and `reasoning`, if the server has no parser running for the puppet's."""
     forced: dict[str, Skip | None] = field(default_factory=dict[str, Skip | None])
@@ -116,8 +118,9 @@ class Session:
 
     def cached(self, prompt: Prompt, *, stream: bool) -> Answer | None:
         """The latest answer to this request, if it has had one."""
-        if self.server.puppet and (ending := self._endings.get(repr(ending_probe(prompt)))):
-            prompt = dictated(self.server.puppet, prompt, ending)
+        puppet, ending = self.server.puppet, self._endings.get(repr(ending_probe(prompt)))
+        if puppet and ending and puppet.needs_dictation(prompt):
+            prompt = dictated(puppet, prompt, ending)
         earlier = self._answers[encode([self.build_request(prompt, stream=stream).body, stream])]
         return earlier[-1] if earlier else None
 
@@ -150,10 +153,10 @@ class Session:
         return self._endings[key]
 
     async def _with_dictation(self, name: str, prompt: Prompt) -> Prompt:
-        """A puppet that is like a real model knows no cue, and must be told each reply."""
+        """A puppet must be told each reply that its weights do not hold. One that is like a real model holds none."""
         puppet, is_own_text = self.server.puppet, prompt.raw is not None or "$input" in prompt.body
         is_told = prompt.history or (prompt.postscript and not prompt.dictated)
-        if not (puppet and puppet.profile.like) or is_own_text or is_told:
+        if not (puppet and puppet.needs_dictation(prompt)) or is_own_text or is_told:
             return prompt
         return dictated(puppet, prompt, await self.ending_of(name, prompt))
 

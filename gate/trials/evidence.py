@@ -44,6 +44,8 @@ class Evidence:
     """This run has put it in the baseline."""
     repeated: bool = False
     """The plainest reply has it too, and is failed for it. So it does not fail this scenario."""
+    script: Json | None = field(default=None, compare=False)
+    """The generated script that showed it, by its name, as a scripts file has it."""
     facts: Json = field(default_factory=dict[str, object], compare=False, repr=False)
     """What the message of one of the gate's own rules was made from, such as `expected` and `got`, at full length."""
 
@@ -53,4 +55,5 @@ class Evidence:
 
     def to_json(self) -> Json:
         details = {"exchange": self.exchange, "stream": self.stream, "curl": self.curl, "known": self.known}
+        details |= {"script": self.script} if self.script else {}
         return self.finding.to_json() | details | {"part": self.part, "change": self.change, "repeated": self.repeated}

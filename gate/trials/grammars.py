@@ -6,25 +6,27 @@ and goes on, so only the tokens themselves can show it, where the server gives t
 
 from dataclasses import replace
 
-from ...validator.dialects import MAIN
 from ...validator.protocol import as_object, as_text, objects_in, parse, quote
 from ..scenarios import Prompt, Skip, Verdict
 from .trial import Trial
 
 
 async def forced_token(trial: Trial) -> Skip | None:
-    """The grammar is the same in every dialect, so what the main one shows also holds for those after it."""
+    """The grammar is the same in every dialect, so what the main one shows holds for all."""
     prompt, known = trial.scenario.prompt, trial.server.forced
     if not (prompt.recital and prompt.recital.reply.calls):
         return None
     key = repr([prompt.recital.cue, prompt.tools, prompt.tool_choice])
-    if trial.session.spec is MAIN and key not in known:
-        known[key] = await _ask(trial, prompt)
+    if key not in known and (session := trial.server.main):
+        known[key] = await _ask(trial if trial.session is session else Trial(trial.scenario, session), prompt)
     return known.get(key)
 
 
 async def _ask(trial: Trial, prompt: Prompt) -> Skip | None:
-    answer = await trial.measure(replace(prompt, logprobs=1, n=None))
+    try:
+        answer = await trial.measure(replace(prompt, logprobs=1, n=None))
+    except Skip:  # The server may not offer that dialect.
+        return None
     if not (answer.is_reply and (said := answer.prompt.dictated)):
         return None
     choices = objects_in(as_object(parse(answer.capture.response.body)).get("choices"))

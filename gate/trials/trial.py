@@ -1,6 +1,7 @@
 """One scenario's run: the requests that it sends, and the findings about them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ...puppet import Recital
@@ -39,12 +40,23 @@ class Trial:
         """Every finding on every exchange, where `evidence` has the first of each kind."""
         self.cuts: dict[int, str] = {}
         """The limits at which it has cut the reply, each with a puppet's last token."""
+        self.recitals: dict[str, Recital] = {}
+        """What a puppet was to write in each exchange."""
+        self.notes: list[str] = []
+        """For the report on the whole run."""
         self._evidence: dict[Signature, Evidence] = {}
+        self._adopted: list[Evidence] = []
         self._seen: set[str] = set()
 
     @property
     def evidence(self) -> list[Evidence]:
-        return list(self._evidence.values())
+        return [*self._evidence.values(), *self._adopted]
+
+    def adopt(self, other: "Trial", evidence: Iterable[Evidence]) -> None:
+        """Take over findings of a trial that was run inside this one, and the exchanges that show them."""
+        self._adopted += evidence
+        self.captures |= other.captures
+        self.recitals |= other.recitals
 
     def cut(self, prompt: Prompt, limit: int) -> Prompt:
         """The prompt with a lower limit, or an earlier one whose cached answer does as well."""
@@ -61,6 +73,8 @@ class Trial:
         """Send a request, and judge nothing."""
         answer = await self.session.send(self.id, prompt, stream=stream, fresh=fresh, hang_up=hang_up)
         self.captures[answer.capture.name] = answer.capture
+        if recital := answer.prompt.recital:
+            self.recitals[answer.capture.name] = recital
         return answer
 
     async def send(self, prompt: Prompt, *, stream: bool, fresh: bool = False) -> Answer:

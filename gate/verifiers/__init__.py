@@ -3,7 +3,21 @@
 from collections.abc import Awaitable, Callable
 
 from ..trials import Trial
-from . import accepted, isolation, models, overflow, parsers, prompt, refusal, replies, script, sdk, stops, sweep
+from . import (
+    accepted,
+    generated,
+    isolation,
+    models,
+    overflow,
+    parsers,
+    prompt,
+    refusal,
+    replies,
+    script,
+    sdk,
+    stops,
+    sweep,
+)
 from .parsers import NOUNS, find_unparsed, needs_parser
 
 __all__ = ["NOUNS", "VERIFIERS", "find_unparsed", "needs_parser"]
@@ -12,6 +26,7 @@ VERIFIERS: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "twins": replies.twins,
     "second-turn": replies.second_turn,
     "script": script.script,
+    "generated": generated.generated,
     "parsers": parsers.parsers,
     "prompt": prompt.prompt,
     "sweep": sweep.sweep,

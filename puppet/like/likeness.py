@@ -81,10 +81,7 @@ class Likeness(Profile):
         family = self.family if prompt_end is None else self._family_after(prompt_end)
         is_possible = self.knows_turns or script.tokens or script is GREETING
         said = recital(family, script, self.pen) if is_possible else None
-        # The reply would end early, or the puppet would take a word of its own for an order.
-        grid, ends = self.grid, (*self.manifest.ends, *family.ends)
-        forbidden = {*(end.encode() for end in ends), *(grid.tokens[n] for n in grid.orders.values())}
-        return said if said and forbidden.isdisjoint(said.tokens) else None
+        return self._if_sayable(said, (*self.manifest.ends, *family.ends))
 
     def _family_after(self, prompt_end: str) -> Family:
         """What is left to write after a prompt that ends so. A server may open the reasoning there, or close it."""

@@ -19,8 +19,8 @@ from wirelint.cli.reports.gate import run_as_text
 from wirelint.gate import GateError, Plan, Run, Target, Verdict, launched, parse_url
 from wirelint.gate.gateways import Upstream, load_gateway_scenarios, run_gateway_test
 
-from .cells import isolated
 from .install import DEFAULT_CACHE, Cache, InstallError
+from .runs import isolated
 from .subjects import WIRELINT
 
 _PORT, _UPSTREAM_PORT = 8000, 9000

@@ -1,17 +1,18 @@
-"""The servers of the puppet matrix, and the shell line that starts one on a puppet."""
+"""Releases of real servers, and the shell line that starts one on a puppet."""
 
 import os
 import shlex
 import sys
 from collections.abc import Callable, Mapping
 from ctypes.util import find_library
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wirelint.puppet import start_commands
 from wirelint.specs import Family
 
-from .install import Cache
+from .install import Cache, InstallError
+from .subjects import WIRELINT
 
 PORT = 8000
 # A puppet is too small to gain from threads, and they spin when the machine is busy.
@@ -27,19 +28,25 @@ class Host:
     install: Callable[[Cache, str], Path]
     environment: Mapping[str, str] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
-    """What it needs on a CPU, beyond the family's command."""
+    """Beyond the family's command. PUPPET in one stands for the puppet's folder."""
     model: str | None = None
-    is_outdated: bool = False
-    """It is kept for a fault that later releases lack, and is run only when it is named."""
+    drafting: tuple[str, ...] = ()
+    """The flags that make the puppet its own draft model."""
 
     @property
     def name(self) -> str:
-        return f"{self.server}-{self.version}"
+        return "-".join(filter(None, (self.server, self.version)))
+
+    def with_flags(self, *flags: str) -> "Host":
+        return replace(self, flags=(*self.flags, *flags))
 
     def shell_line(self, family: Family | None, puppet: Path) -> str:
-        serve, *setup = start_commands(family, self.server, puppet, PORT)
-        line = f"exec {shlex.join([*serve, *self.flags])}"
-        if not setup:
+        if self.server == BACKEND.server:
+            return f"exec {shlex.join([*WIRELINT, 'backend', f'--model={puppet}', f'--port={PORT}'])}"
+        if not (commands := start_commands(family, self.server, puppet, PORT)):
+            raise InstallError(f"{self.server} cannot run {family.name}. {family.servers[self.server].unsupported}")
+        line = f"exec {shlex.join([*commands[0], *(flag.replace('PUPPET', str(puppet)) for flag in self.flags)])}"
+        if not commands[1:]:
             return line
         # The gate begins as soon as its port answers, so the model is loaded by an earlier server on another port.
         early, *setup = map(shlex.join, start_commands(family, self.server, puppet, PORT + 1))
@@ -64,16 +71,35 @@ _VLLM = {
     "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
 }
 
-HOSTS = {
-    host.name: host
-    for host in (
-        Host("llama.cpp", "9222", Cache.llama_cpp),
-        Host("ollama", "0.24.0", Cache.ollama, {"OLLAMA_NO_CLOUD": "1"}),
-        *(Host("llama.cpp", build, Cache.llama_cpp, is_outdated=True) for build in ("8224", "8606")),
-        *(Host("ollama", version, Cache.ollama, is_outdated=True) for version in ("0.13.5", "0.14.0")),
-        Host("mlx-lm", "0.32.2", lambda cache, version: cache.mlx_lm(version).parent, _BLAS, model="default_model"),
-        Host("vllm-mlx", "0.4.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS, is_outdated=True),
-        Host("vllm-mlx", "0.6.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS),
-        Host("vllm", "0.32.0", lambda cache, version: cache.vllm(version).parent, _VLLM, ("--enforce-eager",)),
-    )
-}
+BACKEND = Host("backend", "", lambda cache, version: Path(sys.executable).parent)
+NEWEST = (
+    Host("llama.cpp", "9222", Cache.llama_cpp, drafting=("-md", "PUPPET/puppet.gguf", "--spec-type", "draft-simple")),
+    Host("ollama", "0.24.0", Cache.ollama, {"OLLAMA_NO_CLOUD": "1"}),
+    Host(
+        "mlx-lm",
+        "0.32.2",
+        lambda cache, version: cache.mlx_lm(version).parent,
+        _BLAS,
+        model="default_model",
+        drafting=("--draft-model", "PUPPET"),
+    ),
+    Host("vllm-mlx", "0.6.0", lambda cache, version: cache.vllm_mlx(version).parent, _BLAS),
+    Host(
+        "vllm",
+        "0.32.0",
+        lambda cache, version: cache.vllm(version).parent,
+        _VLLM,
+        ("--enforce-eager",),
+        drafting=("--speculative-config", '{"method": "draft_model", "model": "PUPPET", "num_speculative_tokens": 3}'),
+    ),
+)
+"""The newest release of each server that installs."""
+
+
+def host(name: str) -> Host:
+    """`llama.cpp-8224` is that release, and `llama.cpp` the newest."""
+    for one in (BACKEND, *NEWEST):
+        version = name.removeprefix(f"{one.server}-")
+        if name == one.server or (version != name and version[:1].isdigit()):
+            return one if name == one.server else replace(one, version=version)
+    raise ValueError(name)

@@ -5,14 +5,13 @@ import asyncio
 import json
 import os
 import shlex
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 from wirelint.gate import GateError, Target, launched, parse_url
 
-from .install import DEFAULT_CACHE, Cache, InstallError
+from .install import DEFAULT_CACHE, Cache
 from .sdks import try_helpers
 from .subjects import SUBJECTS, WIRELINT
 from .tables import misses, tables
@@ -21,9 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def main(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="just servers", description=__doc__, epilog="See also: just servers matrix -h"
-    )
+    parser = argparse.ArgumentParser(prog="just servers", description=__doc__, epilog="See also: just servers run -h")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(SUBJECTS)}")
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
     parser.add_argument(
@@ -35,7 +32,6 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     if unknown := set(options.names) - set(SUBJECTS):
         parser.error(f"there is no server {min(unknown)!r}; choose from {', '.join(SUBJECTS)}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.pop("OPENAI_API_KEY", None)
     names = options.names or list(SUBJECTS)
@@ -44,7 +40,7 @@ def main(arguments: list[str]) -> int:
         for name in () if options.no_run else names:
             asyncio.run(_test(name, cache, options.port, full=options.full))
         results = {name: _results(cache.folder / "results" / name) for name in names}
-    except (InstallError, GateError, OSError) as error:
+    except (GateError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     print(tables(results))

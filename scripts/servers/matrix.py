@@ -1,70 +1,75 @@
-"""Runs the gate on real servers with each family's puppet, and prints the matrix of docs/measurements/servers.md."""
+"""Has each family's puppet say every script on each server, and prints the matrix of docs/measurements/servers.md."""
 
 import argparse
-import re
-import shlex
-import signal
+import shutil
 import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
-from wirelint.specs import families
+from wirelint.puppet import load_scripts
+from wirelint.specs import Family, families
 
-from .cells import SAMPLE, Cell
-from .grid import as_markdown, outcome
-from .hosts import HOSTS
-from .install import DEFAULT_CACHE, Cache, InstallError
+from .hosts import NEWEST, Host
+from .install import DEFAULT_CACHE, Cache
+from .runs import gate, new_puppet, saved_report
+from .tables import table
 
-PAGE = Path(__file__).parents[2] / "docs/measurements/servers.md"
-_ON_PAGE = re.compile(
-    r"(?<=<!-- `just servers matrix --write` writes from here -->\n\n).*?(?=\n<!-- to here -->)", re.S
-)
+OPTIONS = ("--quick", "--only=chat/natural-stop,chat/script-*", "--timeout=60")
+_ABOUT_A_CUT = ", with a limit of "
 
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="just servers matrix", description=__doc__)
-    known = [*families(), *HOSTS]
+    known = [*families(), *(host.server for host in NEWEST)]
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"run only these of {', '.join(known)}")
-    parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
-    parser.add_argument("--sample", action="store_true", help=f"run the gate with {' '.join(SAMPLE)}")
-    parser.add_argument("--gate", action="append", default=[], metavar="OPTION", help="such as --gate=--quick")
-    parser.add_argument("--again", action="store_true", help="run the cells that have a result too")
-    parser.add_argument("--no-run", action="store_true", help="only lay out the results in the cache")
-    parser.add_argument("--write", action="store_true", help="put the matrix into docs/measurements/servers.md")
-    options = parser.parse_intermixed_args(arguments)
+    parser.add_argument("--resume", action="store_true", help="keep the cells that the last run finished")
+    parser.add_argument("--jobs", type=int, default=1)
+    options, cache = parser.parse_intermixed_args(arguments), Cache(DEFAULT_CACHE)
     if unknown := set(options.names) - set(known):
         parser.error(f"there is no family or server {min(unknown)!r}; choose from {', '.join(known)}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
-    narrowing = [*(["--sample"] if options.sample else []), *(f"--gate={option}" for option in options.gate)]
-    unfinished = False
-    try:
-        cache = Cache(options.cache)
-        cells = [
-            Cell(family, host, cache.folder / "matrix") for host in HOSTS.values() for family in families().values()
-        ]
-        for cell in () if options.no_run else selected(cells, options.names):
-            if cell.is_due(narrowing) or (options.again and not cell.unsupported):
-                print(f"{cell.family.name} on {cell.host.name}: ", end="", file=sys.stderr, flush=True)
-                result = cell.run(cache, narrowing)
-                unfinished |= not result.is_finished
-                print(
-                    f"{outcome(result)}\n  after {result.seconds:.0f} s; see {shlex.quote(str(cell.folder))}/gate.txt",
-                    file=sys.stderr,
-                )
-        if options.write:
-            PAGE.write_text(_ON_PAGE.sub(lambda _: as_markdown(selected(cells, [])), PAGE.read_text("utf-8")), "utf-8")
-        else:
-            print(as_markdown(selected(cells, options.names)))
-    except (InstallError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted; the same command goes on from this cell", file=sys.stderr)
-        return 2
-    return 2 if unfinished else 0
+    rows = [one for one in families().values() if one.name in options.names] or list(families().values())
+    columns = [one for one in NEWEST if one.server in options.names] or NEWEST
+    cells = [(host, family) for host, family in product(columns, rows) if not family.servers[host.server].unsupported]
+    for host in columns:
+        host.install(cache, host.version)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        reports = pool.map(lambda cell: _run(*cell, cache, resume=options.resume), cells)
+        entries = {(host.name, family.name): entry(one) for (host, family), one in zip(cells, reports, strict=True)}
+    lines = ([f"`{row.name}`", *(entries.get((one.name, row.name), "no parser") for one in columns)] for row in rows)
+    print(table(["Family", *(host.name for host in columns)], lines))
+    return 2 if "unfinished" in entries.values() else 0
 
 
-def selected(cells: list[Cell], names: list[str]) -> list[Cell]:
-    """Naming no family means all of them, and naming no server means the newest release of each."""
-    rows = set(names) & set(families()) or families()
-    columns = set(names) & set(HOSTS) or {name for name, host in HOSTS.items() if not host.is_outdated}
-    return [cell for cell in cells if cell.family.name in rows and cell.host.name in columns]
+def entry(report: dict | None) -> str:
+    """For the scripts with one right reading, and then for the others: how many were read, of how many were judged."""
+    if not _is_finished(report):
+        return "unfinished"
+    scripts = {name: one for one in report["scenarios"] if (name := one["id"].partition("/script-")[2])}
+    loose = {name for name, script in load_scripts().items() if script.demand != "exact"}
+    groups = ([one for name, one in scripts.items() if (name in loose) == is_loose] for is_loose in (False, True))
+    judged = ([_is_read(one) for one in group if not (one["reason"] and _is_read(one))] for group in groups)
+    return ", ".join(f"{sum(group)}/{len(group)}" for group in judged)
+
+
+def _is_read(scenario: dict) -> bool:
+    """Whether the uncut reply came in both modes, and had what its script demands, whatever its usage."""
+    return not any(
+        found["rule"] in ("request-failed", "reply-failed", "stream-truncated", "request-stalled", "twin-stalled")
+        or (found["rule"].startswith("output-") and found["part"] != "usage" and _ABOUT_A_CUT not in found["message"])
+        for found in scenario["findings"]
+    )
+
+
+def _is_finished(report: dict | None) -> bool:
+    return bool(report) and not report["summary"]["stopped"]
+
+
+def _run(host: Host, family: Family, cache: Cache, *, resume: bool) -> dict | None:
+    work = cache.folder / "matrix" / host.name / family.name
+    if resume and _is_finished(report := saved_report(work)):
+        return report
+    new_puppet(work, family.name)
+    report = gate(host, family, work, OPTIONS, cache)
+    shutil.rmtree(work / "puppet")
+    print(f"{family.name} on {host.name}: {entry(report)}; see {work}/gate.txt", file=sys.stderr)
+    return report

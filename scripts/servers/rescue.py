@@ -20,13 +20,13 @@ from wirelint.validator import check
 from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.protocol import Choice
 
-from .cells import isolated
-from .hosts import HOSTS, PORT
+from .hosts import PORT, host
 from .install import DEFAULT_CACHE, Cache
+from .runs import isolated
 from .subjects import WIRELINT
 
 # Without --special the server would strip the markers that some families write as special tokens.
-HOST = replace(HOSTS["llama.cpp-9222"], flags=("--skip-chat-parsing", "--special"))
+HOST = host("llama.cpp").with_flags("--skip-chat-parsing", "--special")
 SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
 KINDS = ("replies", "cuts", "followed")
 CUT = ("call", "calls-parallel")
@@ -63,7 +63,7 @@ async def _measure(family: Family, cache: Cache, home: Path) -> Counter[tuple[st
         aiohttp.ClientSession(PROXY) as http,
     ):
         for script in load_scripts().values():
-            if not (said := recital(family, script)):
+            if script.slip or not (said := recital(family, script)):
                 continue
             prompt = Prompt(said.cue, tools=tuple(map(dict, script.tools)), limit=len(said.steps) + 16)
             kinds = [part.kind for part in script.parts]

@@ -18,7 +18,7 @@ calls:
   text_after: false
 servers:
   vllm: {flags: [--enable-auto-tool-choice, --tool-call-parser, kimi_k3, --reasoning-parser, kimi_k3]}
-  llama.cpp: {}
+  llama.cpp: {unsupported: "Build 9222 has no parser for it. For a later build, make a puppet with --like."}
   ollama: {unsupported: It has no parser for Kimi K3.}
   mlx-lm: {}
   vllm-mlx: {unsupported: It has no parser for Kimi K3.}

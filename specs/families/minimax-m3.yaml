@@ -12,7 +12,7 @@ calls:
   text_after: false
 servers:
   vllm: {flags: [--enable-auto-tool-choice, --tool-call-parser, minimax_m3, --reasoning-parser, minimax_m3]}
-  llama.cpp: {}
+  llama.cpp: {unsupported: "Build 9222 has no parser for it. For a later build, make a puppet with --like."}
   ollama: {unsupported: It has no parser for MiniMax's calls.}
   mlx-lm: {unsupported: It has no parser for MiniMax M3.}
   vllm-mlx: {unsupported: It has no parser for MiniMax M3.}

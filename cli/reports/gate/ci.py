@@ -4,7 +4,7 @@ from ....gate import Outcome, Run
 from ....validator import Level
 from ..ci import Case, as_junit, code, section
 from ..finding import Layout, finding_lines
-from .text import causes, remarks, result_words, skips, tally
+from .text import causes, failing_scripts, remarks, result_words, skips, tally
 
 
 def run_as_junit(run: Run) -> str:
@@ -19,6 +19,8 @@ def run_as_markdown(run: Run) -> str:
     lines = [f"## wirelint: {result_words(run)}", "", f"{tally(run)}.", ""]
     for cause in causes(run, known=False):
         lines += section(cause.example.finding, cause.places, cause.example.curl)
+    if scripts := failing_scripts(run):  # Each line is indented or is a key, so none can close the fence.
+        lines += ["### The smallest generated scripts that fail", "", "```yaml", scripts.rstrip(), "```", ""]
     items = [f"known: {code(cause.name)} in {cause.places}" for cause in causes(run, known=True)]
     items += [f"{verdict}: {', '.join(ids)}: {code(reason)}" for (verdict, reason), ids in skips(run).items()]
     return "\n".join([*lines, *(f"- {item}" for item in [*items, *map(code, remarks(run))])])

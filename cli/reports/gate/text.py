@@ -8,8 +8,10 @@ from itertools import groupby
 import click
 
 from ....gate import Evidence, Outcome, Run, Verdict
+from ....puppet import scripts_as_yaml
 from ....validator import Level, rules
 from ....validator.findings import Impact, plain
+from ....validator.protocol import Json
 from ..finding import Layout, finding_lines, level_word, worst_first
 from ..text import count_of, some_of
 
@@ -65,6 +67,15 @@ def causes(run: Run, *, known: bool) -> list[Cause]:
                 groups.setdefault(key, []).append((outcome, item))
     found = (Cause(min((item for _, item in seen), key=_effort), seen) for seen in groups.values())
     return sorted(found, key=lambda cause: (worst_first(cause.example.finding.level), cause.harm))
+
+
+def failing_scripts(run: Run) -> str:
+    """The generated scripts that fail the run, as a scripts file. In YAML's escapes, nothing in it is unprintable."""
+    scripts: Json = {}
+    for item in (item for outcome in run.outcomes for item in outcome.new_failures(run.threshold)):
+        for name, entry in (item.script or {}).items():
+            scripts.setdefault(name, {"summary": plain(f"{item.finding.rule}: {item.finding.message}"), **entry})
+    return scripts_as_yaml(scripts) if scripts else ""
 
 
 def skips(run: Run) -> dict[tuple[str, str], list[str]]:
@@ -142,6 +153,8 @@ def run_as_text(run: Run) -> str:
             continue
         for one in alike:
             lines += [*finding_lines(one.example.finding, Layout.GATE, places=one.places, curl=one.example.curl), ""]
+    if scripts := failing_scripts(run):
+        lines += ["The smallest generated scripts that fail. Save them in a file for --scripts:", "", scripts]
     lines += [f"known: {cause.name} in {cause.places}" for cause in causes(run, known=True)]
     for (verdict, reason), ids in skips(run).items():
         lines.append(f"{click.style(verdict, fg='yellow')}: {', '.join(ids)}: {plain(reason)}")

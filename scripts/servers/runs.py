@@ -1,0 +1,68 @@
+"""One run of the gate on a real server with a puppet, and the files that it leaves."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from wirelint.specs import Family
+
+from .hosts import PORT, Host
+from .install import Cache, InstallError
+from .subjects import WIRELINT
+
+
+def new_puppet(work: Path, *arguments: object) -> str:
+    """Empty the folder, write `puppet` in it, and return what `wirelint puppet` printed."""
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+    written = subprocess.run([*WIRELINT, "puppet", *arguments, work / "puppet"], capture_output=True, text=True)
+    if written.returncode:
+        raise InstallError(written.stderr.strip().removeprefix("Error: "))
+    return written.stdout
+
+
+def gate(
+    host: Host, family: Family | None, work: Path, options: Sequence[str], cache: Cache, front: str = ""
+) -> dict | None:
+    """The JSON report, if the gate could start. `front` is a command that serves in front, on the next port but one.
+
+    The reports, the recording and the server's log stay in `work`.
+    """
+    puppet, home = work / "puppet", work / "home"
+    home.mkdir(exist_ok=True)
+    launch = f"{host.launch_line(cache, family, puppet, home)} >{shlex.quote(str(work / 'server.log'))} 2>&1"
+    command = [*WIRELINT, "test", f"127.0.0.1:{PORT + 2 * bool(front)}", "--puppet", puppet, *options]
+    command += ["--launch", f"{launch} & {front}" if front else launch, "--record", work / "gate.jsonl"]
+    command += ["--format=json", "--output", work / "gate.json", "--format=text", "--output", work / "gate.txt"]
+    command += ["--model", host.model] if host.model else []
+    with (work / "gate.log").open("w") as log:
+        subprocess.run(isolated(command), stdout=log, stderr=log)
+    shutil.rmtree(home)
+    if report := saved_report(work):
+        return report
+    print((work / "gate.log").read_text().strip()[-2000:], file=sys.stderr)
+    return None
+
+
+def saved_report(work: Path) -> dict | None:
+    report = json.loads(file.read_text()) if (file := work / "gate.json").exists() else {}
+    return report if report.get("scenarios") else None
+
+
+def findings(report: dict) -> Iterator[dict]:
+    return (found | {"scenario": one["id"]} for one in report["scenarios"] for found in one["findings"])
+
+
+def isolated(command: list) -> list:
+    """With no network but loopback, in a process namespace that takes every child with it."""
+    unshare, ip = shutil.which("unshare"), shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
+    if not (unshare and ip):
+        raise InstallError("Linux's unshare and ip are needed, to keep the servers off the network")
+    namespaces = [*(["--map-root-user"] if os.geteuid() else []), "--net", "--pid", "--mount-proc", "--kill-child"]
+    # The shell stays as the first process, to reap the workers that a server leaves behind.
+    return [unshare, *namespaces, "/bin/sh", "-c", '"$0" link set lo up && "$@"; exit', ip, *command]
