@@ -133,8 +133,6 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
         adapted = puppet.adapt(trial.scenario)
         if adapted.reply and not adapted.scripts:
             return Skip("the scenario states its reply, but names no script for a puppet to say")
-        if missing := needs_parser(adapted, puppet) & trial.server.unparsed:
-            return Skip(f"the server has no parser running for {NOUNS[min(missing)]}", Verdict.UNSUPPORTED)
         trial.scenario = adapted
         trial.tolerated.update(_SIGNS_OF_NO_PARSER if trial.server.unparsed else ())
         trial.tolerated.update(adapted.tolerate)
@@ -144,6 +142,10 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
             is_refused = earlier.verdict is Verdict.UNSUPPORTED
             return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
     try:
+        if puppet and (missing := needs_parser(trial.scenario, puppet) & trial.server.unparsed):
+            if trial.scenario.prompt.is_constrained:  # A grammar can crash a server, whatever its parser does.
+                await trial.measure(trial.scenario.prompt)
+            return Skip(f"the server has no parser running for {NOUNS[min(missing)]}", Verdict.UNSUPPORTED)
         if puppet and puppet.needs_dictation(trial.scenario.prompt) and (forced := await forced_token(trial)):
             trial.scripts.off_script = forced
             if trial.scenario.is_script:

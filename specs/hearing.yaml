@@ -26,6 +26,14 @@ conversations:
         calls: [{name: juniper, arguments: {zinnia: quince, aster: rowan}}]
       - results: [&result Sage is a soft teasel]
 
+  values:
+    tools: [{name: juniper, description: Finds one., parameters: {type: object, properties: {zinnia: {}, aster: {type: integer}}}}]
+    turns:
+      - user: Go on
+      - assistant: ""
+        calls: [{name: juniper, arguments: {zinnia: null, aster: 47114711}}]
+      - results: [Done]
+
   thought:
     turns: [{own: call-after-reasoning}]
 
@@ -258,6 +266,11 @@ scenarios:
     summary: An empty result reaches the model as an empty result.
     conversation: [empty-result, short-result]
     check: empty
+
+  prompt-values:
+    summary: A null and a large number in an earlier call reach the model as they were.
+    conversation: values
+    words: {a null argument: "null", a large number: "47114711"}
 
   prompt-escapes:
     summary: Characters that JSON, HTML or a template may escape reach the model as its template writes them.

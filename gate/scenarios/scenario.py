@@ -90,18 +90,18 @@ _PARSERS = Scenario(
 def load_scenarios(
     extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None, generation: Generation | None = None
 ) -> list[Scenario]:
-    """Those of the scripts, then the other built-in ones, with the prompt's and the `extra` files' before the last.
+    """In running order. Output that is off its format comes late, since a parser that raises can hang its server.
 
     Raises DocumentError too.
     """
     scripts = load_scripts() if scripts is None else scripts
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
     own = [(str(path), specs.validate(specs.read_document(path), "scenarios.schema.json", path)) for path in extra]
-    scenarios = {
-        one.name: one for one in (_PARSERS, *(script_scenario(script, scripts) for script in scripts.values()))
-    }
+    exact, others = ([one for one in scripts.values() if (one.demand == "exact") == wanted] for wanted in (True, False))
+    scenarios = {one.name: one for one in (_PARSERS, *(script_scenario(script, scripts) for script in exact))}
     _add_from(usual, scenarios, scripts)
     scenarios |= {name: _of_hearing(name, one) for name, one in hearings().items()}
+    scenarios |= {one.name: one for one in (script_scenario(script, scripts) for script in others)}
     if generation:
         scenarios["generated"] = _generated(generation)
     _add_from([*own, last], scenarios, scripts)

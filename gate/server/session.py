@@ -35,6 +35,8 @@ class Server:
     """`call` and `reasoning`, if the server has no parser running for the puppet's."""
     forced: dict[str, Skip | None] = field(default_factory=dict[str, Skip | None])
     """For each request for calls, whether a grammar was seen to change a token of the puppet's."""
+    unanswered: Answer | None = None
+    """The first request that got no answer, if none has had one since."""
     hides_context: bool = False
     """A search for the end of the context has failed, and is not worth repeating."""
     fastest: float = float("inf")
@@ -110,6 +112,7 @@ class Session:
         reply = result.reply or Reply()
         answer = Answer(prompt, stream, sent.capture, reply, tuple(findings), sent.seconds, sent.timed_out, sent.events)
         server.client.spent.update(input_tokens=answer.usage.input or 0, output_tokens=answer.usage.output or 0)
+        server.unanswered = None if answer.status and not answer.timed_out else server.unanswered or answer
         if answer.is_reply and not hang_up:
             server.fastest = min(server.fastest, answer.seconds)
         if (answer.is_reply or answer.status in (400, 422)) and not hang_up:

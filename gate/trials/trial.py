@@ -106,7 +106,8 @@ class Trial:
     async def expect_alive(self, last: Answer, *, certain: bool = True) -> None:
         """End the run unless the server still answers after `last`. One that is only busy gets time to finish."""
         modes = [stream for stream in (True, False) if not self.session.would_stall(GREETING, stream=stream)] or [True]
-        probe = last
+        probe = last = self.server.unanswered or last
+        self.captures[last.capture.name] = last.capture
         for stream in (modes * _PROBES)[:_PROBES]:
             probe = await self.probe(GREETING, stream=stream, fresh=True)
             if probe.status == 200 and not (probe.timed_out or probe.is_failure):

@@ -11,6 +11,7 @@ from ..scripts import close_cuts
 from ..server import Answer
 from ..trials import Trial, elicit
 
+_ROOM = 64
 _GUESSES = {
     "template-marker-leaked", "finish-at-limit", "replacement-character", "reasoning-in-text", "tool-call-in-text",
     "tool-call-shown",
@@ -26,7 +27,7 @@ _OF_ANOTHER_READING = {
 async def script(trial: Trial) -> None:
     meant = trial.scenario.prompt.recital
     trial.tolerated |= _GUESSES | (_OF_ANOTHER_READING if meant and meant.demand != "exact" else set())
-    attempts = [await _with_own_call(trial, prompt) for prompt in trial.scenario.attempts]
+    attempts = [await _with_own_call(trial, _with_less_room(trial, prompt)) for prompt in trial.scenario.attempts]
     whole = await elicit(trial, attempts=attempts)
     prompt, recital = whole.prompt, whole.prompt.recital
     assert recital is not None
@@ -44,6 +45,13 @@ async def script(trial: Trial) -> None:
         trial.gap = trial.gap or failed.as_skip()
     elif cuts and not any(cut.is_reply for cut in cuts):
         raise cuts[-1].as_skip()
+
+
+def _with_less_room(trial: Trial, prompt: Prompt) -> Prompt:
+    """A puppet that a grammar has led astray babbles up to the limit. Only a budget for reasoning needs all of it."""
+    if prompt.recital is None or (prompt.reasoning and trial.session.spec is not MAIN):
+        return prompt
+    return replace(prompt, limit=_ROOM * (len(prompt.recital.steps) // _ROOM + 2))
 
 
 def _limits(trial: Trial, recital: Recital) -> Sequence[int]:
