@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from ..puppet import Recital
+from ..puppet import Profile, Recital
 from ..validator import Capture, Level, Policy, rules
 from ..validator.protocol import Json
 from .scenarios import Scenario, Skip, Verdict
@@ -29,7 +29,7 @@ class Outcome:
     cuts: dict[int, str] = field(default_factory=dict[int, str], repr=False)
     """The token limits at which the reply was cut, each with the last token if that is known."""
     recitals: dict[str, Recital] = field(default_factory=dict[str, Recital], repr=False)
-    """What a puppet was to write in each exchange, by its name."""
+    """What a puppet wrote in each exchange, by its name, where that is known."""
 
     @classmethod
     def of(cls, dialect: str, scenario: Scenario, skip: Skip | None, **details: Any) -> "Outcome":
@@ -80,6 +80,7 @@ class Run:
     puppet: str | None = None
     """If the model is a puppet: its family, or with `like` the real model that it is like."""
     like: bool = False
+    profile: Profile | None = field(default=None, repr=False)
     spent: dict[str, int] = field(default_factory=dict[str, int])
     stale: list[tuple[str, Signature]] = field(default_factory=list[tuple[str, Signature]])
     """Each entry in the baseline that no longer fails."""

@@ -45,6 +45,7 @@ async def run_gate(
         if puppet:
             server.main = sessions.get(MAIN.name) or Session(server, MAIN)
             run.puppet, run.like = puppet.profile.like or puppet.profile.family.name, bool(puppet.profile.like)
+            run.profile = puppet.profile
             server.unparsed = await find_unparsed(found, puppet)
             run.notes += [f"The server has no parser running for {NOUNS[kind]}." for kind in sorted(server.unparsed)]
         steps = _steps(plan, list(sessions), server.puppet)
@@ -80,7 +81,7 @@ def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple
     """Those that apply to this server and model. To ask for others by name is an error, so that it cannot pass."""
     if plan.needs_puppet and not puppet:
         raise GateError(
-            "--scripts, --generate and --puppet need a puppet, and the model is not one; `wirelint puppet` makes one"
+            "--generate, --scripts and --puppet need a puppet, and the model is not one; `wirelint puppet` makes one"
         )
     steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in dialects]
     if pattern := plan.left_without([step for step in steps if _is_possible(step[1], puppet)], dialects):
@@ -111,11 +112,11 @@ def _is_possible(scenario: Scenario, puppet: Puppet | None) -> bool:
 async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifiers = VERIFIERS) -> Outcome:
     started = time.monotonic()
     skip = await _verify(trial, run, verifiers)
-    if skip and is_required and not run.stopped:
+    if skip and is_required and not run.stopped and not trial.scripts.is_kept_to_its_format(trial.scenario.prompt):
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
     skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
     seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings)}
-    seen |= {"cuts": trial.cuts, "recitals": trial.recitals}
+    seen |= {"cuts": trial.cuts, "recitals": {} if trial.scripts.off_script else trial.recitals}
     run.notes += trial.notes
     outcome = Outcome.of(trial.session.spec.name, trial.scenario, skip, seconds=time.monotonic() - started, **seen)
     plain = [one for one in run.outcomes if one.id == f"{trial.session.spec.name}/{PLAINEST}"]

@@ -15,7 +15,7 @@ from ..validator.captures import curl_line, mask
 from ..validator.dialects import DIALECTS, MAIN
 from ..validator.findings import Impact
 from ..validator.protocol import Json, as_object, as_text
-from .entry import Entry, Tested, pace_of
+from .entry import Entry, PuppetCase, Tested, pace_of
 from .reply import sent_reply
 from .steps import Step, place_of, steps_of
 
@@ -73,21 +73,43 @@ def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
 def report_of_test(entry: Entry, capture: Capture, tested: Tested) -> str:
     found = sorted(zip(entry.result.findings, tested.sides, strict=True), key=lambda pair: _worst_first(pair[0]))
     lines = [f"# {rules()[found[0][0].rule].summary.rstrip('.')}", "", *_facts(entry, capture)]
-    steps, other = steps_of(capture.response), tested.counterpart
+    steps, other, puppet = steps_of(capture.response), tested.counterpart, tested.puppet
+    lines += _about_the_puppet(puppet) if puppet else []
     for finding, sides in found[:_MOST_SHOWN]:
         lines += _section(finding, finding, steps, sides)
     both = [(other.labels[0] if other else "Reply", capture, tested.curl)]
     both += [(other.labels[1], other.capture, other.curl)] if other else []
     for label, one, _ in both:
         lines += ["", f"## {label}", "", *_block(_reply_as_text(one)[:_LONGEST_REPLY], "text")]
-    lines += ["", "## To reproduce", "", *_block(tested.rerun, "sh")]
+    lines += ["", "## To reproduce", ""]
+    if puppet:
+        lines += ["Make the puppet, and start the server on it:", "", *_block(puppet.setup, "sh"), "", "Then:", ""]
+    lines += _block(tested.rerun, "sh")
     for label, _, curl in both:
         if curl and len(curl) <= _LONGEST_CURL:
             lines += ["", f"Without wirelint, the request for the {label.lower()}:", "", *_block(curl, "sh")]
+    if puppet and puppet.case and len(case := _one_line_each(puppet.case)) <= _LONGEST_CURL:
+        lines += ["", "## A case for the parser's own tests", "", *_block(case, "json")]
     captures = b"".join(one.to_line() for _, one, _ in both).decode()
     if sum(map(len, lines)) + len(captures) <= _LONGEST_REPORT:
         lines += ["", "<details><summary>exchanges.jsonl</summary>", "", *_block(captures, "json"), "", "</details>"]
     return "\n".join(lines) + "\n"
+
+
+def _about_the_puppet(puppet: PuppetCase) -> Iterator[str]:
+    yield from ("", "## The model", "")
+    yield (
+        "The server ran a puppet: a tiny model whose weights are set so that it writes known tokens, and can read its "
+        f"prompt back. It runs on a CPU, and has the tokenizer and chat template of {_code(puppet.description)}."
+    )
+    if puppet.tokens:
+        yield from ("", f"It wrote these {len(puppet.tokens):,} tokens:", "")
+        yield from _block(json.dumps(puppet.tokens, ensure_ascii=False)[:_LONGEST_REPLY], "json")
+
+
+def _one_line_each(fields: Json) -> str:
+    members = (f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
+    return "{\n" + ",\n".join(members) + "\n}"
 
 
 def _worst_first(finding: Finding) -> int:

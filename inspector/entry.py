@@ -26,6 +26,20 @@ class Counterpart:
 
 
 @dataclass(frozen=True)
+class PuppetCase:
+    """What a reader needs to know of an exchange with a puppet."""
+
+    description: str
+    """Whose tokenizer and template it has."""
+    setup: str
+    """Shell commands that make it and start a server on it."""
+    tokens: list[str]
+    """What it wrote. None are known of a readback."""
+    case: Json
+    """Its output and the reply to it, for a parser's own tests."""
+
+
+@dataclass(frozen=True)
 class Tested:
     """An exchange's place in a test. The first of its `scenarios` has the `verdict`, and `rerun` runs it again."""
 
@@ -36,6 +50,7 @@ class Tested:
     counterpart: Counterpart | None = None
     sides: list[Json | None] = field(default_factory=list[Json | None])
     """For each finding, the two values that it compares, by their labels."""
+    puppet: PuppetCase | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ A family's puppet works with the base install. One that is like a real model is 
 either is in `model/`. Those two need the `puppet` extra.
 """
 
-from .commands import SERVERS, start_commands
+from .commands import SERVERS, start_commands, start_lines
 from .errors import PuppetError
 from .grid import Axis, Order, has_start_at, span_for, start_of
 from .identity import (
@@ -28,5 +28,6 @@ __all__ = [
     "FILLER", "GREETING", "IDENTITY_CUE", "MANIFEST", "NO_CUE", "OWN_TEMPLATE", "REASONING_KEYS", "SERVERS", "THINKING",
     "Axis", "Identity", "Order", "Profile", "PuppetError", "Recital", "Script", "Step", "TemplateRefusal",
     "family_profile", "has_start_at", "identity", "load_scripts", "parse_identity", "read_script", "recital",
-    "repertoire", "schema_of", "scripts_as_yaml", "shared_start", "span_for", "start_commands", "start_of",
+    "repertoire", "schema_of", "scripts_as_yaml", "shared_start", "span_for", "start_commands", "start_lines",
+    "start_of",
 ]  # fmt: skip

@@ -35,7 +35,7 @@ def write_arguments(form: CallFormat, arguments: Mapping[str, Any]) -> str | Non
         return None
     if form.arguments == "bare-keys":
         return _with_bare_keys(arguments, form.quote)
-    return None if form.arguments == "nested" and holds_null(arguments) else _tagged(arguments.items(), form)
+    return None if form.nested and holds_null(arguments) else _tagged(arguments.items(), form)
 
 
 def holds_null(value: Any) -> bool:
@@ -48,7 +48,7 @@ def _members(value: Any) -> Iterable[tuple[str, Any]] | None:
 
 def _tagged(members: Iterable[tuple[str, Any]], form: CallFormat) -> str:
     def written(value: Any) -> str:
-        if form.arguments == "nested" and (inner := _members(value)) is not None:
+        if form.nested and (inner := _members(value)) is not None:
             return _tagged(inner, form)
         return value if isinstance(value, str) else as_json(value)
 

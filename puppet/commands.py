@@ -1,5 +1,6 @@
 """The commands that start each server on a puppet, with its family's parsers."""
 
+import shlex
 from pathlib import Path
 
 from ..specs import Family, Launch
@@ -25,3 +26,8 @@ def start_commands(family: Family | None, server: str, folder: Path, port: int =
         "mlx-lm": [["mlx_lm.server", "--model", model, *flags]],
         "vllm-mlx": [["vllm-mlx", "serve", model, *flags]],
     }[server]
+
+
+def start_lines(family: Family | None, server: str, folder: Path) -> str:
+    """The same, to type into a shell."""
+    return " &\nsleep 2; ".join(map(shlex.join, start_commands(family, server, folder)))

@@ -42,6 +42,16 @@ class Profile:
     like: str | None = None
     """The model whose tokenizer and template it has. Without one it is a family's own, and knows cues."""
 
+    @property
+    def nearest_family(self) -> Family | None:
+        """The family whose parsers read what it writes."""
+        return self.family
+
+    @property
+    def arguments(self) -> list[str]:
+        """Those with which `wirelint puppet` makes it."""
+        return [self.family.name]
+
     def recite(self, script: Script, prompt_end: str | None = None) -> Recital | None:
         """What it says for the script, if it can. That may depend on how the server's prompt ends, if that is known."""
         return self._if_sayable(recital(self.family, script, self.pen), self.family.ends)

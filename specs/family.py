@@ -41,11 +41,12 @@ class CallFormat:
 
     call: str
     """A pattern with $name, $arguments, and perhaps $index, which counts from 0, or $number, which counts from 1."""
-    arguments: Literal["json", "tagged", "nested", "bare-keys"] = "json"
+    arguments: Literal["json", "tagged", "bare-keys"] = "json"
     parameter: str = ""
     """For `tagged`: a pattern with $key, $value, and perhaps the value's $type or whether it is a $string. A string is
-    written as it is, any other value as JSON. With `nested`, an object is such parameters, and so is a list, whose keys
-    are all `item`."""
+    written as it is, any other value as JSON."""
+    nested: bool = False
+    """For `tagged`: an object is written as parameters too, and so is a list, whose keys are all `item`."""
     quote: str = ""
     """For `bare-keys`, which is like JSON with no quotes around keys: what stands around a string, unescaped."""
     open: str = ""

@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import indent
 
 import click
 
-from ...puppet import SERVERS, Script, load_scripts, recital, start_commands
+from ...puppet import SERVERS, Script, load_scripts, recital, start_lines
 from ...specs import DocumentError, Family, families
 from ...validator.findings import plain
 from ..errors import CliError, failing_on
@@ -60,12 +61,12 @@ def _write_family(family: Family, scripts: Mapping[str, Script], folder: Path) -
 def _write_like(model: str, family: Family | None, scripts: Mapping[str, Script], folder: Path) -> Family | None:
     """Return the family whose parsers read the model's format, if there is one."""
     from ...puppet.like import make_likeness, read_source
-    from ...puppet.model import nearest_family, require_own_folder, write_like
+    from ...puppet.model import require_own_folder, write_like
 
     require_own_folder(folder)
     source = read_source(model)
     likeness = make_likeness(source, family)
-    nearest = nearest_family(likeness, scripts)
+    nearest = likeness.nearest_family
     size = write_like(source, likeness, nearest, folder)
     unsaid = [script for script in scripts.values() if likeness.recite(script) is None]
     origin = family.name if family else "that template"
@@ -96,5 +97,4 @@ def _print_commands(family: Family | None, folder: Path, *, is_like: bool) -> No
             click.echo(f"\n  # {server} cannot run {family.name}. {why_not}")
             continue
         click.echo(f"\n  # {server}" + (". Add the flags for the model's parsers, if it has any." if why_not else ""))
-        commands = start_commands(None if why_not else family, server, folder)
-        click.echo("  " + " &\n  sleep 2; ".join(map(shlex.join, commands)))
+        click.echo(indent(start_lines(None if why_not else family, server, folder), "  "))

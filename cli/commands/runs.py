@@ -127,7 +127,7 @@ def conduct(
 
 def _shaping_scenarios(options: dict[str, Any]) -> list[str]:
     words = [word for path in options.get("scenarios", ()) for word in ("--scenarios", str(path))]
-    for name in ("puppet", "scripts", "generate", "seed", "stall", "context_length"):
+    for name in ("scripts", "generate", "seed", "stall", "context_length"):
         words += [f"--{name.replace('_', '-')}", str(options[name])] if options.get(name) else []
     return words + (["--full"] if options.get("full") else [])
 

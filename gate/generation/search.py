@@ -25,6 +25,7 @@ Judge = Callable[[Sample], frozenset[Cause] | None]
 
 _DRAWS_FOR_EACH = 20  # Some repeat an earlier script, and some cannot be said in the model's format.
 _SCRIPTS_FOR_A_CAUSE = 5
+_HEALTH_CHECKS = (HealthCheck.too_slow, HealthCheck.data_too_large, HealthCheck.large_base_example)
 
 
 class _Enough(BaseException):
@@ -104,7 +105,7 @@ class _Search:
             deadline=None,
             derandomize=False,
             phases=(Phase.generate, Phase.shrink),
-            suppress_health_check=list(HealthCheck),
+            suppress_health_check=_HEALTH_CHECKS,
             verbosity=Verbosity.quiet,
         )
         with suppress(NoSuchExample, Flaky):

@@ -16,7 +16,7 @@ from ...validator.protocol import Json
 
 T = TypeVar("T")
 
-_FRAGMENTS = (
+_FRAGMENTS: Sequence[str] = (
     "a", " b", " ", "  ", "\n", "\n\n", "\r\n", "\t", '"', "'", "\\", "\\n", "\\u00e9", "<", ">", "</b>", "&amp;",
     "{", "}", "[", "]", ",", ":", "`", "```", "%s", "{{x}}", "é", "e\u0301", "東", "🙂", "\u00a0", "\u2028", "\x1b",
     "data: ", "[DONE]", "null", "true", "None", "10", "007", "1e3",
@@ -77,7 +77,7 @@ class _Author:
         return choices[index]
 
     def _fragments(self, what: str, most: int, least: int = 0) -> list[str]:
-        fragments = self._draw(st.lists(st.sampled_from(_FRAGMENTS), min_size=least, max_size=most))
+        fragments = self._draw(st.lists(st.sampled_from(list[str](_FRAGMENTS)), min_size=least, max_size=most))
         self._traits.update(f"{what}: {one if one.isascii() else 'not ASCII'}" for one in fragments if one != "a")
         return fragments
 

@@ -2,10 +2,10 @@
 
 from .comparison import Mismatch, compare, format_calls, is_subsequence
 from .cuts import close_cuts, distinct_cuts
-from .recited import compare_recital, compare_usage
+from .recited import compare_recital, compare_usage, written_up_to
 from .written import Span, Written
 
 __all__ = [
     "Mismatch", "Span", "Written", "close_cuts", "compare", "compare_recital", "compare_usage", "distinct_cuts",
-    "format_calls", "is_subsequence",
+    "format_calls", "is_subsequence", "written_up_to",
 ]  # fmt: skip

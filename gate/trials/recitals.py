@@ -32,6 +32,10 @@ class ScriptCheck:
             return None
         return prompt.recital
 
+    def is_kept_to_its_format(self, prompt: Prompt) -> bool:
+        """Whether a grammar has kept the model from output with no one right reading, which leaves nothing to judge."""
+        return bool(self.off_script and prompt.recital and prompt.recital.demand != "exact")
+
     def mismatches(self, answer: Answer) -> list[Mismatch]:
         prompt, recital = answer.prompt, self.expected(answer.prompt)
         if recital is None or not answer.is_reply:

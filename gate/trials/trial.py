@@ -73,7 +73,7 @@ class Trial:
         """Send a request, and judge nothing."""
         answer = await self.session.send(self.id, prompt, stream=stream, fresh=fresh, hang_up=hang_up)
         self.captures[answer.capture.name] = answer.capture
-        if recital := answer.prompt.recital:
+        if recital := self.scripts.expected(answer.prompt):
             self.recitals[answer.capture.name] = recital
         return answer
 

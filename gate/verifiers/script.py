@@ -1,11 +1,12 @@
 """A puppet's script: the whole reply, then the reply cut short. The trial compares each with the script."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...puppet import Recital
 from ...validator.dialects import MAIN
-from ...validator.protocol import as_object, is_object, parse
+from ...validator.protocol import Shape, as_object, is_object, parse, shape_of
 from ..scenarios import Prompt
 from ..scripts import close_cuts
 from ..server import Answer
@@ -32,6 +33,9 @@ async def script(trial: Trial) -> None:
     prompt, recital = whole.prompt, whole.prompt.recital
     assert recital is not None
     if trial.scripts.off_script:
+        for answer in whole.replies if prompt.json else ():
+            if _cannot_become_json(answer.choice.text):
+                trial.flag("response-format-ignored", answer, text=answer.choice.text)
         if prompt.json and not trial.scripts.has_other_output:
             return  # A grammar has put the JSON in a code fence or the like, so only where the cuts fall is unknown.
         raise trial.scripts.off_script
@@ -52,6 +56,16 @@ def _with_less_room(trial: Trial, prompt: Prompt) -> Prompt:
     if prompt.recital is None or (prompt.reasoning and trial.session.spec is not MAIN):
         return prompt
     return replace(prompt, limit=_ROOM * (len(prompt.recital.steps) // _ROOM + 2))
+
+
+def _cannot_become_json(text: str) -> bool:
+    """A grammar may lead the puppet anywhere, and up to the limit, but never out of JSON."""
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        is_broken = shape_of(text) is Shape.BROKEN or error.msg.startswith("Invalid control character")
+        return is_broken and text.lstrip().startswith("{")
+    return False
 
 
 def _limits(trial: Trial, recital: Recital) -> Sequence[int]:

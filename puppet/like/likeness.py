@@ -17,7 +17,7 @@ from ..identity import GREETING, MANIFEST, VERSION
 from ..pen import Pen, UnsayableError
 from ..profile import Profile
 from ..recitals import Recital, markup_tokens, recital
-from ..script import Script
+from ..script import Script, load_scripts
 from ..template import ChatTemplate
 from .formats import NO_CALLS, FormatUnknown, LearntFormat
 from .source import Source, read_json, template_of
@@ -82,6 +82,30 @@ class Likeness(Profile):
         is_possible = self.knows_turns or script.tokens or script is GREETING
         said = recital(family, script, self.pen) if is_possible else None
         return self._if_sayable(said, (*self.manifest.ends, *family.ends))
+
+    @property
+    def nearest_family(self) -> Family | None:
+        """The one that writes a call as this model does, white space aside."""
+        if self.manifest.family:
+            return families()[self.manifest.family]
+        call = load_scripts()["call"]
+
+        def markup(family: Family, pen: Pen) -> bytes | None:
+            said = recital(replace(family, reasoning=None), call, pen)
+            return said and b"".join(b"".join(said.tokens).split())
+
+        def opening(family: Family) -> str | None:
+            return family.reasoning and family.reasoning.open.strip()
+
+        own = self.family
+        alike = [one for one in families().values() if markup(one, Pen()) == markup(own, self.pen)]
+        # Harmony's calls may be addressed in two places, so only its reasoning gives it away.
+        alike = alike or [one for one in families().values() if one.text.open and opening(one) == opening(own)]
+        return min(alike, key=lambda one: opening(one) != opening(own), default=None)
+
+    @property
+    def arguments(self) -> list[str]:
+        return ["--like", self.manifest.like, *filter(None, [self.manifest.family])]
 
     def _family_after(self, prompt_end: str) -> Family:
         """What is left to write after a prompt that ends so. A server may open the reasoning there, or close it."""

@@ -1,14 +1,8 @@
 """The blueprint of a puppet that is like a real model. Its weights hold no script."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
-from ...specs import Family, Launch, families, load
+from ...specs import Family, Launch, load
 from ..identity import GREETING
 from ..like import Likeness, Source
-from ..pen import Pen
-from ..recitals import recital
-from ..script import Script
 from .blueprint import Blueprint
 from .proof import prove, prove_readback
 from .weights import make_weights
@@ -47,22 +41,3 @@ def like_blueprint(source: Source, likeness: Likeness, nearest: Family | None) -
         ollama,
         model_type or "llama",
     )
-
-
-def nearest_family(likeness: Likeness, scripts: Mapping[str, Script]) -> Family | None:
-    """The family that writes a call as this model does, white space aside, and so has the same parsers."""
-    if likeness.manifest.family:
-        return families()[likeness.manifest.family]
-
-    def markup(family: Family, pen: Pen) -> bytes | None:
-        said = recital(replace(family, reasoning=None), scripts["call"], pen)
-        return said and b"".join(b"".join(said.tokens).split())
-
-    def opening(family: Family) -> str | None:
-        return family.reasoning and family.reasoning.open.strip()
-
-    own = likeness.family
-    alike = [one for one in families().values() if markup(one, Pen()) == markup(own, likeness.pen)]
-    # Harmony's calls may be addressed in two places, so only its reasoning gives it away.
-    alike = alike or [one for one in families().values() if one.text.open and opening(one) == opening(own)]
-    return min(alike, key=lambda one: opening(one) != opening(own), default=None)

@@ -110,13 +110,13 @@ collected:
     family: qwen3
     draft: true
     only: chat/script-constrained-json-after-reasoning
-    shows: [chat/script-constrained-json-after-reasoning, response-off-schema]
+    shows: [chat/script-constrained-json-after-reasoning, response-format-ignored]
   sgl-project/sglang 20004:
     bug: Streamed calls after the first are lost
-    why: SGLang does not run on this CPU.
+    why: &sglang SGLang needs its kernels built for a Xeon with AMX.
   sgl-project/sglang 34237:
     bug: LFM2's calls are dropped on odd output
-    why: SGLang does not run on this CPU.
+    why: *sglang
 
 drawn:
   ollama/ollama 14961:

@@ -1,6 +1,7 @@
 """Has each family's puppet say every script on each server, and prints the matrix of docs/measurements/servers.md."""
 
 import argparse
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,12 @@ from .install import DEFAULT_CACHE, Cache
 from .runs import gate, new_puppet, saved_report
 from .tables import table
 
-OPTIONS = ("--quick", "--only=chat/natural-stop,chat/script-*", "--timeout=60")
+OPTIONS = ("--quick", "--only=chat/natural-stop,chat/script-*")
+_TIMEOUTS = {"ollama": 5}  # It is quick, and hangs after a parser's error.
+_FAILURES = (
+    "request-failed", "reply-failed", "no-response", "stream-truncated", "request-stalled", "twin-stalled",
+    "server-unresponsive",
+)  # fmt: skip
 _ABOUT_A_CUT = ", with a limit of "
 
 
@@ -52,16 +58,28 @@ def entry(report: dict | None) -> str:
 
 
 def _is_read(scenario: dict) -> bool:
-    """Whether the uncut reply came in both modes, and had what its script demands, whatever its usage."""
+    """Whether the uncut reply had what its script demands in both modes, whatever its usage, and no request failed."""
     return not any(
-        found["rule"] in ("request-failed", "reply-failed", "stream-truncated", "request-stalled", "twin-stalled")
+        found["rule"] in _FAILURES
         or (found["rule"].startswith("output-") and found["part"] != "usage" and _ABOUT_A_CUT not in found["message"])
         for found in scenario["findings"]
+        if not found["repeated"]
     )
 
 
 def _is_finished(report: dict | None) -> bool:
-    return bool(report) and not report["summary"]["stopped"]
+    return bool(report) and not any(
+        one["reason"] in ("the run had stopped", "interrupted") for one in report["scenarios"]
+    )
+
+
+def _ids(report: dict) -> set[str]:
+    return {one["id"] for one in report["scenarios"]}
+
+
+def _not_reached(report: dict) -> set[str]:
+    is_hung = (report["summary"]["stopped"] or "").startswith("the server stopped answering")
+    return {one["id"] for one in report["scenarios"] if is_hung and one["reason"] == "the run had stopped"}
 
 
 def _run(host: Host, family: Family, cache: Cache, *, resume: bool) -> dict | None:
@@ -69,7 +87,14 @@ def _run(host: Host, family: Family, cache: Cache, *, resume: bool) -> dict | No
     if resume and _is_finished(report := saved_report(work)):
         return report
     new_puppet(work, family.name)
-    report = gate(host, family, work, OPTIONS, cache)
+    options = [*OPTIONS, f"--timeout={_TIMEOUTS.get(host.server, 60)}"]
+    report = gate(host, family, work, options, cache)
+    while report and (rest := _not_reached(report)):  # A script has hung the server, which must not hide the others.
+        (work / "gate.txt").rename(work / f"stopped-{len(rest)}.txt")
+        if not (more := gate(host, family, work, [*options, f"--skip={','.join(_ids(report) - rest)}"], cache)):
+            break
+        report = more | {"scenarios": [one for one in report["scenarios"] if one["id"] not in rest] + more["scenarios"]}
+        (work / "gate.json").write_text(json.dumps(report))
     shutil.rmtree(work / "puppet")
     print(f"{family.name} on {host.name}: {entry(report)}; see {work}/gate.txt", file=sys.stderr)
     return report

@@ -6,7 +6,8 @@ reasoning: {open: "<mm:think>", close: "</mm:think>"}
 calls:
   open: "]<]minimax[>[<tool_call>\n"
   call: "]<]minimax[>[<invoke name=\"$name\">$arguments]<]minimax[>[</invoke>\n"
-  arguments: nested
+  arguments: tagged
+  nested: true
   parameter: "]<]minimax[>[<$key>$value]<]minimax[>[</$key>"
   close: "]<]minimax[>[</tool_call>"
   text_after: false

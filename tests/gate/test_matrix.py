@@ -14,7 +14,13 @@ from wirelint.validator.findings import describe, rules
 
 def finding(rule, case="default", part="text"):
     facts = {"part": part, "expected": "a <", "got": "a", "limit": 2}
-    return {"rule": rule, "level": "error", "part": part, "message": describe(rules()[rule], case, facts)}
+    return {
+        "rule": rule,
+        "level": "error",
+        "part": part,
+        "repeated": False,
+        "message": describe(rules()[rule], case, facts),
+    }
 
 
 def script(name, *findings, reason=None):
@@ -29,8 +35,8 @@ def test_a_cell_counts_what_was_read_of_what_was_judged():
         script("reasoning", reason="too slow"),
         script("slip-call-unclosed", finding("output-lost"), reason="the stream was refused"),
     ]
-    assert matrix.entry({"scenarios": scenarios, "summary": {"stopped": None}}) == "2/3, 0/1"
-    assert matrix.entry({"scenarios": scenarios, "summary": {"stopped": "the server died"}}) == "unfinished"
+    assert matrix.entry({"scenarios": scenarios}) == "2/3, 0/1"
+    assert matrix.entry({"scenarios": [*scenarios, script("text-lines", reason="the run had stopped")]}) == "unfinished"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import pytest
 from tests.support.cli import wirelint
 from wirelint.puppet import load_scripts, recital
 from wirelint.puppet.like import make_likeness, read_likeness, read_source
-from wirelint.puppet.model import nearest_family
 from wirelint.specs import families, read_text
 
 from .models import bpe_model, sentencepiece_model
@@ -42,7 +41,7 @@ def test_a_format_is_learnt_from_its_template_alone(name, tmp_path):
     for script in ("text", "call", "call-nested-arguments", "call-after-reasoning", "reasoning"):
         learnt = likeness.recite(SCRIPTS[script], likeness.template.prompt_end())
         assert text_of(learnt) == text_of(recital(family, SCRIPTS[script])), script
-    assert nearest_family(likeness, SCRIPTS).calls == family.calls
+    assert likeness.nearest_family.calls == family.calls
 
 
 def test_the_puppet_has_the_models_tokenizer_and_template(written):

@@ -34,7 +34,7 @@ class CallForm:
         head, _, tail = entry["call"].partition("$arguments")
         self.head, self.tail = Pattern(head), Pattern(tail)
         self.parameter = Parameter(entry["parameter"]) if "parameter" in entry else None
-        self.is_nested = entry.get("arguments") == "nested"
+        self.is_nested: bool = entry.get("nested", False)
         self.quote: str | None = entry.get("quote", "") if entry.get("arguments") == "bare-keys" else None
         self.id: str = entry.get("id", "")
         self.is_marked: bool = entry.get("marked", True)

@@ -9,6 +9,7 @@ from ....gate import Evidence, Outcome, Run, Signature
 from ....inspector import Counterpart, Entry, Tested, sent_reply, standalone_page
 from ....validator import Capture, Result
 from ....validator.protocol import as_object, encode
+from .cases import FOLDER, case_of, setup_of
 from .overview import ABOUT_BOTH_TWINS, is_streamed, overview_of, sides_of, subject_of, verdict_of
 
 _UPSTREAM = "/upstream#"
@@ -26,7 +27,7 @@ class _Exchanges:
     """A run's exchanges, by name. Scenarios share some, and each is listed once."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self._run, self._setup = run, setup_of(run.profile) if run.profile else ""
         self._captures = {capture.name: capture for outcome in run.outcomes for capture in outcome.captures}
         self.ids = {name: number for number, name in enumerate(self._captures, 1)}
         self._outcomes = defaultdict[str, list[Outcome]](list)
@@ -53,7 +54,11 @@ class _Exchanges:
         outcome = found[0][0] if found else self._outcomes[name][0]
         scenarios = tuple(dict.fromkeys(one.id for one in (outcome, *self._outcomes[name])))
         sides = [sides_of(item) for item in worst.values()]
-        tested = Tested(scenarios, verdict_of(outcome, run), _rerun(run, outcome), self._curl(capture), other, sides)
+        puppet = (
+            case_of(run.profile, self._setup, capture, outcome.recitals.get(name)) if run.profile and worst else None
+        )
+        rerun, curl = _rerun(run, outcome), self._curl(capture)
+        tested = Tested(scenarios, verdict_of(outcome, run), rerun, curl, other, sides, puppet)
         result = Result(name, capture.dialect, tuple(item.finding for item in worst.values()))
         return replace(Entry.of_saved(capture, run.policy, result), tested=tested)
 
@@ -105,6 +110,5 @@ def _rerun(run: Run, outcome: Outcome) -> str:
     words += [word for name, value in target.shown_headers.items() for word in ("--header", f"{name}: {value}")]
     if target.extra_body:
         words += ["--extra-body", encode(target.redactor.hide_in_body(target.extra_body)).decode()]
-    is_made = run.puppet and not run.like  # The other kind's folder is among the options.
-    puppet = f"wirelint puppet {run.puppet} puppet  # and start the server on that model\n" if is_made else ""
-    return puppet + shlex.join([*words, *run.options, "--only", outcome.id])
+    words += ["--puppet", FOLDER] if run.like else []
+    return shlex.join([*words, *run.options, "--only", outcome.id])
