@@ -49,7 +49,8 @@ class _Examiner:
     def __init__(self, trial: Trial) -> None:
         assert trial.server.puppet
         self._trial, self._puppet, self._loop = trial, trial.server.puppet, asyncio.get_running_loop()
-        self._failures: dict[str, tuple[Sample, Trial]] = {}
+        self._trials: dict[str, tuple[Sample, Trial]] = {}
+        """Those that have failed, and the one that is running."""
         self._running: Future[frozenset[Cause] | None] | None = None
         self._is_stopped = False
 
@@ -73,12 +74,12 @@ class _Examiner:
 
     def first_failures(self) -> "Iterable[tuple[Cause, Sample]]":
         """For a search that could not finish."""
-        latest_first = reversed(self._failures.values())
+        latest_first = reversed(self._trials.values())
         return {_cause(item): sample for sample, trial in latest_first for item in _errors(trial)}.items()
 
     def report(self, smallest: "Iterable[tuple[Cause, Sample]]") -> None:
         for cause, sample in smallest:
-            _, trial = self._failures[sample.name]
+            _, trial = self._trials[sample.name]
             evidence = (item for item in _errors(trial) if _cause(item) == cause)
             self._trial.adopt(trial, (replace(item, script={sample.name: sample.entry}) for item in evidence))
 
@@ -90,20 +91,18 @@ class _Examiner:
         server, (puppet, scenario) = self._trial.server, self._cast(sample)
         trial, server.puppet = Trial(puppet.adapt(scenario), self._trial.session), puppet
         trial.tolerated |= self._trial.tolerated
+        self._trials[sample.name] = sample, trial  # At once, since this script may be the one that ends the run.
         try:
             try:
                 await script(trial)
-            except Skip:
-                if not _errors(trial):
-                    return None
-            if not (errors := _errors(trial)):
-                return None if trial.gap else frozenset()
-            if await forced_token(trial):
-                return None
-            self._failures[sample.name] = sample, trial
-            return frozenset(map(_cause, errors))
+            except Skip as skip:
+                trial.gap = skip
+            if _errors(trial) and not await forced_token(trial):
+                return frozenset(map(_cause, _errors(trial)))
         finally:
             server.puppet = self._puppet
+        del self._trials[sample.name]
+        return None if trial.gap or _errors(trial) else frozenset()
 
 
 def _errors(trial: Trial) -> list[Evidence]:

@@ -58,7 +58,7 @@ async def _measure(family: Family, cache: Cache, home: Path) -> Counter[tuple[st
     proxy = shlex.join([*WIRELINT, "proxy", f"--upstream={SERVER}", f"--port={PORT + 2}", "--mode=rescue", *opens])
     counts = Counter[tuple[str, bool]]()
     async with (
-        launched(HOST.launch_line(cache, family, home / "puppet", home), Target(parse_url(SERVER)), 120),
+        launched(HOST.launch_line(cache, None, home / "puppet", home), Target(parse_url(SERVER)), 120),
         launched(proxy, Target(parse_url(PROXY)), 120),
         aiohttp.ClientSession(PROXY) as http,
     ):

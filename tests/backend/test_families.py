@@ -13,8 +13,9 @@ import pytest
 from wirelint.backend.generation import load_model, plan_conversation
 from wirelint.backend.generation.model.families import known_families
 from wirelint.backend.generation.parsing import Reply
+from wirelint.gate.generation import search
 from wirelint.gate.scripts import compare_recital
-from wirelint.puppet import recital
+from wirelint.puppet import family_profile, read_script, recital
 from wirelint.specs import families
 from wirelint.validator.protocol import Choice, Part
 
@@ -93,6 +94,23 @@ def test_the_grammar_allows_each_script_and_the_parser_reads_it_at_every_cut(mod
             choice = Choice.of(text=got.content, reasoning=got.reasoning, calls=calls, finish=got.finish)
             found = {one.rule for one in compare_recital(said, limit, choice)}
             assert found <= ({"reading-differs"} if script.slip else set()), (script.name, limit)
+
+
+@every_family
+def test_the_parser_reads_generated_scripts(model_of, family):
+    model, profile = model_of(family), family_profile(families()[family], scripts())
+
+    def judge(sample):
+        script = read_script(sample.name, sample.entry)
+        said = profile.recite(script)
+        job = plan(model, tools=[{"type": "function", "function": tool} for tool in script.tools])
+        got = read(model, job, [profile.grid.ids[token] for token in said.with_end])
+        calls = tuple(Part.call("", *call) for call in got.calls)
+        choice = Choice.of(text=got.content, reasoning=got.reasoning, calls=calls, finish=got.finish)
+        return frozenset((one.rule, one.part) for one in compare_recital(said, 10**6, choice))
+
+    found = search(30, family, lambda sample: bool(profile.recite(read_script(sample.name, sample.entry))), judge)
+    assert (found.judged, found.smallest) == (30, [])
 
 
 STRING = {"type": "string"}

@@ -4,15 +4,17 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
-from wirelint.puppet import load_scripts, repertoire
+from wirelint.puppet import family_profile, load_scripts, repertoire
+from wirelint.puppet.pieces import spelt, words
 from wirelint.specs import families
+from wirelint.validator.protocol import texts_in
 
 from .model import Job, Said
 from .server import Server
 
-_CALL = re.compile(r'<tool_call>\n\{"name": "(\w+)", "arguments": ')
+_CALL = re.compile(r'<tool_call>\s*\{"name": "([\w.-]+)", "arguments": ')
 
 
 @dataclass
@@ -35,13 +37,17 @@ class PuppetServer(Server):
 
     def _reply(self, name, body):
         cue = (re.findall(r"@@([\w-]+)@@", json.dumps(body)) or ["no-cue"])[-1]
-        self.speak = lambda job: self._recite(cue, job, name, bool(body.get("stream")))
+        ordered = next((text for text in texts_in(body) if " Zq" in text), None)
+        self.speak = lambda job: self._recite(cue, ordered, job, name, bool(body.get("stream")))
         return super()._reply(name, body)
 
-    def _recite(self, cue: str, job: Job, dialect: str, stream: bool) -> Said:
-        recitals = _repertoire(self.family, self.scripts)
-        tokens = self.grammar(list(recitals[_allowed(cue, job)].tokens))
-        read = _raw if dialect == "completions" or job.choice == "none" else _parsed
+    def _recite(self, cue: str, ordered: str | None, job: Job, dialect: str, stream: bool) -> Said:
+        if ordered:
+            tokens = _obeying(ordered, _profile(self.family, self.scripts), job.limit)
+        else:
+            tokens = self.grammar(list(_repertoire(self.family, self.scripts)[_allowed(cue, job)].tokens))
+        is_raw = dialect == "completions" or job.choice == "none"
+        read = _raw if is_raw else partial(_parsed, is_cut=job.limit <= len(tokens))
         for count in range(1, min(job.limit, len(tokens)) + 1) if job.stop else ():
             reasoning, text, _ = read(tokens[:count])
             if stop := next((stop for stop in job.stop if stop in text), None):
@@ -69,6 +75,23 @@ def _repertoire(family: str, file):
     return repertoire(families()[family], load_scripts(file))
 
 
+@cache
+def _profile(family: str, file):
+    return family_profile(families()[family], load_scripts(file))
+
+
+def _obeying(message: str, profile, limit: int) -> list[bytes]:
+    """What a puppet says to an order in its last message, by the rule of its grid."""
+    grid = profile.grid
+    prompt = [token for word in words(message + profile.template.prompt_end()) for token in spelt(word, grid.ids)]
+    order = next(order for order in grid.orders if grid.text_of(order).encode() in prompt)
+    said = [] if order.kind == "say" else [grid.tokens[grid.edges["columns"][0]]]
+    while len(said) < limit and profile.family.end.encode() not in said:
+        column, row = (grid.ids[[*prompt, *said][max(-1 - lag, -len(prompt) - len(said))]] for lag in order.lags)
+        said += grid.tokens_at([grid.place(column, "columns")], [grid.place(row, "rows")])
+    return said[:-1] if said[-1] == profile.family.end.encode() else said
+
+
 def _allowed(cue: str, job: Job) -> str:
     """The script that is left when the request's constraints are enforced."""
     if job.json:
@@ -82,8 +105,8 @@ def _raw(tokens: list[bytes]):
     return "", b"".join(tokens).decode(errors="ignore"), []
 
 
-def _parsed(tokens: list[bytes]):
-    """A call that the limit cut is withheld."""
+def _parsed(tokens: list[bytes], is_cut: bool):
+    """A call that the limit cut is withheld, and one that cannot be read is text."""
     reasoning, text, calls, rest = "", "", [], _raw(tokens)[1]
     if rest.startswith("<think>"):
         reasoning, _, rest = rest.removeprefix("<think>").partition("</think>")
@@ -94,7 +117,7 @@ def _parsed(tokens: list[bytes]):
             head = _CALL.match(rest)
             end = json.JSONDecoder().raw_decode(rest, head.end())[1]
         except (AttributeError, ValueError):
-            return reasoning.strip(), text.strip(), calls
+            return reasoning.strip(), (text if is_cut else text + rest).strip(), calls
         calls.append((head[1], rest[head.end() : end]))
         rest = rest[end:].partition("</tool_call>")[2]
     return reasoning.strip(), (text + rest).strip(), calls

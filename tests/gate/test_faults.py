@@ -13,7 +13,14 @@ from .server import CATALOGUE, MODEL, Server
 NOT_THE_SERVERS_DOING = {"client-left-in-silence", "scenario-skipped"}
 
 # These need a reply that is known in advance. test_puppets.py has their faults.
-NEED_A_SCRIPT = {"output-lost", "output-added", "output-changed", "usage-recounted", "arguments-reordered"}
+NEED_A_SCRIPT = {
+    "output-lost",
+    "output-added",
+    "output-changed",
+    "usage-recounted",
+    "arguments-reordered",
+    "reading-differs",
+}
 
 # These need a model that hears its prompt. test_prompts.py has their faults.
 NEED_A_MODEL = {"prompt-lost", "prompt-added", "prompt-changed", "parser-missing"}

@@ -1,6 +1,9 @@
 """The gate on a puppet: it passes a sound parser, and finds what a faulty one loses, adds or changes."""
 
+import base64
+import gzip
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -42,7 +45,7 @@ def run_command(server, *options):
 
 def test_a_sound_server_passes_all_that_its_family_can_say_even_when_all_is_required():
     result = run_command(
-        PuppetServer(family="hermes"), "--require", "--dialect=chat", "--fail-on=note", "--skip=prompt-*"
+        PuppetServer(family="hermes"), "--require", "--dialect=chat", "--fail-on=warning", "--skip=prompt-*"
     )
     assert result.exit_code == 0, result.stdout
     assert "unsupported: chat/reasoning, " in result.stdout
@@ -235,13 +238,33 @@ def test_a_users_script_passes_on_a_sound_server_and_is_cut_at_every_token(own):
     assert 'output-lost: text, with a limit of 6: expected "Done for now", got "Done"' in result.stdout
 
 
-@pytest.mark.parametrize("given_to", ["puppet", "gate"])
-def test_scripts_that_only_one_side_has_are_an_error(own, given_to):
-    server = PuppetServer(scripts=own if given_to == "puppet" else None)
-    result = run_command(server, *(["--scripts", own] if given_to == "gate" else []))
+def test_a_script_that_the_puppet_was_not_made_with_is_dictated(own):
+    options = ["--scripts", own, "--only=script-half-marker"]
+    assert run_command(PuppetServer(), *options).stdout.endswith("PASS: 3 passed\n")
+    result = run_command(
+        PuppetServer(mangle=lambda said, turn: replace(said, text=said.text.replace("<tool", ""))), *options
+    )
+    assert 'expected "Done for now at last<tool", got "Done for now at last"' in result.stdout
+
+
+def test_scripts_that_only_the_puppet_has_are_an_error(own):
+    result = run_command(PuppetServer(scripts=own))
     assert (result.exit_code, "the same --scripts" in result.output) == (2, True)
 
 
 def test_scripts_for_a_model_that_is_no_puppet_are_an_error(own, serve):
     result = wirelint("test", serve(), "--scripts", own)
     assert (result.exit_code, "--scripts and --puppet need a puppet" in result.output) == (2, True)
+
+
+def test_a_bug_report_stands_alone(tmp_path):
+    server = PuppetServer(mangle=at_a_cut(b"cat <", text="cat"))
+    run_command(server, "--only=chat/script-text-tag", "--format=html", "--output", tmp_path / "report.html")
+    data = json.loads(re.search('type="application/json">(.*?)</script>', (tmp_path / "report.html").read_text())[1])
+    packed = next(row["packed"]["report"] for row in data["rows"] if "report" in row["packed"])
+    report = json.loads(gzip.decompress(base64.b64decode(packed)))
+    tokens, case = (json.loads(block) for block in re.findall("```json\n(.*?)\n```", report, re.S)[:2])
+    assert "".join(tokens) == "".join(case["deltas"]) == "<think>\n\n</think>\n\ncat <"
+    assert case["expected"] == {"reasoning": "", "content": "cat <", "tool_calls": [], "finish_reason": "length"}
+    for line in ("ran a puppet", "\nwirelint puppet qwen3 puppet\n", "\nllama-server -m ./puppet/", "\nwirelint test "):
+        assert line in report

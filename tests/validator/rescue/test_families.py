@@ -83,3 +83,28 @@ def test_a_cut_inside_a_call_gives_no_call_and_loses_no_text(family):
                 if finish == "length":
                     assert (len(got.calls) <= step.call, got.finish) == (True, "length"), (name, so_far)
                     assert got.text.endswith(tokens[number]), (name, so_far)
+
+
+def nested(text: str) -> str:
+    call = f'<tool_call>\n<invoke name="f">{text}</invoke>\n</tool_call>'
+    return call.replace("<", "]<]minimax[>[<")
+
+
+LISTS = {"type": "object", "properties": {"a": {"type": "array", "items": {"type": "string"}}, "b": {"type": "object"}}}
+
+
+@pytest.mark.parametrize(
+    ("elements", "arguments"),
+    [
+        ("<a><item>1</item><item> x\n</item></a>", {"a": ["1", " x\n"]}),
+        ("<a></a><b></b>", {"a": [], "b": {}}),
+        ("<item>1</item>", {"item": 1}),
+        ("<a>1</b>", None),
+        ("<b>1</b><b>2</b>", None),
+        ("<b><item>1</item><c>2</c></b>", None),
+        pytest.param("<b>" * 2000 + "</b>" * 2000, None, id="too deep"),
+    ],
+)
+def test_nested_elements_are_read_by_the_schema_or_not_at_all(elements, arguments):
+    got = rescued(sent(nested(elements), tools={"f": LISTS}))
+    assert (got.calls, got.text) == (([("f", arguments)], "") if arguments else ([], nested(elements)))
