@@ -29,7 +29,10 @@ def read_baseline(path: Path) -> Baseline:
             for entry in entries
         )
         return Baseline(frozenset(known), frozenset(document.get("judged", ())))
-    causes = [(_ids(cause.pop("in")), Signature(**cause)) for cause in document["known"]]
+    causes = [
+        (_ids(cause["in"]), Signature(**{key: value for key, value in cause.items() if key != "in"}))
+        for cause in document["known"]
+    ]
     known = ((scenario, signature) for scenarios, signature in causes for scenario in scenarios)
     return Baseline(frozenset(known), frozenset(_ids(document.get("judged", {}))))
 

@@ -159,7 +159,16 @@ def schema_of(value: object) -> Json:
     return {"type": "integer" if type(value) is int else json_type(value)}
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes no alias, and a line break as an escape."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return yaml.ScalarNode(tag, value, style='"' if "\n" in value else style)
+
+
 def scripts_as_yaml(scripts: Json) -> str:
     """A scripts file with these entries. It is ASCII, so that no character is lost in a terminal or a web page."""
-    copy = json.loads(json.dumps(scripts))  # YAML would write a value that stands twice as an alias.
-    return yaml.safe_dump({"scripts": copy}, sort_keys=False, default_flow_style=None, width=2**16)
+    return yaml.dump({"scripts": scripts}, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=2**16)

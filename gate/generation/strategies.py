@@ -47,6 +47,11 @@ def samples(draw: st.DrawFn) -> Sample:
     return _Author(draw).sample()
 
 
+def _kind_of(fragment: str) -> str:
+    """A parser that mishandles one fragment of a kind mostly mishandles the others, and one script shows that."""
+    return "not ASCII" if not fragment.isascii() else "white space" if fragment[0].isspace() else fragment
+
+
 class _Author:
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
@@ -78,7 +83,7 @@ class _Author:
 
     def _fragments(self, what: str, most: int, least: int = 0) -> list[str]:
         fragments = self._draw(st.lists(st.sampled_from(list[str](_FRAGMENTS)), min_size=least, max_size=most))
-        self._traits.update(f"{what}: {one if one.isascii() else 'not ASCII'}" for one in fragments if one != "a")
+        self._traits.update(f"{what}: {_kind_of(one)}" for one in fragments if one != "a")
         return fragments
 
     def _prose(self, kind: str) -> str | list[str]:

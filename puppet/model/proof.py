@@ -19,9 +19,9 @@ def prove(weights: Weights, grid: Grid, prompt: Sequence[int], reply: Sequence[b
     scores, steps = logits(weights, [*prompt, *ids[:-1]], len(ids)), np.arange(len(ids))
     wanted = scores[steps, ids]
     scores[steps, ids] = -np.inf
-    for slip in np.flatnonzero(~(wanted - scores.max(axis=1) >= _SAFE_LEAD)).tolist():
-        token = reply[slip].decode(errors="backslashreplace")
-        raise PuppetError(f"the weights do not {task}: they miss token {slip + 1}, {token!r}")
+    for miss in np.flatnonzero(~(wanted - scores.max(axis=1) >= _SAFE_LEAD)).tolist():
+        token = reply[miss].decode(errors="backslashreplace")
+        raise PuppetError(f"the weights do not {task}: they miss token {miss + 1}, {token!r}")
 
 
 def prove_readback(weights: Weights, profile: Profile, encode: Callable[[str], list[int]]) -> None:

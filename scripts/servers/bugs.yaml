@@ -2,9 +2,10 @@
 #
 #   releases   the affected one, and the fixed one if that installs. Without any, `why` says what is lacking.
 #   only       the scenarios to run: the one that should show the bug, and those that its fix might break
-#   shows      the scenario and the rule that is the bug. Without it, the gate has no scenario for the bug.
-#   flags      for the server, in place of the family's        settings   added to the puppet's tokenizer_config.json
-#   like       a template in llama.cpp's source, for a puppet like it in place of the family's
+#   shows      the scenario and the rule that is the bug. Without it, the gate is known to miss the bug.
+#   flags      for the server, in place of the family's; `more_flags` go beside those, and `draft` adds a draft model
+#   options    for the gate
+#   settings   added to the puppet's tokenizer_config.json
 
 collected:
   ml-explore/mlx-lm 782:
@@ -20,8 +21,8 @@ collected:
     only: chat/script-calls-*
     shows: [chat/script-calls-parallel, output-lost]
   ml-explore/mlx-lm 747:
-    bug: Tools do not reach the template
-    releases: [mlx-lm-0.30.2, mlx-lm-0.30.6]
+    bug: Tools do not reach the template, which raises
+    releases: [mlx-lm-0.30.2, mlx-lm-0.30.6]  # In 0.30.4 that template raises for another reason.
     family: deepseek-v32
     flags: []
     settings: {chat_template_type: deepseek_v32}
@@ -90,7 +91,7 @@ collected:
     shows: [messages/script-slip-text-before-reasoning, index-wrong]
   vllm-project/vllm 38579:
     bug: Kimi's streaming loses a long argument, and more
-    releases: [vllm-0.19.1, vllm-0.21.0]
+    releases: [vllm-0.19.1, vllm-0.21.0]  # The CPU build of 0.20.0 does not start.
     family: kimi
     only: chat/script-call,chat/script-call-10-kb-argument,chat/script-calls-parallel,chat/script-call-after-text
     shows: [chat/script-call-10-kb-argument, output-added]
@@ -118,6 +119,8 @@ collected:
     bug: LFM2's calls are dropped on odd output
     why: *sglang
 
+# The commits of 2026 to the serving, parsing and templating code of three projects were shuffled. These are the first four of
+# each that fix a bug there, and that are not among those above.
 drawn:
   ollama/ollama 14961:
     bug: A GLM call with a missing tag fails

@@ -12,7 +12,7 @@ from wirelint.specs import Family, families
 
 from .hosts import NEWEST, Host
 from .install import DEFAULT_CACHE, Cache
-from .runs import gate, new_puppet, saved_report
+from .runs import copy_puppet, gate, saved_report
 from .tables import table
 
 OPTIONS = ("--quick", "--only=chat/natural-stop,chat/script-*")
@@ -86,7 +86,7 @@ def _run(host: Host, family: Family, cache: Cache, *, resume: bool) -> dict | No
     work = cache.folder / "matrix" / host.name / family.name
     if resume and _is_finished(report := saved_report(work)):
         return report
-    new_puppet(work, family.name)
+    copy_puppet(work, family)
     options = [*OPTIONS, f"--timeout={_TIMEOUTS.get(host.server, 60)}"]
     report = gate(host, family, work, options, cache)
     while report and (rest := _not_reached(report)):  # A script has hung the server, which must not hide the others.

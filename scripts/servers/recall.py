@@ -14,7 +14,7 @@ from wirelint.specs import Launch, families
 
 from .hosts import Host, host
 from .install import DEFAULT_CACHE, Cache
-from .runs import findings, gate, new_puppet
+from .runs import copy_puppet, findings, gate
 from .tables import listed, table
 
 
@@ -93,7 +93,7 @@ def _faults(report: dict) -> set[tuple[str, str]]:
 
 def _run(bug: Bug, release: Host, cache: Cache) -> dict | None:
     work, family = cache.folder / "recall" / bug.name.split()[1] / release.name, families()[bug.family]
-    new_puppet(work, family.name)
+    copy_puppet(work, family)
     settings = work / "puppet/tokenizer_config.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | bug.settings))
     if bug.flags is not None:

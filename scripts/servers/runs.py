@@ -1,5 +1,6 @@
 """One run of the gate on a real server with a puppet, and the files that it leaves."""
 
+import functools
 import json
 import os
 import shlex
@@ -8,12 +9,16 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
 
 from wirelint.specs import Family
 
 from .hosts import PORT, Host
 from .install import Cache, InstallError
 from .subjects import WIRELINT
+
+_WRITING = Lock()
 
 
 def new_puppet(work: Path, *arguments: object) -> str:
@@ -24,6 +29,20 @@ def new_puppet(work: Path, *arguments: object) -> str:
     if written.returncode:
         raise InstallError(written.stderr.strip().removeprefix("Error: "))
     return written.stdout
+
+
+def copy_puppet(work: Path, family: Family) -> None:
+    """As `new_puppet`, for a recipe that needs one family's many times."""
+    with _WRITING:
+        original = _original(family.name)
+    shutil.rmtree(work, ignore_errors=True)
+    shutil.copytree(original.name, work)
+
+
+@functools.cache
+def _original(family: str) -> TemporaryDirectory:
+    new_puppet(Path((folder := TemporaryDirectory()).name), family)
+    return folder
 
 
 def gate(

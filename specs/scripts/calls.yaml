@@ -42,13 +42,13 @@ scripts:
     writes: [*paris, {call: {name: get_weather, arguments: {city: Tokyo}}}]
 
   call-nested-arguments:
-    summary: Objects, lists, numbers and booleans keep their types.
-    writes: [{call: {name: plot, arguments: {at: {x: [1.5, -2.5], y: {z: up}}, grid: true, size: 3}}}]
+    summary: Objects, lists, numbers, booleans and null keep their types.
+    writes: [{call: {name: plot, arguments: {at: {x: [1, -2.5], y: {z: null}}, grid: true, size: 3}}}]
 
-  call-null-argument:
-    summary: Null stays null, in an object too.
+  call-list-of-objects:
+    summary: A list of objects arrives in order, with its types.
     cuts: false
-    writes: [{call: {name: plot, arguments: {at: {z: null}, label: null}}}]
+    writes: [{call: {name: edit, arguments: {changes: [{line: 3, text: up}, {line: 7, text: down}], force: false}}}]
 
   call-long-argument:
     summary: An argument of many tokens and several lines arrives whole.

@@ -80,3 +80,12 @@ def test_a_server_that_dies_ends_the_search_and_the_script_is_kept():
 def test_options_that_cannot_work_are_refused(options, cause, serve):
     result = wirelint("test", serve(), *options)
     assert (result.exit_code, cause in result.output) == (2, True)
+
+
+def test_a_baseline_holds_generated_failures_and_keeps_them_through_a_run_without_any(tmp_path):
+    server, options = PuppetServer(family="hermes", mangle=two_faults), ["--baseline", tmp_path / "known.yaml"]
+    generating = [*options, "--generate=20", "--only=chat/generated"]
+    assert run_command(server, *generating, "--update-baseline").exit_code == 0
+    assert run_command(server, *options, "--only=chat/natural-stop", "--update-baseline").exit_code == 0
+    result = run_command(server, *generating)
+    assert (result.exit_code, "known: output-" in result.stdout, "scripts:" in result.stdout) == (0, True, False)

@@ -268,3 +268,19 @@ def test_a_bug_report_stands_alone(tmp_path):
     assert case["expected"] == {"reasoning": "", "content": "cat <", "tool_calls": [], "finish_reason": "length"}
     for line in ("ran a puppet", "\nwirelint puppet qwen3 puppet\n", "\nllama-server -m ./puppet/", "\nwirelint test "):
         assert line in report
+
+
+@pytest.mark.parametrize(("fatal", "scenario"), [("@@call@@", "script-text"), ("required", "script-constrained-call")])
+async def test_the_request_that_kills_a_server_with_no_parser_is_the_one_blamed(fatal, scenario):
+    def vet(request, body):
+        nonlocal is_dead
+        if is_dead := is_dead or fatal in json.dumps([body.get("messages"), body.get("tool_choice")]):
+            request.transport.abort()
+
+    def unparsed(said, turn):
+        return replace(said, text=b"".join(turn.tokens).decode(errors="ignore"), calls=[], finish="stop")
+
+    is_dead = False
+    run = await gate(PuppetServer(family="hermes", vet=vet, mangle=unparsed), f"chat/{scenario}")
+    [item] = [item for item in run.outcomes[0].evidence if item.finding.rule == "server-unresponsive"]
+    assert fatal in item.curl

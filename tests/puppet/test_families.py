@@ -42,7 +42,7 @@ def test_the_built_in_scripts_fit_the_schema_of_a_users(path):
 @each_family
 def test_the_template_writes_a_call_as_the_puppet_does(family):
     """llama.cpp and mlx-lm learn the format from the template, so the two must agree."""
-    said = recital(family, SCRIPTS["call-nested-arguments"])
+    said = recital(family, SCRIPTS["call-list-of-objects"])
     written = b"".join(step.token for step in said.steps if step.kind == "call").decode()
     assert written in long_prompt(family_profile(family, SCRIPTS), "Again.", None, said)
 

@@ -38,7 +38,7 @@ def written(tmp_path_factory):
 def test_a_format_is_learnt_from_its_template_alone(name, tmp_path):
     family = families()[name]
     likeness = make_likeness(read_source(str(bpe_model(tmp_path, name))), None)
-    for script in ("text", "call", "call-nested-arguments", "call-after-reasoning", "reasoning"):
+    for script in ("text", "call", "call-list-of-objects", "call-after-reasoning", "reasoning"):
         learnt = likeness.recite(SCRIPTS[script], likeness.template.prompt_end())
         assert text_of(learnt) == text_of(recital(family, SCRIPTS[script])), script
     assert likeness.nearest_family.calls == family.calls
