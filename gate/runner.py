@@ -112,7 +112,8 @@ def _is_possible(scenario: Scenario, puppet: Puppet | None) -> bool:
 async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifiers = VERIFIERS) -> Outcome:
     started = time.monotonic()
     skip = await _verify(trial, run, verifiers)
-    if skip and is_required and not run.stopped and not trial.scripts.is_kept_to_its_format(trial.scenario.prompt):
+    is_prevented = trial.scripts.off_script and trial.scenario.prompt.is_loose  # That leaves nothing to go wrong.
+    if skip and is_required and not (run.stopped or is_prevented):
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
     skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
     seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings)}
@@ -147,7 +148,8 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
             if trial.scenario.prompt.is_constrained:  # A grammar can crash a server, whatever its parser does.
                 await trial.measure(trial.scenario.prompt)
             return Skip(f"the server has no parser running for {NOUNS[min(missing)]}", Verdict.UNSUPPORTED)
-        if puppet and puppet.needs_dictation(trial.scenario.prompt) and (forced := await forced_token(trial)):
+        prompt = trial.scenario.prompt
+        if puppet and (prompt.is_loose or puppet.needs_dictation(prompt)) and (forced := await forced_token(trial)):
             trial.scripts.off_script = forced
             if trial.scenario.is_script:
                 return forced

@@ -66,6 +66,11 @@ class Prompt(Options):
         return bool(self.json) or is_strict or self.tool_choice not in (None, "auto") or self.parallel_calls is False
 
     @property
+    def is_loose(self) -> bool:
+        """Whether a puppet's reply to it has more than one right reading."""
+        return self.recital is not None and self.recital.demand != "exact"
+
+    @property
     def dialects(self) -> list[str]:
         """Those that can express it."""
         return [name for name, spec in DIALECTS.items() if self.features <= spec.features]

@@ -1,42 +1,60 @@
 """Whether a server's grammar for calls keeps a puppet from saying what it was told.
 
-A family's puppet then loses its place, and the token count shows it. One that takes dictation writes another token
-and goes on, so only the tokens themselves can show it, where the server gives them with their log probabilities.
+A puppet that goes by a cue then mostly loses its place, and the token count shows it. One that takes dictation writes
+another token and goes on, and a reply that fails has no count. Only the tokens themselves can show it then, where the
+server gives them with their log probabilities.
 """
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 
+from ...puppet import Recital
 from ...validator.protocol import as_object, as_text, objects_in, parse, quote
 from ..scenarios import Prompt, Skip, Verdict
+from ..scripts import is_subsequence
+from ..server import Answer
 from .trial import Trial
+
+_FORCED = "the server does not let the model keep to the script"
+_LETTER = re.compile("[A-Za-z]")
 
 
 async def forced_token(trial: Trial) -> Skip | None:
     """The grammar is the same in every dialect, so what the main one shows holds for all."""
-    prompt, known = trial.scenario.prompt, trial.server.forced
-    if not (prompt.recital and prompt.recital.reply.calls):
+    prompt, known, session = trial.scenario.prompt, trial.server.forced, trial.server.main
+    if not (session and prompt.recital and prompt.recital.reply.calls):
         return None
-    key = repr([prompt.recital.cue, prompt.tools, prompt.tool_choice])
-    if key not in known and (session := trial.server.main):
-        known[key] = await _ask(trial if trial.session is session else Trial(trial.scenario, session), prompt)
-    return known.get(key)
+    if (key := repr([prompt.recital.cue, prompt.tools, prompt.tool_choice])) not in known:
+        known[key] = None
+        with suppress(Skip):  # The server may not offer that dialect.
+            answer = await _with_logprobs(trial if trial.session is session else Trial(trial.scenario, session), prompt)
+            known[key] = _first_forced(answer, answer.prompt.dictated or prompt.recital)
+    return known[key]
 
 
-async def _ask(trial: Trial, prompt: Prompt) -> Skip | None:
-    try:
-        answer = await trial.measure(replace(prompt, logprobs=1, n=None))
-    except Skip:  # The server may not offer that dialect.
-        return None
-    if not (answer.is_reply and (said := answer.prompt.dictated)):
-        return None
+async def _with_logprobs(trial: Trial, prompt: Prompt) -> Answer:
+    """A parser may raise on what the grammar has made of the reply, so the longest start of it that gets an answer."""
+    answer = await trial.measure(replace(prompt, logprobs=1, n=None))
+    said = answer.prompt.dictated or prompt.recital
+    for limit in range(len(said.with_end) if said else 0, 0, -1):
+        if answer.timed_out or not answer.is_failure:
+            break
+        answer = await trial.measure(replace(prompt, logprobs=1, n=None, limit=limit))
+    return answer
+
+
+def _first_forced(answer: Answer, said: Recital) -> Skip | None:
     choices = objects_in(as_object(parse(answer.capture.response.body)).get("choices"))
     entries = [entry for one in choices for entry in objects_in(as_object(one.get("logprobs")).get("content"))]
-    if len(entries) < len(said.steps):  # Some servers give them for the text alone.
-        return None
-    for token, entry in zip(said.tokens, entries, strict=False):
-        # Servers spell special tokens, spaces and parts of characters in many ways, or not at all.
-        meant, got = token.decode(errors="replace"), as_text(entry.get("token"))
-        if got and (meant + got).isascii() and meant.strip() != got.strip() and not got.startswith("<0x"):
-            reason = f"the server does not let the model keep to the script: it gets {quote(got)} for {quote(meant)}"
-            return Skip(reason, Verdict.UNSUPPORTED)
+    # Servers spell special tokens, spaces and parts of characters in many ways, or not at all.
+    tokens = ["" if (text := as_text(entry.get("token"))).startswith("<0x") else text for entry in entries]
+    script = [token.decode(errors="replace") for token in said.with_end]
+    if len(tokens) < min(len(said.steps), answer.usage.output or answer.prompt.limit):
+        # Some give them for the text alone, or one for a whole character. Then only a letter too many shows it.
+        is_kept = is_subsequence(_LETTER.findall("".join(tokens)), _LETTER.findall("".join(script)))
+        return None if is_kept else Skip(_FORCED, Verdict.UNSUPPORTED)
+    for meant, got in zip(script, tokens, strict=False):
+        if got and (meant + got).isascii() and meant.strip() != got.strip():
+            return Skip(f"{_FORCED}: it gets {quote(got)} for {quote(meant)}", Verdict.UNSUPPORTED)
     return None

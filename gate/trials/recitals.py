@@ -32,10 +32,6 @@ class ScriptCheck:
             return None
         return prompt.recital
 
-    def is_kept_to_its_format(self, prompt: Prompt) -> bool:
-        """Whether a grammar has kept the model from output with no one right reading, which leaves nothing to judge."""
-        return bool(self.off_script and prompt.recital and prompt.recital.demand != "exact")
-
     def mismatches(self, answer: Answer) -> list[Mismatch]:
         prompt, recital = answer.prompt, self.expected(answer.prompt)
         if recital is None or not answer.is_reply:
@@ -65,7 +61,7 @@ class ScriptCheck:
         return count != len(recital.steps[:limit]) and any(spent == (count + end) * choices for end in ends)
 
     def _is_off_script(self, answer: Answer, recital: Recital) -> bool:
-        if not (recital.reply.calls or answer.prompt.is_constrained or recital.demand != "exact"):
+        if not (recital.reply.calls or answer.prompt.is_constrained or answer.prompt.is_loose):
             return False
         if answer.prompt.dictated and answer.prompt.is_constrained and _has_other_words(answer, recital):
             return True  # Dictation ends after its count of tokens, whichever the grammar has let it write.

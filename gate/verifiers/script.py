@@ -26,8 +26,7 @@ _OF_ANOTHER_READING = {
 
 
 async def script(trial: Trial) -> None:
-    meant = trial.scenario.prompt.recital
-    trial.tolerated |= _GUESSES | (_OF_ANOTHER_READING if meant and meant.demand != "exact" else set())
+    trial.tolerated |= _GUESSES | (_OF_ANOTHER_READING if trial.scenario.prompt.is_loose else set())
     attempts = [await _with_own_call(trial, _with_less_room(trial, prompt)) for prompt in trial.scenario.attempts]
     whole = await elicit(trial, attempts=attempts)
     prompt, recital = whole.prompt, whole.prompt.recital

@@ -106,3 +106,28 @@ async def test_a_grammar_may_lead_the_puppet_astray_but_not_out_of_json(start, v
 
     run = await gate(PuppetServer(family="hermes", mangle=astray), "chat/script-constrained-json")
     assert verdicts(run) == {"chat/script-constrained-json": verdict}
+
+
+@pytest.mark.parametrize("entries", ["all", "fewer"])
+@pytest.mark.parametrize(("written", "verdict"), [(b" True", "fail"), (b" false", "unsupported")])
+async def test_a_parser_is_not_blamed_for_a_token_that_the_grammar_forced(written, verdict, entries):
+    """The count of tokens is the script's, and the whole reply fails, so only those of a shorter one can show it."""
+
+    def grammar(tokens):
+        return [written if token == b" True" else token for token in tokens]
+
+    def raises(said, turn):
+        if turn.tokens[-1] == b"</tool_call>":
+            raise Refusal("Bad JSON.", 500)
+        shown[:] = turn.tokens[entries == "fewer" :]
+        return said
+
+    def with_logprobs(wire):
+        if wire.request.get("logprobs"):
+            wire.events[0].get("choices", [{}])[0]["logprobs"] = {"content": [{"token": one.decode()} for one in shown]}
+
+    shown = []
+    run = await gate(
+        PuppetServer(grammar=grammar, mangle=raises, edit=with_logprobs), "chat/script-slip-python-literals"
+    )
+    assert run.outcomes[0].verdict == verdict
