@@ -30,7 +30,10 @@ LAYERS = {
         "captures", "faults",
     ],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
-    "gate": ["scripts", "prompts", "scenarios", "server", "trials", "verifiers", "upstream", "gateways", "clients"],
+    "gate": [
+        "scripts", "prompts", "scenarios", "server", "trials", "generation", "verifiers", "upstream", "gateways",
+        "clients",
+    ],
     "cli": ["reports", "explain", "options", "commands"],
 }  # fmt: skip
 FILES = {

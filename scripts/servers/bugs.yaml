@@ -2,7 +2,7 @@
 #
 #   releases   the affected one, and the fixed one if that installs. Without any, `why` says what is lacking.
 #   only       the scenarios to run: the one that should show the bug, and those that its fix might break
-#   shows      the scenario and the rule that is the bug. Without it, the gate is known to miss the bug.
+#   shows      the scenario, and each rule that is the bug. Without it, the gate is known to miss the bug.
 #   flags      for the server, in place of the family's; `more_flags` go beside those, and `draft` adds a draft model
 #   options    for the gate
 #   settings   added to the puppet's tokenizer_config.json
@@ -127,7 +127,7 @@ drawn:
     releases: [ollama-0.17.7, ollama-0.18.3]
     family: glm
     only: chat/script-call,chat/script-slip-key-unclosed
-    shows: [chat/script-slip-key-unclosed, request-failed]
+    shows: [chat/script-slip-key-unclosed, request-failed, server-unresponsive]  # Its 500 sometimes hangs it.
   ollama/ollama 14484:
     bug: Parallel calls share an index
     releases: [ollama-0.17.0, ollama-0.17.5]

@@ -35,8 +35,9 @@ class Bug:
     draft: bool = False
     settings: dict = field(default_factory=dict)
 
-    def is_in(self, report: dict | None) -> bool:
-        return self.shows is not None and tuple(self.shows) in _faults(report)
+    def rule_in(self, report: dict) -> str | None:
+        scenario, *rules = self.shows or [""]
+        return next((rule for rule in rules if (scenario, rule) in _faults(report)), None)
 
 
 def load_bugs() -> dict[str, list[Bug]]:
@@ -76,10 +77,10 @@ def row(bug: Bug, *reports: dict | None) -> tuple[list[str], bool]:
     releases = ", ".join(host(name).version for name in bug.releases)
     if not all(reports):
         return [bug.name, bug.bug, releases, "the gate could not start", ""], False
-    is_found = bug.is_in(affected) and not any(map(bug.is_in, fixed))
+    is_found = bool(rule := bug.rule_in(affected)) and not any(map(bug.rule_in, fixed))
     new = {name for one in fixed for name in _with_verdict(one, "fail") & _with_verdict(affected, "pass")}
     after = listed(new) if fixed else "does not install"
-    found = f"`{bug.shows[1]}` in `{bug.shows[0]}`" if is_found else "missed"
+    found = f"`{rule}` in `{bug.shows[0]}`" if is_found else "missed"
     return [bug.name, bug.bug, releases, found, after], is_found or bug.shows is None
 
 
