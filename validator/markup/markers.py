@@ -7,6 +7,7 @@ from ...specs import families
 from .calls import CALL_KEYS
 from .cursor import Cursor, Ending, RanOut
 from .formats import formats
+from .nested import ITEM
 
 _SIGN = re.compile(r"[<\[\]{(◁｜]")  # noqa: RUF001
 _WHOLE_TOKEN = re.compile(r"[<\[\]◁].*[>\]▷=]")
@@ -71,7 +72,7 @@ def all_markers() -> tuple[str, ...]:
 
 @cache
 def markup_words() -> frozenset[str]:
-    return CALL_KEYS.union(*(re.findall(r"\w+", token) for token in formats().tokens))
+    return CALL_KEYS.union([ITEM], *(re.findall(r"\w+", token) for token in formats().tokens))
 
 
 @cache

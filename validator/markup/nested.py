@@ -8,6 +8,8 @@ from .formats import Parameter
 from .schema import Place
 from .values import Untyped
 
+ITEM = "item"
+"""The name of each element of a list."""
 _DEEPEST = 64
 
 
@@ -20,7 +22,7 @@ def _elements(cursor: Cursor, parameter: Parameter, place: Place, depth: int) ->
     elements: list[tuple[str, Any]] = []
     while (key := _opening(cursor, parameter)) is not None:
         cursor.has_read_a_value = True
-        is_item = key == "item" and depth > 0 and not place.declares(key)
+        is_item = key == ITEM and depth > 0 and not place.declares(key)
         value = _value(cursor, parameter, place.item() if is_item else place.member(key), depth + 1)
         if parameter.tail.expect(cursor)["key"] != key:
             raise Mismatch
