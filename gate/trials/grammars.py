@@ -17,7 +17,7 @@ from ..server import Answer
 from .trial import Trial
 
 _FORCED = "the server does not let the model keep to the script"
-_LETTER = re.compile("[A-Za-z]")
+_ALPHANUMERIC = re.compile("[A-Za-z0-9]")
 
 
 async def forced_token(trial: Trial) -> Skip | None:
@@ -51,8 +51,8 @@ def _first_forced(answer: Answer, said: Recital) -> Skip | None:
     tokens = ["" if (text := as_text(entry.get("token"))).startswith("<0x") else text for entry in entries]
     script = [token.decode(errors="replace") for token in said.with_end]
     if len(tokens) < min(len(said.steps), answer.usage.output or answer.prompt.limit):
-        # Some give them for the text alone, or one for a whole character. Then only a letter too many shows it.
-        is_kept = is_subsequence(_LETTER.findall("".join(tokens)), _LETTER.findall("".join(script)))
+        # Some give them for the text alone, or one for a whole character. Then only a letter or digit too many shows it.
+        is_kept = is_subsequence(_ALPHANUMERIC.findall("".join(tokens)), _ALPHANUMERIC.findall("".join(script)))
         return None if is_kept else Skip(_FORCED, Verdict.UNSUPPORTED)
     for meant, got in zip(script, tokens, strict=False):
         if got and (meant + got).isascii() and meant.strip() != got.strip():

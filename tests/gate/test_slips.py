@@ -109,7 +109,9 @@ async def test_a_grammar_may_lead_the_puppet_astray_but_not_out_of_json(start, v
 
 
 @pytest.mark.parametrize("entries", ["all", "fewer"])
-@pytest.mark.parametrize(("written", "verdict"), [(b" True", "fail"), (b" false", "unsupported")])
+@pytest.mark.parametrize(
+    ("written", "verdict"), [(b" True", "fail"), (b" false", "unsupported"), (b" 5", "unsupported")]
+)
 async def test_a_parser_is_not_blamed_for_a_token_that_the_grammar_forced(written, verdict, entries):
     """The count of tokens is the script's, and the whole reply fails, so only those of a shorter one can show it."""
 
