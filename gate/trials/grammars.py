@@ -51,7 +51,7 @@ def _first_forced(answer: Answer, said: Recital) -> Skip | None:
     tokens = ["" if (text := as_text(entry.get("token"))).startswith("<0x") else text for entry in entries]
     script = [token.decode(errors="replace") for token in said.with_end]
     if len(tokens) < min(len(said.steps), answer.usage.output or answer.prompt.limit):
-        # Some give them for the text alone, or one for a whole character. Then only a letter or digit too many shows it.
+        # Some give them for the text alone, or one for a whole character. Then only a stray letter or digit shows it.
         is_kept = is_subsequence(_ALPHANUMERIC.findall("".join(tokens)), _ALPHANUMERIC.findall("".join(script)))
         return None if is_kept else Skip(_FORCED, Verdict.UNSUPPORTED)
     for meant, got in zip(script, tokens, strict=False):
