@@ -6,24 +6,12 @@ from string import Template
 from typing import Any
 
 from ..specs import CallFormat
+from ..validator.markup import ITEM, type_of
 from ..validator.protocol import is_array, is_object
-
-_JSON_TYPES: dict[type, str] = {
-    str: "string",
-    bool: "boolean",
-    int: "number",
-    float: "number",
-    list: "array",
-    dict: "object",
-}
 
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def json_type(value: object) -> str:
-    return _JSON_TYPES.get(type(value), "null")
 
 
 def write_arguments(form: CallFormat, arguments: Mapping[str, Any]) -> str | None:
@@ -43,7 +31,7 @@ def holds_null(value: Any) -> bool:
 
 
 def _members(value: Any) -> Iterable[tuple[str, Any]] | None:
-    return value.items() if is_object(value) else [("item", item) for item in value] if is_array(value) else None
+    return value.items() if is_object(value) else [(ITEM, item) for item in value] if is_array(value) else None
 
 
 def _tagged(members: Iterable[tuple[str, Any]], form: CallFormat) -> str:
@@ -54,10 +42,15 @@ def _tagged(members: Iterable[tuple[str, Any]], form: CallFormat) -> str:
 
     return "".join(
         Template(form.parameter).substitute(
-            key=key, value=written(value), type=json_type(value), string=as_json(isinstance(value, str))
+            key=key, value=written(value), type=_type_name(value), string=as_json(isinstance(value, str))
         )
         for key, value in members
     )
+
+
+def _type_name(value: object) -> str:
+    """JSON's own name, which unlike a schema's knows no integers."""
+    return type_of(value).replace("integer", "number")
 
 
 def _with_bare_keys(value: Any, quote: str) -> str:

@@ -10,8 +10,9 @@ import yaml
 
 from .. import specs
 from ..specs import families
+from ..validator.markup import type_of
 from ..validator.protocol import Json, Part, is_array, is_object
-from .arguments import as_json, json_type
+from .arguments import as_json
 from .errors import PuppetError
 from .slips import SLIPS
 
@@ -156,7 +157,7 @@ def schema_of(value: object) -> Json:
     if is_array(value) and value:
         kinds = list({repr(schema): schema for schema in map(schema_of, value)}.values())
         return {"type": "array", "items": {"anyOf": kinds} if kinds[1:] else kinds[0]}
-    return {"type": "integer" if type(value) is int else json_type(value)}
+    return {"type": type_of(value)}
 
 
 class _Dumper(yaml.SafeDumper):

@@ -14,9 +14,9 @@ from ...validator.protocol import as_object, as_text, objects_in, parse, quote
 from ..scenarios import Prompt, Skip, Verdict
 from ..scripts import is_subsequence
 from ..server import Answer
+from .recitals import OFF_SCRIPT
 from .trial import Trial
 
-_FORCED = "the server does not let the model keep to the script"
 _ALPHANUMERIC = re.compile("[A-Za-z0-9]")
 
 
@@ -53,8 +53,8 @@ def _first_forced(answer: Answer, said: Recital) -> Skip | None:
     if len(tokens) < min(len(said.steps), answer.usage.output or answer.prompt.limit):
         # Some give them for the text alone, or one for a whole character. Then only a stray letter or digit shows it.
         is_kept = is_subsequence(_ALPHANUMERIC.findall("".join(tokens)), _ALPHANUMERIC.findall("".join(script)))
-        return None if is_kept else Skip(_FORCED, Verdict.UNSUPPORTED)
+        return None if is_kept else Skip(OFF_SCRIPT, Verdict.UNSUPPORTED)
     for meant, got in zip(script, tokens, strict=False):
         if got and (meant + got).isascii() and meant.strip() != got.strip():
-            return Skip(f"{_FORCED}: it gets {quote(got)} for {quote(meant)}", Verdict.UNSUPPORTED)
+            return Skip(f"{OFF_SCRIPT}: it gets {quote(got)} for {quote(meant)}", Verdict.UNSUPPORTED)
     return None

@@ -8,6 +8,8 @@ from ..scenarios import GREETING, Prompt, Skip, Verdict
 from ..scripts import Mismatch, compare_recital, compare_usage
 from ..server import Answer, Session
 
+OFF_SCRIPT = "the server does not let the model keep to the script"
+
 
 class ScriptCheck:
     """A server's grammar for calls or JSON can force a puppet off its script, and then no parser is to blame.
@@ -107,7 +109,7 @@ def _off_script(spent: int | None, length: int) -> Skip:
         if spent and spent not in (length, length + 1)
         else ""
     )
-    return Skip(f"the server does not let the model keep to the script{count}", Verdict.UNSUPPORTED)
+    return Skip(OFF_SCRIPT + count, Verdict.UNSUPPORTED)
 
 
 def _mismatches(answer: Answer, recital: Recital, limit: int) -> list[Mismatch]:
