@@ -233,7 +233,13 @@ fixes:
     any: check that the server is running, and the host, port and scheme of its URL. In a container, localhost is the container
   - for: [access-refused/key]
     any: give the client the server's key, which is its --api-key if it has that flag
-    ollama: it answers 403 to a web page or an extension that OLLAMA_ORIGINS does not list
+  - for: [access-refused/forbidden]
+    any: if the client is a web page or an extension, have the server allow its origin. Otherwise check the key, and any proxy in between
+    ollama: >-
+      list the origin in OLLAMA_ORIGINS, as in chrome-extension://*,moz-extension://*. Behind a tunnel or a proxy, have that
+      send `Host: localhost:11434`
+    lm-studio: turn on Enable CORS in the server's settings
+    vllm: list the origin in --allowed-origins
   - {for: [access-refused/quota], any: "add credit to the account, or use another"}
   - {for: [access-refused/rate], any: "send fewer requests at once, or wait"}
   - {for: [server-failed/unavailable], any: "wait until the model has loaded, and check the server behind any gateway"}

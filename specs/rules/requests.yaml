@@ -280,11 +280,12 @@ request-invalid:
 access-refused:
   level: note
   basis: documented
-  blame: {default: client, rate: unknown, policy: unknown}
+  blame: {default: client, rate: unknown, policy: unknown, forbidden: unknown}
   fast_path: skip
   summary: The server refuses the key or the content, or its quota or rate is used up.
   message:
     key: the API key is missing, wrong or not allowed to do this
+    forbidden: the request is forbidden, which may be for its origin, its host or its key
     quota: the account's quota or credit is used up
     policy: a content filter has blocked the request
     rate: the server is limiting the rate of requests

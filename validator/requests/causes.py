@@ -129,7 +129,7 @@ def _route(refusal: Refusal) -> Diagnosis | None:
 def _unexplained(refusal: Refusal) -> Diagnosis:
     status = refusal.status
     if status == 403:
-        return Diagnosis("access-refused", "key")
+        return Diagnosis("access-refused", "key" if refusal.says("key") else "forbidden")
     if status in _UNAVAILABLE or refusal.says("busy"):
         return Diagnosis("server-failed", "unavailable")
     if refusal.says("memory"):
