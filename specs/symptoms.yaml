@@ -171,6 +171,11 @@ terms:
     - (than|with|larger|increas\w+)( the| a)? context|\bn_ctx\b|no user query|pars\w+ grammar|Input should be
     - (unexpected|unknown) (endpoint|route)|should be max_|model .{0,60}not loaded|no models? loaded|overloaded
     - missing (a |the )?.?(thought.?signature|reasoning_content)|were found without|no tool (output|call) found|error parsing tool call
+  # Advice that is only a guess at the cause.
+  guess: ['\b(may|might) (need|want|have to|be (due|caused|because))\b|\b(could|can) be (due|caused|because)|\b(perhaps|possibly|maybe)\b']
+  # The text is a program's own, and not a person's account of it.
+  quoted: ['error|exception|fail|"message"|\d+ tokens']
+  jinja: ['\{%-? ?(if|set|for|end\w+)\b']
   path: ['(?<![\w.$\]-])[\w$][\w$.\[\]-]{0,200}+']
   q: ['[''"`]']
   tool: ['\btools?\b|\btool.?(call|use|input|arg)|function.?(call|arg)|\barg(ument)?s (for|of)|argumentsError']
@@ -198,6 +203,10 @@ status_names:
   429: RateLimitError
   500: internal.?server.?error|\bserver_error
   503: service.?unavailable|bad gateway|overloaded
+
+# Refusals whose words leave several causes open, such as a wrong base URL that leads to another server.
+ambiguous: [access-refused/key, prompt-truncated/query, request-refused/placed, route-missing/default, route-missing/responses,
+            route-missing/messages]
 
 # How decoders complain of a field. `path` is its name or its path, and `under` the path to what holds it. `holder`
 # is for a client that found nothing where it wanted to read the field from.
@@ -317,26 +326,29 @@ finish_reasons:
   - (?:unknown|unexpected|unhandled|invalid|unsupported|unrecogni[sz]ed|provider|unmapped) {q}?(?:finish|stop).?reason{q}?(?:. | ){q}?(?P<word>\w+)
 
 # A clue counts if the text has all of its expressions. The subjects are weighed in cli/explain/suspects.py, and within
-# one the first clue comes first.
+# one the first clue comes first. `sure` marks those whose words name the cause.
 clues:
   # What a server writes to its own log, and what an agent says in place of the server's words
   logs:
-    - {rules: [prompt-truncated], when: ['truncat\w+ (the )?(input|prompt|(\w+ )*messages)(?! with n_keep)|(input|prompt) (was )?truncated\b(?! = 0)|TruncateMiddle', '{wire}']}
+    - {rules: [prompt-truncated], sure: true, when: ['truncat\w+ (the )?(input|prompt|(\w+ )*messages)(?! with n_keep)|(input|prompt) (was )?truncated\b(?! = 0)|TruncateMiddle', '{wire}']}
     - rules: [prefix-cache-missed]
       when: ['full prompt re-?processing|re-?process\w* (the )?(whole|entire|full) (prompt|context|conversation)|x-anthropic-billing-header']
       cause: the server reads the whole prompt again, where it could have used its cache
+      sure: true
     - rules: [server-failed/output, tool-call-in-text]
       when: ['(error|fail\w*) (\w+ ){0,3}(extract|pars|handl)\w* (\w+ )?tool.?call(?! arguments)|tool.?call pars\w+ fail', 'parser|level=|\bWARN|\bERROR \d']
       cause: the server's parser could not read the model's call
-    - {rules: [request-invalid/missing], when: ['.missing., .loc.: [(\[].body.,?[)\]]'], cause: the server saw no body in the request}
-    - {rules: [tool-refused/all], when: ['received tools but']}
+      sure: true
+    - {rules: [request-invalid/missing], sure: true, when: ['.missing., .loc.: [(\[].body.,?[)\]]'], cause: the server saw no body in the request}
+    - {rules: [tool-refused/all], sure: true, when: ['received tools but']}
     - rules: [tool-refused]
       when: ['unsupported \w+ tool type .{0,40}skipped', '^(?!.*"error")']
       cause: the server has left out a type of tool, so the model cannot call it
     - rules: [route-missing]
       when: ['connect to websocket']
       cause: the client tried a WebSocket, which the server lacks
-    - {rules: [route-missing/responses], when: ['wire_api.{0,12}chat.{0,20}no longer'], cause: Codex now speaks only Responses}
+      sure: true
+    - {rules: [route-missing/responses], sure: true, when: ['wire_api.{0,12}chat.{0,20}no longer'], cause: Codex now speaks only Responses}
     - rules: [route-missing]
       when: ['count_tokens', '\b404\b|unexpected endpoint', '^(?!.*/v1/v1)']
       cause: the server has no route for counting tokens
@@ -344,18 +356,19 @@ clues:
       when: ['\| 404 \|[^"]{0,60}POST +"/v1/chat/completions|POST /v1/chat/completions HTTP/1.1" 404|issue with the selected model']
       cause: the server answered 404, as it does for an unknown model and for a wrong base URL
     - {rules: [length-below-limit, length-overwritten], when: ['exceeded the \d+ output token maximum'], cause: the server said that the reply was cut}
-    - {rules: [context-exceeded], when: ['out of room in the model.s context|context limit reached']}
+    - {rules: [context-exceeded], sure: true, when: ['out of room in the model.s context|context limit reached']}
     - rules: [tool-name-polluted, tool-undeclared]
       when: ['unsupported call: (?!apply_patch)\S']
       cause: the call's name is not one that the client declared
-    - {rules: [tool-arguments-invalid], when: ['(input|arguments) for tool.{0,80}<(parameter=|arg_key)'], cause: a call's arguments hold the model's markup}
+    - {rules: [tool-arguments-invalid], sure: true, when: ['(input|arguments) for tool.{0,80}<(parameter=|arg_key)'], cause: a call's arguments hold the model's markup}
   templates:
     - rules: [request-refused, server-failed]
       when: ['at row \d+, column \d+:.{0,100}\{[%{]|while executing \w+ at line \d+']
       cause: the model's chat template failed on this conversation
+      sure: true
   tools:
-    - {rules: [tool-arguments-not-a-string], when: ['\[object Object\]', '{tool}', '{json}']}
-    - {rules: [tool-name-polluted], when: ['(tool|function)\b.{0,40}\w<\|(channel|constrain)']}
+    - {rules: [tool-arguments-not-a-string], sure: true, when: ['\[object Object\]', '{tool}', '{json}']}
+    - {rules: [tool-name-polluted], sure: true, when: ['(tool|function)\b.{0,40}\w<\|(channel|constrain)']}
     - {rules: [freeform-tool-as-function, freeform-tool-dropped], when: ['unsupported (custom tool )?call: apply_patch|apply_patch.{0,40}(incompatible|unsupported) payload']}
     - rules: [tool-undeclared, tool-name-polluted]
       when: ['(unknown|unavailable|no such|non-?existent|hallucinated) (tool|function)\b(?! ?(type|call|choice))|\btool \S{1,60} (was |is )?(not found|does not exist)|is not a valid tool|no ToolCallback found']
@@ -387,7 +400,7 @@ clues:
     - rules: [body-empty, body-instead-of-stream, opening-event-missing, stream-truncated]
       when: ['without receiving (any events|message_start)|streaming fallback|falling back to non-streaming']
       cause: the client found no events in what should have been a stream
-    - {rules: [tool-call-in-text], when: ['TOOL_CALLS\]?\w+(\[ARGS\])?\{"']}
+    - {rules: [tool-call-in-text], sure: true, when: ['TOOL_CALLS\]?\w+(\[ARGS\])?\{"']}
     - {rules: [usage-missing, usage-count-missing], when: ['Null(Pointer|Reference)Exception.{0,120}?Usage\b']}
     - {rules: [models-list-invalid, models-field-invalid], when: ['/models\b|(list|fetch|manage|get)\w* models|model.?list', 'missing field|deserializ|unmarshal|is required|not iterable']}
     - {rules: [choices-not-a-list, error-under-200], when: ['\.choices(\[0\]|\)|:).{0,200}?NoneType. (object is not (subscriptable|iterable)|has no len)']}

@@ -25,7 +25,7 @@ No match: nothing in that text points to a fault between a client and an LLM ser
   wirelint test {_SERVER}
   # Or check a reply that you have saved, or a log that holds one.
   wirelint check FILE"""
-_UNSURE = "Other programs say this too, and for other causes. If it came from an LLM server, these rules may fit:"
+_UNSURE = "Not sure: the text does not name its cause. If it came from an LLM server, these rules may fit:"
 
 
 @click.command("explain", context_settings={"ignore_unknown_options": True})

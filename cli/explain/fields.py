@@ -30,7 +30,8 @@ def by_fields(report: Report) -> Iterator[Suspect]:
             if rule_ids := entry.get(state) or (state == "null" and entry.get("missing")):
                 subject = f'what should hold "{name}"' if state == "holder" else f'"{name}"'
                 cause = f"{subject} {_STATES[state]} in what the client read"
-                yield from (Suspect(rule_id, found[0][:200], cause=cause) for rule_id in rule_ids)
+                is_sure = state != "holder" and len(rule_ids) == 1
+                yield from (Suspect(rule_id, found[0][:200], cause=cause, is_sure=is_sure) for rule_id in rule_ids)
                 break
 
 
@@ -46,7 +47,8 @@ def by_finish_reason(report: Report) -> Iterator[Suspect]:
             continue
         else:
             rule_ids = ("finish-reason-alias" if meaning_of(word) else "finish-reason-unknown",)
-        yield from (Suspect(rule_id, found[0][:200], cause=f'the finish reason is "{word}"') for rule_id in rule_ids)
+        cause = f'the finish reason is "{word}"'
+        yield from (Suspect(rule_id, found[0][:200], cause=cause, is_sure=not rule_ids[1:]) for rule_id in rule_ids)
 
 
 def _dotted(path: str) -> str:

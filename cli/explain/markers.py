@@ -13,11 +13,13 @@ _UNKNOWN_TOKEN = re.compile(r"</?\|{1,2}[\w▁]{2,40}\|{1,2}[\w▁]{0,40}>?")
 
 def by_markers(report: Report) -> Iterator[Suspect]:
     text = report.line.replace("||", "|")
+    is_sure = not report.has("jinja")  # A pasted template holds every marker.
     for rule_id, markers in _markers().items():
         if marker := next((marker for marker in markers if marker in text), None):
-            yield from (Suspect(one, marker, cause=f"the text holds {marker}") for one in (rule_id, _LEAKED))
+            cause = f"the text holds {marker}"
+            yield from (Suspect(one, marker, cause=cause, is_sure=is_sure) for one in (rule_id, _LEAKED))
     if token := _UNKNOWN_TOKEN.search(text):
-        yield Suspect(_LEAKED, token[0], cause=f"the text holds {token[0]}")
+        yield Suspect(_LEAKED, token[0], cause=f"the text holds {token[0]}", is_sure=is_sure)
 
 
 @cache

@@ -6,7 +6,12 @@ from ...validator.requests import diagnose
 from .report import Report, Suspect, listing, pattern
 
 _BEFORE, _AFTER = 600, 6000
-_VAGUE = (("request-refused", "default"), ("server-failed", "default"), ("server-failed", "unavailable"))
+_VAGUE = (
+    ("request-refused", "default"),
+    ("server-failed", "default"),
+    ("server-failed", "unavailable"),
+    ("access-refused", "forbidden"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,10 @@ def refusal_in(report: Report) -> Refused | None:
     if status is None and (is_vague or not (report.has("wire") or report.has("request"))):
         return None
     cause = f"{diagnosis.place}: {diagnosis.cause}" if diagnosis.place else diagnosis.cause
+    is_ambiguous = is_vague or f"{diagnosis.rule}/{diagnosis.case}" in listing()["ambiguous"]
+    is_sure = not is_ambiguous and (status is not None or report.has("quoted"))
     return Refused(
-        Suspect(diagnosis.rule, found[0], cause=cause, case=diagnosis.case, place=diagnosis.place),
+        Suspect(diagnosis.rule, found[0], cause=cause, is_sure=is_sure, case=diagnosis.case, place=diagnosis.place),
         status is not None,
         is_vague,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from ... import specs
+from ...validator import rules
 from ...validator.protocol import Json
 
 _LONGEST = 60_000
@@ -21,14 +22,14 @@ class Suspect:
     """A rule that may be the cause, and the `words` that point to it.
 
     `clients` were measured to say those words. `cause` is what the words mean here, where that says more than the
-    rule. A suspect that is not `is_sure` rests on words that programs of any kind may say.
+    rule. `is_sure` if the text itself names the cause, and not only something that several causes lead to.
     """
 
     rule: str
     words: str
     clients: tuple[str, ...] = ()
     cause: str = ""
-    is_sure: bool = True
+    is_sure: bool = False
     case: str = "default"
     place: str | None = None
 
@@ -56,6 +57,12 @@ class Report:
 
     def has(self, term: str) -> bool:
         return bool(pattern(f"{{{term}}}").search(self.line))
+
+
+def names_the_field(words: str, rule_id: str) -> bool:
+    """Whether the words name the field that the rule is about."""
+    field = (rules()[rule_id].field or "").rpartition(".")[2]
+    return bool(field and re.search(rf"\b{re.escape(field)}\b", words))
 
 
 @cache

@@ -14,9 +14,10 @@ from .fields import by_fields, by_finish_reason
 from .markers import by_markers
 from .phrases import Match, Paste, Phrase
 from .refusals import refusal_in
-from .report import Report, Suspect, pattern
+from .report import Report, Suspect, names_the_field, pattern
 from .symptoms import Symptom, by_clues, symptoms
 
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _MOST_QUOTED_EVENTS = 20
 _NEAR_TIE = 0.9
 """Matches this close to the best are told apart by their odds."""
@@ -30,23 +31,31 @@ _IGNORED_IN_QUOTES = ("index-wrong", "tool-name-missing", "finish-reason-key-mis
 def suspects(text: str) -> list[Suspect]:
     """The rules that `text` points to, the likeliest first. Empty if no part of it does."""
     report = Report(text)
+    found = _weigh(report)
+    if found and found[0].is_sure and report.has("guess"):
+        # A client may give the same advice on every failure, so the rest of the text has to agree.
+        facts = " ".join(part for part in _SENTENCE_END.split(report.line) if not pattern("{guess}").search(part))
+        agrees = any(one.is_sure and one.rule == found[0].rule for one in _weigh(Report(facts)))
+        found[0] = replace(found[0], is_sure=agrees)
+    return found
+
+
+def _weigh(report: Report) -> list[Suspect]:
     # The errors that wirelint itself sends name their rule.
     if named := [word for word in re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)*", report.raw.lower()) if word in rules()]:
-        return [Suspect(rule_id, rule_id) for rule_id in dict.fromkeys(named)]
+        return [Suspect(rule_id, rule_id, is_sure=True) for rule_id in dict.fromkeys(named)]
     markers, phrases = list(by_markers(report)), _by_phrases(report.raw)
-    is_sure = bool(markers) or report.has("wire")
-    if not is_sure and report.has("elsewhere"):
+    is_on_topic = bool(markers) or report.has("wire")
+    if not is_on_topic and report.has("elsewhere"):
         return []
-    is_foreign_trace = not is_sure and report.has_frames  # A trace through an LLM's client would have named it.
+    is_foreign_trace = not is_on_topic and report.has_frames  # A trace through an LLM's client would have named it.
     found = by_clues(report, "transport") if is_foreign_trace else _by_parts(report, markers, phrases)
     measured = {suspect.rule: suspect for suspect in phrases if suspect.clients}
     by_rule: dict[str, Suspect] = {}
     for suspect in found:
         known = measured.get(suspect.rule, suspect)
-        by_rule.setdefault(
-            suspect.rule,
-            replace(suspect, words=known.words, clients=known.clients, is_sure=is_sure and suspect.is_sure),
-        )
+        is_sure = is_on_topic and suspect.is_sure and not by_rule
+        by_rule.setdefault(suspect.rule, replace(suspect, words=known.words, clients=known.clients, is_sure=is_sure))
     return list(by_rule.values())
 
 
@@ -58,9 +67,9 @@ def _by_parts(report: Report, markers: list[Suspect], phrases: list[Suspect]) ->
         yield refused.suspect  # Its message may quote a field, a marker or a template, none of which is the reply's.
         return
     yield from by_clues(report, "templates")
-    yield from (Suspect(*pair) for pair in _broken_by_doubled_words(report.raw))
+    yield from (Suspect(*pair, is_sure=True) for pair in _broken_by_doubled_words(report.raw))
     yield from by_clues(report, "tools")
-    yield from (Suspect(*pair) for pair in _broken_by_quoted_events(report.raw))
+    yield from (Suspect(*pair, is_sure=True) for pair in _broken_by_quoted_events(report.raw))
     yield from by_finish_reason(report)
     if refused and not refused.is_vague and report.has("request"):
         yield refused.suspect
@@ -77,7 +86,7 @@ def _by_parts(report: Report, markers: list[Suspect], phrases: list[Suspect]) ->
     yield from phrases
     if refused:
         yield refused.suspect
-    yield from (replace(one, is_sure=False) for one in by_clues(report, "words"))
+    yield from by_clues(report, "words")
 
 
 def _by_phrases(text: str) -> list[Suspect]:
@@ -92,9 +101,12 @@ def _by_phrases(text: str) -> list[Suspect]:
     for symptom in matches:
         by_rule.setdefault(symptom.rule, []).append(symptom)
     closest = (max(group, key=lambda one: (scores[one], bool(one.clients))) for group in by_rule.values())
-    # Words such as "JSONDecodeError" have many causes, wherever they were said.
-    wire = pattern("{wire}")
-    return [Suspect(one.rule, one.words, one.clients, is_sure=bool(wire.search(one.words))) for one in closest]
+    return [Suspect(one.rule, one.words, one.clients, is_sure=_names_its_cause(one)) for one in closest]
+
+
+def _names_its_cause(symptom: Symptom) -> bool:
+    """Words such as "JSONDecodeError" have many causes, wherever they were said."""
+    return bool(pattern("{wire}").search(symptom.words)) and names_the_field(symptom.words, symptom.rule)
 
 
 def _score(symptom: Symptom, found: Mapping[Phrase, Match]) -> float:

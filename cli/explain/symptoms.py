@@ -42,8 +42,9 @@ def by_clues(report: Report, subject: str) -> Iterator[Suspect]:
     for clue in listing()["clues"][subject]:
         first, *others = clue["when"]
         if (found := pattern(first).search(text)) and all(pattern(other).search(report.line) for other in others):
+            cause, is_sure = clue.get("cause", ""), clue.get("sure", False)
             for rule_id, _, case in (name.partition("/") for name in clue["rules"]):
-                yield Suspect(rule_id, found[0][:200], cause=clue.get("cause", ""), case=case or "default")
+                yield Suspect(rule_id, found[0][:200], cause=cause, is_sure=is_sure, case=case or "default")
 
 
 def _measured() -> Iterator[Symptom]:
