@@ -98,7 +98,9 @@ fixes:
     llama.cpp: >-
       start it with --jinja, and without --skip-chat-parsing. If you did, update it, or give the model's own template with
       --chat-template-file
-    ollama: update it, and use a model for which `ollama show` lists "tools". An imported GGUF needs a TEMPLATE with .Tools and .ToolCalls
+    ollama: >-
+      update it, and use a model for which `ollama show` lists "tools". An imported GGUF needs a TEMPLATE with .Tools and
+      .ToolCalls. Through LiteLLM, name the model ollama_chat/NAME, and not ollama/NAME
     lm-studio: update it and its runtime, and load a model that it marks as trained for tool use
     mlx-lm: update it. It finds the parser by the chat template, or by "tool_parser_type" in tokenizer_config.json
     vllm-mlx: start it with --enable-auto-tool-choice --tool-call-parser {tool_parser}
@@ -131,6 +133,9 @@ fixes:
     any: the server does not know this token as the end of a turn. Use the model's own tokenizer and chat template, or send it in `stop`
     llama.cpp: start it without --special, and get a newer conversion of the model
     ollama: add the token to the Modelfile, as `PARAMETER stop`
+  - for: [role-refused/default]
+    when: Input should be .user. or .assistant.
+    any: update the server, whose schema refuses the role before any chat template sees it. Or use Claude Code before 2.1.154, if that is the client
   - for: [role-refused/default, role-order-refused, request-refused/template, item-refused/several]
     any: update the server, or serve the model with a chat template that allows this
     vllm: give it with --chat-template FILE
@@ -146,6 +151,24 @@ fixes:
     llama.cpp: if the model does take it, start it with --mmproj FILE
 
   # The context
+  - for: [context-exceeded]
+    when: physical batch|n_ubatch
+    any: send shorter inputs, or raise llama.cpp's --ubatch-size and --batch-size to the longest
+  - for: [context-exceeded/default]
+    when: (?i)\b(may|might) need to\b
+    any: >-
+      the client is guessing, so read the server's log. If the request is not there, correct the base URL: in a container or WSL,
+      localhost is not the host. If the client left first, raise its time-out. Otherwise give the server a longer context
+    ollama: &ollama-context >-
+      start it with OLLAMA_CONTEXT_LENGTH=65536, or put `PARAMETER num_ctx 65536` in the Modelfile. A request on this API
+      cannot set num_ctx
+    lm-studio: &studio-context load the model with a longer context, as with `lms load MODEL --context-length 65536`
+  - for: [prompt-truncated/query]
+    when: (?i)jinja
+    any: >-
+      give the server a longer context. If the conversation is short, the client sent no user's message, so use a chat template
+      that allows that
+    lm-studio: *studio-context
   - for: [context-exceeded/limit]
     any: lower the client's token limit, which for Claude Code is CLAUDE_CODE_MAX_OUTPUT_TOKENS, or give the server a longer context
     vllm: raise --max-model-len
@@ -155,10 +178,8 @@ fixes:
     vllm: raise --max-model-len
     sglang: raise --context-length
     llama.cpp: raise --ctx-size, which the slots of --parallel share
-    ollama: &ollama-context >-
-      start it with OLLAMA_CONTEXT_LENGTH=65536, or put `PARAMETER num_ctx 65536` in the Modelfile. A request on this API
-      cannot set num_ctx
-    lm-studio: &studio-context load the model with a longer context, as with `lms load MODEL --context-length 65536`
+    ollama: *ollama-context
+    lm-studio: *studio-context
   - for: [prompt-truncated]
     any: give the server a longer context
     ollama: *ollama-context
@@ -196,6 +217,7 @@ fixes:
     sglang: lower --mem-fraction-static or --context-length
     llama.cpp: lower --ctx-size or --n-gpu-layers
     ollama: lower OLLAMA_CONTEXT_LENGTH or OLLAMA_NUM_PARALLEL
+    mlx-lm: limit its cache with --prompt-cache-bytes
 
   # Where the request goes
   - for: [route-missing]
@@ -218,6 +240,11 @@ fixes:
     when: issue with the selected model
     any: set ANTHROPIC_MODEL to {models}, and check that ANTHROPIC_BASE_URL does not end in /v1
   - for: [model-unknown]
+    when: (?i)LLM provider not provided
+    any: >-
+      begin the model's name with its provider, as LiteLLM and aider require: openai/NAME with a base URL that ends in /v1, or
+      ollama_chat/NAME with one that does not
+  - for: [model-unknown]
     when: claude-\w+
     any: >-
       use {models}. Claude Code also asks for Anthropic's models by name, so set ANTHROPIC_MODEL and
@@ -230,9 +257,19 @@ fixes:
   - for: [request-dialect-wrong]
     any: set the client to the API whose route it uses, or have it post to the route of the API that it speaks
   - for: [no-response]
-    any: check that the server is running, and the host, port and scheme of its URL. In a container, localhost is the container
+    any: >-
+      check that the server is running, and the host, port and scheme of its URL (most end in /v1). If HTTP_PROXY is set, add the
+      host to NO_PROXY. In a container, localhost is the container: use host.docker.internal, which on Linux needs
+      --add-host=host.docker.internal:host-gateway. From there or another machine, most servers need --host 0.0.0.0
+    ollama: in place of --host, start it with OLLAMA_HOST=0.0.0.0
+    lm-studio: in place of --host, turn on Serve on Local Network in the server's settings
   - for: [access-refused/key]
-    any: give the client the server's key, which is its --api-key if it has that flag
+    when: platform\.openai\.com|api\.(openai|anthropic)\.com
+    any: >-
+      this answer is from the hosted API. If you meant another server, set the client's base URL, for its embeddings and other
+      models too. Otherwise correct the key
+  - for: [access-refused/key]
+    any: give the client the server's key, which is its --api-key if it has that flag. If the server has none, any text will do
   - for: [access-refused/forbidden]
     any: if the client is a web page or an extension, have the server allow its origin. Otherwise check the key, and any proxy in between
     ollama: >-
@@ -242,10 +279,20 @@ fixes:
     vllm: list the origin in --allowed-origins
   - {for: [access-refused/quota], any: "add credit to the account, or use another"}
   - {for: [access-refused/rate], any: "send fewer requests at once, or wait"}
-  - {for: [server-failed/unavailable], any: "wait until the model has loaded, and check the server behind any gateway"}
+  - for: [server-failed/unavailable]
+    any: >-
+      if the server's log lacks the request, a proxy answered: add the host to NO_PROXY or turn the system's proxy off, and check
+      the server behind any gateway. Otherwise wait until the model has loaded, or send fewer requests at once
+  - for: [server-failed/default]
+    any: >-
+      read the server's log at this time, which should have the cause. The usual cures are the server's newest release (or the one
+      before, if an update began this), and a shorter context or a smaller model if memory ran out
   - {for: [server-failed, reply-failed, finish-reason-failure], any: "read the server's log at this time, which should have the cause"}
 
   # What the request holds
+  - for: [parameter-refused, model-unfit/parameter]
+    when: UnsupportedParams
+    any: "have the client leave out {place}, or have LiteLLM do so with `drop_params: true` under litellm_settings"
   - for: [parameter-refused/beta]
     any: have the client leave it out, as Claude Code does with CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1
   - for: [parameter-refused, item-refused/field, item-refused/marker]
@@ -278,6 +325,12 @@ fixes:
     when: "'loc': [(\\[]'body',?[)\\]]"
     any: have the client use HTTP/1.1. The server sees no body in a request that asks to upgrade to HTTP/2, as Java's client does
   - {for: [request-invalid], any: "correct {place} in the client, as the server's message says"}
+  - for: [request-refused/default]
+    when: (?i)status code \(no body\)|\b4(00|22) errors?\b
+    any: >-
+      the client hides the reason, so read the server's log or use the proxy. The commonest are a prompt and token limit that
+      exceed the context, and tools on a server that has no parser for them
+    vllm: check --max-model-len, and that it has --enable-auto-tool-choice --tool-call-parser {tool_parser}
 
   # Time
   - for: [client-left-in-silence]
@@ -291,6 +344,9 @@ fixes:
   # Bugs in a server, which no setting cures
   - for: [finish-reason-missing]
     any: update the server or gateway. It must end each choice with a finish reason, as vllm-mlx does from 0.4.1
+  - for: [usage-missing]
+    when: (?i)context (usage|utili[sz]ation|meter|indicator)
+    any: update the client, or have it send stream_options.include_usage. Without that, most servers send no usage in a stream
   - {for: [usage-missing, body-usage-missing, usage-zero, usage-count-missing, message-usage-missing], any: "update the server or gateway. It must send the counts of input and output tokens"}
   - {for: [usage-unasked], any: "have the client ask for usage with stream_options.include_usage, and so expect it"}
   - {for: [usage-early, usage-repeated, usage-misplaced], any: "update the server or gateway. It must send usage once, in a last chunk with no choices"}

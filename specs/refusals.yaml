@@ -32,7 +32,7 @@ cues:
 
   # The server's own trouble.
   busy: ['overloaded|unavailable|loading model|model is (still )?loading|try again later|at capacity|server is busy']
-  memory: ['out of memory|\bOOM\b|insufficient memory|more system memory|failed to allocate']
+  memory: ['out of memory|\bOOM\b|insufficient memory|more system memory|(failed|unable) to allocate|not enough memory']
   template: ['jinja|template|UndefinedError|pairs from a mapping']
   output:
     - tool_use_failed|failed_generation|failed to call a function|tool call validation failed|output_parse_failed

@@ -153,6 +153,11 @@ terms:
     - content.?block|message_(start|delta|stop)|response\.(created|complete|failed|output)|\bResponse\w+Event|sequence_number|\[DONE\]
     - \d+ tokens|tokens to keep|\bn_ctx|user query|pars\w+ grammar|message role|\[GIN\]|input prompt|wire_api|/chat/completions
     - (system|developer|user) (message|role|prompt)|roles must|\b(the|this|requested) model\b|\bmodel ['"`]|\btools?\b|provider|{request}
+    - '{server}'
+  # The text names a local server, or shows its port or its log.
+  server:
+    - ollama|\b11434\b|\[GIN\]|\w\.go:\d+ msg=|(llama|model) runner|model requires more|lm.?studio|:1234/v1|vllm|\(APIServer pid|sglang|\bmlx|llama[.-]?(cpp|server)|\bggml
+    - \bsrv +(send_error|update_slots|log_server)|\blocal(ly hosted)? (model|LLM)
   # The text names a place in a request.
   request:
     - \b(messages|input|tools|system)(\[\d+\]|\.\[?\d)|ChatCompletionRequest|response_format|stream_options|cache_control
@@ -160,7 +165,7 @@ terms:
     - context (length|window|size)|thought.?signature|passed back|max_(completion_|output_)?tokens\b.{0,60}(support|instead|should be)|(unexpected|unknown) (endpoint|route)|quota_?exceeded|insufficient_quota|roles must|must be (followed by|a response to)
   # The text is about something else, if it does not also have a word of `wire`.
   elsewhere:
-    - postgres|psycopg|mysql|sqlite|sqlalchemy|redis|mongo|kafka|\bnpm\b|\bpip\b|\byarn\b|\bgit\b|docker|kubectl|\bssh\b|smtp|webpack
+    - postgres|psycopg|mysql|sqlite|sqlalchemy|redis|mongo|kafka|\bnpm\b|\bpip\b|\byarn\b|\bgit\b|docker(?!\.internal)|kubectl|\bssh\b|smtp|webpack
     - django|\bs3\b|boto|\bapt\b|cargo|gradle|maven|terraform|\.(csv|toml|ya?ml|json)\b(?!\()|:(5432|3306|6379|27017)\b|\bdisk\b|\bcuda\b
     - validation errors? for (?!\w*(chat|completion|response|message|choice|chunk|usage|event|delta|function))
   # A server's words for a refusal, where the client has left the status out.
@@ -175,6 +180,12 @@ terms:
   guess: ['\b(may|might) (need|want|have to|be (due|caused|because))\b|\b(could|can) be (due|caused|because)|\b(perhaps|possibly|maybe)\b']
   # The text is a program's own, and not a person's account of it.
   quoted: ['error|exception|fail|"message"|\d+ tokens']
+  crash:
+    - '\bpanic:|segmentation (fault|violation)|\bSIG(SEGV|ABRT|ILL|BUS)\b|core dumped|GGML_ASSERT|failed assertion|uncaught exception of type|CUDA error'
+    - (runner|engine|model|server|worker)( process| core)? (has |is )?(unexpectedly )?(terminated|crashe[ds]|died|dead|no longer running)|unexpectedly stopped|EngineDead
+  # Not the advice that a server prints as it starts.
+  memory: ['(?<!if )(?<!avoid )(?<!cause )(?<!prevent )(?<!running )(?<!run )out.?of.?memory|(insufficient|not enough|more system) memory|(failed|unable) to allocate|cudaMalloc failed']
+  call: ['(?<!": )(?<!":)\{ ?("type": ?"function", ?)?"name": ?"[\w.-]+", ?"arguments": ?\{']
   jinja: ['\{%-? ?(if|set|for|end\w+)\b']
   path: ['(?<![\w.$\]-])[\w$][\w$.\[\]-]{0,200}+']
   q: ['[''"`]']
@@ -190,11 +201,12 @@ terms:
 
 # Where a client's error has the status of a refusal, and the names that stand for one.
 statuses:
-  - \b(?:status|code|http(?:/[\d.]+)?|error|exception|failed|returned|responded)(?:[ _]?(?:code|with|status|error)){0,4}\W{0,5}([45]\d\d)(?![\w.-]\w)
+  - \b(?:status|code|http(?:/[\d.]+)?|error|exception|fail(?:ed|s|ing)?|return(?:ed|s)|respond(?:ed|s))(?:[ _]?(?:code|with|status|error)){0,4}\W{0,5}([45]\d\d)(?![\w.-]\w| (?:tokens|ms\b|char|words|lines))
   - (?:^|[^\w.:=-])([45]\d\d)\W{1,3}(?:bad (?:request|gateway)|unauthori[sz]ed|payment|forbidden|(?:page )?not (?:found|implemented)|method not|unprocessable|too many|internal server|service unav|gateway time|status code|(?:request entity|payload) too)
   - '(?:\| |HTTP/1\.1" )([45]\d\d)(?: \|| [A-Z]|$)'  # An access log
   - '(?:^|/v1/\S+ )([45]\d\d)\b'
   - '(?:^|\s)([45]\d\d)[ :-]{1,3}[\[{]\s?["''{]'
+  - '(?:^|[ (])(40[0-5]|42[29]|50[0-4]) (?:errors?|status)\b'
 status_names:
   400: bad.?request|invalid_request_error|INVALID_ARGUMENT\b
   401: AuthenticationError
@@ -331,6 +343,22 @@ clues:
   # What a server writes to its own log, and what an agent says in place of the server's words
   logs:
     - {rules: [prompt-truncated], sure: true, when: ['truncat\w+ (the )?(input|prompt|(\w+ )*messages)(?! with n_keep)|(input|prompt) (was )?truncated\b(?! = 0)|TruncateMiddle', '{wire}']}
+    - {rules: [server-failed/memory], sure: true, when: ['{memory}', '{server}'], cause: the server ran out of memory}
+    - {rules: [server-failed], when: ['{crash}', '{server}'], cause: the server or its model's process crashed}
+    - rules: [access-refused/forbidden]
+      when: ['(blocked by|due to) CORS|CORS (policy|error|preflight)|no .?Access-Control-Allow-Origin|preflight request|\| 40\d \|[^"]{0,60}OPTIONS|OPTIONS /\S+ HTTP\S+ 40\d|OPTIONS request.{0,200}is required', '{wire}']
+      cause: a browser asked whether the server allows its page, and it seems not to
+    - rules: [access-refused/key]
+      when: ['(api.?key|auth.?token)(\W+\w+){0,3}\W+(must be set|not set|is (required|missing|empty))|(set|needs|requires)( \w+){0,3} api.?key', '{wire}', '^(?!.*\b40[13]\b)']
+      cause: the client wants a key before it sends anything
+    - rules: [model-unknown]
+      when: ['provider (was |is )?not (provided|specified|found)|(unknown|unable to infer)( model)? provider', 'model']
+      cause: the client cannot tell from the model's name which server to ask
+    - {rules: [parameter-refused], sure: true, when: ['UnsupportedParams', '^(?!.*parameters: \[)']}  # With a list, it is diagnosed.
+    - rules: [context-exceeded]
+      when: ['(increase|exceeds|larger than) (the )?(physical batch|n_ubatch)']
+      cause: the input must fit in one batch, and does not
+      sure: true
     - rules: [prefix-cache-missed]
       when: ['full prompt re-?processing|re-?process\w* (the )?(whole|entire|full) (prompt|context|conversation)|x-anthropic-billing-header']
       cause: the server reads the whole prompt again, where it could have used its cache
@@ -340,6 +368,9 @@ clues:
       cause: the server's parser could not read the model's call
       sure: true
     - {rules: [request-invalid/missing], sure: true, when: ['.missing., .loc.: [(\[].body.,?[)\]]'], cause: the server saw no body in the request}
+    - rules: [server-failed/output]
+      when: ['(tool|reasoning).?parser (could not|cannot|failed)']
+      cause: the server's parser is not for this model
     - {rules: [tool-refused/all], sure: true, when: ['received tools but']}
     - rules: [tool-refused]
       when: ['unsupported \w+ tool type .{0,40}skipped', '^(?!.*"error")']
@@ -362,11 +393,18 @@ clues:
       cause: the call's name is not one that the client declared
     - {rules: [tool-arguments-invalid], sure: true, when: ['(input|arguments) for tool.{0,80}<(parameter=|arg_key)'], cause: a call's arguments hold the model's markup}
   templates:
-    - rules: [request-refused, server-failed]
+    - rules: [request-refused/template]
+      when: ['chat.template (is |was )?(not (set|defined|found)|missing)|(must provide|missing|\bno|not have)( a)? chat.template']
+      cause: the model has no chat template
+      sure: true
+    - rules: [request-refused/template, server-failed]
       when: ['at row \d+, column \d+:.{0,100}\{[%{]|while executing \w+ at line \d+']
       cause: the model's chat template failed on this conversation
       sure: true
   tools:
+    - rules: [tool-call-in-text, reasoning-in-text]
+      when: ['{call}', '</?think>']
+      cause: the model wrote a call as text, in or beside its reasoning
     - {rules: [tool-arguments-not-a-string], sure: true, when: ['\[object Object\]', '{tool}', '{json}']}
     - {rules: [tool-name-polluted], sure: true, when: ['(tool|function)\b.{0,40}\w<\|(channel|constrain)']}
     - {rules: [freeform-tool-as-function, freeform-tool-dropped], when: ['unsupported (custom tool )?call: apply_patch|apply_patch.{0,40}(incompatible|unsupported) payload']}
@@ -380,6 +418,7 @@ clues:
       cause: a call's arguments end too soon
     - rules: [tool-arguments-invalid, tool-arguments-empty, length-overwritten]
       when: ['(pars\w+|decod\w+|invalid|malformed) (\w+ ){0,2}(tool|function).?(call)?.? ?(arg|input|param)|arg(ument)?s.{0,30}(not valid|invalid|malformed) JSON', '{json}']
+    - {rules: [tool-arguments-invalid, server-failed/output], when: ['{json}', '(json\.loads|JSON\.parse)\([\w.]*(tool|call|arguments)']}
     - rules: [tool-arguments-mismatch, tool-arguments-off-schema, tool-arguments-empty]
       when: ['invalid (input|arguments?|param\w*) for tool(?!.{0,80}JSON.?pars)|tool (was )?called with invalid|InputValidationError|tool input did not match|validation failed for tool|params(/\S+)? must (have|be)|without value for required parameter|InvalidTool(Input|Arguments)Error.{0,100}Type validation']
       cause: the tool's own validation refused what the model wrote
@@ -398,7 +437,7 @@ clues:
       cause: the response is not JSON, so the SDK returned it as text
     - {rules: [usage-unasked, envelope-blank, choices-missing, error-under-200], when: ['(contain\w*|has|had|with|returned) no choices|(empty|no) choices|choices.{0,12}\bempty']}
     - rules: [body-empty, body-instead-of-stream, opening-event-missing, stream-truncated]
-      when: ['without receiving (any events|message_start)|streaming fallback|falling back to non-streaming']
+      when: ['without receiving (any events|message_start)|streaming fallback|falling back to non-streaming', '^(?!.*connection error)']
       cause: the client found no events in what should have been a stream
     - {rules: [tool-call-in-text], sure: true, when: ['TOOL_CALLS\]?\w+(\[ARGS\])?\{"']}
     - {rules: [usage-missing, usage-count-missing], when: ['Null(Pointer|Reference)Exception.{0,120}?Usage\b']}
@@ -419,7 +458,7 @@ clues:
     - {rules: [json-nonstandard], when: ['(invalid|bad) control character|token {q}?N{q}?.{0,40}NaN']}
   transport:
     - rules: [no-response]
-      when: ['ECONNREFUSED|\bENOTFOUND|EAI_AGAIN|EHOSTUNREACH|connection ?refused|actively refused|all connection attempts failed|no such host|getaddrinfo|name or service not known|ConnectError|Connect(ion)? ?Timeout|cannot connect to host|failed to establish a new connection|unable to connect|typo in the url']
+      when: ['ECONNREFUSED|\bENOTFOUND|EAI_AGAIN|EHOSTUNREACH|connection ?refused|actively refused|all connection attempts failed|no such host|getaddrinfo|name or service not known|ConnectError|Connect(ion)? ?Timeout|cannot connect to host|failed to establish a new connection|(unable to|failed to|cannot|can.?t|could ?n.?t|could not) (connect|reach)\b(?!.{0,40}\b[45]\d\d\b(?! ms))|connect call failed|no connection (can|could) be|typo in the url']
       cause: the client could not connect; check the host, the port and that the server is up
     - rules: [no-response]
       when: ['certificate.verify.failed|self.signed certificate|wrong.version.number|SSL.?(handshake|Error)|x509:|HTTP response to HTTPS']
@@ -428,11 +467,14 @@ clues:
       when: ['incomplete.?(chunked|read)|peer closed connection|premature|ChunkedEncoding|TransferEncodingError|payload is not completed|other side closed|Error: terminated|unexpected EOF(?! while)|error decoding response body|ResponseEnded|stream (was )?reset|RST_STREAM|INTERNAL_ERROR; received|transfer closed with|closed before message completed|socket connection was closed|ERR_HTTP2_|unexpected end of stream']
       cause: the connection broke before the response's end
     - rules: [no-response, stream-truncated]
-      when: ['without (sending a )?response|ServerDisconnected|server disconnected|socket hang up|empty reply from server|error sending request|APIConnectionError: Connection error|^Connection error|fetch failed|failed to fetch(?! \w)|": EOF']
+      when: ['without (sending a )?response|ServerDisconnected|server disconnected|socket hang up|empty reply from server|error sending request|(^|: |\()Connection error|fetch failed|failed to fetch(?! \w)|": EOF']
     - {rules: [stream-truncated, no-response], when: ['ECONNRESET|connection (was )?(reset|aborted)|forcibly closed|broken pipe|\bReadError']}
     - rules: [client-left-in-silence, request-stalled, stream-buffered]
       when: ['(read|body|headers|idle|socket|api|request|stream|chunk).?time(d ?)?out|deadline exceeded|ETIMEDOUT|timeout of \d|operation timed out']
       cause: the client gave up waiting
+    - rules: [client-left-in-silence]
+      when: ['client (has )?(disconnected|closed)|\btim(es|ed|ing) out\b', '{wire}']
+      cause: the client left before the reply's end, most often at its time-out
   words:
     - rules: [tool-call-in-text, template-marker-leaked]
       when: ['{tool}', '\b(as|in|into|inside) (the |a )?(plain |raw |normal |regular |assistant |message )*(text|content|json|xml|chat|markdown|reasoning|thinking)\b|\braw\b|markup|\bxml\b|({shown}).{0,50}instead']
@@ -453,7 +495,15 @@ clues:
     - {rules: [stream-buffered, body-instead-of-stream, text-held], when: ['all at once|in one (go|chunk|piece|burst)|(not|n.t) stream(ing|ed)?\b|buffer(ed|ing)', '{reply}|tokens']}
     - {rules: [stream-truncated, length-overwritten], when: ['({reply})s? (\w+ ){0,2}(cut off|cuts off|truncated|incomplete)|(stops?|ends?) (mid|in the middle|abruptly|halfway|early|unexpectedly)|truncated ({reply})']}
     - {rules: [done-missing, connection-not-closed, request-stalled], when: ['\b(hangs?|hanging|stuck|freezes?|spins?|never (ends|finishes|completes))\b', '{reply}|agent|client']}
+    - {rules: [usage-missing, usage-zero], when: ['context (usage|utili[sz]ation|meter|indicator).{0,40}\b(0|zero)\b']}
     - {rules: [usage-missing, usage-zero, body-usage-missing], when: ['usage|token counts?', '\b(missing|zero|0|null|none|not (reported|returned|shown))\b', 'token|stream']}
     - {rules: [response-format-ignored, response-off-schema], when: ['response_format|json.(mode|schema)|structured output|No object generated|OutputParserException', 'ignor|not (valid|respect|follow|match)|could not parse|invalid json|failed to parse']}
     - {rules: [error-under-200, choices-not-a-list, route-missing], when: ['NoneType. object is not subscriptable']}
     - {rules: [replacement-character, character-split], when: ['\w\ufffd|\ufffd[\w\ufffd]|mojibake|(garbled|broken|corrupt\w*) (chinese|japanese|korean|unicode|utf|emoji|char)']}
+    - rules: [prompt-truncated, tool-call-in-text]
+      when: ['(ignor|forg[eo]t|los[et])\w* (\w+ ){0,2}(task|instructions|system prompt|question)|(task|instructions|system prompt)s? (\w+ ){0,2}(ignored|forgotten|lost)|(less|more) capable model', '{server}|{wire}|\bmodels?\b']
+      cause: a model that has lost its task has often had its prompt cut
+    - {rules: [access-refused/forbidden, request-invalid/missing], when: ['.messages. (field )?is required'], cause: "the request had no body, as a browser's CORS check has none"}
+    - {rules: [server-failed], when: ['(failed|unable) to load (the )?model\b', 'exit code|\.gguf|{server}'], cause: the server could not load the model}
+    - {rules: [no-response, route-missing], when: ['APIConnectionError']}
+    - {rules: [tool-call-in-text, tool-refused/all], when: ['(tool|function).?call\w* (\w+ ){0,4}(fail|error|broken)', '{server}']}

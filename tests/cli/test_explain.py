@@ -103,9 +103,72 @@ def test_a_refusal_is_shown_with_its_place_and_cause():
     assert 'From the error: messages[2].refusal: the server does not accept "refusal" in a message.' in text
 
 
-def test_words_that_any_program_may_say_get_no_confident_lead():
-    bare, placed = (wirelint("explain", f"{start}read ECONNRESET").stdout for start in ("", "OpenAIError: "))
-    assert (bare.startswith("Other programs say this too"), placed.startswith("Likely rules")) == (True, True)
+def first_lead(text):
+    return json.loads(wirelint("explain", "--format=json", text).stdout)["rules"][0]
+
+
+def test_a_lead_that_is_not_sure_says_so_first():
+    assert wirelint("explain", "OpenAIError: read ECONNRESET").stdout.startswith("Not sure")
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "cure"),
+    [
+        ("my add-on gets status 403 from Ollama", "access-refused", "OLLAMA_ORIGINS"),
+        ("LM Studio: the call from my page was blocked by CORS", "access-refused", "Enable CORS"),
+        ("OpenAIError: an api_key must be set first", "access-refused", "any text"),
+        ("Error code: 401 - wrong API key, see platform.openai.com", "access-refused", "base URL"),
+        ("status 502 from localhost:11434", "server-failed", "NO_PROXY"),
+        ("each chat with vLLM ends in a 500 error", "server-failed", "newest release"),
+        ('Post "http://h/x": EOF, and ollama logs panic: bad index', "server-failed", "newest release"),
+        ("vllm keeps giving me 400 errors", "request-refused", "--max-model-len"),
+        ("LM Studio was unable to load the model", "server-failed", "smaller model"),
+        ("sglang: HTTP 404 Not Found", "route-missing", "base URL"),
+        ("could not connect to host.docker.internal:11434", "no-response", "OLLAMA_HOST=0.0.0.0"),
+        ("LM Studio: ECONNREFUSED", "no-response", "Serve on Local Network"),
+        ("vllm logs that the client disconnected", "client-left-in-silence", "time-out"),
+        ("It failed. You might need to give the model a larger context window.", "context-exceeded", "base URL"),
+        ('<think>{"name": "ls", "arguments": {}}</think>', "tool-call-in-text", "ollama_chat/"),
+        ("litellm: LLM provider not provided for model m", "model-unknown", "openai/NAME"),
+        ("under Ollama the agent forgets its instructions", "prompt-truncated", "OLLAMA_CONTEXT_LENGTH"),
+        ("the agent's context meter shows 0", "usage-missing", "include_usage"),
+        ("{%- if tools %}<tool_call>{%- endif %}", "tool-call-in-text", "parser"),
+    ],
+)
+def test_words_with_several_causes_are_not_sure_and_get_the_common_cures(text, rule, cure):
+    first = first_lead(text)
+    assert (first["id"], first["sure"], cure in first["fix"]) == (rule, False, True), first["fix"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rule", "cure"),
+    [
+        ("400 the prompt is too long for the model. You may need to shorten it.", "context-exceeded", "context"),
+        ("mlx_lm.server aborted: insufficient memory", "server-failed", "--prompt-cache-bytes"),
+        ("vllm: this tokenizer has no chat template", "request-refused", "--chat-template"),
+        ("500: 900 tokens do not fit, increase the physical batch", "context-exceeded", "--ubatch-size"),
+        ("litellm.UnsupportedParamsError for this model", "parameter-refused", "drop_params"),
+    ],
+)
+def test_words_that_name_their_cause_are_sure(text, rule, cure):
+    first = first_lead(text)
+    assert (first["id"], first["sure"], cure in first["fix"]) == (rule, True, True), first["fix"]
+
+
+def test_only_the_first_lead_can_be_sure():
+    assert [one.is_sure for one in suspects("<tool_call> </think>")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "vllm: if out-of-memory errors occur, use eager mode",
+        '[GIN] | 204 | 9µs | ::1 | OPTIONS "/v1/chat/completions"',
+        "vllm: Access-Control-Allow-Origin: *",
+    ],
+)
+def test_a_harmless_line_of_a_log_does_not_hide_the_error(line):
+    assert ids(f"{line}\nstatus 400: the prompt is too long")[0] == "context-exceeded"
 
 
 def test_an_error_with_several_causes_gets_them_all():
@@ -129,6 +192,10 @@ def test_each_measured_error_leads_back_to_its_rule():
         "\x00\ud800",
         "process terminated by signal 9",
         "KeyError: 'HOME'",
+        "panic: assignment to entry in nil map",
+        "java.lang.OutOfMemoryError: Java heap space",
+        "the weather service says an API key is required",
+        "the model returns 500 tokens",
         f"{PYTHON_TRACE}ModuleNotFoundError: No module named 'yaml'",
         f"{PYTHON_TRACE}AttributeError: 'NoneType' object has no attribute 'group'",
         f"TypeError: Cannot read properties of undefined (reading 'map'){NODE_TRACE}",
@@ -244,7 +311,7 @@ def test_the_lists_name_only_rules():
     ],
 )
 def test_a_servers_log_or_an_agents_error_gets_its_cause_and_fix(text, rule, fix):
-    first = json.loads(wirelint("explain", "--format=json", text).stdout)["rules"][0]
+    first = first_lead(text)
     assert (first["id"], fix in first["fix"]) == (rule, True), first["fix"]
 
 

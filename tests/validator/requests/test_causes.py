@@ -100,6 +100,7 @@ CASES = [
     (400, "The model `qwen-vision-thinking` does not exist.", chat(PICTURE, model="qwen-vision-thinking"), "model-unknown", "model"),
     (500, "image input is not supported", chat(PICTURE), "model-unfit", "messages[0].content[0]"),
     (400, "API key not valid. Please pass a valid API key.", chat(), "access-refused", None),
+    (403, "", chat(), "access-refused", None),
     (429, "Too many tokens", chat(), "access-refused", None),
     (400, "the request exceeds the available context size", chat(), "context-exceeded", "messages"),
     (422, pydantic((["messages", 1, "role"], "Input should be 'user' or 'assistant'", "system")), messages(ASK, SYSTEM), "role-refused", "messages[1].role"),
