@@ -34,7 +34,8 @@ def refusal_in(report: Report) -> Refused | None:
         return None
     diagnosis = diagnose(status, report.message[max(found.start() - _BEFORE, 0) : found.end() + _AFTER])
     is_vague = (diagnosis.rule, diagnosis.case) in _VAGUE
-    if status is None and (is_vague or not (report.has("wire") or report.has("request"))):
+    is_on_topic = report.has("wire") or report.has("request")
+    if status is None and (is_vague or not is_on_topic or report.has("about_a_reply")):
         return None
     cause = f"{diagnosis.place}: {diagnosis.cause}" if diagnosis.place else diagnosis.cause
     is_ambiguous = is_vague or f"{diagnosis.rule}/{diagnosis.case}" in listing()["ambiguous"]

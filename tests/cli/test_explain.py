@@ -318,3 +318,8 @@ def test_a_servers_log_or_an_agents_error_gets_its_cause_and_fix(text, rule, fix
 @pytest.mark.parametrize("words", ["See the documentation", "Use another revision", "Pull the new Docker image"])
 def test_a_word_that_only_looks_like_one_for_media_is_no_evidence(words):
     assert ids(f"openai.BadRequestError: 400 This is not supported. {words}.")[0] == "request-refused"
+
+
+def test_a_decoders_complaint_about_a_reply_is_no_refusal():
+    text = "1 validation error for ChatCompletion service_tier Input should be 'auto' or 'flex' [type=literal_error]"
+    assert not any(rules()[one.rule].family == "requests" for one in suspects(text))
