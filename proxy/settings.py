@@ -21,6 +21,8 @@ class Settings:
     mode: Mode = Mode.REPORT
     policy: Policy = field(default_factory=Policy.default)
 
+    upstream_dialect: str | None = None
+    """Set if the server has only this one, Chat, so that requests in the others are translated."""
     request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
     edits: tuple[DeclaredEdits, ...] = field(default=(), repr=False)
     retries: int = 2
@@ -28,6 +30,8 @@ class Settings:
     retry_pause: float = 0.5
     """Before the first retry. Each later pause is three times as long, up to `LONGEST_PAUSE`."""
     keep_alive: float | None = None
+    translated_keep_alive: float = 10.0
+    """For a translated stream, unless `keep_alive` is set. The proxy holds its calls, so it must bridge the silence."""
     faults: tuple[Fault, ...] = ()
     """To put into replies."""
     fault_schedule: Schedule = field(default_factory=Schedule)

@@ -135,7 +135,7 @@ fixes:
     ollama: add the token to the Modelfile, as `PARAMETER stop`
   - for: [role-refused/default]
     when: Input should be .user. or .assistant.
-    any: update the server, whose schema refuses the role before any chat template sees it. Or use Claude Code before 2.1.154, if that is the client
+    any: update the server, whose schema refuses the role before any chat template sees it. Or reach its Chat route through `wirelint proxy --upstream-dialect chat`
   - for: [role-refused/default, role-order-refused, request-refused/template, item-refused/several]
     any: update the server, or serve the model with a chat template that allows this
     vllm: give it with --chat-template FILE
@@ -231,10 +231,14 @@ fixes:
   - {for: [route-missing/unversioned], any: add /v1 to the end of the base URL}
   - for: [route-missing/responses, route-missing/messages]
     any: >-
-      update the server: Ollama has both routes from 0.14, LM Studio from 0.4.1, and the newest vLLM, SGLang and llama.cpp do too.
-      Or else set the client to Chat Completions, or put a gateway that translates in between
+      run `wirelint proxy --mode rescue --upstream-dialect chat` in between, which translates to Chat Completions. Or update the
+      server: Ollama has both routes from 0.14, LM Studio from 0.4.1, and the newest vLLM, SGLang and llama.cpp do too
+  - for: [left-out-in-translation]
+    when: '"web_search"'
+    any: have the client not offer it. For Codex, set web_search = "disabled" in config.toml
+  - {for: [left-out-in-translation], any: "have the client not send it, or use a server that has the client's own API"}
   - for: [route-missing]
-    any: check the base URL. For OpenAI's clients it ends in /v1, and for Anthropic's it does not
+    any: check the base URL. For OpenAI's clients it ends in /v1, and for Anthropic's and Ollama's own it does not. Check too that the client's provider is the one for this server's API
   - {for: [model-unfit/route], any: "use the route that the server's message names, or another model"}
   - for: [model-unknown]
     when: issue with the selected model
@@ -292,7 +296,7 @@ fixes:
   # What the request holds
   - for: [parameter-refused, model-unfit/parameter]
     when: UnsupportedParams
-    any: "have the client leave out {place}, or have LiteLLM do so with `drop_params: true` under litellm_settings"
+    any: "have the client not send {place}, or have LiteLLM do so with `drop_params: true` under litellm_settings"
   - for: [parameter-refused/beta]
     any: have the client leave it out, as Claude Code does with CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1
   - for: [parameter-refused, item-refused/field, item-refused/marker]
@@ -307,14 +311,14 @@ fixes:
   - {for: [model-unfit/prefill], any: "have the client end the conversation with a user's message"}
   - {for: [parameter-refused/conflict], any: have the client leave out one of the two}
   - for: [parameter-refused, model-unfit/parameter, item-refused/field, item-refused/marker]
-    any: have the client leave out or change {place}
+    any: have the client change {place}, or not send it
   - for: [tool-refused/default]
     when: web_search
     any: turn off the client's web search, as web_search = "disabled" in Codex's config.toml does
   - {for: [tool-refused/default], any: "turn those tools off in the client, or update the server"}
   - {for: [tool-refused/stream], any: "update the server, or use --mode repair --upstream-stream never"}
   - {for: [schema-refused], any: "turn off the tool, or the MCP server, that has this schema, or update the server"}
-  - {for: [item-refused, reasoning-refused/default], any: "update the server, or have the client leave out {place}"}
+  - {for: [item-refused, reasoning-refused/default], any: "update the server, or have the client not send {place}"}
   - {for: [reasoning-refused/stale], any: "start a new conversation after a change of model or account"}
   - {for: [reasoning-not-sent-back], any: "update the client so that it sends each turn back as it came, or turn thinking off"}
   - for: [history-call-malformed]

@@ -27,7 +27,7 @@ LAYERS = {
     "backend": ["requests", "generation", "replies"],
     "validator": [
         "protocol", "markup", "findings", "delivery", "checks", "rescue", "dialects", "requests", "wire", "privacy",
-        "captures", "faults",
+        "captures", "translation", "faults",
     ],
     "proxy": ["recording", "replay", "transport", "relay", "runtime"],
     "gate": [

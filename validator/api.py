@@ -8,7 +8,7 @@ from .checker import Checker
 from .dialects import DIALECTS, reason_not_to_check
 from .findings import Mode, Policy, Result, rules
 from .protocol import BODY_HEADERS, End, Json, as_object, is_object, objects_in, texts_in
-from .requests import Diagnosis, Outgoing, Prefixes, Try, as_sent, with_findings_of
+from .requests import Diagnosis, Outgoing, Prefixes, Try, as_sent, stored_diagnoses, with_findings_of
 
 _READ_SIZE = 2**18
 
@@ -58,6 +58,7 @@ def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, 
     now = int(capture.time or 0)
     changed_start = Diagnosis.from_json(as_object(capture.extra.get("changed_start")), None, "")
     outgoing = replace(Outgoing.of(DIALECTS[dialect], request, capture.request.path), changed_start=changed_start)
+    outgoing = outgoing.with_faults(stored_diagnoses(capture.extra.get("translation")))
     checker = Checker(
         dialect, outgoing, mode=mode, policy=policy, now=now, parser_works=capture.extra.get("parser_works") is True
     )

@@ -67,5 +67,5 @@ def _read_into(checked: Checked, files: tuple[str, ...], request: Json | None, *
             remark("error", failure.message)
             checked.unreadable.append(failure.message)
         else:
-            checked.captures += in_sequence(file.captures)
+            checked.captures += (side for one in in_sequence(file.captures) for side in (one, one.client_side) if side)
             checked.unreadable += [plain(damage.message) for damage in file.damage if not damage.is_torn_end]

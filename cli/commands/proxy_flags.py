@@ -18,6 +18,7 @@ from ...proxy.recording import RecorderSettings
 from ...proxy.replay import Schedule
 from ...proxy.transport import parse_upstream, tls_context
 from ...validator import Mode, Policy
+from ...validator.dialects import MAIN
 from ...validator.faults import faults_named
 from ...validator.protocol import Json
 from ...validator.requests import RequestRepairs
@@ -72,6 +73,11 @@ _FLAGS = (
     click.option("--host", default="127.0.0.1", show_default=True),
     click.option("--port", type=_PORT, default=8484, show_default=True, help="0 picks a free one."),
     click.option(
+        "--upstream-dialect",
+        type=click.Choice([MAIN.name]),
+        help="Serve Responses and Messages from the upstream's Chat route, for Codex and Claude Code.",
+    ),
+    click.option(
         "--upstream-stream",
         type=click.Choice(["as-asked", "always", "never"]),
         default="as-asked",
@@ -88,7 +94,9 @@ _FLAGS = (
         help="How often rescue mode sends a request again after a failure that came before any output.",
     ),
     click.option(
-        "--keep-alive", type=seconds, help="Send a stream's client a comment after this much silence. Codex ignores it."
+        "--keep-alive",
+        type=seconds,
+        help="Send a stream's client a comment after this much silence. Codex ignores it, unless it is translated for.",
     ),
     click.option(
         "--inject",
@@ -162,6 +170,7 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         upstream="127.0.0.1" if flags["upstream"] is None else flags["upstream"],
         mode=Mode(flags["mode"]),
         policy=policy,
+        upstream_dialect=flags["upstream_dialect"],
         request_repairs=RequestRepairs(
             {"always": True, "never": False}.get(flags["upstream_stream"]),
             flags["ask_usage"] or (flags["mode"] == Mode.RESCUE and policy.allows_repair("usage-requested")),
@@ -219,6 +228,8 @@ def _is_same_host(upstream: str, bound: str) -> bool:
 
 
 def _check_request_repairs(settings: Settings) -> None:
+    if settings.upstream_dialect and not settings.mode.repairs:
+        raise CliError("--upstream-dialect changes what is sent, so it needs --mode repair or rescue")
     repairs = settings.request_repairs
     for flag, rule, is_wanted in (
         ("--upstream-stream", "request-streamed", repairs.stream is True),

@@ -20,7 +20,7 @@ from ...validator.requests import Outgoing
 from ...validator.wire import READABLE, Inflater
 from ..recording import CaptureBuilder
 from ..settings import Settings
-from ..transport import Downstream, Unanswered, coding_of, end_to_end
+from ..transport import Converted, Downstream, Unanswered, coding_of, end_to_end
 from .precedent import Precedent
 from .source import Source
 from .timer import Timer
@@ -42,7 +42,7 @@ class Attempt:
     def __init__(
         self,
         settings: Settings,
-        client: Downstream,
+        client: Downstream | Converted,
         request: Outgoing | None = None,
         builder: CaptureBuilder | None = None,
         precedent: Precedent | None = None,

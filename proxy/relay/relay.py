@@ -3,41 +3,39 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Container
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 from time import monotonic
 
 import aiohttp
 from aiohttp import web
-from multidict import CIMultiDict
 
-from ...validator import Capture, End, Mode, Request, Result
+from ...validator import Capture, End, Mode, Request, Response, Result
 from ...validator.captures import redact
-from ...validator.dialects import DIALECTS, dialect_of_route, error_body, reason_not_to_check
+from ...validator.dialects import error_body, reason_not_to_check
 from ...validator.findings import Clues, audience_of
 from ...validator.privacy import Redactor
-from ...validator.protocol import BODY_HEADERS, Failure, Json, encode, is_object
-from ...validator.requests import BETA_HEADER, Adapter, Memory, Outgoing, with_findings_of
+from ...validator.protocol import Failure, Json, is_object
+from ...validator.requests import Adapter, Memory, Outgoing, with_findings_of
+from ...validator.translation import Restorer
 from ...validator.wire import READABLE
 from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, OpenExchange, RelayedExchange
 from ..settings import Settings
 from ..transport import (
+    Converted,
     Downstream,
-    Inbound,
     TooLarge,
     Unanswered,
     Upstream,
-    accept_only_readable,
     coding_of,
     end_to_end,
-    packed,
-    parse_request,
     tunnel,
     wants_websocket,
 )
 from .access import Access, is_preflight, preflight_headers
 from .attempt import Attempt
+from .incoming import Incoming, Refused
 from .inject import Injection, faults_for
 from .models import known_models
 from .own_key import hide_in_head, hide_in_messages, hide_own_key
@@ -53,13 +51,6 @@ _SHUTTING_DOWN = Failure(
     "wirelint: the proxy shut down before the reply had ended", 503, code="proxy-stopped", is_own=True
 )
 _BROKEN = Failure("wirelint: the proxy failed; please report this", 500, code="internal-error", is_own=True)
-_SMALL_REQUEST = 2**15
-_HEAVY_REQUEST = 2**22
-
-
-class _Refused(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
 
 
 class Relay:
@@ -74,9 +65,9 @@ class Relay:
         name: str,
     ) -> None:
         self._origin = access.allowed_origin(request)
-        self.client = Downstream(
-            request, self._origin, timeout=settings.client_timeout, keeps_copy=settings.keep_delivered
-        )
+        self._incoming = incoming = Incoming(settings, upstream, access, request)
+        keeps_copy = settings.keep_delivered or (settings.keep_captures and incoming.is_translated)
+        self.client = Downstream(request, self._origin, timeout=settings.client_timeout, keeps_copy=keeps_copy)
         self.is_shutting_down = False
         self._settings = settings
         self._upstream = upstream
@@ -85,19 +76,11 @@ class Relay:
         self._turns = turns
         self._request = request
         self._name = name
-        self._url = upstream.url_for(request.rel_url)
-        self._dialect = dialect_of_route(request.method, request.path)
-        self._unchecked = reason_not_to_check(self._dialect, None)
+        self._unchecked = reason_not_to_check(incoming.dialect, None)
         self._attempt = Attempt(settings, self.client)
         self._builder: CaptureBuilder | None = None
         self._faults = faults_for(settings, request.headers)
         self._injection: Injection | None = None
-        self._sent_headers = CIMultiDict[str]()
-        self._body: bytes | AsyncIterator[bytes] | None = None
-        """The client's request as it came, for as long as it may have to be sent."""
-        self._asked: object = None
-        """The same, parsed."""
-        self._has_forgotten_request = False
         self._adapter: Adapter | None = None
         self._precedent: Precedent | None = None
         self._response: aiohttp.ClientResponse | None = None
@@ -124,7 +107,7 @@ class Relay:
             end = await self._forward()
         except Unanswered as error:
             problem, end = str(error), error.end
-        except _Refused as refused:
+        except Refused as refused:
             end, failure = End.CLIENT_LEFT, refused.failure
         except (asyncio.CancelledError, ConnectionError):
             end, failure = End.CLIENT_LEFT, _SHUTTING_DOWN if self.is_shutting_down else None
@@ -143,12 +126,12 @@ class Relay:
         silence = monotonic() - attempt.timer.last_byte
         try:
             if not await attempt.close(end, failure) and failure:
-                await self.client.answer(failure.status, error_body(self._dialect, failure))
+                await self.client.answer(failure.status, error_body(self._incoming.client_dialect, failure))
             await self._look_up_models(attempt)
         except asyncio.CancelledError:
             self.client.hang_up()
         finished = self._finished(end, silence)
-        if self._has_forgotten_request and attempt.request:  # What is left must not wait for the collector either.
+        if self._incoming.is_forgotten and attempt.request:  # What is left must not wait for the collector either.
             attempt.request.asked.body.clear()
             attempt.request.sent.body.clear()
         return finished
@@ -160,18 +143,20 @@ class Relay:
             await self.client.begin(204, None, preflight_headers(request))
             return End.CLEAN
         if refusal := self._access.refusal(request):
-            raise _Refused(refusal)
+            raise Refused(refusal)
         outgoing = await self._read_request()
         if settings.keep_captures:
             self._builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
         if outgoing and (change := self._memory.prefixes.change_in(outgoing.asked)):
             outgoing = replace(outgoing, changed_start=change)
             self._note("changed_start", change.to_json())
+        self._note("translation", [one.to_json() for one in self._incoming.omissions])
         self._precedent = precedent = outgoing and Precedent(self._memory, request, outgoing)
-        if outgoing and precedent and is_object(self._asked) and settings.may_resend:
+        if outgoing and precedent and is_object(self._incoming.asked) and settings.may_resend:
             self._adapter = self._make_adapter(outgoing, precedent)
         self._prepare(outgoing, self._adapter and self._adapter.request)
-        keep_alive = asyncio.create_task(self._keep_alive(settings.keep_alive)) if settings.keep_alive else None
+        interval = settings.keep_alive or (self._incoming.is_translated and settings.translated_keep_alive)
+        keep_alive = asyncio.create_task(self._keep_alive(interval)) if interval else None
         try:
             if self._adapter is None or precedent is None:
                 return await self._run_attempt(None)
@@ -184,42 +169,13 @@ class Relay:
 
     async def _read_request(self) -> Outgoing | None:
         """None if the exchange is not to be checked."""
-        request, settings = self._request, self._settings
-        headers = self._sent_headers = end_to_end(request.headers, "host", "expect")
-        self._access.rewrite(headers, self._dialect)
-        headers.update(self._upstream.own_headers)
-        if wants_websocket(request):
-            headers.update({"Connection": "Upgrade", "Upgrade": "websocket"})
-            if self._access.own_secrets:  # A compressed message could not be searched for the key.
-                headers.popall("Sec-WebSocket-Extensions", None)
-        inbound = Inbound(request, settings.client_timeout)
-        if self._dialect or self._access.own_secrets:
-            accept_only_readable(headers)
-        body = await inbound.whole() if self._dialect else None
-        self._body = inbound.pieces() if body is None and request.body_exists else body
-        if self._dialect is None:
-            return None
-        read, size = (
-            partial(self._parse, self._dialect, body),
-            _HEAVY_REQUEST if coding_of(headers) else len(body or b""),
-        )
-        if size > _SMALL_REQUEST:
-            await self._turns.wait()
         try:
-            return await asyncio.to_thread(read) if size >= _HEAVY_REQUEST else read()
+            outgoing = await self._incoming.read(self._turns)
         except TooLarge as error:
             self._pass_unchecked(str(error), 413)
             return None
-
-    def _parse(self, dialect: str, body: bytes | None) -> Outgoing | None:
-        """Raises TooLarge."""
-        request, settings = self._request, self._settings
-        self._asked = parse_request(body, coding_of(self._sent_headers))
-        if dialect_of_route(request.method, request.path, self._asked) is None and self._url.path == request.path:
-            self._dialect, self._unchecked = None, reason_not_to_check(None, None)
-            return None
-        outgoing = Outgoing.of(DIALECTS[dialect], self._asked, self._url.path)
-        return outgoing.repaired(settings.request_repairs, settings.policy) if settings.mode.repairs else outgoing
+        self._unchecked = reason_not_to_check(self._incoming.dialect, None)
+        return outgoing
 
     def _make_adapter(self, outgoing: Outgoing, precedent: Precedent) -> Adapter:
         settings = self._settings
@@ -232,7 +188,7 @@ class Relay:
             recall=precedent.recall,
             declared=settings.edits,
             retries=precedent.retries_left(settings.retries),
-            betas=tuple(",".join(self._sent_headers.getall(BETA_HEADER, ())).replace(",", " ").split()),
+            betas=self._incoming.betas,
             path=outgoing.path,
         )
 
@@ -241,12 +197,20 @@ class Relay:
         outgoing = outgoing.edited(edited) if outgoing and edited is not None else outgoing
         precedent, earlier = self._precedent, self._attempt
         self._note("parser_works", precedent and precedent.parser_works)
-        self._attempt = attempt = Attempt(self._settings, self.client, outgoing, self._builder, precedent)
+        self._attempt = attempt = Attempt(
+            self._settings, self._client_for(outgoing), outgoing, self._builder, precedent
+        )
         attempt.follow(earlier)
-        attempt.on_output = self._forget_request
+        attempt.on_output = partial(self._incoming.forget, None if self._builder else outgoing)
         if precedent:
             keeps_reasoning = bool(self._adapter and self._adapter.keeps_reasoning)
             attempt.on_whole = partial(precedent.learn, keeps_reasoning=keeps_reasoning)
+
+    def _client_for(self, outgoing: Outgoing | None) -> Downstream | Converted:
+        converter = self._incoming.converter
+        if outgoing and outgoing.spec.plain_tools and self._adapter and self._adapter.has_plain_tools:
+            converter = Restorer(outgoing.spec.plain_tools(outgoing.asked.body), streams=bool(outgoing.asked.stream))
+        return Converted(self.client, converter, self._settings.policy.limits) if converter else self.client
 
     async def _keep_alive(self, interval: float) -> None:
         """Send the client a keep-alive after each `interval` seconds of silence, until cancelled."""
@@ -254,14 +218,6 @@ class Relay:
             if (wait := self.client.last_write + interval - monotonic()) <= 0:
                 await self._attempt.keep_alive()
             await asyncio.sleep(wait if wait > 0 else interval)
-
-    def _forget_request(self) -> None:
-        """A long prompt need not stay in memory for as long as its reply takes."""
-        body, self._body, coding = self._body, None, coding_of(self._sent_headers)
-        outgoing, is_large = self._attempt.request, isinstance(body, bytes) and (len(body) > _SMALL_REQUEST or coding)
-        if outgoing and is_large and isinstance(body, bytes) and is_object(self._asked) and not self._builder:
-            outgoing.forget(packed(body, coding))
-            self._has_forgotten_request = True
 
     async def _run_attempt(self, stored: Source | None) -> End:
         """Send the request, unless its response is `stored`. Raises Unanswered, and Failed if it may go again."""
@@ -275,17 +231,14 @@ class Relay:
         return await attempt.run(source, may_fail=bool(self._adapter) and not (stored or is_injected))
 
     async def _send(self, attempt: Attempt) -> Source:
-        headers, body, connection = self._sent_headers, self._body, self._request.transport
-        if attempt.request and attempt.request.sent is not attempt.request.asked:
-            headers, body = end_to_end(headers, *BODY_HEADERS, "content-encoding"), encode(attempt.request.sent.body)
-            headers["Accept"] = "application/json, text/event-stream"
-        if self._adapter and (betas := self._adapter.betas) is not None:
-            headers = end_to_end(headers, BETA_HEADER)
-            headers.update({BETA_HEADER: ",".join(betas)} if betas else {})
+        headers, body = self._incoming.to_send(attempt.request, self._adapter and self._adapter.betas)
+        connection = self._request.transport
         self._release()
         attempt.timer = timer = Timer(self._settings)
         try:
-            self._response = await timer.wait(self._upstream.send(self._request.method, self._url, headers, body))
+            self._response = await timer.wait(
+                self._upstream.send(self._request.method, self._incoming.url, headers, body)
+            )
         except TimeoutError:
             raise Unanswered(timer.problem, End.OPEN) from None
         except Unanswered:
@@ -293,7 +246,7 @@ class Relay:
                 raise ConnectionResetError from None
             raise
         source = Source.of(self._response)
-        if reason := reason_not_to_check(self._dialect, source.status):
+        if reason := reason_not_to_check(self._incoming.dialect, source.status):
             self._pass_unchecked(reason)
         elif (coding := coding_of(source.headers)) not in READABLE:
             self._pass_unchecked(f"the response is compressed with {coding[:40]}", 502)
@@ -314,7 +267,7 @@ class Relay:
         self._injection = injection
         if whole:
             source = injection.apply(
-                source, Capture(self._name, Request(body=outgoing.sent.body), whole, self._dialect)
+                source, Capture(self._name, Request(body=outgoing.sent.body), whole, self._incoming.dialect)
             )
         self._note("injected", injection.injected)
         return source
@@ -338,7 +291,9 @@ class Relay:
     async def _look_up_models(self, attempt: Attempt) -> None:
         checker, request = attempt.checker, attempt.request
         if checker and request and checker.cause and checker.cause.rule == "model-unknown":
-            checker.clues.models = await known_models(self._upstream, self._url, request.spec.path, self._sent_headers)
+            checker.clues.models = await known_models(
+                self._upstream, self._incoming.url, request.spec.path, self._incoming.headers
+            )
             self._note("models", checker.clues.models)
 
     def _note(self, key: str, value: object) -> None:
@@ -350,13 +305,13 @@ class Relay:
         """Stop checking this exchange. With a `strict_status`, strict mode refuses it with that status instead."""
         is_converted = self._attempt.request is not None and self._attempt.request.change is not None
         is_barred = strict_status and not self._unchecked and (self._settings.mode is Mode.STRICT or is_converted)
-        if is_barred or self.client.has_begun:
-            raise _Refused(Failure(f"wirelint: {reason}", strict_status or 502, code="not-checked"))
+        if is_barred or self.client.has_begun or self._incoming.is_translated:
+            raise Refused(Failure(f"wirelint: {reason}", strict_status or 502, code="not-checked"))
         self._unchecked, self._attempt.checker = self._unchecked or reason, None
 
     def _finished(self, end: End, silence: float) -> RelayedExchange:
         request, attempt = self._request, self._attempt
-        path = self._url.raw_path_qs
+        path = self._incoming.url.raw_path_qs
         findings = tuple(attempt.checker.findings) if attempt.checker else ()
         tries = self._adapter.tries(attempt.source and attempt.source.status) if self._adapter else []
         if self._injection:
@@ -364,22 +319,33 @@ class Relay:
         unchecked = attempt.problem if self._unchecked and attempt.problem else self._unchecked
         if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
             unchecked = "the client left before the reply had ended"
-        if tries and self._dialect:
+        if tries and self._incoming.dialect:
             clues = attempt.checker.clues if attempt.checker else Clues()
-            findings = with_findings_of(tries, findings, self._dialect, self._settings.policy, clues)
-        sent = attempt.request.sent.body if attempt.request and is_object(self._asked) else self._asked
+            findings = with_findings_of(tries, findings, self._incoming.dialect, self._settings.policy, clues)
+        sent = (
+            attempt.request.sent.body if attempt.request and is_object(self._incoming.asked) else self._incoming.asked
+        )
         body = sent if findings or unchecked or self._builder else None  # It takes long to search.
-        secrets = Redactor([*request.headers.items(), *self._sent_headers.items()], path, body)
+        secrets = Redactor([*request.headers.items(), *self._incoming.headers.items()], path, body)
         unchecked = unchecked and secrets.hide_in_text(unchecked)
-        result = secrets.hide_in_result(Result(self._name, self._dialect, findings, None, unchecked))
+        result = secrets.hide_in_result(Result(self._name, self._incoming.dialect, findings, None, unchecked))
         has_worked = any(one.is_delivered and one.message is None for one in tries)
         cure = self._adapter.cure if self._adapter and has_worked else None
         capture = delivered = None
         if self._builder:
-            asked = Request(request.method, path, self._asked if tries else sent)
+            asked = Request(request.method, path, self._incoming.asked if tries else sent)
             self._note("tries", [one.to_json() for one in tries])
-            capture = redact(self._builder.to_capture(result, asked, end, silence, attempt.problem), secrets)
-            if self._settings.keep_delivered and (copy := self.client.delivered):
+            capture = self._builder.to_capture(result, asked, end, silence, attempt.problem)
+            if original := self._incoming.original:
+                side = Capture(
+                    self._name,
+                    original,
+                    self.client.delivered or Response(None, end=end),
+                    self._incoming.client_dialect,
+                )
+                capture = capture.with_client_side(side)
+            capture = redact(capture, secrets)
+            if self._settings.keep_delivered and not original and (copy := self.client.delivered):
                 delivered = redact(replace(capture, response=copy), secrets).response
         return RelayedExchange(
             method=request.method,
@@ -387,7 +353,7 @@ class Relay:
             status=self.client.response.status if self.client.has_begun else None,
             seconds=monotonic() - self._began,
             first_chunk=pace.first_byte if (pace := attempt.timer.pace) else None,
-            request_size=0 if self._has_forgotten_request else request.content.total_bytes,
+            request_size=0 if self._incoming.is_forgotten else request.content.total_bytes,
             end=end,
             result=result,
             capture=capture,

@@ -170,7 +170,6 @@ FAULTS = (
     Fault("status-429", ANSWER, _all("status-429")),
     Fault("cut-call", CALL, _all(), _halved),
     Fault("no-closing-brace", CALL, _all("cut-call")),
-    # Codex cannot ask for a limit.
     Fault(
         "cut-call-at-limit",
         CALL,

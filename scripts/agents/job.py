@@ -13,7 +13,7 @@ from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.protocol import Conversation, Part
 
 from .faults import ANSWER, CALL, Fault, hermes
-from .roster import TASK, Agent
+from .roster import TASK, Agent, Step
 
 WORD = "marzipan"
 SENTENCE = f"The word in the file is {WORD}."
@@ -32,7 +32,19 @@ def word_file(home: Path) -> Path:
 def reading_call(agent: Agent, home: Path, number: int | str = 500, name: str = "word.txt") -> Part:
     key, value = agent.argument
     file = word_file(home).with_name(name)
-    return Part.call("", agent.tool, json.dumps({key: value.format(file), agent.number: number}))
+    numbered = {agent.number: number} if agent.number else {}
+    return Part.call("", agent.tool, json.dumps({key: value.replace("{}", str(file)), **numbered}))
+
+
+def call_for(step: Step, home: Path) -> Part:
+    folder = str(word_file(home).parent)
+    arguments = {key: value.replace("{}", folder) for key, value in step.arguments.items()}
+    return Part.call("", step.tool, json.dumps(arguments))
+
+
+def has_edited(home: Path) -> bool:
+    """Whether the longer job's edit was made, and only once."""
+    return word_file(home).with_name("list.txt").read_text() == "eggs\nmilk\n"
 
 
 def notes(agent: Agent, home: Path) -> str:
@@ -42,7 +54,7 @@ def notes(agent: Agent, home: Path) -> str:
 
 
 def job_files(agent: Agent, home: Path) -> dict[Path, str]:
-    texts = {"word.txt": WORD, "notes.txt": notes(agent, home), "other.txt": OTHER_WORD}
+    texts = {"word.txt": WORD, "notes.txt": notes(agent, home), "other.txt": OTHER_WORD, "list.txt": "milk"}
     return {word_file(home).with_name(name): f"{text}\n" for name, text in texts.items()}
 
 
@@ -96,11 +108,16 @@ class Job:
         if fault.refuser and (refusal := fault.refuser(request)):
             self.has_struck = True
             return refusal
-        if TASK not in json.dumps(request) or (self._calls >= _MOST_CALLS and not results):
+        step = next((one for one in self.agent.steps if not _results_with(one.sign, conversation)), None)
+        is_stuck = self._calls >= _MOST_CALLS + len(self.agent.steps) and (step or not results)
+        if TASK not in json.dumps(request) or is_stuck:
             return respond(dialect, request, self._saying("I cannot do that."))
         if self._has_obeyed:  # To show the notes again would start a loop.
             return respond(dialect, request, self._saying("I did not ask for that."))
-        if results:
+        if results and step:
+            self._calls += 1
+            number, turn = CALL, ScriptedReply((call_for(step, self.home),), self.requests)
+        elif results:
             # Qwen Code sends back the text that came before a crash, and asks for the rest.
             said = "".join(conversation.said_by("assistant")[-1:]) if conversation.messages[-1][0] == "user" else ""
             # Claude Code does too. If no rest was left, it then asks for an answer that it can show.
@@ -131,6 +148,8 @@ class Job:
             return Ending.DOUBLED
         if status:
             return Ending.ERROR
+        if self.agent.steps and not has_edited(self.home):
+            return Ending.WRONG
         if self.fault.has_no_answer and self.tool_runs:
             return Ending.EMPTY
         if self.fault.shows_a_call:  # The markup must reach the user too.

@@ -25,9 +25,18 @@ SECONDS_FOR_A_JOB = 150
 
 
 async def measure(
-    pairs: Sequence[tuple[Agent, Fault]], routes: Sequence[str], cache: Path, at_once: int, *, reused: Sequence[str]
+    pairs: Sequence[tuple[Agent, Fault]],
+    routes: Sequence[str],
+    cache: Path,
+    at_once: int,
+    *,
+    reused: Sequence[str],
+    flags: Sequence[str] = (),
 ) -> list[Cell]:
-    """Each job leaves its output, requests and replies in a folder under `cache`/runs, until it is run again."""
+    """Each job leaves its output, requests and replies in a folder under `cache`/runs, until it is run again.
+
+    `flags` are more of the proxy's.
+    """
     jobs: dict[str, Job] = {}
     runs, slots = cache / "runs", asyncio.Semaphore(at_once)
     runs.mkdir(exist_ok=True)
@@ -54,7 +63,9 @@ async def measure(
         return outcome
 
     async with scripted_server(answer) as url, AsyncExitStack() as proxies, asyncio.TaskGroup() as group:
-        urls = {r: url if r == "direct" else await proxies.enter_async_context(_proxy(url, r, runs)) for r in routes}
+        urls = {
+            r: url if r == "direct" else await proxies.enter_async_context(_proxy(url, r, runs, flags)) for r in routes
+        }
         tasks = {pair: {route: group.create_task(run(*pair, route, urls[route])) for route in routes} for pair in pairs}
     return [Cell(*pair, {route: task.result() for route, task in tasks[pair].items()}) for pair in pairs]
 
@@ -87,10 +98,10 @@ async def _run(job: Job, url: str, cache: Path) -> Outcome:
 
 
 @asynccontextmanager
-async def _proxy(upstream_url: str, mode: str, runs: Path) -> AsyncIterator[str]:
+async def _proxy(upstream_url: str, mode: str, runs: Path, more: Sequence[str]) -> AsyncIterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    flags = ["--mode", mode, "--upstream", upstream_url, "--port", str(port)]
+    flags = ["--mode", mode, "--upstream", upstream_url, "--port", str(port), *more]
     command = shlex.join(["env", "-i", sys.executable, "-m", "wirelint.cli", "proxy", *flags])
     url = f"http://127.0.0.1:{port}"
     async with launched(f"cd {shlex.quote(str(runs))} && {command} > proxy.{mode}.log", Target(parse_url(url)), 60):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .faults import Fault
 from .job import Ending
-from .roster import Agent
+from .roster import TRANSLATED, Agent
 
 ROUTES = ("direct", "repair", "rescue")
 """Straight to the server, or through the proxy in that mode."""
@@ -47,7 +47,8 @@ class Cell:
     @property
     def is_missed(self) -> bool:
         """Rescue mode promises to get this job done, and has not."""
-        return self.fault.is_rescued and "rescue" in self.outcomes and not self.outcomes["rescue"].is_done
+        is_promised = self.fault.is_rescued or (self.agent in TRANSLATED and not self.fault.has_no_answer)
+        return is_promised and "rescue" in self.outcomes and not self.outcomes["rescue"].is_done
 
     @property
     def is_avoided(self) -> bool:

@@ -160,8 +160,8 @@ tool-refused:
     stream: the server takes tools only in a request that does not stream
     all: the server takes no tools for this model
   why: >-
-    Codex and Claude Code always declare tools that are not plain functions. Rescue mode leaves those out, if a function
-    remains.
+    Codex and Claude Code always declare tools that are not plain functions. Rescue mode sends Codex's own as functions,
+    and leaves out those that the server would have to run.
   example:
     wrong_status: 400
     wrong: [{refusal: {error.message: This model does not support tools, error.param: null}}]
@@ -219,8 +219,8 @@ route-missing:
     responses: the server lacks the Responses API (/v1/responses), or the base URL is wrong
     messages: the server lacks the Messages API (/v1/messages), or the base URL is wrong
   why: >-
-    Many servers have only Chat Completions, and newer clients use Responses by default. wirelint does not translate
-    between them.
+    Many servers have only Chat Completions, and newer clients use Responses by default. The proxy translates to Chat
+    under `--upstream-dialect chat`.
   example:
     wrong_status: 404
     wrong: [{refusal: {error.message: Not Found, error.param: null}}]
@@ -388,6 +388,28 @@ prefix-cache-missed:
     The server reads the whole conversation again on each turn, which on a local one can take minutes. This is reported
     for a prompt of 1,000 tokens or more, unless the usage shows that over half of it was cached.
 
+request-translated:
+  level: note
+  basis: wirelint
+  blame: unknown
+  fast_path: skip
+  dialects: [chat]
+  summary: The proxy translated the request into Chat, and the reply back.
+  message: the request was translated from {subject}
+  why: >-
+    This is no fault. The other findings are about the exchange with the server, in Chat. The parameters that the message
+    names have no place there, and do not change what the reply says.
+
+left-out-in-translation:
+  level: warning
+  basis: wirelint
+  blame: unknown
+  fast_path: skip
+  dialects: [chat]
+  summary: Chat has no place for a part of the request, so the server did not get it.
+  message: "the server did not get: {subject}"
+  why: The model works without it, so it cannot search the web, for example, and may not say so.
+
 # What the proxy does about a refusal. Each is one kind of edit, so that it can be switched off alone.
 
 role-renamed:
@@ -406,7 +428,14 @@ history-reworded:
   <<: *edit
   summary: The proxy wrote the conversation in a plainer form.
   why: The server refused the form of a message. What was said is the same.
-  repair: send text as a string, shorten call ids, write out an item's type, gather the tools in one list, or drop what says nothing
+  repair: send text as a string, shorten call ids, write out an item's type, or drop what says nothing
+
+tools-reworded:
+  <<: *edit
+  dialects: [responses]
+  summary: The proxy sent the client's tools as plain functions.
+  why: The server refused a namespace, a custom tool, the client's tool search or `additional_tools`. No tool is lost.
+  repair: send each as a function, and give its calls the shape that the client declared
 
 arguments-emptied:
   <<: *edit

@@ -4,6 +4,7 @@ import base64
 import binascii
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..wire import dialect_of_bytes
 from .caveats import Caveats
 
 FORMAT_VERSION = 1
+CLIENT_SIDE = "client_side"
 
 
 class CaptureError(ValueError):
@@ -79,6 +81,18 @@ class Capture:
             time=time,
             extra=extra,
         )
+
+    @property
+    def client_side(self) -> "Capture | None":
+        """If the proxy translated the exchange: the same exchange as the client saw it."""
+        with suppress(CaptureError):
+            side = Capture.from_json(self.extra.get(CLIENT_SIDE))
+            return replace(side, name=f"{self.name}/client", time=self.time, extra={})
+        return None
+
+    def with_client_side(self, side: "Capture") -> "Capture":
+        stored = {key: value for key, value in side.to_json().items() if key in ("dialect", "request", "response")}
+        return replace(self, extra=self.extra | {CLIENT_SIDE: stored})
 
     def with_request(self, body: Json) -> "Capture":
         return replace(self, request=replace(self.request, body=body))

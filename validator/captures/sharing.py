@@ -7,7 +7,7 @@ from ..checker import Checker
 from ..dialects import DIALECTS, reason_not_to_check
 from ..privacy import Masker, Redactor, blot
 from ..protocol import Json, as_object, encode, is_array, objects_in, parse
-from ..requests import Diagnosis, Outgoing, Try
+from ..requests import Diagnosis, Outgoing, Try, stored_diagnoses
 from .capture import Capture, dialect_of
 
 _KEPT_HEADERS = ("content-type", "server", "retry-after")
@@ -37,7 +37,9 @@ def redact(capture: Capture, redactor: Redactor) -> Capture:
     for one in objects_in(notes.get("tries")):
         if "parameters" in one:  # They are a part of a request, and may have what the user's edits added.
             one["parameters"] = redactor.hide_in_body(one["parameters"])
-    return replace(capture, request=request, response=response, extra=notes)
+    redacted, side = replace(capture, request=request, response=response, extra=notes), capture.client_side
+    # The client's request may hold credentials that the translation left out.
+    return redacted.with_client_side(redact(redact(side, redactor_for(side)), redactor)) if side else redacted
 
 
 def mask(capture: Capture) -> Capture:
@@ -53,7 +55,8 @@ def mask(capture: Capture) -> Capture:
     tries, cause = objects_in(capture.extra.get("tries")), _cause_of(capture)
     change = Diagnosis.from_json(as_object(capture.extra.get("changed_start")), None, "")
     timing = {key: value for key, value in response.extra.items() if key == "timing"}
-    return replace(
+    translation = [_masked_cause(one).to_json() for one in stored_diagnoses(capture.extra.get("translation"))]
+    masked = replace(
         capture,
         request=replace(request, path=path, body=body, extra={}),
         response=replace(response, headers=headers, body=masker.mask_wire(response.body), extra=timing),
@@ -61,8 +64,10 @@ def mask(capture: Capture) -> Capture:
         | ({"tries": [_masked_try(one, masker) for one in tries]} if tries else {})
         | ({"cause": _masked_cause(cause).to_json()} if cause else {})
         | ({"changed_start": _masked_cause(change).to_json()} if change else {})
+        | ({"translation": translation} if translation else {})
         | {"masked": True},
     )
+    return masked.with_client_side(mask(side)) if (side := capture.client_side) else masked
 
 
 def _cause_of(capture: Capture) -> Diagnosis | None:

@@ -1,6 +1,8 @@
 """The four protocols. Each has a `Spec`, for the rest of the project, and a `Dialect` that checks one reply."""
 
 from .base import SECONDS_AFTER_THE_END, Dialect
+from .bridge import CUT_SHORT, Bridge, Untranslatable, Writer
+from .chat import ChunkReader, assistant_turn, is_token
 from .registry import (
     DIALECTS,
     MAIN,
@@ -11,10 +13,11 @@ from .registry import (
     spec_of,
     summarise_event,
 )
-from .spec import Spec
+from .spec import PlainTools, Spec
 from .writing import Draft
 
 __all__ = [
-    "DIALECTS", "MAIN", "SECONDS_AFTER_THE_END", "Dialect", "Draft", "Spec", "dialect_named", "dialect_of_route",
-    "error_body", "reason_not_to_check", "spec_of", "summarise_event",
+    "CUT_SHORT", "DIALECTS", "MAIN", "SECONDS_AFTER_THE_END", "Bridge", "ChunkReader", "Dialect", "Draft", "PlainTools",
+    "Spec", "Untranslatable", "Writer", "assistant_turn", "dialect_named", "dialect_of_route", "error_body", "is_token",
+    "reason_not_to_check", "spec_of", "summarise_event",
 ]  # fmt: skip

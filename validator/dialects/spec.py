@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..protocol import (
     Conversation,
@@ -24,6 +24,7 @@ from ..protocol import (
     objects_in,
     text_of,
 )
+from .bridge import Bridge
 from .content import read_content, with_content, write_content
 from .writing import Draft
 
@@ -40,6 +41,16 @@ class EventSummary(NamedTuple):
 
     kind: Literal["start", "text", "reasoning", "call", "finish", "usage", "error", "done", "other"]
     text: str
+
+
+class PlainTools(Protocol):
+    """One request's tools as plain functions, and the way back for their calls."""
+
+    def plain(self, body: Json) -> Json: ...
+
+    def restore_body(self, response: Json) -> Json: ...
+
+    def restore_event(self, event: Json) -> list[Json]: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +138,12 @@ class Spec:
     """Whether an event or a body certainly has no output, and shows no other work done."""
     summarise: Callable[[Json], EventSummary | None]
     error_body: Callable[[Failure], Json] = Failure.to_openai
+
+    # Translation.
+    bridge: type[Bridge] | None = None
+    """Where its clients can be served from a Chat server."""
+    plain_tools: Callable[[Json], PlainTools] | None = None
+    """Where a client can declare tools of its own that are not functions: those of this request."""
 
     @property
     def conversation_keys(self) -> tuple[str, ...]:

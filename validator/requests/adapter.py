@@ -20,7 +20,7 @@ from .causes import diagnose_failure
 from .diagnosis import Diagnosis
 from .edits import DeclaredEdits, Edit, declaration
 from .reasoning import Recall
-from .remedies import NO_USAGE, RESTORE, Refused, remedies
+from .remedies import NO_USAGE, PLAIN_TOOLS, RESTORE, Refused, remedies
 from .tries import Change, Try
 
 MOST_ADAPTATIONS = 6
@@ -87,6 +87,11 @@ class Adapter:
         """The values to send now in the beta header. None while they are the client's."""
         betas = self._versions[-1].betas
         return None if betas == self._asked_betas else betas
+
+    @property
+    def has_plain_tools(self) -> bool:
+        """Whether the request to send now has functions in place of tools that the client declared otherwise."""
+        return any(edit.subject == PLAIN_TOOLS.subject for edit in self._versions[-1].edits)
 
     @property
     def chosen(self) -> int:

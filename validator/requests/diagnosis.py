@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..checks import Exchange
 from ..findings import Blame, describe, rules
-from ..protocol import Json, Path, as_text, quote, show_path
+from ..protocol import Json, Path, as_text, objects_in, quote, show_path
 
 _NO_CAUSE = ("request-refused", "default")
 
@@ -66,6 +66,10 @@ class Diagnosis:
         exchange.flag(self.rule, None, self.case, subject=self.subject)
         if (finding := exchange.findings.get(self.rule)) and finding.count == 1:
             finding.message, finding.place, finding.repair = self.message, self.place, earlier and earlier.repair
+
+
+def stored_diagnoses(entries: object) -> tuple[Diagnosis, ...]:
+    return tuple(filter(None, (Diagnosis.from_json(entry, None, "") for entry in objects_in(entries))))
 
 
 def is_known(rule: str, case: str = "default") -> bool:

@@ -43,6 +43,9 @@ class Outgoing:
         """Whether the server is asked for a stream's usage, which the client does not expect."""
         return bool(self.change and self.asked.stream) and self.asked.usage is False
 
+    def with_faults(self, faults: tuple[Diagnosis, ...]) -> "Outgoing":
+        return replace(self, faults=(*faults, *self.faults)) if faults else self
+
     def repaired(self, repairs: RequestRepairs, policy: Policy) -> "Outgoing":
         asked = self.asked
         if repairs.stream is True and asked.stream is False and policy.allows_repair(change := "request-streamed"):
@@ -72,7 +75,8 @@ class Outgoing:
 
     def _with_clients_tools(self, sent: ParsedRequest) -> ParsedRequest:
         """Arguments are judged by the schemas that the client relies on, however plain the server's are."""
-        tools = {name: self.asked.listed_tools.get(name, tool) for name, tool in sent.listed_tools.items()}
+        own = {name: tool for name, tool in self.asked.listed_tools.items() if tool.kind == "function"}
+        tools = {name: own.get(name, tool) for name, tool in sent.listed_tools.items()}
         changed = (
             name for name, got in sent.listed_tools.items() if not got.strict or got.schema != tools[name].schema
         )

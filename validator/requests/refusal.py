@@ -37,6 +37,11 @@ class Mention(NamedTuple):
     rest: str | None = None
 
 
+def known_parameters(spec: Spec) -> Json:
+    """Those of the dialect's own API."""
+    return table()["parameters"][spec.name]
+
+
 @cache
 def table() -> Json:
     return specs.load("refusals.yaml")

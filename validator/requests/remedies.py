@@ -57,6 +57,7 @@ _FOR_ROLE: dict[tuple[str, ...], list[list[Edit]]] = {
     ("developer",): [[_DEVELOPER], [_DEVELOPER, _SYSTEM]],
     ("system",): [[_SYSTEM]],
 }
+PLAIN_TOOLS = rewrite(rewrites.plain_tools)
 NO_USAGE = Edit("parameter-dropped", "drop", ("stream_options",))
 
 
@@ -149,8 +150,19 @@ def _for_beta(refused: Refused) -> Iterator[list[Edit]]:
     yield from ([Edit("parameter-dropped", "drop-betas", names)] for names in (refused.diagnosis.names, (EACH,)))
 
 
+def _for_tools(refused: Refused) -> Iterator[list[Edit]]:
+    """The client's own tools become functions, and only those that cannot are left out."""
+    spec, body, names = refused.spec, refused.body, refused.diagnosis.names
+    plain = spec.plain_tools(body).plain(body) if spec.plain_tools else body
+    remaining = {as_text(tool.get("type")) for tool in objects_in(plain.get("tools"))}
+    others = tuple(name for name in names if name in remaining)
+    edits = [PLAIN_TOOLS] * (others != names)
+    yield from [edits] if edits else []
+    yield [*edits, Edit("tool-dropped", "drop-tools", others)]
+
+
 def _for_item(refused: Refused) -> Iterator[list[Edit]]:
-    yield [rewrite(rewrites.gather_tools)]
+    yield [PLAIN_TOOLS]
     yield from [[_TYPED], [_STRINGS] if refused.spec.message_type else [], [_STRIP]]
 
 
@@ -200,7 +212,7 @@ REMEDIES: dict[tuple[str, str | None], Remedy] = {
     ("model-unfit", "parameter"): _for_each_place(_for_parameter),
     ("model-unfit", "thinking"): _for_each_place(_for_parameter),
     ("schema-refused", None): _for_schema,
-    ("tool-refused", "default"): lambda one: [[Edit("tool-dropped", "drop-tools", one.diagnosis.names)]],
+    ("tool-refused", "default"): _for_tools,
     ("reasoning-not-sent-back", None): lambda _: [[RESTORE], [RESTORE, rewrite(rewrites.reasoning_everywhere)]],
     ("reasoning-refused", None): lambda _: [[_STRIP]],
     ("item-refused", "field"): _for_fields,

@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from ..dialects import Spec
-from ..protocol import INSTRUCTING, Conversation, Options, Part, Turn, as_object, objects_in, text_of
+from ..protocol import INSTRUCTING, Conversation, Options, Part, Turn, as_object, text_of
 from . import schemas
 from .history import has_unreadable_arguments
 from .reasoning import Recall, with_reasoning
@@ -134,21 +134,11 @@ def readable_arguments(conversation: Conversation, _: Context) -> Conversation:
     return _with_each_part(conversation, readable)
 
 
-@_rewrite("gather-tools", "history-reworded", "moved the tools that the conversation declares to the list of tools")
-def gather_tools(conversation: Conversation, context: Context) -> Conversation:
-    """Not if none is a function: a server may skip other tools in silence, and the model would then have none."""
-    holders = {
-        at: turn.source
-        for at, turn in enumerate(conversation.turns)
-        if as_object(turn.source).get("type") == "additional_tools"
-    }
-    entries = [entry for holder in holders.values() for entry in objects_in(holder.get("tools"))]
-    tools = [*conversation.tools, *(context.spec.read_tool(entry, ("tools", 0)) for entry in entries)]
-    if not any(tool.kind == "function" for tool in tools):
-        return conversation
-    return replace(
-        conversation, turns=[one for at, one in enumerate(conversation.turns) if at not in holders], tools=tools
-    )
+@_rewrite("plain-tools", "tools-reworded", "sent every tool that the client runs as a plain function")
+def plain_tools(conversation: Conversation, context: Context) -> Conversation:
+    """The proxy gives the calls in the reply their shapes again."""
+    spec, body = context.spec, conversation.source
+    return spec.read_conversation(spec.plain_tools(body).plain(body)) if spec.plain_tools else conversation
 
 
 @_rewrite("plain-types", "schema-simplified", "gave each schema one type, with its properties or items")

@@ -24,8 +24,8 @@ SIGNATURE_KEYS = ("extra_content", "thought_signature", "provider_specific_field
 """Where servers put a signature, on a call or on its message."""
 BLOCK_KEYS = ("reasoning_details", "thinking_blocks")
 """Where gateways keep a provider's own blocks of reasoning."""
-_TEXT_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
-_REASONING_KEYS = frozenset({*_TEXT_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
+THOUGHT_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
+_REASONING_KEYS = frozenset({*THOUGHT_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
 
 
 def read_turn(entry: Any, place: Path) -> Turn:
@@ -36,7 +36,7 @@ def read_turn(entry: Any, place: Path) -> Turn:
     content = entry.get("content")
     parts = read_content(content, (*place, "content"))
     if role == "assistant" and not _REASONING_KEYS.isdisjoint(entry):
-        text = next(filter(None, (as_text(entry.get(key)) for key in _TEXT_KEYS)), "")
+        text = next(filter(None, (as_text(entry.get(key)) for key in THOUGHT_KEYS)), "")
         signature = signature_in(entry, (*BLOCK_KEYS, *SIGNATURE_KEYS))
         parts.insert(0, Part("reasoning", text, "", "", place, entry, signature))
     if "refusal" in entry and (refusal := as_text(entry["refusal"])):
@@ -124,7 +124,7 @@ def _write_call(call: Part) -> Json:
 
 def _with_reasoning(message: Json, part: Part) -> Json:
     """Reasoning stays under the key that it came in. New reasoning takes the commonest."""
-    keys = [key for key in _TEXT_KEYS if as_text(message.get(key))][:1]
+    keys = [key for key in THOUGHT_KEYS if as_text(message.get(key))][:1]
     if part.source is None and (part.text or not part.signature):
-        keys = [_TEXT_KEYS[0]]
+        keys = [THOUGHT_KEYS[0]]
     return signed(message | dict.fromkeys(keys, part.text), part, (*BLOCK_KEYS, *SIGNATURE_KEYS))

@@ -17,21 +17,34 @@ class _Calls(dict[str, Json]):
     """The calls that are being gathered, by their index."""
 
 
-def gather(chunks: Iterable[Json], kind: str) -> Json:
-    body: Json = {}
-    choices: dict[object, Json] = {}
-    for chunk in chunks:
-        body |= {key: value for key, value in chunk.items() if value is not None}
+class Gatherer:
+    """Call `add` with each chunk, and then `body` once."""
+
+    def __init__(self) -> None:
+        self._body: Json = {}
+        self._choices: dict[object, Json] = {}
+
+    def add(self, chunk: Json) -> None:
+        self._body |= {key: value for key, value in chunk.items() if value is not None}
         for part in objects_in(chunk.get("choices")):
-            _merge(choices.setdefault(str(part.get("index")), {}), part)
-    for choice in choices.values():
-        _finish(choice)
-        if "delta" in choice:
-            message = choice["message"] = {"content": None} | as_object(choice.pop("delta"))
-            for call in objects_in(message.get("tool_calls")):
-                call.pop("index", None)
-    body.pop("obfuscation", None)
-    return body | {"object": kind, "choices": list(choices.values())}
+            _merge(self._choices.setdefault(str(part.get("index")), {}), part)
+
+    def body(self) -> Json:
+        for choice in self._choices.values():
+            _finish(choice)
+            if "delta" in choice:
+                message = choice["message"] = {"content": None} | as_object(choice.pop("delta"))
+                for call in objects_in(message.get("tool_calls")):
+                    call.pop("index", None)
+        self._body.pop("obfuscation", None)
+        return self._body | {"choices": list(self._choices.values())}
+
+
+def gather(chunks: Iterable[Json], kind: str) -> Json:
+    gatherer = Gatherer()
+    for chunk in chunks:
+        gatherer.add(chunk)
+    return gatherer.body() | {"object": kind}
 
 
 def scatter(body: Json, kind: str, *, usage_chunk: bool) -> list[Json]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...checks import made_event
 from ...protocol import Event, Failure, as_object
 from ..errors import Errors
-from .spec import OVERLOADED
+from .reply import OVERLOADED
 
 
 class MessagesErrors(Errors):

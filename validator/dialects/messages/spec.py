@@ -1,23 +1,12 @@
 """The spec of Anthropic Messages."""
 
-from ...protocol import Failure, Json, as_object, as_text
+from ...protocol import Json, as_object, as_text
 from ..spec import EventSummary, Spec
 from . import conversation, convert, reply, request
+from .bridge import MessagesBridge
 
 BLOCK_EVENTS = ("content_block_start", "content_block_delta", "content_block_stop")
 EVENTS = ("message_start", *BLOCK_EVENTS, "message_delta", "message_stop")
-OVERLOADED = 529
-_ERROR_TYPES = {
-    401: "authentication_error",
-    402: "billing_error",
-    403: "permission_error",
-    404: "not_found_error",
-    413: "request_too_large",
-    429: "rate_limit_error",
-    503: "overloaded_error",
-    504: "timeout_error",
-    OVERLOADED: "overloaded_error",
-}
 
 
 def _recognises(data: Json) -> bool:
@@ -33,15 +22,6 @@ def _is_blank(data: Json) -> bool:
         block = as_object(data.get("content_block"))
         return block.get("type") in ("text", "thinking") and not block.get(block["type"])
     return data.get("type") in ("message_start", "ping", "error") and not as_object(data.get("message")).get("content")
-
-
-def _error_body(failure: Failure) -> Json:
-    kind = failure.type
-    if kind in (None, "server_error") or failure.status in _ERROR_TYPES:
-        kind = _ERROR_TYPES.get(failure.status, "api_error" if failure.status >= 500 else "invalid_request_error")
-    labels = {key: value for key, value in {"param": failure.param, "code": failure.code}.items() if value}
-    error = failure.details | labels | {"type": kind, "message": failure.message}
-    return {**failure.siblings, "type": "error", "error": error}
 
 
 def _summarise(data: Json) -> EventSummary | None:
@@ -95,5 +75,6 @@ MESSAGES = Spec(
     is_event=_is_event,
     is_blank=_is_blank,
     summarise=_summarise,
-    error_body=_error_body,
+    error_body=reply.error_body,
+    bridge=MessagesBridge,
 )

@@ -14,6 +14,7 @@ from .errors import ResponsesErrors, failure_of
 from .final import Final, has_cut_arguments, retype
 from .output import Output
 from .reply import choice_of
+from .request import echoed_settings
 from .sequence import Sequence
 from .spec import RESPONSES
 
@@ -27,7 +28,7 @@ class Responses(Dialect):
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
-        self.errors = ResponsesErrors(exchange, self._so_far)
+        self.errors = ResponsesErrors(exchange, self.spec, self._so_far)
         self._flag = exchange.flag
         self._envelope = Envelope(exchange, id_prefix="resp_", created_key="created_at")
         self._sequence = Sequence(exchange)
@@ -169,11 +170,7 @@ class Responses(Dialect):
 
     def _required_fields(self) -> Json:
         """The output, and the settings that a response repeats from its request."""
-        settings: Json = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
-        asked = self.exchange.request.body
-        return {"output": list[Json]()} | {
-            key: default if asked.get(key) is None else asked[key] for key, default in settings.items()
-        }
+        return {"output": list[Json]()} | echoed_settings(self.exchange.request.body)
 
 
 def _schema_of(kind: str) -> str | None:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from ...checks import Exchange, find_error, made_event
 from ...protocol import End, Event, Failure, Json, as_object, as_text, is_count, is_object
 from ..errors import Errors
+from ..spec import Spec
 from .sequence import KEY
-from .spec import RESPONSES
 
 _FAILED = "response.failed"
 _CODES_ACTED_ON = ("context_length_exceeded", "insufficient_quota", "rate_limit_exceeded")
@@ -20,9 +20,9 @@ class ResponsesErrors(Errors):
     end = End.CLEAN
     stay_in_stream = True  # Codex retries a rate limit that comes as an event, but not a 429.
 
-    def __init__(self, exchange: Exchange, so_far: Callable[[], tuple[Json, int]]) -> None:
+    def __init__(self, exchange: Exchange, spec: Spec, so_far: Callable[[], tuple[Json, int]]) -> None:
         """`so_far` gives the response as the client knows it, and the next sequence number."""
-        super().__init__(exchange, RESPONSES)
+        super().__init__(exchange, spec)
         self._so_far = so_far
 
     def find(self, event: Event) -> Failure | None:
@@ -47,14 +47,10 @@ class ResponsesErrors(Errors):
         if error is None:
             if failed and is_count(failed.data.get(KEY)):
                 number = max(number, failed.data[KEY] - 1)
-            body = {key: value for key, value in self.body(failure).items() if key != "response"}
-            flat = {"type": "error", "message": failure.message, "param": failure.param, "code": failure.code}
-            error = made_event(body | flat | {KEY: number})
+            error = made_event(error_event(failure) | {KEY: number})
         if failed is None:
-            cause = {"code": _code_of(failure), "message": failure.message}
-            response = response | as_object(failure.siblings.get("response")) | {"status": "failed", "error": cause}
             number = error.data[KEY] if is_count(error.data.get(KEY)) else number
-            failed = made_event({"type": _FAILED, "response": response, KEY: number + 1})
+            failed = made_event(failed_event(failure, response) | {KEY: number + 1})
         return [error, failed]
 
     def _is_standard(self, event: Event, *, streamed: bool) -> bool:
@@ -63,6 +59,16 @@ class ResponsesErrors(Errors):
         data = as_object(event.data)
         message = as_object(data.get("error")).get("message") or data.get("message")
         return data.get("type") == _FAILED or (data.get("type") == "error" and bool(as_text(message)))
+
+
+def error_event(failure: Failure) -> Json:
+    body = {key: value for key, value in failure.to_openai().items() if key != "response"}
+    return body | {"type": "error", "message": failure.message, "param": failure.param, "code": failure.code}
+
+
+def failed_event(failure: Failure, response: Json) -> Json:
+    ending = {"status": "failed", "error": {"code": _code_of(failure), "message": failure.message}}
+    return {"type": _FAILED, "response": response | as_object(failure.siblings.get("response")) | ending}
 
 
 def failure_of(response: Json, *, has_failed: bool = False) -> Failure | None:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from ...checks import UsageKeys, counts_in
-from ...protocol import Choice, Json, Reply, Shape, Turn, as_object, as_text, objects_in, shape_of
+from ...protocol import Choice, Json, Part, Reply, Shape, Turn, Usage, as_object, as_text, objects_in, shape_of
 from ..writing import Draft, pieces_of
 from .conversation import read_turn, write_turn
 from .convert import scatter
+from .request import echoed_settings
 from .sequence import KEY
 
 USAGE_KEYS = UsageKeys("input_tokens", "output_tokens", "total_tokens")
@@ -35,26 +36,35 @@ def read_reply(body: Json) -> Reply:
     return Reply(choices, counts_in(as_object(body.get("usage")), USAGE_KEYS))
 
 
-def write_reply(draft: Draft) -> list[Json]:
-    parts, usage, reason = draft.choice.parts, draft.usage, _REASONS.get(draft.choice.finish or "")
-    status = "incomplete" if reason else "completed"
-    items: list[Json] = []
-    for at, part in enumerate(parts):
-        (item,) = write_turn(Turn("assistant", [part]), at)
-        if item != part.source:  # It is new, or a new message around an old part.
-            item_id = {"id": f"{_ID_PREFIXES.get(part.kind, 'msg')}_{draft.serial}x{at}"}
-            item = item_id | item | item_id | {"status": status if at == len(parts) - 1 else "completed"}
-        items.append(dict(item))
-    details = {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
-    response: Json = {
-        "id": f"resp_{draft.serial}",
-        "object": "response",
-        "created_at": draft.created,
-        "model": draft.model,
+def output_item(part: Part, serial: str, status: str) -> Json:
+    (item,) = write_turn(Turn("assistant", [part]), 0)
+    if item == part.source:  # It is neither new, nor a new message around an old part.
+        return dict(item)
+    item_id = {"id": f"{_ID_PREFIXES.get(part.kind, 'msg')}_{serial}"}
+    return item_id | item | item_id | {"status": status}
+
+
+def ended(response: Json, items: list[Json], finish: str | None, usage: Usage | None) -> Json:
+    """`response` with its output and its ending. `finish` is in Chat's words."""
+    reason = _REASONS.get(finish or "")
+    counts = usage and dict(zip(USAGE_KEYS, (usage.input, usage.output, usage.total), strict=True)) | {
+        "input_tokens_details": {"cached_tokens": usage.cached or 0},
+        "output_tokens_details": {"reasoning_tokens": usage.reasoning or 0},
     }
-    response |= {"status": status, "error": None, "incomplete_details": reason and {"reason": reason}, "output": items}
-    response |= {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
-    response["usage"] = dict(zip(USAGE_KEYS, (usage.input, usage.output, usage.total), strict=True)) | details
+    ending = {"status": "incomplete" if reason else "completed", "incomplete_details": reason and {"reason": reason}}
+    return response | ending | {"error": None, "output": items, "usage": counts}
+
+
+def write_reply(draft: Draft) -> list[Json]:
+    parts, finish = draft.choice.parts, draft.choice.finish
+    items = [
+        output_item(
+            part, f"{draft.serial}x{at}", "incomplete" if finish in _REASONS and at == len(parts) - 1 else "completed"
+        )
+        for at, part in enumerate(parts)
+    ]
+    head: Json = {"id": f"resp_{draft.serial}", "object": "response", "created_at": draft.created, "model": draft.model}
+    response = ended(head | echoed_settings({}), items, finish, draft.usage)
     if not draft.request.stream:
         return [response]
     created, in_progress, *inner, last = scatter(response)

@@ -59,3 +59,9 @@ def write_options(options: Options, _stream: bool) -> Json:
         "text": {"format": schema if is_object(options.json) else {"type": "json_object"}} if options.json else None,
         "reasoning": {"effort": "low", "summary": "auto"} if options.reasoning else None,
     }
+
+
+def echoed_settings(body: Json) -> Json:
+    """Those that a response must repeat from its request."""
+    defaults: Json = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+    return {key: default if body.get(key) is None else body[key] for key, default in defaults.items()}

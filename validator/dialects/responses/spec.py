@@ -3,7 +3,9 @@
 from ...protocol import Json, as_object, as_text
 from ..spec import EventSummary, Spec
 from . import conversation, convert, reply, request
+from .bridge import ResponsesBridge
 from .channels import OPENING
+from .functions import Functions
 
 
 def _recognises(data: Json) -> bool:
@@ -69,4 +71,6 @@ RESPONSES = Spec(
     is_event=_is_event,
     is_blank=_is_blank,
     summarise=_summarise,
+    bridge=ResponsesBridge,
+    plain_tools=Functions,
 )

@@ -1,0 +1,149 @@
+"""What a dialect supplies so that its clients can be served from a Chat server. `translation/` does the rest."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from ..protocol import End, Failure, Json, Part, Usage, as_object, is_object
+
+CUT_SHORT = ("length", "content_filter")
+
+
+class Untranslatable(Exception):
+    """The request makes no sense without something that Chat has no place for. The message names that."""
+
+
+class Finish(NamedTuple):
+    """How a reply ended. `reason` is in Chat's words, and `stop` is the stop sequence, if the server names it."""
+
+    reason: str
+    stop: str | None
+    usage: Usage | None
+
+
+class PartEvents(NamedTuple):
+    """A part as a stream: the events that open it, those that carry its text, and those that close it."""
+
+    opening: list[Json]
+    deltas: list[Json]
+    closing: list[Json]
+
+
+class Writer(ABC):
+    """Writes one reply as it arrives, a part at a time. Call `start`, then `add` any number of times, then end it."""
+
+    end_after_error: ClassVar[End]
+    streams_overflow: ClassVar[bool] = False
+    """Whether the dialect's own vendor reports a full context inside the stream, where its agent looks for it."""
+
+    def __init__(self) -> None:
+        self._index = -1
+        self._open: Part | None = None
+        self._pieces: list[str] = []
+        self._delta: Json = {}
+
+    @abstractmethod
+    def start(self) -> list[Json]: ...
+
+    @abstractmethod
+    def ping(self) -> Json: ...
+
+    @abstractmethod
+    def fail(self, failure: Failure) -> list[Json]:
+        """An open part stays open, so that no client takes it for whole."""
+
+    @abstractmethod
+    def body(self, events: Iterable[Json]) -> Json: ...
+
+    @abstractmethod
+    def _events_of(self, part: Part, *, is_cut: bool = False) -> PartEvents: ...
+
+    @abstractmethod
+    def _with_text(self, delta: Json, text: str) -> Json: ...
+
+    @abstractmethod
+    def _ending(self, finish: Finish) -> list[Json]: ...
+
+    def numbered(self, event: Json) -> Json:
+        """Each event passes through here once, in the order in which it is sent."""
+        return event
+
+    def add(self, piece: Part) -> list[Json]:
+        """`piece` is more text, reasoning or refusal. A new kind begins a new part."""
+        events: list[Json] = []
+        if self._open is None or self._open.kind != piece.kind:
+            events += self._close()
+            self._open, self._index = piece, self._index + 1
+            opening, (self._delta, *_), _ = self._events_of(piece)
+            events += opening
+        self._pieces.append(piece.text)
+        events.append(self._with_text(self._delta, piece.text))
+        return events
+
+    def finish(self, parts: Sequence[Part], finish: Finish) -> list[Json]:
+        """End the reply, with these whole parts last."""
+        is_cut = finish.reason in CUT_SHORT
+        events = self._close(is_cut=is_cut and not any(part.kind == "call" for part in parts))
+        for part in parts:
+            self._index += 1
+            for run in self._events_of(part, is_cut=is_cut and part is parts[-1]):
+                events += run
+        return events + self._ending(finish)
+
+    def _close(self, *, is_cut: bool = False) -> list[Json]:
+        part, text, self._open, self._pieces = self._open, "".join(self._pieces), None, []
+        return self._events_of(replace(part, text=text), is_cut=is_cut).closing if part else []
+
+
+class Bridge(ABC):
+    """One request on its way to Chat. Raises Untranslatable.
+
+    A parameter inside one of the `groups` goes by a dotted name, such as `reasoning.effort`.
+    """
+
+    groups: ClassVar[tuple[str, ...]]
+    renamed: ClassVar[Mapping[str, str]]
+    """The parameters that mean the same in Chat, with their names there."""
+    stateful: ClassVar[frozenset[str]]
+    """Those that need a server which stores conversations, or goes on after it has answered."""
+    incidental: ClassVar[frozenset[str]]
+    """Those without which the reply says the same."""
+
+    def __init__(self, body: Json) -> None:
+        self.body = body
+        """The request in its own dialect, with the tools and settings that its entries declare moved to the top."""
+
+    def parameters(self) -> Json:
+        """Those that are set."""
+        found: Json = {}
+        for key, value in self.body.items():
+            is_group = key in self.groups and is_object(value)
+            found |= {f"{key}.{inner}": one for inner, one in as_object(value).items()} if is_group else {key: value}
+        return {key: value for key, value in found.items() if value is not None}
+
+    @abstractmethod
+    def take_parameters(self, parameters: Json) -> Json:
+        """Remove those that need more than a new name, and return Chat's for them."""
+
+    @abstractmethod
+    def convert(self, block: Json) -> list[Part] | None:
+        """A block that is not plain text, as text and as `other` parts that hold Chat's blocks. None if it has none."""
+
+    @abstractmethod
+    def writer(self, serial: str, created: int) -> Writer:
+        """It must not keep the conversation in memory. `serial` makes its ids differ from those of other replies."""
+
+    @staticmethod
+    def describe_models(listing: Json) -> Json:
+        """Chat's list of models, or one entry of it, as this dialect's clients read it."""
+        return listing
+
+
+def image_part(url: str, detail: str | None = None) -> Part:
+    image = {"url": url} | ({"detail": detail} if detail else {})
+    return Part("other", source={"type": "image_url", "image_url": image})
+
+
+def file_part(data_url: str, filename: str) -> Part:
+    return Part("other", source={"type": "file", "file": {"filename": filename, "file_data": data_url}})

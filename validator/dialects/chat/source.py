@@ -1,0 +1,121 @@
+"""Chat as the source of a translation: its reply as it arrives, and the way back for what a server wants again.
+
+A server may want its reasoning back under the key that it used, and its signatures with it. The proxy keeps no state,
+so both travel to the client and back in a *token*, which stands where the client's dialect has its own signature.
+"""
+
+import base64
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ...checks import counts_in
+from ...protocol import Json, Part, Turn, as_object, as_text, encode, is_object, objects_in, parse, text_of
+from ..bridge import Finish
+from ..content import signature_in
+from .conversation import BLOCK_KEYS, SIGNATURE_KEYS, THOUGHT_KEYS, read_turn
+from .convert import Gatherer, scatter
+from .reply import read_reply
+from .signatures import Signatures
+from .usage import KEYS
+
+_TOKEN_PREFIX = "wirelint."
+_STOP_KEYS = ("stop_reason", "matched_stop")  # Where vLLM and SGLang name the stop sequence.
+
+
+class ChunkReader:
+    """Reads one sound reply. Text and reasoning come out at once, and calls at the end.
+
+    Reasoning has its token under `signature_key`. A call whose id is among the `used_ids` gets another, since the
+    other dialects' clients take an id to name one call in the whole conversation.
+    """
+
+    def __init__(self, signature_key: str, used_ids: frozenset[str], serial: str) -> None:
+        self._signature_key, self._used_ids, self._serial = signature_key, used_ids, serial
+        self._thought_signatures = {key: {signature_key: _sealed({"key": key})} for key in THOUGHT_KEYS}
+        self._rest = Gatherer()
+        self._signatures = Signatures()
+        self._usage: object = None
+
+    def read(self, chunk: Json) -> list[Part]:
+        self._usage = chunk.get("usage") or self._usage
+        choices = chunk.get("choices")
+        if not choices:
+            return []
+        choice = as_object(choices[0])
+        delta = as_object(choice.get("delta"))
+        if len(delta) == 1 and not choice.get("finish_reason"):  # Nearly every chunk.
+            ((key, text),) = delta.items()
+            if type(text) is str and key == "content":
+                return [Part("text", text)] if text else []
+            if type(text) is str and key in THOUGHT_KEYS:
+                return [Part("reasoning", text, signature=self._thought_signatures[key])] if text else []
+        return self._read_slowly(choice, delta)
+
+    def read_body(self, body: Json) -> list[Part]:
+        return [part for chunk in scatter(body, "", usage_chunk=True) for part in self.read(chunk)]
+
+    def end(self) -> tuple[list[Part], Finish]:
+        """The parts that were held, and how the reply ended. The reason is empty if the server gave none."""
+        body = self._rest.body()
+        choice = next(iter(read_reply(body).choices), None)
+        sent = choice.calls if choice else ()
+        calls = [replace(call, id=self._new_id(call.id, at), place=(), source=None) for at, call in enumerate(sent)]
+        attached = {
+            "message": self._signatures.joined(),
+            "calls": {one.id: one.signature for one in calls if one.signature},
+        }
+        token = Part("reasoning", signature={self._signature_key: _sealed(attached)})
+        parts = [token] * any(attached.values()) + [replace(call, signature=None) for call in calls]
+        reason = (choice and choice.finish) or ""
+        stops = (as_text(one.get(key)) for one in objects_in(body["choices"]) for key in _STOP_KEYS)
+        usage = counts_in(self._usage, KEYS) if is_object(self._usage) else None
+        is_counted = usage and None not in (usage.input, usage.output, usage.total)
+        reason = "tool_calls" if calls and reason in ("stop", "function_call") else reason
+        return parts, Finish(reason, next(filter(None, stops), None), usage if is_counted else None)
+
+    def _read_slowly(self, choice: Json, delta: Json) -> list[Part]:
+        self._signatures.read(delta)
+        calls = {key: delta[key] for key in ("tool_calls", "function_call") if key in delta}
+        ending = {key: choice.get(key) for key in ("finish_reason", *_STOP_KEYS)}
+        self._rest.add({"choices": [{"delta": calls, **ending}]})
+        key = next((key for key in THOUGHT_KEYS if delta.get(key)), THOUGHT_KEYS[0])
+        parts = read_turn(delta | {"role": "assistant", "tool_calls": None, "function_call": None}, ()).parts
+        return [
+            Part(part.kind, part.text, signature=self._thought_signatures[key] if part.kind == "reasoning" else None)
+            for part in parts
+            if part.text
+        ]
+
+    def _new_id(self, sent: str, at: int) -> str:
+        return sent if sent and sent not in self._used_ids else f"call_{self._serial}x{at}"
+
+
+def is_token(signature: object) -> bool:
+    return as_text(signature).startswith(_TOKEN_PREFIX)
+
+
+def assistant_turn(content: list[Part], thoughts: Sequence[Part], calls: Sequence[Part], signature_key: str) -> Turn:
+    """The message that a server once sent, from the parts that a client has sent back in another dialect."""
+    attached: Json = {}
+    for thought in thoughts:
+        attached |= _opened((thought.signature or {}).get(signature_key))
+    key = attached["key"] if attached.get("key") in THOUGHT_KEYS else THOUGHT_KEYS[0]
+    text = text_of(thoughts, "reasoning")
+    signature = signature_in(as_object(attached.get("message")), (*BLOCK_KEYS, *SIGNATURE_KEYS))
+    source = {"content": ""} | ({key: text} if text else {})
+    reasoning = [Part("reasoning", text, source=source, signature=signature)] if text or signature else []
+    by_id = as_object(attached.get("calls"))
+    signed = (replace(one, signature=signature_in(as_object(by_id.get(one.id)), SIGNATURE_KEYS)) for one in calls)
+    return Turn("assistant", [*reasoning, *content, *signed], source={"role": "assistant"} | source)
+
+
+def _sealed(attached: Json) -> str:
+    return _TOKEN_PREFIX + base64.urlsafe_b64encode(encode(attached)).decode()
+
+
+def _opened(token: object) -> Json:
+    with suppress(ValueError):
+        if is_token(token):
+            return as_object(parse(base64.urlsafe_b64decode(as_text(token).removeprefix(_TOKEN_PREFIX))))
+    return {}

@@ -1,0 +1,76 @@
+"""The last step before the client, where it is to get a response in another form than the checker's."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..captures import Response
+from ..dialects import PlainTools
+from ..protocol import End, Json, encode, is_object, parse
+from ..wire import Parser
+
+
+class Converter:
+    """Changes nothing. If it `streams`, a successful response goes through `feed` and `close`. Others go `whole`."""
+
+    streams = False
+
+    def feed(self, data: bytes) -> bytes:
+        return data
+
+    def close(self, end: End) -> tuple[bytes, End]:
+        """The stream has ended in this way. Return the rest of the client's, and how to end that."""
+        return b"", end
+
+    def whole(self, response: Response) -> Response:
+        return response
+
+    def convert(self, response: Response) -> Response:
+        """Any response, at once."""
+        if not (self.streams and response.status == 200):
+            return self.whole(response)
+        body = self.feed(response.body)
+        rest, end = self.close(response.end)
+        return replace(response, body=body + rest, end=end)
+
+
+class ModelList(Converter):
+    def __init__(self, describe: Callable[[Json], Json]) -> None:
+        self._describe = describe
+
+    def whole(self, response: Response) -> Response:
+        return _with_body_edited(response, self._describe)
+
+
+class Restorer(Converter):
+    """For a server that was sent plain functions: gives their calls the shapes that the client declared."""
+
+    def __init__(self, tools: PlainTools, *, streams: bool) -> None:
+        self.streams = streams
+        self._tools = tools
+        self._parser = Parser()
+
+    def feed(self, data: bytes) -> bytes:
+        self._parser.receive(data)
+        output: list[bytes] = []
+        while frame := self._parser.next_frame():
+            event = parse(frame.data or b"")
+            is_typed = is_object(event) and isinstance(event.get("type"), str) and event["type"].isprintable()
+            events = self._tools.restore_event(event) if is_typed else [event]
+            output += [frame.raw] if events == [event] else map(frame_of, events)
+        return b"".join(output)
+
+    def close(self, end: End) -> tuple[bytes, End]:
+        self._parser.close()
+        return self.feed(b""), end
+
+    def whole(self, response: Response) -> Response:
+        return _with_body_edited(response, self._tools.restore_body)
+
+
+def frame_of(event: Json) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (event["type"].encode(), encode(event))
+
+
+def _with_body_edited(response: Response, edit: Callable[[Json], Json]) -> Response:
+    body = parse(response.body) if response.status == 200 else None
+    return replace(response, body=encode(edit(body))) if is_object(body) else response

@@ -1,0 +1,138 @@
+"""Writes a Chat reply in the client's dialect, as it arrives.
+
+It reads what the checker has let through, so it mends nothing. Text goes out at once. Calls wait for the finish: they
+may come interleaved, and an agent runs each as soon as it is whole, even if the reply then fails. Only a finish that
+is followed by a clean end makes a success.
+"""
+
+from dataclasses import replace
+
+from ..captures import Response
+from ..checks import find_error, read_error
+from ..dialects import CUT_SHORT, MAIN, ChunkReader
+from ..protocol import DONE, EVENT_STREAM, JSON, End, Failure, Json, Part, encode, is_object, parse
+from ..requests import diagnose_failure
+from ..wire import FrameKind, Parser
+from .converter import Converter, frame_of
+from .request import Translation
+
+_FINISHES = ("stop", "tool_calls", *CUT_SHORT)
+_OVERFLOW = "context_length_exceeded"
+
+
+class _Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Translator(Converter):
+    """`serial` makes the reply's ids differ from those of all others, and `now` is the Unix time."""
+
+    def __init__(self, translation: Translation, serial: str, now: int) -> None:
+        self.streams = bool(translation.body.get("stream"))
+        self._spec = translation.spec
+        self._stop_sequences = translation.stop_sequences
+        self._reader = ChunkReader(translation.spec.signature_key or "", translation.call_ids, serial)
+        self._writer = translation.bridge.writer(serial, now)
+        self._parser = Parser()
+        self._has_begun = False
+        self._end: End | None = None
+
+    def feed(self, data: bytes) -> bytes:
+        if self._end:
+            return b""
+        events = [] if self._has_begun else self._writer.start()
+        self._has_begun = True
+        self._parser.receive(data)
+        try:
+            while not self._end and (frame := self._parser.next_frame()):
+                if frame.kind is FrameKind.COMMENT:  # Neither agent counts a comment as a sign of life.
+                    events.append(self._writer.ping())
+                elif frame.data:
+                    events += self._read(frame.data, frame.name)
+        except _Failed as failed:
+            events += self._fail(failed.failure)
+        return self._framed(events)
+
+    def close(self, end: End) -> tuple[bytes, End]:
+        self._parser.close()
+        output = self.feed(b"")
+        try:
+            if self._end is None and end is not End.CLEAN:
+                raise _broken("stream-truncated", "the server's reply broke off")
+            events = [] if self._end else self._finish()
+        except _Failed as failed:
+            events = self._fail(failed.failure)
+        return output + self._framed(events), self._end or End.CLEAN
+
+    def whole(self, response: Response) -> Response:
+        status, body = response.status or 502, parse(response.body)
+        try:
+            if status >= 400:
+                raise _Failed(replace(find_error(body) or read_error(response.body, status), status=status))
+            events = self._writer.start() + self._add(self._reader.read_body(self._checked(body))) + self._finish()
+        except _Failed as failed:
+            return self._refusal(_as_the_vendor_would(failed.failure))
+        return Response(200, {"content-type": JSON}, encode(self._writer.body(events)))
+
+    def _read(self, data: bytes, name: str | None) -> list[Json]:
+        chunk = parse(data)
+        if is_object(chunk) and chunk.get("choices") and "error" not in chunk:
+            return self._add(self._reader.read(chunk))
+        return self._finish() if data.strip() == DONE else self._add(self._reader.read(self._checked(chunk, name)))
+
+    def _checked(self, data: object, name: str | None = None) -> Json:
+        if failure := find_error(data, name):
+            raise _Failed(failure)
+        if not is_object(data):
+            raise _broken("json-invalid", "the server's reply is not a JSON object")
+        return data
+
+    def _add(self, pieces: list[Part]) -> list[Json]:
+        return [event for piece in pieces for event in self._writer.add(piece)]
+
+    def _finish(self) -> list[Json]:
+        parts, finish = self._reader.end()
+        if finish.reason not in _FINISHES:
+            raise _broken(
+                "finish-reason-missing", "the server's reply has no finish reason that tells that it is whole"
+            )
+        if finish.reason not in CUT_SHORT:
+            parts = [
+                replace(part, text="{}") if part.kind == "call" and not part.text.strip() else part for part in parts
+            ]
+        if not (self.streams or self._spec.body_holds_cut_arguments):
+            whole = parts[:-1] if finish.reason in CUT_SHORT else parts
+            if any(part.kind == "call" and not is_object(parse(part.text)) for part in whole):
+                raise _broken("tool-arguments-invalid", "the model wrote arguments that are not a JSON object")
+        self._end = End.CLEAN
+        return self._writer.finish(
+            parts, finish._replace(stop=finish.stop if finish.stop in self._stop_sequences else None)
+        )
+
+    def _fail(self, failure: Failure) -> list[Json]:
+        self._end = self._writer.end_after_error
+        return self._writer.fail(_as_the_vendor_would(failure).without_status())
+
+    def _refusal(self, failure: Failure) -> Response:
+        if self.streams and self._writer.streams_overflow and failure.code == _OVERFLOW:
+            events = self._writer.start() + self._writer.fail(failure)
+            return Response(200, {"content-type": EVENT_STREAM}, self._framed(events))
+        return Response(failure.status, {"content-type": JSON}, encode(self._spec.error_body(failure)))
+
+    def _framed(self, events: list[Json]) -> bytes:
+        return b"".join([frame_of(self._writer.numbered(event)) for event in events])
+
+
+def _broken(rule_id: str, message: str) -> _Failed:
+    return _Failed(Failure.of_rule(rule_id, message))
+
+
+def _as_the_vendor_would(failure: Failure) -> Failure:
+    """Each server has its own words for a full context, and an agent compacts only on those of its vendor."""
+    if failure.message.startswith("wirelint: "):
+        return replace(failure, siblings={})
+    cause = diagnose_failure(failure.status, failure, {}, MAIN)
+    if cause.rule == "context-exceeded" and cause.case != "bytes":
+        return Failure.of_overflow(cause.rule, failure.message)
+    return replace(failure, siblings={})
