@@ -57,8 +57,11 @@ def _run(capture: Capture, mode: Mode, policy: Policy | None) -> tuple[Capture, 
     request = as_sent(request, tries) if tries and is_object(request) else request
     now = int(capture.time or 0)
     changed_start = Diagnosis.from_json(as_object(capture.extra.get("changed_start")), None, "")
-    outgoing = replace(Outgoing.of(DIALECTS[dialect], request, capture.request.path), changed_start=changed_start)
-    outgoing = outgoing.with_faults(stored_diagnoses(capture.extra.get("translation")))
+    outgoing = replace(
+        Outgoing.of(DIALECTS[dialect], request, capture.request.path),
+        changed_start=changed_start,
+        translation=stored_diagnoses(capture.extra.get("translation")),
+    )
     checker = Checker(
         dialect, outgoing, mode=mode, policy=policy, now=now, parser_works=capture.extra.get("parser_works") is True
     )

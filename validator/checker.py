@@ -69,6 +69,7 @@ class Checker:
         """Why the server refused, once closed. Where masking has taken its words, the caller sets this beforehand."""
         self._exchange = Exchange(dialect, outgoing.sent, policy, mode=mode, now=now)
         self._exchange.parser_works, self._exchange.has_ended_bare = parser_works, has_ended_bare
+        self._exchange.is_translated = bool(outgoing.translation)
         self.clues = self._exchange.clues
         """The caller may add to these until it reads the findings."""
         self._path, self._changed_start = outgoing.path, outgoing.changed_start
@@ -93,7 +94,7 @@ class Checker:
         self._skimmed = 0
         if outgoing.change:
             self._exchange.flag(outgoing.change, None).record()
-        for fault in outgoing.faults:
+        for fault in (*outgoing.translation, *outgoing.faults):
             fault.report(self._exchange)
 
     @property

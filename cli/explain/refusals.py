@@ -27,6 +27,8 @@ def refusal_in(report: Report) -> Refused | None:
     found = next(filter(None, (pattern(source).search(report.message) for source in listing()["statuses"])), None)
     if found:
         status = int(found[1])
+    elif report.has("about_a_reply"):
+        return None
     else:
         named = ((pattern(source).search(report.message), code) for code, source in listing()["status_names"].items())
         found, status = next((pair for pair in named if pair[0]), (None, None))
@@ -34,8 +36,7 @@ def refusal_in(report: Report) -> Refused | None:
         return None
     diagnosis = diagnose(status, report.message[max(found.start() - _BEFORE, 0) : found.end() + _AFTER])
     is_vague = (diagnosis.rule, diagnosis.case) in _VAGUE
-    is_on_topic = report.has("wire") or report.has("request")
-    if status is None and (is_vague or not is_on_topic or report.has("about_a_reply")):
+    if status is None and (is_vague or not (report.has("wire") or report.has("request"))):
         return None
     cause = f"{diagnosis.place}: {diagnosis.cause}" if diagnosis.place else diagnosis.cause
     is_ambiguous = is_vague or f"{diagnosis.rule}/{diagnosis.case}" in listing()["ambiguous"]

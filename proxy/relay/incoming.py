@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from functools import partial
 from time import time
 
@@ -13,7 +14,7 @@ from yarl import URL
 from ...validator import Request
 from ...validator.dialects import DIALECTS, MAIN, Spec, dialect_of_route
 from ...validator.protocol import BODY_HEADERS, JSON, PERMANENT, Failure, encode, is_object
-from ...validator.requests import BETA_HEADER, Diagnosis, Outgoing
+from ...validator.requests import BETA_HEADER, Outgoing
 from ...validator.translation import (
     Converter,
     ModelList,
@@ -65,8 +66,6 @@ class Incoming:
         """Turns the response into what the client expects, where the request was not sent in its own dialect."""
         self.original: Request | None = None
         """A translated request as the client sent it, if captures are kept."""
-        self.omissions: tuple[Diagnosis, ...] = ()
-        """The findings of its translation."""
         self._settings, self._upstream, self._access, self._request = settings, upstream, access, request
         self._body: Body = None
         """As it came, for as long as it may have to be sent."""
@@ -164,9 +163,9 @@ class Incoming:
             self.original = Request(self._request.method, self._request.rel_url.raw_path_qs, self.asked)
         self.converter = Translator(translation, secrets.token_hex(12), int(time()))
         self.dialect, self.asked, self._body = MAIN.name, translation.body, encode(translation.body)
-        self.headers, self.omissions = _for_new_body(self.headers), translation.findings
+        self.headers = _for_new_body(self.headers)
         self.headers["Content-Type"] = JSON
-        return Outgoing.of(MAIN, self.asked, self.url.path).with_faults(translation.findings)
+        return replace(Outgoing.of(MAIN, self.asked, self.url.path), translation=translation.findings)
 
 
 def _for_new_body(headers: CIMultiDict[str]) -> CIMultiDict[str]:

@@ -150,7 +150,7 @@ class Relay:
         if outgoing and (change := self._memory.prefixes.change_in(outgoing.asked)):
             outgoing = replace(outgoing, changed_start=change)
             self._note("changed_start", change.to_json())
-        self._note("translation", [one.to_json() for one in self._incoming.omissions])
+        self._note("translation", outgoing and [one.to_json() for one in outgoing.translation])
         self._precedent = precedent = outgoing and Precedent(self._memory, request, outgoing)
         if outgoing and precedent and is_object(self._incoming.asked) and settings.may_resend:
             self._adapter = self._make_adapter(outgoing, precedent)
@@ -190,6 +190,7 @@ class Relay:
             retries=precedent.retries_left(settings.retries),
             betas=self._incoming.betas,
             path=outgoing.path,
+            is_translated=bool(outgoing.translation),
         )
 
     def _prepare(self, outgoing: Outgoing | None, edited: Json | None) -> None:

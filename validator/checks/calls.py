@@ -113,6 +113,8 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
         return
     if len(choice.calls) > 1 and not request.parallel_calls:
         flag("parallel-calls-ignored", event, count=len(choice.calls))
+        if request.enforces_one_call:
+            exchange.enforce("parallel-calls-ignored", event)
     for call in choice.calls[:-1] if is_cut_short(reason) else choice.calls:
         _, name = _member_named(request, call.name, as_object(call.source)) or ("", call.name)
         if request.tools is not None and call.name not in request.tools:

@@ -42,7 +42,8 @@ class Ending:
             facts |= {"call": cut.name, "text": cut.arguments}
             case = "no-limit" if request.limit is None else "under-limit" if self.is_under_limit else "default"
             fix = flag("length-overwritten", self.event, case, repairable=may_claim_a_limit, **facts)
-            if self.is_under_limit:
+            # Codex asks again after an error, but gives up at the news of a limit that it never set.
+            if self.is_under_limit or (case == "no-limit" and self.exchange.is_translated):
                 fix.fail()
             return correct(fix, "length")
         if said == "tool_calls" and not self.calls:

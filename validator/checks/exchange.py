@@ -42,6 +42,7 @@ class Exchange:
         """The server is known to send calls of its own for this model."""
         self.has_ended_bare = False
         """The last reply to this request had no finish either, so another try would be in vain."""
+        self.is_translated = False
         self.goes_with: dict[str, list[str]] = {}
         """For a rule with no repair of its own, the repairs of rescue mode that together take its fault away."""
         self.clues = Clues(model=request.model)

@@ -64,6 +64,8 @@ class ParsedRequest:
     tool_choice: Literal["auto", "none", "required", "named"] = "auto"
     allowed_tools: frozenset[str] | None = None
     parallel_calls: bool = True
+    enforces_one_call: bool = False
+    """The server has not been told to keep to one call, because of an edit."""
     legacy_functions: bool | None = None
     stop: tuple[str, ...] = ()
     logprobs: bool = False

@@ -19,6 +19,7 @@ from ..protocol import Failure, Json, as_text
 from .causes import diagnose_failure
 from .diagnosis import Diagnosis
 from .edits import DeclaredEdits, Edit, declaration
+from .outgoing import ONE_CALL
 from .reasoning import Recall
 from .remedies import NO_USAGE, PLAIN_TOOLS, RESTORE, Refused, remedies
 from .tries import Change, Try
@@ -61,10 +62,12 @@ class Adapter:
         retries: int = 0,
         betas: tuple[str, ...] = (),
         path: str = "",
+        is_translated: bool = False,
     ) -> None:
         self._spec, self._asked, self._recall = spec, asked, recall
         self._allows = partial(policy.allows_repair, rescue=mode is Mode.RESCUE)
         self._retries, self._asked_betas, self._path = retries, betas, path
+        self._is_translated = is_translated
         edits = [edit for entry in declared if entry.apply_to(asked, spec.name) for edit in entry.edits]
         self.keeps_reasoning = self._allows(RESTORE.rule) or any(edit.subject == RESTORE.subject for edit in edits)
         self._versions = [self._edited(_Version(start, betas), edits)]
@@ -153,6 +156,8 @@ class Adapter:
         undo = [NO_USAGE] if self._asks_for_usage and diagnosis.rule == "request-refused" else []
         yield from [undo] if undo else []
         yield from ([*undo, *edits] for edits in remedies(Refused(self._spec, version.body, version.edits, diagnosis)))
+        if self._is_translated and diagnosis.lacks_the_field and (ONE_CALL,) in diagnosis.paths:
+            yield [Edit("parameter-dropped", "drop", (ONE_CALL,), is_lasting=False)]
 
     def _retry(self, status: int | None) -> Next:
         if self._retried >= self._retries or not self._allows(_RETRIED.rule):

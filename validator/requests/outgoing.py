@@ -9,6 +9,9 @@ from ..protocol import Json, ParsedRequest, as_object, is_array, is_object
 from .diagnosis import Diagnosis
 from .history import history_faults
 
+ONE_CALL = "parallel_tool_calls"
+"""A translated reply's calls are held to its end, so the proxy can keep this promise for a server that refuses it."""
+
 
 @dataclass(frozen=True)
 class RequestRepairs:
@@ -31,6 +34,8 @@ class Outgoing:
     """Where the server gets it, if that is known."""
     changed_start: Diagnosis | None = None
     """How the start of its prompt differs from that of the conversation's last turn."""
+    translation: tuple[Diagnosis, ...] = ()
+    """If the client sent it in another dialect: the findings of its translation, of which there is at least one."""
 
     @classmethod
     def of(cls, spec: Spec, body: object, path: str = "") -> "Outgoing":
@@ -42,9 +47,6 @@ class Outgoing:
     def hides_usage(self) -> bool:
         """Whether the server is asked for a stream's usage, which the client does not expect."""
         return bool(self.change and self.asked.stream) and self.asked.usage is False
-
-    def with_faults(self, faults: tuple[Diagnosis, ...]) -> "Outgoing":
-        return replace(self, faults=(*faults, *self.faults)) if faults else self
 
     def repaired(self, repairs: RequestRepairs, policy: Policy) -> "Outgoing":
         asked = self.asked
@@ -80,7 +82,9 @@ class Outgoing:
         changed = (
             name for name, got in sent.listed_tools.items() if not got.strict or got.schema != tools[name].schema
         )
-        return replace(sent, listed_tools=tools, unenforced=frozenset(name for name in changed if tools[name].strict))
+        sent = replace(sent, listed_tools=tools, unenforced=frozenset(name for name in changed if tools[name].strict))
+        has_lost_limit = self.translation and not self.asked.parallel_calls and ONE_CALL not in sent.body
+        return replace(sent, parallel_calls=False, enforces_one_call=True) if has_lost_limit else sent
 
     def forget(self, reload: Callable[[], Json]) -> None:
         """Free the conversation's memory by emptying it in place. `reload` gives the client's body if a check asks.
