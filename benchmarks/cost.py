@@ -41,6 +41,10 @@ MIX = {
     "A 2 MB history of 1,200 calls, with 100 tools, 50 chunks": Load([AGENT], 40, gap=0.051),
     "Responses that echo 145 kB, 50 chunks": Load([traffic.echoing_responses()], 80, gap=0.021),
 }
+TRANSLATED: dict[str, dict[str, object]] = {
+    "/v1/responses": {"input": "Hi"},
+    "/v1/messages": {"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1000},
+}
 CROWD = Load([chat(run(traffic.text, 60))], 1000, rate=10, together=True)
 LARGE = Load([traffic.with_tools(10, 30, messages=traffic.history(1_800_000))], 80, 10, gap=0.05, together=True)
 
@@ -78,9 +82,11 @@ class Field:
         self._folder = folder
         self._upstream = f"http://127.0.0.1:{upstream_port}"
 
-    def wirelint(self, mode: str = "repair") -> Program:
+    def wirelint(self, mode: str = "repair", *flags: str) -> Program:
         port = free_port()
-        return self._start([*WIRELINT, "proxy", "--upstream", self._upstream, "--mode", mode, "--port", port], port)
+        return self._start(
+            [*WIRELINT, "proxy", "--upstream", self._upstream, "--mode", mode, "--port", port, *flags], port
+        )
 
     def bare_relay(self) -> Program:
         port = free_port()
@@ -93,7 +99,8 @@ class Field:
 
     def litellm(self, program: str) -> Program:
         port, config = free_port(), self._folder / "litellm.yaml"
-        route = {"model": "openai/m", "api_base": f"{self._upstream}/v1", "api_key": "none"}
+        route: dict[str, object] = {"model": "hosted_vllm/m", "api_base": f"{self._upstream}/v1", "api_key": "none"}
+        route["use_chat_completions_api"] = True
         config.write_text(json.dumps({"model_list": [{"model_name": "m", "litellm_params": route}]}))
         command = [program, "--config", config, "--host", "127.0.0.1", "--port", port]
         # Or else it fetches its list of prices, and more, from the internet.
@@ -156,6 +163,29 @@ async def print_rivals(upstream: Upstream, rivals: Field, port: int, options: ar
     print_table(["Contender", "CPU a chunk", "Against the bare relay", "Added delay, median", "p99"], rows)
 
 
+async def print_translation(upstream: Upstream, rivals: Field, options: argparse.Namespace) -> None:
+    """The upstream sends the same Chat stream each time. The bare relay passes it on, and the others translate it."""
+    bare = (await compare(upstream, {"": rivals.bare_relay()}, TEXT, options.rounds))[""]
+    programs = {
+        f"wirelint, {mode} mode": rivals.wirelint(mode, "--upstream-dialect=chat") for mode in ("repair", "rescue")
+    }
+    litellm = options.litellm and rivals.litellm(options.litellm)
+    rows: list[list[str]] = []
+    for path, request in TRANSLATED.items():
+        asked = replace(
+            TEXT.exchanges[0], path=path, request=json.dumps(request | {"model": "m", "stream": True}).encode()
+        )
+        load = replace(TEXT, exchanges=[asked])
+        figures = await compare(upstream, programs, load, options.rounds)
+        figures |= await compare(upstream, {"LiteLLM": litellm}, load, 1) if litellm else {}
+        for name, one in figures.items():
+            cpu = median(one.cpu)
+            rows.append(
+                [f"`{path}`", name, f"{cpu / len(asked.events) * 1e6:,.0f} µs", f"{cpu / median(bare.cpu):.2f}"]
+            )
+    print_table(["Route", "Contender", "CPU a chunk", "Against the bare relay"], rows)
+
+
 async def under_crowds(upstream: Upstream, proxy: Program) -> list[str]:
     await drive(upstream, proxy.port, replace(LARGE, streams=4, rate=1000, together=False))
     before, resident = proxy.megabytes(), 0.0
@@ -190,6 +220,8 @@ async def main(stack: ExitStack, options: argparse.Namespace) -> None:
         await print_mix(upstream, rivals, mix, options.rounds)
     if not options.rows or "rivals" in options.rows:
         await print_rivals(upstream, rivals, port, options)
+    if not options.rows or "translation" in options.rows:
+        await print_translation(upstream, rivals, options)
     if not options.rows or "heavy" in options.rows:
         bodies = traffic.heavy_bodies().items()
         rows = [[name, *await beside_a_heavy_body(upstream, rivals.wirelint("rescue"), one)] for name, one in bodies]
@@ -202,7 +234,9 @@ async def main(stack: ExitStack, options: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help="only the rows that have one of these words, or: rivals, heavy, memory")
+    parser.add_argument(
+        "rows", nargs="*", help="only the rows that have one of these words, or: rivals, translation, heavy, memory"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--recordings", type=Path, action="append", default=[], help="a file of captures to replay")
     parser.add_argument("--litellm", metavar="PROGRAM", help="the litellm command, from a venv of its own")

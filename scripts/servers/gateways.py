@@ -75,6 +75,7 @@ def _litellm(model: str, base: str, **more: object) -> Start:
 GATEWAYS = {
     "proxy": Gateway(_proxy()),
     "proxy-repair": Gateway(_proxy("--mode=repair")),
+    "proxy-translating": Gateway(_proxy("--mode=repair", "--upstream-dialect=chat")),
     "proxy-trust-done": Gateway(_proxy("--mode=repair", "--trust-done"), {"chat/done-mid-text": "failure-hidden"}),
     "nginx": Gateway(_nginx("proxy_http_version 1.1; proxy_buffering off;")),
     "nginx-buffering": Gateway(_nginx(""), {"chat/text-flows": "text-held"}),

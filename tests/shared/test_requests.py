@@ -109,7 +109,6 @@ CAUSES = {
     "prefill-refused": ("model-unfit", "model"),
 }
 """Model-labelled. The cases named markup-* are all calls in the text."""
-NEED_TRANSLATION = ("namespace-refused", "custom-call-in-history", "no-responses-route")
 
 
 def test_each_reported_case_gets_its_cause_its_blame_and_a_fix():
@@ -130,19 +129,24 @@ async def test_rescue_mode_gives_what_each_reported_case_expects():
         "limit-plus-prompt-over-window": lambda seen: json.loads(seen.body)["max_tokens"] > 2755,
         "empty-text-part": lambda seen: re.search(b'"text": ?""', seen.body),
         "cut-arguments-in-history": lambda seen: b'\\"not"' in seen.body,
+        "namespace-refused": lambda seen: b'"namespace"' in seen.body,
+        "custom-call-in-history": lambda seen: b"custom_tool_call" in seen.body,
+        "no-responses-route": lambda seen: seen.target.endswith("/responses"),
     }
-    cases = [one for one in captures("faults/requests.jsonl") if "expect" in one.extra]
-    for case in (one for one in cases if one.name not in NEED_TRANSLATION):
-        expect = case.extra["expect"]
+    for case in (one for one in captures("faults/requests.jsonl") if "expect" in one.extra):
+        expect, served = case.extra["expect"], "chat" if case.response.status == 404 else None
 
-        def answer(seen, case=case, expect=expect):
+        def answer(seen, case=case, expect=expect, served=served):
             if case.response.status == 200 or objections[case.name](seen):
                 return seen.play(case.response)
-            return seen.play(
-                respond(case.dialect, json.loads(seen.body), ScriptedReply((Part("text", expect["text"]),), 1))
-            )
+            body = json.loads(seen.body)
+            parts = [Part("text", expect["text"])] * bool(expect["text"])
+            for call in expect["tool_calls"]:
+                name = next(tool["name"] for tool in body["tools"] if tool["name"].endswith(call["name"]))
+                parts.append(Part.call("", name, json.dumps(call["arguments"])))
+            return seen.play(respond(served or case.dialect, body, ScriptedReply(tuple(parts))))
 
-        async with proxied(answer, "rescue") as rig, aiohttp.ClientSession() as http:
+        async with proxied(answer, "rescue", upstream_dialect=served) as rig, aiohttp.ClientSession() as http:
             headers = case.request.extra.get("headers")
             async with http.post(rig.url + case.request.path, json=case.request.body, headers=headers) as response:
                 body = await response.read()

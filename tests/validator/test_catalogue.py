@@ -23,7 +23,7 @@ def about(rule, result):
 def test_only_what_no_response_can_show_lacks_an_example():
     shown = (rule for rule in rules().values() if rule.family != "checker" and not rule.needs_a_test)
     lacking = {rule.id for rule in shown if not rule.example and not (rule.family == "requests" and rule.repair)}
-    assert lacking == {"no-response", "prefix-cache-missed"}
+    assert lacking == {"no-response", "prefix-cache-missed", "request-translated", "left-out-in-translation"}
 
 
 def test_entries_are_well_formed():

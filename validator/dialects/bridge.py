@@ -34,8 +34,6 @@ class Writer(ABC):
     """Writes one reply as it arrives, a part at a time. Call `start`, then `add` any number of times, then end it."""
 
     end_after_error: ClassVar[End]
-    streams_overflow: ClassVar[bool] = False
-    """Whether the dialect's own vendor reports a full context inside the stream, where its agent looks for it."""
 
     def __init__(self) -> None:
         self._index = -1

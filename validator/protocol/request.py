@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any, Literal
 
 from .conversation import Conversation, Tool
-from .jsontext import Json, as_object, as_text, encode, is_array, is_count, is_object
+from .jsontext import Json, as_object, as_text, encode, is_array, is_count, is_object, objects_in
 
 _SHORTENING = ("context_management", "compaction", "truncation", "truncate_prompt_tokens", "transforms")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")  # Thai, Japanese and Chinese
@@ -118,7 +118,7 @@ class ParsedRequest:
         conversation = self.conversation()
         turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
         parts = [part for turn in turns for part in turn.parts]
-        if any(self.body.get(key) not in (None, [], "disabled") for key in _SHORTENING) or any(
+        if any(_shortens(self.body.get(key)) for key in _SHORTENING) or any(
             part.name == "compaction" for part in parts
         ):
             return []
@@ -136,6 +136,13 @@ class ParsedRequest:
     def _fingerprint(self) -> bytes:
         values = self.conversation().source.values()
         return sha256(encode([[len(value), value[-1:]] if is_array(value) else value for value in values])).digest()
+
+
+def _shortens(setting: object) -> bool:
+    """Claude Code always sends an edit that clears thinking, and thinking is not counted."""
+    if edits := objects_in(as_object(setting).get("edits")):
+        return not all(as_text(edit.get("type")).startswith("clear_thinking") for edit in edits)
+    return setting not in (None, [], "disabled")
 
 
 def texts_in(value: object, skipped: Container[int] = ()) -> Iterator[str]:

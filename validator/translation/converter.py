@@ -24,14 +24,6 @@ class Converter:
     def whole(self, response: Response) -> Response:
         return response
 
-    def convert(self, response: Response) -> Response:
-        """Any response, at once."""
-        if not (self.streams and response.status == 200):
-            return self.whole(response)
-        body = self.feed(response.body)
-        rest, end = self.close(response.end)
-        return replace(response, body=body + rest, end=end)
-
 
 class ModelList(Converter):
     def __init__(self, describe: Callable[[Json], Json]) -> None:

@@ -63,6 +63,8 @@ class History:
                     answer.thoughts.append(part)
                     if not part.text and part.signature and not any(map(is_token, part.signature.values())):
                         self._lost["reasoning that another server has encrypted"] = None
+                elif part.name == "compaction":
+                    raise _stored(part)
                 elif part.kind not in ("text", "refusal"):
                     self._lose(part)
             answer.texts += filter(
@@ -86,7 +88,7 @@ class History:
     def _add_other(self, part: Part) -> None:
         """What a built-in tool did can go. Anything else may be what the user wants an answer to."""
         if part.kind == "stored":
-            raise Untranslatable(f"{_kind_of(part)} stands for turns that only the server that made it can read")
+            raise _stored(part)
         if not part.name.endswith(("_output", "_list_tools", "_approval_request", "_approval_response")):
             raise Untranslatable(f"Chat has no place for {_kind_of(part)}")
         self._lose(part)
@@ -136,6 +138,10 @@ def _message(role: str, content: list[Part]) -> Turn:
     if all(part.kind == "text" for part in content):
         return Turn(role, [Part("text", text_of(content, between=_BREAK))])
     return Turn(role, [part for part in content if part.text or part.source], in_parts=True)
+
+
+def _stored(part: Part) -> Untranslatable:
+    return Untranslatable(f"{_kind_of(part)} stands for turns that only the server that made it can read")
 
 
 def _kind_of(part: Part) -> str:

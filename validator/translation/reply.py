@@ -5,19 +5,19 @@ may come interleaved, and an agent runs each as soon as it is whole, even if the
 is followed by a clean end makes a success.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..captures import Response
 from ..checks import find_error, read_error
 from ..dialects import CUT_SHORT, MAIN, ChunkReader
-from ..protocol import DONE, EVENT_STREAM, JSON, End, Failure, Json, Part, encode, is_object, parse
+from ..protocol import DONE, JSON, End, Failure, Json, Part, encode, is_object, parse, quote
 from ..requests import diagnose_failure
 from ..wire import FrameKind, Parser
 from .converter import Converter, frame_of
 from .request import Translation
 
 _FINISHES = ("stop", "tool_calls", *CUT_SHORT)
-_OVERFLOW = "context_length_exceeded"
 
 
 class _Failed(Exception):
@@ -70,33 +70,39 @@ class Translator(Converter):
         try:
             if status >= 400:
                 raise _Failed(replace(find_error(body) or read_error(response.body, status), status=status))
-            events = self._writer.start() + self._add(self._reader.read_body(self._checked(body))) + self._finish()
+            events = self._writer.start() + self._add(body, None, self._reader.read_body) + self._finish()
         except _Failed as failed:
-            return self._refusal(_as_the_vendor_would(failed.failure))
+            failure = _as_the_vendor_would(failed.failure)
+            return Response(failure.status, {"content-type": JSON}, encode(self._spec.error_body(failure)))
         return Response(200, {"content-type": JSON}, encode(self._writer.body(events)))
 
     def _read(self, data: bytes, name: str | None) -> list[Json]:
-        chunk = parse(data)
-        if is_object(chunk) and chunk.get("choices") and "error" not in chunk:
-            return self._add(self._reader.read(chunk))
-        return self._finish() if data.strip() == DONE else self._add(self._reader.read(self._checked(chunk, name)))
+        if (chunk := parse(data)) is None and data.strip() == DONE:
+            return self._finish()
+        return self._add(chunk, name, self._reader.read)
 
-    def _checked(self, data: object, name: str | None = None) -> Json:
-        if failure := find_error(data, name):
+    def _add(self, data: object, name: str | None, read: Callable[[Json], list[Part]]) -> list[Json]:
+        """`data` is a chunk or a body, and `name` that of its event."""
+        is_plain = is_object(data) and "error" not in data and data.get("choices")
+        if not is_plain and (failure := find_error(data, name)):
             raise _Failed(failure)
         if not is_object(data):
             raise _broken("json-invalid", "the server's reply is not a JSON object")
-        return data
-
-    def _add(self, pieces: list[Part]) -> list[Json]:
-        return [event for piece in pieces for event in self._writer.add(piece)]
+        try:
+            return [event for piece in read(data) for event in self._writer.add(piece)]
+        except ValueError as error:
+            raise _broken("schema-violation", f"the server's reply cannot be read: {error}") from None
 
     def _finish(self) -> list[Json]:
         parts, finish = self._reader.end()
+        if not finish.reason:
+            raise _broken("finish-reason-missing", "the server's reply has no finish reason")
         if finish.reason not in _FINISHES:
             raise _broken(
-                "finish-reason-missing", "the server's reply has no finish reason that tells that it is whole"
+                "finish-reason-unknown", f"the finish reason {quote(finish.reason)} may or may not mean a whole reply"
             )
+        if any(part.kind == "call" and not part.name for part in parts):
+            raise _broken("tool-name-missing", "a call in the server's reply has no name")
         if finish.reason not in CUT_SHORT:
             parts = [
                 replace(part, text="{}") if part.kind == "call" and not part.text.strip() else part for part in parts
@@ -113,12 +119,6 @@ class Translator(Converter):
     def _fail(self, failure: Failure) -> list[Json]:
         self._end = self._writer.end_after_error
         return self._writer.fail(_as_the_vendor_would(failure).without_status())
-
-    def _refusal(self, failure: Failure) -> Response:
-        if self.streams and self._writer.streams_overflow and failure.code == _OVERFLOW:
-            events = self._writer.start() + self._writer.fail(failure)
-            return Response(200, {"content-type": EVENT_STREAM}, self._framed(events))
-        return Response(failure.status, {"content-type": JSON}, encode(self._spec.error_body(failure)))
 
     def _framed(self, events: list[Json]) -> bytes:
         return b"".join([frame_of(self._writer.numbered(event)) for event in events])

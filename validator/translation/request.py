@@ -38,7 +38,7 @@ def translate(spec: Spec, request: Json) -> Translation:
     parameters = bridge.parameters()
     body: Json = {"model": parameters.pop("model", None)}
     found = bridge.take_parameters(parameters)
-    if stateful := sorted(key for key in bridge.stateful if parameters.get(key)):
+    if stateful := sorted(key for key in bridge.stateful if parameters.get(key, False) not in (False, "")):
         raise Untranslatable(
             f"{stateful[0]} needs a server that keeps state; send the whole conversation in each request"
         )

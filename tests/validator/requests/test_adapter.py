@@ -83,7 +83,6 @@ def with_schema(schema):
         ("Unknown field 'parallel_tool_calls'", chat(parallel_tool_calls=True), chat()),
         ("Invalid tool_choice type: 'object'", chat(tool_choice={"type": "function", "function": {"name": "weather"}}), chat(tool_choice="required")),
         ("thinking.type: Input should be 'enabled'", messages(thinking={"type": "adaptive"}), messages()),
-        ("Only function tools are accepted", CODEX, CODEX | {"tools": CODEX["tools"][:1]}),
         ("content must be a string", chat(PARTS, CALLING, RESULT), chat(ASK | {"content": "Hi"}, CALLING | {"content": ""}, RESULT)),
         ("Unknown parameter: 'input[1].status'", responses(ASK, ITEM | {"status": "completed"}, OUTPUT), responses(ASK, ITEM, OUTPUT)),
         ("reasoning_content is not allowed", chat(ASK, THOUGHT, RESULT), chat(ASK, CALLING, RESULT)),
@@ -166,7 +165,7 @@ def test_a_reference_may_lead_through_a_list_or_an_escape():
     assert (inlined["b"], inlined["c"]) == ({"type": "integer"}, {"type": "string"})
 
 
-@pytest.mark.parametrize("name", sorted({*REWRITES, "roles"} - {"gather-tools"}))
+@pytest.mark.parametrize("name", sorted({*REWRITES, "roles"} - {"plain-tools"}))
 def test_an_item_that_declares_tools_is_not_taken_for_a_message(name):
     item = {"type": "additional_tools", "role": "developer", "tools": responses()["tools"]}
     entry = {"roles": {"developer": "system"}} if name == "roles" else {"rewrite": [name]}
@@ -382,3 +381,11 @@ def test_declared_stream_options_are_not_taken_for_the_proxys_own():
     one = asking_for_usage([DeclaredEdits.from_json({"set": {"stream_options": options}})])
     assert one.failed(500, Failure("Internal Server Error")) is Next.RETRY
     assert one.request["stream_options"] == options
+
+
+def test_the_clients_own_tools_become_functions_before_any_is_left_out():
+    first, second = (
+        [tool["type"] for tool in one["tools"]] for one in sent_after("Only function tools are accepted", CODEX)
+    )
+    assert (first, second) == ([*second, "web_search"], ["function"] * len(second))
+    assert len(second) == len(CODEX["tools"]) - 1

@@ -120,3 +120,8 @@ def test_tools_in_another_order_are_named():
 )
 def test_no_other_change_is_taken_for_one(captures):
     assert [rule for capture in in_sequence(captures()) for rule in rules_of(capture)] == []
+
+
+def test_clearing_old_thinking_does_not_excuse_a_cut_prompt():
+    body = messages(user(LONG), context_management={"edits": [{"type": "clear_thinking_20251015", "keep": "all"}]})
+    assert DIALECTS["messages"].read_request(body).words >= len(LONG.split())

@@ -101,11 +101,12 @@ def test_reasoning_goes_beside_calls_first_and_then_on_every_answer():
 
 
 @pytest.mark.parametrize("kind", ["function", "custom"])
-def test_tools_that_an_item_declares_are_moved_unless_none_is_a_function(kind):
+def test_tools_that_an_item_declares_are_sent_as_functions(kind):
     tools = [{"type": kind, "name": "f"}]
     sent = sent_after("Cannot determine type of 'item'", {"model": "m", "input": [{"type": "additional_tools", "role": "developer", "tools": tools}, ASK]})  # fmt: skip
-    assert [one for one in sent if "tools" in one] == [{"model": "m", "input": [ASK], "tools": tools}] * (
-        kind == "function"
+    assert (sent[0]["input"], [(tool["type"], tool["name"]) for tool in sent[0]["tools"]]) == (
+        [ASK],
+        [("function", "f")],
     )
 
 

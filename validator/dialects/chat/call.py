@@ -2,7 +2,7 @@
 
 from ...checks import Arguments, Exchange
 from ...delivery import Fix, Hold
-from ...protocol import Event, Json, Part, Spot, as_object, as_text, encode, is_array, is_count, is_object
+from ...protocol import Event, Json, Part, Spot, as_object, as_text, encode, is_count, is_object
 
 _NO_ID = ("null", "None", "undefined")
 
@@ -20,7 +20,7 @@ class Entry:
             exchange.flag("tool-function-missing", event).set(fields, "function", flat)
         self.payload = as_object(fields.get(self.kind))
         text = self.payload.get(self.text_key)
-        if is_object(text) or is_array(text):
+        if not isinstance(text, str | None):
             fix = exchange.flag("tool-arguments-not-a-string", event)
             fix.set(self.payload, self.text_key, encode(text).decode())
         self.index = fields["index"] if is_count(fields.get("index")) else None

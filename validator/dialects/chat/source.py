@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import msgspec
+
 from ...checks import counts_in
-from ...protocol import Json, Part, Turn, as_object, as_text, encode, is_object, objects_in, parse, text_of
+from ...protocol import Json, Part, Turn, Usage, as_object, as_text, encode, is_array, objects_in, parse, text_of
 from ..bridge import Finish
 from ..content import signature_in
 from .conversation import BLOCK_KEYS, SIGNATURE_KEYS, THOUGHT_KEYS, read_turn
@@ -21,6 +23,30 @@ from .usage import KEYS
 
 _TOKEN_PREFIX = "wirelint."
 _STOP_KEYS = ("stop_reason", "matched_stop")  # Where vLLM and SGLang name the stop sequence.
+
+
+class _Function(msgspec.Struct):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class _Call(msgspec.Struct):
+    index: int
+    id: str | None = None
+    function: _Function | None = None
+
+
+class _Delta(msgspec.Struct):
+    content: str | list[Json] | None = None
+    refusal: str | None = None
+    tool_calls: list[_Call] | None = None
+
+
+class _Choice(msgspec.Struct):
+    """What must be of the right type, or else output would be lost."""
+
+    index: int | None = None
+    delta: _Delta | None = None
 
 
 class ChunkReader:
@@ -38,19 +64,22 @@ class ChunkReader:
         self._usage: object = None
 
     def read(self, chunk: Json) -> list[Part]:
+        """Raises ValueError for a chunk whose output is in no shape that can be read."""
         self._usage = chunk.get("usage") or self._usage
         choices = chunk.get("choices")
-        if not choices:
-            return []
-        choice = as_object(choices[0])
+        choice = as_object(choices[0]) if is_array(choices) and len(choices) == 1 else {}
         delta = as_object(choice.get("delta"))
-        if len(delta) == 1 and not choice.get("finish_reason"):  # Nearly every chunk.
+        if len(delta) == 1 and not (choice.get("finish_reason") or choice.get("index")):  # Nearly every chunk.
             ((key, text),) = delta.items()
             if type(text) is str and key == "content":
                 return [Part("text", text)] if text else []
             if type(text) is str and key in THOUGHT_KEYS:
                 return [Part("reasoning", text, signature=self._thought_signatures[key])] if text else []
-        return self._read_slowly(choice, delta)
+        try:
+            msgspec.convert(choices, list[_Choice] | None)
+        except msgspec.ValidationError as error:
+            raise ValueError(error) from None
+        return [part for one in objects_in(choices) if not one.get("index") for part in self._read_slowly(one)]
 
     def read_body(self, body: Json) -> list[Part]:
         return [part for chunk in scatter(body, "", usage_chunk=True) for part in self.read(chunk)]
@@ -69,12 +98,11 @@ class ChunkReader:
         parts = [token] * any(attached.values()) + [replace(call, signature=None) for call in calls]
         reason = (choice and choice.finish) or ""
         stops = (as_text(one.get(key)) for one in objects_in(body["choices"]) for key in _STOP_KEYS)
-        usage = counts_in(self._usage, KEYS) if is_object(self._usage) else None
-        is_counted = usage and None not in (usage.input, usage.output, usage.total)
         reason = "tool_calls" if calls and reason in ("stop", "function_call") else reason
-        return parts, Finish(reason, next(filter(None, stops), None), usage if is_counted else None)
+        return parts, Finish(reason, next(filter(None, stops), None), self._counts())
 
-    def _read_slowly(self, choice: Json, delta: Json) -> list[Part]:
+    def _read_slowly(self, choice: Json) -> list[Part]:
+        delta = as_object(choice.get("delta"))
         self._signatures.read(delta)
         calls = {key: delta[key] for key in ("tool_calls", "function_call") if key in delta}
         ending = {key: choice.get(key) for key in ("finish_reason", *_STOP_KEYS)}
@@ -86,6 +114,12 @@ class ChunkReader:
             for part in parts
             if part.text
         ]
+
+    def _counts(self) -> Usage | None:
+        usage = counts_in(as_object(self._usage), KEYS)
+        if usage.input is None or usage.output is None:
+            return None
+        return replace(usage, total=usage.total or usage.input + usage.output)
 
     def _new_id(self, sent: str, at: int) -> str:
         return sent if sent and sent not in self._used_ids else f"call_{self._serial}x{at}"

@@ -88,7 +88,6 @@ def _with_items_applied(body: Json) -> Json:
 
 class _Writer(Writer):
     end_after_error = End.CLEAN
-    streams_overflow = True
 
     def __init__(self, response: Json, serial: str, functions: Functions) -> None:
         super().__init__()
