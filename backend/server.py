@@ -74,6 +74,7 @@ class _Routes:
         for prefix in ("/v1", ""):
             app.router.add_post(f"{prefix}/chat/completions", partial(self._converse, ChatRequest, ChatWriter))
             app.router.add_post(f"{prefix}/responses", partial(self._converse, ResponsesRequest, ResponsesWriter))
+            app.router.add_get(f"{prefix}/responses", _refuse_websocket)
             app.router.add_post(f"{prefix}/messages", partial(self._converse, MessagesRequest, MessagesWriter))
             app.router.add_post(f"{prefix}/messages/count_tokens", self._count_tokens)
             app.router.add_post(f"{prefix}/completions", self._complete)
@@ -130,6 +131,13 @@ class _Routes:
         if name not in (served, MODEL_ALIAS):
             message = f"The model {name!r} does not exist. This server has {served!r}, or {MODEL_ALIAS!r}."
             raise ApiError(message, param="model", code="model_not_found", status=404)
+
+
+async def _refuse_websocket(http: web.Request) -> web.Response:
+    """After a 426 Codex goes on over HTTP at once. After any other status it keeps trying for several seconds."""
+    if "Upgrade" in http.headers:
+        raise ApiError("This server has no WebSocket transport. Use POST.", status=426)
+    raise web.HTTPMethodNotAllowed(http.method, ["POST"])
 
 
 @web.middleware

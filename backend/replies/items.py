@@ -109,6 +109,10 @@ class _CallItem(Item):
         if offer.namespace:
             self._call["namespace"] = offer.namespace
 
+    def add(self, text: str, logprobs: tuple[Logprob, ...] = ()) -> Iterator[Json]:
+        self._pieces.append(text)
+        yield from ()
+
     def close(self, *, cut: bool) -> Iterator[Json]:
         """A call is whole once its arguments are, even if the limit then cuts the reply."""
         return super().close(cut=cut and whole_arguments(self._text) is None)
@@ -144,11 +148,18 @@ class CustomCallItem(_CallItem):
     def fields(self) -> Json:
         return {"id": self._id, "type": "custom_tool_call", "status": self.status, **self._call, "input": self._input}
 
-    def add(self, text: str, logprobs: tuple[Logprob, ...] = ()) -> Iterator[Json]:
-        self._pieces.append(text)
-        yield from ()
-
     def close(self, *, cut: bool) -> Iterator[Json]:
         yield self._event("custom_tool_call_input.delta", delta=self._input)
         yield self._event("custom_tool_call_input.done", input=self._input)
         yield from super().close(cut=cut)
+
+
+class SearchCallItem(_CallItem):
+    """A call of the client's tool search. Its arguments are an object, so they come only with the finished item."""
+
+    def __init__(self, index: int, offer: Offer) -> None:
+        super().__init__("tsc_", index, offer)
+
+    def fields(self) -> Json:
+        call = {"call_id": self._call["call_id"], "execution": "client", "arguments": whole_arguments(self._text) or {}}
+        return {"id": self._id, "type": "tool_search_call", "status": self.status, **call}

@@ -9,8 +9,10 @@ from ..errors import ApiError
 from ..events import Arguments, CallStart, Content, Event, Finish, Reasoning
 from ..generation import Job
 from ..requests import ResponsesRequest
-from .items import CustomCallItem, FunctionCallItem, Item, MessageItem, ReasoningItem
+from .items import CustomCallItem, FunctionCallItem, Item, MessageItem, ReasoningItem, SearchCallItem
 from .writer import Writer, new_id
+
+_CALL_ITEMS = {"function": FunctionCallItem, "custom": CustomCallItem, "tool_search": SearchCallItem}
 
 
 class ResponsesWriter(Writer):
@@ -63,7 +65,7 @@ class ResponsesWriter(Writer):
                 yield from items[-1].add(event.text)
             case CallStart():
                 offer = self._offers[event.name]
-                yield from self._begin((CustomCallItem if offer.is_custom else FunctionCallItem)(len(items), offer))
+                yield from self._begin(_CALL_ITEMS[offer.kind](len(items), offer))
             case Arguments():
                 yield from items[-1].add(event.text)
             case Finish():

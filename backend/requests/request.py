@@ -96,6 +96,12 @@ def function_tool(name: str, description: str | None, parameters: Json | None, s
     )
 
 
+def tools_found(names: Iterable[str]) -> str:
+    """The result of a client's tool search. The tools themselves join those that the prompt describes."""
+    listed = ", ".join(names)
+    return f"You can now call: {listed}." if listed else "No tool was found."
+
+
 def json_answer(schema: Json | None, strict: bool | None, param: str) -> Schema:
     return Schema(schema or {"type": "object"}, bool(strict), param)
 

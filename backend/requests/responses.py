@@ -21,8 +21,11 @@ from .request import (
     in_turns,
     json_answer,
     text_of,
+    tools_found,
 )
 
+_DEFAULT_NAMESPACE = "functions"
+_SEARCH = "tool_search"
 _CUSTOM_PARAMETERS = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
 
@@ -32,7 +35,7 @@ class _Name(Struct):
 
     def __str__(self) -> str:
         """As the model knows the tool."""
-        return f"{self.namespace}__{self.name}" if self.namespace else self.name
+        return self.name if self.namespace in (None, "", _DEFAULT_NAMESPACE) else f"{self.namespace}__{self.name}"
 
 
 class _Tool(Struct):
@@ -51,7 +54,8 @@ class Offer:
     tool: Tool
     name: str
     namespace: str | None
-    is_custom: bool
+    kind: str
+    """The `type` that it was declared with."""
 
 
 class _Message(Struct):
@@ -77,6 +81,18 @@ class _Output(Struct):
     output: str | list[Part]
 
 
+class _Notice(Struct):
+    """A tool's output that answers no call."""
+
+    name: str
+    output: str | list[Part]
+
+
+class _AgentMessage(Struct):
+    author: str
+    content: list[Part]
+
+
 class _Format(Struct):
     type: Literal["text", "json_object", "json_schema"] = "text"
     schema: Json | None = None
@@ -86,6 +102,11 @@ class _Format(Struct):
 class _ReasoningOptions(Struct):
     effort: Effort | None = None
     summary: str | None = None
+
+
+class _ConfigurationUpdate(Struct):
+    reasoning: _ReasoningOptions | None = None
+    text: Json | None = None
 
 
 class ResponsesRequest(ConversationRequest, kw_only=True):
@@ -111,17 +132,18 @@ class ResponsesRequest(ConversationRequest, kw_only=True):
         messages = [Message("system", self.instructions)] if self.instructions else []
         for index, item in enumerate(self._items):
             messages += _read_item(item, f"input[{index}]")
+        effort, text = self._settings()
         return Conversation(
             in_turns(messages),
             "input",
             [offer.tool for offer in self.offers()],
             self._choice(),
-            self._answer(),
-            self.template_options(self.reasoning.effort),
+            _answer(text),
+            self.template_options(effort),
         )
 
     def offers(self) -> list[Offer]:
-        """The function and custom tools. A built-in one has no schema and nothing here to run it, so it is left out."""
+        """The tools that the client runs. Nothing here can run a built-in one, so it is left out."""
         offers = list(_offers(self.tools, "tools"))
         added: dict[str, Offer] = {}
         for index, item in enumerate(self._items):
@@ -133,6 +155,17 @@ class ResponsesRequest(ConversationRequest, kw_only=True):
     @property
     def _items(self) -> list[Json]:
         return [{"role": "user", "content": self.input}] if isinstance(self.input, str) else self.input
+
+    def _settings(self) -> tuple[Effort | None, Json]:
+        """The effort and the `text` parameter, after any `configuration_update` items."""
+        effort, text = self.reasoning.effort, self.text
+        for index, item in enumerate(self._items):
+            if item.get("type") == "configuration_update":
+                if item.get("tools"):
+                    raise unsupported(f"input[{index}].tools", "declare them in 'tools' or 'additional_tools'")
+                update: _ConfigurationUpdate = convert(item, _ConfigurationUpdate, f"input[{index}]")
+                effort, text = (update.reasoning and update.reasoning.effort) or effort, update.text or text
+        return effort, text
 
     def _choice(self) -> ToolChoice:
         choice = self.tool_choice
@@ -146,35 +179,47 @@ class ResponsesRequest(ConversationRequest, kw_only=True):
         names = tuple(str(convert(tool, _Name, "tool_choice.tools")) for tool in allowed if "name" in tool)
         return ToolChoice(convert(choice.get("mode"), Mode, "tool_choice.mode"), names, self.parallel_tool_calls)
 
-    def _answer(self) -> Schema | None:
-        wanted: _Format = convert(self.text.get("format") or {}, _Format, "text.format")
-        if wanted.type == "json_schema" and wanted.schema is None:
-            raise invalid("text.format.schema", "the type 'json_schema' needs it")
-        return None if wanted.type == "text" else json_answer(wanted.schema, wanted.strict, "text.format.schema")
+
+def _answer(text: Json) -> Schema | None:
+    wanted: _Format = convert(text.get("format") or {}, _Format, "text.format")
+    if wanted.type == "json_schema" and wanted.schema is None:
+        raise invalid("text.format.schema", "the type 'json_schema' needs it")
+    return None if wanted.type == "text" else json_answer(wanted.schema, wanted.strict, "text.format.schema")
 
 
 def _offers(tools: list[Json], param: str, namespace: str | None = None) -> Iterator[Offer]:
     for index, declared in enumerate(tools):
         place = f"{param}[{index}]"
         kind: str = convert(declared.get("type"), str, f"{place}.type")
-        if kind not in ("function", "custom", "namespace"):
+        if kind == _SEARCH and declared.get("execution") == "client":
+            declared = declared | {"name": _SEARCH}
+        elif kind not in ("function", "custom", "namespace"):
             continue
         one: _Tool = convert(declared, _Tool, place)
         name = str(_Name(one.name, namespace))
-        if kind == "function":
+        if kind in ("function", _SEARCH):
             tool = function_tool(name, one.description, one.parameters, one.strict, f"{place}.parameters")
-            yield Offer(tool, one.name, namespace, is_custom=False)
+            yield Offer(tool, one.name, namespace, kind)
         elif kind == "custom":
             # No open model writes a call in free text, so the text is the one argument of a function.
             grammar = (one.format or {}).get("definition")
             description = (one.description or "") + (
                 f"\nThe input must fit this grammar:\n{grammar}" if grammar else ""
             )
-            yield Offer(function_tool(name, description, _CUSTOM_PARAMETERS, True, place), one.name, namespace, True)
+            yield Offer(function_tool(name, description, _CUSTOM_PARAMETERS, True, place), one.name, namespace, kind)
         elif namespace is None:
-            yield from _offers(one.tools, f"{place}.tools", one.name)
+            yield from _offers(_introduced(one), f"{place}.tools", one.name)
         else:
             raise invalid(f"{place}.type", "a namespace cannot hold another")
+
+
+def _introduced(namespace: _Tool) -> list[Json]:
+    """Its tools. Templates have no place for a namespace's description, so the first tool carries that."""
+    if not (namespace.description and namespace.tools):
+        return namespace.tools
+    first, *rest = namespace.tools
+    about = f"{first.get('description') or ''}\n\nAbout the {namespace.name} tools: {namespace.description}"
+    return [first | {"description": about.lstrip()}, *rest]
 
 
 def _read_item(item: Json, param: str) -> list[Message]:
@@ -191,12 +236,31 @@ def _read_item(item: Json, param: str) -> list[Message]:
         call: _Call = convert(item, _Call, param)
         arguments = call.arguments if call.input is None else _as_json({"input": call.input})
         return [Message("assistant", calls=(Call(call.call_id, str(_Name(call.name, call.namespace)), arguments),))]
+    if kind == "function_call_output" and item.get("name") and not item.get("call_id"):
+        notice: _Notice = convert(item, _Notice, param)
+        return [Message("user", f"From {notice.name}:\n{text_of(notice.output, f'{param}.output')}")]
     if kind in ("function_call_output", "custom_tool_call_output"):
         output: _Output = convert(item, _Output, param)
         return [Message("tool", text_of(output.output, f"{param}.output"), call_id=output.call_id)]
+    if kind == "agent_message":
+        sent: _AgentMessage = convert(item, _AgentMessage, param)
+        return [Message("user", f"From {sent.author}:\n{text_of(sent.content, f'{param}.content')}")]
+    if kind in ("tool_search_call", "tool_search_output") and item.get("execution") == "client":
+        return [_search_item(kind, item, param)]
+    if kind == "configuration_update":
+        return []
     if kind.endswith(("_call", "_output", "_tools")):
         return _built_in_item(kind, item)
     raise unsupported(f"{param}.type", f"this server keeps nothing, and cannot read {one_line(kind)!r}")
+
+
+def _search_item(kind: str, item: Json, param: str) -> Message:
+    """A tool search that the client runs, or its result, as a function's."""
+    call_id: str = convert(item.get("call_id"), str, f"{param}.call_id")
+    if kind == "tool_search_call":
+        return Message("assistant", calls=(Call(call_id, _SEARCH, _as_json(item.get("arguments") or {})),))
+    found = _offers(convert(item.get("tools"), list[Json], f"{param}.tools"), f"{param}.tools")
+    return Message("tool", tools_found(offer.tool.name for offer in found), call_id=call_id)
 
 
 def _built_in_item(kind: str, item: Json) -> list[Message]:

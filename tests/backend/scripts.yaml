@@ -7,6 +7,9 @@ scripts:
   codex-answer:
     writes: [{text: The file has been read.}]
 
+  search-call:
+    writes: [{call: {name: tool_search, arguments: {query: time}}}]
+
   custom-call:
     writes: [{call: {name: apply_patch, arguments: {input: "*** Begin\n+say \"é\""}}}]
 
