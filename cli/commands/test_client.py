@@ -22,7 +22,7 @@ from .runs import SECONDS, RunCommand, conduct, listing, run_options, selection
 @click.argument("words", nargs=-1, metavar="-- COMMAND...")
 @click.option("--dialect", type=click.Choice(list(DIALECTS)), help="[default: the one that the client speaks]")
 @click.option("--tool", metavar="NAME", help="The one tool that may be called. Without it, none is.")
-@click.option("--arguments", metavar="JSON", help="What it is called with.  [default: {}]")
+@click.option("--arguments", metavar="JSON", help='Its arguments, or {"input": TEXT} if free-form.  [default: {}]')
 @click.option("--inject", multiple=True, metavar="FAULT", help="Add a scenario for this fault, or for `all`.")
 @click.option("--timeout", type=SECONDS, default=60, show_default=True, metavar="SECONDS", help="For each run.")
 @click.option("--jobs", type=click.IntRange(1), default=4, show_default=True, help="How many runs go on at once.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...validator import Capture, Level, Request, Response, check, rules
+from ...validator import Capture, Level, Request, Response, Result, check, rules
 from ...validator.protocol import Conversation, Part
 from ..scenarios import Skip, Verdict
 from ..upstream import Played, ScriptedReply, Visit, respond, rewritten
@@ -51,9 +51,8 @@ class Job:
             has_place = respond(dialect, request | {"stream": True}, self.turn, variants)
             reason = "the client does not stream" if has_place else "a reply to the client has no place for this"
             raise Skip(reason, Verdict.UNSUPPORTED)
-        result = check(Capture("", Request(body=request), response, dialect))
-        calls = [call for choice in (result.reply.choices if result.reply else ()) for call in choice.calls]
-        if not all(map(self._was_given, calls)):
+        result, given = _checked(visit, response), declared_calls(visit, self.turn)
+        if not all(self._was_given(call, given) for call in _calls_in(result)):
             raise Skip("the call would not be the one that --tool and --arguments give", Verdict.UNSUPPORTED)
         if self.turn.parts[0].kind == "reasoning" and visit.asked.reasoning is False:
             raise Skip("the client does not ask for thinking", Verdict.UNSUPPORTED)
@@ -87,30 +86,46 @@ class Job:
             self.visits.append(visit)
             return response
         self.visits.append(visit)
-        awaits_call = self.turn.calls and len(visit.conversation.parts("result")) <= len(
-            usual.conversation.parts("result")
-        )
+        awaits_call = self.turn.calls and len(visit.plain.parts("result")) <= len(usual.plain.parts("result"))
         self.calls_sent_again += len(self.turn.calls) if awaits_call else 0
         turn = self.turn if awaits_call else self._rest_of_answer(visit)
         return respond(dialect, request, turn.numbered(self.requests + 1))
 
     def _is_on_the_side(self, visit: Visit, usual: Visit) -> bool:
         """A later turn may leave the tools out, but not the first, and only a retry may stop streaming."""
-        said = visit.conversation
-        is_known = any(_is_like(said, aside.conversation, usual.conversation) for aside in self.asides)
-        lacks_tools = bool(usual.conversation.tools) and not (said.tools or said.parts("result"))
+        said = visit.plain
+        is_known = any(_is_like(said, aside.plain, usual.plain) for aside in self.asides)
+        lacks_tools = bool(usual.plain.tools) and not (said.tools or said.parts("result"))
         differs = visit.dialect != usual.dialect or (not self.visits and visit.is_stream != usual.is_stream)
         return is_known or lacks_tools or differs
 
     def _rest_of_answer(self, visit: Visit) -> ScriptedReply:
         """Some clients send back the text that came before a failure, and ask for the rest."""
-        said = "".join(visit.conversation.said_by("assistant")[-1:])
+        said = "".join(visit.plain.said_by("assistant")[-1:])
         return ScriptedReply((Part("text", self.answer.text.removeprefix(said) or self.answer.text),))
 
-    def _was_given(self, call: Part) -> bool:
-        """Whether it is the user's call, or lacks only what closes that call's arguments."""
+    def _was_given(self, call: Part, given: Sequence[Part]) -> bool:
+        """Whether it is the user's call, or lacks only what closes that call's arguments.
+
+        Free-form input is sent in one piece, so a stream that fails in such a call has none of it.
+        """
         cut = "".join(replace(self.turn, is_cut=True).pieces(len(self.turn.parts) - 1))
-        return any(call.meaning in (given.meaning, replace(given, text=cut).meaning) for given in self.turn.calls)
+        shortened = ([""] if self.scenario.verify == "failure" else []) if call.free_form else [cut]
+        return any(call.meaning == replace(one, text=text).meaning for one in given for text in (one.text, *shortened))
+
+
+def declared_calls(visit: Visit, turn: ScriptedReply) -> list[Part]:
+    """The turn's calls as this client gets them in a valid reply."""
+    response = respond(visit.dialect, visit.body, turn) if turn.calls else None
+    return _calls_in(_checked(visit, response)) if response else []
+
+
+def _checked(visit: Visit, response: Response) -> Result:
+    return check(Capture("", Request(body=visit.body), response, visit.dialect))
+
+
+def _calls_in(result: Result) -> list[Part]:
+    return [call for choice in (result.reply.choices if result.reply else ()) for call in choice.calls]
 
 
 def _is_like(said: Conversation, aside: Conversation, usual: Conversation) -> bool:

@@ -43,7 +43,7 @@ class Attempt:
     @property
     def results(self) -> list[str]:
         """The results of calls that the client has sent back. Each request repeats those before it."""
-        first, *later = (visit.conversation.parts("result") for visit in self.job.visits)
+        first, *later = (visit.plain.parts("result") for visit in self.job.visits)
         return [result.all_text for result in max(later, key=len, default=first)[len(first) :]]
 
 
@@ -138,7 +138,7 @@ class Judge:
 def _call_differences(attempt: Attempt) -> Iterator[Flag]:
     """Between the calls that were sent and those in the client's last request. Their ids may have been renamed."""
     sent, first, last = attempt.job.turn.calls, attempt.job.visits[0], attempt.job.visits[-1]
-    returned = tuple(last.conversation.parts("call")[len(first.conversation.parts("call")) :])
+    returned = tuple(last.plain.parts("call")[len(first.plain.parts("call")) :])
     for mismatch in compare(Written((), sent), Choice(returned)):
         yield Flag(mismatch.rule, "sent-back", mismatch.facts)
         return

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from ...validator import Capture, Level, Policy, check, rules
 from ...validator.dialects import DIALECTS
 from ...validator.findings import Form, Setting, suggest
-from ...validator.protocol import Part, quote
+from ...validator.protocol import Part, parse, quote
 from ..outcome import Outcome, Run
 from ..runner import Progress
 from ..scenarios import GateError, Plan, Skip, Verdict
 from ..trials import Evidence, Signature
 from ..upstream import Played, ScriptedReply, Visit, scripted_server
-from .job import Job
+from .job import Job, declared_calls
 from .judge import Attempt, Flag, Judge
 from .process import Command, Exit, run_command
 
@@ -88,18 +88,13 @@ class _Test:
         def likelihood(visit: Visit) -> tuple[bool, ...]:
             """That it asks the question, and not for something on the side, such as a title."""
             is_shown = any(attempt.times_shown(attempt.job.marked_answer(visit)))
-            return bool(visit.conversation.tools), is_shown, visit.is_stream
+            return bool(visit.plain.tools), is_shown, visit.is_stream
 
         usual = self._usual = max(visits, key=likelihood)
         self._asides, attempt.job.visits = [visit for visit in visits if visit is not usual], [usual]
-        self.dialect, call, tools = (
-            usual.dialect,
-            self._subject.call,
-            [tool.name for tool in usual.conversation.tools if tool.name],
-        )
-        if call and call.name not in tools:
-            hint = suggest(call.name, tools) or f" It declares {', '.join(tools) or 'none'}."
-            raise GateError(f"the client declares no tool {quote(call.name)}.{hint}")
+        self.dialect = usual.dialect
+        if call := self._subject.call:
+            self._subject = replace(self._subject, call=_resolved(call, usual))
         try:
             attempt.job.scripted_reply(usual)
         except Skip as skip:
@@ -190,6 +185,26 @@ class _Test:
                 if rules()[finding.rule].family == "requests" and finding.blame == "client":
                     is_certain = scenario.verify == "legal" and not policy.sets_level(finding.rule, finding.setting)
                     yield Evidence(replace(finding, level=Level.ERROR) if is_certain else finding, capture.name)
+
+
+def _resolved(call: Part, usual: Visit) -> Part:
+    """The user's call under the name that its tool has as a function. Raises GateError if it fits no tool."""
+    names = [tool.name for tool in usual.plain.tools if tool.name]
+    if call.name not in names:
+        spaces = [tool.name for tool in usual.asked.other_tools if any(one.name == call.name for one in tool.members)]
+        meant = [name for name in names if name in (f"{space}__{call.name}" for space in spaces)]
+        if len(meant) > 1:
+            raise GateError(f"several namespaces have a tool {quote(call.name)}. Name one of {', '.join(meant)}.")
+        if not meant:
+            hint = suggest(call.name, names) or f" It declares {', '.join(names) or 'none'}."
+            raise GateError(f"the client declares no tool {quote(call.name)}.{hint}")
+        call = replace(call, name=meant[0])
+    for sent in declared_calls(usual, ScriptedReply((call,))):
+        if sent.free_form and parse(call.text) != {"input": sent.text}:
+            raise GateError(
+                f"""{quote(call.name)} takes free-form text, so --arguments must be '{{"input": "TEXT"}}'"""
+            )
+    return call
 
 
 def _last_words(exit_: Exit) -> str | None:

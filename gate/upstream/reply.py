@@ -81,9 +81,33 @@ class ScriptedReply:
         return list(filter(None, ["".join(pieces)] if self.is_unsplit else pieces))
 
     def write(self, spec: Spec, request: Json) -> Wire | None:
-        """The reply to `request`, streamed if that asks for it. None if the dialect cannot say it."""
+        """The reply to `request`, streamed if that asks for it. None if the dialect cannot say it.
+
+        Each call has the shape that the request declares for its tool, such as free-form or in a namespace.
+        """
         if not self.is_sayable(spec):
             return None
+        if not (self.calls and spec.plain_tools):
+            events = self._events(spec, request)
+        else:
+            # Only a function's arguments have a closing brace to lose. Cutting another call would change it.
+            turn = self if self._ends_in_function(spec, request) else replace(self, is_cut=False)
+            tools, events = spec.plain_tools(request), turn._events(spec, request)
+            if request.get("stream"):
+                events = [restored for event in events for restored in tools.restore_event(event)]
+            else:
+                events = list(map(tools.restore_body, events))
+        # Through JSON, so that events share no object and a fault in one leaves the others alone.
+        return Wire.of_events(spec.name, request, objects_in(parse(encode(events))))
+
+    def _ends_in_function(self, spec: Spec, request: Json) -> bool:
+        """Whether the last call keeps its arguments as JSON text when it is given its declared shape."""
+        assert spec.plain_tools
+        (body,) = ScriptedReply(self.calls[-1:])._events(spec, request | {"stream": False})
+        reply = spec.read_reply(spec.plain_tools(request).restore_body(body))
+        return any(not call.free_form for choice in reply.choices for call in choice.calls)
+
+    def _events(self, spec: Spec, request: Json) -> list[Json]:
         asked, parts = spec.read_request(request), list[Part]()
         for at, part in enumerate(self.parts):
             signature = {spec.signature_key: SIGNATURE} if spec.signature_key and part.kind == "reasoning" else None
@@ -91,11 +115,8 @@ class ScriptedReply:
             split = tuple(map(str.encode, pieces))
             parts.append(replace(part, text="".join(pieces), id=call_id, signature=signature, pieces=split))
         choice, model = Choice(tuple(parts), self.ending), asked.model or "scripted"
-        events = spec.write_reply(
-            Draft(asked, choice, self.usage(asked), self.serial, _CREATED, model, self.is_interleaved)
-        )
-        # Through JSON, so that events share no object and a fault in one leaves the others alone.
-        return Wire.of_events(spec.name, request, objects_in(parse(encode(events))))
+        draft = Draft(asked, choice, self.usage(asked), self.serial, _CREATED, model, self.is_interleaved)
+        return list(spec.write_reply(draft))
 
     def is_sayable(self, spec: Spec) -> bool:
         """A dialect that has a word for a filtered reply can say a refusal as text."""

@@ -43,6 +43,14 @@ class Visit:
         return self.asked.conversation()
 
     @cached_property
+    def plain(self) -> Conversation:
+        """The conversation with each tool that the client runs as a function, which is how a script calls it."""
+        spec = DIALECTS[self.dialect]
+        if spec.plain_tools is None:
+            return self.conversation
+        return spec.read_conversation(spec.plain_tools(self.body).plain(self.body))
+
+    @cached_property
     def asked(self) -> ParsedRequest:
         return DIALECTS[self.dialect].read_request(self.body)
 
@@ -97,6 +105,9 @@ async def scripted_server(answer: Callable[[Visit], Awaitable[None]], port: int 
         dialect = dialect_of_route(incoming.method, incoming.path)
         if incoming.method == "GET" and incoming.path.endswith("/models"):
             return web.json_response(_LISTING)
+        if dialect is None and incoming.headers.get("Upgrade", "").lower() == "websocket":
+            # After a 426 Codex goes on over HTTP at once. After a 404 it keeps trying for several seconds.
+            return _refusal(None, 426, "the scripted server has no WebSocket transport")
         if dialect is None:
             return _refusal(None, 404, f"the scripted server has no route {incoming.method} {incoming.path}")
         try:

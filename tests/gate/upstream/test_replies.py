@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import aiohttp
 import pytest
 
 from tests.support.sdk import READERS, openai_client, summary
@@ -161,3 +162,17 @@ def test_a_cut_call_that_is_marked_complete_is_seen_in_any_form_of_sse(form):
 
 def _mark_complete(wire):
     wire.objects[-1]["response"]["output"][0]["status"] = "completed"
+
+
+def test_a_body_has_a_call_in_the_shape_of_its_tool():
+    request = request_for("responses", stream=False) | {"tools": [{"type": "custom", "name": "run"}]}
+    turn = ScriptedReply((Part.call("", "run", '{"input": "ls"}'),))
+    (item,) = json.loads(respond("responses", request, turn).body)["output"]
+    assert (item["type"], item["name"], item["input"]) == ("custom_tool_call", "run", "ls")
+
+
+async def test_a_websocket_is_declined_with_426():
+    async with scripted_server(None) as origin, aiohttp.ClientSession() as session:
+        with pytest.raises(aiohttp.WSServerHandshakeError) as refusal:
+            await session.ws_connect(f"{origin}/v1/responses")
+    assert refusal.value.status == 426
