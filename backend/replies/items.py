@@ -161,5 +161,11 @@ class SearchCallItem(_CallItem):
         super().__init__("tsc_", index, offer)
 
     def fields(self) -> Json:
-        call = {"call_id": self._call["call_id"], "execution": "client", "arguments": whole_arguments(self._text) or {}}
-        return {"id": self._id, "type": "tool_search_call", "status": self.status, **call}
+        return {
+            "id": self._id,
+            "type": "tool_search_call",
+            "status": self.status,
+            "call_id": self._call["call_id"],
+            "execution": "client",
+            "arguments": whole_arguments(self._text) or {},
+        }

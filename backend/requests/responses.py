@@ -88,9 +88,14 @@ class _Notice(Struct):
     output: str | list[Part]
 
 
+class _AgentPart(Part):
+    encrypted_content: str | None = None
+    """Codex puts the sender's argument here as the server wrote it, and this server encrypts nothing."""
+
+
 class _AgentMessage(Struct):
     author: str
-    content: list[Part]
+    content: list[_AgentPart]
 
 
 class _Format(Struct):
@@ -244,7 +249,8 @@ def _read_item(item: Json, param: str) -> list[Message]:
         return [Message("tool", text_of(output.output, f"{param}.output"), call_id=output.call_id)]
     if kind == "agent_message":
         sent: _AgentMessage = convert(item, _AgentMessage, param)
-        return [Message("user", f"From {sent.author}:\n{text_of(sent.content, f'{param}.content')}")]
+        parts = [one if one.encrypted_content is None else Part("text", one.encrypted_content) for one in sent.content]
+        return [Message("user", f"From {sent.author}:\n{text_of(parts, f'{param}.content')}")]
     if kind in ("tool_search_call", "tool_search_output") and item.get("execution") == "client":
         return [_search_item(kind, item, param)]
     if kind == "configuration_update":

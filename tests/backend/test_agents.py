@@ -141,16 +141,17 @@ def test_responses_reads_a_clients_search_as_a_call_and_offers_no_hosted_one():
 
 
 def test_responses_items_that_change_settings_or_speak_for_others():
+    task = [{"type": "input_text", "text": "Task:"}, {"type": "encrypted_content", "encrypted_content": "Go."}]
     answer = {"format": {"type": "json_schema", "schema": QUERY}}
     read = responses(
         {"type": "configuration_update", "reasoning": {"effort": "high"}},
         {"type": "configuration_update", "text": answer},
-        {"type": "agent_message", "author": "a", "recipient": "b", "content": [{"type": "input_text", "text": "Go."}]},
+        {"type": "agent_message", "author": "a", "recipient": "b", "content": task},
         {"type": "function_call_output", "name": "timer", "output": "Time is up."},
         reasoning={"effort": "low"},
     )
     assert (read.template_options["reasoning_effort"], read.answer.content) == ("high", QUERY)
-    assert read.messages == [Message("user", "From a:\nGo."), Message("user", "From timer:\nTime is up.")]
+    assert read.messages == [Message("user", "From a:\nTask:\nGo."), Message("user", "From timer:\nTime is up.")]
     with pytest.raises(ApiError, match=r"input\[1\]\.tools"):
         responses(HI, {"type": "configuration_update", "tools": {"add": [CLOCK]}})
 
