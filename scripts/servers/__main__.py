@@ -6,7 +6,7 @@ from importlib import import_module
 
 from .install import InstallError
 
-RECIPES = ("run", "matrix", "recall", "rescue", "gateways", "like", "prompts", "fixes")
+RECIPES = ("run", "matrix", "recall", "rescue", "gateways", "like", "prompts", "fixes", "translation")
 
 is_named = sys.argv[1:2] and sys.argv[1] in RECIPES
 recipe = import_module(f".{sys.argv[1] if is_named else 'known'}", __package__)

@@ -24,12 +24,11 @@ from ..agents import install as agents
 from ..agents.job import SENTENCE, word_file
 from ..agents.roster import AGENTS, pi
 from ..agents.stage import prepare
-from .hosts import PORT, Host, host
+from .hosts import PORT, PROXY, SERVER, Host, host
 from .install import DEFAULT_CACHE, Cache
 from .runs import isolated, new_puppet
 from .subjects import WIRELINT
 
-SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
 PI = next(agent for agent in AGENTS if agent.name == "pi")
 FAMILY = "qwen3-xml"
 SCRIPTS = {

@@ -61,6 +61,9 @@ class Host:
         return shlex.join(["env", "-i", *settings, "sh", "-c", self.shell_line(family, puppet)])
 
 
+SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
+"""Where a recipe that puts the proxy in front of a server starts the two."""
+
 _BLAS = {"LD_PRELOAD": blas} if sys.platform == "linux" and (blas := find_library("openblas")) else {}
 _VLLM = {
     "VLLM_NO_USAGE_STATS": "1",

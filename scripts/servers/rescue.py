@@ -20,14 +20,13 @@ from wirelint.validator import check
 from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.protocol import Choice
 
-from .hosts import PORT, host
+from .hosts import PORT, PROXY, SERVER, host
 from .install import DEFAULT_CACHE, Cache
 from .runs import isolated
 from .subjects import WIRELINT
 
 # Without --special the server would strip the markers that some families write as special tokens.
 HOST = host("llama.cpp").with_flags("--skip-chat-parsing", "--special")
-SERVER, PROXY = (f"http://127.0.0.1:{port}" for port in (PORT, PORT + 2))
 KINDS = ("replies", "cuts", "followed")
 CUT = ("call", "calls-parallel")
 

@@ -235,3 +235,12 @@ def test_a_second_result_joins_the_first():
     assert to_chat("responses", request)["messages"][2:] == [
         {"role": "tool", "tool_call_id": "a", "content": "One.\n\nTwo."}
     ]
+
+
+def test_a_sub_agent_gets_its_task():
+    content = [
+        {"type": "input_text", "text": "New task:"},
+        {"type": "encrypted_content", "encrypted_content": "Count."},
+    ]
+    request = request_in("responses", {"type": "agent_message", "author": "/root", "content": content})
+    assert to_chat("responses", request)["messages"] == [{"role": "user", "content": "New task:\n\nCount."}]

@@ -57,6 +57,8 @@ class ResponsesBridge(Bridge):
         kind, detail = block.get("type"), as_text(block.get("detail"))
         if kind == "input_image" and (url := as_text(block.get("image_url"))):
             return [image_part(url, "high" if detail == "original" else detail)]
+        if kind == "encrypted_content":  # A message between Codex's agents, which only OpenAI's server encrypts.
+            return [Part("text", as_text(block.get(kind)))]
         if kind == "input_file" and (data := as_text(block.get("file_data"))):
             return [file_part(data, as_text(block.get("filename")))]
         return [Part("other", source=block)] if kind == "input_audio" and is_object(block.get(kind)) else None
