@@ -74,7 +74,7 @@ clients *args:
 agents *args:
     python -m scripts.agents {{ args }}
 
-# Run the gate on real servers: `run`, `matrix`, `recall`, `like`, `prompts`, `rescue`, `fixes`, or else with a trained model (see docs/measurements/servers.md)
+# Run the gate on real servers: `run`, `matrix`, `recall`, `like`, `prompts`, `rescue`, `fixes`, `translation`, or else with a trained model (see docs/measurements/servers.md)
 [positional-arguments]
 servers *args:
     python -m scripts.servers "$@"

@@ -96,7 +96,7 @@ _FLAGS = (
     click.option(
         "--keep-alive",
         type=seconds,
-        help="Send a stream's client a comment after this much silence. Codex ignores it, unless it is translated for.",
+        help="Send a stream's client a keep-alive after this much silence.  [default: 10 if translated, else never]",
     ),
     click.option(
         "--inject",

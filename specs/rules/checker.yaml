@@ -52,11 +52,11 @@ keepalive-added:
   basis: wirelint
   fast_path: skip
   summary: The proxy sent a keep-alive during a silence.
-  message: the client was sent a keep-alive while the server was silent (--keep-alive)
+  message: the client was sent a keep-alive during a silence
   why: >-
-    This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle. It does
-    not hold Codex, whose idle time-out counts only events.
-  repair: send a comment line
+    This is no fault of the server's. Clients and load balancers hang up on a connection that stays idle. A comment
+    does not hold Codex, whose idle time-out counts only events.
+  repair: send a comment line, or an event in a translated stream
 
 fault-injected:
   level: note
