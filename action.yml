@@ -38,24 +38,32 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
         python-version: ${{ inputs.python-version }}
         update-environment: false
 
-    - name: Install wirelint
+    - id: install
+      name: Install wirelint
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         NEEDS_PUPPET: ${{ inputs.like }}${{ inputs.family }}
       run: |
+        # In a container job the tool cache has another path than this Python was built for, so it misses its library.
+        if ! "$PYTHON" -c '' 2>/dev/null; then
+          export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+          echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
+        fi
         "$PYTHON" -m venv "$RUNNER_TEMP/wirelint"
-        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet "$GITHUB_ACTION_PATH${NEEDS_PUPPET:+[puppet]}"
+        "$RUNNER_TEMP/wirelint/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" \
+          "$GITHUB_ACTION_PATH${NEEDS_PUPPET:+[puppet]}"
 
     - id: test
       name: Test the server
       shell: bash
       env:
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
         INPUT_URL: ${{ inputs.url }}
         INPUT_LAUNCH: ${{ inputs.launch }}
         INPUT_LIKE: ${{ inputs.like }}
@@ -66,6 +74,11 @@ runs:
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_REPORTS: ${{ inputs.reports }}
       run: |
+        if [ -n "$LIBRARIES" ]; then
+          # The server may run on a Python of its own, which must not load this one's library.
+          INPUT_LAUNCH=${INPUT_LAUNCH:+"export LD_LIBRARY_PATH=$(printf %q "${LD_LIBRARY_PATH-}"); $INPUT_LAUNCH"}
+          export LD_LIBRARY_PATH=$LIBRARIES
+        fi
         mkdir -p -- "$INPUT_REPORTS"
         set -- "$INPUT_URL" --record "$INPUT_REPORTS/exchanges.jsonl" \
           --format json --output "$INPUT_REPORTS/report.json" \

@@ -92,6 +92,8 @@ def validate(document: Any, schema: str, path: Path) -> Any:
     """Return the document that was read from `path`, if it fits the schema of that name."""
     import jsonschema  # It takes longer to import than a small check takes to run.
 
+    if document is None:
+        raise DocumentError(f"{path} is empty")
     try:
         jsonschema.validate(document, load(schema))
     except jsonschema.ValidationError as error:

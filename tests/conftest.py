@@ -1,10 +1,14 @@
 import os
+import signal
 
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 # Idle BLAS threads spin, which beside other tests makes a small product many times dearer.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# A shell starts a background job with SIGINT ignored, and the commands that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Hypothesis draws on the literals of whichever modules are loaded, so the order of tests would change its examples.
 providers.is_local_module_file = lambda path: False

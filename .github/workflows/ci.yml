@@ -18,9 +18,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: {persist-credentials: false}
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with: {python-version: "3.11"}
       # .ci/run installs these only as root. The runner has Chrome.
       - run: sudo apt-get update -qq && sudo apt-get install -y -qq libopenblas0-pthread nginx-light
@@ -38,9 +38,9 @@ jobs:
           - {os: ubuntu-latest, python: "3.x", recipe: newest}
           - {os: macos-latest, python: "3.13", recipe: newest}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: {persist-credentials: false}
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - if: runner.os == 'Linux'
@@ -56,7 +56,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: {persist-credentials: false}
       - run: docker build --tag wirelint .
       - run: docker run --detach --publish 127.0.0.1:8485:8485 --env WIRELINT_UPSTREAM=http://127.0.0.1:8000 wirelint

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 import click
 
+from ... import specs
 from ...gate import (
     Baseline,
     GateError,
@@ -160,7 +161,10 @@ def _baseline(path: Path | None, *, update: bool) -> Baseline:
         return Baseline()
     if update:
         expect_writable(path)
-    return Baseline() if update and not path.exists() else read_baseline(path)
+    is_new = not path.exists() or specs.read_document(path) is None
+    if is_new and path.exists() and not update:
+        raise CliError(f"{path} is empty; --update-baseline writes this run's failures to it")
+    return Baseline() if is_new and update else read_baseline(path)
 
 
 @contextmanager

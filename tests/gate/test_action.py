@@ -24,7 +24,8 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 def run_test_step(folder, **given):
     step = ACTION["runs"]["steps"][-1]
     inputs = {name: declared.get("default", "") for name, declared in ACTION["inputs"].items()} | given
-    env = {name: inputs[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", value)[1]] for name, value in step["env"].items()}
+    inputs.setdefault("libraries", "")  # The install step's output.
+    env = {name: inputs[re.fullmatch(r"\$\{\{ \S+\.(\S+) }}", value)[1]] for name, value in step["env"].items()}
     env |= {"RUNNER_TEMP": str(folder), "GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "output"}
     (folder / "wirelint").mkdir()
     (folder / "wirelint/bin").symlink_to(Path(sys.executable).parent)
@@ -64,6 +65,24 @@ def test_the_launch_command_gets_a_puppet_of_the_family_with_the_users_scripts(t
     assert "exited with status 3" in process.stdout
     tokens = {token["content"] for token in json.loads((tmp_path / "seen.json").read_text())["added_tokens"]}
     assert {"<|channel>", "@@mine@@"} <= tokens
+
+
+def test_a_python_that_misses_its_library_gets_it_and_the_server_does_not(tmp_path, monkeypatch):
+    python, pip = tmp_path / "cache/bin/python", tmp_path / "install/wirelint/bin/pip"
+    for path, script in ((python, f'[ "$LD_LIBRARY_PATH" = {tmp_path}/cache/lib:/own ]'), (pip, 'echo "$@"')):
+        path.parent.mkdir(parents=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/own")
+    env = {"PYTHON": str(python), "RUNNER_TEMP": "install", "GITHUB_ACTION_PATH": "here", "GITHUB_OUTPUT": "found"}
+    shell = ["bash", "-eo", "pipefail", "-c", ACTION["runs"]["steps"][1]["run"]]
+    installed = subprocess.check_output(shell, cwd=tmp_path, env=os.environ | env, text=True)
+    assert installed == "install --quiet --constraint here/constraints.txt here\n"
+
+    libraries = (tmp_path / "found").read_text().strip().removeprefix("libraries=")
+    launch = 'echo "$LD_LIBRARY_PATH" > seen; exit 3'
+    run_test_step(tmp_path, url=f"http://127.0.0.1:{unused_port()}", launch=launch, libraries=libraries)
+    assert (libraries, (tmp_path / "seen").read_text()) == (f"{tmp_path}/cache/lib:/own", "/own\n")
 
 
 def test_a_models_name_is_all_that_the_gate_needs(tmp_path):

@@ -182,3 +182,9 @@ def record(**response):
 def test_a_format_that_would_be_misread_is_refused_by_name(data, name):
     with pytest.raises(CaptureError, match=name):
         read_captures(data)
+
+
+@pytest.mark.parametrize("status", ["429", 429.0])
+def test_a_status_may_be_saved_as_a_string_or_a_float(status):
+    documents = har({"text": "Slow down"}, status=status), yaml.safe_dump(mock(status=status, body="Slow down"))
+    assert [one.response.status for text in documents for one in read_captures(text.encode())] == [429, 429]

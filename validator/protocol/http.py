@@ -1,5 +1,6 @@
 """The little of HTTP that a check needs."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,6 +9,11 @@ EVENT_STREAM = "text/event-stream"
 
 BODY_HEADERS = ("content-length", "content-md5", "content-digest", "repr-digest", "digest", "etag")
 """They describe a body's exact bytes, and are stale once those change."""
+
+
+def as_status(value: object) -> int | None:
+    """A status from a file, where it may have been saved as a string or a float. None if it is no whole number."""
+    return int(float(str(value))) if re.fullmatch(r"[0-9]{1,3}(\.0)?", str(value)) else None
 
 
 class Head(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from .... import specs
-from ...protocol import Json, as_object, as_text, is_array, is_count, is_object
+from ...protocol import Json, as_object, as_status, as_text, is_array, is_object
 from ..capture import Capture, CaptureError
 from .contents import File
 from .imported import Headers, as_capture, as_request, as_response, from_base64, from_text, read_entries
@@ -62,7 +62,7 @@ def _read_interaction(interaction: Json, name: str) -> Capture:
     sent, received = interaction["request"], interaction["response"]
     status = received.get("status")
     status = status.get("code") if is_object(status) else received.get("status_code", received.get("code", status))
-    if not is_count(status):
+    if (status := as_status(status)) is None:
         raise CaptureError("the response has no status")
     request = as_request(sent.get("method"), sent.get("uri") or sent.get("url"), _body(sent))
     response = as_response(status, _headers(received), _body(received))

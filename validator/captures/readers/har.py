@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...protocol import End, Json, as_object, as_text, is_array, is_count, objects_in
+from ...protocol import End, Json, as_object, as_status, as_text, is_array, is_count, objects_in
 from ..capture import Capture
 from ..caveats import Caveats
 from .contents import File
@@ -24,7 +24,7 @@ def _read_entry(entry: Json, name: str) -> Capture:
     content, status = as_object(received.get("content")), received.get("status")
     request = as_request(sent.get("method"), sent.get("url"), _body(as_object(sent.get("postData"))))
     body = _body(content) or _events(entry)
-    response = as_response(status if is_count(status) else 0, _headers(received), body)
+    response = as_response(as_status(status) or 0, _headers(received), body)
     if error := as_text(received.get("_error")):
         response = replace(response, end=End.CLIENT_LEFT if "ABORTED" in error else End.CUT)
     size = content.get("size")

@@ -3,7 +3,7 @@
 import json
 import re
 
-from ...protocol import Json, as_object, as_text, is_count, objects_in
+from ...protocol import Json, as_object, as_status, as_text, objects_in
 from ..capture import Capture
 from .cassette import load_yaml
 from .contents import File
@@ -28,9 +28,8 @@ def read_httpmock(text: bytes, name: str) -> File:
 
 def _read_mock(mock: Json, name: str) -> Capture:
     sent, received = mock["request"], mock["response"]
-    status = received.get("status")
     request = as_request(sent.get("method"), sent.get("path"), _body(sent))
-    response = as_response(status if is_count(status) else 200, _headers(received), _body(received))
+    response = as_response(as_status(received.get("status")) or 200, _headers(received), _body(received))
     is_missing = not response.body and ((response.status or 0) < 400 or "body_from_file" in received)
     unchecked = "the recording does not hold the response's body" if is_missing else None
     return as_capture(name, request, _headers(sent), response, _headers(received), unchecked)
