@@ -1,4 +1,4 @@
-"""What wirelint knows, as data, with the one reader of YAML, loader of families and resolver of `$ref`."""
+"""wirelint's data files, and the code that reads YAML, loads model families and resolves `$ref`."""
 
 from .documents import (
     ROOT,

@@ -24,7 +24,10 @@ class DocumentError(Exception):
 
 
 class _UsersLoader(Loader):
-    """YAML 1.1 reads `01234`, `NO` and `12:30` as 668, false and 750. In a model's words they stay as typed."""
+    """A YAML loader that keeps `01234`, `NO` and `12:30` as strings in mapping keys and under the keys in `_WORDS`.
+
+    YAML 1.1 would read them as 668, false and 750.
+    """
 
     def construct_document(self, node: yaml.Node) -> Any:
         waiting, seen = [(node, False)], set[tuple[yaml.Node, bool]]()
@@ -65,7 +68,7 @@ def parse(text: str | bytes, loader: Any = Loader) -> Any:
 
 
 def parse_untrusted(text: bytes, loader: Any = Loader) -> Any:
-    """Raises YAMLError or ValueError."""
+    """Parse YAML within limits on nesting and alias expansion. Raises YAMLError or ValueError."""
     _check_size(text, loader)
     try:
         return parse(text, loader)
@@ -74,7 +77,7 @@ def parse_untrusted(text: bytes, loader: Any = Loader) -> Any:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """A user's file in UTF-8. One that already is keeps every byte, since rules judge its mark and invalid bytes."""
+    """Convert a user's file to UTF-8. UTF-8 input is left untouched, since rules check its BOM and invalid bytes."""
     encoding = json.detect_encoding(data)
     return data if encoding.startswith("utf-8") else data.decode(encoding, errors="replace").encode()
 
@@ -89,7 +92,7 @@ def read_document(path: Path) -> Any:
 
 
 def validate(document: Any, schema: str, path: Path) -> Any:
-    """Return the document that was read from `path`, if it fits the schema of that name."""
+    """Return `document` if it fits the named schema, or raise a DocumentError that names `path`."""
     import jsonschema  # It takes longer to import than a small check takes to run.
 
     if document is None:
@@ -102,7 +105,7 @@ def validate(document: Any, schema: str, path: Path) -> Any:
 
 
 def _check_size(text: bytes, loader: Any) -> None:
-    """Deep nesting overflows the loader's stack, and aliases of aliases can stand for more than any memory holds."""
+    """Reject deep nesting, which overflows the loader's stack, and nested aliases, which can exhaust memory."""
     nodes, sizes, open_nodes = 0, dict[str | None, int](), list[tuple[str | None, int]]()
     events: Any = yaml.parse(text, loader)  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
     for event in events:

@@ -1,4 +1,4 @@
-"""A family: one way in which models write reasoning and tool calls. This is the one loader of families/."""
+"""Loads the model families in families/. A family is one format in which models write reasoning and tool calls."""
 
 import re
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ class TextFormat:
 
 @dataclass(frozen=True)
 class CallFormat:
-    """A run of calls is `open`, each `call` with `separator` between them, and `close`."""
+    """How a family writes tool calls: `open`, each `call` with `separator` between them, then `close`."""
 
     call: str
     """A pattern with $name, $arguments, and perhaps $index, which counts from 0, or $number, which counts from 1."""
@@ -48,7 +48,7 @@ class CallFormat:
     nested: bool = False
     """For `tagged`: an object is written as parameters too, and so is a list, whose keys are all `item`."""
     quote: str = ""
-    """For `bare-keys`, which is like JSON with no quotes around keys: what stands around a string, unescaped."""
+    """For `bare-keys` (like JSON, with unquoted keys): the delimiter around a string, whose content is not escaped."""
     open: str = ""
     separator: str = ""
     close: str = ""
@@ -60,19 +60,19 @@ class CallFormat:
 
     @property
     def call_parts(self) -> list[str]:
-        """What stands before the name, before the arguments, and after them."""
+        """The literal text before the name, between the name and the arguments, and after the arguments."""
         return re.split(r"\$name|\$arguments", self.call)
 
 
 @dataclass(frozen=True)
 class Launch:
-    """How one server runs a family: with these `flags`, or not at all, for the reason in `unsupported`."""
+    """How to launch one server for a family, or the reason why that server does not support it."""
 
     flags: tuple[str, ...] = ()
     parser: str | None = None
     """Ollama's built-in parser, which the Modelfile names."""
     renderer: str | None = None
-    """Ollama's built-in writer of prompts, which takes the place of the Modelfile's template."""
+    """Ollama's built-in prompt renderer, which replaces the Modelfile's template."""
     unsupported: str | None = None
 
 
@@ -108,7 +108,7 @@ class Family:
         return *self.special, *self.markers
 
     def split_at_markers(self, text: str) -> list[str]:
-        """Plain text at the even places, and the markers and special tokens between them at the odd ones."""
+        """Split `text` into plain text (at even indexes) and markers or special tokens (at odd indexes)."""
         longest_first = sorted(self.tokens, key=len, reverse=True)
         return re.split(f"({'|'.join(map(re.escape, longest_first))})", text) if longest_first else [text]
 

@@ -1,11 +1,11 @@
-"""The one resolver of a JSON Schema's `$ref`."""
+"""Resolves a JSON Schema's `$ref`."""
 
 from typing import Any
 from urllib.parse import unquote
 
 
 def resolve_pointer(root: Any, reference: object) -> Any:
-    """What a JSON Pointer into `root` names. None if nothing is there, and for any other kind of reference."""
+    """Resolve a local JSON Pointer against `root`. None if nothing is there, or for any other kind of reference."""
     if not isinstance(reference, str) or reference.partition("/")[0] != "#":
         return None
     for step in unquote(reference).split("/")[1:]:
