@@ -1,4 +1,4 @@
-"""The terms that the rest is written in: JSON values, events, conversations, replies and errors."""
+"""The validator's basic types: JSON values, events, conversations, replies and errors."""
 
 from .conversation import INSTRUCTING, Conversation, Tie, Tool, Turn
 from .density import has_more_values

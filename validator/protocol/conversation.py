@@ -33,17 +33,17 @@ class Tool(NamedTuple):
 
 @dataclass(slots=True)
 class Turn:
-    """One entry of a conversation. One that is not understood has no role. Change one only by copying it."""
+    """One entry of a conversation. An unrecognised entry has an empty role. Treat it as immutable: copy to change."""
 
     role: str
     parts: list[Part]
     place: Path = ()
     source: Any = None
-    """The JSON that it was read from. A writer keeps whatever else that holds."""
+    """The JSON that it was read from. Fields that are not modelled are written back from here."""
     in_parts: bool = False
     """Its content is written as a list, even if that is only one text."""
     is_message: bool = True
-    """False for a call, a result or reasoning that stands by itself, and for what is not understood."""
+    """False for a standalone call, result or reasoning item, and for an unrecognised entry."""
 
     @property
     def text(self) -> str:
@@ -55,7 +55,7 @@ class Turn:
 
 @dataclass(slots=True)
 class Tie:
-    """A call with a result of its. Where the protocol demands one of the two and it is missing, that is None."""
+    """A tool call paired with its result. Either is None where the protocol requires it and it is missing."""
 
     call: Part | None
     result: Part | None
@@ -63,11 +63,11 @@ class Tie:
 
 @dataclass(frozen=True)
 class Conversation:
-    """What the model is to read. A dialect's `Spec` reads it from a request's body, and writes it back."""
+    """A request's instructions, tools and turns. A dialect's `Spec` reads it from the body, and writes it back."""
 
     turns: list[Turn]
     instructions: Turn | None = None
-    """A system prompt that stands apart from the turns."""
+    """A system prompt that is given outside the list of turns."""
     tools: Sequence[Tool] = ()
     ties: Sequence[Tie] = ()
     source: Json = field(default_factory=dict[str, Any], repr=False)
@@ -78,7 +78,7 @@ class Conversation:
 
     @property
     def messages(self) -> list[tuple[str, str]]:
-        """The role and the text of each message that has any. Every kind of instruction has the role `system`."""
+        """The role and text of each message that has text. Developer messages get the role `system`."""
         turns = [self.instructions, *self.turns] if self.instructions else self.turns
         return [("system" if turn.role in INSTRUCTING else turn.role, turn.text) for turn in turns if turn.text]
 
@@ -87,7 +87,7 @@ class Conversation:
 
     @property
     def turn_number(self) -> int:
-        """Which of the model's turns the request asks for, from 1."""
+        """The number of the assistant turn that the request asks for, counting from 1."""
         return 1 + sum(is_models for is_models, _ in groupby(turn.role == "assistant" for turn in self.turns))
 
     def all_tools(self) -> Iterator[Tool]:

@@ -1,4 +1,4 @@
-"""An event of a reply: its bytes as they came, and its data as repairs have left it."""
+"""An event of a reply: its original bytes, and its parsed data with any repairs."""
 
 from enum import Enum
 from typing import Any, ClassVar, NamedTuple
@@ -13,13 +13,13 @@ class Absent(Enum):
 
 
 ABSENT = Absent.ABSENT
-"""In place of a value: the key is not there."""
+"""Stands for a missing key, as opposed to a null value."""
 
 
 class Event:
-    """One SSE event. `number` counts a stream's events from 1, where this is one of them.
+    """One SSE event. `number` is its position in the stream, from 1.
 
-    Checks always mend `data`, so that each sees a sound event and one fault is reported once. An edit whose
+    Checks always repair `data`, so that later checks see a valid event and each fault is reported once. An edit whose
     repair is switched off is hidden from the client, and an event without a visible edit goes out as `raw`.
     """
 
@@ -31,7 +31,7 @@ class Event:
         self.name = name
         self.data: Any = None
         self.unparsed: bytes | None = None
-        """The data as it came, where it cannot be written anew from `data`."""
+        """The original payload, kept when it cannot be re-encoded from `data`."""
         self.other_lines: tuple[bytes, ...] = ()
         self.changed = False
         self.replacement: bytes | None = None
@@ -39,12 +39,12 @@ class Event:
         self.is_sent = False
         """It has left the outbox, so an edit can no longer reach the client."""
         self.before_rescue: bytes | None = None
-        """Its frame as the checks left it, once rescue has edited it further."""
+        """Its bytes after the checks' repairs and before rescue mode's edits. Set only if rescue mode edits it."""
         self._hidden: dict[tuple[int, str], tuple[Json, Any]] = {}
 
     @classmethod
     def made(cls, data: Json | bytes, name: str | None = None, number: int | None = None) -> "Event":
-        """An event that a repair adds."""
+        """Create an event for a repair to insert."""
         event = cls(number, b"", name)
         event.data = data
         event.changed = True
@@ -70,7 +70,7 @@ class Event:
         self.data, self.changed, self.unparsed, self._hidden = data, True, None, {}
 
     def assume(self, holder: Json, key: str, value: Any) -> None:
-        """Let later checks see `value`, where the client needs no repair."""
+        """Set a value that later checks see and the client does not."""
         self.edit(holder, key, value, visible=False)
 
     def as_shown(self, holder: Json) -> Json:
@@ -121,7 +121,7 @@ def _swap(holder: Json, key: str, value: Any) -> Any:
 
 
 class Spot(NamedTuple):
-    """A place in an event, kept so that it can be mended when a later event shows it to be wrong."""
+    """A key in an event's data, remembered so that it can be repaired if a later event shows it to be wrong."""
 
     event: Event
     holder: Json

@@ -12,9 +12,10 @@ _OWN = "wirelint: "
 
 @dataclass(frozen=True)
 class Failure:
-    """Each dialect gives it its own shape. `status` is used while the headers are unsent.
+    """An error for the client, which each dialect renders in its own shape.
 
-    `details` holds the error's unknown fields and `siblings` those that stood beside it.
+    `status` applies only while the headers are unsent. `details` holds the error object's unknown fields, and
+    `siblings` the fields that stood beside that object.
     """
 
     message: str
@@ -33,17 +34,17 @@ class Failure:
 
     @classmethod
     def of_overflow(cls, rule_id: str, detail: str) -> "Failure":
-        """In the words and with the code on which agents compact their conversation."""
+        """A context overflow error, with the wording and code that make agents compact their conversation."""
         message = f"{_OWN}prompt is too long, and exceeds the context window: {detail} [{rule_id}]"
         return cls(message, PERMANENT, code="context_length_exceeded", is_own=True)
 
     @property
     def is_retried(self) -> bool:
-        """Whether the official SDKs send a request again for its status."""
+        """Whether the official SDKs retry on this status."""
         return self.status >= 500 or self.status in (408, 409, 429)
 
     def without_status(self) -> "Failure":
-        """For a stream that has begun, where only the error itself can say that it is worth a retry.
+        """This error for a stream that has already begun, where only its wording and code can prompt a retry.
 
         pi and opencode look for words such as "server error", and Qwen Code for the code of a broken connection.
         """

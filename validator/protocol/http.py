@@ -1,4 +1,4 @@
-"""The little of HTTP that a check needs."""
+"""The few HTTP types and constants that checks need."""
 
 import re
 from enum import StrEnum
@@ -8,7 +8,7 @@ JSON = "application/json"
 EVENT_STREAM = "text/event-stream"
 
 BODY_HEADERS = ("content-length", "content-md5", "content-digest", "repr-digest", "digest", "etag")
-"""They describe a body's exact bytes, and are stale once those change."""
+"""Headers that describe a body's exact bytes, and so go stale when it is edited."""
 
 
 def as_status(value: object) -> int | None:
@@ -17,7 +17,7 @@ def as_status(value: object) -> int | None:
 
 
 class Head(NamedTuple):
-    """A response's status, and its content type where that is not the upstream's own."""
+    """A response's status, and its content type if that overrides the upstream's."""
 
     status: int
     content_type: str | None = None

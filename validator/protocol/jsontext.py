@@ -1,4 +1,4 @@
-"""JSON as it comes off a wire: values of any type, and texts that may be unfinished."""
+"""Helpers for untrusted JSON: values of any type, and text that may be incomplete."""
 
 import json
 import re
@@ -47,7 +47,7 @@ def parse(text: str | bytes) -> Any:
     try:
         return decode(text)
     except UNREADABLE:
-        if text[:1].islower():  # Such as a whole stream, which the next attempt would copy before it failed.
+        if text[:1].islower():  # Such as a whole SSE stream, which `json.loads` would copy before it failed.
             return None
     try:
         return json.loads(text)  # Slower, but it takes lone surrogates and NaN.
@@ -81,7 +81,7 @@ _HALF_AN_ESCAPE = re.compile(r"\\?u[0-9a-fA-F]{0,4}(\\(u[0-9a-fA-F]{0,4})?)?")
 
 
 def shape_of(text: str) -> Shape:
-    """Raises RecursionError where `text` is nested too deeply to tell."""
+    """Classify `text` as empty, truncated, complete or broken JSON. Raises RecursionError if it nests too deeply."""
     if not text.strip():
         return Shape.EMPTY
     if _is_plain_json(text):
@@ -96,7 +96,7 @@ def shape_of(text: str) -> Shape:
 
 
 def _is_plain_json(text: str) -> bool:
-    """Builds no value, which for a long text is many times as quick."""
+    """Whether a long text is valid JSON. Much faster than parsing, since it builds no value. False for short texts."""
     try:
         return len(text) > 1000 and bool(_skip(text))
     except UNREADABLE:
@@ -116,7 +116,7 @@ def _ran_out_of_text(error: json.JSONDecodeError) -> bool:
 
 
 def with_brackets_closed(text: str) -> str:
-    """Only to see what `text` lacks. No client ever gets the result."""
+    """Append the closing brackets that `text` lacks. For diagnosis only: no client ever gets the result."""
     closers: list[str] = []
     for mark in re.findall(r'"(?:[^"\\]++|\\.)*+"?|[{}\[\]]', text, re.DOTALL):
         if mark in ("{", "["):

@@ -1,4 +1,4 @@
-"""A part of what a user or a model says. Conversations and replies are both made of these."""
+"""`Part`, the unit of content that conversations and replies are both made of."""
 
 import json
 from collections.abc import Iterable
@@ -9,12 +9,12 @@ from .jsontext import UNREADABLE, Json
 from .paths import Path
 
 Kind = Literal["text", "reasoning", "refusal", "call", "result", "stored", "other"]
-"""A `stored` part stands for earlier turns that the server holds. An `other` part is not understood, and is kept."""
+"""A `stored` part refers to earlier turns that the server holds. An `other` part is unrecognised, and kept as is."""
 
 
 @dataclass(slots=True)
 class Part:
-    """A piece of text or reasoning, a tool call, or a call's result. Change one only by copying it."""
+    """A piece of text or reasoning, a tool call, or a call's result. Treat it as immutable: copy to change."""
 
     kind: Kind
     text: str = ""
@@ -24,18 +24,18 @@ class Part:
     name: str = ""
     """The name of a call's tool, or the type of a part that is not understood."""
     place: Path = ()
-    """Where it stands in the body that it was read from."""
+    """Its path in the body that it was read from."""
     source: Any = None
-    """The JSON that it was read from. A writer keeps whatever else that holds."""
+    """The JSON that it was read from. Fields that are not modelled are written back from here."""
     signature: Json | None = None
     """The fields that a server attached to reasoning or a call, and wants back unchanged."""
     content: "list[Part] | None" = None
     """A result's content, where that is a list of parts and not just `text`."""
     free_form: bool = False
     flaw: str = ""
-    """What the protocol requires and `source` lacks, in words."""
+    """A description of what `source` lacks that the protocol requires."""
     pieces: tuple[bytes, ...] = ()
-    """Where a model or a stream is to split `text`, if that is fixed."""
+    """The chunks in which a model or a stream must emit `text`, if those are prescribed."""
 
     @classmethod
     def call(cls, id: str, name: str, arguments: str, free_form: bool = False) -> "Part":
@@ -51,9 +51,9 @@ class Part:
 
     @property
     def meaning(self) -> tuple[str, str]:
-        """Equal for two calls that are the same, whatever their ids and however their JSON is written.
+        """A key for comparing calls, which ignores their ids and how their JSON is formatted.
 
-        As in JSON, 1 is 1.0 but is not true. No arguments at all mean `{}`.
+        As in JSON, 1 equals 1.0 but not true. Empty arguments equal `{}`.
         """
         if self.free_form:
             return self.name, self.text

@@ -1,4 +1,4 @@
-"""Places in a request, such as `messages[2].role`, and edits at them that leave the original as it was."""
+"""Paths into a request, such as `messages[2].role`, and copy-on-write edits at them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ _WHOLE = re.compile(r"[^.\[\]]+(\.[^.\[\]]+|\[(\d{1,9}|\*)\])*")
 
 
 def parse_path(text: str) -> Path:
-    """Raises ValueError."""
+    """Parse a path such as `messages[*].name`. Raises ValueError."""
     if not _WHOLE.fullmatch(text):
         raise ValueError(f"{text!r} is not a path, such as store or messages[*].name")
     return tuple(int(index) if index.isdecimal() else index or key for index, key in _STEP.findall(text))
@@ -32,7 +32,7 @@ def in_each_entry(path: Path) -> Path:
 
 
 def values_at(value: Any, path: Path, above: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Each place that `path` stands for, with what is there."""
+    """Yield each concrete path that `path` matches, with its value."""
     if not path:
         yield above, value
         return
@@ -57,7 +57,7 @@ def changed_at(value: Any, path: Path, change: Callable[[Any], Any]) -> Any:
 
 
 def with_value(holder: Any, path: Path, value: Any) -> Any:
-    """A copy with `value` at `path`. Objects on the way are made where they are missing, and lists are not."""
+    """A copy of `holder` with `value` at `path`. Missing objects on the way are created, but missing lists are not."""
     if not path:
         return value
     step, rest = path[0], path[1:]

@@ -1,4 +1,4 @@
-"""What a server said, in the same terms for every dialect."""
+"""A server's reply, in the same terms for every dialect."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -13,13 +13,13 @@ class Choice:
 
     parts: tuple[Part, ...] = ()
     finish: str | None = None
-    """What the server said, before any repair, in Chat's words."""
+    """The server's finish reason, before any repair, mapped to Chat's vocabulary."""
     logprobs: int = 0
-    """How many tokens are scored."""
+    """The number of tokens that have log probabilities."""
     finish_word: str = ""
-    """The finish in the server's own words. Only a choice that was read from a body has this and `turns`."""
+    """The finish reason exactly as the server gave it. Only a choice read from a body has this and `turns`."""
     turns: tuple[Turn, ...] = ()
-    """The parts as a client sends them back."""
+    """The parts as the turns that a client would send back in its next request."""
 
     @classmethod
     def of(cls, text: str = "", reasoning: str = "", calls: Iterable[Part] = (), finish: str | None = None) -> "Choice":
@@ -66,7 +66,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    """`error` is the message of an error that the server itself sent."""
+    """A whole reply: its choices, its usage, and the message of any error that the server itself sent."""
 
     choices: tuple[Choice, ...] = ()
     usage: Usage | None = None

@@ -16,7 +16,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")  # Thai, Ja
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The parameters for a request that is to be written. A spec's `features` are those that its dialect has."""
+    """The parameters of a request that wirelint builds. A spec's `features` lists those that its dialect supports."""
 
     temperature: float = 0
     stop: tuple[str, ...] = ()
@@ -37,11 +37,11 @@ class Options:
 
 @dataclass(frozen=True)
 class JsonFormat:
-    """The reply's text is to be JSON. `schema` is set only where the request made it binding."""
+    """A request's demand for JSON output. `schema` is set only if the request made it strict."""
 
     schema: Json | None = None
     loose_schema: Json | None = None
-    """One that the request gives and does not make binding."""
+    """A schema that the request gives without making it strict."""
 
 
 @dataclass
@@ -59,25 +59,25 @@ class ParsedRequest:
     other_tools: tuple[Tool, ...] = ()
     """Namespaces, and the tools that the conversation's own entries declare."""
     unenforced: frozenset[str] = frozenset()
-    """The strict tools whose schemas the server has not been told to keep to, because of an edit."""
+    """Strict tools whose schemas the server no longer enforces, because wirelint edited the request."""
     lists_all_tools: bool = False
     tool_choice: Literal["auto", "none", "required", "named"] = "auto"
     allowed_tools: frozenset[str] | None = None
     parallel_calls: bool = True
     enforces_one_call: bool = False
-    """The server has not been told to keep to one call, because of an edit."""
+    """wirelint must enforce the limit of one call, because its edit removed that limit from the request."""
     legacy_functions: bool | None = None
     stop: tuple[str, ...] = ()
     logprobs: bool = False
     is_warm_up: bool = False
-    """It only fills the server's cache, so its reply is empty."""
+    """The request only warms the server's cache, so its reply is empty."""
     json_format: JsonFormat | None = None
     reasoning: bool | None = None
-    """Whether it says anything of reasoning, in a dialect that has none unless asked."""
+    """Whether the request mentions reasoning. Set only in dialects where reasoning is off by default."""
     first_answer: str = ""
     """The text of the model's first turn in the conversation."""
     conversation: Callable[[], Conversation] = lambda: Conversation([])
-    """A function, so that a long conversation can be let go of, and read again if a check needs it."""
+    """A function, so that a long conversation can be freed, and parsed again if a check needs it."""
 
     @property
     def model(self) -> str:
@@ -95,26 +95,26 @@ class ParsedRequest:
         return self.tools is not None and name in self.tools and bool(self.tools[name].schema.get("required"))
 
     def quotes(self, marker: str) -> bool:
-        """Whether anyone but the model has written `marker` in the request. A reply may then well repeat it."""
+        """Whether `marker` occurs in the request outside the assistant's turns, so that a reply may be quoting it."""
         return marker.strip() in self._others_words
 
     def digest(self, more: bytes) -> bytes:
-        """A hash of `more` and of what tells this turn of a conversation from the others."""
+        """A hash of `more` and of a fingerprint that differs for each turn of a conversation."""
         return sha256(self._fingerprint + more).digest()
 
     @property
     def words(self) -> int:
-        """How many words the model must read. In scripts that have no spaces, three characters count as one."""
+        """The number of words in the prompt. In writing systems without spaces, three characters count as a word."""
         return sum(len(text.split()) + sum(map(len, _UNSPACED.findall(text))) // 3 for text in self._texts_to_read())
 
     @cached_property
     def most_words(self) -> int:
-        """No fewer than `words`, and far quicker to count."""
+        """An upper bound on `words` that is much faster to compute."""
         texts = self._texts_to_read()
         return sum(1 + text.count(" ") + text.count("\n") + (0 if text.isascii() else len(text) // 3) for text in texts)
 
     def _texts_to_read(self) -> list[str]:
-        """None at all if the request lets the server shorten it. Templates leave out old reasoning."""
+        """The prompt's texts, less old reasoning, which templates omit. Empty if the server may shorten the prompt."""
         conversation = self.conversation()
         turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
         parts = [part for turn in turns for part in turn.parts]
@@ -139,7 +139,10 @@ class ParsedRequest:
 
 
 def _shortens(setting: object) -> bool:
-    """Claude Code always sends an edit that clears thinking, and thinking is not counted."""
+    """Whether a setting lets the server shorten the prompt.
+
+    Clearing thinking, which Claude Code always asks for, does not count, since thinking is not counted either.
+    """
     if edits := objects_in(as_object(setting).get("edits")):
         return not all(as_text(edit.get("type")).startswith("clear_thinking") for edit in edits)
     return setting not in (None, [], "disabled")
