@@ -1,6 +1,6 @@
-"""Reads what a model wrote: calls and reasoning in a text, and arguments against the types of their schema.
+"""Parses a model's raw text for tool calls and reasoning, and casts arguments to their schema's types.
 
-Nothing here knows a dialect or an event. Text goes in piece by piece, and spans come out.
+Nothing here knows about dialects or events. Text goes in piece by piece, and spans come out.
 """
 
 from .casts import Caster, cast

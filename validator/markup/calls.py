@@ -1,4 +1,4 @@
-"""Reads the calls that begin at one place in a text, in whichever form they are written."""
+"""Parses the tool calls that start at a given position in a text, in any known format."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -30,7 +30,7 @@ class WrittenCall(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Calls that stand or fall together, such as those of one section."""
+    """Calls that are accepted or rejected together, such as those in one section."""
 
     calls: list[WrittenCall]
     is_marked: bool
@@ -43,7 +43,7 @@ class CallReader:
         self._offer = offer
 
     def group(self, *, unmarked: bool, fenced: bool, elements: bool) -> Group:
-        """The next section or lone call. The flags admit calls with no marker, in a code block, and as elements."""
+        """Read the next section or single call. The flags allow unmarked calls, code blocks and XML elements."""
         known = formats()
 
         def readers() -> Iterator[Callable[[], Group]]:
@@ -60,7 +60,7 @@ class CallReader:
 
         first = self._cursor.peek()
         if first and first not in known.first_characters and not self._offer.has_name_like(first):
-            raise Mismatch  # Nearly every answer begins so.
+            raise Mismatch  # The common case: ordinary prose.
         return self._cursor.first_of(list(readers()))
 
     def _may_begin(self, opener: str) -> bool:
@@ -68,7 +68,7 @@ class CallReader:
         return opener.startswith(cursor.text[cursor.at : cursor.at + len(opener)])
 
     def _unmarked(self, *, is_marked: bool) -> Iterator[Callable[[], list[WrittenCall]]]:
-        """`is_marked` says that a section's marker vouches for the call."""
+        """Parsers for the formats with no marker of their own. `is_marked` means that the enclosing section has one."""
         yield partial(self._json, is_marked=is_marked)
         yield self._python
         if is_marked:
@@ -78,7 +78,7 @@ class CallReader:
                 yield partial(self._call, form)
 
     def _section(self, section: Section, *, is_marked: bool = True, is_inner: bool = False) -> list[WrittenCall]:
-        """A section may hold one code block, and a code block one section."""
+        """Read the calls in a section. It may contain one code block, and a code block may contain one section."""
         cursor, known = self._cursor, formats()
         if not section.open.opener:
             self._expect_a_tool()
@@ -156,7 +156,10 @@ class CallReader:
         return arguments
 
     def _tagged_value(self, form: CallForm, parameter: Parameter, is_awaited: Callable[[str], bool]) -> str:
-        """Nothing in a value is escaped. So a closing tag ends it only before another argument or the call's end."""
+        """Read a tagged argument's value.
+
+        Values are not escaped, so a closing tag ends one only if another argument or the end of the call follows.
+        """
         cursor, start, depth = self._cursor, self._cursor.at, 0
         for tag in parameter.tags.finditer(cursor.text, start):
             cursor.at = tag.start()
@@ -182,14 +185,14 @@ class CallReader:
         return self._unclosed_value(form, parameter, start)
 
     def _ends_here(self, form: CallForm) -> bool:
-        """A call that has no closing tag ends with its message."""
+        """Whether the call ends at the cursor. In a format with no closing tag, it ends with the message."""
         cursor = self._cursor
         if form.tail:
             return cursor.accept(form.tail.opener)
         return not cursor.peek() or any(map(cursor.accept, formats().ends))
 
     def _unclosed_value(self, form: CallForm, parameter: Parameter, start: int) -> str:
-        """The last value may lack its closing tag, if the reply ends by closing both the call and its section."""
+        """Read a last value that lacks its closing tag. The reply must end by closing both the call and its section."""
         cursor = self._cursor
         if form.tail and cursor.ending is Ending.NATURAL:
             value, _, rest = cursor.text[start:].partition(f"\n{form.tail.opener}")
@@ -208,7 +211,7 @@ class CallReader:
         cursor.expect("{")
         if is_marked and not is_list and cursor.accept("{"):  # A template of Qwen 2.5 taught it to double the brace.
             start = cursor.at - 1
-        if not is_marked:  # Other JSON must not be held for long.
+        if not is_marked:  # Reject other JSON early, so that it is not held back for long.
             if (key := values.key()) not in CALL_KEYS:
                 raise Mismatch
             cursor.expect(":")
@@ -241,7 +244,7 @@ class CallReader:
         return calls
 
     def _expect_a_tool(self) -> None:
-        """Where a call would begin with its name, any other word must be let go at once."""
+        """Raise Mismatch unless a tool's name, or the start of one, comes next. Other words must not be held back."""
         cursor = self._cursor
         cursor.peek()
         word = _NAME.match(cursor.text, cursor.at)

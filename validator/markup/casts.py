@@ -1,4 +1,4 @@
-"""Gives a value the type that its schema wants, where nothing is lost by that."""
+"""Casts tool arguments to the types that their schema requires, where that loses nothing."""
 
 import json
 import re
@@ -25,7 +25,7 @@ def cast(arguments: str, schema: Json) -> str:
 
 
 def typed(value: Any, place: Place) -> Any:
-    """`value` with each Untyped in it read as its place wants. Where any type will do, JSON is taken for JSON."""
+    """Convert each Untyped in `value` to the type that its schema wants. If any type will do, valid JSON is parsed."""
     if is_object(value):
         return {key: typed(member, place.member(key)) for key, member in value.items()}
     if is_array(value):
@@ -52,7 +52,7 @@ class _Container:
 
 
 class Caster:
-    """Follows arguments as they stream. It holds only a string or a number that stands where none is allowed."""
+    """Casts tool arguments as they stream. It holds back only a string or a number that has the wrong type."""
 
     def __init__(self, place: Place | Json, limit: int | None = None) -> None:
         root = place if isinstance(place, Place) else Place(place)
@@ -61,7 +61,7 @@ class Caster:
         self._inside: re.Pattern[str] | None = None
         self._is_escaping = False
         self._token: list[str] | None = None
-        """A key or a misfit, as far as it has come."""
+        """The text so far of an object key, or of a misfit: a value of the wrong type."""
         self._is_misfit = False
         self._held = 0
 
@@ -101,7 +101,7 @@ class Caster:
         return [Span("text", held)] if held else []
 
     def _begin(self, mark: str) -> bool:
-        """Return whether a string or a scalar begins with `mark`."""
+        """Handle the first character of a token. Return whether it starts a string or another scalar."""
         top = self._stack[-1]
         if mark in "{[":
             place = top.inner or top.place
@@ -148,7 +148,7 @@ def _is_misfit(first: str, place: Place) -> bool:
 
 
 def _recast(token: str, place: Place) -> str | None:
-    """The JSON text that says what `token` says, in a type that is allowed."""
+    """Rewrite `token` as JSON of an allowed type with the same meaning. None if that is not possible."""
     text = parse(token)
     if not isinstance(text, str):
         return None if text is None else json.dumps(token)

@@ -1,4 +1,4 @@
-"""A place in a text that may be unfinished. Each step forward succeeds, fails, or must wait for more."""
+"""A parser's cursor in a text that may be incomplete. Each step succeeds, fails, or must wait for more text."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,16 +12,16 @@ _SPACE = re.compile(r"\s*")
 
 class Ending(Enum):
     OPEN = auto()  # More may come.
-    NATURAL = auto()  # The model has said all that it meant to.
+    NATURAL = auto()  # The model ended the text itself.
     CUT = auto()
 
 
 class RanOut(Exception):
-    """The text ends before the answer is known."""
+    """The text ended before the parser could decide."""
 
 
 class Mismatch(Exception):
-    """The text is not what was expected. The cursor is left where that showed."""
+    """The text is not what the parser expected. The cursor is left at the point of failure."""
 
 
 class Cursor:
@@ -31,7 +31,7 @@ class Cursor:
         self.ending = ending
         self.has_read_a_value = False
         self.is_lenient: bool = False
-        """What has been read is not as its format has it, so a server's parser may well have failed on it."""
+        """The text read so far deviates from its format, so a server's parser may well have failed on it."""
 
     def skip_space(self) -> int:
         if space := _SPACE.match(self.text, self.at):
@@ -59,7 +59,7 @@ class Cursor:
             raise Mismatch if self.peek() else RanOut
 
     def read(self, pattern: re.Pattern[str]) -> str:
-        """A run of characters. One that reaches the end of the text might go on."""
+        """Read a match of `pattern`. Raises RanOut if it reaches the end of the text, since it might continue."""
         found = pattern.match(self.text, self.skip_space())
         if (found.end() if found else self.at) == len(self.text):
             raise RanOut
@@ -69,7 +69,7 @@ class Cursor:
         return found[0]
 
     def first_of(self, readers: Iterable[Callable[[], T]]) -> T:
-        """What the first reader to succeed returns. While more text could satisfy one, those after it must wait."""
+        """Return the result of the first reader that succeeds. Later ones wait while an earlier one still could."""
         start = farthest = self.at
         has_run_out, was_lenient = False, self.is_lenient
         for reader in readers:

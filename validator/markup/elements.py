@@ -1,6 +1,6 @@
-"""Reads a call that is an XML element named after its tool, with an element for each argument.
+"""Parses a call written as an XML element named after its tool, with a child element for each argument.
 
-It has no marker, so only the request's own names tell it from other XML, and nothing about it is read leniently.
+It has no marker, so only the request's tool names distinguish it from other XML, and it is parsed strictly.
 """
 
 from collections.abc import Iterable
@@ -14,13 +14,13 @@ _LONGEST_NAME = 128
 
 
 def may_open_element(text: str, at: int, offer: Offer) -> bool:
-    """A quick test of the tag at `at`, which nearly every line of HTML fails."""
+    """Whether the tag at `at` could name a tool. A cheap filter that rejects nearly all HTML."""
     name, is_whole, _ = text[at + 1 : at + _LONGEST_NAME].partition(">")
     return offer.tool(name) is not None if is_whole else offer.has_name_like(name)
 
 
 def read_element(cursor: Cursor, offer: Offer) -> tuple[str, Json]:
-    """The tool's name and the arguments. A client that writes such elements itself means to read them itself."""
+    """Return the tool's name and arguments. Fails if the request shows such elements, which its client then parses."""
     name = _opening(cursor, offer.request.listed_tools)
     if (tool := offer.tool(name)) is None or offer.teaches_elements or offer.request.quotes(f"<{name}>"):
         raise Mismatch

@@ -1,4 +1,4 @@
-"""All the markup that is known: what the families write, and what specs/markup.yaml adds."""
+"""All known markup formats: those of the model families, plus those in specs/markup.yaml."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Parameter:
 
 
 class CallForm:
-    """A form that is not `marked` has no token of its own, so it could be ordinary text."""
+    """One syntax for a tool call. Unless `is_marked`, it has no token of its own and could be ordinary text."""
 
     def __init__(self, entry: Json) -> None:
         head, _, tail = entry["call"].partition("$arguments")
@@ -60,11 +60,11 @@ class Formats:
     ends: tuple[str, ...]
     section_closers: tuple[str, ...]
     late_closers: tuple[str, ...]
-    """They end reasoning whose opening marker was in the prompt."""
+    """The markers that close reasoning whose opening marker was in the prompt."""
 
     @cached_property
     def first_characters(self) -> frozenset[str]:
-        """Those that a call can begin with, unless it begins with its name."""
+        """The characters that can start a call, except for a call that starts with its tool's name."""
         patterns = (*(form.head for form in self.calls), *(one.open for one in (*self.sections, *self.fences)))
         return frozenset("{[").union(pattern.opener[:1] for pattern in patterns)
 

@@ -15,13 +15,13 @@ _WHOLE_TOKEN = re.compile(r"[<\[\]◁].*[>\]▷=]")
 
 
 def may_hold_markup(text: str) -> bool:
-    """A quick test that most texts fail."""
+    """Whether `text` could contain markup. A cheap filter that rejects most texts."""
     return bool(_SIGN.search(text)) or text.lstrip().startswith(tuple(form.open for form in formats().reasoning))
 
 
 @cache
 def call_openers() -> tuple[str, ...]:
-    """What a marked call can begin with in the middle of a text."""
+    """The markers that can open a call in the middle of a text."""
     known = formats()
     openers = [*(form.head.opener for form in known.calls), *(section.open.opener for section in known.sections)]
     return tuple(dict.fromkeys(opener for opener in openers if opener.startswith(("<", "[", "]"))))
@@ -42,7 +42,7 @@ def may_be_a_marker(text: str, at: int) -> bool:
 
 
 def marker_at(cursor: Cursor, at: int, markers: tuple[str, ...]) -> str | None:
-    """Which of `markers` stands at `at`. The cursor is left behind it."""
+    """Return which of `markers` occurs at `at`, and move the cursor past it."""
     for marker in markers:
         ahead = cursor.text[at : at + len(marker)]
         if ahead == marker:
@@ -68,7 +68,7 @@ def pattern_at(cursor: Cursor, at: int, patterns: tuple[Pattern, ...]) -> Patter
 
 @cache
 def any_of(markers: tuple[str, ...]) -> re.Pattern[str]:
-    """One that follows a backtick is only being named."""
+    """A regex for any of `markers`, except after a backtick, where a marker is only being mentioned."""
     return re.compile("|".join(f"{re.escape(marker)}(?<!`{re.escape(marker)})" for marker in markers))
 
 
@@ -91,7 +91,7 @@ def markup_words() -> frozenset[str]:
 
 @cache
 def sure_ends() -> tuple[str, ...]:
-    """The end tokens that mean nothing else, so that they count anywhere in a text. `</s>` is HTML too."""
+    """The end tokens that have no other meaning, and so count anywhere in a text. Not `</s>`, which is also HTML."""
     known = formats()
     others = "".join(end for form in known.reasoning for end in form.close)
     patterns = (*known.framing, *(section.open for section in known.sections))
@@ -101,9 +101,9 @@ def sure_ends() -> tuple[str, ...]:
 
 @cache
 def stray_markers() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Patterns for the markers that no text should hold: those that open a call or reasoning, and the others.
+    """Two regexes for markers that should never be in a text: those that open a call or reasoning, and the rest.
 
-    They are the families' own tokens, and what stands around the calls and the reasoning of other models.
+    They cover the families' own tokens, and the delimiters of other models' calls and reasoning.
     """
     known = formats()
     of_sections = (literal for section in known.sections for pattern in section for literal in pattern.literals)

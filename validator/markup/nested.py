@@ -1,4 +1,4 @@
-"""Reads arguments whose objects and lists are elements inside elements, each named after its key."""
+"""Parses arguments whose objects and lists are nested XML elements, each named after its key."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _DEEPEST = 64
 
 
 def read_nested(cursor: Cursor, parameter: Parameter, place: Place) -> Json:
-    """Up to the first closing tag that closes none of them."""
+    """Read nested arguments, up to the first closing tag that belongs to none of them."""
     return _as_object(_elements(cursor, parameter, place, 0))
 
 
@@ -31,7 +31,7 @@ def _elements(cursor: Cursor, parameter: Parameter, place: Place, depth: int) ->
 
 
 def _opening(cursor: Cursor, parameter: Parameter) -> str | None:
-    """The key of the element that begins here. A closing tag would pass for one whose key begins with a slash."""
+    """Read an opening tag and return its key. A key that starts with a slash is really a closing tag."""
     start = cursor.at
     if (found := parameter.head.accept(cursor)) and found["key"][:1] not in ("", "/"):
         return found["key"]

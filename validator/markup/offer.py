@@ -1,4 +1,4 @@
-"""The calls that a request leaves the model free to make."""
+"""Decides which tool calls a request allows."""
 
 import json
 import re
@@ -17,7 +17,10 @@ _ANY_TOOL = re.compile(r"(\w*_)?tool_?name\w*", re.I)
 
 @dataclass(frozen=True)
 class Offer:
-    """`fits` says whether a value keeps to a schema. `parser_works` if the server has sent a call of its own."""
+    """The tools that a request offers the model. False if the model may call none.
+
+    `fits` tests a value against a schema. `parser_works` means that the server is known to send structured calls.
+    """
 
     request: ParsedRequest
     fits: Callable[[Json, object], bool]
@@ -32,7 +35,7 @@ class Offer:
 
     @cached_property
     def teaches_elements(self) -> bool:
-        """Whether the client shows a call as an element named after one of its tools, or after any."""
+        """Whether the prompt shows calls as XML elements, named after a tool or a placeholder like `tool_name`."""
         texts = (text for role, text in self.request.conversation().messages if role != "assistant")
         return any(
             _ANY_TOOL.fullmatch(name) or self.declares(name, key)
@@ -41,7 +44,7 @@ class Offer:
         )
 
     def resolve(self, name: str) -> str:
-        """Some families write a namespace before the name."""
+        """Strip the `functions.` prefix that some families write before a tool's name."""
         return name if name in self.request.listed_tools else name.removeprefix("functions.")
 
     def tool(self, name: str) -> Tool | None:
@@ -56,7 +59,7 @@ class Offer:
         return any(name.startswith(start) for name in self.request.listed_tools)
 
     def likeness(self, name: str, arguments: str) -> object:
-        """Equal for two readings of one call, although each may have typed, trimmed or escaped its values otherwise."""
+        """A key for comparing two parses of one call, which may type, trim or escape its values differently."""
         values = as_object(parse(arguments))
         said = {
             key: "".join((value if type(value) is str else json.dumps(value)).split()) for key, value in values.items()
@@ -64,10 +67,10 @@ class Offer:
         return Part.call("", self.resolve(name), json.dumps(said)).meaning
 
     def admit(self, name: str, arguments: Json, call_id: str, *, is_marked: bool) -> Part | None:
-        """The call, typed by its schema, if it may be made.
+        """Return the call, with its arguments cast to the schema's types, or None if the request does not allow it.
 
-        A marker shows that the model meant to call, and the client can tell it of a wrong argument. Without one,
-        only arguments that fit show that.
+        A marked call to a tool that is not strict may have wrong arguments: the model clearly meant to call, and the
+        client can report them. Without a marker, only valid arguments show that intent.
         """
         tool, name, allowed = self.tool(name), self.resolve(name), self.request.allowed_tools
         if not self or tool is None or (allowed is not None and name not in allowed):

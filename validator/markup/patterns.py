@@ -1,4 +1,4 @@
-"""The patterns in which specs/ describes markup. specs/markup.yaml explains their placeholders."""
+"""The pattern language in which specs/ describes markup. specs/markup.yaml explains the placeholders."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Pattern:
         return bool(self._steps)
 
     def expect(self, cursor: Cursor, *, may_end: bool = False) -> dict[str, str]:
-        """Return what the placeholders stood for. With `may_end`, a natural end can stand for any remainder."""
+        """Match at the cursor and return the placeholders' values. With `may_end`, a natural end may come midway."""
         found: dict[str, str] = {}
         for step in self._steps:
             if may_end and not cursor.peek():
@@ -42,7 +42,7 @@ class Pattern:
         return found
 
     def accept(self, cursor: Cursor) -> dict[str, str] | None:
-        """None, with the cursor unmoved, if something else is there."""
+        """Like `expect`, but on a mismatch return None and leave the cursor unmoved."""
         start = cursor.at
         try:
             if cursor.peek():

@@ -1,4 +1,4 @@
-"""Whether a text is showing markup to its reader, rather than using it."""
+"""Tells whether markup in a text is only quoted, as in a code block, rather than used."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ _TAIL = 2
 
 
 class Context:
-    """The text so far. It is read only when someone asks, and each character only once."""
+    """Tracks whether a growing text is inside code or quotes. It scans lazily, and each character only once."""
 
     def __init__(self) -> None:
         self._unread: list[str] = []
@@ -20,7 +20,7 @@ class Context:
         self._inner_blocks = 0
         self._in_quotes = False
         self._line = ""
-        """How the current line begins."""
+        """The first characters of the current line."""
 
     @property
     def last(self) -> str:

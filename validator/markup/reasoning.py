@@ -1,4 +1,4 @@
-"""Whether a text begins as reasoning."""
+"""Detects whether a text begins with reasoning."""
 
 import re
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from .formats import formats
 from .markers import any_of, marker_at
 from .quoting import Context
 
-_PATIENCE = 1000  # How much is held of a text that is reasoning only by the user's word.
+_PATIENCE = 1000  # Characters to hold back when only the user's setting says that the text is reasoning.
 
 
 class Opening(NamedTuple):
-    """Reasoning begins at `at`, after `marker` if it has one."""
+    """The start of reasoning: its opening marker if any, its position, and the markers that can close it."""
 
     marker: str
     at: int
@@ -21,7 +21,7 @@ class Opening(NamedTuple):
 
 
 def marked_opening(cursor: Cursor, start: int, request: ParsedRequest) -> Opening | None:
-    """A client that names the marker in its request means to read it itself."""
+    """Find an opening marker at `start`. One that the request mentions is ignored: that client parses it itself."""
     for form in formats().reasoning:
         if form.marked and marker_at(cursor, start, (form.open,)):
             return None if request.quotes(form.open) else Opening(form.open, cursor.at, form.close)
@@ -29,10 +29,10 @@ def marked_opening(cursor: Cursor, start: int, request: ParsedRequest) -> Openin
 
 
 def unmarked_opening(cursor: Cursor, start: int, request: ParsedRequest, *, is_stated: bool | None) -> Opening | None:
-    """The opening marker was in the prompt, or the server has stripped it.
+    """Detect reasoning whose opening marker was in the prompt, or was stripped by the server.
 
-    `is_stated` if the user has said that the prompt opens reasoning, and None if the server has sent some itself.
-    Without the user's word the text is held until its closing marker, which is the only evidence.
+    `is_stated` is True if the user has said that the prompt opens reasoning, and None if the server has sent reasoning
+    itself. Unless it is True, the text is held until its closing marker, which is the only evidence.
     """
     text, is_open, known = cursor.text, cursor.ending is Ending.OPEN, formats()
     is_seen = is_stated is False and bare_closer(request.first_answer, request)

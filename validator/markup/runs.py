@@ -1,4 +1,4 @@
-"""A run of calls with nothing between them, and whether it ends the turn."""
+"""Reads a run of consecutive calls, and decides whether it ends the turn."""
 
 from dataclasses import dataclass, field
 
@@ -13,9 +13,9 @@ from .offer import Offer
 class Run:
     start: int
     end: int
-    """How far the markup reaches, whole or not."""
+    """Where the markup ends, whether or not it is complete."""
     groups: list[tuple[Group, int]] = field(default_factory=list[tuple[Group, int]])
-    """Each with its end."""
+    """Each group of calls, with the position where it ends."""
     is_broken: bool = False
     """It stops inside the arguments of a marked call, so what follows may be the rest of them."""
     is_lenient: bool = False
@@ -26,7 +26,7 @@ class Run:
 
     @property
     def is_tagged(self) -> bool:
-        """Tags set it off from prose, so it need not be the whole reply."""
+        """Whether tags set it off from prose, so that it need not be the whole reply."""
         return all(group.is_marked or group.is_element for group, _ in self.groups)
 
 
@@ -52,7 +52,7 @@ def read_run(cursor: Cursor, start: int, offer: Offer, *, unmarked: bool, fenced
 
 
 def ends_the_turn(run: Run, cursor: Cursor) -> bool:
-    """Whether no prose follows. A limit may have cut the reply in a further call. Raises RanOut until that is known."""
+    """Whether no prose follows the run. A further, truncated call is not prose. Raises RanOut until that is known."""
     text, is_cut = cursor.text, cursor.ending is Ending.CUT
     cursor.at = run.groups[-1][1]
     try:
@@ -67,7 +67,7 @@ def ends_the_turn(run: Run, cursor: Cursor) -> bool:
 
 
 def _skip_filler(cursor: Cursor, *more: str) -> None:
-    """Pass over markup that says nothing, such as what stands between two messages of one turn."""
+    """Skip markup with no content, such as the framing between two messages of one turn."""
     known, start = formats(), -1
     while cursor.at > start and cursor.peek():
         start = cursor.at

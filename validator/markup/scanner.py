@@ -32,10 +32,11 @@ _MOST_TRIES = 5000  # Each takes as long as reading a few events, and a model in
 
 
 class Scanner:
-    """At most `limit` characters are held. Without a limit no one is waiting, so nothing is decided before the end.
+    """Splits a model's text into spans of answer, reasoning, calls and markers.
 
-    `opens_reasoning` is the user's word on whether the model's prompt opens its reasoning, or None if the server has
-    sent reasoning itself. A scanner that `is_loose` also takes calls that may only be shown.
+    It holds back at most `limit` characters. Without a limit nobody is waiting, so it decides nothing before the end.
+    `opens_reasoning` is the user's setting for whether the prompt opens reasoning, or None if the server has sent
+    reasoning itself. With `is_loose` it also extracts calls that may only be examples.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class Scanner:
     ) -> None:
         self.calls: list[Part] = []
         self.held_back: tuple[str, str] | None = None
-        """The name of the first call that stays in the text because it may only be shown, and the reason."""
+        """The name of the first call that was left in the text because it may only be an example, and the reason."""
         self.marker = ""
         """The first marker of reasoning or framing."""
         self.header = ""
@@ -87,7 +88,7 @@ class Scanner:
 
     @property
     def unclosed(self) -> str:
-        """What was taken for reasoning, as it came, if that has not ended."""
+        """The raw text of reasoning that has not been closed. Empty if there is none."""
         return "".join(span.source for span in self._thought) if self._closers else ""
 
     def passes(self, piece: str) -> bool:
@@ -105,18 +106,18 @@ class Scanner:
         return spans + self.give_up() if self._size > self._limit else spans
 
     def pause(self) -> list[Span]:
-        """Other output has begun. Only a whole call is still held, since what the server sends may settle it."""
+        """Decide the held text, since other output has begun. A complete call stays held: the server may send it."""
         self._is_paused = True
         return self._scan(Ending.NATURAL)
 
     def flush(self, *, cut_short: bool = False, sent: Iterable[Part] = ()) -> list[Span]:
-        """The reply has ended, with the calls that the server has `sent` itself."""
+        """Decide all the remaining text at the end of the reply. `sent` holds the server's own structured calls."""
         self._is_paused, self._sent = False, {self.offer.likeness(call.name, call.arguments) for call in sent}
         return self._scan(Ending.CUT if cut_short and not self._sent else Ending.NATURAL)
 
     @property
     def new_calls(self) -> list[Part]:
-        """Those that the server has not sent as calls too."""
+        """The calls found in the text that the server has not also sent as structured calls."""
         if self._sent and self.offer.is_for_one_call:
             return []
         return [call for call in self.calls if not self._is_sent(call)]
@@ -151,7 +152,7 @@ class Scanner:
         return self._spans
 
     def _take(self, cursor: Cursor, kind: Kind, end: int) -> None:
-        """All up to `end` is of this kind."""
+        """Emit the text up to `end` as a span of this kind."""
         if end <= self._taken:
             return
         span, self._taken = Span(kind, cursor.text[self._taken : end]), end
@@ -247,7 +248,7 @@ class Scanner:
         return True
 
     def _skip_end(self, cursor: Cursor, start: int) -> bool:
-        """An end token is markup only as the last thing in the text."""
+        """Consume an end token, but only if it is the last thing in the text."""
         kind = "end" if self._finds_end else self._latest_markup
         token = kind and marker_at(cursor, start, formats().ends)
         if not (kind and token) or cursor.skip_space() < len(cursor.text) or self.offer.request.quotes(token):
@@ -269,11 +270,11 @@ class Scanner:
         return self._taken > start
 
     def _read_calls(self, cursor: Cursor, start: int, *, is_first: bool) -> bool:
-        """Return whether anything was taken, as calls or as text."""
+        """Try to read calls at `start`. Return whether any text was consumed, as calls or as plain text."""
         if not self._finds_calls:
             return False
         offer, text = self.offer, cursor.text
-        # A call with no marker in the middle of a text is looked for only where that keeps nobody waiting.
+        # Look for an unmarked call in the middle of a text only in loose mode, or if no client is waiting.
         begins_a_line = bool(offer) and (is_first or self._context.last == "\n")
         unmarked = begins_a_line and (is_first or self._is_loose or self._limit is None)
         run = read_run(cursor, start, offer, unmarked=unmarked, fenced=is_first, elements=begins_a_line)
@@ -312,7 +313,7 @@ class Scanner:
     def _reason_against(
         self, run: Run, groups: list[tuple[list[Part], int]], cursor: Cursor, *, is_first: bool
     ) -> str | None:
-        """Why these calls may only be shown, as a case of the rule `tool-call-shown`. Raises RanOut."""
+        """Why these calls may only be examples, as a case of the rule `tool-call-shown`, or None. Raises RanOut."""
         offer, calls = self.offer, [call for some, _ in groups for call in some]
         if offer.request.json_format is not None:
             return "format"
@@ -336,7 +337,7 @@ class Scanner:
 
 
 def scan_reasoning(reasoning: str, offer: Offer) -> Scanner:
-    """Finds the calls that reasoning ends with, which even a working parser loses."""
+    """Find the calls at the end of reasoning, which even a server with a working parser loses."""
     scanner = Scanner(replace(offer, parser_works=False), finds_reasoning=False, limit=len(reasoning))
     if offer and any_of(call_openers()).search(reasoning):
         scanner.feed(reasoning)
@@ -345,7 +346,7 @@ def scan_reasoning(reasoning: str, offer: Offer) -> Scanner:
 
 
 def _start_of_line(text: str, after: int, at: int) -> int:
-    """An answer keeps the indentation of its first line."""
+    """The start of the line that `at` is on, so that an answer keeps its first line's indentation."""
     return text.rfind("\n", after, at) + 1 or at
 
 

@@ -21,12 +21,12 @@ def type_of(value: object) -> str:
 
 
 class Place:
-    """A place in a value. `types` is None where the schema allows any, or is too involved to tell."""
+    """The schema at one position in a value. `types` is None if any type is allowed, or the schema is too complex."""
 
     def __init__(self, root: Json, schemas: list[Any] | None = None) -> None:
         self._root = root
         self._branches = self._expand([root] if schemas is None else schemas)
-        self._inner: dict[str | None, Place] = {}  # Those of its members, and under None that of its items.
+        self._inner: dict[str | None, Place] = {}  # A cache by key. None is the key for array items.
         kinds = [_types_in(branch) for branch in self._branches]
         self.types = frozenset[str]().union(*kinds) if kinds and all(kinds) else None
 
@@ -41,7 +41,7 @@ class Place:
             other = None if "patternProperties" in branch else branch.get("additionalProperties")
             return as_object(branch.get("properties")).get(key, other)
 
-        key = key if self.declares(key) else "\0"  # All that the schema does not name are alike.
+        key = key if self.declares(key) else "\0"  # All undeclared keys share one entry.
         if key not in self._inner:
             self._inner[key] = Place(self._root, list(map(schema_in, self._of_type("object"))))
         return self._inner[key]
@@ -56,7 +56,7 @@ class Place:
         return [branch for branch in self._branches if kind in (_types_in(branch) or [kind])]
 
     def _expand(self, pending: list[Any]) -> list[Json]:
-        """The alternatives that the schemas stand for. None at all if there are too many."""
+        """Flatten `$ref`, `anyOf` and the like into a list of alternatives. Empty if there are too many."""
         branches: list[Json] = []
         for _ in range(_MOST_BRANCHES):
             if not pending:

@@ -1,4 +1,4 @@
-"""Whether a request already shows a call, in a file or in anyone's words. A reply that has it is then repeating it."""
+"""Detects a call that the reply merely copies from the request, such as from a file that the model has read."""
 
 import html
 import re
@@ -22,7 +22,10 @@ _MOST_READ = 200
 
 
 def is_shown(call: Part, written: str, offer: Offer, *, is_marked: bool) -> bool:
-    """`written` is the call as the reply has it. One that the model has really made before may be made again."""
+    """Whether the request quotes this call, whose text in the reply is `written`.
+
+    False if the model has really made the same call before, since it may make it again.
+    """
     conversation, likeness = offer.request.conversation(), offer.likeness(call.name, call.arguments)
     if any(
         offer.likeness(made.name, made.arguments) == likeness
@@ -42,13 +45,13 @@ def is_shown(call: Part, written: str, offer: Offer, *, is_marked: bool) -> bool
 
 
 def _texts(conversation: Conversation) -> Iterator[str]:
-    """Earlier reasoning is left out, since a model may plan a call there before it makes it."""
+    """The request's strings, except earlier reasoning, where a model may plan a call before it makes it."""
     thoughts = {id(part.text) for part in conversation.parts("reasoning")}
     yield from (text for text in texts_in(conversation.source) if id(text) not in thoughts)
 
 
 def _forms(text: str) -> Iterator[str]:
-    """The text with each layer of escaping taken off in turn, and each of those also without its margin."""
+    """Yield the text with each layer of escaping removed in turn, both with and without its line prefixes."""
     for _ in range(_DEEPEST_ESCAPING):
         yield from dict.fromkeys([text, plain := html.unescape(re.sub(r"&#\d{9,}", "", text)), _MARGIN.sub("", plain)])
         if "\\" not in text:
@@ -63,7 +66,7 @@ def _marked_starts() -> str:
 
 
 def _starts(name: str | None) -> re.Pattern[str]:
-    """Where a call may begin. A name and brackets count only against a reply that has no more than that itself."""
+    """A regex for where a call may start. `name(` and the like count only if the reply's call is unmarked too."""
     return re.compile(_marked_starts() + (rf"|\b{re.escape(name)}\s*[({{]|<{re.escape(name)}>" if name else ""))
 
 

@@ -1,4 +1,4 @@
-"""What becomes of each stretch of a text."""
+"""Spans, which classify each stretch of a text, and the interface of the splitters that produce them."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Protocol
@@ -7,9 +7,10 @@ Kind = Literal["text", "reasoning", "call", "marker", "end", "cast"]
 
 
 class Span(NamedTuple):
-    """A stretch of the input. `text` stays where it is, and `reasoning` moves. A `cast` becomes its `replacement`.
+    """A stretch of a text, and what to do with it.
 
-    The markup of a `call`, a last token that should have been the `end`, and any other `marker` are left out.
+    `text` stays, `reasoning` moves to the reasoning, and a `cast` becomes its `replacement`. A `call`'s markup, a
+    leaked `end` token and any other `marker` are removed.
     """
 
     kind: Kind
@@ -21,13 +22,13 @@ class Splitter(Protocol):
     """Divides a text into spans. Their sources add up to the input, though one may come only with a later piece."""
 
     def passes(self, piece: str) -> bool:
-        """Take `piece` if it plainly stays as it is. Otherwise change nothing, so that it can be fed."""
+        """Consume `piece` and return True if it clearly needs no change. Otherwise do nothing: it must go to `feed`."""
         ...
 
     def feed(self, piece: str) -> list[Span]: ...
 
     def give_up(self) -> list[Span]:
-        """Let go of what is held, and change nothing from here on."""
+        """Release what is held, and pass all later text through unchanged."""
         ...
 
 

@@ -1,4 +1,4 @@
-"""Finds markup that has stayed in a text: the markers that are known, and what has the shape of one."""
+"""Finds markup left in a text: known markers, and unknown ones that look like markers."""
 
 import re
 from collections.abc import Iterator
@@ -28,13 +28,13 @@ _TAG_AND_NAME = re.compile(rf"(?:{_CALLS_TAG}){_UP_TO_A_NAME}")
 _SURE_OF_A_CALL = re.compile("call|invoke", re.I)
 _KEY = re.compile(r"""([\w-]+)["'>=:<]""")
 _REACH = 200
-_MOST_SOUGHT = 100  # Each is sought in the whole request.
+_MOST_SOUGHT = 100  # Each costs a search of the whole request.
 
 
 def stray_marker(text: str, offer: Offer, *, cut_short: bool) -> str:
-    """The first that is not in code or in the request.
+    """The first marker in `text` that is neither in code nor in the request, or "".
 
-    A reply cut at its limit may rightly hand over a call that it could not finish, with its opening marker.
+    Opening markers do not count in a truncated reply, which may rightly contain an unfinished call.
     """
     opening, other = stray_markers()
     for known in (other,) if cut_short else (other, opening):
@@ -56,7 +56,7 @@ def _by_shape(text: str, offer: Offer, *, cut_short: bool) -> Iterator[str]:
 
 
 def _around_a_tool(text: str, offer: Offer) -> Iterator[str]:
-    """Ordinary XML has `<tool>` and `<action>` too, so those count only with one of the tool's parameters behind."""
+    """Find tags around a tool's name. `<tool>` and `<action>` are common XML, so they need a parameter after them."""
     for found in unquoted(_TAG_AND_NAME, text) if offer else ():
         if offer.tool(found[1]):
             keys = _KEY.findall(text, found.end(1), found.end(1) + _REACH)

@@ -1,4 +1,4 @@
-"""Values as models write them: JSON, Python's literals, or objects with bare keys. Nothing cut is ever closed."""
+"""Parses values as models write them: JSON, Python literals, or objects with bare keys. Never completes a cut one."""
 
 import json
 import math
@@ -43,7 +43,7 @@ def write_json(value: Any) -> str:
 
 
 class ValueReader:
-    """With a `quote`, even an empty one, strings may stand between two of it, or have no quotes at all."""
+    """Reads one value at a cursor. With a `quote`, even an empty one, strings may be delimited by it or unquoted."""
 
     def __init__(self, cursor: Cursor, quote: str | None = None) -> None:
         self._cursor = cursor
@@ -64,7 +64,7 @@ class ValueReader:
         return _scalar(cursor.read(_SCALAR))
 
     def members(self, closer: str, depth: int = 0) -> Json:
-        """The rest of an object, or of a Python call's keyword arguments."""
+        """Read the rest of an object, or of a Python call's keyword arguments."""
         cursor, members = self._cursor, Json()
         while not cursor.accept(closer):
             is_option = cursor.accept("--")  # As on a command line, which needs neither colons nor commas.
@@ -111,7 +111,7 @@ class ValueReader:
 
 
 def read_whole(text: str) -> Any:
-    """The one value that `text` is. Raises Mismatch if it is anything else."""
+    """Parse `text` as exactly one value. Raises Mismatch otherwise."""
     cursor = Cursor(f"{text} ", 0, Ending.NATURAL)
     try:
         value = ValueReader(cursor).value()
@@ -139,7 +139,7 @@ def _scalar(word: str) -> Any:
 
 
 def _unescaped(inside: str) -> str:
-    """An escape that JSON lacks is refused: beside `\\d`, nothing says whether `\\n` is a line break."""
+    r"""Decode a string's escapes. One that JSON lacks is refused: beside `\d`, `\n` may not mean a line break."""
     as_json = _ESCAPE_OR_QUOTE.sub(lambda found: {"\\'": "'", '"': '\\"'}.get(found[0], found[0]), inside)
     try:
         return json.loads(f'"{as_json}"', strict=False)
