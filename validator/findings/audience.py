@@ -14,13 +14,13 @@ _OF_FORM = ("framing", "envelope", "events", "usage")
 
 
 class Audience(NamedTuple):
-    """A client as its user knows it, and the measured ones that stand for it."""
+    """A client under the name that its user knows, and the measured clients that represent it."""
 
     title: str
     clients: frozenset[str]
 
     def is_affected_by(self, finding: Finding) -> bool:
-        """As measured. A fault that was not measured on it counts, unless it is one of a reply's form."""
+        """Whether a finding matters to this client. If unmeasured it does, unless its family is in `_OF_FORM`."""
         rule = rules()[finding.rule]
         if rule.spoils_output or rule.family in ("requests", "checker"):
             return True

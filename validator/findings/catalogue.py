@@ -29,7 +29,7 @@ class Level(StrEnum):
 
 class Safety(StrEnum):
     SAFE = "safe"
-    RESCUE = "rescue"  # It takes judgement, so only rescue mode makes it unasked.
+    RESCUE = "rescue"  # The repair takes judgement, so it is on by default only in rescue mode.
     OPT_IN = "opt-in"
     NONE = "none"
 
@@ -52,10 +52,10 @@ class OnFastPath(StrEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """One fault. `messages` holds a template for each case of it, and `field` is the key that it is about.
+    """One rule of the catalogue. `messages` has a template for each case, and `field` is the key that it is about.
 
-    `needs` names what the rule cannot do without: the `request`, or the `whole` reply. Empty `dialects` means all,
-    and empty `repair_dialects` all that the rule is for.
+    `needs` names what the rule cannot do without: the `request`, or the `whole` reply. Empty `dialects` means all, and
+    empty `repair_dialects` means all that the rule applies to.
     """
 
     id: str
@@ -77,16 +77,16 @@ class Rule:
     warning_in: tuple[str, ...] = ()
     """The dialects, and the cases, in which an error is only a warning."""
     spoils_output: bool = False
-    """What the model heard or said is lost or wrong, in any client."""
+    """The model's input or output is lost or wrong, whatever the client."""
     blames: Mapping[str, Blame] = dataclasses.field(default_factory=dict[str, Blame])
-    """By case. One that is not listed has the blame of `default`, or else the server."""
+    """Who is to blame, by case. An unlisted case falls back to `default`, and then to the server."""
 
     def blame(self, case: str = "default") -> Blame:
         return self.blames.get(case) or self.blames.get("default", Blame.SERVER)
 
     @property
     def needs_a_test(self) -> bool:
-        """Whether only a test can see it, and no single exchange."""
+        """Whether only an active test can detect it, since no single exchange shows it."""
         return self.family in ("gate", "gateways", "clients")
 
     def applies_to(self, dialect: str) -> bool:
@@ -134,6 +134,6 @@ def _rule(rule_id: str, family: str, entry: Json) -> Rule:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `known`, with a leading space; empty if none is near."""
+    """A "Did you mean" sentence for the closest of `known`, with a leading space. Empty if none is close."""
     nearest = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""

@@ -12,9 +12,9 @@ from ..protocol import Json
 
 MEASUREMENTS = "clients.yaml"
 AGENT_MEASUREMENTS = "agents.yaml"
-"""Agents are measured on few rules, so they are quoted only to a user who names them."""
+"""Agents are measured on few rules, so their results are shown only to a user who names them."""
 SERVERS_MESSAGE = "<the server's message>"
-"""Stands for that in a client's words."""
+"""A placeholder for the server's message inside a client's error text."""
 
 _MET_ONLY_BY = {
     "sdk-failed": ("openai-python-stream",),
@@ -24,7 +24,7 @@ _MET_ONLY_BY = {
     "models-list-invalid": (),
     "models-field-invalid": (),
 }
-"""The gate finds these with requests that other clients do not send."""
+"""Rules that only the listed clients can meet, since the gate finds them with requests that others do not send."""
 
 
 class Form(StrEnum):
@@ -38,17 +38,17 @@ class Form(StrEnum):
 
 
 class Setting(NamedTuple):
-    """Where a rule fired. One rule can stop a client in one setting and be harmless in another."""
+    """The circumstances in which a rule fired. A fault can break a client in one setting and be harmless in another."""
 
     dialect: str
     form: Form
     case: str = "default"
     shape: str = ""
-    """The field or event that the finding names, after the status of a refusal."""
+    """The error status if there is one, then the field or event that the finding names."""
 
 
 class Impact(StrEnum):
-    """The worst comes first: nobody looks into a result that seems right."""
+    """What a fault does to a client, worst first. Silent damage is worst: nobody checks a result that looks right."""
 
     SILENT = "silent"
     HANGS = "hangs"
@@ -79,7 +79,7 @@ class Client:
 
 @dataclass(frozen=True)
 class Reaction:
-    """`words` is the client's own error, or else an account of what it got wrong."""
+    """What one client did on a fault. `words` is its own error message, or a description of what it got wrong."""
 
     client: str
     outcome: Impact
@@ -91,7 +91,7 @@ class Reaction:
 
 @dataclass(frozen=True)
 class Measurement:
-    """Each distinct reaction to one rule's specimens in one setting, and those that repair mode leaves wrong."""
+    """The distinct reactions to one rule's sample replies in one setting, and those that remain in repair mode."""
 
     setting: Setting
     reactions: tuple[Reaction, ...]
@@ -109,7 +109,7 @@ def clients(source: str = MEASUREMENTS) -> Mapping[str, Client]:
 
 @cache
 def measurements(rule_id: str, source: str = MEASUREMENTS) -> tuple[Measurement, ...]:
-    """The first is in the setting of the rule's own example."""
+    """All measurements of a rule. The first is in the setting of the rule's own example."""
     return tuple(
         Measurement(
             Setting(entry["dialect"], Form(entry["form"]), entry["case"], str(entry.get("shape", ""))),
@@ -129,7 +129,7 @@ def reactions(rule_id: str, setting: Setting | None = None, source: str = MEASUR
 
 
 def known_reactions(rule_id: str, setting: Setting, source: str = MEASUREMENTS) -> tuple[Reaction, ...]:
-    """Those to this very form of the fault, less a client that only some of its specimens harm."""
+    """The reactions to exactly this case and shape of the fault. Omits a client that only some samples harm."""
     nearest = _nearest(measurements(rule_id, source), setting)
     seen = [one for each in nearest if each.setting[2:] == setting[2:] for one in each.reactions]
     unharmed = {one.client for one in seen if one.outcome is Impact.OK}
@@ -141,7 +141,7 @@ def clients_and_agents() -> Mapping[str, Client]:
 
 
 def reactions_of(names: Container[str], rule_id: str, setting: Setting | None) -> tuple[Reaction, ...]:
-    """Those of the named clients and agents."""
+    """The worst reaction of each named client or agent."""
     measured = (*reactions(rule_id, setting), *reactions(rule_id, setting, AGENT_MEASUREMENTS))
     return worst_of_each(reaction for reaction in measured if reaction.client in names)
 
@@ -169,6 +169,6 @@ def _reactions(groups: list[Json]) -> Iterable[Reaction]:
 
 
 def _section(key: str, source: str) -> Any:
-    """The value of one top-level key. To parse the whole file would take longer than a small check does."""
+    """Parse one top-level key of a measurements file. Parsing the whole file would take longer than a small check."""
     found = re.search(rf"\n{re.escape(key)}:\n(?:[ -].*\n)+", specs.read_text(source))
     return specs.parse(found[0])[key] if found else None

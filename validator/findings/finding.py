@@ -23,11 +23,11 @@ _EXCERPT_WIDTH = 110
 
 @dataclass(slots=True)
 class Finding:
-    """A rule that fired in one exchange, described where it first did.
+    """A rule that fired in one exchange, with the details of its first occurrence.
 
-    `event` counts a stream's events from 1, and is None for a body or the exchange as a whole. `repair` says
-    what repair mode does about it, if anything. `excerpt` is the wire text around `field`. `audience` names
-    the clients that the user has asked about, if any.
+    `event` counts a stream's events from 1, and is None for a body or the exchange as a whole. `repair` says what
+    repair mode does about it, if anything. `excerpt` is the wire text around `field`. `audience` names the clients that
+    the user has asked about, if any.
     """
 
     rule: str
@@ -41,9 +41,9 @@ class Finding:
     setting: Setting | None = None
     audience: frozenset[str] = frozenset()
     place: str | None = None
-    """Where in the request, such as `messages[2].role`, for a finding that is about that."""
+    """A path such as `messages[2].role`, if the finding is about the request."""
     fix: str | None = None
-    """What to change so that the fault stops. It has a line for each server, where it is not known which this is."""
+    """Advice on how to stop the fault. If the server is not known, it has a line for each candidate."""
 
     @property
     def case(self) -> str:
@@ -82,7 +82,7 @@ class Finding:
 
 
 class _Wording(string.Formatter):
-    """In a message template, `!r` quotes a value from the wire as JSON."""
+    """Formats a message template. `!r` quotes a value as JSON."""
 
     def convert_field(self, value: object, conversion: str | None) -> object:
         return quote(value, 160) if conversion == "r" else value
@@ -104,7 +104,7 @@ def excerpt(raw: bytes, field: str | None) -> str | None:
 
 
 def plain(text: str) -> str:
-    """Text from the wire, with nothing left in it that a terminal would act on."""
+    """Escape the unprintable characters in untrusted text, so that it is safe to show in a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 

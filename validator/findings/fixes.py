@@ -1,4 +1,4 @@
-"""What to change so that a fault stops, for the server and the model's format at hand. The data is specs/fixes.yaml."""
+"""Advice on how to stop a fault, chosen from specs/fixes.yaml for the server and the model's format."""
 
 import re
 from collections.abc import Sequence
@@ -15,17 +15,17 @@ _MOST_MODELS = 8
 
 @dataclass
 class Clues:
-    """What an exchange, or a pasted error, shows of the set-up."""
+    """Evidence of which server and model are in use, from an exchange or a pasted error."""
 
     response: str = ""
     """The `Server` header, and the first event or the body."""
     pasted: str = ""
-    """A user's own text, in which a server's name counts too."""
+    """Text that the user pasted. Here a server's name also counts as evidence."""
     markup: str = ""
     """What the model wrote, if that holds markup."""
     model: str = ""
     models: Sequence[str] = ()
-    """Those that the server lists."""
+    """The models that the server lists."""
 
     @property
     def server(self) -> str | None:
@@ -37,7 +37,7 @@ class Clues:
 
 
 def fix_for(rule_id: str, case: str, clues: Clues, message: str = "", place: str | None = None) -> str | None:
-    """One line for every server, then one for the server at hand, or for each that it may be."""
+    """The advice for a finding: a general line, then a line for the detected server, or for each candidate."""
     fitting = (one for one in _entries(rule_id, case) if re.search(one.get("when", ""), message + clues.pasted))
     if (entry := next(fitting, None)) is None:
         return None
@@ -53,7 +53,7 @@ def fix_for(rule_id: str, case: str, clues: Clues, message: str = "", place: str
 
 
 def unchecked_traffic(request_line: str, reason: str) -> tuple[str, str] | None:
-    """If these are replies that a client's setting could have checked: what they are, and that setting."""
+    """For unchecked traffic that a client setting would make checkable: a description of it, and that setting."""
     known = (one for one in _table()["unchecked"] if re.search(one["when"], f"{request_line} {reason}", re.I))
     return next(((one["what"], one["fix"]) for one in known), None)
 
@@ -69,7 +69,7 @@ def _entries(rule_id: str, case: str) -> list[Json]:
 
 
 def _parser(server: str, kind: int, clues: Clues) -> str:
-    """The markup decides. Where several formats write it, or there is none, the model's name does."""
+    """Name the server's tool (`kind` 0) or reasoning (1) parser, by the markup or else by the model's name."""
     formats: list[Json] = _table()["formats"]
     by_markup = [one for one in formats if re.search(one["markup"], clues.markup + clues.pasted)]
     by_model = [one for one in by_markup or formats if re.search(one["models"], clues.model + clues.pasted, re.I)]

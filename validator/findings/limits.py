@@ -1,4 +1,4 @@
-"""How much of a response is checked before wirelint gives up on it. They bound its memory and time."""
+"""Limits on how much of a response wirelint checks, which bound its memory and time."""
 
 import gc
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from ..protocol import has_more_values, is_array, is_object
 
 
 class LimitExceeded(Exception):
-    """`name` is a field of Limits."""
+    """A limit was exceeded. `name` is its field in `Limits`."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -16,10 +16,11 @@ class LimitExceeded(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """The first three are sizes in bytes. `values` counts those of one JSON text. `calls` also
-    counts content blocks, output items and their parts.
+    """The limits on one response.
 
-    `markup` is how many characters of a stream rescue mode holds while they may be a call. More go out as they came.
+    `event`, `body` and `stream` are sizes in bytes. `values` counts the values in one JSON text. `calls` also counts
+    content blocks, output items and their parts. `markup` is how many characters rescue mode holds back while they may
+    be a call; beyond that they go out unchanged.
     """
 
     event: int = 16 * 2**20
@@ -41,7 +42,7 @@ class Limits:
             raise LimitExceeded("values")
 
     def enforce_nesting(self, text: bytes, value: object, spare: int = 0) -> None:
-        """`value` is `text`, parsed. It may stand inside `spare` more levels."""
+        """Raise LimitExceeded if `value`, parsed from `text`, would nest too deeply inside `spare` more levels."""
         if len(text) < 2 * (self.nesting - spare) or not (is_object(value) or is_array(value)):
             return
         level: list[Any] = [value]

@@ -12,7 +12,7 @@ from .finding import Finding, describe
 from .limits import Limits
 
 _MISCOUNTS = ("twin-usage-differs", "usage-omits-choices")
-"""No one response shows these, so they are not measured. All that a client gets from them is wrong usage."""
+"""Rules that no single response shows, so they are not measured. Their only effect on a client is wrong usage."""
 
 
 class Mode(StrEnum):
@@ -49,7 +49,7 @@ class Policy:
     """Patterns for the models whose chat template opens their reasoning, so that a reply only closes it."""
 
     audience: frozenset[str] = field(init=False, repr=False, compare=False)
-    """The measured clients that `clients` stands for."""
+    """The names of the measured clients that `clients` expands to."""
     _levels: dict[str, Level] = field(init=False, repr=False, compare=False)
     _repairs: dict[str, bool] = field(init=False, repr=False, compare=False)
     _relevelled: set[str] = field(init=False, repr=False, compare=False)
@@ -85,7 +85,7 @@ class Policy:
         return self._level_for_clients(rule_id, setting) or level
 
     def finding(self, rule_id: str, setting: Setting | None, facts: Mapping[str, object]) -> Finding | None:
-        """The one way to make a finding, with `facts` in its message. None if the rule does not run."""
+        """Create a finding, with `facts` filled into its message. None if the rule does not run."""
         if (level := self.level_of(rule_id, setting)) is None:
             return None
         rule = rules()[rule_id]
@@ -103,13 +103,13 @@ class Policy:
         return rule_id in self._relevelled or self._level_for_clients(rule_id, setting) is not None
 
     def allows_repair(self, rule_id: str, *, opt_in: bool = False, rescue: bool = False) -> bool:
-        """Whether repair mode, or `rescue` mode, mends this rule. `opt_in` marks a risky case of a safe rule."""
+        """Whether this rule's repair is on in repair mode, or in `rescue` mode. `opt_in` marks a case that is risky."""
         safety = rules()[rule_id].safety
         by_default = (safety is Safety.SAFE or (rescue and safety is Safety.RESCUE)) and not opt_in
         return rule_id in self._levels and self._repairs.get(rule_id, by_default)
 
     def _level_for_clients(self, rule_id: str, setting: Setting | None) -> Level | None:
-        """None where it is not known what the fault does to them."""
+        """The level that follows from the fault's effect on the user's clients. None if that is not known."""
         if not self.audience or rules()[rule_id].family in ("checker", "requests"):
             return None
         exposed = {name for name in self.audience if clients_and_agents()[name].can_meet(rule_id, setting)}
@@ -122,7 +122,7 @@ class Policy:
 
 
 def _clients_named(names: Iterable[str]) -> set[str]:
-    """A package's name stands for each way of using it that was measured."""
+    """Expand names to measured clients. A package's name stands for each measured way of using it."""
     found: set[str] = set()
     for name in names:
         known = clients_and_agents()

@@ -9,9 +9,9 @@ from .finding import Finding
 
 @dataclass(frozen=True)
 class Result:
-    """What became of one exchange. One that was not checked has `unchecked`, the reason, and is never clean.
+    """The result of checking one exchange. If it was not checked, `unchecked` says why, and it is never clean.
 
-    `not_applied` names the rules that need the request, where that is not known.
+    `not_applied` names the rules that were skipped because the request is not known.
     """
 
     name: str
