@@ -1,4 +1,4 @@
-"""How an event is mended, held back and delivered to the client."""
+"""How an event is repaired, held back and delivered to the client."""
 
 from .delivery import LOST_CALL, Delivery, Format, Stage
 from .fix import Fix

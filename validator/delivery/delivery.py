@@ -30,7 +30,7 @@ class Stage(Enum):
 class Format(Enum):
     BODY = auto()
     STREAM = auto()
-    GATHERED = auto()  # A body, which is put together from the server's events once they have all come.
+    GATHERED = auto()  # A body that is assembled from the server's events once they have all come.
 
 
 class ErrorWriter(Protocol):
@@ -64,7 +64,10 @@ class EventEditor(Protocol):
 
 
 class Delivery:
-    """`wants_stream` is what the client asked for. After a request repair, the server was asked for something else."""
+    """The response that the client gets.
+
+    `wants_stream` is what the client asked for, which after a request edit may not be what the server was asked for.
+    """
 
     def __init__(self, writer: ReplyWriter, outbox: Outbox, *, wants_stream: bool | None, hides_usage: bool) -> None:
         self.wants_stream: Final = wants_stream
@@ -103,12 +106,12 @@ class Delivery:
     def start(
         self, status: int, has_effects: Callable[[], bool], may_lose_a_call: Callable[[], bool], *, discards: bool
     ) -> None:
-        """With `discards`, the client gets the server's own bytes, so none are kept here."""
+        """Begin with the upstream's status. With `discards`, the client gets the server's bytes, so none are kept."""
         self._discards, self._has_effects, self._may_lose_a_call = discards, has_effects, may_lose_a_call
         self.set_head(status)
 
     def set_head(self, status: int | None = None, content_type: str | None = None) -> bool:
-        """Return False if it is too late."""
+        """Change the status or the content type. Return False if the head is already committed."""
         if self._stage is Stage.PENDING:
             self._head = Head(status or self._head.status, content_type or self._head.content_type)
         return self._stage is Stage.PENDING
@@ -174,7 +177,7 @@ class Delivery:
         self.close(end)
 
     def fail(self, failure: Failure, fix: Fix | None = None, sent: Sequence[Event] = ()) -> None:
-        """End with an error. Changes are credited to `fix`. `sent` holds the server's valid error events."""
+        """End the response with an error. Changes are credited to `fix`. `sent` is the server's valid error events."""
         fix = Fix(self._outbox, None, None, on=True) if fix is None else fix
         self._may_lose_a_call = lambda: failure.code == LOST_CALL
         self._commit_if_due()
@@ -183,7 +186,7 @@ class Delivery:
         if self._stage is Stage.ENDED:
             return
         if self._head.status < 400 and failure.is_retried and self._has_effects():
-            # An SDK would send the request again for such a status, which it does not for the server's own response.
+            # SDKs retry on this status, which would repeat side effects. The server's own status causes no retry.
             if self.wants_stream:
                 self.commit_to_stream()
             elif failure.code != "stream-truncated":

@@ -10,7 +10,7 @@ _ENDS_WITH_AN_ERROR = "end the reply with an error"
 
 
 class Fix:
-    """The means to repair one occurrence of a fault. It is true if that repair is switched on.
+    """Applies the repair for one occurrence of a fault. It is truthy if that repair is switched on.
 
     While the repair is off, an edit still reaches the event's data but is hidden from the client, and every other
     method does nothing. The finding reports a repair only once a method has made a difference.
@@ -42,14 +42,14 @@ class Fix:
         self.set(holder, key, ABSENT)
 
     def set_at(self, spot: Spot, value: Any) -> None:
-        """Edit any event that has not yet left."""
+        """Edit any event that has not been sent yet."""
         event, holder, key = spot
         before = holder.get(key, ABSENT)
         if before != value or type(before) is not type(value):
             event.edit(holder, key, value, visible=event.unparsed is None and self._acts_on(event))
 
     def reframe(self, name: str | None = None) -> None:
-        """Write the flagged event anew from its data, and under `name` if that is given."""
+        """Re-encode the flagged event from its data, renaming it to `name` if that is given."""
         if self._event and self._acts_on(self._event):
             self._event.changed, self._event.name = True, name or self._event.name
 
@@ -73,7 +73,7 @@ class Fix:
         self.fail(is_final=is_final)
 
     def fail(self, cause: Failure | None = None, *, is_final: bool = False) -> None:
-        """End the reply with the server's own error `cause`, or else with one that tells of the finding."""
+        """End the reply with the error `cause`, or else with one that describes the finding."""
         if self._on and self._finding and self._outbox.fail(cause or self._finding, is_final=is_final):
             self._finding.repair = None if cause else _ENDS_WITH_AN_ERROR
             self.record()

@@ -1,4 +1,4 @@
-"""Events on their way to the client."""
+"""The queue of events that wait to be sent to the client."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -23,10 +23,10 @@ class Hold:
 
 
 class Outbox:
-    """A queue in which nothing overtakes, so that holding an event back never changes a byte.
+    """A strictly ordered queue of events, so that holding one back never changes the output's bytes.
 
-    A check holds an event that may yet prove wrong, and later either mends it or lets it go as it came. To let
-    text past a held event, the check takes the doubtful part out of it and releases the rest.
+    A check holds an event that may yet prove wrong, and later repairs it or releases it unchanged. To let text past a
+    held event, the check takes the doubtful part out of it and releases the rest.
     """
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Outbox:
         return Hold(event, self._holds)
 
     def fail(self, cause: Failure | Finding, *, is_final: bool = False) -> bool:
-        """Return False if the reply has already failed, since the first failure stands."""
+        """Set the error that ends the reply. Return False if there already is one, since the first stands."""
         if self.failure is not None:
             return False
         if isinstance(cause, Finding):
@@ -74,7 +74,7 @@ class Outbox:
             yield event
 
     def _place_of(self, event: Event | None) -> int:
-        """Searches from the end, where nearly every insertion is."""
+        """The index of `event`, or the queue's length. Searches from the end, where nearly every insertion is."""
         if event is not None and not event.is_sent:
             for behind, queued in enumerate(reversed(self._queue), 1):
                 if queued is event:
