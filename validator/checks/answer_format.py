@@ -1,4 +1,4 @@
-"""A finished reply, against the response format that the request asked for."""
+"""Checks a finished reply against the requested response format."""
 
 from ..markup import Scanner
 from ..protocol import Choice, Event, Shape, is_object, parse, shape_of
@@ -10,7 +10,7 @@ MISPLACED = "json-in-reasoning"
 
 
 def check_format(exchange: Exchange, event: Event, choice: Choice, text: str | None) -> None:
-    """For a choice that came to a natural end. `text` is its answer, or None if it has not come to one."""
+    """Check a choice that ended naturally. `text` is its final answer, or None if it has none."""
     wanted = exchange.request.json_format
     if wanted is None:
         return
@@ -28,7 +28,7 @@ def check_format(exchange: Exchange, event: Event, choice: Choice, text: str | N
 
 
 def json_in_reasoning(scanner: Scanner, choice: Choice) -> str:
-    """The JSON that was asked for, if the reply has only that, as reasoning. `scanner` has read the text."""
+    """The requested JSON, if the reply has it only as reasoning, or else "". `scanner` must have read the text."""
     wanted = scanner.offer.request.json_format
     if wanted is None or scanner.has_answer or any(part.kind not in ("text", "reasoning") for part in choice.parts):
         return ""

@@ -1,12 +1,12 @@
-"""A tool call's arguments as they arrive.
+"""Checks and repairs a tool call's arguments as they stream.
 
-Pieces are meant to be joined. Some servers instead send all the text so far in each piece, send the whole again
-at the end, or send `{}` first. A guess would corrupt good calls (`{"a":` can rightly be followed by `{"a":`), so
-a piece with two readings is held until one of them can no longer be JSON.
+Pieces are meant to be concatenated. Some servers instead send all the text so far in each piece, resend the whole at
+the end, or send `{}` first. A guess would corrupt good calls (`{"a":` can rightly be followed by `{"a":`), so an
+ambiguous piece is held until one of its readings can no longer be JSON.
 
-A decision reads the whole text, so making one for each piece would take quadratic time. Each character that arrives
-pays for a few to be read. When that is spent, only a turning point gets a decision at once. Other pieces can at most
-show that the text is beyond repair, and it changes no byte to learn that later.
+A decision reads the whole text, so one for each piece would take quadratic time. Each character that arrives therefore
+adds a little to a reading budget. Once that is spent, only a turning point (see `_Doubt.turns_at`) is decided at once.
+Other pieces can at most show that the text is beyond repair, and learning that later changes no output.
 """
 
 from copy import copy
@@ -18,11 +18,11 @@ from .sink import TextSink
 
 _FREE_READING = 2**16
 _READS_PER_CHARACTER = 16
-_OVERDRAFT = 4  # Turning points may read this many times as much. Past that, the pieces pass as they came.
+_OVERDRAFT = 4  # Turning points may spend this multiple of the budget. Past that, pieces pass unchanged.
 
 
 class Arguments(TextSink):
-    """The input of a `free_form` tool is not JSON, so it has only one reading."""
+    """The text sink for one call's arguments. A `free_form` tool's input is not JSON, so it is never ambiguous."""
 
     def __init__(self, exchange: Exchange, *, free_form: bool = False) -> None:
         super().__init__(exchange, "arguments")
@@ -74,7 +74,7 @@ class Arguments(TextSink):
         self.add(spot)
 
     def supply(self, text: str) -> None:
-        """Add text that is known to have only one reading."""
+        """Append text that is known to be unambiguous."""
         self._keep(self.held + text)
 
     def let_go(self, *, cut_short: bool = False) -> None:
@@ -148,7 +148,7 @@ class Arguments(TextSink):
             self._rewrite("tool-arguments-cumulative", pieces[-1][len(settled) :])
 
     def _decide_surplus(self, first: str, rest: str, *, final: bool) -> None:
-        """The text goes on after a whole value."""
+        """Decide what to do when more text follows a complete JSON value."""
         unsent = first[self._length :]
         if _is_placeholder(first) and not self._has_begun and rest.lstrip().startswith("{"):
             self._rewrite("tool-arguments-placeholder", rest)
@@ -181,7 +181,7 @@ class Arguments(TextSink):
             self._keep(text)
 
     def _is_closed(self) -> bool:
-        """Whether the settled text has closed its first bracket. Scanning waits until someone asks."""
+        """Whether the text that is no longer held has closed its first bracket. Scans lazily."""
         if self._scanned < len(self._pieces):
             self._brackets.feed("".join(self._pieces[self._scanned :]))
             self._scanned = len(self._pieces)
@@ -189,7 +189,7 @@ class Arguments(TextSink):
 
 
 class _Doubt:
-    """Follows the held pieces, reading each once. `brackets` has read all that came before the `first`."""
+    """Tracks the held, ambiguous pieces, reading each once. `brackets` must have read everything before `first`."""
 
     def __init__(self, brackets: Brackets, first: str) -> None:
         brackets.feed(first)
@@ -202,7 +202,7 @@ class _Doubt:
         return self._brackets.closed
 
     def turns_at(self, piece: str) -> bool:
-        """Whether `piece` ends a value, goes on after one, or is news about a run of cumulative pieces."""
+        """Whether `piece` could settle the doubt: it ends or follows a value, or extends or breaks a cumulative run."""
         was_closed = self._brackets.closed
         self._brackets.feed(piece)
         is_news = self._may_be_cumulative and piece != self._previous

@@ -1,4 +1,4 @@
-"""Tool calls: what names each, and whether the request allowed it."""
+"""Checks each tool call's id and name, and whether the request allowed the call."""
 
 import re
 from collections.abc import Callable
@@ -32,18 +32,18 @@ _JOINS = (".", "__", "::", "/", "")
 
 
 class CallIdentities:
-    """Sees that each call of one choice has an id of its own, and a name that the client knows."""
+    """Checks that each call of one choice has a unique id, and a name that the client knows."""
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
         self._first: dict[str, Callable[[], Part] | None] = {}
-        """The first call that had each id; None once another has shown that the id names no one call."""
+        """The first call with each id. None once a different call has reused that id."""
 
     def __len__(self) -> int:
         return len(self._first)
 
     def check_id(self, spot: Spot, sent: str, salt: object, call: Callable[[], Part]) -> Fix | None:
-        """Return the repair, if the id had to be replaced. `salt` tells the calls of one event apart."""
+        """Check that the id is present and unique, and return the fix if not. `salt` tells an event's calls apart."""
         fix = None
         if not sent or sent in self._first:
             fix = self._exchange.flag(
@@ -55,7 +55,7 @@ class CallIdentities:
         return fix
 
     def check_copy(self, event: Event, sent_id: str, call: Part) -> Fix | None:
-        """For a whole call whose id is taken. Return the repair if it is the earlier call again."""
+        """Check a complete call whose id is already in use. Return the fix if it repeats the earlier call."""
         first = get() if (get := self._first.get(sent_id)) else None
         if first is None:
             return None
@@ -65,7 +65,7 @@ class CallIdentities:
         return self._exchange.flag("tool-call-resent", event, id=sent_id, name=call.name)
 
     def check_name(self, spot: Spot) -> Fix | None:
-        """Return the repair, if template text or a namespace was taken off the name."""
+        """Check the tool's name. Return the fix if template text or a namespace was stripped from it."""
         name, tools = as_text(spot.value), self._exchange.request.listed_tools
         clean = _NAME_DEBRIS.sub("", name).strip()
         if not name:
@@ -88,7 +88,7 @@ class CallIdentities:
 
 
 def _member_named(request: ParsedRequest, name: str, call: Json) -> tuple[str, str] | None:
-    """The namespace and the tool that `name` joins, if it can mean nothing else."""
+    """Split `name` into a namespace and one of its tools, if there is exactly one way to read it so."""
     tools = request.other_tools
     if name in request.listed_tools or any(name == one.name for tool in tools for one in (tool, *tool.members)):
         return None
@@ -128,22 +128,22 @@ def check_calls(exchange: Exchange, event: Event, choice: Choice, reason: str) -
 
 
 def check_types(exchange: Exchange, event: Event, call: Part) -> None:
-    """For arguments that may be unfinished. A value in them that is whole has the type that it has."""
+    """Check the types of the complete values in arguments that may be truncated."""
     tool = _tool_of(exchange, call)
     if tool and tool.kind == "function" and cast(call.arguments, tool.schema) != call.arguments:
         exchange.flag("tool-arguments-mismatch", event, name=call.name, breach="a value is of the wrong type")
 
 
 def is_only_unclosed(request: ParsedRequest, call: Part) -> bool:
-    """Whether arguments lack nothing but their closing brackets, a slip that models make with no limit in sight."""
+    """Whether the arguments lack only their closing brackets, which models also omit far from any token limit."""
     values, tool = parse(with_brackets_closed(call.arguments)), request.listed_tools.get(call.name)
     required = tool.schema.get("required") if tool else None
     return is_object(values) and bool(values) and not (is_array(required) and set(map(str, required)) - set(values))
 
 
 def _tool_of(exchange: Exchange, call: Part) -> Tool | None:
-    """Also where the name has template text on it, which only some modes take off."""
-    if as_object(call.source).get("namespace"):  # A listed tool of the same name is another.
+    """The tool that a call names, ignoring any template text in the name, which only some modes strip."""
+    if as_object(call.source).get("namespace"):  # A top-level tool of the same name is a different tool.
         return None
     tools = exchange.request.listed_tools
     return tools.get(call.name) or tools.get(_NAME_DEBRIS.sub("", call.name).strip())

@@ -1,4 +1,4 @@
-"""Whether the way a choice says it ended is the way it did. Reasons are in Chat's words."""
+"""Checks a choice's finish reason against how it really ended. Reasons use Chat's vocabulary."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Ending:
         return self.choice.calls
 
     def judge(self, said: str, restate: Callable[[Fix, str], None], *, may_claim_a_limit: bool = True) -> str:
-        """Return the true reason. `restate` is to put a corrected one on the wire."""
+        """Check the stated finish reason and return the true one. `restate` writes a corrected one to the event."""
         flag, request = self.exchange.flag, self.exchange.request
         facts: Json = {"said": self._word(said), "length": self._word("length"), "limit": request.limit}
 
@@ -42,7 +42,7 @@ class Ending:
             facts |= {"call": cut.name, "text": cut.arguments}
             case = "no-limit" if request.limit is None else "under-limit" if self.is_under_limit else "default"
             fix = flag("length-overwritten", self.event, case, repairable=may_claim_a_limit, **facts)
-            # Codex asks again after an error, but gives up at the news of a limit that it never set.
+            # Codex retries after an error, but gives up when told of a limit that it never set.
             if self.is_under_limit or (case == "no-limit" and self.exchange.is_translated):
                 fix.fail()
             return correct(fix, "length")
@@ -60,9 +60,9 @@ class Ending:
         return said
 
     def infer(self, pieces: int, elsewhere: str | None) -> str | None:
-        """The likeliest reason, for a choice that came in so many pieces and never gave one where it belongs.
+        """Guess the finish reason of a choice that gave none in the proper field. Its text came in `pieces` deltas.
 
-        None if what it said `elsewhere` tells of a failure, which then ends the reply.
+        `elsewhere` is a reason found in another field. If that reports a failure, fail the reply and return None.
         """
         request, stated = self.exchange.request, meaning_of(elsewhere or "")
         if elsewhere and stated is None:
@@ -101,7 +101,7 @@ class Ending:
 
     @property
     def _may_be_at_limit(self) -> bool:
-        """Without usage, only a reply of fewer bytes than the limit has tokens is known to be below it."""
+        """Whether the reply may have hit the token limit. Without usage, its bytes are an upper bound on its tokens."""
         most = self._spent or sum(len(part.text.encode(errors="replace")) for part in self.choice.parts)
         return most >= (self.exchange.request.limit or inf)
 

@@ -1,4 +1,4 @@
-"""The fields that name a reply, and that each of its events must repeat."""
+"""Checks the fields that identify a reply and that every event repeats: id, object, created and model."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +11,7 @@ _LATEST_SECONDS = 10**11  # The year 5138. Anything later is in a smaller unit.
 
 
 class Envelope:
-    """Pins each field to the first sound value that it had."""
+    """Keeps each envelope field at the first valid value that it had."""
 
     def __init__(self, exchange: Exchange, *, id_prefix: str, created_key: str | None = "created") -> None:
         self.fields: Json = {}
@@ -36,7 +36,7 @@ class Envelope:
         self._check_name(event, holder, "model")
 
     def supplied(self, event: Event, fix: Fix, kind: str, kind_key: str = "object") -> Json:
-        """The fields for an event that `fix` adds near `event`. Any that never came are pinned now."""
+        """The envelope fields for an event that `fix` inserts near `event`. Any still missing are made up now."""
         self.fields.setdefault(kind_key, kind)
         for key in filter(None, ("id", self._created_key, "model")):
             self._pinned(event, key, fix)

@@ -53,7 +53,7 @@ def find_error(data: object, event_name: str | None = None) -> Failure | None:
 
 
 def read_error(body: bytes, status: int) -> Failure:
-    """The error in a refusal's body that `find_error` makes nothing of: a page or plain text."""
+    """Make a Failure from an error response that `find_error` cannot read, such as HTML or plain text."""
     text = body[:100_000].decode(errors="replace")
     if text.lstrip().startswith("<"):
         # Python refuses to read an entity of thousands of digits.
@@ -76,7 +76,7 @@ def _is_bare_error(data: Json) -> bool:
 
 
 def _is_gateway_error(data: Json) -> bool:
-    """The envelopes that web frameworks and gateways put around a failure. A named or typed event is never one."""
+    """Whether `data` is a web framework's or a gateway's error envelope. A named or typed event never is."""
     if "type" in data:
         return False
     has_failed = data.get("success") is False or data.get("status") in ("error", "failed")

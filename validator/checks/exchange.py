@@ -9,7 +9,7 @@ from ..protocol import Event, Failure, ParsedRequest
 _ID_ALPHABET = string.ascii_letters + string.digits
 _SAMPLE = 1000
 _ACCIDENTS = ("stream-truncated", "no-response", "finish-reason-failure", "internal-error")
-"""Strict mode's verdict is final, except on these, where another try may go well."""
+"""Faults that a retry may cure. Strict mode's errors for all others are marked as final."""
 
 
 class Exchange:
@@ -22,7 +22,7 @@ class Exchange:
         self.now = now
         self.form = Form.BODY if request.stream is False else Form.STREAM
         self.refusal = ""
-        """Its status, if it is 400 or more. A client's error depends on that."""
+        """The response's status if it is 400 or more, since a client's reaction depends on it."""
         self.outbox = Outbox()
         self.findings: dict[str, Finding] = {}
         self.fired: list[str] = []
@@ -31,20 +31,20 @@ class Exchange:
         self.is_refused = False
         """The server's error is the whole response."""
         self.has_output = False
-        """Whatever is not understood counts as output, so that a doubt never leads to a second request."""
+        """Anything unrecognised counts as output, so that a request is never retried in case of doubt."""
         self.has_checked_text = False
         self.keep_alives = self.blank_size = 0
-        """Those that came before any output, and the bytes of all the events that did."""
+        """The keep-alives before any output, and the size in bytes of all events before any output."""
         self.texts: list[list[str]] = []
         """The pieces of each of the reply's texts."""
         self._anticipated: dict[str, Finding] = {}
         self.parser_works = False
-        """The server is known to send calls of its own for this model."""
+        """The server is known to send structured tool calls for this model."""
         self.has_ended_bare = False
-        """The last reply to this request had no finish either, so another try would be in vain."""
+        """The previous reply to this request also had no finish reason, so another retry would not help."""
         self.is_translated = False
         self.goes_with: dict[str, list[str]] = {}
-        """For a rule with no repair of its own, the repairs of rescue mode that together take its fault away."""
+        """For a rule with no repair of its own, the rescue repairs that together remove its fault."""
         self.clues = Clues(model=request.model)
         self._rescued: set[str] = set()
         self._calls = 0
@@ -58,7 +58,7 @@ class Exchange:
         return self.server_failure and self.server_failure.message
 
     def may_lose_a_call(self) -> bool:
-        """Whether the reply has said nothing so far, and would be failed if it now ended as a call."""
+        """Whether the reply has no output yet, and would become an error if it now finished with `tool_calls`."""
         return bool(self.request.listed_tools) and not self.has_output and self.will_repair(LOST_CALL)
 
     def flag(
@@ -94,22 +94,22 @@ class Exchange:
         return Fix(self.outbox, event, finding, on=repairable and self.will_repair(rule_id, opt_in=opt_in))
 
     def enforce(self, rule_id: str, event: Event) -> None:
-        """Fail the reply for a rule that has fired, because the proxy has taken over a promise of the server's."""
+        """Fail the reply for a rule that has fired, because a request edit left wirelint to enforce that constraint."""
         Fix(self.outbox, event, self.findings.get(rule_id), on=True).fail()
 
     def anticipate(self, event: Event | None, rule_id: str | None = None) -> Fix:
-        """Begin a repair before its finding can be made, or without `rule_id` go on with another rule's."""
+        """Get a Fix for a rule before its finding can be made. Without `rule_id`, continue another rule's repair."""
         if rule_id is None or not self.will_repair(rule_id):
             return Fix(self.outbox, event, None, on=rule_id is None)
         finding = self._summary_finding(rule_id, event)
         return Fix(self.outbox, event, self._anticipated.setdefault(rule_id, finding), on=True)
 
     def record_rescue(self, rule_id: str) -> None:
-        """This rule's repair has been made. The finding may come later, since it is made from the whole reply."""
+        """Record that this rule's repair was made. The finding may come later, since it needs the whole reply."""
         self._rescued.add(rule_id)
 
     def report(self) -> list[Finding]:
-        """An anticipated finding shows only if the reply ended before another could answer for its repair."""
+        """The final findings, with repairs and advice. An anticipated one shows only if no other reports a repair."""
         findings = dict(self.findings)
         unclaimed = set(self._rescued)
         for rule_id, causes in self.goes_with.items():
@@ -134,12 +134,12 @@ class Exchange:
         return is_allowed and rules()[rule_id].repairs_in(self.dialect)
 
     def count_call(self) -> None:
-        """State is about to be kept for one more call, block, item or part."""
+        """Count one more call, block, item or part against the `calls` limit."""
         self._calls += 1
         self.policy.limits.enforce("calls", self._calls)
 
     def make_id(self, event: Event, salt: object = "") -> str:
-        """Nine letters and digits, which is all that some chat templates accept. Same input, same id."""
+        """Make a deterministic id of nine letters and digits, the only form that some chat templates accept."""
         digest = self.request.digest(event.raw + f"{self.now} {salt}".encode())
         return "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:9])
 

@@ -9,14 +9,14 @@ from .request_schema import breach_of
 
 
 def scanner_for(exchange: Exchange, choice: Choice, **options: Any) -> Scanner:
-    """For the text of `choice`, which need only have come as far as the start of that."""
+    """Create a scanner for the text of `choice`. The choice need only be known up to where its text starts."""
     offer = Offer(exchange.request, lambda schema, value: breach_of(schema, value) is None, exchange.parser_works)
     opens = None if choice.reasoning else exchange.policy.opens_reasoning_of(exchange.request.model)
     return Scanner(offer, opens_reasoning=opens, **options)
 
 
 def with_the_calls(scanner: Scanner, choice: Choice, *, cut_short: bool) -> Scanner:
-    """`scanner`, which has read the text, or for a reply with no answer one that has read the reasoning."""
+    """The scanner that has the reply's calls: `scanner`, or one for the reasoning if the reply has no answer."""
     if scanner.calls or scanner.has_answer or choice.calls or cut_short:
         return scanner
     return scan_reasoning(choice.reasoning or scanner.reasoning, scanner.offer)
@@ -56,7 +56,7 @@ def check_leaks(exchange: Exchange, event: Event, choice: Choice, *, cut_short: 
 
 
 def scan(exchange: Exchange, choice: Choice, *, cut_short: bool, is_loose: bool = False) -> tuple[Scanner, str]:
-    """The scanner that has read the text, and what it leaves of that."""
+    """Scan a choice's whole text. Return the scanner, and the text that remains without the markup."""
     scanner = scanner_for(exchange, choice, finds_end=True, is_loose=is_loose)
     scanner.feed(choice.text)
     return scanner, joined(scanner.flush(cut_short=cut_short, sent=choice.calls))

@@ -20,7 +20,7 @@ def check_prompt_length(exchange: Exchange, event: Event, usage: Usage) -> None:
 
 
 def check_lost_query(exchange: Exchange, event: Event, failure: Failure) -> Fix | None:
-    """For a refusal. Return the repair, if it shows a cut."""
+    """Check whether an error response shows that the user's message was truncated away. If so, return the fix."""
     if not (tells_of_lost_query(failure.message) and exchange.request.conversation().said_by("user")):
         return None
     fix = exchange.flag("prompt-truncated", event, "query")
@@ -29,5 +29,5 @@ def check_lost_query(exchange: Exchange, event: Event, failure: Failure) -> Fix 
 
 
 def tells_of_lost_query(message: str) -> bool:
-    """Qwen's templates fail in these words on a conversation with no user's message."""
+    """Whether this is the error that Qwen's templates raise on a conversation with no user message."""
     return bool(_NO_QUERY.search(message))

@@ -1,4 +1,4 @@
-"""The words that servers use for how a reply ended."""
+"""The finish reasons that servers use, and their Chat equivalents."""
 
 from ..protocol import Json
 
@@ -27,7 +27,7 @@ def tells_of_failure(word: str) -> bool:
 
 
 def reason_elsewhere(*holders: Json) -> str | None:
-    """For a reply without a finish: what it says of its end in a place, or under a key, where no client looks."""
+    """Find a finish reason in a place, or under a key, where no client looks for it."""
     for holder in holders:
         for word in filter(None, map(holder.get, REASON_KEYS)):
             if isinstance(word, str) and (meaning_of(word) or tells_of_failure(word)):
@@ -36,5 +36,5 @@ def reason_elsewhere(*holders: Json) -> str | None:
 
 
 def is_cut_short(reason: str | None) -> bool:
-    """Any end but a natural one may have come in the middle of the output."""
+    """Whether a finish reason means that the output may be truncated, as any but a natural end does."""
     return reason not in (None, "stop", "tool_calls", "function_call")

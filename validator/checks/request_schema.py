@@ -1,4 +1,4 @@
-"""Validation against a schema that a request brings. It is untrusted, so it fetches nothing and cannot run away."""
+"""Validates against a schema from a request. That is untrusted, so nothing is fetched and the work is bounded."""
 
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -37,7 +37,7 @@ def _refuse(uri: str) -> NoReturn:
 
 
 def _is_affordable(root: Json, value: object) -> bool:
-    """References let a small schema take exponential time, so count how often its parts could be applied."""
+    """Whether validation stays within `_MAX_STEPS`. With references, even a small schema can take exponential time."""
     pending: list[tuple[Any, Any]] = [(root, value)]
     steps = 0
     while pending:

@@ -13,7 +13,7 @@ from .exchange import Exchange
 
 
 def check_schema(exchange: Exchange, event: Event, schema: str) -> None:
-    """Flag what the more specific rules, which have mended the event by now, left wrong in it."""
+    """Flag any schema violation that remains after the more specific rules have repaired the event."""
     if problem := first_problem(_protocol_validator(schema), event.data):
         path, reason = problem
         key = next((step for step in reversed(path) if isinstance(step, str)), None)

@@ -1,8 +1,8 @@
-"""Where every piece of a reply's text goes, in every dialect and on both paths.
+"""Text sinks, which receive every piece of a reply's text, in every dialect and on both the full and the fast path.
 
 Each part of a reply has a sink: a choice's content, a block, a call's arguments. The full path calls `add` with the
-place of a piece in its event. The fast path has no event, and calls `take`. Both run the same piece checks. As soon
-as a check wants to flag or hold anything, `take` refuses the piece, and it comes again by the full path.
+piece's place in its event. The fast path has no event, and calls `take`. Both run the same piece checks. As soon as a
+check wants to flag or hold anything, `take` refuses the piece, and it comes again by the full path.
 """
 
 from collections.abc import Callable
@@ -28,16 +28,16 @@ class _Registered(NamedTuple):
 
 
 PIECE_CHECKS: list[_Registered] = []
-"""Those of text.py."""
+"""The registered piece checks, which text.py defines."""
 
 
 def piece_check(
     *rules: str, kinds: tuple[TextKind, ...] = ("text",), when: Callable[[Exchange], object] | None = None
 ) -> Callable[[PieceCheck], PieceCheck]:
-    """Run a function on each piece of these `kinds` of text, to judge `rules`.
+    """Register a function to run on each piece of these `kinds` of text, as the check for `rules`.
 
-    `when` is asked once for each text. The check runs if the result is true, and gets that as its first argument.
-    It may be called twice for one piece, so it keeps no state of its own.
+    `when` is called once for each text. The check runs if the result is true, and gets that as its first argument. It
+    may be called twice for one piece, so it must keep no state.
     """
 
     def register(check: PieceCheck) -> PieceCheck:
@@ -52,7 +52,7 @@ class _NeedsEvent(Exception):
 
 
 class Cut(NamedTuple):
-    """A text was ended at `stop`."""
+    """Records that a text was cut off at the string `stop`, and by which fix."""
 
     fix: Fix
     stop: str
@@ -76,7 +76,7 @@ class TextSink:
 
     @property
     def text(self) -> str:
-        """All so far. For a check, that is without the piece in hand."""
+        """The text so far. Inside a check, it excludes the current piece."""
         return "".join(self._pieces) + self.held
 
     @property
@@ -93,7 +93,7 @@ class TextSink:
         return tail
 
     def take(self, piece: str) -> bool:
-        """Keep `piece`, or return False with nothing changed."""
+        """Accept `piece` without its event, or change nothing and return False if it needs the full path."""
         if self._held or self.cut:
             return False
         try:
@@ -123,7 +123,7 @@ class TextSink:
         return "".join(self._pieces[-pieces:])
 
     def has_had(self, piece: str, *, within: int) -> bool:
-        """Whether `piece` was one of the latest so many. Only a few are looked at."""
+        """Whether `piece` is among the last `within` pieces, of which at most `_RECENT` are searched."""
         count = min(within, _RECENT)
         return piece in [*self._pieces[-count:], *(spot.value for spot, _ in self._held[-count:])][-count:]
 
@@ -132,20 +132,20 @@ class TextSink:
         self.let_go()
 
     def let_go(self, *, cut_short: bool = False) -> None:
-        """No more evidence will come. If the reply was `cut_short`, an unfinished text proves nothing."""
+        """Release the held pieces, since no more will come. If `cut_short`, an unfinished text is not a fault."""
         if self._held:
             self._keep(self.held)
 
     def flag(self, rule_id: str, **facts: Any) -> Fix:
-        """For a check: the piece in hand breaks a rule."""
+        """Flag the current piece. For use by piece checks."""
         return self.exchange.flag(rule_id, self._in_hand.event, **facts)
 
     def wait(self) -> None:
-        """For a check: hold the piece in hand, since the next may show it to be wrong."""
+        """Hold the current piece, since the next may show it to be wrong. For use by piece checks."""
         self._waits = bool(self._in_hand)
 
     def cut_at(self, length: int, cut: Cut) -> None:
-        """For a check: end the text after `length` characters of the piece in hand, or before it if negative."""
+        """End the text `length` characters into the current piece, or before it if negative. For piece checks."""
         self.cut = cut
         length += len(self.held)
         for spot in [*(spot for spot, _ in self._held), self._in_hand]:
@@ -160,7 +160,7 @@ class TextSink:
         return self._spot
 
     def _review(self, piece: str) -> None:
-        """`piece` has just been held."""
+        """Decide whether to release the held pieces, now that `piece` has joined them."""
         if not self._waits:
             self.let_go()
 
@@ -174,9 +174,10 @@ class TextSink:
 
 
 class ObjectField(NamedTuple):
-    """An object beside the text that differs from event to event, such as usage. `schema` names its part of specs/.
+    """Tells the fast path about an object that varies between events, such as usage. `schema` names its schema.
 
-    The fast path gives `keep` each one that the schema and `is_plain` accept, and `on_last` the last event of a run.
+    The fast path calls `keep` with each value that the schema and `is_plain` accept, and `on_last` with the last event
+    of a run.
     """
 
     key: str
@@ -190,7 +191,8 @@ class TextField(NamedTuple):
     """Tells the fast path how to handle later events that differ from this one only in their text and `objects`.
 
     The same text stands under each of `keys`. If `counter` names a key, its value must rise by one in each event.
-    `on_skipped` hears how many were taken. Events of different `lane`s do not affect each other, so they may alternate.
+    `on_skipped` is called with the number of events that took the fast path. `lane` is the choice's index: events of
+    different choices do not affect each other, so they may alternate.
     """
 
     keys: tuple[str, ...]
@@ -200,4 +202,4 @@ class TextField(NamedTuple):
     objects: tuple[ObjectField, ...] = ()
     lane: int | None = None
     own: Json | None = None
-    """The server's own fields, which no check reads, so that they may change too."""
+    """Server-specific fields. No check reads them, so they may vary too."""

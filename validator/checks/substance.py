@@ -1,4 +1,4 @@
-"""Replies that end well but have nothing in them, and streams that do not stream."""
+"""Checks for replies that finish normally but are empty, and for streams that arrive in one burst."""
 
 from collections.abc import Callable
 from itertools import takewhile
@@ -15,7 +15,7 @@ _MANY_TOKENS = 16
 def check_substance(
     exchange: Exchange, event: Event, choice: Choice, usage: Usage | None, *, has_reasoned: bool = False
 ) -> None:
-    """For a choice that came to a natural end, and has no output of a kind that a Choice does not hold."""
+    """Flag an empty reply. Only for a choice that ended naturally and has no output that `Choice` cannot represent."""
     request = exchange.request
     if choice.text.strip() or choice.calls or choice.refusal or request.stop:
         return
@@ -30,7 +30,7 @@ def check_substance(
 
 
 def check_pace(exchange: Exchange, pace: Pace, events: int, usage: Callable[[], Usage | None]) -> None:
-    """For a whole stream of so many events. A text in one piece proves nothing: many servers send a call so."""
+    """Flag a stream that arrived in one burst. Text in a single piece proves nothing: many servers send calls so."""
     pieces = max(map(len, exchange.texts), default=0)
     if pace.first_byte >= _LONG_WAIT and pieces > 1:
         tokens, span = max(_visible_tokens(usage()), pieces), pace.last_byte - pace.first_byte

@@ -1,4 +1,4 @@
-"""A reply's text, against what the request asked and what a server should have kept to itself."""
+"""Checks a reply's text for leaked stop strings and tokens, and against what the request asked for."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from .sink import Cut, TextSink, piece_check
 
 
 def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
-    """Each with the rule that it breaks."""
+    """The strings at which to cut the text, each mapped to the rule that it breaks."""
     request, stops = exchange.request, dict[str, str]()
     if exchange.will_repair("end-token-leaked", opt_in=True):
         stops |= {token: "end-token-leaked" for token in sure_ends() if not request.quotes(token)}
@@ -24,7 +24,7 @@ def _stops_to_cut_at(exchange: Exchange) -> dict[str, str]:
 
 @piece_check("end-token-leaked", "stop-string-leaked", when=_stops_to_cut_at)
 def cut_at_stop(stops: dict[str, str], sink: TextSink, piece: str) -> None:
-    """The repair of these rules. Without it, `check_text` reports them when the text is whole."""
+    """Cut the text at a leaked stop string or end token. With that repair off, `check_text` reports it at the end."""
     held = sink.held_tail(max(map(len, stops)))
     text = held + piece
     if found := [(text.index(stop), stop) for stop in stops if stop in text]:
@@ -37,7 +37,7 @@ def cut_at_stop(stops: dict[str, str], sink: TextSink, piece: str) -> None:
 def check_text(
     exchange: Exchange, event: Event, choice: Choice, reason: str, answer: str | None = None, *, is_answer: bool = True
 ) -> None:
-    """`answer` is the last of several texts, where only that one must have the format asked for."""
+    """Check a finished choice's text. With several texts, `answer` is the last, which alone must fit the format."""
     request, flag, text = exchange.request, exchange.flag, choice.text
     is_cut = is_cut_short(reason)
     if leaked := next((stop for stop in request.stop if stop in text), None):
@@ -55,7 +55,7 @@ def check_text(
 
 
 def check_unfinished(exchange: Exchange, choices: Iterable[Choice]) -> None:
-    """For a reply that failed. Rescue mode may have edited it as it came, and all modes report alike."""
+    """Check a failed reply's partial text and calls. Rescue mode may have edited them, and all modes report alike."""
     for choice in choices:
         check_leaks(exchange, last := Event(None, b""), choice, cut_short=True)
         for call in choice.calls:

@@ -1,4 +1,4 @@
-"""Events that say what they are twice, in `event:` and in their data's `type`, and their required fields."""
+"""Checks for events that give their type both in `event:` and in `data.type`, and for their required fields."""
 
 from ..protocol import Event, Json, as_text, is_object
 from .exchange import Exchange
@@ -20,7 +20,7 @@ def made_event(data: Json, near: Event | None = None) -> Event:
 
 
 def require(exchange: Exchange, event: Event, holder: Json, defaults: Json) -> None:
-    """Supply each required field that can only have been its default."""
+    """Flag each missing required field, and fill in its only possible value from `defaults`."""
     for key, default in defaults.items():
         if holder.get(key) is None or (default == {} and not is_object(holder[key])):
             exchange.flag("required-field-missing", event, key=key, default=default).set(holder, key, default)

@@ -17,7 +17,7 @@ class UsageKeys(NamedTuple):
 
 
 def adds_up(usage: Json, keys: UsageKeys) -> bool:
-    """If so, no rule on its arithmetic fires."""
+    """Whether input plus output equals the total. If so, no arithmetic rule fires."""
     spent, made, total = usage.get(keys.input), usage.get(keys.output), usage.get(keys.total)
     return type(spent) is int and type(made) is int and type(total) is int and spent + made == total
 
@@ -64,7 +64,7 @@ def check_final_usage(exchange: Exchange, event: Event, usage: Usage, *, has_out
 
 
 def _derive(usage: Json, keys: UsageKeys, missing: str) -> int | None:
-    """The one count that the other two fix."""
+    """Compute the `missing` count from the other two."""
     first, second = (usage.get(key) for key in keys if key != missing)
     if not is_count(first) or not is_count(second):
         return None
