@@ -1,7 +1,7 @@
-"""The repairs that rewrite what a reply says: calls and reasoning lifted out of its text, and arguments cast.
+"""Rescue mode's repairs: extracting calls and reasoning from a reply's text, and casting arguments.
 
-They run behind the outbox, on events that the checks have already made sound, and they judge nothing: the checks report
-the same faults in every mode, from the whole reply. Each dialect has an editor of its own, built on these.
+They run after the outbox, on events that the checks have already made valid. They flag nothing: the checks report the
+same faults in every mode, from the whole reply. Each dialect has its own editor, built on these classes.
 """
 
 from .blocks import BlockEditor

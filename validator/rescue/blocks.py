@@ -1,7 +1,7 @@
-"""What Responses and Messages share: output in numbered blocks, each opened and closed by events of its own.
+"""The base editor for Responses and Messages, whose output is numbered blocks with opening and closing events.
 
-A block of text may turn out to hold only reasoning and calls. So its opening events are parked until the first of its
-text that stays, lifted reasoning goes into a new block in front of it, and a block with nothing left is never opened.
+A text block may turn out to hold only reasoning and calls. So its opening events are parked until some of its text is
+kept, extracted reasoning goes into a new block before it, and a block with nothing left is never opened.
 """
 
 from abc import abstractmethod
@@ -22,16 +22,16 @@ class BlockEditor(Editor):
         self._answer: Passage[Scanner] | None = None
         self._additions: dict[Event, Addition] = {}
         self._places: dict[int, int] = {}
-        """Where each of the server's blocks stands for the client."""
+        """Maps each of the server's block indexes to the index that the client sees."""
         self._count = 0
         self._parked: list[Event] = []
         self._has_lost_text = False
-        """Something has been lifted out of the parked block."""
+        """Something has been extracted from the parked block."""
         self._thought: list[str] = []
 
     @abstractmethod
     def _thought_events(self, index: int, text: str) -> tuple[list[Json], Json, list[Json]]:
-        """What opens a block of reasoning, what adds `text` to it, and what closes it if that is all its text."""
+        """The events for a reasoning block: those that open it, the delta with `text`, and those that close it."""
 
     @abstractmethod
     def _whole_events(self, index: int, output: Part) -> list[Json]: ...
@@ -48,7 +48,7 @@ class BlockEditor(Editor):
         return Track(self._answer)
 
     def _stop_lifting(self) -> None:
-        """Text has come that did not pass the scanner, which can then no longer tell what is being quoted."""
+        """Stop extracting. Text has bypassed the scanner, which can then no longer tell what is being quoted."""
         answer = self._text_part().passage
         answer.decide(answer.splitter.give_up())
 
@@ -71,7 +71,7 @@ class BlockEditor(Editor):
         self._parked.append(event)
 
     def _close_text(self, event: Event) -> Iterator[Event]:
-        """`event` closes a block of text."""
+        """Handle the event that closes a text block. Drop the whole block if all its text was extracted."""
         if self._parked and self._has_lost_text:
             others = [parked for parked in self._parked if self._index_of(parked) is None]
             self._parked = []
@@ -84,7 +84,7 @@ class BlockEditor(Editor):
         yield self._renumber(event)
 
     def _pass_aside(self, event: Event) -> Iterator[Event]:
-        """For an event that is about no block, such as a ping."""
+        """Forward an event that belongs to no block, such as a ping."""
         if self._parked and not self._has_lost_text:
             self._parked.append(event)
         else:
@@ -120,5 +120,5 @@ class BlockEditor(Editor):
         return self._stamp(event)
 
     def _stamp(self, event: Event) -> Event:
-        """The last change to each event that goes out."""
+        """A hook for a last change to each outgoing event."""
         return event

@@ -1,8 +1,8 @@
-"""What the editors of all dialects share.
+"""The base class of the dialects' rescue editors.
 
 An event is read in two steps. `_inspect` feeds its pieces of text to their splitters. The event then waits in a queue
-until each of those characters has been decided, and `_edit` writes it. Nothing overtakes, so a reply in which nothing
-is found leaves as it came.
+until each of those characters has been decided, and `_edit` writes it. Order is kept, so a reply in which nothing is
+found goes out unchanged.
 """
 
 from abc import ABC, abstractmethod
@@ -23,7 +23,7 @@ REPAIRS = {
     "cast": "tool-arguments-mismatch",
     "answer": "json-in-reasoning",
 }
-"""By the kind of span, or of addition, that each answers for."""
+"""The rule that is credited with each kind of span or addition."""
 
 
 class Reader(Protocol):
@@ -38,7 +38,7 @@ class Reader(Protocol):
 
 @dataclass(eq=False)
 class Track:
-    """A run of pieces that a later event may repeat as a whole."""
+    """One streamed text, with the pieces that the client got, since a later event may repeat it in full."""
 
     passage: Passage[Splitter]
     shown: list[str] = field(default_factory=list[str])
@@ -53,7 +53,7 @@ class Piece(NamedTuple):
 
 
 class Addition(NamedTuple):
-    """What a choice gains in front of its finish."""
+    """The text and calls to add to a choice just before its finish."""
 
     text: str
     calls: list[Part]
@@ -68,7 +68,7 @@ class Editor(ABC):
     def __init__(self, dialect: Reader) -> None:
         self.has_edited = False
         self.latest: Track | None = None
-        """Where the last event's text went."""
+        """The track that received the last event's text."""
         self._dialect = dialect
         self._exchange = dialect.exchange
         self._limit: int | None = self._exchange.policy.limits.markup
@@ -95,11 +95,11 @@ class Editor(ABC):
         return ()
 
     def expect_whole(self) -> None:
-        """The client gets nothing before the end, so there is no hurry to decide."""
+        """Defer all decisions to the end, since the client gets nothing before then."""
         self._limit = None
 
     def skim(self, part: Track | None, piece: str) -> bool:
-        """For an event that only adds `piece` to `part`. Unless it can pass as it is, it must then be `read`."""
+        """The fast path for an event that only adds `piece` to `part`. If this returns False, `read` the event next."""
         may_pass = not self._queue and self._lets_pass
         if part is None:
             return may_pass
@@ -112,7 +112,7 @@ class Editor(ABC):
         return True
 
     def read(self, event: Event) -> list[Event]:
-        """The events that are now free to go."""
+        """Take one event, and return those that are now ready to send."""
         self._pieces = []
         self._queue.append(_Waiting(event, self._pieces))
         if is_object(event.data):
@@ -122,17 +122,17 @@ class Editor(ABC):
         return self.release() if is_over or len(self._queue) > self._most_held else self._drain()
 
     def release(self) -> list[Event]:
-        """Let go of everything. What is still undecided stays as it came, and so does all that follows."""
+        """Return all waiting events. Undecided text stays unchanged, and so does all text that follows."""
         for passage in self._passages:
             passage.decide(passage.splitter.give_up())
         return [*self._drain(), *self._let_go()]
 
     def abandon(self) -> list[Event]:
-        """The events that wait, as they are. After this the editor must not be used."""
+        """Return the waiting events with no further edits. The editor must not be used afterwards."""
         return [*self._ready, *self._let_go(), *(event for event, _ in self._queue)]
 
     def rewrite(self, body: Body) -> None:
-        """A body is edited as the stream that says the same."""
+        """Edit a non-streamed body: split it into events, edit those, and reassemble them."""
         self.expect_whole()
         if not is_object(shown := parse(body.as_bytes())):
             return
@@ -157,7 +157,7 @@ class Editor(ABC):
         return passage
 
     def _new_arguments(self, name: object) -> Track | None:
-        """None where there is nothing to cast."""
+        """A track that casts a call's arguments, or None if there is nothing to cast."""
         tool = self._exchange.request.listed_tools.get(as_text(name))
         if tool is None or tool.kind != "function" or not self._exchange.will_repair(REPAIRS["cast"]):
             return None
@@ -172,7 +172,7 @@ class Editor(ABC):
             self.latest, self._is_fed = part, False
 
     def _finish(self, answer: Passage[Scanner], place: int, event: Event, *, cut_short: bool) -> Addition:
-        """The choice at `place` in the reply has ended."""
+        """Finish the text of the choice at index `place`, and return what to add to that choice."""
         scanner, exchange = answer.splitter, self._exchange
         if scanner.has_answer and not scanner.calls and answer.decided == answer.fed:
             return Addition("", [])
@@ -224,7 +224,7 @@ def put(event: Event, holder: Json, key: str, value: Any) -> None:
 
 
 def pause(answer: Passage[Scanner] | None) -> None:
-    """Other output has begun, and must not wait for the text to be decided."""
+    """Decide the held text now, since other output has begun and must not wait for it."""
     if answer and answer.decided < answer.fed:
         answer.decide(answer.splitter.pause())
 

@@ -1,4 +1,4 @@
-"""One text on its way through a splitter, and the way back from its spans to the pieces that it came in."""
+"""Feeds one text to a splitter, and maps the resulting spans back to the pieces that the text came in."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ class Passage(Generic[S]):
         self.decided = 0
         """How many of the characters that were fed have their span."""
         self._spans: deque[Span] = deque()
-        self._used = 0  # Of the first span.
+        self._used = 0  # How many characters of the first span have been taken.
 
     def feed(self, piece: str) -> None:
         self.fed += len(piece)
@@ -28,14 +28,14 @@ class Passage(Generic[S]):
             self.decided += len(span.source)
 
     def skip_unchanged(self) -> bool:
-        """Forget all that was fed, if all of it stays as it is."""
+        """If all the text fed so far is decided and unchanged, discard its spans and return True."""
         if self.decided < self.fed or any(span.kind != "text" for span in self._spans):
             return False
         self._spans.clear()
         return True
 
     def take(self, length: int) -> list[Span]:
-        """The spans of the next piece. A replacement goes to the piece in which its source ends."""
+        """Take the spans of the next `length` characters. A replacement goes to the piece in which its source ends."""
         taken: list[Span] = []
         while length:
             kind, source, replacement = self._spans[0]
