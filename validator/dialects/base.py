@@ -17,7 +17,7 @@ SECONDS_AFTER_THE_END = 2.0
 class Dialect(ABC):
     spec: ClassVar[Spec]
     editor_class: ClassVar[type[Editor] | None]
-    """None where a reply has no place for what rescue mode would lift out of its text."""
+    """None if the dialect has no field for the calls and reasoning that rescue mode would extract."""
 
     def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
@@ -38,34 +38,34 @@ class Dialect(ABC):
 
     @abstractmethod
     def close(self, last: Event, how: str) -> bool:
-        """The stream stopped before `ended`, in the way that `how` tells. Return whether it is now whole."""
+        """Handle a stream that stopped before its last event, as `how` describes. Return whether it is now complete."""
 
     @abstractmethod
     def abandon(self, fix: Fix) -> None:
-        """The reply will fail: take any sign of success out of the held events."""
+        """Remove any sign of success from the held events, since the reply is about to fail."""
 
     @abstractmethod
     def reply(self) -> Reply: ...
 
     @abstractmethod
     def scatter(self, body: Json) -> list[Event]:
-        """The stream that says what this sound body says."""
+        """Split a valid body into the equivalent stream of events."""
 
     def gather(self, events: Iterable[Json]) -> Json:
         return self.spec.gather(events)
 
     def make_editor(self) -> Editor | None:
-        """None unless one of rescue mode's repairs is on."""
+        """Create the rescue editor. None if the dialect has none, or no rescue repair is on."""
         is_wanted = any(map(self.exchange.will_repair, (*REPAIRS.values(), "tool-call-shown")))
         return self.editor_class(self) if self.editor_class and is_wanted else None
 
     @property
     def patience(self) -> float | None:
-        """After how many seconds without an event the reply can be taken as over. None while it is not."""
+        """Seconds of silence after which the reply counts as over. None while it is clearly unfinished."""
         return None
 
     def owns(self, event: Event) -> bool:
-        """Whether the event's object belongs to the reply, as against a keep-alive or the like."""
+        """Whether the event's JSON object is part of the reply, rather than a keep-alive or the like."""
         return self.spec.recognises(event.data)
 
     def salvage(self, event: Event, fix: Fix) -> bool:

@@ -11,11 +11,11 @@ CUT_SHORT = ("length", "content_filter")
 
 
 class Untranslatable(Exception):
-    """The request makes no sense without something that Chat has no place for. The message names that."""
+    """The request depends on a feature that Chat lacks. The message names it."""
 
 
 class Finish(NamedTuple):
-    """How a reply ended. `reason` is in Chat's words, and `stop` is the stop sequence, if the server names it."""
+    """How a reply ended: Chat's finish reason, the matched stop sequence if the server names it, and the usage."""
 
     reason: str
     stop: str | None
@@ -31,7 +31,7 @@ class PartEvents(NamedTuple):
 
 
 class Writer(ABC):
-    """Writes one reply as it arrives, a part at a time. Call `start`, then `add` any number of times, then end it."""
+    """Streams one translated reply, a part at a time. Call `start`, `add` for each piece, then `finish` or `fail`."""
 
     end_after_error: ClassVar[End]
 
@@ -49,7 +49,7 @@ class Writer(ABC):
 
     @abstractmethod
     def fail(self, failure: Failure) -> list[Json]:
-        """An open part stays open, so that no client takes it for whole."""
+        """The events that end the reply with an error. An open part stays open, so that it does not look complete."""
 
     @abstractmethod
     def body(self, events: Iterable[Json]) -> Json: ...
@@ -64,11 +64,11 @@ class Writer(ABC):
     def _ending(self, finish: Finish) -> list[Json]: ...
 
     def numbered(self, event: Json) -> Json:
-        """Each event passes through here once, in the order in which it is sent."""
+        """A hook to add a sequence number. Each event passes through once, in the order in which it is sent."""
         return event
 
     def add(self, piece: Part) -> list[Json]:
-        """`piece` is more text, reasoning or refusal. A new kind begins a new part."""
+        """The events for one more piece of text, reasoning or refusal. A change of kind starts a new part."""
         events: list[Json] = []
         if self._open is None or self._open.kind != piece.kind:
             events += self._close()
@@ -80,7 +80,7 @@ class Writer(ABC):
         return events
 
     def finish(self, parts: Sequence[Part], finish: Finish) -> list[Json]:
-        """End the reply, with these whole parts last."""
+        """The events that append these complete parts and end the reply."""
         is_cut = finish.reason in CUT_SHORT
         events = self._close(is_cut=is_cut and not any(part.kind == "call" for part in parts))
         for part in parts:
@@ -95,7 +95,7 @@ class Writer(ABC):
 
 
 class Bridge(ABC):
-    """One request on its way to Chat. Raises Untranslatable.
+    """Translates one request's parameters and content blocks to Chat. Its methods may raise Untranslatable.
 
     A parameter inside one of the `groups` goes by a dotted name, such as `reasoning.effort`.
     """
@@ -104,16 +104,16 @@ class Bridge(ABC):
     renamed: ClassVar[Mapping[str, str]]
     """The parameters that mean the same in Chat, with their names there."""
     stateful: ClassVar[frozenset[str]]
-    """Those that need a server which stores conversations, or goes on after it has answered."""
+    """The parameters that need a server which stores conversations, or keeps working after it has responded."""
     incidental: ClassVar[frozenset[str]]
-    """Those without which the reply says the same."""
+    """The parameters that can be dropped without changing what the reply says."""
 
     def __init__(self, body: Json) -> None:
         self.body = body
         """The request in its own dialect, with the tools and settings that its entries declare moved to the top."""
 
     def parameters(self) -> Json:
-        """Those that are set."""
+        """The request's parameters that are not null, with each group flattened to dotted names."""
         found: Json = {}
         for key, value in self.body.items():
             is_group = key in self.groups and is_object(value)
@@ -122,19 +122,19 @@ class Bridge(ABC):
 
     @abstractmethod
     def take_parameters(self, parameters: Json) -> Json:
-        """Remove those that need more than a new name, and return Chat's for them."""
+        """Remove the parameters that need more than renaming, and return their Chat equivalents."""
 
     @abstractmethod
     def convert(self, block: Json) -> list[Part] | None:
-        """A block that is not plain text, as text and as `other` parts that hold Chat's blocks. None if it has none."""
+        """Convert a non-text block to text parts and `other` parts that hold Chat blocks. None if Chat lacks it."""
 
     @abstractmethod
     def writer(self, serial: str, created: int) -> Writer:
-        """It must not keep the conversation in memory. `serial` makes its ids differ from those of other replies."""
+        """Create the reply's writer, which must not keep the conversation in memory. `serial` makes its ids unique."""
 
     @staticmethod
     def describe_models(listing: Json) -> Json:
-        """Chat's list of models, or one entry of it, as this dialect's clients read it."""
+        """Convert Chat's list of models, or one entry of it, to the shape that this dialect's clients read."""
         return listing
 
 

@@ -1,7 +1,7 @@
-"""What the dialects' readers and writers of a conversation share.
+"""Helpers for the dialects' readers and writers of a conversation.
 
-A writer lays what the model holds over the JSON that a piece was read from. So what was not understood stays as it
-came, and a conversation that nothing has changed is written back as it was.
+A writer merges each piece's current values into the JSON that it was read from. So unrecognised fields survive, and an
+unchanged conversation is written back as it came.
 """
 
 from collections.abc import Callable, Collection
@@ -31,12 +31,12 @@ _PROSE: dict[str, tuple[Kind, str]] = {
     "thinking": ("reasoning", "thinking"),
     "redacted_thinking": ("reasoning", "thinking"),
 }
-"""By a block's type: its kind, and the key of its text. Clients mix the dialects' types up, so all are read in each."""
+"""Each block type's kind of part and key of its text. Clients mix the dialects' types up, so each dialect reads all."""
 _SIGNED_THINKING = ("signature", "data")
 
 
 def laid_over(source: Any, fields: Json) -> Json:
-    """`source` with `fields` in it. An empty value only replaces one of its own type, since the reader saw no other."""
+    """Merge `fields` into `source`. An empty value replaces only one of its own type, since the reader saw no other."""
     if source is None:
         return {key: value for key, value in fields.items() if value is not None}
     return source | {key: new for key, new in fields.items() if new or type(source.get(key, ...)) is type(new)}
@@ -51,7 +51,7 @@ def signature_in(holder: Json, keys: Collection[str]) -> Json | None:
 
 
 def signed(written: Json, part: Part, keys: Collection[str]) -> Json:
-    """`written` with the signature of `part`, in place of any that it has under `keys`."""
+    """A copy of `written` whose signature fields, `keys`, are replaced by the signature of `part`."""
     return without(written, set(keys).difference(part.signature or ())) | (part.signature or {})
 
 
@@ -89,7 +89,7 @@ def read_content(content: Any, place: Path, read: Callable[[Any, Path], Part] = 
 
 
 def write_content(parts: list[Part], write: Callable[[Part], Any] = write_block, *, in_parts: bool) -> Any:
-    """A string if that will do. None if there is nothing to write."""
+    """Write parts as a string if one will do, or else as a list of blocks. None if there is nothing to write."""
     if in_parts or parts[1:] or any(part.kind != "text" for part in parts):
         return list(map(write, parts))
     return parts[0].text if parts else None
@@ -111,7 +111,7 @@ def write_result(part: Part, id_key: str, key: str, text_type: str = "text") -> 
 
 
 def read_call(call_id: object, fields: Json, key: str, place: Path, source: Json, wanted: type = str) -> Part:
-    """`fields` has the name, and under `key` the arguments, which should be of the `wanted` type."""
+    """Read a tool call from `fields`: its name, and its arguments under `key`, which should be of type `wanted`."""
     name, value = as_text(fields.get("name")), fields.get(key)
     text = value if type(value) is str else "" if value is None else encode(value).decode()
     call = Part("call", text, as_text(call_id), name, place, source)
@@ -122,14 +122,14 @@ def read_call(call_id: object, fields: Json, key: str, place: Path, source: Json
 
 
 def write_call(part: Part, source: Any, key: str, wanted: type = str, labels: Json | None = None) -> Json:
-    """The object that has `labels` and the call's name and arguments. Arguments of the wrong type stay as they came."""
+    """Write a call's name, arguments and `labels` over `source`. Arguments of the wrong type stay as they came."""
     is_odd = source is not None and type(source.get(key)) is not wanted
     arguments = {} if is_odd else {key: part.text if wanted is str else as_object(parse(part.text))}
     return laid_over(source, (labels or {}) | {"name": part.name}) | arguments
 
 
 def read_function(fields: Json, key: str, place: Path, source: Json, within: Path = ()) -> Tool:
-    """A tool whose name stands in `fields`, with its schema under `key`."""
+    """Read a function tool from `fields`, which has its schema under `key`."""
     schema, description, strict = fields.get(key), fields.get("description"), fields.get("strict")
     return Tool(
         as_text(fields.get("name")),

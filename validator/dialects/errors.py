@@ -11,9 +11,9 @@ from .spec import Spec
 
 class Errors:
     end: ClassVar[End] = End.CUT
-    """How a failed stream ends. Many clients take one that closes cleanly for whole, whatever its last event said."""
+    """How a failed stream ends. Many clients treat a cleanly closed stream as complete, whatever its last event."""
     stay_in_stream: ClassVar[bool] = False
-    """Whether the server's error remains an event even while it could still become a status."""
+    """Whether the server's error event stays an event even when it could still be turned into an HTTP status."""
 
     def __init__(self, exchange: Exchange, spec: Spec) -> None:
         self._exchange = exchange
@@ -34,12 +34,12 @@ class Errors:
         return None
 
     def is_fit(self, event: Event, failure: Failure) -> bool:
-        """Whether an error event can pass as it came."""
+        """Whether an error event can be forwarded unchanged."""
         allowed = {"code"} if self._status_as_code(failure) else set[str]()
         return self._is_standard(event, streamed=True) and allowed.issuperset(self._invalid_keys(_error_in(event)))
 
     def awaits_sequel(self, event: Event) -> bool:
-        """Whether a sound stream has one more event after this error."""
+        """Whether a valid stream has one more event after this error."""
         return False
 
     def is_sequel(self, data: Json) -> bool:
@@ -49,7 +49,7 @@ class Errors:
         return self._spec.error_body(failure)
 
     def events(self, failure: Failure, sent: Sequence[Event] = ()) -> list[Event]:
-        """The end of a failed stream. `sent` are the server's own sound events for it, which keep their bytes."""
+        """The events that end a failed stream. `sent` holds the server's own valid error events, which are reused."""
         return list(sent) or [self._event(failure.without_status())]
 
     def _event(self, failure: Failure) -> Event:
@@ -58,7 +58,7 @@ class Errors:
         return Event.made(data)
 
     def _status_as_code(self, failure: Failure) -> int | None:
-        """Some servers give a status as the code. In a stream it stays a number, since Qwen Code retries by it."""
+        """The status, if the server gave it as the error's code. It stays a number, since Qwen Code retries by it."""
         return failure.status if failure.code == str(failure.status) else None
 
     def _is_standard(self, event: Event, *, streamed: bool) -> bool:

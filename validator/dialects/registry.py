@@ -14,11 +14,11 @@ from .spec import EventSummary, Spec
 _CLASSES: dict[str, type[Dialect]] = {}
 DIALECTS: dict[str, Spec] = {}
 MAIN = Chat.spec
-"""The dialect that nearly every server has. What shows no sign of another is taken to be in it."""
+"""The default dialect, which nearly every server has. It is assumed when nothing points to another."""
 
 
 def register(kind: type[Dialect]) -> None:
-    """Raises TypeError for a dialect with a piece missing. A `Spec` that lacks one cannot be made at all."""
+    """Add a dialect. Raises TypeError if a method, an attribute or its schema is missing. `Spec` checks itself."""
     missing = [
         *sorted(kind.__abstractmethods__),
         *(name for name in ("spec", "editor_class") if not hasattr(kind, name)),
@@ -45,7 +45,7 @@ def dialect_named(name: str) -> type[Dialect]:
 
 
 def dialect_of_route(method: str, path: str, body: object = None) -> str | None:
-    """Only the ending counts, because Azure and gateways add prefixes."""
+    """The dialect of a request, or None. Only the end of the path counts, because Azure and gateways add prefixes."""
     path = "/" + path.partition("?")[0].strip("/")
     if method.upper() != "POST":
         return None
@@ -58,7 +58,7 @@ def error_body(dialect: str | None, failure: Failure) -> Json:
 
 
 def summarise_event(data: bytes) -> EventSummary:
-    """A faulty server may mix dialects, so each is tried. The text is empty if nothing can be made of `data`."""
+    """Summarise an event in any dialect, since a faulty server may mix them. The text is empty if it is unreadable."""
     if data.strip() == DONE:
         return EventSummary("done", "[DONE]")
     event = as_object(parse(data))

@@ -1,4 +1,4 @@
-"""What is true of a dialect whatever the exchange. The rest of the project knows a dialect only by its `Spec`."""
+"""`Spec`, the stateless description of a dialect. The rest of the project knows a dialect only through it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ _KEYS_WITH_EFFECTS = (
     "data_sources", "plugins",
 )  # fmt: skip
 _RUN_BY_THE_CLIENT = ("apply_patch", "local_shell", "computer", "bash_", "text_editor_", "memory_")
-"""How the types of those built-in tools begin. Any other may be run by the server."""
+"""Type prefixes of the built-in tools that the client runs. Any other may be run by the server."""
 
 
 class EventSummary(NamedTuple):
@@ -44,7 +44,7 @@ class EventSummary(NamedTuple):
 
 
 class PlainTools(Protocol):
-    """One request's tools as plain functions, and the way back for their calls."""
+    """Rewrites one request's tools as plain functions, and converts their calls in the reply back."""
 
     def plain(self, body: Json) -> Json: ...
 
@@ -61,7 +61,7 @@ class Spec:
     path: str
     """Where requests go, under the base URL."""
     route: str
-    """A pattern for how the path of such a request ends, since gateways add prefixes."""
+    """A regex for the end of the request path, since gateways add prefixes."""
     claims: Callable[[str, Json], bool] = lambda _path, _body: True
     """Whether a request on its route is in the dialect, given the path and the body."""
     key_header: str = "Authorization"
@@ -69,26 +69,26 @@ class Spec:
 
     # What it can express.
     features: frozenset[str]
-    """The fields of `Options` that it has a parameter for, with `tools`, and `limit_key` if its limit has two names."""
+    """The `Options` fields that it supports, plus `tools`, and `limit_key` if its token limit has two names."""
     parts: frozenset[Kind]
-    """The kinds of part that its replies have a place for."""
+    """The kinds of part that its replies can contain."""
     shows_reasoning_if_asked: bool = False
-    """Reasoning is part of the protocol, so a client that asks for it is owed it, and no other is."""
+    """Reasoning is part of the protocol, so a reply must include it if the client asked for it, and only then."""
     body_holds_cut_arguments: bool = True
     repeats_output: bool = False
     """Whether a stream sends each piece of output again as a whole."""
 
-    # Its words.
+    # Its field names and values.
     input_key: str
     """The request's key for the turns."""
     instructions_key: str | None = None
-    """The request's key for a system prompt that stands apart from the turns."""
+    """The request's key for a system prompt that is given outside the turns."""
     takes_instructions_in_parts: bool = False
     continues_last_answer: bool = False
-    """Whether the model is to go on from a last message that is the assistant's."""
+    """Whether a final assistant message is a prefill, which the model continues."""
     tool_keys: tuple[str, ...] = ("tools",)
     storage_keys: tuple[str, ...] = ()
-    """With one of these, the server holds earlier turns."""
+    """The request keys which mean that the server holds earlier turns."""
     limit_key: str = "max_tokens"
     result_id_key: str = ""
     signature_key: str | None = None
@@ -96,40 +96,40 @@ class Spec:
     message_type: str | None = None
     """The `type` of a message, where a conversation has other entries too."""
     finish_words: Mapping[str, str] = field(default_factory=dict[str, str])
-    """Its own words for Chat's finish reasons."""
+    """Maps Chat's finish reasons to this dialect's."""
     stop_string_word: str = "stop"
     limit_reason: str | None = None
-    """Where its word for `length` covers other cuts too: the reason that names the token limit."""
+    """The reason that means the token limit, if the dialect's word for `length` covers other truncations too."""
     finish_pattern: bytes = rb'"finish_reason"\s*:\s*"(\w+)"'
-    """Finds the word for a finish in an event's bytes, where they cannot be parsed."""
+    """A regex for the finish reason in the raw bytes of an event that cannot be parsed."""
     error_fields: tuple[str, ...] = ("type", "param", "code")
-    """What an error has beside its message."""
+    """The fields that an error has beside its message."""
 
     # Requests.
     read_turn: Callable[[Any, Path], Turn]
     write_turn: Callable[[Turn, int], list[Any]]
-    """The entries for a turn, given how many come before them."""
+    """Writes a turn as a list of entries, given how many entries come before them."""
     read_tool: Callable[[Any, Path], Tool]
     write_tool: Callable[[Tool], Any]
     ends_results: Callable[[str, str | None], bool]
-    """Whether it is too late for a call's result, given the roles of two turns in a row. None is the end."""
+    """Whether it is too late for a call's result, given two consecutive turns' roles. None is the end of the list."""
     read_options: Callable[[Json, Conversation], ParsedRequest]
     write_options: Callable[[Options, bool], Json]
-    """Its parameters for the options, streamed or not. Those that are None are not to be sent."""
+    """Writes the options as request parameters, given whether to stream. Those that are None must not be sent."""
     as_prompt: Callable[[Conversation], str] | None = None
-    """Where the model reads raw text, with no roles or parser: a conversation as that text."""
+    """Renders a conversation as a raw prompt. Set only in a dialect that has no roles and no output parser."""
 
-    # Replies. These readers judge nothing and are as lenient as can be, since what they read may be the faulty one.
+    # Replies. These readers check nothing and are as lenient as possible, since their input may be faulty.
     read_reply: Callable[[Json], Reply]
     """Reads a body."""
     write_reply: Callable[[Draft], list[Json]]
     """The events of a stream if the request asks for one, or else the one body."""
     gather: Callable[[Iterable[Json]], Json]
-    """The body that says what these events say."""
+    """Assembles a stream's events into the equivalent body."""
     join_deltas: Callable[[Iterable[Json]], Json] | None = None
-    """Where it `repeats_output`: the body that the pieces add up to."""
+    """Builds a body from the deltas alone. Set only in a dialect that `repeats_output`."""
     cut_call_marked_done: Callable[[Sequence[Json]], Json | None] = lambda _events: None
-    """Where a call has a status: one with unfinished arguments that these events, or this body, call complete."""
+    """Finds a call with truncated arguments that these events, or this body, mark as completed."""
     recognises: Callable[[Json], bool]
     """Whether an event or a body is written in the dialect."""
     is_event: Callable[[Json], bool]
@@ -141,9 +141,9 @@ class Spec:
 
     # Translation.
     bridge: type[Bridge] | None = None
-    """Where its clients can be served from a Chat server."""
+    """Translates its requests to Chat. None if its clients cannot be served from a Chat server."""
     plain_tools: Callable[[Json], PlainTools] | None = None
-    """Where a client can declare tools of its own that are not functions: those of this request."""
+    """Makes a request's `PlainTools`. Set only if a client can declare its own tools that are not functions."""
 
     @property
     def conversation_keys(self) -> tuple[str, ...]:
@@ -162,7 +162,7 @@ class Spec:
         return request
 
     def has_effects(self, body: Json) -> bool:
-        """Whether the server may do more than answer, so that a request that seemed to fail must not go again."""
+        """Whether the request may have side effects on the server, so that it must not be retried."""
         holders = (body, *objects_in(body.get(self.input_key)))
         tools = (self.read_tool(entry, ("tools", 0)) for holder in holders for entry in objects_in(holder.get("tools")))
         has_stored_tools = is_object(body.get("prompt"))
@@ -184,7 +184,7 @@ class Spec:
         return Conversation(turns, instructions, tools, ties, body)
 
     def write_conversation(self, conversation: Conversation) -> Json:
-        """The body that it was read from, if any, with the conversation as it now is."""
+        """Write a conversation as a request body, on top of the body that it was read from, if any."""
         body, turns, apart = dict(conversation.source), conversation.turns, conversation.instructions
         if self.as_prompt and not body:
             return {self.input_key: self.as_prompt(conversation)}
@@ -217,7 +217,7 @@ class Spec:
                     waiting.pop(part.id, None)
                     if part.id in known or not is_partial:
                         yield Tie(known.get(part.id), part)
-                elif part.kind == "stored":  # It may stand for any call, and one that has an id for any result.
+                elif part.kind == "stored":  # It may stand for any call, and if it has an id, for any result.
                     is_partial, has_references, waiting = True, has_references or bool(part.id), {}
                 elif part.id:
                     known[part.id] = part

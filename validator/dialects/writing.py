@@ -1,4 +1,4 @@
-"""What the dialects' writers of a reply share."""
+"""Helpers for the dialects' reply writers."""
 
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -18,10 +18,10 @@ class Draft:
     created: int
     model: str
     is_interleaved: bool = False
-    """In a stream, the pieces of its calls take turns."""
+    """Whether a stream interleaves the pieces of its calls."""
 
     def in_order(self, runs: list[list[Json]]) -> list[Json]:
-        """The events of all the parts, given those of each."""
+        """Merge each part's events into one list, interleaving the calls if `is_interleaved`."""
         pairs = zip(self.choice.parts, runs, strict=True)
         calls = [run for part, run in pairs if self.is_interleaved and part.kind == "call"]
         others = (run for run in runs if not any(run is call for call in calls))

@@ -8,7 +8,7 @@ _NO_ID = ("null", "None", "undefined")
 
 
 class Entry:
-    """An entry as the server sent it, with its payload put where it belongs."""
+    """One entry of `tool_calls` as the server sent it, with a misplaced or mistyped payload repaired."""
 
     def __init__(self, exchange: Exchange, event: Event, fields: Json) -> None:
         self.event = event
@@ -40,7 +40,10 @@ class Entry:
 
 
 class OpenCall:
-    """`sent_index` and `sent_id` are the server's. `index` and `id` are the client's, set once it has a name."""
+    """The state of one tool call as it arrives.
+
+    `sent_index` and `sent_id` are the server's. `index` and `id` are the client's, and are set once it has a name.
+    """
 
     def __init__(self, exchange: Exchange, opener: Entry) -> None:
         exchange.count_call()
@@ -57,13 +60,13 @@ class OpenCall:
         """Entries that came before the name."""
         self.repeats_name = False
         self.is_reopened = False
-        """Its name has come again after its arguments were whole."""
+        """Its name was sent again after its arguments were complete."""
         self.may_be_a_copy = False
         self.dropped_by: Fix | None = None
         self.is_guesswork = False
-        """Nothing but their order said that some of its pieces were its own."""
+        """Some of its pieces were assigned to it by their order alone."""
         self.name_hold: Hold | None = None
-        """Keeps the opener back while more of the name may come."""
+        """Holds the call's first event while more of the name may come."""
         self.arguments = Arguments(exchange, free_form=self.is_free_form)
 
     @property

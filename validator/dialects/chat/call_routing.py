@@ -1,4 +1,4 @@
-"""Which call an entry belongs to, when its index cannot be trusted."""
+"""Decides which call a `tool_calls` entry belongs to, when its index cannot be trusted."""
 
 from ...checks import Exchange
 from ...protocol import parse
@@ -8,7 +8,7 @@ from .call import Entry, OpenCall
 class Router:
     def __init__(self, exchange: Exchange) -> None:
         self.went_by_text = False
-        """The latest entry's place depended on whether a call's arguments were finished."""
+        """Routing the latest entry depended on whether a call's arguments were complete."""
         self._exchange = exchange
         self._by_index: dict[int, OpenCall] = {}
         self._by_id: dict[str, OpenCall] = {}
@@ -35,7 +35,7 @@ class Router:
         return call
 
     def add(self, call: OpenCall) -> bool:
-        """Return whether the call's index was already taken."""
+        """Register a new call. Return whether its index was already taken."""
         is_taken = call.sent_index in self._by_index
         self._reuses_indexes |= is_taken
         if call.sent_index is not None:
@@ -49,18 +49,18 @@ class Router:
         return any(name.startswith(text) for name in self._exchange.request.tools or ())
 
     def _find_for_new_index(self, entry: Entry) -> OpenCall | None:
-        """Some servers count pieces, not calls."""
+        """The call that an entry with an unseen index continues, if any. Some servers number pieces, not calls."""
         call = self._by_id.get(entry.id) if entry.id else self._calls[-1] if self._calls else None
         return (
             call if call and entry.text and entry.name in ("", call.name) and not call.arguments.is_complete else None
         )
 
     def _lacks_its_id(self, entry: Entry) -> bool:
-        """Whether an entry that has a name is no opener, on a server whose openers have an id and a type."""
+        """Whether the entry has neither id nor type, though the last call had an id. If so, its name opens no call."""
         return bool(self._calls and self._calls[-1].sent_id) and not entry.id and "type" not in entry.fields
 
     def _check_ambiguity(self, entry: Entry) -> None:
-        # A call that has no arguments yet may simply take none, so only a half-written one is a rival.
+        # A call with no arguments yet may simply take none, so only one that still awaits arguments is a candidate.
         rivals = [call for call in self._calls[-8:-1] if self._awaits_arguments(call)]
         if rivals:
             self._exchange.flag("tool-piece-ambiguous", entry.event, count=len(rivals) + 1).refuse()

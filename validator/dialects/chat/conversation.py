@@ -123,7 +123,7 @@ def _write_call(call: Part) -> Json:
 
 
 def _with_reasoning(message: Json, part: Part) -> Json:
-    """Reasoning stays under the key that it came in. New reasoning takes the commonest."""
+    """Add reasoning to a message, under the key that it came in. New reasoning uses `reasoning_content`."""
     keys = [key for key in THOUGHT_KEYS if as_text(message.get(key))][:1]
     if part.source is None and (part.text or not part.signature):
         keys = [THOUGHT_KEYS[0]]

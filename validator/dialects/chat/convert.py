@@ -1,4 +1,4 @@
-"""Between a stream of chunks and the body that says the same."""
+"""Converts between a Chat stream and the equivalent body."""
 
 from collections.abc import Iterable
 
@@ -10,15 +10,15 @@ _JOINED = frozenset({
 
 
 class _Pieces(list[str]):
-    """A text that is being gathered. Adding to a string would copy it for each piece."""
+    """The pieces of a text being assembled. Appending to a string would copy it for each piece."""
 
 
 class _Calls(dict[str, Json]):
-    """The calls that are being gathered, by their index."""
+    """The calls being assembled, by their index."""
 
 
 class Gatherer:
-    """Call `add` with each chunk, and then `body` once."""
+    """Assembles chunks into a body. Call `add` with each chunk, and then `body` once."""
 
     def __init__(self) -> None:
         self._body: Json = {}

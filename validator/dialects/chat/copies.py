@@ -7,7 +7,7 @@ from .call import Entry, OpenCall
 
 
 class Copies:
-    """A call that takes an earlier one's id is held until its arguments show whether it is a copy."""
+    """Detects resent calls. A call that reuses an id is held until its arguments show whether it is a copy."""
 
     def __init__(self, exchange: Exchange, identities: CallIdentities) -> None:
         self._exchange = exchange
@@ -17,7 +17,7 @@ class Copies:
         self._held_entries: list[tuple[Spot, Json]] = []
 
     def check_whole(self, entry: Entry, last: OpenCall | None) -> Fix | None:
-        """For an entry that would open a call after `last`. Return the repair that takes it out, if it is a copy."""
+        """Check an entry that would open a call after `last`. If it is a whole copy, return the fix that drops it."""
         if last is None or not is_object(parse(entry.text)):
             return None
         # Without an id of its own, a copy differs from a second call only in that the first came in pieces.
@@ -32,7 +32,7 @@ class Copies:
             self._hold, self._held_call = self._exchange.outbox.hold(call.opener.event), call
 
     def note(self, call: OpenCall, entries: Spot, entry: Entry) -> None:
-        """`entry` stays in the list at `entries`, for now."""
+        """Remember that `entry` is in the list at `entries`, so that it can be removed if its call proves a copy."""
         if call is self._held_call:
             self._held_entries.append((entries, entry.fields))
 
@@ -42,7 +42,7 @@ class Copies:
             self._held_call, self._held_entries = None, []
 
     def judge(self, call: OpenCall, entry: Entry, *, can_drop: bool) -> Fix | None:
-        """`entry` makes the call whole. Return the repair that takes it out, if the call is a copy."""
+        """Check a suspected copy that `entry` has completed. If it is one and can be dropped, return that fix."""
         can_drop, held = can_drop and call is self._held_call, self._held_entries
         call.may_be_a_copy = False
         self.release()

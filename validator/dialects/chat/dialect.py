@@ -1,8 +1,7 @@
-"""The state of one Chat Completions reply.
+"""Checks one Chat Completions reply.
 
-A chunk is read in this order: its envelope; each choice's index, message and finish reason; the schema, for
-whatever those left wrong; then what it means for the finishes and the usage held so far. A body is read as a
-stream of one chunk.
+A chunk is checked in this order: its envelope; each choice's index, message and finish reason; the schema, for whatever
+those left wrong; then its effect on the finish and usage chunks held so far. A body is read as a stream of one chunk.
 """
 
 from typing import ClassVar, NamedTuple
@@ -178,11 +177,12 @@ class Chat(Dialect):
         return field._replace(lane=choice.index) if len(self._choices) > 1 else field
 
     def _check_schema(self, event: Event, name: str) -> None:
-        if "finish-reason-unknown" not in self.exchange.fired:  # The word stays, and would be flagged twice.
+        # An unknown reason is not repaired, so the schema would flag it again.
+        if "finish-reason-unknown" not in self.exchange.fired:
             check_schema(self.exchange, event, f"{self.spec.name}#{name}")
 
     def _read_envelope(self, event: Event) -> bool:
-        """Return False for a chunk that must wait for the envelope of the next."""
+        """Check the chunk's envelope. Return False for a blank first chunk, which is held until a real one comes."""
         chunk = event.data
         if chunk.get("id") != "" or chunk.get("object") != "":
             self._envelope.check(event, chunk, self.chunk_kind)
@@ -232,7 +232,7 @@ class Chat(Dialect):
         return arrivals
 
     def _read_index(self, event: Event, part: Json, position: int | None) -> int:
-        """`position` is the choice's place in the list, where that says anything."""
+        """Check and return a choice's index. `position` is its place in `choices`, or None if that means nothing."""
         index, wanted = part.get("index"), self.exchange.request.choices
         is_repeat = event.is_body and is_count(index) and index in self._choices
         if is_count(index) and not is_repeat:
@@ -271,7 +271,7 @@ class Chat(Dialect):
             self._finishes.others_arrived([arrival.choice for arrival in arrivals])
 
     def _split_off_finish(self, event: Event, arrivals: list[_Arrival]) -> Event:
-        """Give a finish that shares its chunk with output a chunk of its own. Return the chunk that has it."""
+        """Move a finish reason that shares a chunk with output to a new chunk. Return the chunk that now has it."""
         if len(arrivals) != 1:
             return event
         choice, has_output, reason = arrivals[0]
@@ -289,7 +289,7 @@ class Chat(Dialect):
         return terminal
 
     def _wind_up(self, last: Event, case: str, before: Event | None) -> None:
-        """Settle every choice, supplying any missing finish on the grounds that `case` names."""
+        """Finish every choice, and place the usage. `case` is the grounds for inferring a missing finish reason."""
         self._release_preamble()
         choices = list(self._choices.values())
         if any(choice.reason == "error" for choice in choices):
@@ -309,12 +309,12 @@ class Chat(Dialect):
         self._usage.close(last, before, finish=finish, has_output=has_output)
 
     def _all_finished(self) -> bool:
-        """Final usage vouches for a reply with fewer choices than asked for, or with output after its finish."""
+        """Whether every choice has finished. Final usage excuses missing choices, and output after a finish."""
         choices = self._choices.values()
         if not choices or any(choice.reason is None for choice in choices):
             return False
         counted = (self._usage.counts.output if self._usage.counts else None) or 0
-        # The last chunk may have been overtaken by a finish whose usage counts it. More than one shows an early finish.
+        # One late chunk may just have been reordered, if the usage counts it. More mean that the finish came early.
         is_counted = counted >= sum(choice.message.pieces for choice in choices)
         late = 1 if is_counted and self.exchange.form is not Form.CUT else 0
         has_doubt = any(choice.went_on > late or choice.always_finishes for choice in choices)

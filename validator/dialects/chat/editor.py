@@ -1,4 +1,4 @@
-"""Edits Chat's chunks. Text and reasoning share a delta, so only the lifted calls need a chunk of their own."""
+"""Rescue mode's editor for Chat. Text and reasoning share a delta, so only extracted calls need a new chunk."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The value of `finish_reason`."""
+"""Checks the value of `finish_reason`."""
 
 from ...checks import Exchange, meaning_of, tells_of_failure
 from ...delivery import Fix
@@ -8,7 +8,7 @@ REASONS = ("stop", "length", "tool_calls", "content_filter", "function_call")
 
 
 def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str | None:
-    """The reason at `spot`, if any, in the standard word where it has one. A failure fails the reply."""
+    """Check the finish reason at `spot`, and return its standard form. One that reports a failure fails the reply."""
     event, part, key = spot
     said = part.get(key, ABSENT)
     if said in ("stop", "tool_calls") and (native := as_text(part.get("native_finish_reason"))):
@@ -31,7 +31,7 @@ def read_finish_reason(exchange: Exchange, spot: Spot, *, streamed: bool) -> str
 
 
 def _read_native(exchange: Exchange, spot: Spot, native: str) -> str:
-    """Gateways keep the provider's own word beside theirs, and turn one that they do not know into a natural end."""
+    """Check `native_finish_reason`, since gateways report a provider's reason that they do not know as a normal end."""
     said: str = spot.value
     if tells_of_failure(native):
         return _fail(exchange.flag("finish-reason-failure", spot.event, said=native), spot)

@@ -1,7 +1,8 @@
-"""How each choice ends.
+"""Checks how each choice ends.
 
-A finish is held until the stream ends or another choice's chunk arrives, because what follows can prove it
-wrong: more output, a second finish, usage at the limit, an error. Then the choice is settled, once.
+A finish chunk is held until the stream ends or another choice's chunk arrives, because what follows can prove it wrong:
+more output, a second finish, usage at the limit, an error. Then the choice is settled: checked as a whole, once, and
+released.
 """
 
 from collections.abc import Callable
@@ -22,17 +23,17 @@ class ChoiceState:
     """The `finish_reason` of the choice's latest chunk."""
     reason: str | None = None
     terminal: Spot | None = None
-    """The finish that the client is to get, while it can still be changed."""
+    """Where the finish reason for the client is, while it can still be changed."""
     moved_by: Fix | None = None
-    """The repair that took the finish away from in front of later output."""
+    """The fix that removed an early finish reason because more output followed."""
     is_delivered: bool = False
     is_settled: bool = False
     went_on: int = 0
     """How many chunks of output have come since the last finish."""
     always_finishes: bool = False
-    """Chunks of output carry a finish one after another, so the last is no sign of the end."""
+    """Consecutive output chunks each carry a finish reason, so one does not signal the end."""
     elsewhere: str | None = None
-    """A finish reason since the last output, under a key where no client looks."""
+    """A finish reason seen since the last output, under a key where no client looks."""
     has_audio_ended: bool = False
 
     @property
@@ -87,7 +88,7 @@ class Finishes:
             self.settle(choice, None)
 
     def supply(self, choice: ChoiceState, event: Event, case: str, before: Event | None) -> None:
-        """Infer the finish that never came."""
+        """Infer a missing finish reason, add it, and settle the choice."""
         choice.message.let_go(cut_short=False)
         inferred = self._ending(choice, event).infer(choice.message.pieces, choice.elsewhere)
         if inferred is None:
@@ -101,7 +102,7 @@ class Finishes:
         choice.reason = None
 
     def settle(self, choice: ChoiceState, before: Event | None, *, is_inferred: bool = False) -> None:
-        """Judge the choice and let its finish go. A chunk that has to be added goes in front of `before`."""
+        """Run the choice's final checks and release its finish chunk. Any new chunk goes in front of `before`."""
         if choice.is_settled or choice.finish is None:
             return
         choice.is_settled = True
@@ -169,7 +170,7 @@ class Finishes:
             self._add_chunk(fix, event, part, before=event)
 
     def _place(self, choice: ChoiceState, fix: Fix, before: Event | None) -> None:
-        """Put the choice's finish on its latest chunk if that is still here and free of output, or on a new one."""
+        """Put the finish reason in the body, or on the choice's latest chunk if held for its usage, or on a new one."""
         spot = choice.latest
         if spot.event.is_body or spot.event is self._usage.held:
             fix.set_at(spot, choice.reason)

@@ -7,7 +7,7 @@ _LEGACY_KEYS = ("tokens", "token_logprobs", "top_logprobs")
 
 
 def read_logprobs(exchange: Exchange, event: Event, logprobs: Json) -> int:
-    """Return how many tokens are scored."""
+    """Check the layout of `logprobs`, and return the number of tokens in it."""
     tokens, scores, rivals = (logprobs.get(key) for key in _LEGACY_KEYS)
     if not has_own_layout(logprobs) and is_array(tokens) and is_array(scores):
         fix = exchange.flag("logprobs-legacy-layout", event)

@@ -1,4 +1,4 @@
-"""What one choice says: its role, text, reasoning and calls, from a `message` or from many a `delta`."""
+"""Checks one choice's role, text, reasoning and calls, from a `message` or from a series of `delta`s."""
 
 from copy import deepcopy
 
@@ -74,7 +74,7 @@ class Message:
         return has_output
 
     def text_field(self, part: Json) -> TextField | None:
-        """Where `part` has its text, if all it does is add one piece."""
+        """The fast path's text field for this choice, if all that `part` does is add one piece of text."""
         delta = as_object(part.get("delta"))
         filled = list(filter(delta.get, _OUTPUT_KEYS.intersection(delta)))
         objects = (self._logprobs_field,) if part.get("logprobs") else ()
@@ -120,13 +120,13 @@ class Message:
         self._signatures.add_text(self._sinks["reasoning"].latest(pieces))
 
     def _supply(self, event: Event, part: Json) -> Json:
-        """The server may have put the output under another dialect's or mode's key."""
+        """Supply a missing `delta` or `message`, from the other of those keys or from `text`."""
         other = part.get("message" if self._key == "delta" else "delta")
         if is_object(other) and not self.pieces:  # Later on, it is a summary of what has been sent.
             delta = dict(other)
         else:
             delta = {"content": part["text"]} if as_text(part.get("text")) else {}
-        # Azure's asynchronous filter sends its verdicts on earlier text in chunks of their own.
+        # Azure's asynchronous filter sends its results for earlier text in chunks of their own.
         case = "filter" if "content_filter_offsets" in part and not event.is_body else "default"
         fix = self._flag("delta-missing", event, case, key=self._key)
         fix.set(part, self._key, delta)
@@ -137,7 +137,7 @@ class Message:
         return delta
 
     def _fetch_misplaced(self, event: Event, part: Json, delta: Json) -> None:
-        """Some servers sum a reply up in its last chunk. That matters only if the deltas never held it."""
+        """Move output from beside the delta, or from a final summary `message`, into the delta if no delta had it."""
         summary = as_object(part.get("message")) if self._key == "delta" and part.get("finish_reason") else {}
         has_text = summary and (self.content.text or delta.get("content"))
         has_calls = self.calls.named or any(entry.get("function") for entry in objects_in(delta.get("tool_calls")))
@@ -185,7 +185,7 @@ class Message:
             fix.set(delta, "content_parts", others)
 
     def _read_media(self, delta: Json) -> bool:
-        """Return whether there is a piece of audio."""
+        """Record the delta's media and signatures. Return whether it has a piece of audio."""
         self._signatures.read(delta)
         self.has_media |= any(map(delta.get, _MEDIA_KEYS))
         self.has_hidden_reasoning |= bool(delta.get("reasoning_details"))
@@ -212,7 +212,8 @@ class Message:
         if short and long:
             if short != long:
                 self._flag("reasoning-fields-differ", event, short=short, long=long)
-        # Neither key is OpenAI's. The older and commoner one is only worth a finding to someone who wants both.
+        # Neither key is OpenAI's. `reasoning_content` is the commoner, so it is flagged alone only if the user wants
+        # both.
         elif short or (long and self._exchange.will_repair("reasoning-field-single")):
             has, lacks = ("reasoning", "reasoning_content") if short else ("reasoning_content", "reasoning")
             if fix := self._flag("reasoning-field-single", event, key=has, lacks=lacks):

@@ -33,7 +33,7 @@ def write_reply(draft: Draft) -> list[Json]:
 
 
 def write_chunks(draft: Draft, outputs: list[Json], id_prefix: str, chunk_kind: str, body_kind: str) -> list[Json]:
-    """A chunk for each of `outputs`, the last with the finish, or the body that says the same."""
+    """Write a chunk for each of `outputs`, the last with the finish reason, or else the equivalent body."""
     request, usage = draft.request, draft.usage
     envelope = {
         "id": f"{id_prefix}-{draft.serial}",
@@ -51,7 +51,7 @@ def write_chunks(draft: Draft, outputs: list[Json], id_prefix: str, chunk_kind: 
 
 
 def _deltas(part: Part, index: int) -> Iterator[Json]:
-    """`index` is how many calls come before the part."""
+    """The deltas that stream one part. `index` is the number of calls before it."""
     pieces = pieces_of(part)
     if part.kind != "call":
         yield from (dict.fromkeys(_DELTA_KEYS[part.kind], piece) for piece in pieces)

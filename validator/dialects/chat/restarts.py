@@ -1,4 +1,4 @@
-"""Notices a stream that begins again. Only a role marks a beginning, and many servers repeat that harmlessly."""
+"""Detects a stream that restarts. Only a role marks a start, and many servers repeat the role harmlessly."""
 
 from ...checks import Exchange
 from ...protocol import Event, Json, as_object, encode, objects_in
@@ -7,7 +7,7 @@ _OUTPUT_KEYS = ("content", "reasoning_content", "reasoning", "tool_calls")
 
 
 class Restarts:
-    """A restart shows as a role under a new id, or as either of those followed by the first output once more."""
+    """Detects a restart: a role under a new id, or a new role or id followed by the first output again."""
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
@@ -18,7 +18,7 @@ class Restarts:
         self._may_have_begun = False
 
     def begins_again(self, event: Event) -> bool:
-        """Call it before the chunk is mended."""
+        """Return whether the chunk restarts the reply and has been dropped. Call this before any repair of it."""
         parts = objects_in(event.data.get("choices"))
         if not parts or (parts[0].get("index") and self._exchange.request.choices != 1):
             return False
@@ -36,7 +36,7 @@ class Restarts:
         return False
 
     def _is_new(self, chunk_id: object) -> bool:
-        """True only for the first change, since some servers give every chunk an id of its own."""
+        """Whether an id that was steady has just changed. Some servers give every chunk its own id."""
         if not chunk_id or self._id_is_steady is False:
             return False
         if self._id is None:

@@ -5,7 +5,7 @@ from .conversation import BLOCK_KEYS, SIGNATURE_KEYS
 
 
 class Signatures:
-    """A stream sends a block's text in pieces, and then its signature."""
+    """Collects signatures and reasoning blocks from deltas. A block's text comes in pieces, then its signature."""
 
     def __init__(self) -> None:
         self._fields: Json = {}

@@ -1,7 +1,7 @@
-"""Chat as the source of a translation: its reply as it arrives, and the way back for what a server wants again.
+"""The Chat side of a translation: reads the server's reply, and rebuilds its messages for the next request.
 
-A server may want its reasoning back under the key that it used, and its signatures with it. The proxy keeps no state,
-so both travel to the client and back in a *token*, which stands where the client's dialect has its own signature.
+A server may want its reasoning back under the key that it used, along with its signatures. The proxy keeps no state, so
+both travel to the client and back in a *token*, which goes in the signature field of the client's dialect.
 """
 
 import base64
@@ -43,17 +43,17 @@ class _Delta(msgspec.Struct):
 
 
 class _Choice(msgspec.Struct):
-    """What must be of the right type, or else output would be lost."""
+    """The fields of a choice that must have the right type, or output would be lost."""
 
     index: int | None = None
     delta: _Delta | None = None
 
 
 class ChunkReader:
-    """Reads one sound reply. Text and reasoning come out at once, and calls at the end.
+    """Reads one valid Chat reply into parts. Text and reasoning come out at once, and calls at the end.
 
-    Reasoning has its token under `signature_key`. A call whose id is among the `used_ids` gets another, since the
-    other dialects' clients take an id to name one call in the whole conversation.
+    Reasoning has its token under `signature_key`. A call whose id is in `used_ids` gets a new one, since the other
+    dialects' clients expect an id to be unique in the whole conversation.
     """
 
     def __init__(self, signature_key: str, used_ids: frozenset[str], serial: str) -> None:
@@ -64,7 +64,7 @@ class ChunkReader:
         self._usage: object = None
 
     def read(self, chunk: Json) -> list[Part]:
-        """Raises ValueError for a chunk whose output is in no shape that can be read."""
+        """Return the chunk's text and reasoning. Raises ValueError if its output has an unreadable shape."""
         self._usage = chunk.get("usage") or self._usage
         choices = chunk.get("choices")
         choice = as_object(choices[0]) if is_array(choices) and len(choices) == 1 else {}
@@ -130,7 +130,7 @@ def is_token(signature: object) -> bool:
 
 
 def assistant_turn(content: list[Part], thoughts: Sequence[Part], calls: Sequence[Part], signature_key: str) -> Turn:
-    """The message that a server once sent, from the parts that a client has sent back in another dialect."""
+    """Rebuild the Chat message that the server once sent, from the parts that a client returned in another dialect."""
     attached: Json = {}
     for thought in thoughts:
         attached |= _opened((thought.signature or {}).get(signature_key))

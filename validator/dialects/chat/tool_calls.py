@@ -14,7 +14,7 @@ class ToolCalls:
     def __init__(self, exchange: Exchange, *, streamed: bool) -> None:
         self.named: list[OpenCall] = []
         self.is_legacy = False
-        """The calls reach the client as `function_call`."""
+        """The calls reach the client in the legacy `function_call` field."""
         self._exchange = exchange
         self._flag = exchange.flag
         self._streamed = streamed
@@ -31,13 +31,13 @@ class ToolCalls:
 
     @property
     def steady_call(self) -> OpenCall | None:
-        """The call being written, while nothing about any call is in doubt."""
+        """The call being streamed, or None while anything about any call is ambiguous. Used by the fast path."""
         call = self._current
         is_in_doubt = self._unsettled or self._unnamed or self._router.went_by_text
         return None if is_in_doubt or call is None or call.may_be_a_copy or call.is_reopened else call
 
     def read(self, event: Event, delta: Json) -> bool:
-        """Return whether `delta` holds anything of a call."""
+        """Check the tool calls in `delta`. Return whether it has any part of a call."""
         if is_object(delta.get("function_call")) and not delta.get("tool_calls"):
             return self._read_legacy(event, delta)
         entries = delta.get("tool_calls")
@@ -62,7 +62,7 @@ class ToolCalls:
         return bool(seen or self._unnamed)
 
     def move_on(self, *, to: OpenCall | None = None, for_text: bool = False) -> None:
-        """Something else has arrived. Let go of what that settles, and of everything if it is text."""
+        """Release the held names and arguments that other output has settled. Text (`for_text`) releases them all."""
         if for_text or to is not None:
             self._copies.release(unless=to)
         for call in self._unsettled:
@@ -110,7 +110,7 @@ class ToolCalls:
         return True
 
     def _read_entry(self, event: Event, fields: Json, seen: dict[OpenCall, Entry]) -> Fix | None:
-        """Return the repair that takes the entry out of its event, if there is one."""
+        """Check one entry. Return the fix that removes it from its event, if there is one."""
         entry = Entry(self._exchange, event, fields)
         call = self._router.find(entry) if self._streamed else None
         if call is None:
@@ -177,9 +177,9 @@ class ToolCalls:
             call.name_hold = self._exchange.outbox.hold(event)
 
     def _bring_forward(self, call: OpenCall, entry: Entry) -> None:
-        """Make the entry that has the name say all that the nameless ones did."""
+        """Merge a call's earlier, nameless entries into the entry that brings its name."""
         fix = self._flag("tool-name-late", entry.event)
-        if not fix.record():  # The client has the earlier pieces as they came, so they cannot be mended.
+        if not fix.record():  # The client got the earlier pieces unchanged, so they cannot be repaired.
             call.arguments = Arguments(self._exchange, free_form=True)
         text = "".join(earlier.text for earlier in [*call.nameless, entry])
         for earlier in call.nameless:
@@ -265,7 +265,7 @@ class ToolCalls:
         return tools is None or name in tools
 
     def _may_grow(self, name: str, latest: Entry) -> bool:
-        """Whether more of the name could yet come. Arguments end a name that makes sense as it is."""
+        """Whether more of the name could still come. Arguments end a name that is valid as it is."""
         tools = self._exchange.request.tools
         if latest.text and self._may_be_whole(name):
             return False

@@ -18,7 +18,7 @@ class UsagePlacement:
         self.counts: Usage | None = None
         self.is_final = False
         self.closes_out = False
-        """Usage came for the first time after the last output: the server believed that it was done."""
+        """Usage first came after the last output, which shows that the server believed it was done."""
         self._exchange = exchange
         self._make_chunk = make_chunk
         self._latest: Event | None = None
@@ -27,7 +27,7 @@ class UsagePlacement:
 
     @property
     def held(self) -> Event | None:
-        """The event with the latest usage, while that may still be in the right place."""
+        """The held event with the latest usage, while that may still prove to be in the right place."""
         return self._hold.event if self._hold else None
 
     def read(self, event: Event, *, has_output: bool, finishes: bool) -> None:
@@ -56,7 +56,7 @@ class UsagePlacement:
         return self._latest is event
 
     def as_field(self, schema: str) -> ObjectField:
-        """For chunks like the last, which had both output and usage."""
+        """The fast path's handler for usage, for chunks that carry both output and usage as the last one did."""
         moves = not self._exchange.request.running_usage and self._exchange.will_repair("usage-early")
         skimmed: deque[Json] = deque(maxlen=1)
 
@@ -68,7 +68,7 @@ class UsagePlacement:
         return ObjectField("usage", schema, partial(adds_up, keys=KEYS), skimmed.append, on_last)
 
     def close(self, last: Event, before: Event | None, *, finish: Event | None, has_output: bool) -> None:
-        """Put the usage in its place. `finish` is the last terminal chunk, if it can still be changed."""
+        """Check the final usage and move it to its place. `finish` is the last finish chunk, if it is not yet sent."""
         exchange = self._exchange
         if self.counts is None or self._latest is None:
             if last.is_body:

@@ -31,7 +31,7 @@ def _write_options(options: Options, stream: bool) -> Json:
 
 
 def _as_prompt(conversation: Conversation) -> str:
-    """ChatML is the template that the most models know, and a model ends a turn only in one that it knows."""
+    """Render a conversation in ChatML, which the most models know. A model ends its turn only in a format it knows."""
     turns = [f"{turn.role}\n{turn.text}" for turn in (conversation.instructions, *conversation.turns) if turn]
     return "<|im_start|>" + "<|im_end|>\n<|im_start|>".join([*turns, "assistant\n"])
 
@@ -53,7 +53,7 @@ def _recognises(data: Json) -> bool:
 
 
 def _is_event(data: Json) -> bool:
-    """A chunk and a body look alike, but only a chunk can be unfinished and without usage."""
+    """Whether `data` is a chunk. It looks like a body, but only a chunk lacks both a finish reason and usage."""
     parts = objects_in(data.get("choices"))
     return bool(parts) and not data.get("usage") and not any(part.get("finish_reason") for part in parts)
 

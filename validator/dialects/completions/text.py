@@ -1,4 +1,4 @@
-"""What one choice of a Completions reply says."""
+"""Checks the text and log probabilities of one choice of a Completions reply."""
 
 from ...checks import TextField
 from ...protocol import Event, Json, Spot, as_object, as_text, is_array, is_object, objects_in

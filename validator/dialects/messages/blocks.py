@@ -77,7 +77,7 @@ class Blocks:
             return
         self._accept_stop()
         self._check_index(event, block)
-        if event.data.get("incomplete") is True:  # The block leaves the content, and the next takes its index.
+        if event.data.get("incomplete") is True:  # The block is discarded, and the next one takes its index.
             block.let_go(cut_short=True)
             self._end(block, before=None)
             if block is self._content.blocks[-1]:
@@ -117,7 +117,7 @@ class Blocks:
         return self._by_sent_index.get(index) if is_count(index) else self._open[-1] if self._open else None
 
     def _find_text(self, event: Event, block: Block | None, kind: str) -> Block | None:
-        """Text that has no block of its kind open gets one."""
+        """The block for a text or thinking delta. Starts one if no block of that kind is open."""
         if block in self._open and block and (block.kind == kind or block.kind not in _PLAIN_KINDS):
             return block
         if block in self._stopped_by and block.kind == kind:  # As far as the server knows, it is still open.
@@ -169,7 +169,7 @@ class Blocks:
             fix.set_at(Spot(event, event.data, "index"), block.index)
 
     def _take_finished(self) -> list[Block]:
-        """Parallel calls may be written side by side, and stopping one would cut it."""
+        """The open blocks that can be stopped now. Not an incomplete call: parallel calls may be interleaved."""
         finished = {block for block in self._written if block.kind != "tool_use" or block.arguments.is_complete}
         self._written.clear()
         return list(filter(finished.__contains__, self._open)) if finished else []
@@ -224,7 +224,7 @@ class Blocks:
 
 
 def _opens_again(block: Block, fields: Json) -> bool:
-    """Whether `fields` only repeat the start of an open block. After a whole input they begin another call."""
+    """Whether `fields` merely repeat an open block's start. After a complete input they begin another call."""
     is_same = (fields.get("type"), as_text(fields.get("id")), as_text(fields.get("name"))) == (
         block.kind,
         block.sent_id,

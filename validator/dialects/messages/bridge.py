@@ -1,4 +1,4 @@
-"""A Messages request in Chat's terms, and the reply to it."""
+"""Translates a Messages request to Chat, and writes the reply as Messages."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -11,7 +11,7 @@ from .convert import DELTAS, block_events
 from .reply import FINISH_WORDS, as_body, error_body, new_message, output_block
 
 _EFFORT_BELOW = {4096: "low", 16384: "medium"}
-"""By the budget for thinking. A larger one, or none, is Anthropic's default, `high`."""
+"""The reasoning effort for a thinking budget below each key. A larger one, or none, is Anthropic's default, `high`."""
 _TOOL_NEWS = {"tool_reference": "You can now call", "tool_addition": "You can now call", "tool_removal": "Do not call"}
 _LAST_SECOND = 2**37
 
@@ -76,7 +76,7 @@ class MessagesBridge(Bridge):
 
 
 def _described(model: Json) -> Json:
-    """Anthropic's own date for a model whose release is not known is the epoch."""
+    """A model's entry in Anthropic's shape. An unknown release date is the epoch, as it is at Anthropic."""
     seconds = created if is_count(created := model.get("created")) and created < _LAST_SECOND else 0
     date = datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return {"display_name": model.get("id"), "created_at": date} | model | {"type": "model"}
@@ -96,7 +96,7 @@ def _name_in(change: Json) -> str:
 
 
 def _with_messages_applied(body: Json) -> Json:
-    """A system message may change the tools and the effort, and may be shown for only one turn."""
+    """Apply the messages' changes to the tools and the effort, and drop system messages whose one turn has passed."""
     if not is_array(messages := body.get("messages")):
         return body
     roles = [as_object(message).get("role") for message in messages]
@@ -124,7 +124,7 @@ def _is_error(block: Json) -> bool:
 
 
 def _with_error_told(block: Json) -> Json:
-    """Chat has no flag for a tool that failed."""
+    """Say in a tool result's text that the tool failed, since Chat has no `is_error`."""
     if not _is_error(block):
         return block
     content = block.get("content")
@@ -149,7 +149,7 @@ class _Writer(Writer):
         self._has_refused = False
 
     def start(self) -> list[Json]:
-        """Chat tells the counts only at its end, and they then replace these."""
+        """The `message_start` event, with zero usage. Chat reports usage only at the end, which then replaces it."""
         return [{"type": "message_start", "message": self._message | {"usage": _counts(None)}}]
 
     def ping(self) -> Json:
@@ -178,7 +178,7 @@ class _Writer(Writer):
 
 
 def _counts(usage: Usage | None) -> Json:
-    """Messages has no way to say that a count is not known, so that is 0."""
+    """Usage in the shape of Messages. An unknown count is 0, since Messages cannot say otherwise."""
     usage = usage or Usage()
     cached = {} if usage.cached is None else {"cache_read_input_tokens": usage.cached}
     return {"input_tokens": usage.prompt - (usage.cached or 0), **cached, "output_tokens": usage.output or 0}

@@ -1,4 +1,4 @@
-"""What a message's content blocks say, whether they came whole or in a stream."""
+"""Collects and checks a message's content blocks, whether they came in a body or in a stream."""
 
 from ...checks import Arguments, CallIdentities, Exchange, TextSink, require
 from ...protocol import Choice, Event, Json, Part, Spot, as_text, encode, is_object, parse
@@ -28,12 +28,12 @@ class Block:
 
     @property
     def is_cut(self) -> bool:
-        """It has half an input."""
+        """Whether the call's input has begun and is not complete."""
         return not self.arguments.is_empty and not self.arguments.is_complete
 
     @property
     def is_blank(self) -> bool:
-        """It is a call whose input has not begun."""
+        """Whether this is a call whose input has not begun."""
         return self.fields.get("input") == {} and self.arguments.is_empty
 
     def let_go(self, *, cut_short: bool = False) -> None:
@@ -41,7 +41,7 @@ class Block:
         self.arguments.let_go(cut_short=cut_short)
 
     def as_call(self, *, may_be_cut: bool = False) -> Part:
-        """No input at all stands for `{}`, unless the limit may have come first."""
+        """The block as a call. A missing input means `{}`, unless the token limit may have cut it off."""
         whole = self.fields.get("input")
         text = self.arguments.text or ("" if may_be_cut and not whole else encode(whole or {}).decode())
         return Part.call(as_text(self.fields.get("id")), self.name, text)
@@ -59,7 +59,7 @@ class Content:
     def __init__(self, exchange: Exchange) -> None:
         self.blocks: list[Block] = []
         self.signed_late: set[Block] = set()
-        """Those whose signature came after a repair had stopped them."""
+        """The blocks whose signature came after a repair had stopped them."""
         self._exchange = exchange
         self._identities = CallIdentities(exchange)
 
@@ -83,7 +83,7 @@ class Content:
         return next((block.sink for block in reversed(self.blocks) if block.kind == "text"), None)
 
     def check_copy(self, event: Event, block: Block) -> None:
-        """For a block that has just ended."""
+        """Fail the reply if a block that has just ended repeats an earlier call."""
         if block.kind == "tool_use" and block.sent_id != block.fields["id"]:
             call = block.as_call(may_be_cut=True)
             if copy := self._identities.check_copy(event, block.sent_id, call):

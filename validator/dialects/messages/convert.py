@@ -1,10 +1,10 @@
-"""Between a Messages stream and the body that says the same."""
+"""Converts between a Messages stream and the equivalent body."""
 
 from collections.abc import Iterable, Sequence
 
 from ...protocol import Json, as_object, as_text, encode, objects_in, parse
 
-DELTAS = {  # The kind of block that each belongs to, and the key of its text.
+DELTAS = {  # For each type of delta: the type of its block, and the key of its text.
     "text_delta": ("text", "text"),
     "citations_delta": ("text", ""),
     "thinking_delta": ("thinking", "thinking"),
@@ -16,7 +16,7 @@ _ENDING_KEYS = ("stop_reason", "stop_sequence")
 
 
 def gather(events: Iterable[Json]) -> Json:
-    """A delta whose block never started gets one, and an index that is used again starts another."""
+    """Assemble events into a body. A delta without a start gets a block, and a start at a used index adds another."""
     message: Json = {}
     blocks: list[tuple[Json, list[Json]]] = []
     by_index: dict[str, tuple[Json, list[Json]]] = {}
@@ -55,7 +55,7 @@ def scatter(body: Json) -> list[Json]:
 
 
 def block_events(index: int, block: Json, pieces: Sequence[str] | None = None) -> list[Json]:
-    """A whole block as a stream. `pieces` are those of its text or input, if that is not to come in one."""
+    """The events that stream a whole block. `pieces` splits its text or input into several deltas."""
     start, deltas = dict(block), list[Json]()
     for key in _TEXT_KEYS if block.get("type") in ("text", "thinking") else ():
         if as_text(block.get(key)):

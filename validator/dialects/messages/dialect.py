@@ -1,4 +1,4 @@
-"""The state of one Messages reply: `message_start`, blocks, `message_delta` with the stop reason, `message_stop`.
+"""Checks one Messages reply: `message_start`, blocks, `message_delta` with the stop reason, `message_stop`.
 
 The event with the stop reason is held until the message stops, because what follows can prove it wrong.
 """
@@ -45,7 +45,7 @@ class Messages(Dialect):
         self._hold: Hold | None = None
         self._went_on: Fix | None = None
         self._early_stop: Hold | None = None
-        """A `message_stop` without a stop reason, which waits in case that follows."""
+        """A `message_stop` that came before any stop reason, held in case one follows."""
 
     def owns(self, event: Event) -> bool:
         return "content" in event.data if event.is_body else bool(as_text(event.data.get("type")) or event.name)
@@ -158,7 +158,7 @@ class Messages(Dialect):
             fix.insert(made_event({"type": "message_start", "message": message}, event), event)
 
     def _no_usage(self, key: str) -> Json:
-        """For an event that a repair adds. A zero would be invented, so it must have been asked for."""
+        """The usage for an event that a repair adds. A zero count is made up, so it is given only on opt-in."""
         return {key: 0} if self.exchange.will_repair("message-usage-missing", opt_in=True) else {}
 
     def _read_block_event(self, event: Event, kind: str) -> TextField | None:

@@ -1,4 +1,4 @@
-"""Edits the events of Messages."""
+"""Rescue mode's editor for Messages."""
 
 from collections.abc import Iterator
 

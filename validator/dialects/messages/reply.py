@@ -27,7 +27,7 @@ _ERROR_TYPES = {
 
 def read_reply(body: Json) -> Reply:
     turn, word = read_turn({"role": "assistant", "content": body.get("content")}, ()), as_text(body.get("stop_reason"))
-    for part in turn.parts:  # `gather` keeps half an input beside the block's own.
+    for part in turn.parts:  # `gather` keeps a truncated input in `partial_json`.
         part.text = as_text(as_object(part.source).get("partial_json")) or part.text
     choices = (
         (Choice(tuple(turn.parts), meaning_of(word) or word or None, 0, word, (turn,)),) if "content" in body else ()
@@ -36,7 +36,7 @@ def read_reply(body: Json) -> Reply:
 
 
 def write_reply(draft: Draft) -> list[Json]:
-    """Its blocks cannot overlap, and it marks a refusal only by the reason for stopping."""
+    """Write a reply as events or a body. Blocks are never interleaved, and a refusal shows only in the stop reason."""
     choice, usage = draft.choice, draft.usage
     reason = "content_filter" if choice.refusal else choice.finish or ""
     message = new_message(str(draft.serial), draft.model)

@@ -21,13 +21,13 @@ from .spec import MESSAGES
 
 _OWN_WORDS = (*MESSAGES.finish_words.values(), "stop_sequence", "model_context_window_exceeded")
 UNFINISHED = ("pause_turn", "compaction", "server_timeout", "schema_enforcement_failed")
-"""Anthropic's reasons that Chat has no word for. With each, the client knows that it has no answer yet."""
+"""Anthropic's stop reasons that have no Chat equivalent. Each tells the client that it has no answer yet."""
 
 
 class Stop:
     def __init__(self, exchange: Exchange, content: Content) -> None:
         self.reason: str | None = None
-        """In Chat's words where it has one. The list of stop reasons is open, so any other stays as it came."""
+        """The stop reason in Chat's vocabulary. Stop reasons are an open set, so any other stays as it came."""
         self.usage: Usage | None = None
         self._counts: Json = {}
         self._exchange = exchange
@@ -66,7 +66,7 @@ class Stop:
         return self._ending(event).infer(0, elsewhere)
 
     def settle(self, spot: Spot, *, is_inferred: bool = False) -> None:
-        """Judge the stop reason at `spot`, and the content in its light."""
+        """Check the stop reason at `spot`, then run the final checks on the content and the usage."""
         event, reason = spot.event, meaning_of(as_text(spot.value)) or as_text(spot.value)
 
         def restate(fix: Fix, truth: str) -> None:

@@ -1,4 +1,4 @@
-"""A Responses request in Chat's terms, and the reply to it."""
+"""Translates a Responses request to Chat, and writes the reply as Responses."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -70,7 +70,7 @@ class ResponsesBridge(Bridge):
 
 
 def _with_items_applied(body: Json) -> Json:
-    """Some items change the request's settings, and some say something without being a message."""
+    """Apply the input items that change settings. Turn agent messages, and results with no call, into user messages."""
     if not is_array(body.get("input")):
         return body
     body, items = dict(body), list[object]()

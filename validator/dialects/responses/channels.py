@@ -8,9 +8,9 @@ from ...protocol import Json
 
 @dataclass(frozen=True)
 class Channel:
-    """`<prefix>.delta` events add to the text under `key`, and `<prefix>.done` repeats it whole.
+    """One kind of streamed text. `<prefix>.delta` events add to it under `key`, and `<prefix>.done` repeats it all.
 
-    Where there is a `list_key`, the text is in a part of that list of the item's, and else in the item itself.
+    With a `list_key`, the text is in a part in that list of the item. Without one, it is in the item itself.
     """
 
     prefix: str
@@ -63,6 +63,6 @@ PART_PREFIXES = {_CONTENT_PART: "content", _SUMMARY_PART: "summary"}
 
 
 def empty_fields(item_kind: str) -> Json:
-    """What an item of this kind must have, as it stands when the item opens."""
+    """The required fields of this kind of item, with the values that they have when it opens."""
     lists: dict[str, Json] = {"message": {"role": "assistant", "content": []}, "reasoning": {"summary": []}}
     return {BY_CALL_KIND[item_kind].key: ""} if item_kind in BY_CALL_KIND else lists.get(item_kind, {})

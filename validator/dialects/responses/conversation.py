@@ -13,7 +13,7 @@ _SIGNATURE = ("encrypted_content",)
 
 
 def read_turn(entry: Any, place: Path) -> Turn:
-    """Other items than messages may have a role, as Codex's `additional_tools` does."""
+    """Read one item as a turn. A role does not make it a message: Codex's `additional_tools` has one too."""
     item = as_object(entry)
     kind, role = as_text(item.get("type")), as_text(item.get("role"))
     if role and kind in ("", "message"):
@@ -35,7 +35,7 @@ def read_turn(entry: Any, place: Path) -> Turn:
 
 
 def write_turn(turn: Turn, at: int) -> list[Any]:
-    """Each call, result and piece of reasoning is an item of its own."""
+    """Write a turn as items. Each call, result and piece of reasoning is an item of its own."""
 
     def is_content(part: Part) -> bool:
         return turn.is_message and (part.kind in ("text", "refusal") or len(part.place) > len(turn.place) > 0)
@@ -71,7 +71,7 @@ def read_tool(entry: Any, place: Path) -> Tool:
 
 
 def tools_in(turns: list[Turn]) -> list[Tool]:
-    """Those that items such as `additional_tools` declare. They are never written back, so they need no true place."""
+    """The tools that items such as `additional_tools` declare. They are never written back, so their paths are fake."""
     entries = (entry for turn in turns for entry in objects_in(as_object(turn.source).get("tools")))
     return [read_tool(entry, ("tools", at)) for at, entry in enumerate(entries)]
 

@@ -1,4 +1,4 @@
-"""Between a Responses stream and the body that says the same."""
+"""Converts between a Responses stream and the equivalent body."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,12 +9,12 @@ from .sequence import KEY
 
 
 def gather(events: Iterable[Json]) -> Json:
-    """The last event that has the response says it all."""
+    """The body for a stream, which is the `response` of the last event that has one."""
     return next(reversed(objects_in([event.get("response") for event in events])), Json())
 
 
 def join_deltas(events: Iterable[Json]) -> Json:
-    """The output as the deltas tell it, which need not be what the last event says."""
+    """Build the output from the deltas alone. It may differ from the output in the last event."""
     items: dict[str, Json] = {}
     pieces: dict[tuple[str, Channel], list[str]] = {}
     for event in events:

@@ -1,4 +1,4 @@
-"""The state of one Responses reply: `response.created`, output items, and a terminal event with the whole.
+"""Checks one Responses reply: `response.created`, output items, and a terminal event with the whole response.
 
 The terminal event is the last, so it is never held: all the evidence is in when it arrives.
 """
@@ -36,7 +36,7 @@ class Responses(Dialect):
         self._final = Final(exchange, self._sequence, self._output)
         self._has_started = False
         self._cut_call: tuple[Spot, Hold] | None = None
-        """The status of a call that is done with half its arguments. Clients run a call as soon as it is done."""
+        """The status of a call marked done with truncated arguments, held since clients run a call once it is done."""
 
     def owns(self, event: Event) -> bool:
         if event.is_body:
@@ -137,7 +137,7 @@ class Responses(Dialect):
         require(self.exchange, event, response, self._required_fields())
 
     def _read_status(self, event: Event, response: Json, kind: str | None) -> None:
-        """Where the event's type, the status and the details disagree, a claim that it was cut wins."""
+        """Check that the event's type, the status and the details agree. If not, any sign of truncation wins."""
         said = response.get("status")
         is_cut = "response.incomplete" in (kind, f"response.{said}") or bool(response.get("incomplete_details"))
         # An earlier item may have been given up for another, but a reply whose last is unfinished was cut.
@@ -146,7 +146,7 @@ class Responses(Dialect):
         status = "incomplete" if is_cut or ends_cut else "completed"
         if said != status or kind not in (None, f"response.{status}"):
             case = "item" if ends_cut and not is_cut else "body" if kind is None else "default"
-            # An agent recovers from a cut call, but not from the news of a limit that it never set.
+            # An agent recovers from a truncated call, but not from being told of a limit that it never set.
             is_stuck = case == "item" and last[0]["type"] in BY_CALL_KIND and self.exchange.request.limit is None
             facts: Json = {"type": kind, "status": said, "expected": status}
             fix = self._flag("terminal-status-wrong", event, case, repairable=not is_stuck, **facts)
@@ -169,7 +169,7 @@ class Responses(Dialect):
         self._sequence.add({"type": "response.created", "response": opening}, fix, event)
 
     def _required_fields(self) -> Json:
-        """The output, and the settings that a response repeats from its request."""
+        """Defaults for a response's required fields: `output`, and the settings that it echoes from the request."""
         return {"output": list[Json]()} | echoed_settings(self.exchange.request.body)
 
 

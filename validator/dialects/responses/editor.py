@@ -1,4 +1,4 @@
-"""Edits the events of Responses, which repeat each text when its part, its item and the response are done."""
+"""Rescue mode's editor for Responses. It also edits the copies of a text in the done and terminal events."""
 
 from collections.abc import Iterator
 
@@ -18,9 +18,9 @@ class ResponsesEditor(BlockEditor):
     def __init__(self, dialect: Reader) -> None:
         super().__init__(dialect)
         self._parts: dict[tuple[int | None, str], Track | None] = {}
-        """By the item's index and the part's. A call is its own one part."""
+        """The tracks, by the item's index and the part's. A call has a single part, "arguments"."""
         self._added: dict[int, Json] = {}
-        """The items that were made here, by their place."""
+        """The items that this editor added, by their output index."""
         self._next_number = 0
         self._seed = Event(None, b"")
 

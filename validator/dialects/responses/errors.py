@@ -1,7 +1,7 @@
 """Errors in Responses. A failed stream ends with two events, `error` and `response.failed`, and a clean close.
 
-Each part has its readers. The OpenAI SDKs raise only on an event with an `error` object. Codex takes the cause from
-`response.failed`, and reports a broken connection in its place.
+Clients need all three. The OpenAI SDKs raise only on an event with an `error` object. Codex takes the cause from
+`response.failed`, but reports a broken connection instead if there is one.
 """
 
 from collections.abc import Callable, Sequence
@@ -80,7 +80,7 @@ def failure_of(response: Json, *, has_failed: bool = False) -> Failure | None:
 
 
 def _makes_sdks_raise(data: Json) -> bool:
-    """The documented flat event does not."""
+    """Whether the OpenAI SDKs raise on this event. They do not on the documented flat `error` event."""
     return data.get("type") == "error" and is_object(data.get("error"))
 
 
@@ -90,7 +90,7 @@ def _shows_cause(data: Json) -> bool:
 
 
 def _code_of(failure: Failure) -> str:
-    """Codex retries every code that it does not know, and of the general ones stops only on `invalid_prompt`."""
+    """The code for `response.failed`. Codex retries on unknown codes, and on all generic ones but `invalid_prompt`."""
     if failure.code and failure.code in _CODES_ACTED_ON:
         return failure.code
     if failure.status == 429:

@@ -33,7 +33,7 @@ class Final:
         self._output = output
 
     def close_items(self, event: Event, response: Json) -> None:
-        """Close what the stream left open, and make the final output list the items that it told of."""
+        """Close the items that the stream left open, and make the final output agree with the streamed items."""
         listed = objects_in(response["output"])
         matched = self._match(listed)
         status = "completed" if response["status"] == "completed" else "incomplete"
@@ -52,7 +52,7 @@ class Final:
             fix.set(response, "output", whole)
 
     def judge(self, event: Event, response: Json, earlier_statuses: list[Spot]) -> None:
-        """`earlier_statuses` are those of finished items, in events that have not yet left."""
+        """Run the final checks on a response. `earlier_statuses` are item statuses in events that are not yet sent."""
         exchange, items = self._exchange, objects_in(response["output"])
         self._read_usage(event, response)
         choice = choice_of(items, response)
@@ -86,7 +86,10 @@ class Final:
             check_final_usage(exchange, event, self.usage, has_output=bool(choice.text))
 
     def _check_tools_echoed(self, event: Event, response: Json) -> None:
-        """Many servers echo no tools at all, so this says something only of a kind that bridges to Chat drop."""
+        """Flag a custom tool that the response does not echo, since gateways that translate to Chat drop those.
+
+        Other kinds of tool are not checked, since many servers echo no tools at all.
+        """
         echoed = {as_text(tool.get("name")) for tool in objects_in(response.get("tools"))}
         for name, tool in self._exchange.request.listed_tools.items():
             if tool.kind == "freeform" and name not in echoed and self._exchange.request.tool_choice != "none":

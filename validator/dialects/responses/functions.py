@@ -1,6 +1,6 @@
-"""Namespaces, custom tools, the client's tool search and the tools that items declare, all as plain functions.
+"""Rewrites namespaces, custom tools, client-side tool search and tools declared in items as plain functions.
 
-Nothing is remembered between requests. Each declares its tools again, and a function's name follows from its tool's.
+No state is kept between requests: each declares its tools again, and a function's name is derived from its tool's.
 """
 
 import re
@@ -45,11 +45,11 @@ class Functions:
         self._taken = {as_text(tool.get("name")) for tool, namespace in _members(tools) if _is_bare(namespace)}
         self._tools = self._plain_tools(tools)
         self._restated: set[str] = set()
-        """The indexes of the calls in a stream whose arguments are not what the client is to get."""
+        """The output indexes of streamed calls that change type, so that their argument events are replaced."""
         self._shift = 0
 
     def plain(self, body: Json) -> Json:
-        """The request with no tools but functions and those that the server runs, and its history to match."""
+        """Rewrite a request so that all client-side tools are functions, with its history to match."""
         changes: Json = {"tools": self._tools} if self._tools else {}
         if is_array(items := body.get("input")):
             kept = (item for item in items if as_object(item).get("type") != "additional_tools")
@@ -71,7 +71,7 @@ class Functions:
         arguments = as_object(parse(text))
         if tool.type == _SEARCH:
             return without(item, ["name"]) | {"type": "tool_search_call", "execution": "client", "arguments": arguments}
-        # Arguments of any other shape, and cut ones, stay as they came. The tool then tells the model what is wrong.
+        # Truncated or wrongly shaped arguments pass unchanged. The tool then tells the model what is wrong.
         is_sound = list(arguments) == ["input"] and isinstance(arguments["input"], str)
         raw = arguments["input"] if is_sound else text
         return without(item, ["arguments"]) | {"type": "custom_tool_call", "input": raw}
@@ -83,7 +83,7 @@ class Functions:
         return response | echoed | {"output": [self.restore_item(item) if is_object(item) else item for item in output]}
 
     def restore_event(self, event: Json) -> list[Json]:
-        """The events that the client gets for the next one of the server's."""
+        """Convert the server's next event into those that the client gets, and renumber them."""
         events = list(self._restored(event))
         if isinstance(number := event.get(KEY), int):
             events = [one | {KEY: number + self._shift + at} for at, one in enumerate(events)]
@@ -99,7 +99,7 @@ class Functions:
             if item.get("type") == sent.get("type"):
                 yield event | {"item": item}
                 return
-            # A raw input is known only once its wrapping is whole.
+            # The raw input is known only once the JSON around it is complete.
             self._restated.add(index)
             opening, *rest = item_events(event.get("output_index", 0), item)
             yield from [opening] if kind.endswith(".added") else rest
@@ -108,7 +108,7 @@ class Functions:
             yield event | {"name": tool.name} if tool else event
 
     def _plain_tools(self, tools: list[Json]) -> list[Json]:
-        """A tool that is declared again replaces the earlier one."""
+        """Convert the client's tools to functions. A tool that is declared again replaces the earlier one."""
         functions: dict[str, Json] = {}
         others: list[Json] = []
         for entry in tools:
@@ -138,7 +138,7 @@ class Functions:
         return function if kind == "function" else {"strict": False} | function
 
     def _name(self, namespace: str | None, name: object) -> str:
-        """`namespace__name`, with a hash at its end if that is taken or no legal name. A search has no namespace."""
+        """A tool's function name: `namespace__name`, plus a hash if that is taken or illegal. Tool search has None."""
         if namespace is not None and _is_bare(namespace):
             return as_text(name)
         key = namespace, as_text(name)
@@ -162,7 +162,7 @@ class Functions:
         }
 
     def _plain_item(self, item: Json) -> Json:
-        """An item that changes its type loses its id, whose prefix tells the type."""
+        """Rewrite a history item for plain functions. A new type drops the id, whose prefix shows the type."""
         kind, is_clients = item.get("type"), item.get("execution") == "client"
         call, result = (
             {"type": one, "call_id": item.get("call_id")} for one in ("function_call", "function_call_output")

@@ -1,4 +1,4 @@
-"""One output item, as its events have told of it so far."""
+"""The state of one output item, built up from its events."""
 
 from ...checks import CallIdentities, Exchange, require
 from ...delivery import Fix
@@ -9,7 +9,7 @@ from .sequence import Sequence
 
 
 def mend_item(exchange: Exchange, event: Event, fields: Json) -> None:
-    """Mend the shape of an item, wherever it appears."""
+    """Check and repair the shape of an item, in whichever event it appears."""
     if is_object(fields.get("arguments")) and fields.get("type") == "function_call":
         text = encode(fields["arguments"]).decode()
         exchange.flag("tool-arguments-not-a-string", event).set(fields, "arguments", text)
@@ -21,7 +21,7 @@ def mend_item(exchange: Exchange, event: Event, fields: Json) -> None:
 
 
 def mend_text_type(exchange: Exchange, event: Event, part: Json) -> None:
-    """For a part of a message."""
+    """Check that a message's text part has the type `output_text`."""
     if part.get("type") in ("text", None) and "text" in part:
         fix = exchange.flag("text-type-wrong", event, kind=part.get("type"), expected="output_text")
         fix.set(part, "type", "output_text")
@@ -53,14 +53,14 @@ class Item:
         self.index = index
         self.kind = as_text(fields.get("type"))
         self.fields = fields
-        """The latest whole picture of the item."""
+        """The latest full snapshot of the item."""
         self.is_done = False
         self.as_done: Json = {}
         """The item as the server sent it when it was done."""
         self.opened_by: Fix | None = None
         self.closed_by: Fix | None = None
         self.parts: dict[tuple[str, int], OpenPart] = {}
-        """By the list that a part is in, and its place there."""
+        """The parts, by the key of their list and their index in it."""
         self._exchange = exchange
         self._sequence = sequence
         self._identities = identities
@@ -79,7 +79,7 @@ class Item:
         return {"item_id": self.id, "output_index": self.index}
 
     def name(self, event: Event) -> None:
-        """Pin what names the item, supplying what it must have."""
+        """Check and remember the item's id, and a call's `call_id` and name. Missing ids are made up."""
         fields, sent, exchange = self.fields, dict(self.fields), self._exchange
         fixes: dict[str, Fix | None] = {}
         if not as_text(fields.get("id")) and (not event.is_body or self.kind == "message"):
@@ -107,7 +107,7 @@ class Item:
                 copy.refuse()
 
     def read_whole(self, event: Event, *, calls_too: bool = True) -> None:
-        """Take the texts that the item has as it first appears."""
+        """Read any text that the item already has when it first appears."""
         for channel, _, holder in texts_in(self.fields):
             if as_text(holder.get(channel.key)) and (channel.list_key or calls_too):
                 part = self.add_part(channel)
@@ -115,7 +115,7 @@ class Item:
                 part.has_text_done = True
 
     def check_name(self, spot: Spot, key: str) -> None:
-        """The value at `spot` must be the item's `key`."""
+        """Check that the value at `spot` equals the item's remembered `key`: its id, `call_id` or name."""
         pinned, value = self._names.get(key), spot.value
         if pinned is None or value == pinned:
             return
@@ -136,7 +136,7 @@ class Item:
                 fix.set_at(Spot(event, holder, "namespace"), self._namespace)
 
     def was_given_its_id(self, sent: str, fix: Fix) -> None:
-        """A repair has opened it under an id of its own, in place of the one that the server sent, if any."""
+        """Record that `fix` opened the item under a made-up id, in place of the id `sent`, which may be empty."""
         self._renamed["id"] = sent, fix
 
     def find_part(self, event: Event, channel: Channel) -> OpenPart | None:
@@ -160,7 +160,7 @@ class Item:
         return self._others[list_key] - 1
 
     def reconcile(self, event: Event, fields: Json, fix: Fix | None = None) -> None:
-        """Take `fields` as the whole item, and close its parts. With `fix`, that repair accounts for all of it."""
+        """Check the item's final snapshot against its deltas, and close its parts. Any `fix` gets the credit."""
         mend_item(self._exchange, event, fields)
         for key in self._names:
             self.check_name(Spot(event, fields, key), key)
@@ -178,7 +178,7 @@ class Item:
         self.fields = fields
 
     def as_told(self, status: str) -> Json:
-        """The item that its events add up to."""
+        """The item as its streamed events describe it, with this status."""
         fields = self.fields | ({"status": status} if self.kind != "reasoning" or "status" in self.fields else {})
         for list_key in {list_key for list_key, _ in self.parts}:
             parts = [part for (key, _), part in self.parts.items() if key == list_key]

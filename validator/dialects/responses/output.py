@@ -17,9 +17,9 @@ class Output:
     def __init__(self, exchange: Exchange, sequence: Sequence) -> None:
         self.items: list[Item] = []
         self.nameless: list[Event] = []
-        """The events of a call whose name has not come. They wait until a whole picture of it does."""
+        """The events of calls whose name has not come yet. They wait for a snapshot of the item that has it."""
         self.may_restart = False
-        """The response has been created a second time."""
+        """A second `response.created` has come after some output items."""
         self._exchange = exchange
         self._flag = exchange.flag
         self._sequence = sequence
@@ -41,7 +41,7 @@ class Output:
         return None
 
     def is_resent(self, event: Event, kind: str) -> bool:
-        """Whether a delta has the number and the text of one that its part has had."""
+        """Whether a delta repeats both the sequence number and the text of an earlier one for its part."""
         age, channel = self._sequence.age_of(event), BY_PREFIX.get(kind.removesuffix(".delta"))
         item = self._find(event, event.data.get("item_id")) if age is not None else None
         part = item.find_part(event, channel) if item and channel else None
@@ -50,7 +50,7 @@ class Output:
         )
 
     def add(self, event: Event, fields: Json) -> Item:
-        """Enter an item, without any event for it."""
+        """Register and check an item, without emitting an event for it."""
         item = Item(self._exchange, self._sequence, self._identities, len(self.items), fields)
         self._by_sent_id[as_text(fields.get("id") or fields.get("call_id"))] = item
         mend_item(self._exchange, event, fields)
@@ -59,7 +59,7 @@ class Output:
         return item
 
     def supply(self, event: Event, whole: Json) -> tuple[Item, Fix]:
-        """Open an item that the server never did, and let the events that waited for it follow."""
+        """Insert the `output_item.added` that the server omitted, then replay any events that waited for it."""
         is_awaited = self.nameless and as_text(whole.get("type")) in BY_CALL_KIND
         fix = self._flag(self._naming_rule if is_awaited else "opening-event-missing", event, missing=_ADDED)
         item = self.add(event, whole)
@@ -75,7 +75,7 @@ class Output:
         return item, fix
 
     def _find(self, event: Event, sent_id: object, kind: str | None = None) -> Item | None:
-        """By id first, since some servers give every item index 0; by index where the id keeps changing."""
+        """Find an event's item: by id, since some servers give every item index 0, or by index if the id changes."""
         index = event.data.get("output_index")
         by_index = self._by_sent_index.get(index) if is_count(index) else None
         by_id = self._by_sent_id.get(as_text(sent_id)) if as_text(sent_id) else None
@@ -99,7 +99,7 @@ class Output:
         elif is_call and not fields.get("name"):
             self._await_name(event)
         elif is_call and self.nameless and self._exchange.will_repair(self._naming_rule):
-            self.supply(event, fields)[1].drop()  # Its deltas have overtaken it.
+            self.supply(event, fields)[1].drop()  # Its deltas came before it.
         else:
             item = self.add(event, fields)
             self._remember(event, item)
@@ -122,7 +122,7 @@ class Output:
         item.reconcile(event, fields, fix)
         item.finish(event)
         item.as_done = as_sent
-        if self._exchange.rescues:  # Its editor changes the event's item, and later checks must not see that.
+        if self._exchange.rescues:  # The rescue editor changes the event's item, and later checks must not see that.
             item.fields = deepcopy(item.fields)
         self._check_address(event, item, check_id=False)
 
@@ -230,7 +230,7 @@ class Output:
                 self._sequence.stamp(again)
 
     def _drop_repeat(self, event: Event, done_by: Fix | None) -> None:
-        """A repair has already opened or closed what this event does, or else the server has."""
+        """Drop a redundant opening or closing event. Credit `done_by` if a repair sent it first, or else flag it."""
         (self._flag("event-repeated", event, type=event.data["type"]) if done_by is None else done_by).drop(event)
 
     def _check_address(self, event: Event, item: Item, *, check_id: bool = True) -> None:
@@ -250,7 +250,7 @@ class Output:
 
 
 def _of_first_call(events: list[Event]) -> dict[Event, None]:
-    """Without indexes, a call's events run until the next opens, or until its own arguments are done."""
+    """The events of the first call. Without indexes, they run until the next call opens or its arguments are done."""
     found: dict[Event, None] = {}
     for event in events:
         kind, index = event.data["type"], event.data.get("output_index")
@@ -262,5 +262,5 @@ def _of_first_call(events: list[Event]) -> dict[Event, None]:
 
 
 def _says_the_same(again: Json, first: Json) -> bool:
-    """Ids may be new on every event, but a second item would have its own text or call id."""
+    """Whether two items are the same: equal ids, or equal in all else, since ids may change with every event."""
     return again.get("id") == first.get("id") or again | {"id": None} == first | {"id": None}

@@ -8,7 +8,7 @@ from .sequence import Sequence
 
 
 class OpenPart:
-    """`address` holds the keys by which an event names this part."""
+    """The state of one streamed part. `address` holds the fields by which an event refers to it."""
 
     def __init__(self, exchange: Exchange, sequence: Sequence, channel: Channel, address: Json) -> None:
         exchange.count_call()
@@ -34,7 +34,7 @@ class OpenPart:
         return self.sink.text
 
     def drops_as_overtaken(self, delta: Spot) -> bool:
-        """Drop a delta that comes after its whole text, if a repair has already sent it."""
+        """Drop a late delta whose text a repair has already sent. Return whether the event is dropped."""
         rest, fix = self._sent_ahead or ("", None)
         if fix and rest.startswith(delta.value):
             self._sent_ahead = rest.removeprefix(delta.value), fix
@@ -42,12 +42,12 @@ class OpenPart:
         return delta.event.is_dropped
 
     def is_being_written(self, event: Event) -> bool:
-        """Whether `event` names this part while it is open, rather than the next."""
+        """Whether `event` refers to this still open part, rather than to the next one."""
         index = event.data.get(self.channel.index_key)
         return self.is_open and not self.has_text_done and index in (self.sent_index, None)
 
     def reconcile(self, spot: Spot) -> None:
-        """An event repeats the whole text at `spot`. Where one version merely stops short, the other is right."""
+        """Check the full text at `spot` against the deltas. If one is the other's prefix, the longer usually wins."""
         event, whole, sink = spot.event, as_text(spot.value), self.sink
         sink.let_go()
         joined = self.text
@@ -58,7 +58,7 @@ class OpenPart:
             sink.cut.fix.set_at(spot, joined)
             return
         if isinstance(sink, Arguments) and sink.fix is not None and not is_ahead:
-            sink.fix.set_at(spot, joined)  # The whole has the fault that its pieces had.
+            sink.fix.set_at(spot, joined)  # The full text has the same fault as its deltas.
             return
         if is_ahead and not joined:
             fix = self._exchange.flag("deltas-missing", event, key=spot.key, text=whole)
@@ -70,11 +70,11 @@ class OpenPart:
             fix.set_at(spot, joined)
 
     def _may_be_right(self, whole: str, surplus: str) -> bool:
-        """The deltas go on beyond the whole text, which may be because one came twice."""
+        """Whether the full text may be right although the deltas go on beyond it, as when one was sent twice."""
         return whole.endswith(surplus) or (self.channel.key == "arguments" and shape_of(whole) is Shape.COMPLETE)
 
     def catch_up(self, whole: Spot, fix: Fix) -> None:
-        """Stream what the text at `whole` has beyond the deltas so far."""
+        """Insert a delta with the text that `whole` has beyond the deltas so far."""
         rest = whole.value[len(self.text) :]
         self._sent_ahead = rest, fix
         delta = self._sequence.add(self.event("delta", delta=rest), fix, whole.event)

@@ -16,7 +16,7 @@ _ID_PREFIXES = {"call": "fc", "reasoning": "rs"}
 
 
 def choice_of(items: list[Json], response: Json | None = None) -> Choice:
-    """With the `response` that has them, it has a finish too."""
+    """Read output items as a choice. It has a finish reason only if `response` is given."""
     roles = ({"role": "assistant"} if item.get("type") == "message" else {} for item in items)
     turns = [read_turn(item | role, ("output", at)) for at, (item, role) in enumerate(zip(items, roles, strict=True))]
     parts, finish, word = tuple(part for turn in turns for part in turn.parts), None, ""
@@ -45,7 +45,7 @@ def output_item(part: Part, serial: str, status: str) -> Json:
 
 
 def ended(response: Json, items: list[Json], finish: str | None, usage: Usage | None) -> Json:
-    """`response` with its output and its ending. `finish` is in Chat's words."""
+    """A copy of `response` with its output, final status and usage. `finish` is a Chat finish reason."""
     reason = _REASONS.get(finish or "")
     counts = usage and dict(zip(USAGE_KEYS, (usage.input, usage.output, usage.total), strict=True)) | {
         "input_tokens_details": {"cached_tokens": usage.cached or 0},

@@ -62,6 +62,6 @@ def write_options(options: Options, _stream: bool) -> Json:
 
 
 def echoed_settings(body: Json) -> Json:
-    """Those that a response must repeat from its request."""
+    """The settings that a response must echo from its request, with their defaults."""
     defaults: Json = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
     return {key: default if body.get(key) is None else body[key] for key, default in defaults.items()}

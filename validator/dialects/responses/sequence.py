@@ -16,20 +16,20 @@ class Sequence:
         self._is_sound = True
         self._previous = b""
         self._fix = exchange.anticipate(None)
-        """Until the server's own numbers go wrong, only another repair can have shifted them."""
+        """The fix for renumbering. Until the server's numbers go wrong, only another repair can have shifted them."""
 
     def is_resent(self, event: Event) -> bool:
-        """Whether a numbered event is the one before it again."""
+        """Whether a numbered event is an exact repeat of the previous one."""
         previous, self._previous = self._previous, event.raw
         return self.age_of(event) == 0 and event.raw == previous
 
     def age_of(self, event: Event) -> int | None:
-        """How many events have come since one had this number. None if none has, or the numbers mean nothing."""
+        """How many events ago this sequence number was used. None if it is new, or the numbers are unreliable."""
         sent = event.data.get(KEY)
         return self._expected - 1 - sent if self._is_sound and is_count(sent) and sent < self._expected else None
 
     def check(self, event: Event) -> None:
-        """For each event as it arrives."""
+        """Check the sequence number of an arriving event."""
         sent = event.data.get(KEY)
         if not is_count(sent) or sent != self._expected:
             self._is_sound &= is_count(sent) and sent > self._expected
@@ -40,7 +40,7 @@ class Sequence:
         self._expected = (sent if is_count(sent) else self._expected) + 1
 
     def stamp(self, event: Event) -> bool:
-        """For each event that goes on to the client, in order. Return whether it had the right number."""
+        """Give an outgoing event the next number. Call it for each, in order. Return whether its number was right."""
         is_right = event.data.get(KEY) == self.next and is_count(event.data[KEY])
         if not is_right:
             self._fix.set_at(Spot(event, event.data, KEY), self.next)
@@ -48,7 +48,7 @@ class Sequence:
         return is_right
 
     def skip(self, events: int) -> None:
-        """Events with the right numbers have taken the fast path."""
+        """Count events that took the fast path, and so had the right numbers."""
         self._expected += events
         self.next += events
 
