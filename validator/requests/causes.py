@@ -35,7 +35,7 @@ def diagnose(
     labels: str = "",
     path: str = "",
 ) -> Diagnosis:
-    """Why a server refused a request. Where nothing shows, the rule is `request-refused` or `server-failed`.
+    """Diagnose why a server refused a request. With no evidence, the rule is `request-refused` or `server-failed`.
 
     `message` is the server's, or any text that holds it, such as a body or a client's exception. `labels` is more
     evidence that is not worth showing, such as the error's `param` and `code`. `path` is the request's, if known.
@@ -57,7 +57,7 @@ def diagnose_failure(status: int | None, failure: Failure, request: Json, spec: 
 
 
 def diagnose_exchange(exchange: Exchange, failure: Failure, path: str) -> Diagnosis | None:
-    """Some servers send their head before they read the request, so their refusals come under status 200."""
+    """Diagnose an exchange's error. One under status 200 can count: some servers send headers before they validate."""
     body, spec = exchange.request.body, spec_of(exchange.dialect)
     if exchange.is_refused:
         return diagnose_failure(failure.status if failure.status >= 400 else None, failure, body, spec, path)
@@ -107,7 +107,7 @@ def _beta(refusal: Refusal) -> Diagnosis | None:
 
 
 def _output(refusal: Refusal) -> Diagnosis | None:
-    """This goes first because the message quotes what the model wrote, which could hold any word."""
+    """Detect a failure on the model's output. Tried first, since the message quotes that output's arbitrary words."""
     is_in_history = refusal.says("arguments") and conversation_causes.faults_in(refusal)
     return Diagnosis("server-failed", "output") if refusal.says("output") and not is_in_history else None
 

@@ -1,4 +1,4 @@
-"""Causes of a refusal that lie in the conversation. Each function returns None if the evidence is not for it."""
+"""Diagnoses refusals caused by the conversation. Each cause returns None if the evidence does not support it."""
 
 from collections.abc import Iterator
 from itertools import chain, pairwise
@@ -28,7 +28,7 @@ _ESSENTIAL = frozenset({"role", "type", "content", "text", "tool_calls", "functi
 
 
 def faulty_history(refusal: Refusal) -> Diagnosis | None:
-    """The first fault in the history that the refusal speaks of."""
+    """Diagnose the first fault in the history that the refusal mentions."""
     for fault in faults_in(refusal):
         is_named = any(name and refusal.has_word(name) for name in fault.names)
         cue = "arguments" if fault.rule == "history-call-malformed" else "pairing"
@@ -107,7 +107,7 @@ def role(refusal: Refusal) -> Diagnosis | None:
         return Diagnosis("role-refused", "default", _role_words(name), tuple(placed))
     for name in places.keys() - table()["roles"][refusal.spec.name]:
         return Diagnosis("role-refused", "unknown", _role_words(name), (places[name],), (name,))
-    # A union's other members all object to the role, whatever the true fault is.
+    # In a union's error, every other member objects to the role, whatever the real fault is.
     pointed = [as_text(value_at(refusal.body, path)) for path in placed if EACH not in path]
     if len(placed) < len([mention for mention in mentions if mention.path[1:]]) > 1 and "developer" not in pointed:
         return None
@@ -120,7 +120,7 @@ def role(refusal: Refusal) -> Diagnosis | None:
 
 
 def item(refusal: Refusal) -> Diagnosis | None:
-    """Something that the client replays from an earlier turn, or the form in which it writes a message."""
+    """Diagnose a refused item: something replayed from an earlier turn, or the form in which a message is written."""
     paths, body, turns, calling = _paths(refusal), refusal.body, _turns(refusal), _calling(refusal)
     if refusal.says("call-id") and (not body or calling):
         return Diagnosis("item-refused", "id", paths=paths or calling)
@@ -156,7 +156,7 @@ def item(refusal: Refusal) -> Diagnosis | None:
 
 
 def _empty(refusal: Refusal, paths: tuple[Path, ...]) -> Diagnosis:
-    """The refusal says that something is empty, or names `paths` that are."""
+    """Diagnose a refusal that says that something is empty, or that names empty `paths`."""
     turns = _turns(refusal)
     bare = [turn for turn in turns if turn.is_message and not turn.source.get("content")]
     blank = [part.place for turn in turns for part in turn.of_kind("text") if not part.text.strip()]
@@ -177,7 +177,7 @@ def _is_empty(body: Json, path: Path) -> bool:
 
 
 def _too_many(refusal: Refusal) -> Diagnosis | None:
-    """More blocks have a field than the server allows, which is no objection to the field."""
+    """Diagnose a limit on how many blocks may have a field. The field itself is supported."""
     parts = (part for turn in _turns(refusal) for part in turn.parts) if refusal.says("too-many") else ()
     for part in parts:
         for key in filter(refusal.quotes, as_object(part.source).keys() - _ESSENTIAL):
@@ -221,7 +221,7 @@ def _role_words(name: str | None) -> str:
 
 
 def _extra_fields(refusal: Refusal) -> tuple[Path, ...]:
-    """The places of keys that the refusal names, and that a message can do without."""
+    """The paths of the non-essential message fields that the refusal names."""
     if refusal.is_english and not refusal.says("unsupported"):
         return ()
     named = [path for path in _paths(refusal) if isinstance(path[-1], str)]

@@ -11,10 +11,11 @@ _NO_CAUSE = ("request-refused", "default")
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A rule of the family `requests`, and the case of its message.
+    """What is wrong with a request, as a rule of the family `requests` and a case of its message.
 
     `subject` is what the message is about, in words. `paths` are the places in the request, the clearest first, and
-    `names` the roles, keywords or types that they concern. `status` and `said` are the server's, if it refused.
+    `names` the roles, keywords or types that they concern. `status` and `said` are the server's status and message, if
+    it refused.
     """
 
     rule: str
@@ -25,7 +26,7 @@ class Diagnosis:
     status: int | None = None
     said: str = ""
     lacks_the_field: bool = False
-    """The server objects to a parameter as such, whatever its value."""
+    """The server does not support the parameter at all, whatever its value."""
 
     @property
     def cause(self) -> str:
@@ -55,13 +56,13 @@ class Diagnosis:
 
     @classmethod
     def from_json(cls, data: Json, status: int | None, said: str) -> "Diagnosis | None":
-        """None if it is not one that this version of wirelint knows."""
+        """Load a stored diagnosis. None if this version of wirelint does not know its rule or case."""
         rule, case, subject, place = (as_text(data.get(key)) for key in ("rule", "case", "subject", "place"))
         paths = ((place,),) if place else ()
         return cls(rule, case, subject, paths, (), status, said) if is_known(rule, case) else None
 
     def report(self, exchange: Exchange) -> None:
-        """A refusal's diagnosis takes the place of what the request alone showed, since it has the server's words."""
+        """Flag this diagnosis. One with the server's message replaces an earlier finding of the same rule."""
         earlier = exchange.findings.pop(self.rule, None) if self.said else None
         exchange.flag(self.rule, None, self.case, subject=self.subject)
         if (finding := exchange.findings.get(self.rule)) and finding.count == 1:
@@ -77,6 +78,6 @@ def is_known(rule: str, case: str = "default") -> bool:
 
 
 def listed(names: tuple[str, ...], otherwise: str) -> str:
-    """A few names in quotes, for a subject."""
+    """Quote up to four names as an English list, or return `otherwise` if there are none."""
     quoted = [quote(name, 60) for name in names[:4]] + ([f"{len(names) - 4} more"] if len(names) > 4 else [])
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]])) or otherwise

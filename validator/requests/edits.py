@@ -40,7 +40,8 @@ _KEYS = ("rename", "drop", "drop-if", "lower", "set", "roles", "drop-keywords", 
 class Edit:
     """One change to a request, such as dropping or renaming a parameter.
 
-    `rule` reports it, and `subject` is a path or else names. With `only_for`, a drop is of those values alone.
+    `rule` is the rule that reports it. `subject` is a path, or for some actions a list of names. With `only_for`, a
+    drop applies only to those values.
     """
 
     rule: str
@@ -74,7 +75,7 @@ class Edit:
                 return REWRITES[path].does
 
     def apply(self, body: Json, spec: Spec, recall: Recall) -> Json:
-        """`body` itself is not changed."""
+        """Return the edited body, leaving `body` unchanged."""
         path = self.subject
         match self.action:
             case "drop":
@@ -94,7 +95,7 @@ class Edit:
                 return spec.write_conversation(self._rewritten(spec.read_conversation(body), Context(spec, recall)))
 
     def apply_to_betas(self, betas: tuple[str, ...]) -> tuple[str, ...]:
-        """`betas` are the values of that header. The one for OAuth is part of the client's credentials."""
+        """Edit the values of the `anthropic-beta` header. The OAuth one always stays, as part of the credentials."""
         if self.action != "drop-betas":
             return betas
         return tuple(one for one in betas if one.startswith("oauth-") or {one, EACH}.isdisjoint(self.subject))
@@ -116,7 +117,7 @@ class Edit:
         return REWRITES[str(self.subject[0])].apply(conversation, context)
 
     def _renamed(self, holder: Any) -> Any:
-        """Of two limits, the lower one holds."""
+        """Rename the key in `holder`. If both names hold a limit, the lower one wins."""
         old = self.subject[-1]
         if not is_object(holder) or old not in holder:
             return holder
@@ -139,7 +140,7 @@ class DeclaredEdits:
 
     @classmethod
     def from_json(cls, entry: Json) -> "DeclaredEdits":
-        """`entry` fits specs/config.schema.json. Raises ValueError for a path or a value that cannot be used."""
+        """Parse an entry that fits specs/config.schema.json. Raises ValueError for an unusable path or value."""
         edits = tuple(_declared(entry))
         for edit in edits:
             if edit.subject == ("stream",):
@@ -153,7 +154,7 @@ class DeclaredEdits:
 
 
 def declaration(edits: Iterable[Edit], model: str, dialect: str) -> list[Json]:
-    """The entries that declare these edits. An entry's keys have a fixed order, so it may take several."""
+    """Write edits as entries for wirelint.yaml. An entry's keys apply in a fixed order, so it may take several."""
     entries: list[Json] = []
     latest = len(_KEYS)
     for key, value in (_written(edit) for edit in edits if edit.is_lasting):

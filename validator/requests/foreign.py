@@ -1,4 +1,4 @@
-"""Finds a body, a block or a tool that is written in another dialect than that of the request's route."""
+"""Finds a body, a block or a tool that is written in a different dialect from the request's route."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -21,7 +21,7 @@ def foreign_shape(spec: Spec, conversation: Conversation) -> Diagnosis | None:
 
 @cache
 def _owners(dialect: str) -> dict[tuple[str, str], str]:
-    """Each mark that this dialect lacks, with the name of an API that has it."""
+    """Map each key or type that this dialect lacks to the name of an API that has it."""
     shapes: Json = table()["shapes"]
     return {
         (kind, word): entry["title"]

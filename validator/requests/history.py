@@ -1,4 +1,4 @@
-"""The client's faults in a conversation. This runs on every request, so it reads no text."""
+"""Finds the client's faults in a conversation. It runs on every request, so it checks only structure, not text."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ def history_faults(spec: Spec, conversation: Conversation) -> Iterator[Diagnosis
 
 
 def unreadable_arguments(conversation: Conversation) -> Iterator[Diagnosis]:
-    """OpenAI takes any string for a past call's arguments, so this is a fault only where a server has refused one."""
+    """Find past calls whose arguments are not a JSON object. OpenAI accepts those, so use this only after a refusal."""
     for call in filter(has_unreadable_arguments, conversation.parts("call")):
         flaw = f"has the arguments {quote(call.text)}, which are not a JSON object"
         within = ("function",) if "function" in call.source else ()

@@ -1,4 +1,4 @@
-"""Reads from a refusal's numbers which token limit the server would take."""
+"""Works out, from the numbers in a refusal, which token limit the server would accept."""
 
 import re
 
@@ -25,19 +25,19 @@ _IS_A_GUESS = re.compile(r"at least \d|upper bound")
 
 
 def stated_limit(said: str, asked: int) -> int | None:
-    """The highest limit below the one `asked` for that the refusal names."""
+    """The highest limit that the refusal states below the one `asked` for."""
     stated = (_count(one["number"]) - bool(one["strict"] or one["open"]) for one in _STATED_LIMIT.finditer(said))
     return max((limit for limit in stated if limit < asked), default=None)
 
 
 def quoted_limit(said: str) -> int | None:
-    """The limit that was asked for, where only the refusal is known."""
+    """The requested limit as the refusal quotes it, for when the request itself is not known."""
     found = _ASKED.search(said)
     return _count(found[1] or found[2]) if found else None
 
 
 def room_beside_prompt(said: str, asked: int) -> int | None:
-    """What the prompt leaves of the context, if it fits alone but not with the limit `asked` for."""
+    """The tokens that the prompt leaves of the context, if it fits alone but not with the limit `asked` for."""
     window = next(filter(None, (pattern.search(said) for pattern in _WINDOWS)), None)
     total, prompt = _TOTAL.search(said), _PROMPT.search(said)
     if not (window and asked in map(_count, re.findall(_NUMBER, said))):

@@ -1,4 +1,4 @@
-"""What one process keeps from its exchanges. It is only a cache, so workers and replicas need share nothing."""
+"""What one process remembers between exchanges. It is only a cache, so workers and replicas need share nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -15,18 +15,19 @@ _SECONDS_BETWEEN_RETRIES = 120
 
 
 class Memory:
-    """A `scope` stands for one client's key, one route and one model, and nothing is shared between two.
+    """Caches of what earlier exchanges showed. A `scope` is one client's key, one route and one model.
 
-    All but the reasoning can only make the proxy do less, and that goes only into the conversation that it came from.
+    Only the stored reasoning adds to a request. It stays within its scope, and goes only into the conversation that it
+    came from. Everything else can only make the proxy do less.
     """
 
     def __init__(self) -> None:
         self.working_parsers = LRUCache[bytes, bool](_MOST_ENTRIES)
-        """By model: the server has sent a call of its own."""
+        """The models for which the server has sent a structured tool call."""
         self.retries = TTLCache[bytes, int](_MOST_ENTRIES, _SECONDS_BETWEEN_RETRIES)
-        """By request, until it succeeds: how often the proxy has sent it again."""
+        """How often the proxy has retried each request that has not yet succeeded."""
         self.bare_ends = TTLCache[bytes, bool](_MOST_ENTRIES, _SECONDS_BETWEEN_RETRIES)
-        """By request, until it succeeds: its reply ended with an end marker and no finish."""
+        """The requests whose reply had an end marker but no finish reason, until they succeed."""
         self.prefixes = Prefixes()
         self._reasoning = LRUCache[bytes, Sequence[Part]](_BYTES_FOR_REASONING, lambda parts: len(repr(parts)))
 
@@ -35,13 +36,13 @@ class Memory:
         return sha256(ascii(parts).encode()).digest()
 
     def keep(self, scope: bytes, conversation: Callable[[], Conversation], choice: Choice) -> None:
-        """Keep the reasoning under the first call, and each call's signature under that call."""
+        """Store a reply's reasoning under its first call, and each call's signature under that call."""
         thought = [part for part in choice.parts if part.kind == "reasoning"]
         if not any(thought or call.signature for call in choice.calls):
-            return  # Without reading the conversation, which may be long.
+            return  # Return before parsing the conversation, which may be long.
         *_, prompt = _prompts(conversation())
         for call in choice.calls:
-            with suppress(ValueError, RecursionError):  # It is larger than the cache, or nested without end.
+            with suppress(ValueError, RecursionError):  # It is larger than the cache, or nested too deeply.
                 if thought or call.signature:
                     kept = [*thought, Part("call", signature=call.signature)]
                     self._reasoning[self.scope(scope, prompt, call.id, call.meaning)] = kept
@@ -56,7 +57,7 @@ class Memory:
 
 
 def _prompts(conversation: Conversation) -> Iterator[bytes]:
-    """For each turn, and then for the reply: a hash of all that the model had read when it began to write.
+    """Yield a hash of the prompt before each turn, and finally of the prompt before the reply.
 
     Call ids cannot tell conversations apart, since some models number their calls from 0 in each.
     """

@@ -1,4 +1,4 @@
-"""A request on its way to the server: as the client asked it, and as the server gets it and is judged by."""
+"""A request in two forms: as the client sent it, and as the server gets it, which the reply is checked against."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,12 +10,12 @@ from .diagnosis import Diagnosis
 from .history import history_faults
 
 ONE_CALL = "parallel_tool_calls"
-"""A translated reply's calls are held to its end, so the proxy can keep this promise for a server that refuses it."""
+"""The proxy holds a translated reply's calls to the end, so it can enforce this parameter if the server refuses it."""
 
 
 @dataclass(frozen=True)
 class RequestRepairs:
-    """`stream` is how the server is to reply, whatever the client asks. `usage` asks it for a stream's usage."""
+    """Changes to how the server is asked to reply: `stream` overrides the client's, and `usage` asks for usage."""
 
     stream: bool | None = None
     usage: bool = False
@@ -23,7 +23,10 @@ class RequestRepairs:
 
 @dataclass(frozen=True)
 class Outgoing:
-    """`faults` are the client's, in its history. `change` is the rule that reports a request repair, if any."""
+    """A request as the client `asked` it and as it is `sent` to the server.
+
+    `faults` are the client's errors in its history. `change` is the rule that reports a request repair, if any.
+    """
 
     spec: Spec
     asked: ParsedRequest
@@ -31,15 +34,15 @@ class Outgoing:
     faults: tuple[Diagnosis, ...] = ()
     change: str | None = None
     path: str = ""
-    """Where the server gets it, if that is known."""
+    """The URL path that it is sent to, if known."""
     changed_start: Diagnosis | None = None
     """How the start of its prompt differs from that of the conversation's last turn."""
     translation: tuple[Diagnosis, ...] = ()
-    """If the client sent it in another dialect: the findings of its translation, of which there is at least one."""
+    """The findings of its translation. There is at least one if it was translated, and otherwise none."""
 
     @classmethod
     def of(cls, spec: Spec, body: object, path: str = "") -> "Outgoing":
-        """`body` is None, or anything but an object, where the request is not known."""
+        """Parse a request. If `body` is not an object, the request counts as unknown."""
         asked = spec.read_request(body) if is_object(body) else ParsedRequest()
         return cls(spec, asked, asked, tuple(history_faults(spec, asked.conversation())), path=path)
 
@@ -51,7 +54,7 @@ class Outgoing:
     def repaired(self, repairs: RequestRepairs, policy: Policy) -> "Outgoing":
         asked = self.asked
         if repairs.stream is True and asked.stream is False and policy.allows_repair(change := "request-streamed"):
-            # A body always has usage, so the stream that it is gathered from must have it too.
+            # A body always has usage, so the stream that it is assembled from must have it too.
             sent = _with_usage(replace(asked, body=asked.body | {"stream": True}, stream=True))
         elif repairs.stream is False and asked.stream and policy.allows_repair(change := "request-unstreamed"):
             body: Json = {key: value for key, value in asked.body.items() if key != "stream_options"}
@@ -76,7 +79,7 @@ class Outgoing:
         )
 
     def _with_clients_tools(self, sent: ParsedRequest) -> ParsedRequest:
-        """Arguments are judged by the schemas that the client relies on, however plain the server's are."""
+        """Put the client's own tool schemas into `sent`, so that arguments are not checked against simplified ones."""
         own = {name: tool for name, tool in self.asked.listed_tools.items() if tool.kind == "function"}
         tools = {name: own.get(name, tool) for name, tool in sent.listed_tools.items()}
         changed = (
@@ -87,7 +90,7 @@ class Outgoing:
         return replace(sent, parallel_calls=False, enforces_one_call=True) if has_lost_limit else sent
 
     def forget(self, reload: Callable[[], Json]) -> None:
-        """Free the conversation's memory by emptying it in place. `reload` gives the client's body if a check asks.
+        """Free the conversation's memory by emptying it in place. `reload` returns the client's body on demand.
 
         Turns that declare tools stay, since those may hold credentials that a finding must not show.
         """
@@ -103,7 +106,7 @@ class Outgoing:
 
 
 def _with_usage(request: ParsedRequest) -> ParsedRequest:
-    """Only a dialect that has the option knows `usage` to be off. The servers of another may refuse it."""
+    """Add `include_usage` if it is off. In a dialect that lacks it `usage` is None, and a server may refuse it."""
     if request.usage is not False:
         return request
     options = as_object(request.body.get("stream_options")) | {"include_usage": True}

@@ -1,4 +1,4 @@
-"""Causes of a refusal that lie in the tools or the parameters. Each returns None if the evidence is not for it."""
+"""Diagnoses refusals caused by tools or parameters. Each cause returns None if the evidence does not support it."""
 
 import re
 
@@ -100,7 +100,7 @@ def parameter(refusal: Refusal) -> Diagnosis | None:
 
 
 def invalid_value(refusal: Refusal, names: list[str]) -> Diagnosis | None:
-    """The first of these parameters whose value no server need accept."""
+    """Diagnose the first of these parameters whose value is invalid for any server."""
     known: Json = table()["parameters"].get(refusal.dialect, {})
     for name in names:
         if refusal.body[name] is not None and not _fits(known.get(name), refusal.body[name]):
@@ -149,7 +149,7 @@ def _fits(constraint: Json | None, value: object) -> bool:
 
 
 def _is_schema(declared: Json) -> bool:
-    """Judged by the draft whose rules are the loosest, whichever one it names."""
+    """Whether this is a valid JSON Schema under draft 7, the loosest, whichever draft it names."""
     try:
         return jsonschema_rs.meta.is_valid(declared | {"$schema": "http://json-schema.org/draft-07/schema#"})
     except ValueError:

@@ -7,11 +7,11 @@ from ..dialects import Spec
 from ..protocol import Part, Turn
 
 Recall = Callable[[], Sequence[Sequence[Part]]]
-"""For each call in the conversation: the reasoning that came before it, and then the call as the server sent it."""
+"""Returns a list for each call in the conversation: the reasoning before it, then a part with the call's signature."""
 
 
 def with_reasoning(turns: list[Turn], spec: Spec, recall: Recall) -> list[Turn]:
-    """Reasoning that the client has kept with its signature is never replaced."""
+    """Restore the dropped reasoning in `turns`. Reasoning that the client kept with its signature is never replaced."""
     restored, known = list[Turn](), iter(recall())
     start = 0  # Where the model's turn begins, which in Responses is several items.
     for turn in turns:
@@ -27,11 +27,11 @@ def with_reasoning(turns: list[Turn], spec: Spec, recall: Recall) -> list[Turn]:
 
 
 def _restored(run: list[Turn], kept: list[Sequence[Part]], spec: Spec) -> list[Turn]:
-    """`run` ends with the turn that has the calls, and `kept` is what was recalled for each."""
+    """Restore one assistant turn. `run` ends with the entry that has the calls, and `kept` has a list for each."""
     own = [part for turn in run for part in turn.of_kind("reasoning")]
     thought = [part for parts in kept for part in parts[:-1]]
     if not (any(kept) or spec.signature_key or any(part.signature for part in run[-1].of_kind("call"))):
-        # Servers of Chat that demand reasoning mostly look only for its key.
+        # Chat servers that demand reasoning mostly check only that its key is there.
         thought = [replace(part, source=None) for part in own] or [Part("reasoning")]
     elif any(any((part.signature or {}).values()) for part in own):
         thought = []

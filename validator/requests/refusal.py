@@ -1,4 +1,4 @@
-"""Takes a refusal apart: its own words without what it echoes, and the places in the request that it names."""
+"""Parses a server's error message into its own words, less any echoed input, and the request paths that it names."""
 
 import re
 from collections.abc import Iterator
@@ -31,14 +31,14 @@ _PARAM = re.compile(r"""\bparam["']?[:=] ?["']?([a-z_]+)(?:["',]|$)""", re.M)
 
 
 class Mention(NamedTuple):
-    """A place that a refusal names. `rest` is its last step, if the request has nothing there."""
+    """A request path that a refusal names. `rest` is its last step, if the request has nothing there."""
 
     path: Path
     rest: str | None = None
 
 
 def known_parameters(spec: Spec) -> Json:
-    """Those of the dialect's own API."""
+    """The parameters that the dialect's official API defines."""
     return table()["parameters"][spec.name]
 
 
@@ -53,7 +53,10 @@ def _cue(name: str) -> re.Pattern[str]:
 
 
 class Refusal:
-    """`body` is empty where the request is not known. `said` is the message, made fit to show."""
+    """A server's error message, parsed for diagnosis.
+
+    `body` is the request's, or empty if that is not known. `said` is the message, cleaned up for display.
+    """
 
     def __init__(self, status: int | None, message: str, labels: str, body: Json, spec: Spec | None, path: str) -> None:
         self.status = status
@@ -75,14 +78,14 @@ class Refusal:
 
     @cached_property
     def is_english(self) -> bool:
-        """If it is not, the cues say nothing, and only the places that it names can be weighed."""
+        """Whether the message is in English. If not, the cues cannot match, and only the paths that it names count."""
         return bool(_ENGLISH.search(_PATH.sub("", self.said)))
 
     def has_word(self, name: str) -> bool:
         return name in self._vocabulary
 
     def quotes(self, name: str) -> bool:
-        """Whether `name` stands in the words as a name, and not as plain English."""
+        """Whether the message uses `name` as an identifier, rather than as a plain English word."""
         is_code = not (name.isalpha() and name.islower())
         return self.has_word(name) and (is_code or bool(re.search(rf"""["'`]{name}["'`]""", self.words)))
 
@@ -97,7 +100,7 @@ class Refusal:
         return [mention for mention in dict.fromkeys(found) if mention.path]
 
     def mentions_under(self, *roots: str) -> list[Mention]:
-        """The deepest first: for a union, pydantic also complains that the whole is not each of its other members."""
+        """The mentions under these keys, deepest first, since pydantic also complains about a union's other members."""
         under = [mention for mention in self.mentions if mention.path[0] in roots]
         return sorted(under, key=lambda mention: (mention.rest is not None, -len(mention.path)))
 
@@ -106,7 +109,7 @@ class Refusal:
         return frozenset(re.findall(r"[\w$]+", self.words))
 
     def _without_echoes(self, text: str) -> str:
-        """A server may repeat the request or its chat template, and either could hold any word."""
+        """Reduce a message to the server's own words. An echoed request or chat template could contain any word."""
         text = _ESCAPE.sub(lambda found: " " if found[1] == "n" else found[1], text.replace("\\\\", "\\"))
         text = " ".join(text.split())  # A terminal may have wrapped it.
         said: dict[str, None] = {}
@@ -117,7 +120,7 @@ class Refusal:
         return text[:_MOST_WORDS].strip()
 
     def _find(self, steps: list[str]) -> Mention:
-        """Follow `steps` through the request, passing over the names of wrappers, classes and a union's members."""
+        """Resolve `steps` to a path in the request, skipping the names of wrappers, classes and union members."""
         if not self.body:
             roots = {name for names in table()["parameters"].values() for name in names}
             start = steps.index("body") + 1 if "body" in steps else None
@@ -138,7 +141,7 @@ class Refusal:
 
 
 def _complaints(text: str) -> Iterator[tuple[list[str], str]]:
-    """A validator's list of errors: the steps to each place, and what is wrong there."""
+    """Parse a pydantic or zod error list into pairs of a path and a message."""
     locations = list(_LOCATION.finditer(text))
     said = _COMPLAINT.findall(text)[-len(locations) :]  # Any before them are those of a wrapper.
     for found, words in zip(locations, said, strict=False):
@@ -150,9 +153,9 @@ def _complaints(text: str) -> Iterator[tuple[list[str], str]]:
 
 
 def _without_misfits(complaints: list[tuple[list[str], str]]) -> list[tuple[list[str], str]]:
-    """pydantic tries an entry against each member of a union. Only those of its own type and role say what is wrong.
+    """Drop the errors from union members whose type or role does not match the entry, since pydantic tries them all.
 
-    If there is no such member, then the type or the role is what is wrong.
+    If no member matches, keep the errors about the type or the role, which is then what is wrong.
     """
 
     def member(steps: list[str]) -> tuple[str, ...]:
@@ -172,7 +175,7 @@ def _without_misfits(complaints: list[tuple[list[str], str]]) -> list[tuple[list
 
 
 def _holders(node: object) -> Iterator[tuple[Json, Path]]:
-    """Go's errors leave out the positions in a list."""
+    """Yield `node` if it is an object, or each object in it if it is a list, since Go's errors omit list indexes."""
     if is_object(node):
         yield node, ()
     yield from ((entry, (EACH,)) for entry in objects_in(node))

@@ -1,4 +1,4 @@
-"""Which edits may get a refused request accepted. None drops what the user said, or widens what they allow."""
+"""The edits that may get a refused request accepted. None drops the user's words, or loosens a restriction."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,14 +26,14 @@ _INCIDENTAL = frozenset({
     "enable_thinking", "chat_template_kwargs", "output_config", "text", "strict", "defer_loading",
     "eager_input_streaming", "external_web_access",
 })  # fmt: skip
-"""The reply answers the same question without these, as it does without `_TUNING`. Any other parameter may bind it."""
+"""Parameters that, like `_TUNING`, can be dropped without changing the question. Any other may constrain the reply."""
 _INCIDENTAL_WITHIN = frozenset({
     "cache_control", "enable_thinking", "thinking", "strict", "defer_loading", "eager_input_streaming",
     "external_web_access",
 })  # fmt: skip
-"""The others mean something else inside a parameter: `system[0].text` is the user's words."""
+"""Those of `_INCIDENTAL` that can also be dropped when nested. Not `text`: `system[0].text` is the user's words."""
 _RESTRICTING = (False, "none", "disabled", "minimal", "low", "flex", "standard_only", "in_memory", "in-memory")
-"""Without such a value, the server may do, keep or charge more."""
+"""Values that restrict the server. Without one, it may do, keep or charge more."""
 _DEFAULTS: Json = {"n": 1, "tool_choice": "auto", "parallel_tool_calls": True, "logprobs": False, "background": False}
 _SILENT_FIELDS = frozenset({
     "id", "status", "index", "annotations", "logprobs", "cache_control", "parsed", "phase", "timestamp", "citations",
@@ -62,7 +62,7 @@ NO_USAGE = Edit("parameter-dropped", "drop", ("stream_options",))
 
 
 class Refused(NamedTuple):
-    """A request as it was refused, with the edits `made` to it so far, and why."""
+    """A refused request, with the edits `made` to it so far and the diagnosis of the refusal."""
 
     spec: Spec
     body: Json
@@ -71,7 +71,7 @@ class Refused(NamedTuple):
 
 
 Remedy = Callable[[Refused], Iterable[list[Edit]]]
-"""Gives sets of edits to try, the smallest first. Each is made in place of the one before."""
+"""Yields alternative sets of edits to try, the smallest first. Each set replaces the one before."""
 
 
 def remedies(refused: Refused) -> Iterable[list[Edit]]:
@@ -81,7 +81,7 @@ def remedies(refused: Refused) -> Iterable[list[Edit]]:
 
 
 def _lossless(refused: Refused) -> Iterator[list[Edit]]:
-    """For a refusal that gives no reason: one try, which says the same in the oldest words."""
+    """The remedy for a refusal that gives no reason: one try, with the same request in the oldest syntax."""
     texts = refused.spec.read_conversation(refused.body).parts("text")
     is_plain = all(as_object(part.source).keys() <= {"type", "text"} for part in texts)
     limit = Edit("parameter-renamed", "rename", ("max_completion_tokens",), "max_tokens")
@@ -89,7 +89,7 @@ def _lossless(refused: Refused) -> Iterator[list[Edit]]:
 
 
 def _for_each_place(edit_for: Callable[[Path, Json, Diagnosis], Edit | None]) -> Remedy:
-    """A refusal may name another parameter only to recommend it, so the clearest place is first edited alone."""
+    """A remedy that edits the clearest path alone, then all, since a refusal may name one only to recommend it."""
 
     def remedy(refused: Refused) -> Iterator[list[Edit]]:
         edits = [edit_for(path, refused.body, refused.diagnosis) for path in refused.diagnosis.paths]
@@ -116,7 +116,7 @@ def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
     is_default = len(path) == 1 and _DEFAULTS.get(str(name), ()) == value
     if value is None or value in ([], {}) or is_default:
         return Edit("parameter-dropped", "drop", in_each_entry(path), only_for=(value,))
-    if name == "external_web_access":  # Its default is true, so the tool that it keeps off the web goes with it.
+    if name == "external_web_access":  # It defaults to true, so drop the whole tool rather than give it web access.
         if types := {
             as_text(tool.get("type")) for tool in objects_in(body.get("tools")) if tool.get(str(name)) is False
         }:
@@ -133,13 +133,13 @@ def _for_parameter(path: Path, body: Json, diagnosis: Diagnosis) -> Edit | None:
 
 
 def _for_conflict(refused: Refused) -> Iterator[list[Edit]]:
-    """Either of the parameters may go, but not one that restricts."""
+    """Try dropping each of the conflicting parameters, except one that restricts the server."""
     diagnosis = replace(refused.diagnosis, lacks_the_field=False)
     yield from ([edit] for path in diagnosis.paths if (edit := _for_parameter(path, refused.body, diagnosis)))
 
 
 def _for_room(refused: Refused) -> Iterator[list[Edit]]:
-    """With less room than that, the agent does better to hear that its context is full, and compact."""
+    """Lower the token limit to fit the context. Below `_LEAST_ROOM`, the agent is better off compacting."""
     (path,) = refused.diagnosis.paths
     room = room_beside_prompt(refused.diagnosis.said, value_at(refused.body, path))
     if room and room >= _LEAST_ROOM:
@@ -151,7 +151,7 @@ def _for_beta(refused: Refused) -> Iterator[list[Edit]]:
 
 
 def _for_tools(refused: Refused) -> Iterator[list[Edit]]:
-    """The client's own tools become functions, and only those that cannot are left out."""
+    """Turn the client's own tools into functions, then drop the refused tools that cannot be converted."""
     spec, body, names = refused.spec, refused.body, refused.diagnosis.names
     plain = spec.plain_tools(body).plain(body) if spec.plain_tools else body
     remaining = {as_text(tool.get("type")) for tool in objects_in(plain.get("tools"))}
@@ -167,7 +167,7 @@ def _for_item(refused: Refused) -> Iterator[list[Edit]]:
 
 
 def _for_fields(refused: Refused) -> Iterable[list[Edit]]:
-    """A cache marker's options must agree throughout a request, so one that is refused goes from every marker."""
+    """Drop refused fields. A refused `cache_control` option goes from every marker, since they must all agree."""
     for path in refused.diagnosis.paths:
         if path[-2:-1] == ("cache_control",) and path[-1] != "type":
             key, tail = refused.spec.input_key, ("cache_control", path[-1])
@@ -183,7 +183,7 @@ def _restricts(name: str | int, value: object) -> bool:
 
 
 def _for_schema(refused: Refused) -> Iterator[list[Edit]]:
-    """A server that names one keyword at a time would use up the tries, so in the end they all go."""
+    """Drop the named schema keywords, then all but the core ones, since a server may name only one at a time."""
     spec, body, made, diagnosis = refused
     used = keywords_in(spec.read_conversation(body))
     if diagnosis.names and sum(edit.action == "drop-keywords" for edit in made) < _NAMED_TRIES:
@@ -195,7 +195,7 @@ def _for_schema(refused: Refused) -> Iterator[list[Edit]]:
 
 
 def _for_field(path: Path, body: Json, _: Diagnosis) -> Edit | None:
-    """A call needs its id and its name, but a message or a result does not."""
+    """The edit that drops a history field, if that is harmless. A call needs its id and name; a message does not."""
     is_label = path[2:] == ("name",) and "role" in as_object(value_at(body, path[:2]))
     if (path[-1] in _SILENT_FIELDS and (path[-1] != "id" or len(path) == 3)) or is_label:
         return Edit("history-reworded", "drop", in_each_entry(path))
@@ -228,4 +228,4 @@ REMEDIES: dict[tuple[str, str | None], Remedy] = {
     ("context-exceeded", "limit"): _for_room,
     ("request-refused", None): _lossless,
 }
-"""By a diagnosis's rule and case, where None stands for any case. A cause that is not here has no remedy."""
+"""The remedy for each rule and case, where None stands for any case. A cause that is not here has no remedy."""

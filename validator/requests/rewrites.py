@@ -1,4 +1,4 @@
-"""Rewrites of a conversation for a server that is fussy about its form. Only old reasoning and cut arguments go."""
+"""Rewrites a conversation for a server that is strict about its form. Only old reasoning and bad arguments are lost."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,7 +23,7 @@ class Context(NamedTuple):
 
 
 class Rewrite(NamedTuple):
-    """`rule` reports it when rescue mode makes it, and `does` is its account in that finding."""
+    """A registered rewrite. `rule` reports it when rescue mode makes it, and `does` describes it in that finding."""
 
     rule: str
     does: str
@@ -31,11 +31,11 @@ class Rewrite(NamedTuple):
 
 
 REWRITES: dict[str, Rewrite] = {}
-"""By the name that `rewrite` takes in wirelint.yaml."""
+"""The rewrites, by the name that `rewrite` takes in wirelint.yaml."""
 
 
 def _rewrite(name: str, rule: str, does: str) -> Callable[[Callable[[Conversation, Context], Conversation]], str]:
-    """Register a function. What then bears its name is its key in REWRITES, for the table of remedies."""
+    """Register a rewrite. The decorated name is bound to the rewrite's key in REWRITES, not to the function."""
 
     def register(apply: Callable[[Conversation, Context], Conversation]) -> str:
         REWRITES[name] = Rewrite(rule, does, apply)
@@ -61,7 +61,7 @@ def one_system(conversation: Conversation, _: Context) -> Conversation:
 
 @_rewrite("alternate-roles", "messages-rearranged", "made the roles alternate")
 def alternate_roles(conversation: Conversation, _: Context) -> Conversation:
-    """Join messages of one role in a row, and put a word from the assistant between a result and the user."""
+    """Merge consecutive messages of one role, and put an assistant "OK." between a tool result and a user message."""
     runs: list[list[Turn]] = []
     for turn in conversation.turns:
         last = runs[-1][-1] if runs else Turn("", [])
@@ -91,7 +91,7 @@ def typed_items(conversation: Conversation, context: Context) -> Conversation:
 
 @_rewrite("short-ids", "history-reworded", "sent call ids of nine letters and digits")
 def short_ids(conversation: Conversation, _: Context) -> Conversation:
-    """That is all that some chat templates accept. Same id, same result."""
+    """Hash call ids to nine letters and digits, the only form that some chat templates accept."""
     kept = {"", *(part.id for part in conversation.parts("other"))}
 
     def shortened(part: Part) -> Part:
@@ -103,7 +103,7 @@ def short_ids(conversation: Conversation, _: Context) -> Conversation:
 
 @_rewrite("nothing-empty", "history-reworded", "left out empty messages and parts")
 def nothing_empty(conversation: Conversation, _: Context) -> Conversation:
-    """The last turn stays, since without it the model would be asked to go on from its own answer."""
+    """Drop empty messages and parts. The last turn stays, or the model would be asked to continue its own answer."""
 
     def is_blank(part: Part) -> bool:
         return part.kind == "text" and not part.text.strip()
@@ -136,7 +136,7 @@ def readable_arguments(conversation: Conversation, _: Context) -> Conversation:
 
 @_rewrite("plain-tools", "tools-reworded", "sent every tool that the client runs as a plain function")
 def plain_tools(conversation: Conversation, context: Context) -> Conversation:
-    """The proxy gives the calls in the reply their shapes again."""
+    """Send client-side tools as functions. The proxy converts their calls in the reply back."""
     spec, body = context.spec, conversation.source
     return spec.read_conversation(spec.plain_tools(body).plain(body)) if spec.plain_tools else conversation
 
@@ -159,7 +159,7 @@ def only_named_tool(conversation: Conversation, context: Context) -> Conversatio
 
 @_rewrite("strip-reasoning", "reasoning-stripped", "took out earlier reasoning and signatures")
 def strip_reasoning(conversation: Conversation, _: Context) -> Conversation:
-    """The items that follow one of reasoning lose their ids too, since OpenAI ties those to it."""
+    """Remove reasoning and signatures, and the ids of items after a reasoning item, since OpenAI ties those to it."""
     turns: list[Turn] = []
     is_tied = False
     for turn in conversation.turns:
@@ -202,12 +202,12 @@ def _with_each_part(conversation: Conversation, change: Callable[[Part], Part]) 
 
 
 def _is_content(part: Part, turn: Turn) -> bool:
-    """Chat keeps reasoning, refusals and calls beside a message's content."""
+    """Whether the part is in the message's `content`. Chat keeps reasoning, refusals and calls beside that."""
     return part.kind == "text" or part.place[len(turn.place) :][:1] == ("content",)
 
 
 def _as_string(turn: Turn) -> Turn:
-    """Content that is all text becomes one string, and none becomes an empty one."""
+    """Turn all-text content into one string, and missing content into an empty one."""
     if turn.role == "tool":
         plain = [part for part in turn.parts if all(block.kind == "text" for block in part.content or ())]
         texts = [
@@ -223,7 +223,7 @@ def _as_string(turn: Turn) -> Turn:
 
 
 def _joined(into: Turn, run: list[Turn]) -> Turn:
-    """`into` with the content of all of `run`: a string if they all have one, and otherwise parts."""
+    """Merge the content of `run` into `into`: as a string if every turn has one, or else as parts."""
     content = [part for turn in run for part in turn.parts if _is_content(part, turn) and (part.text or part.source)]
     joined = replace(into, parts=content + [part for part in into.parts if not _is_content(part, into)], in_parts=True)
     return joined if any(turn.in_parts and turn.parts for turn in run) else _as_string(joined)

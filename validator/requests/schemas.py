@@ -8,7 +8,7 @@ from ...specs import resolve_pointer
 from ..protocol import Conversation, Json, Path, Tool, as_object, as_text, is_array, is_object, objects_in
 
 CORE_KEYWORDS = frozenset({"type", "description", "properties", "required", "items", "enum"})
-"""Every server takes these, and a tool would make no sense without them."""
+"""The keywords that every server accepts, and without which a tool would make no sense."""
 
 _BY_NAME = ("properties", "patternProperties", "$defs", "definitions", "dependentSchemas")
 _DIRECT = (
@@ -36,7 +36,7 @@ def keywords_in(conversation: Conversation) -> dict[str, Path]:
 
 
 def without_keywords(conversation: Conversation, keywords: Collection[str]) -> Conversation:
-    """What a keyword said is kept in plainer terms where there are any. A property of the same name stays."""
+    """Remove keywords from the tools' schemas, with a simpler equivalent if any. A property of that name stays."""
 
     def plainer(node: Json) -> Json:
         if "const" in keywords and "const" in node:
@@ -102,7 +102,7 @@ def _rewritten(node: Json, change: Callable[[Json], Json], depth: int = _DEEPEST
 
 
 def _merged(members: list[Json], *, is_all: bool, depth: int = _DEEPEST) -> Json:
-    """One schema that takes whatever the members do, apart from null."""
+    """Merge a union's members into one schema that accepts what they do, apart from null."""
     members = [member for member in members if member.get("type") != "null"]
     if not members:
         return {}
@@ -127,7 +127,7 @@ def _merged(members: list[Json], *, is_all: bool, depth: int = _DEEPEST) -> Json
 
 
 class _Inliner:
-    """Replaces references. One to itself becomes any value, and so does each past a budget for the whole request."""
+    """Inlines `$ref`s. A recursive one becomes "any value", as do all once the request's budget is spent."""
 
     def __init__(self) -> None:
         self._budget = _MOST_INLINED
