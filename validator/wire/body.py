@@ -23,7 +23,7 @@ class BodyReader:
     def __init__(
         self, dialect: Dialect, delivery: Delivery, editor: Editor | None, head: Head, *, from_file: bool
     ) -> None:
-        """`head` is the server's, with a content type only if that is still to be checked."""
+        """Start a body. `head` is the server's, and has a content type only if that is still to be checked."""
         self._from_file = from_file
         self._dialect = dialect
         self._exchange = dialect.exchange
@@ -45,7 +45,7 @@ class BodyReader:
         self._exchange.policy.limits.enforce("body", len(self._body))
 
     def give_up(self) -> None:
-        """Pass the body on as it is. One that is cut will not parse, so only a cut call could pass for whole."""
+        """Forward the body unchecked, unless it hides a truncated call. Any other truncation shows, as broken JSON."""
         body, exchange = bytes(self._body), self._exchange
         if self._status < 400 and self._is_closed and hides_a_cut_call(body, self._dialect.spec):
             exchange.flag("stream-truncated", None, "unchecked", how="it finishes inside a call's arguments").fail()
@@ -142,7 +142,8 @@ class BodyReader:
         fault = self._dialect.errors.check(event, failure, streamed=False)
         if fault:
             fault.fail(failure)
-        elif self._delivery.format is Format.STREAM:  # Keep-alives have begun it, so an error must be an event.
+        # Keep-alives have started the stream, so the error must be an event.
+        elif self._delivery.format is Format.STREAM:
             exchange.outbox.fail(failure)
         if status >= 500 and tells_of_overflow(failure.message):
             fix = exchange.flag("overflow-as-server-error", event, status=status)

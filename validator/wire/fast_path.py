@@ -1,14 +1,14 @@
-"""The fast path. Most events differ from the one before only in their text.
+"""The fast path, which forwards events that differ from the one before only in their text without parsing them.
 
-After two such events, the second one's bytes become a pattern with holes, and so do the bytes that the client got
-for it. A later event that fits needs no parsing beyond its holes. Its text goes to the same sink as on the full path,
-its findings are counted again, and it goes out as it came or as the second pattern, filled in. Usage and log
-probabilities are holes too. Each is parsed, and passes the same schema and the same test as on the full path. So
-is a field of the server's own that changed between the two, which no check reads and which need only be JSON.
+After two such events, the second one's bytes become a pattern with holes, and so do the bytes that the client got for
+it. A later event that matches needs no parsing beyond its holes. Its text goes to the same sink as on the full path,
+its findings are counted again, and it goes out unchanged or as the second pattern, filled in. Usage and log
+probabilities are holes too. Each is parsed, and passes the same schema and the same test as on the full path. A
+server-specific field that changed between the two events is also a hole: no check reads it, so it need only be JSON.
 
-No rule is skipped by accident. Every byte outside the holes has been judged twice by the full path, so a check that
-tells a first time from a repeat has had its say. And unless each running rule is either a piece check or declares in
-the catalogue what the fast path may do about it, there is no fast path.
+No rule is skipped by accident. The full path has checked every byte outside the holes twice, so a check that tells a
+first occurrence from a repeat has already run. And the fast path is off unless each running rule either is a piece
+check or declares in the catalogue what the fast path may do about it.
 """
 
 import re
@@ -38,7 +38,7 @@ class FastPath:
         self.lane = field.lane
         self.shape = sent.shape()
         self.edit: Callable[[str, bytes], bytes] | None = None
-        """Given an event's text and bytes, says what the client gets in their place."""
+        """An optional hook that maps an event's text and bytes to the bytes that the client gets."""
         self._field = field
         self._limits = exchange.policy.limits
         self._fixed = sent.fixed
@@ -62,7 +62,7 @@ class FastPath:
 
     @classmethod
     def learn(cls, previous: bytes, event: Event, field: TextField, exchange: Exchange) -> "FastPath | None":
-        """`event` has just gone out after `previous`, and `exchange.fired` has the rules that it broke."""
+        """Build a fast path from `event` and the one before it, or return None. `exchange.fired` must be `event`'s."""
         fired = exchange.fired
         if event.replacement is not None or any(rules()[rule].fast_path is not OnFastPath.REPEAT for rule in fired):
             return None
@@ -95,7 +95,7 @@ class FastPath:
         return path
 
     def take(self, match: re.Match[bytes]) -> bytes | None:
-        """If the event that `shape` has matched fits, take it and return what the client gets."""
+        """Process an event that `shape` has matched, and return the client's bytes. None if it needs the full path."""
         groups = match.groups()
         if groups[::2] != self._fixed:
             return None
@@ -129,7 +129,7 @@ class FastPath:
         return output if self.edit is None else self.edit(text, output)
 
     def report(self, number: int) -> None:
-        """Tell the dialect of the events taken since the last report. `number` is that of the stream's latest."""
+        """Tell the dialect about the events taken since the last report. `number` is the latest event's."""
         field, taken, self._taken = self._field, self._taken, 0
         self._next_number += taken
         if taken and field.on_skipped:
@@ -139,7 +139,7 @@ class FastPath:
                 one.on_last(Event(number, self._last))
 
     def _read_objects(self, groups: Sequence[bytes]) -> dict[int, Any]:
-        """Raises ValueError for one that needs the full path."""
+        """Parse and validate the JSON in the holes. Raises ValueError if the event needs the full path."""
         values: dict[int, Any] = {}
         for at in self._parsed_at:
             values[at] = decode(groups[at])
@@ -153,7 +153,7 @@ class FastPath:
 
 
 def _changed(previous: bytes, own: Json) -> Iterator[str]:
-    """The keys of those fields whose values, as far as their bytes show, were others in `previous`."""
+    """The keys in `own` whose values appear to differ in the bytes of `previous`."""
     for key, value in own.items():
         if key.isascii() and key.isidentifier() and key not in PADDING_KEYS:
             found = re.search(rb'"%s": ?' % key.encode(), previous)
@@ -162,7 +162,7 @@ def _changed(previous: bytes, own: Json) -> Iterator[str]:
 
 
 def take_run(paths: Sequence[FastPath], data: bytearray, start: int) -> tuple[int, list[bytes]]:
-    """Take the events from `start` on that fit. Return where they end, and what the client gets for each."""
+    """Process consecutive matching events from `start`. Return where they end, and the client's bytes for each."""
     outputs: list[bytes] = []
     while True:
         for path in paths:

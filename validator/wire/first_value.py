@@ -17,7 +17,7 @@ class FirstValue:
         self._scanned: int | None = None
 
     def is_whole(self, body: bytearray) -> bool:
-        """`body` must begin with the one that was last given."""
+        """Whether `body` starts with a complete JSON value. Each call's `body` must extend the last one's."""
         if self._verdict is None and self._scanned is None:
             # Most bodies are whole when first asked about, and parsing is far quicker than scanning.
             self._verdict, self._scanned = self._parses(body) or None, 0
@@ -26,7 +26,7 @@ class FirstValue:
         return bool(self._verdict)
 
     def of(self, text: bytes) -> Any:
-        """The value, if `text` is just the body that has been parsed here. Then it need not be parsed again."""
+        """The cached value if `text` is exactly the body that was parsed here, or else None."""
         return self._parsed[1] if self._parsed[0] == len(text) else None
 
     def _closes(self, body: bytearray) -> bool:

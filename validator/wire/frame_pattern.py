@@ -14,7 +14,7 @@ PADDING_KEYS = ("obfuscation", "p")  # Random strings that hide a token's length
 _SPACES = " "  # In place of a key: the hole for the spaces with which Anthropic pads an event's end.
 _LAST_SPACES = re.compile(rb"[^\r\n]*?(?<! )( ++)\}?\r?\n\r?\n")
 _ESCAPED_LETTER = re.compile(rb"\\u00[567]")
-_ANCHOR = 12  # So many of the bytes after an object show where it probably ends. Parsing it then proves that.
+_ANCHOR = 12  # How many of the bytes after an object are used to guess its end. Parsing then confirms the guess.
 
 
 class Hole(bytes, Enum):
@@ -30,13 +30,13 @@ class Hole(bytes, Enum):
 
 
 _PARSED = {Hole.OBJECT: rb"\{(?-s:.){0,%d}\}(?=%s)", Hole.VALUE: rb"(?-s:.){1,%d}?(?=%s)"}
-"""These holes end where the bytes after them probably begin."""
+"""Regex templates for the holes with JSON values, which end where the next fixed bytes seem to begin."""
 
 Holes = tuple[tuple[str, Hole], ...]
 
 
 class FramePattern(NamedTuple):
-    """There is one more `fixed` piece than there are `holes`. In a match, the groups are pieces and holes in turn."""
+    """An event's bytes as `fixed` pieces with `holes` between them. A match's groups alternate between the two."""
 
     fixed: tuple[bytes, ...]
     holes: Holes
@@ -75,11 +75,11 @@ class FramePattern(NamedTuple):
 
     @property
     def groups(self) -> dict[str, int]:
-        """Where each key's hole is among a match's groups."""
+        """The index of each key's hole in a match's groups."""
         return {key: 2 * at + 1 for at, (key, _) in enumerate(self.holes)}
 
     def shape(self) -> re.Pattern[bytes]:
-        """Compiling is slow, so this knows only the fixed pieces' lengths, which one server's streams all share."""
+        """A regex for this pattern. Compiling is slow, so it uses only the pieces' lengths, which streams share."""
         holes = [
             _PARSED[kind] % (LONGEST_FRAME, re.escape(after[:_ANCHOR])) if kind in _PARSED else kind
             for (_, kind), after in zip(self.holes, self.fixed[1:], strict=True)

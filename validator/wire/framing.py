@@ -16,7 +16,7 @@ _GLUED = re.compile(rb"\}\s*(data:|\{|\[DONE\])")
 
 
 class Framing:
-    """An event's `data` comes out as DONE, an object for the dialect, an error in any shape, or None."""
+    """Turns SSE frames into events. An event's `data` is DONE, an object for the dialect, any error, or None."""
 
     def __init__(self, dialect: Dialect, *, from_file: bool) -> None:
         self.count = 0
@@ -53,7 +53,7 @@ class Framing:
             yield self._with_data(event, data)
 
     def skip(self, events: int) -> None:
-        """Count events that were read elsewhere."""
+        """Count events that bypassed this class, as those on the fast path do."""
         self.count += events
         self._after_comment = False
 
@@ -97,7 +97,7 @@ class Framing:
                 self._flag("separator-missing", event, "last").reframe()
 
     def _with_data(self, event: Event, data: bytes, known: object = None) -> Event:
-        """`known` is the value of `data`, if that is plain JSON."""
+        """Parse and check `data`, and store it in the event. `known` is its value, if it is already parsed."""
         data = data.strip()
         if data.startswith(b"data:"):
             self._flag("event-wrapped", event, wrapper='a second "data:"').reframe()
@@ -126,14 +126,14 @@ class Framing:
         return event
 
     def _is_told_by_its_name(self, event: Event, data: bytes) -> bool:
-        """An event such as `message_stop` has nothing to say but its type."""
+        """Whether `data` is `{}` under a real event name, such as `message_stop`, and so is not a keep-alive."""
         return data == b"{}" and event.name != "ping" and self._dialect.spec.is_event({"type": event.name})
 
     def _is_understood(self, event: Event) -> bool:
         return (is_object(event.data) and self._dialect.owns(event)) or bool(self._dialect.errors.find(event))
 
     def _unwrap(self, event: Event) -> bool:
-        """Setting such an event aside would lose its output."""
+        """Unwrap an event from a string, a list or a `data` key, to keep its output. Return whether that worked."""
         outer = event.data
         if isinstance(outer, str):
             wrapper, inner = "a JSON string", parse(outer.strip().removeprefix("data:"))
@@ -156,7 +156,7 @@ class Framing:
 
 
 def is_blank(dialect: Dialect, event: Event) -> bool:
-    """Whether an event certainly has no output. Any but the dialect's own is blank only if it is an error."""
+    """Whether an event certainly has no output. An unrecognised event counts as output unless it is an error."""
     if is_object(event.data) and dialect.spec.recognises(event.data):
         return dialect.spec.is_blank(event.data)
     if event.data == DONE or dialect.errors.find(event):
@@ -165,7 +165,7 @@ def is_blank(dialect: Dialect, event: Event) -> bool:
 
 
 def is_whole(frame: Frame) -> bool:
-    """Whether a frame that the input ended in lacks only its blank line."""
+    """Whether a frame at the end of the input lacks only its blank line."""
     data = (frame.data or b"").strip()
     return data == DONE or frame.name == "error" or is_object(parse(unglue(data)[0].decode(errors="replace")))
 
@@ -186,6 +186,6 @@ def unglue(data: bytes) -> list[bytes]:
 
 
 def _as_comment(text: bytes) -> bytes:
-    """A lone comment line, with no blank line after it: the one keep-alive that no client takes for an event."""
+    """Write `text` as a comment with no blank line after it, the only keep-alive that no client takes for an event."""
     words = text.decode(errors="replace").lstrip(": ").split()
     return f": {' '.join(words) or 'keep-alive'}\n".encode()

@@ -1,4 +1,4 @@
-"""Undoes a Content-Encoding, a bounded piece at a time."""
+"""Decompresses a Content-Encoding, in pieces of bounded size."""
 
 import zlib
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _GZIP_OR_ZLIB = 47
 
 
 class Inflater:
-    """Raises zlib.error on damaged input."""
+    """An incremental decompressor for gzip and deflate. Raises zlib.error on damaged input."""
 
     def __init__(self, coding: str) -> None:
         self.is_identity = coding in ("", "identity")
@@ -24,7 +24,7 @@ class Inflater:
         return self._stream.eof
 
     def read_all(self, data: bytes, limit: int) -> bytes | None:
-        """None if `data` inflates to more than `limit` bytes."""
+        """Decompress all of `data`. None if the result has more than `limit` bytes."""
         whole = BytesIO()  # It hands its bytes over without a copy.
         for piece in self.feed(data):
             if whole.tell() + len(piece) > limit:
@@ -59,7 +59,7 @@ class Inflater:
 
 
 def inflate(data: bytes, coding: str, limit: int) -> bytes | None:
-    """All of `data`, or None if it cannot be read or has more than `limit` bytes."""
+    """Decompress all of `data`. None if it cannot be read, or the result has more than `limit` bytes."""
     try:
         return Inflater(coding).read_all(data, limit) if coding in READABLE else None
     except zlib.error:

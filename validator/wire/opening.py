@@ -12,7 +12,7 @@ _LONGEST_FIELD = len("retry:")
 
 
 def is_enough_to_tell(opening: bytearray, fresh: int) -> bool:
-    """The last `fresh` bytes have not been looked at before."""
+    """Whether `opening` is long enough to tell a stream from a body. Its last `fresh` bytes are new."""
     start = opening[:4096].removeprefix(BOM).lstrip()
     if start.startswith(b"{"):
         return opening.find(b"\n", max(len(opening) - fresh, opening.find(b"{"))) >= 0

@@ -19,7 +19,7 @@ class PayloadReader:
         self._half_character = b""
 
     def read(self, event: Event, text: bytes, known: Any = None) -> Any:
-        """The value of `text`, which may be `known` already. ABSENT if there is none, which is then flagged."""
+        """Parse `text`, unless its value is already `known`. If it is not JSON, flag that and return ABSENT."""
         try:
             value = known or decode(text)
         except UNREADABLE:

@@ -47,7 +47,7 @@ class Frame:
 
 
 def _plain_frame(buffer: bytes | bytearray, start: int) -> Frame | None:
-    """Nearly every frame is one line of data, perhaps with a name."""
+    """A shortcut for the usual frame: one data line, perhaps after an event name. None for any other."""
     head = _PLAIN_FRAME.match(buffer, start)
     end = buffer.find(b"\n", head.end(), start + _LONGEST_PLAIN) if head else -1
     if head is None or end < 0 or not buffer.startswith((b"\n\n", b"\n\r\n"), end):
@@ -58,7 +58,7 @@ def _plain_frame(buffer: bytes | bytearray, start: int) -> Frame | None:
 
 
 def _line_end(buffer: bytearray, start: int) -> int | None:
-    """A pattern takes many times as long on a long line. The blocks keep this linear where lines end in a bare CR."""
+    """Find the next CR or LF. A regex is far slower on long lines, and the blocks keep this linear with bare CRs."""
     for at in range(start, len(buffer), _BLOCK):
         feed = buffer.find(b"\n", at, at + _BLOCK)
         end = buffer.find(b"\r", at, at + _BLOCK if feed < 0 else feed)
@@ -68,7 +68,7 @@ def _line_end(buffer: bytearray, start: int) -> int | None:
 
 
 def whole_frame(raw: bytes) -> Frame:
-    """For bytes that are known to be one event."""
+    """Parse bytes that are known to be exactly one event."""
     return _plain_frame(raw, 0) or next(frames_of(raw), Frame(FrameKind.BLANK, raw))
 
 
@@ -80,13 +80,13 @@ def frames_of(stream: bytes) -> Iterator[Frame]:
 
 
 class Parser:
-    """Call `receive` with bytes, then `next_frame` until it returns None."""
+    """An incremental SSE parser. Call `receive` with bytes, then `next_frame` until it returns None."""
 
     def __init__(self) -> None:
         self._buffer = bytearray()
         self._start = 0  # Where the frame in progress begins.
         self._line = 0  # Where its next line begins.
-        self._searched = 0  # Up to where that line is known to have no end.
+        self._searched = 0  # How far that line has been searched for its end.
         self._at_beginning = True
         self._closed = False
         self._after_bare_cr = False
@@ -103,7 +103,7 @@ class Parser:
 
     @property
     def is_between_frames(self) -> bool:
-        """What comes next begins a frame, and is read in the ordinary way."""
+        """Whether the next byte starts a frame, with no special case pending."""
         return self._line == self._start and not (self._eager or self._after_bare_cr)
 
     def receive(self, data: bytes) -> None:
@@ -120,7 +120,7 @@ class Parser:
         return self._take_raw(len(self._buffer))
 
     def skip(self, run: Callable[[bytearray, int], tuple[int, list[bytes]]]) -> list[bytes]:
-        """Between frames, let `run` take whole ones unparsed. It says where they end, and what it made of each."""
+        """Between frames, let `run` consume whole ones unparsed. It returns where they end, and an output for each."""
         if not self.is_between_frames or self._searched - self._start > _MOST_RESCANNED:
             return []
         end, made = run(self._buffer, self._start)

@@ -1,4 +1,4 @@
-"""Reads a streamed reply: frames become events, the dialect judges them, and the delivery passes them on."""
+"""Reads a streamed reply: frames become events, the dialect checks them, and the delivery forwards them."""
 
 import re
 from functools import partial
@@ -31,12 +31,12 @@ class StreamReader:
         self._framing = Framing(dialect, from_file=from_file)
         self._may_learn = fast_path and delivery.format is Format.STREAM and FastPath.is_safe_for(self._exchange)
         self._fast_paths: tuple[FastPath, ...] = ()
-        self._previous: dict[int | None, bytes] = {}  # Each lane's last event, while all events only add text.
+        self._previous: dict[int | None, bytes] = {}  # Each choice's last event, while all events only add text.
         self._misses = 0
         self._last: Event | None = None
         self._in_hand = b""  # A frame that has left the parser and not yet reached the outbox.
-        self._error: Fix | None = None  # What answers for all that follows an error from the server.
-        self._failing: tuple[Failure, list[Event]] | None = None  # That error, while it waits for its sequel.
+        self._error: Fix | None = None  # The fix that is credited with all that follows a server's error.
+        self._failing: tuple[Failure, list[Event]] | None = None  # That error, until its follow-up event comes.
         self._cut_inside_output = False
 
     @property
@@ -53,7 +53,7 @@ class StreamReader:
 
     @property
     def ready_fast_paths(self) -> tuple[FastPath, ...]:
-        """Those that the next read may go straight to. `skip` must then hear how many events they have taken."""
+        """The fast paths that may take the next read directly. The caller must then call `skip` with their count."""
         return self._fast_paths if self._parser.is_between_frames and not self.backlog else ()
 
     @property
@@ -82,7 +82,7 @@ class StreamReader:
                 return
 
     def skip(self, events: int) -> None:
-        """The fast path has taken so many events."""
+        """Account for events that the fast path has taken."""
         self._framing.skip(events)
         self._misses = 0
         for path in self._fast_paths:
@@ -111,7 +111,7 @@ class StreamReader:
         self._delivery.finish(End.CLEAN if mended else end)
 
     def give_up(self) -> UncheckedStream:
-        """Hand over all that is held, and the bytes not yet read."""
+        """Stop checking, and hand the held events and unread bytes to an `UncheckedStream`."""
         self._end_with_error()
         if self._last is not None:
             self._last.changed = False
@@ -154,7 +154,7 @@ class StreamReader:
             self._delivery.finish(End.CLEAN)
 
     def _watch_for_output(self, event: Event) -> None:
-        """Call it before the event is mended."""
+        """Note whether the event is the reply's first output, and count keep-alives. Call it before any repair."""
         exchange = self._exchange
         if event.data is None:
             is_keep_alive = event.unparsed is None or "keepalive-as-data" in exchange.fired
@@ -170,7 +170,7 @@ class StreamReader:
         exchange.has_output |= exchange.blank_size > _MOST_BEFORE_OUTPUT
 
     def _learn(self, event: Event, text: TextField | None, paths: tuple[FastPath, ...]) -> None:
-        """Learning costs as much as reading an event, so it grows rare in a stream where no pattern ever fits."""
+        """Try to build a fast path from this event. That costs as much as reading it, so back off after many misses."""
         if text is None or not self._may_learn:
             self._previous.clear()
             return
@@ -235,7 +235,7 @@ class StreamReader:
             self._delivery.fail(failure, self._error, [*sent, *sequel])
 
     def _read_latecomer(self, frame: Frame) -> None:
-        """An event after the end. Nothing in it can matter, except to say what was lost."""
+        """Handle an event after the stream's end or error. It is only reported, unless it is the error's follow-up."""
         self._framing.skip(1)
         event = Event(self.events, frame.raw, frame.name)
         event.data = parse(frame.data or b"")
@@ -276,7 +276,7 @@ def _edit_frame(editor: Editor, part: Track | None, text: str, raw: bytes) -> by
 
 
 def _copy(event: Event) -> Event:
-    """The event as it came, to go out behind the outbox."""
+    """A copy of the event's original bytes and data, to send without the outbox."""
     copy = Event(None, event.raw)
     copy.data, copy.is_unfinished = event.data, event.is_unfinished
     return copy

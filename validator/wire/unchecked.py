@@ -1,6 +1,6 @@
-"""Relays a stream that can no longer be checked, past a limit or after a bug, and still tells whole from cut.
+"""Relays a stream that can no longer be checked, past a limit or after a bug, but still detects truncation.
 
-No event is checked here, since parsing may be what failed. Patterns find each finish and each piece of a call's
+No event is parsed here, since parsing may be what failed. Regexes find each finish reason and each piece of a call's
 arguments. They cannot match inside text, where JSON escapes every quote. The event that would tell the client of a
 success goes out only if every choice has finished and the arguments' brackets are closed.
 """
@@ -20,7 +20,7 @@ _END_MARKER = re.compile(rb'\A\s*\[DONE\]|"type"\s*:\s*"message_stop"')
 
 class UncheckedStream:
     def __init__(self, dialect: Dialect, delivery: Delivery, held: bytes, in_doubt: bytes) -> None:
-        """`held` has been read but not delivered. `in_doubt` is the event in it on which the checks broke off."""
+        """Take over a stream. `held` is read but not delivered, and `in_doubt` is the event where checking stopped."""
         self._exchange = dialect.exchange
         self._delivery = delivery
         self._finish = re.compile(dialect.spec.finish_pattern)
@@ -103,6 +103,6 @@ def _closed_brackets() -> Brackets:
 
 
 def _choices_of(dialect: Dialect) -> tuple[Choice, ...]:
-    with suppress(Exception):  # The bug may have spoilt its state. Knowing less only makes an error likelier.
+    with suppress(Exception):  # The bug may have corrupted its state. Knowing less only makes an error likelier.
         return dialect.reply().choices
     return ()

@@ -1,4 +1,4 @@
-"""Reads a response that is all there, for those who only show, compare or edit it. Nothing is judged here."""
+"""Reads a complete response without checking it, for code that only shows, compares or edits it."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _SSE_LINE = re.compile(rb"^[ \t]*((?i:data)|event|id|retry|error)?:", re.M)
 
 
 def is_stream(body: bytes) -> bool:
-    """Judged by its bytes, since its headers may be wrong."""
+    """Whether a response is a stream, by its bytes, since its headers may be wrong."""
     body = body.removeprefix(BOM).lstrip()
     if not body.startswith(b"{"):
         return not body.startswith((b"[", b"<")) and bool(_SSE_LINE.search(body[:4096]))
@@ -22,7 +22,7 @@ def is_stream(body: bytes) -> bool:
 
 
 def payloads_of(body: bytes) -> Iterator[bytes]:
-    """The data of each of a stream's events, so that the nth is that of event n, or else the one body."""
+    """The data of each event in a stream, in the order of their numbers, or else the whole body."""
     if not is_stream(body):
         return iter([body.removeprefix(BOM)])
     return (data for frame in frames_of(body) if frame.data is not None for data in unglue(frame.data))
