@@ -12,7 +12,7 @@ from ..protocol import as_object, is_array, is_object, objects_in, parse
 REDACTED = "[redacted]"
 
 Found = Callable[[str, str], None]
-"""Takes the name and the value of each credential that is found."""
+"""A callback that gets the name and the value of each credential found."""
 
 _SECRET_NAME = re.compile(
     r"authorization|cookie|secret|passw|credential|signature|(api|access|subscription)[-_]?key"
@@ -76,7 +76,7 @@ def is_harmless_header(name: str) -> bool:
 
 
 def is_placeholder(key: str) -> bool:
-    """Whether a key is made up only of the words that people give to a client that insists on having one."""
+    """Whether a key is a dummy such as "not-needed", given to a client that insists on having one."""
     return bool(_FILLER.fullmatch(key))
 
 
@@ -97,7 +97,7 @@ def clean_query(url: str, found: Found, *, by_looks: bool = False) -> str:
 
 
 def clean_url(text: str, found: Found, *, by_looks: bool = False) -> str:
-    """Other text than a URL is left alone. `by_looks` is for a service's URL, which may have a key in its path."""
+    """Redact a URL's credentials, and leave other text alone. `by_looks` also redacts parts that look like keys."""
     if not (url := _URL.fullmatch(text)):
         return text
     scheme, user, host, path, query = url.groups()
@@ -113,7 +113,7 @@ def clean_url(text: str, found: Found, *, by_looks: bool = False) -> str:
 
 
 def clean_variable(name: str, value: str, stand_in: str) -> str:
-    """An environment variable's value, with `stand_in` for each credential that its name or its form gives away."""
+    """Replace each credential in an environment variable's value with `stand_in`, going by its name and its form."""
     if is_secret(name) or _SECRET_VARIABLE.search(name):
         return stand_in
     if _is_opaque(value) and not (value.startswith(("--", "/", "./", "../", "~/")) or _PLAIN_VARIABLE.search(name)):
@@ -126,14 +126,14 @@ def clean_variable(name: str, value: str, stand_in: str) -> str:
 
 
 def clean_fields(body: object, found: Found, members: Found = ignore, *, are_settings: bool = False) -> Any:
-    """A request's body without the credentials of gateways, data sources and MCP servers.
+    """A copy of a request's body with the credentials of gateways, data sources and MCP servers redacted.
 
-    Schemas and the conversation are left alone: a property called `password` there is not the request's own.
-    `members` gets each value of a map of headers or credentials, even if it does not look like a key.
+    Schemas and the conversation are left alone: a property called `password` there is not the request's own. `members`
+    gets each value of a map of headers or credentials, even if it does not look like a key.
     """
 
     def clean(value: Any, name: str, is_inside: bool, depth: int) -> Any:
-        """`is_inside` a map of headers or credentials, any value may be a secret."""
+        """Redact one value. `is_inside` means in a map of headers or credentials, where any value may be a secret."""
         words, is_named, is_map = _read_name(name[-_LONGEST_NAME:])
         is_named |= are_settings and is_secret_setting(name)
         if isinstance(value, str):
@@ -175,7 +175,7 @@ def clean_fields(body: object, found: Found, members: Found = ignore, *, are_set
 
 @lru_cache(1024)
 def _read_name(name: str) -> tuple[str, bool, bool]:
-    """The name in snake case, whether it is a credential's, and whether it is that of a map that may hold some."""
+    """The name in snake case, whether it names a credential, and whether it names a map that may hold some."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name).lower()
     is_named = bool(_SECRET_FIELD.search(words) and not _PLAIN_FIELD.search(words))
     return words, is_named, bool(_MAP_OF_SECRETS.search(words))

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from .credentials import REDACTED
 
 FRAGMENT = 12
-"""This much of a secret is hidden where the rest has been cut off."""
+"""The shortest part of a cut-off secret that is still hidden."""
 
 _REDACTED = REDACTED.encode()
 # Responses repeats the request's tools, whose schemas may have a property called "error".
@@ -39,7 +39,7 @@ def forms_of(secret: str) -> set[str]:
 
 
 def hide_placeholders(data: bytes, placeholders: Collection[bytes], before: bytes = b"", pads: bool = False) -> bytes:
-    """For an error's text. A plain word counts only just after one such as "key", which may be in `before`."""
+    """Redact placeholder keys in an error. A plain word counts only after "key" or the like, perhaps in `before`."""
 
     def hide(found: re.Match[bytes]) -> bytes:
         lead = (before + data[max(0, found.start() - _LOOK_BACK) : found.start()])[-_LOOK_BACK:]
@@ -50,7 +50,7 @@ def hide_placeholders(data: bytes, placeholders: Collection[bytes], before: byte
 
 
 def hide_in_deltas(stream: bytes, secrets: Collection[bytes]) -> bytes:
-    """A model that repeats a key writes it a token at a time. The first of those deltas gets the mark."""
+    """Redact secrets that span several deltas, as when a model repeats a key. The first delta gets `[redacted]`."""
     texts: dict[bytes, list[bytes]] = defaultdict(list)
     for key, piece in _DELTA.findall(stream) if secrets else ():
         texts[key].append(piece)
@@ -80,10 +80,10 @@ def _cut_out(pieces: list[bytes], whole: bytes, secret: re.Pattern[bytes]) -> li
 
 
 class EchoFilter:
-    """Hides secrets in a body that arrives in reads, and placeholders too in an event that tells of an error.
+    """Redacts secrets in a body as it arrives, and placeholder keys too in error events.
 
-    Only bytes that may be the start of a secret are held, so a read that ends a line is never delayed. With `pads`,
-    the body keeps its length.
+    Only bytes that may be the start of a secret are held, so a read that ends a line is never delayed. With `pads`, the
+    body keeps its length.
     """
 
     def __init__(self, secrets: list[bytes], placeholders: list[bytes], *, is_refusal: bool, pads: bool) -> None:
@@ -112,7 +112,7 @@ class EchoFilter:
         return self._hide_placeholders(rest)
 
     def _unsure(self, data: bytes) -> int:
-        """The length of the longest end of `data` that a secret starts with."""
+        """The length of the longest suffix of `data` that could be the start of a secret."""
         longest = 0
         for secret in (*self._secrets, *self._placeholders):
             at = data.find(secret[:1], max(0, len(data) - len(secret)))

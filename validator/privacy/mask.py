@@ -43,7 +43,7 @@ _ONES = str.maketrans(dict.fromkeys(string.digits, "1"))
 
 @dataclass
 class _Piece:
-    """A string to mask, and its place among the output's parts."""
+    """A string that is still to be masked, and its index among the output's parts."""
 
     at: int
     key: str
@@ -72,7 +72,7 @@ class Masker:
         )
 
     def mask_text(self, text: str, key: str = "") -> str:
-        """The result is as long as `text`. `key` is the one that it stands under."""
+        """Mask a string, keeping its length. `key` is the JSON key that it stands under."""
         if _BASE64.fullmatch(text):
             return blot(text)
         parts = self._phrases.split(text)
@@ -137,7 +137,7 @@ class Masker:
         return [*parts, blot(wire[end:])], channels
 
     def _mask_lone_string(self, text: str) -> str:
-        """A string outside any object may be an end marker in quotes, or an event that was encoded twice."""
+        """Mask a string outside any object, which may be a quoted end marker or a doubly encoded event."""
         if text.strip("[ ]").lower() in _FRAMING:
             return text
         text = _unescape(text)
@@ -157,7 +157,7 @@ class Masker:
 
 
 def _bare_markers() -> Iterator[str]:
-    """Patterns for reasoning whose special tokens were stripped. Only a capital shows where its first word begins."""
+    """Regexes for reasoning markers whose special tokens were stripped. Only a capital shows where the text begins."""
     for form in formats().reasoning:
         if not form.marked:
             yield from (rf"\A{re.escape(form.open)}[A-Z]", *map(re.escape, form.close))
@@ -179,12 +179,12 @@ def _declared_strings(declared: object) -> Iterator[tuple[str, str]]:
 
 
 def blot(text: str) -> str:
-    """Bytes that are not UTF-8, and characters that stand for them, are faults and so remain."""
+    """Replace letters with `x` and digits with `1`. Invalid bytes, U+FFFD and the BOM are faults, so they stay."""
     return (text if text.isascii() else _FOREIGN.sub("x", text)).translate(_BLOTS)
 
 
 def _unescape(escaped: str) -> str:
-    """Half a surrogate pair becomes the same half of one fixed pair, which tells it from a stray byte too."""
+    """Decode JSON escapes. A lone surrogate becomes that half of one fixed pair, so it differs from a stray byte."""
     if "\\" not in escaped:
         return escaped
 

@@ -1,4 +1,4 @@
-"""Follows where a token stands in JSON that may be broken, and says whether masking keeps it."""
+"""Tracks where a token is in possibly broken JSON, and decides whether masking keeps it."""
 
 import re
 from collections.abc import Container
@@ -51,20 +51,20 @@ class Position:
 
     @property
     def channel(self) -> tuple[str, ...] | None:
-        """Names the streamed text that a string here is a piece of, if there is one."""
+        """A key for the streamed text that a string here is a piece of. None if it is not such a piece."""
         level = self._level
         is_piece = level.in_delta or self.key == "delta" or (self.key, level.key) == ("text", "choices")
         return (self.key, *self._indexes) if is_piece and level.zone is not _Zone.PRIVATE else None
 
     def read_key(self, key: str) -> bool:
-        """Return whether it is kept."""
+        """Move to `key`, and return whether masking keeps it."""
         self.key, zone = key, self._level.zone
         if zone in (_Zone.PROPERTIES, _Zone.CONSTRAINT):
             return True
         return zone is not _Zone.PRIVATE and key in (known.SCHEMA_KEYS if zone is _Zone.SCHEMA else known.KEYS)
 
     def read_number(self, number: str) -> bool:
-        """Return whether it is kept. Lists of numbers are token ids, or bytes."""
+        """Return whether masking keeps this number. Those in lists are token ids or bytes, and are masked."""
         level = self._level
         if level.zone not in (_Zone.PROTOCOL, _Zone.CONVERSATION):
             return self._is_constraint
@@ -92,7 +92,7 @@ class Position:
         return key in known.NUMBERS and not level.is_list and bool(_NUMBER_OR_DATE.fullmatch(value))
 
     def read_mark(self, mark: str) -> None:
-        """A bracket, or what separates two events."""
+        """Update the position for a bracket or a separator between events."""
         level = self._level
         if mark in "{[":
             self._outer.append(level)

@@ -38,7 +38,7 @@ _API_KEY = re.compile(r"(x-)?api[-_]?key|key", re.I)
 
 
 class Redactor:
-    """The secrets in one request's headers, query string and body."""
+    """Collects the secrets in one request's headers, query string and body, and hides them wherever they recur."""
 
     def __init__(self, headers: Iterable[tuple[str, str]], path: str = "", body: object = None) -> None:
         self._secrets: set[str] = set()
@@ -54,7 +54,7 @@ class Redactor:
 
     @classmethod
     def for_settings(cls, settings: Iterable[tuple[str, str]], headers: Mapping[str, str], body: object) -> Self:
-        """For the headers, query and body fields that a user adds to requests. More of these count as secrets."""
+        """A redactor for the headers, query and body fields that a user configures. More of these count as secrets."""
         redactor = cls(())
         redactor._is_for_settings = True
         headers = {name: value for name, value in headers.items() if not is_harmless_header(name)}
@@ -71,7 +71,7 @@ class Redactor:
         return bool(self._secrets or self._placeholders)
 
     def hide_in_text(self, text: str) -> str:
-        """For a message or an excerpt, which may have been shortened in the middle of a secret."""
+        """Redact a message or an excerpt, which may have been shortened in the middle of a secret."""
         for member, hidden in self._members.items():
             text = text.replace(member, hidden)
         for secret in self._secret_forms:
@@ -142,17 +142,17 @@ class Redactor:
         return _longest_first((self._placeholders | self._header_values) - self._secrets)
 
     def _learn_field(self, name: str, value: str) -> None:
-        # Clients insist on an API key. Nobody makes up a phrase for a field that could have been left out.
+        # Only an API key may be a dummy phrase, since clients insist on one. Other fields could have been left out.
         self._learn(value, may_be_a_phrase=bool(_API_KEY.fullmatch(name)))
 
     def _learn_member(self, name: str, value: str) -> None:
-        """Responses repeats an MCP server's headers. Beside its name, even a short value can be told from text."""
+        """Hide this JSON name and value as a pair, however short the value. Responses echoes MCP servers' headers."""
         for colon in (":", ": ") if len(self._members) < _MOST else ():
             label = json.dumps(name) + colon
             self._members[label + json.dumps(value)] = label + json.dumps(REDACTED)
 
     def _learn_header(self, name: str, value: str) -> None:
-        """Any header may be a credential. Its value may also be a word of a reply, so it is hidden as a placeholder."""
+        """Treat a configured header's value as a placeholder, since it may be a credential or an ordinary word."""
         if len(value) >= _SHORTEST_SETTING and value not in ("true", "false", "null"):
             self._header_values.add(value)
         if value and "-" in name:  # Without a dash, it may be the name of a reply's field, such as "model".

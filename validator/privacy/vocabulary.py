@@ -13,7 +13,7 @@ CONTAINERS = _words("""
     stream_options response_format json_schema text format output_config output_format system instructions
     reasoning reasoning_details thinking image_url input_audio file source cache_control refusal prompt_cache_options
 """)
-"""Their objects and lists are more of the protocol. Their strings are text."""
+"""Keys whose objects and lists hold more protocol fields. Their strings are masked as text."""
 
 SCHEMAS = _words("parameters input_schema schema")
 SCHEMA_HOLDERS = _words("function functions tools json_schema format output_format response_format")
@@ -27,13 +27,13 @@ TEXTS = _words("""
     content_filter_offsets prediction prompt_embeds n_predict fallbacks thread generate prewarm incomplete async
     context_management compaction truncation truncate_prompt_tokens transforms
 """)
-"""Only the key is kept, and `true`, `false` or `null`."""
+"""Keys whose values are masked, except for `true`, `false` and `null`."""
 
 LABELS = _words("""
     type object role status mode tool_choice function_call service_tier include media_type effort reasoning_effort
     finish_reason finishReason native_finish_reason stop_reason done_reason execution
 """)
-"""Their values are the protocol's own words."""
+"""Keys whose values are protocol constants, which are kept."""
 
 IDS = _words("id item_id call_id tool_call_id tool_use_id model system_fingerprint")
 
@@ -42,7 +42,7 @@ LABELS_UNDER = {
     "param": _words("error errors detail") | {""},
     "reason": _words("incomplete_details"),
 }
-"""Labels only under these keys. "" is the top of an event or a body."""
+"""Keys that count as `LABELS` only under these parent keys. "" is the top of an event or a body."""
 
 TOOL_NAMES = _words("name namespace")
 TOOL_HOLDERS = _words("""
