@@ -7,8 +7,8 @@ from ..findings import Finding, Level, Policy, rules
 
 _LEVELS = (Level.NOTE, Level.WARNING, Level.ERROR)
 
-# A finish comes after the last output, and arguments after their call's name. So an excerpt that has the one
-# is enough to judge the other.
+# A finish comes after the last output, and arguments after their call's name. So an excerpt that has the one is enough
+# to check the other.
 _ENOUGH_FOR = {
     "finish-reason-missing": re.compile(rb'"(?:content|text|arguments|reasoning\w*)": ?"[^"]'),
     "length-overwritten": re.compile(rb'"name": ?"[^"]'),
@@ -23,7 +23,7 @@ class Artifact:
     explanation: str
     """Added to the message of a finding of one of `rules`."""
     lowers: int = 1
-    """By how many levels such a finding is reported lower."""
+    """By how many levels such a finding is lowered."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Caveats:
     """If a part was left out of the middle of the body, the bytes that follow it."""
 
     def narrow(self, policy: Policy, body: bytes) -> Policy:
-        """`policy` without the rules that an excerpt cannot answer."""
+        """`policy` without the rules that cannot be checked on an excerpt."""
         if not self.is_excerpt:
             return policy
         unbroken = body if self.after_gap is None else self.after_gap

@@ -1,4 +1,4 @@
-"""A request as a shell command that repeats it. Nothing in the request can run, or act on the terminal."""
+"""Writes a request as a curl command, quoted so that nothing in it can run or affect the terminal."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB, and the shell's own printf h
 
 
 def standard_headers(path: str, key: str) -> dict[str, str]:
-    """The key goes in the dialect's own header and as a bearer token, since a gateway may want either."""
+    """A request's usual headers. The key is both a bearer token and in the dialect's header, as gateways vary."""
     spec = spec_of(dialect_of_route("POST", path))
     headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
     headers |= spec.required_headers
@@ -24,7 +24,7 @@ def standard_headers(path: str, key: str) -> dict[str, str]:
 def curl_line(
     request: Request, url: str | None, key_variable: str | None, headers: Mapping[str, str] | None = None
 ) -> str:
-    """Without `url`, the server's origin is left to $SERVER. The key is left to the variable that is named."""
+    """The curl command for a request. It reads the key from `key_variable`, and without `url` uses $SERVER."""
     path = "/" + request.path.removeprefix("/")
     words = ["curl", "-sN", _word(url) if url else f'"$SERVER"{_word(path)}']
     if re.search(r"[\[\]{}]", url or path):

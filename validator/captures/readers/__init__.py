@@ -27,7 +27,7 @@ _BROKEN_DOCUMENT = re.compile(rb'\[?\s*\{\s*"(log"\s*:\s*\{|((http_)?interaction
 
 
 def read_captures(data: bytes, name: str = "input") -> list[Capture]:
-    """The exchanges in a file's bytes. Raises CaptureError, unless all that is wrong is a torn last line."""
+    """Read the exchanges in a file's bytes. Raises CaptureError for any damage but a truncated last line."""
     file = read_file(data, name)
     for damage in file.damage:
         if not damage.is_torn_end:
@@ -36,7 +36,7 @@ def read_captures(data: bytes, name: str = "input") -> list[Capture]:
 
 
 def read_file(data: bytes, name: str = "input", request: Json | None = None, *, partial: bool = False) -> File:
-    """`request` is the request's body, for exchanges that come without one. `partial` says that they are excerpts."""
+    """Read a file in any known format. `request` is the body for exchanges that lack one. `partial` marks excerpts."""
     try:
         refuse_binary(data := decompress(data))
     except CaptureError as error:
@@ -61,7 +61,7 @@ def read_file(data: bytes, name: str = "input", request: Json | None = None, *, 
 
 
 def _read_fenced_records(text: bytes, name: str) -> File | None:
-    """A capture in a bug report. It says more than any bytes that the report quotes beside it."""
+    """Read captures from a bug report's code blocks. They take priority over any raw bytes quoted beside them."""
     if _START_OF_RECORDS.match(text):
         return None
     files = [_read_records(block.text, f"{name}#{number}") for number, block in enumerate(fenced_blocks(text), 1)]
@@ -69,7 +69,7 @@ def _read_fenced_records(text: bytes, name: str) -> File | None:
 
 
 def _read_records(text: bytes, name: str) -> File | None:
-    """The formats that a program writes."""
+    """Read a machine-written format: captures, httpmock, HAR or a cassette. None if `text` is none of them."""
     if file := read_lines(text, name):
         return file
     if looks_like_httpmock(text):

@@ -11,7 +11,7 @@ _MAGIC = (b"\x1f\x8b", b"x\x01", b"x\x9c", b"x\xda")  # gzip's, then zlib's.
 
 
 def decompress(data: bytes) -> bytes:
-    """Data that is not compressed comes back as it is."""
+    """Decompress gzip or zlib data. Any other data is returned unchanged."""
     if not data.startswith(_MAGIC):
         return data
     inflater = Inflater("gzip")

@@ -6,12 +6,12 @@ from ..capture import Capture, CaptureError
 
 
 class NothingToCheck(CaptureError):
-    """The file is not damaged, but is about something else."""
+    """The file is not damaged, but holds no LLM traffic that can be checked."""
 
 
 @dataclass(frozen=True)
 class Damage:
-    """An entry that cannot be read. `is_torn_end` is what a crash leaves: a last line, cut short."""
+    """An entry that cannot be read. `is_torn_end` marks a truncated last line, as a crash leaves it."""
 
     message: str
     line: bytes = b""
@@ -20,7 +20,7 @@ class Damage:
 
 @dataclass(frozen=True)
 class File:
-    """`is_bare` means responses without captures around them. `notices` tell how the file was read."""
+    """The entries read from one file. `is_bare` means raw responses, not captures. `notices` say how it was read."""
 
     entries: list[Capture | Damage]
     is_bare: bool = False

@@ -1,4 +1,4 @@
-"""What curl prints: a body, with -i a head before it, and with -v or no -s its own remarks among them."""
+"""Parses curl's output: a body, the headers from -i, and the trace or progress meter mixed in with them."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,8})\r\n")
 
 @dataclass
 class Printed:
-    """One response. `headers` is None without a head, and `path` empty without -v."""
+    """One response from curl's output. `headers` is None if none were printed, and `path` is empty without -v."""
 
     body: bytes
     status: int = 200
@@ -86,7 +86,7 @@ def _ended(printed: Printed) -> Printed:
 
 
 def _dechunk(printed: Printed) -> None:
-    """With --raw, the transfer coding is still there."""
+    """Remove the chunked transfer coding that --raw leaves in."""
     pieces, at = list[bytes](), 0
     while size := _CHUNK_SIZE.match(printed.body, at):
         at = size.end() + int(size[1], 16)

@@ -1,4 +1,4 @@
-"""Formats that can hold replies but that wirelint does not read. Searching them for text would misread them."""
+"""Rejects formats that can hold replies but that wirelint cannot read. Searching them as text would misread them."""
 
 import re
 
@@ -21,7 +21,7 @@ _WIREMOCK_BODIES = frozenset({"jsonBody", "base64Body", "bodyFileName"})
 
 
 def refuse_binary(data: bytes) -> None:
-    """A folder may hold an archive about anything, so only a recording is an error there."""
+    """Raise CaptureError for an unsupported recording, or NothingToCheck for an archive, which may hold anything."""
     for formats, error in ((_RECORDINGS, CaptureError), (_CONTAINERS, NothingToCheck)):
         for magic, what in formats.items():
             if re.match(magic, data, re.S):
@@ -29,7 +29,7 @@ def refuse_binary(data: bytes) -> None:
 
 
 def refuse_lookalike(response: Json) -> None:
-    """Other tools' records have a "request" and a "response" too."""
+    """Reject other tools' records that look like captures, since they have a "request" and a "response" too."""
     body = response.get("body")
     if "is_streaming" in response or "__data__" in as_object(body[0] if is_array(body) and body else body):
         raise CaptureError(

@@ -1,4 +1,4 @@
-"""What HAR files, cassettes and mocks share: another tool's record of an exchange, made into a capture."""
+"""Helpers that turn another tool's record of an exchange into a capture, for HAR files, cassettes and mocks."""
 
 import base64
 import re
@@ -40,7 +40,7 @@ def as_request(method: object, url: object, body: bytes | None) -> Request:
 
 
 def as_response(status: int, headers: Headers, body: bytes) -> Response:
-    """Recorders are often set to drop headers, so without a content type none count as recorded."""
+    """Build a response. Without a content type its headers count as unrecorded, since recorders often drop them."""
     kept = {key.lower(): value for key, value in headers if key.lower() not in _ABOUT_THE_TRANSFER}
     return Response(status, kept if "content-type" in kept else {}, decompress(body))
 
@@ -54,7 +54,7 @@ def as_capture(
 
 
 def _still_compressed(headers: Headers, body: bytes) -> str | None:
-    """Why a body cannot be read, if that is so. Most recorders keep the header after they have decoded the body."""
+    """A reason to skip a body that is still compressed. The header is not enough: most recorders decode and keep it."""
     coding = next((value for key, value in headers if key.lower() == "content-encoding"), "identity")
     start = body[:256].decode(errors="replace")[:64]
     if coding != "identity" and _NOT_TEXT.search(start):

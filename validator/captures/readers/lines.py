@@ -16,7 +16,7 @@ _LINES_TO_TRY = 10
 
 
 def read_lines(text: bytes, name: str) -> File | None:
-    """None if `text` is not captures, one a line."""
+    """Read JSON Lines of captures. None if `text` is in another format."""
     lazy_lines = (line for found in _LINE.finditer(text) for line in found[0].splitlines() if line)
     first_lines = (line.removeprefix(BOM) for line in islice(lazy_lines, _LINES_TO_TRY))
     if not any(_OPENING.match(line) or _is_capture_line(line) for line in first_lines):

@@ -1,4 +1,4 @@
-"""Events as a program or a browser shows them, once it has parsed the stream. Their framing is not the server's."""
+"""Reads events from logs and browser tools, which have already parsed the stream and lost the server's framing."""
 
 import re
 from collections import Counter
@@ -20,12 +20,12 @@ _OPENINGS = ("message_start", "response.created")
 
 
 def framed(fields: list[bytes]) -> bytes:
-    """Lines of a stream, with the blank lines that a log leaves out."""
+    """Join SSE lines into a stream, adding the blank lines that a log leaves out."""
     return b"".join(line + (b"\n\n" if line.startswith(b"data:") else b"\n") for line in fields)
 
 
 def events_in_log(text: bytes) -> bytes:
-    """The events among a log's other lines, each without what the logger put before it. Empty if there are none."""
+    """Extract the events from a log, without the logger's prefixes. Empty if there are none."""
     if fields := _FIELD.findall(text):
         return framed(fields)
     chunks = [line for line in _CHUNK.findall(text) if is_event(line)]
@@ -33,7 +33,7 @@ def events_in_log(text: bytes) -> bytes:
 
 
 def without_json_log(text: bytes) -> bytes:
-    """A log with a JSON object on each line, as Docker's json-file driver writes it, is read for its messages."""
+    """Extract the messages from a log with a JSON object on each line, such as Docker's json-file driver writes."""
     first = as_object(parse(text.lstrip()[: 2**20].partition(b"\n")[0]))
     key = next((key for key in _LOG_KEYS if isinstance(first.get(key), str)), None)
     if key is None or "type" in first or "error" in first:
@@ -48,7 +48,7 @@ def without_json_log(text: bytes) -> bytes:
 
 
 def without_table(text: bytes) -> bytes:
-    """The rows of a browser's EventStream tab: an id if there is one, the event's name, its data and the time."""
+    """Rebuild a stream from the rows of a browser's EventStream tab: optional id, event name, data and time."""
     if b"data:" in text[:5] or not (_TABBED_ROW.search(text) or _TIME_AFTER_DATA.search(text)):
         return text
     rows: list[tuple[bytes, bytes]] = _ROW.findall(text)
@@ -57,7 +57,7 @@ def without_table(text: bytes) -> bytes:
 
 
 def replies_in_values(text: bytes, *, is_excerpt: bool) -> list[bytes] | None:
-    """Streams and bodies, from JSON values that each begin a line. None unless some of them are events."""
+    """Rebuild streams and bodies from JSON values that each begin a line. None unless some of them are events."""
     values = [_on_one_line(piece) for piece in _BETWEEN_VALUES.split(text.strip())]
     if len(values) < 2 or not is_object(parse(values[0])) or not any(map(is_event, values)) or b"\ndata:" in text:
         return None
@@ -75,7 +75,7 @@ def is_body(line: bytes) -> bool:
 
 
 def _on_one_line(piece: bytes) -> bytes:
-    """A value that `jq` has indented, or that has prose after it."""
+    """Put a JSON value on one line, undoing `jq`'s indentation and dropping any prose after it."""
     piece = piece.strip().removesuffix(b",")
     if b"\n" not in piece:
         return piece
@@ -84,7 +84,7 @@ def _on_one_line(piece: bytes) -> bytes:
 
 
 def _by_reply(values: list[bytes]) -> list[list[bytes]]:
-    """A log may hold one reply after another, or the chunks of several at once."""
+    """Group logged values by reply. A log may hold one reply after another, or interleave the chunks of several."""
     events = [as_object(parse(value)) for value in values]
     uses = Counter(as_text(event.get("id")) for event in events)
     replies: list[list[bytes]] = []
@@ -127,7 +127,7 @@ def _finishes(event: Json) -> bool:
 
 
 def _as_stream(values: list[bytes], is_excerpt: bool) -> bytes:
-    """A parser drops the events' names and the end marker, so a reply that shows an ending gets them back."""
+    """Frame parsed events as SSE, restoring the event names and, if the reply has ended, `[DONE]`."""
     events = [as_object(parse(value)) for value in values]
     has_ended = any(map(_finishes, events)) or bool(events[-1].get("usage"))
     lacks_marker = has_ended and "choices" in events[-1] and DONE not in values and not is_excerpt

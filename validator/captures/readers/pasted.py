@@ -9,7 +9,7 @@ from ...protocol import Json, is_object, parse, split_value
 from .logged import events_in_log, framed, without_json_log, without_table
 
 LONGEST_REQUEST = 200_000
-"""Bytes of pasted text that are searched for a request."""
+"""How many bytes of pasted text are searched for a request."""
 
 _FENCE = re.compile(
     rb"^[ \t>]*(?:[-*] +)?(```+|~~~+)(?:[\w+ -]*\r?\n|(?=data:|\{))(.*?)(?:\1[`~]*[ \t]*\r?$|\Z)", re.M | re.S
@@ -27,14 +27,14 @@ _INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
 
 @dataclass(frozen=True)
 class Block:
-    """`undone` says what had to be taken off the text."""
+    """A block of pasted text. `undone` names the wrappers that were stripped from it."""
 
     text: bytes
     undone: tuple[str, ...] = ()
 
 
 def blocks_in(text: bytes) -> list[Block]:
-    """The code blocks, then the text as a whole for a reply that stands outside them."""
+    """The fenced code blocks, then the rest of the text in case a reply stands outside them."""
     blocks = fenced_blocks(text)
     return [_unwrapped(block) for block in [*blocks, Block(_FENCE.sub(b"", text) if blocks else text)]]
 
@@ -70,7 +70,7 @@ def _without_doubled_returns(text: bytes) -> bytes:
 
 
 def _without_quoting(text: bytes) -> bytes:
-    """What `print` makes of the lines or the reads of a response."""
+    """Undo Python's `repr` quoting of a response's lines or chunks."""
     if _FIELD_AT_THE_EDGE.search(text):
         return text
     try:
@@ -89,7 +89,7 @@ def _without_quoting(text: bytes) -> bytes:
 
 
 def _without_margin(text: bytes) -> bytes:
-    """Indentation, or a quotation's `>`. Copying often loses that of the first line."""
+    """Strip indentation or `>` quoting. The first line may have lost its own when it was copied."""
     if not (text[:1] in b" \t>" or re.search(rb"\n[ \t>]", text)):
         return text
     starts: list[tuple[bytes, bytes]] = _MARGIN.findall(text)
@@ -107,7 +107,7 @@ def _without_log_prefixes(text: bytes) -> bytes:
 
 
 def request_in(text: bytes) -> Json | None:
-    """A request's body, on lines of its own or in a curl command."""
+    """Find a request's body, on lines of its own or in a curl command."""
     if not any(b'"%s"' % key.encode() in text[:LONGEST_REQUEST] for key in _INPUT_KEYS):
         return None
     readable = text[:LONGEST_REQUEST].decode(errors="replace")

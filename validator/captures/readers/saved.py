@@ -75,7 +75,7 @@ def _read_response(
         if not (printed.path or printed.status >= 400 or claims_stream or is_asked_for) or _is_shortened(tidied.text):
             return
         tidied.text, tidied.undone = decompress(printed.body), []
-    # Behind a head the bytes are the server's own, and a stream without its framing is its fault.
+    # After HTTP headers the bytes are the server's own, so missing framing is the server's fault.
     parsed = replies_in_values(_one_a_line(tidied.text), is_excerpt=partial) if printed.headers is None else None
     if parsed:
         tidied.undone.append("the lack of SSE framing, which a log of parsed events does not show")
@@ -106,7 +106,7 @@ def _is_shortened(text: bytes) -> bool:
 
 
 def _replies_in(text: bytes) -> list[bytes]:
-    """People append one reply to another, and logs hold a body on each line."""
+    """Split text into replies. People append one stream to another, and logs hold a body on each line."""
     if (text := _one_a_line(text)).startswith(b"{"):
         lines = [line for line in text.splitlines() if line.strip()]
         return lines if len(lines) > 1 and all(map(is_body, lines)) else [text]
@@ -120,14 +120,14 @@ def _replies_in(text: bytes) -> list[bytes]:
 
 
 def _one_a_line(text: bytes) -> bytes:
-    """The values of a JSON array."""
+    """Turn a JSON array into one value on each line. Other text is unchanged."""
     if text.startswith(b"[") and is_array(values := parse(text)) and not find_error(values):
         return b"".join(encode(value) + b"\n" for value in values)
     return text
 
 
 def _may_answer(capture: Capture, request: Json) -> bool:
-    """A report often shows one request, and the replies to it with and without a stream."""
+    """Whether the reply matches the request's `stream`. A report often shows one request with both kinds of reply."""
     return bool(request.get("stream")) == (parse(capture.response.body) is None)
 
 

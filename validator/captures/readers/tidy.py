@@ -1,4 +1,4 @@
-"""Undoes what saving and pasting do to the lines of a stream or a body. What a server could have done is left."""
+"""Undoes the damage that saving and pasting do to a stream or a body. What a server could have done is left."""
 
 import html
 import re
@@ -28,7 +28,10 @@ _TYPOGRAPHY = str.maketrans({"\u201c": '"', "\u201d": '"', "\u201e": '"', "\u00a
 
 
 class Tidied:
-    """`text` is the result and `undone` says what was done. `after_gap` is what follows the last part left out."""
+    """A saved or pasted reply, cleaned up.
+
+    `text` is the result, and `undone` names what was removed. `after_gap` is what follows the last omitted part.
+    """
 
     def __init__(self, text: bytes, *, is_pasted: bool, is_excerpt: bool) -> None:
         self.text = text
@@ -58,7 +61,7 @@ class Tidied:
             self.undone += [what] * (what not in self.undone)
 
     def _without_preamble(self) -> bytes:
-        """Prose, or the command that was typed. A request's body in it must not be taken for the reply."""
+        """Strip the prose or the command before the reply. A request's body in it must not be taken for the reply."""
         if _FIRST_LINE.match(self.text) and not self.text.startswith(b"{"):
             return self.text
         start = 0
@@ -70,7 +73,7 @@ class Tidied:
         return self.text
 
     def _without_text_after_json(self) -> bytes:
-        """A body has no line end, so the shell's prompt follows it at once."""
+        """Strip prose after a JSON body, such as a shell's prompt, which follows at once as a body has no line end."""
         value, rest = _split(self.text)
         if b"\n{" in rest and is_event(value):
             return self.text
@@ -78,7 +81,7 @@ class Tidied:
         return value if is_prose else self.text
 
     def _retyped(self) -> bytes:
-        """Curly quotes and no-break spaces from a word processor, and entities from a web page."""
+        """Undo curly quotes and no-break spaces from a word processor, and entities from a web page."""
 
         def retype(line: re.Match[bytes]) -> bytes:
             if _is_whole(line[0][5:]):
@@ -94,7 +97,7 @@ class Tidied:
         return _DATA_LINE.sub(retype, self.text) if first and retype(first) != first[0] else self.text
 
     def _unwrapped(self) -> bytes:
-        """A server may break a line too, but not always at the same column."""
+        """Rejoin wrapped `data:` lines. A server may break a line too, but not always at the same column."""
         broken = [found[0].splitlines() for found in _BROKEN_LINE.finditer(self.text)]
         broken = [lines for lines in broken if not _is_whole(lines[0][5:])]
         widths = [len(line.decode(errors="replace")) for lines in broken for line in lines[:-1]]
@@ -115,14 +118,14 @@ class Tidied:
         return _BROKEN_LINE.sub(join, self.text) if by_column or self._is_pasted or self.undone else self.text
 
     def _single_spaced(self) -> bytes:
-        """Printing lines that have their own ends, or Markdown outside a fence, doubles every line end."""
+        """Undo doubled line ends, as from printing lines that have their own, or from Markdown outside a fence."""
         if b"\nevent:" not in self.text or re.search(rb"[^\r\n]\r?\n[^\r\n]", self.text):
             return self.text
         joined = re.sub(rb"(?m)^(event:[^\r\n]*\r?\n)\r?\n(?=data:)", rb"\1", self.text)
         return re.sub(rb"(\r?\n){3,}", rb"\1\1", joined) if joined != self.text else self.text
 
     def _without_gaps(self) -> bytes:
-        """Dots on a line of their own, and events shortened with dots, which can no longer be judged."""
+        """Remove lines of dots, and events shortened with dots, which can no longer be checked."""
         lines = self.text.splitlines(keepends=True)
         dotted = [line for dots in _ELLIPSES if dots in self.text for line in lines if dots in line]
         if not (_FOREIGN_LINE.search(self.text) or any(map(_is_shortened, dotted))):
@@ -149,7 +152,7 @@ class Tidied:
         return self.text[: start + len(last)] if is_prose and is_over and last.startswith(b"data:") else self.text
 
     def _without_cut_start(self) -> bytes:
-        """An excerpt is read from its first whole event."""
+        """Drop the start of an excerpt, up to its first whole event."""
         text = b"\n" + self.text
         names, data = text.count(b"\nevent:"), text.count(b"\ndata:")
         are_named = names >= max(data - 1, 1) or (data == 1 and b'"type"' in text and b'"choices"' not in text)
@@ -167,7 +170,7 @@ class Tidied:
 
 
 def is_untouched(text: bytes) -> bool:
-    """Whether `text` is a stream with nothing to undo. To find that out by trying takes longer than to check it."""
+    """Whether `text` is a stream that needs no cleanup. Trying the cleanup would take longer than checking it."""
     first = _DATA_LINE.search(text) if _WHOLE_FRAMES.fullmatch(text) else None
     if first is None or not _is_whole(first[0][5:]):
         return False
@@ -192,5 +195,5 @@ def _is_shortened(line: bytes) -> bool:
 
 
 def has_dots_for_values(text: bytes) -> bool:
-    """Dots inside a string are the model's own, unless they end the line in place of the rest."""
+    """Whether JSON was shortened with dots. Dots in a string are the model's own, unless they end the line."""
     return bool(_DOTS.search(_STRING.sub(b"", text))) or (text.rstrip(b" \r\n").endswith(_ELLIPSES) and b"\n" in text)
