@@ -1,4 +1,4 @@
-"""The last step before the client, where it is to get a response in another form than the checker's."""
+"""Converters, which change the form of a checked response just before it goes to the client."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +10,10 @@ from ..wire import Parser
 
 
 class Converter:
-    """Changes nothing. If it `streams`, a successful response goes through `feed` and `close`. Others go `whole`."""
+    """The base converter, which changes nothing.
+
+    If it `streams`, a successful response goes through `feed` and `close`. Any other response goes through `whole`.
+    """
 
     streams = False
 
@@ -18,7 +21,7 @@ class Converter:
         return data
 
     def close(self, end: End) -> tuple[bytes, End]:
-        """The stream has ended in this way. Return the rest of the client's, and how to end that."""
+        """Handle the end of the upstream's stream. Return the client's remaining bytes, and how its stream ends."""
         return b"", end
 
     def whole(self, response: Response) -> Response:
@@ -34,7 +37,7 @@ class ModelList(Converter):
 
 
 class Restorer(Converter):
-    """For a server that was sent plain functions: gives their calls the shapes that the client declared."""
+    """Converts calls of plain functions back to the types of tool that the client declared."""
 
     def __init__(self, tools: PlainTools, *, streams: bool) -> None:
         self.streams = streams

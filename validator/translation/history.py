@@ -1,7 +1,7 @@
-"""Writes a conversation in the plainest Chat, which every chat template can read.
+"""Rewrites a conversation in the simplest form of Chat, which every chat template can read.
 
-There is one system message, at the start, and later instructions are the user's. All that the model said in one turn is
-one message, which its calls' results follow at once. Content is a string unless it holds an image or a file.
+There is one system message, at the start, and later instructions become user messages. Each assistant turn is one
+message, followed at once by its calls' results. Content is a string unless it holds an image or a file.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _BREAK = "\n\n"
 
 @dataclass
 class _Answer:
-    """One turn of the model's, with the results of its calls."""
+    """One assistant turn, with the results of its calls."""
 
     texts: list[str] = field(default_factory=list[str])
     thoughts: list[Part] = field(default_factory=list[Part])
@@ -36,7 +36,7 @@ class History:
         return list(self._lost)
 
     def translate(self, conversation: Conversation) -> list[Turn]:
-        """Raises Untranslatable."""
+        """The conversation as Chat turns. Raises Untranslatable."""
         turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
         start = next((at for at, turn in enumerate(turns) if turn.role not in INSTRUCTING), len(turns))
         opening = [part for turn in turns[:start] for part in self._content(turn.parts, is_essential=True)]
@@ -86,7 +86,7 @@ class History:
         self._say("user" if turn.role in INSTRUCTING else turn.role, self._content(said, is_essential=True))
 
     def _add_other(self, part: Part) -> None:
-        """What a built-in tool did can go. Anything else may be what the user wants an answer to."""
+        """Drop a built-in tool's item. Refuse any other unknown one, since it may be what the user wants answered."""
         if part.kind == "stored":
             raise _stored(part)
         if not part.name.endswith(("_output", "_list_tools", "_approval_request", "_approval_response")):
@@ -94,7 +94,10 @@ class History:
         self._lose(part)
 
     def _content(self, parts: list[Part], *, is_essential: bool) -> list[Part]:
-        """A user can take out what is refused, but a tool's result would block its conversation for good."""
+        """Convert content to Chat's. An unsupported part is refused if `is_essential`, or else replaced by a note.
+
+        A user can remove a refused attachment, but a refused tool result would block the conversation for good.
+        """
         content: list[Part] = []
         for part in parts:
             if part.kind in ("text", "refusal") or (part.kind == "other" and not part.place):

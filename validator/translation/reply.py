@@ -1,8 +1,8 @@
 """Writes a Chat reply in the client's dialect, as it arrives.
 
-It reads what the checker has let through, so it mends nothing. Text goes out at once. Calls wait for the finish: they
-may come interleaved, and an agent runs each as soon as it is whole, even if the reply then fails. Only a finish that
-is followed by a clean end makes a success.
+It reads the checker's output, so it makes no repairs. Text goes out at once. Calls wait for the finish: they may come
+interleaved, and an agent runs each as soon as it is complete, even if the reply then fails. A reply succeeds only if it
+has a finish reason and then ends cleanly.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ class _Failed(Exception):
 
 
 class Translator(Converter):
-    """`serial` makes the reply's ids differ from those of all others, and `now` is the Unix time."""
+    """Translates one Chat reply to the client's dialect. `serial` makes its ids unique, and `now` is the Unix time."""
 
     def __init__(self, translation: Translation, serial: str, now: int) -> None:
         self.streams = bool(translation.body.get("stream"))
@@ -82,7 +82,7 @@ class Translator(Converter):
         return self._add(chunk, name, self._reader.read)
 
     def _add(self, data: object, name: str | None, read: Callable[[Json], list[Part]]) -> list[Json]:
-        """`data` is a chunk or a body, and `name` that of its event."""
+        """Translate a chunk or a body to the client's events. `name` is the chunk's SSE event name."""
         is_plain = is_object(data) and "error" not in data and data.get("choices")
         if not is_plain and (failure := find_error(data, name)):
             raise _Failed(failure)
@@ -129,7 +129,7 @@ def _broken(rule_id: str, message: str) -> _Failed:
 
 
 def _as_the_vendor_would(failure: Failure) -> Failure:
-    """Each server has its own words for a full context, and an agent compacts only on those of its vendor."""
+    """Reword a context overflow in the vendor's words, the only ones on which an agent compacts."""
     if failure.message.startswith("wirelint: "):
         return replace(failure, siblings={})
     cause = diagnose_failure(failure.status, failure, {}, MAIN)

@@ -1,7 +1,8 @@
-"""Turns a request into Chat, and accounts for all that Chat has no place for.
+"""Translates a request to Chat, and reports all that Chat cannot express.
 
-What the reply depends on and the proxy cannot supply is refused. What only changes the reply is left out with a
-warning, and the rest with a note. A parameter that the client's API does not have is the server's own, and passes.
+If the reply depends on something that the proxy cannot supply, the request is refused. What only affects the reply is
+dropped with a warning, and the rest with a note. A parameter that the client's API does not define is taken to be the
+server's own, and is forwarded.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ _NEVER_PASSED = ("n", "functions", "function_call")  # They would bring a reply 
 
 @dataclass(frozen=True)
 class Translation:
-    """`spec` is the client's dialect, and `body` the Chat request. `findings` say what was left out."""
+    """A request translated to Chat. `spec` is the client's dialect, and `findings` say what was left out."""
 
     spec: Spec
     bridge: Bridge
@@ -31,7 +32,7 @@ class Translation:
 
 
 def translate(spec: Spec, request: Json) -> Translation:
-    """Raises Untranslatable."""
+    """Translate a request to Chat. Raises Untranslatable."""
     assert spec.bridge
     bridge = spec.bridge(request)
     conversation = spec.read_conversation(bridge.body)

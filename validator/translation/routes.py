@@ -1,4 +1,4 @@
-"""The routes beside a dialect's main one, which a Chat server does not have."""
+"""Handles a translated dialect's other routes, which a Chat server does not have."""
 
 import re
 from collections.abc import Container
@@ -10,7 +10,7 @@ _COUNTING = ("/count_tokens", "/input_tokens")
 
 
 def refusal_of_route(path: str, *, wants_websocket: bool) -> tuple[Spec, Failure] | None:
-    """The honest answer to a request that is for a translated dialect, but not for a reply over HTTP."""
+    """The error for a WebSocket or a sub-route of a translated dialect, such as token counting. Otherwise None."""
     for spec in DIALECTS.values():
         found = re.search(f"{spec.route}(/.+)?$", path.rstrip("/")) if spec.bridge else None
         if found and wants_websocket:  # After any other status, Codex tries again for seconds.
@@ -23,7 +23,7 @@ def refusal_of_route(path: str, *, wants_websocket: bool) -> tuple[Spec, Failure
 
 
 def spec_of_listing(method: str, path: str, headers: Container[str]) -> Spec | None:
-    """If the request is for the list of models, or for one: the translated dialect that its headers show."""
+    """For a request to /models, the translated dialect that its headers indicate. Otherwise None."""
     if method != "GET" or not re.search(r"/models(/|$)", path):
         return None
     marked = (spec for spec in DIALECTS.values() if spec.bridge and spec.required_headers)
