@@ -1,4 +1,4 @@
-"""Named faults that turn a sound reply into a faulty one, to test checkers and clients with."""
+"""Named faults that turn a valid reply into a faulty one, to test checkers and clients with."""
 
 # Importing these modules registers their faults.
 from . import chat_calls, chat_content, chat_endings, chat_fields, framing, messages, responses

@@ -27,7 +27,7 @@ def _entries(wire: Wire) -> list[Json]:
 
 
 def _calls_in_pieces(wire: Wire) -> Iterator[tuple[Json, list[Json]]]:
-    """Each streamed call's opener, with the later entries that hold its arguments."""
+    """Each streamed call's first entry, with the later entries that hold its arguments."""
     for opener, *rest in streamed_calls(wire).values():
         if rest and all(as_text(as_object(entry.get("function")).get("arguments")) for entry in rest):
             yield opener, rest

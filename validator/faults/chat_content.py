@@ -11,7 +11,7 @@ def _append(wire: Wire, suffix: str) -> None:
 
 
 def _reasoned(wire: Wire) -> list[Json]:
-    """The deltas that have reasoning under both of its names."""
+    """The deltas or messages that have reasoning under both of its keys."""
     return [
         message for message in wire.messages if as_text(message.get("reasoning")) and "reasoning_content" in message
     ]
@@ -24,7 +24,7 @@ def surrogate_unpaired(wire: Wire) -> None:
 
 @fault(Effect.DAMAGED)
 def replacement_character(wire: Wire) -> None:
-    """Each byte is decoded by itself."""
+    """Non-ASCII characters become U+FFFD, as if each byte were decoded by itself."""
     wire.edit_text(lambda text: "".join(c if c.isascii() else "\ufffd\ufffd" for c in text))
 
 
@@ -103,7 +103,7 @@ def logprobs_chat_layout(wire: Wire) -> None:
 
 
 def _empty(wire: Wire) -> bool:
-    """Take all output out of a reply that ends naturally. Return whether there was such a reply."""
+    """Remove all output from a reply that ends naturally. Return whether the reply was one."""
     has_one_end = wire.finishes in (["stop"], ["tool_calls"]) and not wire.request.get("stop")
     for _, part in wire.parts if has_one_end else ():
         key = "delta" if wire.is_stream else "message"

@@ -16,7 +16,7 @@ def _finishes(wire: Wire, *reasons: str) -> list[tuple[Json, Json]]:
 
 
 def _last_finish(wire: Wire) -> tuple[Json, Json, Json] | None:
-    """A stream's last finish: its chunk, its choice, and the chunk before it if that is the same choice's."""
+    """A stream's last finish chunk, its choice, and the chunk before it. None unless that is the same choice's."""
     parts = wire.streamed_parts
     if len(parts) < 3 or not parts[-1][1].get("finish_reason") or parts[-2][1].get("finish_reason"):
         return None
@@ -26,7 +26,7 @@ def _last_finish(wire: Wire) -> tuple[Json, Json, Json] | None:
 
 
 def _finishing_as(reason: str, *replaced: str) -> Edit:
-    """Put `reason` in the place of those finish reasons, or of all."""
+    """An edit that changes the `replaced` finish reasons, or else all, to `reason`."""
 
     def edit(wire: Wire) -> None:
         for _, part in _finishes(wire, *replaced):
@@ -63,7 +63,7 @@ def finish_reason_alias(wire: Wire) -> None:
 
 @fault(dialects=WITH_CHOICES)
 def finish_reason_missing(wire: Wire) -> None:
-    """A natural stop with no finish, in a reply that closes out with its usage."""
+    """A natural stop has no finish reason, in a reply that ends with its usage."""
     for _, part in _finishes(wire, "stop", "tool_calls") if wire.usages else ():
         part["finish_reason"] = None
 
@@ -76,7 +76,7 @@ def crash_then_done(wire: Wire) -> None:
 
 @fault(Effect.FAILED, dialects=WITH_CHOICES)
 def data_after_error(wire: Wire) -> None:
-    """A crash labelled as a clean stop."""
+    """An error comes mid-stream, and the stream still goes on to a clean stop."""
     wire.insert_midway({"error": {"message": "Out of memory", "type": "server_error", "param": None, "code": None}})
 
 

@@ -16,7 +16,7 @@ CAUSES = {
 
 
 def midway(wire: Wire) -> int:
-    """How many events come before the middle of a stream's text, or before what closes its last call. 0 in a body."""
+    """The index of the event in the middle of a stream's text, or of its last call's last piece. 0 for a body."""
     summarise = DIALECTS[wire.dialect].summarise
     pieces = [
         (wire.position(event), summary.kind)
@@ -61,7 +61,7 @@ def _error_event(wire: Wire, failure: Failure, number: int) -> Json:
 
 
 def _done_midway(wire: Wire) -> None:
-    """The end marker with no finish before it, as from a server that catches its own crash."""
+    """Send the end marker with no finish reason before it, as a server does that catches its own crash."""
     if wire.dialect != "responses" and (at := midway(wire)):
         wire.events[at:] = [{"type": "message_stop"} if wire.dialect == "messages" else DONE_FRAME]
 

@@ -157,7 +157,7 @@ def is_overflow(wire: Wire) -> bool:
 
 
 def _is_plain(wire: Wire) -> bool:
-    """Whether the reply is whole text with its usage, in the mode that was asked for."""
+    """Whether the reply is complete text with usage, and is streamed or not as the request asked."""
     is_text = wire.finishes == ["stop"] and not any(message.get("tool_calls") for message in wire.messages)
     return is_text and bool(wire.usages) and wire.is_stream == bool(wire.request.get("stream"))
 

@@ -1,4 +1,4 @@
-"""Legal ways to write a reply, other than the plainest, on which clients and gateways often trip."""
+"""Legal but unusual ways to write a reply, on which clients and gateways often trip."""
 
 import json
 from collections.abc import Callable

@@ -22,7 +22,7 @@ def _body_blocks(wire: Wire) -> list[Json]:
 
 
 def _input_deltas(wire: Wire) -> list[Json]:
-    """Those of the last tool block."""
+    """The input deltas of the last block."""
     deltas = [event for event in wire.chunks if as_object(event.get("delta")).get("partial_json")]
     starts = [wire.position(event) for event in of_type(wire, "block_start")]
     return [event for event in deltas if starts and wire.position(event) > starts[-1]]
@@ -88,7 +88,7 @@ def message_usage_missing(wire: Wire) -> None:
 
 @fault(dialects=MESSAGES)
 def delta_type_wrong(wire: Wire) -> None:
-    """Text goes on in the thinking block before it."""
+    """Text deltas go to the preceding thinking block."""
     kinds = [as_object(event.get("content_block")).get("type") for event in of_type(wire, "block_start")]
     if kinds == ["thinking", "text"] and len(stops := of_type(wire, "block_stop")) == 2:
         remove(wire, [stops[0], of_type(wire, "block_start")[1]])

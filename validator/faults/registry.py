@@ -15,7 +15,7 @@ class Effect(Enum):
     """What a client gets through repair mode."""
 
     RESTORED = auto()  # The reply as it was before the fault.
-    TRUNCATED = auto()  # A reply that ends as cut by length.
+    TRUNCATED = auto()  # A reply that ends with the finish reason `length`.
     FAILED = auto()  # An error.
     DAMAGED = auto()  # A reply that is still wrong: there is no safe repair.
 
@@ -31,7 +31,7 @@ class Fault:
     edit: Callable[[Wire], None]
 
     def inject(self, wire: Wire) -> bool:
-        """Return whether the reply had a place for this fault."""
+        """Apply the fault. Return False if it does not apply to this reply."""
         if wire.dialect not in (self.dialects or DIALECTS):
             return False
         before, reframe = wire.to_response(), wire.reframe
@@ -51,7 +51,7 @@ Edit = Callable[[Wire], None]
 def register(
     name: str, edit: Edit, effect: Effect = Effect.RESTORED, *, rule: str = "", dialects: tuple[str, ...] = ("chat",)
 ) -> Edit:
-    """The fault breaks the rule of its own name, unless `rule` is given."""
+    """Register a fault. It breaks the rule of the same name, unless `rule` is given."""
     FAULTS[name] = Fault(name, rule or name, effect, dialects, edit)
     return edit
 
@@ -70,7 +70,7 @@ def dropping(key: str, holders: Callable[[Wire], list[Json]] = lambda wire: wire
 
 
 def faults_named(names: Iterable[str]) -> list[Fault]:
-    """For `--inject`, where a comma also separates names. Raises ValueError."""
+    """Look up the faults for `--inject`, where a comma also separates names. Raises ValueError."""
     names = [name.strip() for text in names for name in text.split(",")]
     for name in names:
         if name not in FAULTS:

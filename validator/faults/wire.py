@@ -13,9 +13,9 @@ DONE_FRAME = b"data: [DONE]\n\n"
 
 @dataclass
 class Wire:
-    """Each of `events` is an event's data, or bytes to send as they are. A body is a single event.
+    """An editable reply. Each of `events` is an event's data, or bytes to send as they are. A body is one event.
 
-    The selectors pass over whatever an earlier fault has made unrecognisable, so that faults combine.
+    The selectors skip whatever an earlier fault has made unrecognisable, so that faults combine.
     """
 
     dialect: str
@@ -41,7 +41,7 @@ class Wire:
 
     @classmethod
     def of_events(cls, dialect: str, request: Json, events: list[Json]) -> "Wire":
-        """For what a dialect's writer gives, which has no end marker."""
+        """Build from the output of a dialect's writer, adding `[DONE]` where the dialect has it."""
         wire = cls(dialect, request, [*events], bool(request.get("stream")))
         wire.events += [DONE_FRAME] if wire.is_stream and dialect in ("chat", "completions") else []
         return wire
@@ -63,7 +63,7 @@ class Wire:
             self.events[1:1] = events
 
     def refuse(self, status: int, message: str) -> None:
-        """Put an error in the place of the reply."""
+        """Replace the reply with an error response."""
         kind = "server_error" if status >= 500 else "invalid_request_error"
         self.events = [{"error": {"message": message, "type": kind, "param": None, "code": None}}]
         self.status, self.is_stream = status, False
