@@ -15,32 +15,32 @@ LONGEST_PAUSE = 5.0
 
 @dataclass(frozen=True)
 class Settings:
-    """Times are in seconds, and infinity means never. Workers get their copy by pickle."""
+    """The proxy's settings. Times are in seconds, and infinity means never. Workers get their copy by pickle."""
 
     upstream: str = field(repr=False)
     mode: Mode = Mode.REPORT
     policy: Policy = field(default_factory=Policy.default)
 
     upstream_dialect: str | None = None
-    """Set if the server has only this one, Chat, so that requests in the others are translated."""
+    """Set to Chat if that is the server's only dialect, so that requests in the others are translated."""
     request_repairs: RequestRepairs = field(default_factory=RequestRepairs)
     edits: tuple[DeclaredEdits, ...] = field(default=(), repr=False)
     retries: int = 2
     """How often rescue mode sends a request again after a failure that came before any output."""
     retry_pause: float = 0.5
-    """Before the first retry. Each later pause is three times as long, up to `LONGEST_PAUSE`."""
+    """The pause before the first retry. Each later one is three times as long, up to `LONGEST_PAUSE`."""
     keep_alive: float | None = None
     translated_keep_alive: float = 10.0
-    """For a translated stream, unless `keep_alive` is set. The proxy holds its calls, so it must bridge the silence."""
+    """The default `keep_alive` for a translated stream, which would be silent while the proxy holds its calls."""
     faults: tuple[Fault, ...] = ()
-    """To put into replies."""
+    """The faults to inject into replies."""
     fault_schedule: Schedule = field(default_factory=Schedule)
     injects_on_request: bool = False
     """Whether a client may name a fault for its own reply, in a header."""
 
     keep_captures: bool = False
     keep_delivered: bool = False
-    """Each exchange also has the response as the client got it."""
+    """Whether each exchange also keeps the response as the client got it."""
 
     head_wait: float = 3.0
     """How long the headers wait for a first event, which may turn out to be an error."""

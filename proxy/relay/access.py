@@ -76,7 +76,7 @@ class Access:
     def rewrite(self, headers: CIMultiDict[str], dialect: str | None) -> None:
         """Change the client's headers, in place, into those to send upstream."""
         if headers.get("Origin") in self._origins:
-            del headers["Origin"]  # The proxy has vouched for the page, which the upstream may not know.
+            del headers["Origin"]  # The proxy has allowed this origin, which the upstream may not.
         if self._upstream_key is None and self._client_key is None:
             return
         used = [name for name in _KEY_HEADERS if headers.popall(name, None)]
@@ -93,7 +93,7 @@ class Access:
     def _refusal_of_browser(self, request: web.BaseRequest) -> Failure | None:
         """Refuse web pages: any that the user has open can send requests to a loopback port."""
         headers = request.headers
-        # A page whose own name has been pointed at this machine counts as same-origin, and may send no Origin.
+        # With DNS rebinding, a page counts as same-origin, and may send no Origin.
         if not is_loopback(re.sub(r":\d*$", "", headers.get("Host", "localhost"))):
             return _refuse(403, "host-refused", "the proxy holds a key, so other host names need --client-key-env")
         is_from_page = "Origin" in headers or headers.get("Sec-Fetch-Site", "none") != "none"

@@ -52,7 +52,7 @@ class Refused(Exception):
 
 
 class Incoming:
-    """A request that is translated looks, once it has been read, as if the client had sent it in Chat."""
+    """Reads and prepares the client's request. Once read, a translated one looks as if it had been sent in Chat."""
 
     def __init__(self, settings: Settings, upstream: Upstream, access: Access, request: web.BaseRequest) -> None:
         self.url = upstream.url_for(request.rel_url)
@@ -68,14 +68,14 @@ class Incoming:
         """A translated request as the client sent it, if captures are kept."""
         self._settings, self._upstream, self._access, self._request = settings, upstream, access, request
         self._body: Body = None
-        """As it came, for as long as it may have to be sent."""
+        """The raw body, kept for as long as it may have to be sent."""
 
     @property
     def betas(self) -> tuple[str, ...]:
         return tuple(",".join(self.headers.getall(BETA_HEADER, ())).replace(",", " ").split())
 
     async def read(self, turns: Turns) -> Outgoing | None:
-        """None if the exchange is not to be checked. Raises Refused and TooLarge."""
+        """Read and parse the request. None if the exchange is not to be checked. Raises Refused and TooLarge."""
         request = self._request
         self._read_head()
         inbound = Inbound(request, self._settings.client_timeout)
@@ -90,7 +90,7 @@ class Incoming:
         return await asyncio.to_thread(read) if size >= _HEAVY_REQUEST else read()
 
     def to_send(self, outgoing: Outgoing | None, betas: tuple[str, ...] | None) -> tuple[CIMultiDict[str], Body]:
-        """The headers and the body. `betas` are None while they are the client's."""
+        """The headers and the body for the upstream. `betas` replaces the `anthropic-beta` values unless it is None."""
         headers, body = self.headers, self._body
         if outgoing and outgoing.sent is not outgoing.asked:
             headers, body = _for_new_body(headers), encode(outgoing.sent.body)
@@ -100,7 +100,7 @@ class Incoming:
         return headers, body
 
     def forget(self, outgoing: Outgoing | None) -> None:
-        """A long prompt need not stay in memory for as long as its reply takes."""
+        """Free the request's body, so that a long prompt does not stay in memory for the whole reply."""
         body, self._body, coding = self._body, None, coding_of(self.headers)
         is_large = isinstance(body, bytes) and (len(body) > _SMALL_REQUEST or coding)
         if outgoing and is_large and isinstance(body, bytes) and is_object(self.asked):
@@ -123,7 +123,7 @@ class Incoming:
             accept_only_readable(headers)
 
     def _choose_route(self) -> None:
-        """For a server that has only Chat. Raises Refused."""
+        """Redirect the request for a server that has only Chat. Raises Refused for a route that it lacks."""
         request = self._request
         if refused := refusal_of_route(request.path, wants_websocket=wants_websocket(request)):
             self.client_dialect = refused[0].name
@@ -175,7 +175,7 @@ def _for_new_body(headers: CIMultiDict[str]) -> CIMultiDict[str]:
 
 
 def _for_chat(headers: CIMultiDict[str], spec: Spec) -> CIMultiDict[str]:
-    """The key goes where a Chat server looks for it, and the dialect's own headers go."""
+    """Move the key to the header that a Chat server reads, and drop the dialect's own headers."""
     headers = end_to_end(headers, *spec.required_headers, BETA_HEADER)
     if spec.key_header != MAIN.key_header and (key := headers.pop(spec.key_header, None)):
         headers.setdefault(MAIN.key_header, f"Bearer {key}")

@@ -1,4 +1,4 @@
-"""Asks the upstream for its models, after it has refused a request for naming another."""
+"""Asks the upstream for its list of models, after it has refused a request for an unknown one."""
 
 import asyncio
 from contextlib import suppress
@@ -16,7 +16,7 @@ _MOST_KEPT = 1000
 
 
 async def known_models(upstream: Upstream, url: URL, route: str, headers: CIMultiDict[str]) -> list[str]:
-    """`url` and `headers` are the refused request's, and `route` how its path ends. Empty if there is no list."""
+    """List the upstream's models, or none. `url` and `headers` are the refused request's; `route` ends its path."""
     headers = end_to_end(headers, *BODY_HEADERS, "content-encoding", "content-type", "accept", "accept-encoding")
     url = url.with_path(url.raw_path.removesuffix(route) + "/models", encoded=True, keep_query=True)
     body = bytearray()

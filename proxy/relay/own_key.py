@@ -1,4 +1,4 @@
-"""Keeps the proxy's own key from the client: an error under any status may quote it, and a redirect its URL."""
+"""Hides the proxy's own key from the client. An error under any status may quote it, and so may a redirect's URL."""
 
 import asyncio
 import zlib
@@ -19,7 +19,7 @@ _MOST_HELD = 2**20
 
 
 async def hide_own_key(source: Source, secrets: Redactor, timer: Timer, limit: int) -> Source:
-    """Raises Unanswered if the body cannot be searched."""
+    """Return `source` with the key redacted. Raises Unanswered if the body cannot be searched."""
     reason, headers = hide_in_head(source.reason, source.headers, secrets)
     source = replace(source, reason=reason, headers=headers)
     if source.status == 101 or source.body.is_exhausted:
@@ -50,7 +50,7 @@ def hide_in_head(
 
 
 def hide_in_messages(secrets: Redactor, limit: int) -> MessageEditor:
-    """For a WebSocket, on which no compression may have been agreed."""
+    """An editor that redacts the key in WebSocket messages. The connection must not use compression."""
 
     def hide(payload: bytes, is_close: bool) -> bytes:
         echoes = secrets.echo_filter(400 if is_close else 200, pads=True)  # The reason for closing is an error's text.
@@ -60,7 +60,7 @@ def hide_in_messages(secrets: Redactor, limit: int) -> MessageEditor:
 
 
 class _Filtered:
-    """A body, inflated and with the key hidden, as it arrives."""
+    """Wraps a body to decompress it and redact the key as it arrives."""
 
     def __init__(self, body: Body, inflater: Inflater, echoes: EchoFilter) -> None:
         self._body = body

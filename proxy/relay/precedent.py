@@ -1,4 +1,4 @@
-"""What earlier exchanges have shown that bears on one request, and what its own exchange adds to that."""
+"""Connects one request to the proxy's memory of earlier exchanges."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from ...validator.requests import Memory, Outgoing
 
 
 class Precedent:
-    """`outgoing` is the client's request before any edit."""
+    """One request's view of `Memory`, to read and to update. `outgoing` is the client's request before any edit."""
 
     def __init__(self, memory: Memory, request: web.BaseRequest, outgoing: Outgoing) -> None:
         self._memory = memory
@@ -29,7 +29,10 @@ class Precedent:
         return bool(self._memory.bare_ends) and self._key in self._memory.bare_ends
 
     def retries_left(self, allowed: int) -> int:
-        """A client's own retries share one allowance. The official SDKs count theirs, and others repeat the request."""
+        """How many retries the proxy may still make. A client's own retries of a request share one allowance.
+
+        The official SDKs mark a retry in a header. Other clients are recognised by the repeated request.
+        """
         is_a_retry = self._request.headers.get("X-Stainless-Retry-Count", "0") != "0"
         spent = self._memory.retries.get(self._key) if self._memory.retries else None
         if spent is None:

@@ -1,4 +1,4 @@
-"""Sends a request until a response is worth passing on. The adapter decides what is sent, and this does the waiting."""
+"""Rescue mode's retry loop. The adapter decides what to send, and this module does the waiting."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -14,7 +14,7 @@ from .attempt import Failed
 from .source import Source
 
 _NOT_WORTH_A_RETRY = (408, 504)
-"""The server has already taken as long as someone was willing to wait."""
+"""Timeouts: the server has already taken as long as someone was willing to wait."""
 
 
 async def until_one_works(
@@ -24,7 +24,10 @@ async def until_one_works(
     pause: float,
     on_retry: Callable[[], None],
 ) -> End:
-    """`prepare` makes the attempt for a request. `run` sends that, or plays it a stored response. Raises Unanswered."""
+    """Send a request until a response is worth passing on, or the adapter gives up. Raises Unanswered.
+
+    `prepare` sets up the attempt for a request body. `run` sends it, or is given a stored response to replay.
+    """
     failures: list[Failed | Unanswered] = []
     while True:
         try:
@@ -49,7 +52,7 @@ async def until_one_works(
 
 
 def _pause_wanted(failed: Failed | Unanswered) -> float:
-    """The seconds that the server wants before a retry. Infinite if it wants none, or names a date."""
+    """The seconds that the server wants before a retry. Infinite if it should not be retried, or names a date."""
     if isinstance(failed, Unanswered):
         return 0 if failed.end is End.CUT else inf
     headers = failed.source.headers

@@ -79,7 +79,7 @@ class Source:
         return self.stored(pieces, end), whole
 
     def stored(self, pieces: Iterable[bytes], end: End) -> "Source":
-        """A source that gives `pieces` again, and then ends in that way."""
+        """A copy whose body replays `pieces`, and then ends as `end` says."""
         return replace(self, body=_Stored(pieces, end))
 
     def edited(self, response: Response, pieces: Iterable[bytes]) -> "Source":

@@ -1,4 +1,4 @@
-"""The one wait on the upstream, with the deadlines that the settings give it."""
+"""The deadlines for waiting on the upstream."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Timer:
-    """When one request was sent, and when its response's bytes came."""
+    """Tracks when one request was sent and when its response's bytes came, and enforces the timeouts."""
 
     def __init__(self, settings: Settings) -> None:
         self.first_byte: float | None = None
@@ -28,7 +28,7 @@ class Timer:
 
     @property
     def problem(self) -> str:
-        """What it means that the deadline has passed."""
+        """The error message for a missed deadline."""
         if self.first_byte is None:
             return f"the server sent nothing for {self._settings.first_byte_timeout:g} s (--first-byte-timeout)"
         return f"the server was silent for {self._settings.silence_timeout:g} s (--silence-timeout)"
@@ -42,7 +42,7 @@ class Timer:
         self.first_byte = self.first_byte or self.last_byte
 
     async def wait(self, step: Awaitable[T], sooner: float = inf) -> T:
-        """Raises TimeoutError at the deadline as it stands now, or `sooner`."""
+        """Await `step`. Raises TimeoutError at the current deadline, or at `sooner` if that comes first."""
         deadline = min(self.deadline, sooner)
         async with asyncio.timeout(None if deadline == inf else deadline - monotonic()):
             return await step

@@ -4,7 +4,7 @@ import asyncio
 
 
 class Turns:
-    """Tasks that wake in one iteration run back to back, and every open stream waits for them all."""
+    """Lets heavy tasks run one in each loop iteration. Otherwise they run back to back, and stall every stream."""
 
     def __init__(self) -> None:
         self._lock = asyncio.Lock()

@@ -1,4 +1,4 @@
-"""Chooses and plays captures for a client. `mock` does so in the client's own process, without aiohttp."""
+"""Chooses and replays captures for a client. `mock` does so in the client's own process, without aiohttp."""
 
 from .library import NAME_HEADER, Answer, Library
 from .playback import Playback, with_faults

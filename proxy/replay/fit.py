@@ -9,18 +9,18 @@ from ...validator.protocol import Conversation, Json, as_object
 
 
 class Fit(NamedTuple):
-    """The greater is the better."""
+    """A score for how well a capture matches a request. It compares as a tuple, and greater is better."""
 
     same_body: bool
     same_form: bool
     """Both are streamed, or neither."""
     same_conversation: bool
     shared: int
-    """At the same turn of what is plainly the same conversation, how much of it they have in common. Else 0."""
+    """How many messages, calls, results and tools they share, if they are at the same turn. Otherwise 0."""
 
     @property
     def reason(self) -> str | None:
-        """None if nothing ties the capture to the request."""
+        """Why the capture matches the request, or None if nothing links them."""
         reasons = {
             "same request": self.same_body,
             "same conversation": self.same_conversation,
@@ -31,7 +31,7 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True)
 class Asked:
-    """A request, recorded or new."""
+    """A recorded or incoming request, prepared for matching."""
 
     spec: Spec
     body: object
@@ -53,12 +53,12 @@ class Asked:
 
     @cached_property
     def _place(self) -> object:
-        """A request on the side, such as for a title, may quote the conversation but has no tools."""
+        """The turn number, and whether there are tools. A side request, as for a title, has none but may look alike."""
         return self._conversation.turn_number, bool(self._conversation.tools)
 
     @cached_property
     def _contents(self) -> set[object]:
-        """Without ids, which differ from run to run."""
+        """The conversation's messages, calls, results and tool names, without ids, which differ from run to run."""
         said = self._conversation
         calls, results = (call.meaning for call in said.parts("call")), (one.all_text for one in said.parts("result"))
         return {*said.messages, *calls, *results, *((tool.name,) for tool in said.tools)}

@@ -22,7 +22,7 @@ _MODELS = "GET /models"
 
 @dataclass(frozen=True)
 class Answer:
-    """`name` is the capture's, if one was found. `remarks` say how it was chosen, and what was done to it."""
+    """The response chosen for a request, with its capture's name and remarks on how it was chosen and edited."""
 
     playback: Playback
     name: str | None
@@ -35,7 +35,7 @@ class _Held:
     asked: Asked
     plays: int = 0
     stray_plays: int = 0
-    """Those for requests that nothing ties to it. They are counted apart, so that they do not shift a conversation."""
+    """Replays for unrelated requests. They are counted apart, so that they do not advance a conversation."""
 
 
 class Library:
@@ -96,7 +96,7 @@ class Library:
         return self._play(request, named or candidates, is_named=bool(named))
 
     def _play(self, request: Request, candidates: Sequence[_Held], *, is_named: bool) -> Answer:
-        # A recording has lost the credentials that its request came with.
+        # A recorded request has its credentials redacted, so compare a redacted copy too.
         bodies = request.body, Redactor((), request.path, request.body).hide_in_body(request.body)
         forms = [Asked(candidates[0].asked.spec, body, as_object(body).get("stream") is True) for body in bodies]
         fits = [max(held.asked.fit(form) for form in forms) for held in candidates]
@@ -134,7 +134,7 @@ class Library:
 
 
 def _route(request: Request) -> str:
-    """A dialect, or else a method and a path without its version."""
+    """A request's key in the library: its dialect, or else its method and its path without the version."""
     path = request.path.partition("?")[0].rstrip("/").rpartition("/v1")[2]
     return dialect_of_route(request.method, request.path) or f"{request.method.upper()} {path or '/'}"
 

@@ -78,7 +78,7 @@ def _read(source: str | os.PathLike[str] | Capture) -> list[Capture]:
 
 
 class _HTTPCore2Mocker(HTTPCoreMocker):
-    """The openai and anthropic packages use httpx2, which respx would let through to a real socket."""
+    """Mocks httpcore2. The openai and anthropic packages use httpx2, which respx would let through to a real socket."""
 
     name = "wirelint-httpcore2"
     targets: ClassVar[list[str]] = [

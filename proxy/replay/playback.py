@@ -1,4 +1,4 @@
-"""A recorded response as the steps that play it: what to send, and when."""
+"""Turns a recorded response into a schedule for replay: what to send, and when."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,8 +24,9 @@ _AFTER_BLANK_LINE = re.compile(rb"(?<=\n\n)|(?<=\r\n\r\n)")
 
 @dataclass(frozen=True)
 class Playback:
-    """Times are seconds since the request. `status` is None if the server never answered, and `end` is never
-    CLIENT_LEFT.
+    """A response ready for replay, with times in seconds since the request.
+
+    `status` is None if the server never answered, and `end` is never CLIENT_LEFT.
     """
 
     status: int | None
@@ -55,7 +56,7 @@ class Playback:
 
 
 def with_faults(capture: Capture, faults: Sequence[Fault]) -> tuple[Response, list[Fault]]:
-    """The response with each of `faults` that it has a place for, and those faults."""
+    """Inject `faults` into a capture's response. Return the result, and the faults that applied."""
     response = capture.response
     if not faults or capture.dialect is None or response.status is None:
         return response, []

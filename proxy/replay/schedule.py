@@ -1,4 +1,4 @@
-"""When injected faults strike."""
+"""Decides which replies get the injected faults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from .playback import with_faults
 
 @dataclass
 class Schedule:
-    """By default each fault goes into every reply. `turn` is that of the request's conversation, from 1."""
+    """When to inject faults: by default always, or else `once`, or only on one `turn` of a conversation, from 1."""
 
     once: bool = False
     turn: int | None = None
@@ -25,7 +25,7 @@ class Schedule:
         return [fault for fault in faults if fault.name not in self._spent]
 
     def inject(self, capture: Capture, due: Sequence[Fault]) -> tuple[Response, list[Fault]]:
-        """As `with_faults`. A fault that finds no place is not spent."""
+        """Like `with_faults`, but honours `once`. A fault that did not apply is not used up."""
         response, injected = with_faults(capture, [fault for fault in due if fault.name not in self._spent])
         self._spent.update(fault.name for fault in injected if self.once)
         return response, injected

@@ -20,7 +20,7 @@ class Connector(aiohttp.TCPConnector):
         while True:
             connection = await super().connect(*arguments, **options)
             protocol = connection.protocol
-            if not isinstance(protocol, _Protocol):  # This aiohttp makes its protocols otherwise.
+            if not isinstance(protocol, _Protocol):  # This version of aiohttp ignores `_factory`.
                 return connection
             if protocol.is_new or _is_quiet(connection):
                 protocol.is_new = False
@@ -32,7 +32,7 @@ class _Protocol(ResponseHandler):
     is_new = True
 
     def data_received(self, data: bytes) -> None:
-        """When the HTTP framing breaks, aiohttp's C parser leaves the body's reader waiting for ever."""
+        """Pass a framing error on to the body's reader, which aiohttp's C parser would leave waiting for ever."""
         super().data_received(data)
         error, body = self.exception(), getattr(self, "_payload", None)
         if error is not None and body is not None and not body.is_eof():

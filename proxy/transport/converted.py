@@ -1,4 +1,4 @@
-"""The response to a client that is to get it in another form."""
+"""Sends a response to the client through a `Converter`."""
 
 from multidict import CIMultiDict
 
@@ -10,9 +10,9 @@ from .headers import end_to_end
 
 
 class Converted:
-    """Stands in for a `Downstream`. A stream is converted as it passes, and anything else is held until it is whole.
+    """Wraps a `Downstream`. A stream is converted as it passes, and anything else is held until it is complete.
 
-    Past its limit, a response is taken to have broken off.
+    A response that exceeds its size limit is treated as cut off.
     """
 
     is_chunked = False

@@ -13,7 +13,7 @@ _MOST_FILES = (2**20, 10240)  # macOS refuses the first.
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Raises OSError. A name with addresses of both kinds gets its IPv4 one, which every client tries."""
+    """Open a listening socket, on IPv4 if the name has both kinds, since every client tries that. Raises OSError."""
     try:
         found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
     except UnicodeError:
@@ -36,7 +36,7 @@ def new_loop() -> asyncio.AbstractEventLoop:
 
 
 def raise_file_limit() -> None:
-    """Each stream takes two sockets, and a shell's usual limit is 1,024 or 256."""
+    """Raise the limit on open files. Each stream takes two sockets, and the usual limit is 1,024 or 256."""
     if sys.platform == "win32":
         return
     import resource

@@ -29,7 +29,7 @@ _read_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class TooLarge(Exception):
-    """The message names the limit."""
+    """The request exceeds a limit, which the message names."""
 
 
 def parse_request(body: bytes | None, coding: str = "") -> Any:
@@ -43,14 +43,14 @@ def parse_request(body: bytes | None, coding: str = "") -> Any:
         raise TooLarge(f"the request is larger than {MAX_REQUEST // 2**20} MiB")
     if has_more_values(body, MAX_REQUEST_VALUES):
         raise TooLarge(f"the request has more than {MAX_REQUEST_VALUES:,} JSON values")
-    if _WORTH_SHARING < len(body) < _MOST_SHARED:  # In a longer one, to find the tools takes longer than to parse them.
+    if _WORTH_SHARING < len(body) < _MOST_SHARED:  # In a longer one, finding the tools takes longer than parsing them.
         with suppress(*UNREADABLE):
             return {key: _read_member(key, raw) for key, raw in _read_members(body).items()}
     return parse(body)
 
 
 def packed(body: bytes, coding: str) -> Callable[[], Any]:
-    """A function that parses the request again. Until then it takes a fraction of the memory."""
+    """Compress a request's body to save memory, and return a function that parses it again."""
     return partial(parse_request, body, coding) if coding else partial(parse_request, zstd.compress(body, -5), "zstd")
 
 
@@ -60,12 +60,12 @@ def _read_member(key: str, raw: msgspec.Raw) -> Any:
 
 @lru_cache(maxsize=16)
 def _read_tools(text: bytes) -> Any:
-    """An agent sends the same tools on every turn. The value is shared, so no one may change it."""
+    """Parse `tools` with a cache, since an agent resends them every turn. The value is shared: do not mutate it."""
     return decode(text)
 
 
 def _inflate(body: bytes, coding: str) -> bytes | None:
-    """None if it is too large, and empty in a coding that is not known."""
+    """Decompress a body. None if it is too large, and empty for an unknown coding."""
     if coding in ("", "identity"):
         return body
     if coding == "zstd":

@@ -17,7 +17,7 @@ _CHUNK_SIZE = re.compile(rb"([1-9a-fA-F][0-9a-fA-F]{0,5})\r\n")
 
 
 class Tap(asyncio.Protocol):
-    """The body of one response."""
+    """Reads one response's body, through aiohttp or straight from its connection."""
 
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self._content = response.content
@@ -25,7 +25,7 @@ class Tap(asyncio.Protocol):
         self._transport = connection and connection.transport
         self._owner = cast(asyncio.Protocol, connection and connection.protocol)
         if self._transport and self._transport.get_protocol() is not self._owner:
-            self._transport = None  # This aiohttp is built otherwise, so the body can only be read in the plain way.
+            self._transport = None  # This version of aiohttp differs, so the body can only be read in the ordinary way.
         self._is_chunked = "chunked" in response.headers.get("Transfer-Encoding", "").lower()
         self._is_between_chunks = False
         self._take: Callable[[bytes], bool] = bool
@@ -45,7 +45,7 @@ class Tap(asyncio.Protocol):
             return (read_buffered and read_buffered(-1)) or None
 
     async def push(self, take: Callable[[bytes], bool]) -> bool:
-        """Give each read to `take` until that returns False. Return False at once if only `read` can go on."""
+        """Pass each read to `take` until that returns False. Return False at once if the caller must use `read`."""
         if self._transport is None or self._transport.is_closing() or self._is_over:
             return False
         while data := self._content.read_nowait():
@@ -120,7 +120,7 @@ class Tap(asyncio.Protocol):
 
 
 def _unchunk(data: bytes) -> bytes | None:
-    """The bodies of several whole HTTP chunks, as a busy proxy reads them. None if `data` is anything else."""
+    """Decode several whole HTTP chunks, as a busy proxy reads them at once. None if `data` is anything else."""
     bodies: list[bytes] = []
     start = 0
     while size := _CHUNK_SIZE.match(data, start):

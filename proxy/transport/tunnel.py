@@ -33,7 +33,7 @@ async def tunnel(request: web.BaseRequest, response: aiohttp.ClientResponse, edi
 
 
 class _Side(asyncio.Protocol):
-    """One connection. What it receives goes to `far`, which is not read while this one cannot keep up."""
+    """One side of the tunnel. It forwards what it receives to `far`, and pauses `far` when it cannot keep up."""
 
     def __init__(self, near: asyncio.Transport, far: asyncio.Transport, editor: MessageEditor | None) -> None:
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()

@@ -1,4 +1,4 @@
-"""The one server that requests go to."""
+"""The HTTP client for the one upstream server."""
 
 import re
 import socket
@@ -36,7 +36,7 @@ class Unanswered(Exception):
 
 
 def parse_upstream(address: str) -> URL:
-    """Raises ValueError, with a message that leaves out the address because it may hold a password."""
+    """Parse the upstream's URL. Raises ValueError, whose message omits the address since it may hold a password."""
     try:
         url = URL(address if "://" in address else f"http://{address}")
     except ValueError:
@@ -57,7 +57,7 @@ def own_headers(url: URL) -> dict[str, str]:
 
 
 def tls_context(settings: Settings) -> ssl.SSLContext:
-    """Raises OSError. A named authority is trusted in place of the system's."""
+    """The TLS context for the upstream. A configured CA file replaces the system's. Raises OSError."""
     return ssl.create_default_context(cafile=settings.upstream_ca)
 
 
@@ -94,7 +94,7 @@ class Upstream:
         )
 
     def url_for(self, target: URL) -> URL:
-        """Only the path and the query come from the client, so no request can name another host."""
+        """The upstream URL for a request. Only the path and query are the client's, so it cannot name another host."""
         base = self._url
         return URL.build(
             scheme=base.scheme,
@@ -107,7 +107,7 @@ class Upstream:
     async def send(
         self, method: str, url: URL, headers: CIMultiDict[str], body: bytes | AsyncIterator[bytes] | None
     ) -> aiohttp.ClientResponse:
-        """Raises Unanswered."""
+        """Send a request, and return once the response's headers have come. Raises Unanswered."""
         return await self._session.request(method, url, headers=headers, data=body, allow_redirects=False)
 
     @staticmethod
