@@ -1,4 +1,4 @@
-"""A baseline: the failures that a maintainer knows of, and the scenarios that must go on being judged."""
+"""Applies and updates a baseline: the known failures, and the scenarios that must not start being skipped."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Baseline:
 
 
 def apply_baseline(run: Run, plan: Plan, baseline: Baseline) -> None:
-    """Fail what is no longer judged, mark the findings that are known, and list the entries that no longer fail."""
+    """Apply a baseline to a run: fail newly skipped scenarios, mark known findings, and list fixed entries."""
     for outcome in _no_longer_judged(run, plan, baseline):
         _fail_as_skipped(run, outcome)
     run.stale = _stale(run, baseline)
@@ -33,14 +33,14 @@ def apply_baseline(run: Run, plan: Plan, baseline: Baseline) -> None:
 
 
 def update_baseline(run: Run, plan: Plan, old: Baseline) -> Baseline:
-    """Accept the run: return the baseline that it passes, and apply that.
+    """Build a baseline that this run passes, mark the run's findings against it, and return it.
 
-    Patterns stay until they are stale. A scenario that was judged gets new entries, and the others keep theirs.
+    Patterns stay until they are stale. A fully judged scenario gets new entries, and the others keep theirs.
     """
     judged, stale = _judged(run), _stale(run, old)
     lost = [outcome.id for outcome in _no_longer_judged(run, plan, old)]
     kept = Baseline(frozenset(entry for entry in old.known if entry[0] not in judged and entry not in stale))
-    # To record a skip as known would switch --require off.
+    # Skips are never recorded as known, since that would disable --require.
     found = {
         (_scope(outcome, item), item.signature)
         for outcome in run.outcomes
@@ -55,7 +55,10 @@ def update_baseline(run: Run, plan: Plan, old: Baseline) -> Baseline:
 
 
 def _scope(outcome: Outcome, item: Evidence) -> str:
-    """A fault in the form of the plainest reply is known in all of its dialect, whichever scenarios a run has."""
+    """The scenario id or pattern under which a failure goes into the baseline.
+
+    A format fault in the `PLAINEST` scenario covers its whole dialect, whichever scenarios a run includes.
+    """
     dialect, _, name = outcome.id.partition("/")
     return f"{dialect}/*" if name == PLAINEST and outcome.has_as_well(item) else outcome.id
 
@@ -74,7 +77,10 @@ def _judged(run: Run) -> set[str]:
 
 
 def _no_longer_judged(run: Run, plan: Plan, baseline: Baseline) -> list[Outcome]:
-    """A run that stopped early is incomplete as a whole, and says nothing of the scenarios that it did not reach."""
+    """The scenarios that the baseline lists as judged, but that this run skipped in whole or in part.
+
+    Empty if the run stopped early: it is incomplete anyway, and says nothing of the scenarios that it did not reach.
+    """
     outcomes = {outcome.id: outcome for outcome in run.outcomes}
     for dialect, scenario in plan.steps():
         name, absent = f"{dialect}/{scenario.name}", run.absent.get(dialect)
@@ -94,7 +100,7 @@ def _fail_as_skipped(run: Run, outcome: Outcome) -> None:
 
 
 def _stale(run: Run, baseline: Baseline) -> list[Entry]:
-    """An entry has been shown to be fixed only if every scenario that it is about was judged in full."""
+    """The entries that no longer fail. One counts only if every scenario that it covers was judged in full."""
     judged = _judged(run)
     failures = [
         (one.id, item) for one in run.outcomes for item in one.evidence if item.finding.level.reaches(run.threshold)

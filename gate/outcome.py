@@ -15,7 +15,10 @@ from .trials import Evidence, Signature
 
 @dataclass(frozen=True)
 class Outcome:
-    """`reason` says why all or a part of the scenario was not judged. Evidence names one of `captures`."""
+    """The result of one scenario in one dialect.
+
+    `reason` says why all or part of it was not judged. `Evidence.exchange` names one of `captures`.
+    """
 
     id: str
     summary: str
@@ -25,20 +28,20 @@ class Outcome:
     seconds: float = 0.0
     captures: tuple[Capture, ...] = field(default=(), repr=False)
     sightings: tuple[Evidence, ...] = field(default=(), repr=False)
-    """The findings on each exchange, if the evidence has only the first of each kind."""
+    """Every finding on every exchange. `evidence` has only the first of each kind."""
     cuts: dict[int, str] = field(default_factory=dict[int, str], repr=False)
     """The token limits at which the reply was cut, each with the last token if that is known."""
     recitals: dict[str, Recital] = field(default_factory=dict[str, Recital], repr=False)
-    """What a puppet wrote in each exchange, by its name, where that is known."""
+    """The puppet's scripted output in each exchange, by the exchange's name, where it is known."""
 
     @classmethod
     def of(cls, dialect: str, scenario: Scenario, skip: Skip | None, **details: Any) -> "Outcome":
-        """Before `judged` has weighed its evidence."""
+        """An outcome that has passed or was skipped. `judged` may still fail it."""
         verdict, reason = (skip.verdict, skip.reason) if skip else (Verdict.PASS, None)
         return cls(f"{dialect}/{scenario.name}", scenario.summary, verdict, reason=reason, **details)
 
     def judged(self, threshold: Level, evidence: Iterable[Evidence]) -> "Outcome":
-        """With that evidence added, and failed if any of it reaches `threshold`."""
+        """A copy with `evidence` added, which has failed if any finding reaches `threshold`."""
         outcome = replace(self, evidence=(*self.evidence, *evidence))
         return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(threshold) else outcome
 
@@ -46,7 +49,10 @@ class Outcome:
         return [item for item in self.evidence if item.finding.level.reaches(threshold) and not item.repeated]
 
     def has_as_well(self, item: Evidence) -> bool:
-        """Whether it has this fault of a reply's form. A loss counts in each scenario that shows it."""
+        """Whether this outcome fails for the same format fault as `item`.
+
+        Lost or wrong output never matches, since it counts in every scenario that shows it.
+        """
         rule = rules()[item.finding.rule]
         is_of_form = not (rule.needs_a_test or rule.spoils_output)
         return is_of_form and any(one.signature == item.signature for one in self.failures(item.finding.level))
@@ -78,23 +84,23 @@ class Run:
     adapted: list[str] = field(default_factory=list[str])
     deterministic: bool | None = None
     puppet: str | None = None
-    """If the model is a puppet: its family, or with `like` the real model that it is like."""
+    """The puppet's family or, if `like` is set, the real model that it imitates. None for an ordinary model."""
     like: bool = False
     profile: Profile | None = field(default=None, repr=False)
     spent: dict[str, int] = field(default_factory=dict[str, int])
     stale: list[tuple[str, Signature]] = field(default_factory=list[tuple[str, Signature]])
     """Each entry in the baseline that no longer fails."""
     baseline_changes: list[str] = field(default_factory=list[str])
-    """What an update has taken out of the baseline. What it has put in is marked in the evidence."""
+    """What a baseline update removed. What it added is marked in the evidence."""
     notes: list[str] = field(default_factory=list[str])
     """What else a reader needs to know about the run as a whole."""
     stopped: str | None = None
     policy: Policy = field(default_factory=Policy.default)
     target: Target | None = None
-    """None in the test of a client. Only the test of a gateway has an `upstream_port`."""
+    """The server under test; None in a client test. `upstream_port` is set only in a gateway test."""
     upstream_port: int | None = None
     options: list[str] = field(default_factory=list[str])
-    """The command's options that a scenario needs to run the same again, other than those for the target."""
+    """The command-line options needed to reproduce a scenario, apart from those for the target."""
 
     @property
     def threshold(self) -> Level:
@@ -111,7 +117,7 @@ class Run:
 
     @property
     def result(self) -> str:
-        """A run that ended early, or judged nothing, has not passed."""
+        """`pass`, `fail` or `incomplete`. A run that ended early, or judged nothing, does not pass."""
         if self.fail_on and self.newly_failing:
             return "fail"
         judged = self.verdicts[Verdict.PASS] + self.verdicts[Verdict.FAIL]

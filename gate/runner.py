@@ -19,7 +19,7 @@ from .verifiers import NOUNS, VERIFIERS, find_unparsed, needs_parser
 _SIGNS_OF_NO_PARSER = ("template-marker-leaked", "reasoning-in-text", "tool-call-in-text")
 
 Progress = Callable[[Outcome, int, int], None]
-"""Takes an outcome, how many there are so far, and how many there will be."""
+"""A callback that takes the latest outcome, the number done and the total."""
 
 Verifiers = Mapping[str, Callable[[Trial], Awaitable[None]]]
 
@@ -34,7 +34,10 @@ async def run_gate(
     record: Callable[[Capture], None] | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Raises `GateError` if the run cannot start. One that fails or is cancelled later has `stopped` set."""
+    """Run the plan against a server.
+
+    Raises `GateError` if it cannot start. If it fails or is cancelled later, the result has `stopped` set.
+    """
     async with aclosing(Client(target, record)) as client:
         run, sessions = await begin_run(client, plan, model, policy, fail_on)
         found = list(sessions.values())
@@ -65,7 +68,7 @@ async def run_gate(
 async def begin_run(
     client: Client, plan: Plan, model: str | None, policy: Policy | None, fail_on: Level | None
 ) -> tuple[Run, dict[str, Session]]:
-    """A run with no outcome yet, and a session for each planned dialect that the server offers."""
+    """Discover the server. Return an empty run, and a session for each planned dialect that it offers."""
     planned = [name for name in DIALECTS if any(dialect == name for dialect, _ in plan.steps())]
     server = await find_server(client, policy or Policy.default(), model, planned)
     found, absent = await open_sessions(server, planned, insist=bool(plan.dialects))
@@ -78,7 +81,10 @@ async def begin_run(
 
 
 def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple[str, Scenario]]:
-    """Those that apply to this server and model. To ask for others by name is an error, so that it cannot pass."""
+    """The plan's steps that apply to this server and model.
+
+    Naming a scenario that the model cannot run raises GateError, so that it cannot pass unnoticed.
+    """
     if plan.needs_puppet and not puppet:
         raise GateError(
             "--generate, --scripts and --puppet need a puppet, and the model is not one; `wirelint puppet` makes one"
@@ -92,7 +98,7 @@ def _steps(plan: Plan, dialects: list[str], puppet: Puppet | None) -> list[tuple
 
 
 def _sharing_scripts(steps: list[tuple[str, Scenario]]) -> list[tuple[str, Scenario]]:
-    """The dialects divide the scripts that are to be generated among them."""
+    """Divide the number of scripts to generate among the dialects."""
     sharing = [dialect for dialect, scenario in steps if scenario.generation]
 
     def share(dialect: str, scenario: Scenario) -> Scenario:
@@ -105,14 +111,14 @@ def _sharing_scripts(steps: list[tuple[str, Scenario]]) -> list[tuple[str, Scena
 
 
 def _is_possible(scenario: Scenario, puppet: Puppet | None) -> bool:
-    """No server is to blame for a reply that its model has no way to write."""
+    """Whether the model can write the scenario's reply. If it cannot, the server is not to blame."""
     return puppet.can_say(scenario) if puppet else not scenario.needs_puppet
 
 
 async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifiers = VERIFIERS) -> Outcome:
     started = time.monotonic()
     skip = await _verify(trial, run, verifiers)
-    is_prevented = trial.scripts.off_script and trial.scenario.prompt.is_loose  # That leaves nothing to go wrong.
+    is_prevented = trial.scripts.off_script and trial.scenario.prompt.is_loose  # A grammar prevented the mistake.
     if skip and is_required and not (run.stopped or is_prevented):
         trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
     skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
@@ -145,7 +151,7 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
             return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
     try:
         if puppet and (missing := needs_parser(trial.scenario, puppet) & trial.server.unparsed):
-            if trial.scenario.prompt.is_constrained:  # A grammar can crash a server, whatever its parser does.
+            if trial.scenario.prompt.is_constrained:  # Send it anyway: a grammar can crash a server.
                 await trial.measure(trial.scenario.prompt)
             return Skip(f"the server has no parser running for {NOUNS[min(missing)]}", Verdict.UNSUPPORTED)
         prompt = trial.scenario.prompt

@@ -1,7 +1,7 @@
-"""The exchanges that a test makes through httpx or requests, which the SDKs and Starlette's TestClient are built on.
+"""Records and checks a test's traffic through httpx or requests, on which the SDKs and Starlette's TestClient rest.
 
-A reply is copied as the test reads it, so streams keep their timing, and one that is abandoned is judged only as
-far as it was read. A capture has no request header, and a finding quotes no credential.
+A reply is copied as the test reads it, so streams keep their timing, and an abandoned one is judged only as far as it
+was read. A capture has no request header, and a finding quotes no credential.
 """
 
 import importlib
@@ -40,7 +40,10 @@ class _Copy:
 
     @contextmanager
     def reading(self) -> Generator[Callable[[bytes], bytes]]:
-        """A reply that has been read to its end may be read again, from memory."""
+        """Yield a function that copies each chunk, and record how the read ends.
+
+        A complete reply may be read again from memory, and is then not copied twice.
+        """
         body = bytearray() if self.end is End.CLEAN else self.body
         try:
             yield lambda data: body.extend(data) or data
@@ -72,7 +75,7 @@ class Traffic:
         self._exchanges.append(Capture("an added reply", Request(body=request), Response(status, body=data)))
 
     def complaint(self) -> str:
-        """Each finding that fails the test, or nothing."""
+        """The findings that fail the test, as text. Empty if there are none."""
         lines: list[str] = []
         for number, result in enumerate(self.results, 1):
             for finding in (found for found in result.findings if found.level.reaches(self._threshold)):
@@ -149,7 +152,7 @@ def _copying_async(read: Callable[..., AsyncIterator[bytes]], copy: _Copy) -> Ca
 
 
 def _copying_content(response: Any, copy: _Copy) -> Callable[..., Iterator[Any]]:
-    """requests can decode as it reads, and the copy must be taken before that."""
+    """Wrap `iter_content` of requests, so that the bytes are copied before it decodes them."""
     read, utils = _copying(response.iter_content, copy), importlib.import_module("requests.utils")
 
     def reading(chunk_size: int | None = 1, decode_unicode: bool = False) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""The model's side of one run of a client: a scenario's reply once, and sound replies after it."""
+"""The scripted server's side of one client run: the scenario's reply once, then valid replies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,17 +9,18 @@ from ..scenarios import Skip, Verdict
 from ..upstream import Played, ScriptedReply, Visit, respond, rewritten
 
 MOST_REQUESTS = 30
-"""A client that sends more is taken never to stop."""
+"""A client that sends more requests than this is assumed to loop forever."""
 
 _SIDE_ANSWER = ScriptedReply((Part("text", "A title"),))
 
 
 @dataclass
 class Job:
-    """`turn` is the scenario's, with the user's call in it, and `answer` is the text that ends the job.
+    """Answers and records the requests of one client run.
 
-    `usual` is the request with which the client asked its question in its first run, and `asides` are that run's
-    other requests. The first run itself has neither.
+    `turn` is the scenario's reply, with the call from --tool filled in, and `answer` is the final text reply. `usual`
+    is the main request of the client's first run, and `asides` are that run's side requests, such as for a title. The
+    first run itself has neither.
     """
 
     scenario: Played
@@ -28,22 +29,22 @@ class Job:
     usual: Visit | None = None
     asides: Sequence[Visit] = ()
     visits: list[Visit] = field(default_factory=list[Visit])
-    """Its requests, without those on the side, such as for a title."""
+    """The client's requests, without side requests."""
     all_visits: list[Visit] = field(default_factory=list[Visit])
     requests: int = 0
     calls_sent_again: int = 0
 
     @property
     def said(self) -> ScriptedReply:
-        """The turn as the scenario has it said."""
+        """The scenario's reply with its variants applied, such as truncation."""
         return rewritten(self.turn, self.scenario.variants[self.visits[0].dialect])
 
     def marked_answer(self, visit: Visit) -> str:
-        """In the first run each reply differs, so that the output shows which request asked the question."""
+        """The answer in the first run. It differs for each request, so the output shows which was the main one."""
         return self.answer.text + " Again." * self.visits.index(visit) + " The end."
 
     def scripted_reply(self, visit: Visit) -> Response:
-        """The scenario's reply to this request. Raises Skip if it cannot have it."""
+        """Build the scenario's response to this request. Raises Skip if the scenario does not fit the request."""
         dialect, request = visit.dialect, visit.body
         variants = self.scenario.variants[dialect]
         response = respond(dialect, request, self.turn, variants)
@@ -81,7 +82,7 @@ class Job:
         if not self.visits:
             try:
                 response = self.scripted_reply(visit)
-            except Skip:  # The usual request can have it, so this is another.
+            except Skip:  # The main request fits the scenario, so this is a side request.
                 return respond(dialect, request, _SIDE_ANSWER)
             self.visits.append(visit)
             return response
@@ -92,7 +93,10 @@ class Job:
         return respond(dialect, request, turn.numbered(self.requests + 1))
 
     def _is_on_the_side(self, visit: Visit, usual: Visit) -> bool:
-        """A later turn may leave the tools out, but not the first, and only a retry may stop streaming."""
+        """Whether this is a side request, such as for a title, and not part of the main conversation.
+
+        A later turn may omit the tools, but the first may not. Only a retry may switch streaming on or off.
+        """
         said = visit.plain
         is_known = any(_is_like(said, aside.plain, usual.plain) for aside in self.asides)
         lacks_tools = bool(usual.plain.tools) and not (said.tools or said.parts("result"))
@@ -100,14 +104,14 @@ class Job:
         return is_known or lacks_tools or differs
 
     def _rest_of_answer(self, visit: Visit) -> ScriptedReply:
-        """Some clients send back the text that came before a failure, and ask for the rest."""
+        """The answer, minus any start that the client sent back. Some clients resume that way after a failure."""
         said = "".join(visit.plain.said_by("assistant")[-1:])
         return ScriptedReply((Part("text", self.answer.text.removeprefix(said) or self.answer.text),))
 
     def _was_given(self, call: Part, given: Sequence[Part]) -> bool:
-        """Whether it is the user's call, or lacks only what closes that call's arguments.
+        """Whether `call` is the one from --tool, either whole or without the end of its arguments.
 
-        Free-form input is sent in one piece, so a stream that fails in such a call has none of it.
+        Free-form input is sent in one piece, so a stream that fails inside such a call has none of it.
         """
         cut = "".join(replace(self.turn, is_cut=True).pieces(len(self.turn.parts) - 1))
         shortened = ([""] if self.scenario.verify == "failure" else []) if call.free_form else [cut]
@@ -129,7 +133,10 @@ def _calls_in(result: Result) -> list[Part]:
 
 
 def _is_like(said: Conversation, aside: Conversation, usual: Conversation) -> bool:
-    """A request on the side may quote the answer, and is then known only by having tools of its own."""
+    """Whether `said` repeats the side request `aside`, and is not the main request `usual`.
+
+    A side request may quote the answer. Then only its distinct set of tools identifies it.
+    """
     mine, theirs, ordinary = ([tool.source for tool in one.tools] for one in (said, aside, usual))
     words, aside_words, usual_words = ((one.messages, len(one.turns)) for one in (said, aside, usual))
     return (

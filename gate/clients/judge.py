@@ -18,7 +18,7 @@ _ALIKE = 0.8
 
 
 class Flag(NamedTuple):
-    """A rule that the client has broken, with the case of its message and the facts for that."""
+    """A rule that the client broke, with the message variant (`case`) and the values that fill it in."""
 
     rule: str
     case: str
@@ -27,7 +27,7 @@ class Flag(NamedTuple):
 
 @dataclass(frozen=True)
 class Attempt:
-    """One run. `idle` is the seconds from its last request to its end."""
+    """One finished run of the client. `idle` is the seconds between its last request and its end."""
 
     job: Job
     exit: Exit
@@ -35,29 +35,29 @@ class Attempt:
     timeout: float
 
     def times_shown(self, text: str) -> tuple[int, ...]:
-        """On standard output and on standard error, however it is wrapped, and inside a JSON string too."""
+        """Count `text` in stdout and in stderr, ignoring white space and allowing for JSON escapes."""
         forms = {_squeezed(form) for form in (text, json.dumps(text)[1:-1])}
         outputs = map(_squeezed, (self.exit.stdout, self.exit.stderr))
         return tuple(max(map(output.count, forms)) for output in outputs)
 
     @property
     def results(self) -> list[str]:
-        """The results of calls that the client has sent back. Each request repeats those before it."""
+        """The tool results that the client sent after its first request. Each request repeats the earlier ones."""
         first, *later = (visit.plain.parts("result") for visit in self.job.visits)
         return [result.all_text for result in max(later, key=len, default=first)[len(first) :]]
 
 
 @dataclass
 class Judge:
-    """It learns from the runs on sound replies, so those have to come first."""
+    """Judges client runs. It calibrates itself on the runs with valid replies, so those must come first."""
 
     _shown: tuple[int, ...] = (0, 0)
-    """How often the client prints a plain answer."""
+    """How often the client prints a plain answer, on stdout and on stderr."""
     _results: list[str] = field(default_factory=list[str])
-    """What the user's call gives when it is run."""
+    """The results that the client sent for the --tool call in valid runs."""
 
     def judge(self, attempt: Attempt) -> Iterator[Flag]:
-        """Raises Skip where the run shows too little."""
+        """Yield the rules that the client broke in this run. Raises Skip if the run shows too little to judge."""
         job, group = attempt.job, attempt.job.scenario.verify
         if not job.visits:
             raise Skip("the client did not send its request" if attempt.exit.status is not None else _slow(attempt))
@@ -109,11 +109,11 @@ class Judge:
                 )
 
     def _shows_answer(self, attempt: Attempt) -> bool:
-        """Where the client prints it, since a log of the wire on its other stream shows nothing to its user."""
+        """Whether the answer is on the stream where the client usually prints it. The other may be a debug log."""
         return bool(attempt.times_shown(attempt.job.answer.text)[self._place])
 
     def _line_begun_twice(self, attempt: Attempt) -> str | None:
-        """A client cannot take back what it has printed, but it can begin a new line."""
+        """The output line, if any, on which a retried answer follows the first try without a line break."""
         start = " ".join(attempt.job.answer.text.split()[:2])
         lines = (attempt.exit.stdout, attempt.exit.stderr)[self._place].splitlines()
         return next((line for line in lines if line.count(start) > self._shown[self._place]), None)
@@ -136,7 +136,7 @@ class Judge:
 
 
 def _call_differences(attempt: Attempt) -> Iterator[Flag]:
-    """Between the calls that were sent and those in the client's last request. Their ids may have been renamed."""
+    """Compare the calls that were sent with those in the client's last request. Their ids may differ."""
     sent, first, last = attempt.job.turn.calls, attempt.job.visits[0], attempt.job.visits[-1]
     returned = tuple(last.plain.parts("call")[len(first.plain.parts("call")) :])
     for mismatch in compare(Written((), sent), Choice(returned)):
@@ -148,7 +148,7 @@ def _call_differences(attempt: Attempt) -> Iterator[Flag]:
 
 
 def _drops_thinking(job: Job) -> bool:
-    """Anthropic refuses a call's result without the signed thinking that came before the call."""
+    """Whether the client left out the signed thinking before a call. Anthropic refuses the result without it."""
     is_owed = job.visits[0].asked.reasoning and job.turn.calls and job.turn.parts[0].kind == "reasoning"
     return bool(is_owed) and SIGNATURE not in json.dumps(job.visits[-1].body)
 
@@ -179,7 +179,7 @@ def _slow(attempt: Attempt) -> str:
 
 
 def _are_alike(one: str, other: str) -> bool:
-    """Whether two results are the same but for ids, times and counts."""
+    """Whether two tool results are nearly equal, ignoring words with digits, such as ids, times and counts."""
     words = (["0" if re.search(r"\d", word) else word for word in text.split()[:500]] for text in (one, other))
     return SequenceMatcher(None, *words, autojunk=False).ratio() >= _ALIKE
 

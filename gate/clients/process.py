@@ -28,7 +28,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Exit:
-    """`status` is None if the command ran out of time. Of long output, the end is kept."""
+    """How a command ended, with the tail of its output. `status` is None if it timed out."""
 
     status: int | None
     stdout: str
@@ -36,7 +36,7 @@ class Exit:
 
 
 def pointed_at(arguments: Sequence[str], origin: str) -> Command:
-    """The command with its base URLs at `origin`, and a dummy in place of each credential found in the environment."""
+    """Build the command with its base URLs set to `origin`, and each credential in the environment made a dummy."""
     url = f"{origin}/v1"
     environment = {name: clean_variable(name, value, _DUMMY_KEY) for name, value in os.environ.items()}
     environment |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "ANTHROPIC_BASE_URL": origin}
@@ -47,7 +47,7 @@ def pointed_at(arguments: Sequence[str], origin: str) -> Command:
 
 
 class _Output(asyncio.SubprocessProtocol):
-    """A child of the command may hold the pipes open, so its exit and their end are separate events."""
+    """Collects a command's output. Its exit and the pipes' end are separate, as a child may hold them open."""
 
     def __init__(self) -> None:
         self.streams = {1: bytearray(), 2: bytearray()}
@@ -67,7 +67,7 @@ class _Output(asyncio.SubprocessProtocol):
 
 
 async def run_command(command: Command, seconds: float) -> Exit:
-    """Run it in a process group of its own, which is killed however this ends. Raises GateError."""
+    """Run a command in its own process group, which is always killed afterwards. Raises GateError."""
     try:
         transport, output = await asyncio.get_running_loop().subprocess_exec(
             _Output,

@@ -24,7 +24,11 @@ _EXCERPT_WIDTH = 200
 
 @dataclass(frozen=True)
 class Subject:
-    """The client under test. `command` takes the scripted server's origin, and `call` is the only one to be made."""
+    """The client under test.
+
+    `command` builds its command line from the scripted server's origin. `call` is the only tool call that the server
+    may send it.
+    """
 
     name: str
     command: Callable[[str], Command]
@@ -42,7 +46,10 @@ async def run_client_test(
     record: Callable[[Capture], None] | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Raises `GateError` if the run cannot start. One that is cancelled later has `stopped` set."""
+    """Run the plan against a client.
+
+    Raises `GateError` if it cannot start. If it is cancelled later, the result has `stopped` set.
+    """
     run = Run("", subject.name, fail_on, policy=policy or Policy.default())
     test = _Test(subject, plan, run, record or (lambda _: None))
     first = await test.first_outcome()
@@ -78,7 +85,7 @@ class _Test:
         self._asides: list[Visit] = []
 
     async def first_outcome(self) -> Outcome:
-        """Run the client on a plain answer, and learn from that how it asks."""
+        """Run the client on a plain answer, to learn its dialect and which of its requests is the main one."""
         started = time.monotonic()
         attempt = await self._attempt(self._plain)
         visits = [visit for visit in attempt.job.visits if visit.dialect in (self._plan.dialects or [visit.dialect])]
@@ -86,7 +93,7 @@ class _Test:
             raise GateError(_why_unasked(attempt))
 
         def likelihood(visit: Visit) -> tuple[bool, ...]:
-            """That it asks the question, and not for something on the side, such as a title."""
+            """Rank how likely this is the main request, and not a side request such as for a title."""
             is_shown = any(attempt.times_shown(attempt.job.marked_answer(visit)))
             return bool(visit.plain.tools), is_shown, visit.is_stream
 
@@ -104,7 +111,7 @@ class _Test:
         return outcome
 
     async def run_all(self, first: Outcome, steps: list[Played], progress: Progress) -> None:
-        """The runs overlap, and are judged in order."""
+        """Run the scenarios concurrently, and judge them in order."""
         needs_call = any(step.turn.calls for step in steps) and self._plain_call not in steps
         extra = [self._plain_call] if needs_call and self.dialect in self._plain_call.dialects else []
         async with asyncio.TaskGroup() as group:
@@ -155,7 +162,7 @@ class _Test:
                     evidence.append(self._evidence(flag, scripted.name, attempt.exit))
             except Skip as error:
                 skip = error
-            # After a server's fault, what is wrong in the history may be just what the server sent.
+            # After an injected fault, an invalid history may only echo what the server sent.
             evidence += self._on_requests(captures, scenario) if scenario.verify != "optional" else ()
         if skip and self._plan.requires(self.dialect, scenario):
             facts = {"verdict": skip.verdict, "reason": skip.reason}
@@ -175,9 +182,10 @@ class _Test:
         return Evidence(finding, exchange, part=flag.facts.get("part"), facts=flag.facts)
 
     def _on_requests(self, captures: list[Capture], scenario: Played) -> Iterator[Evidence]:
-        """The request rules. A refusal is the script's, so those that explain one have nothing to go on.
+        """Check the client's requests against the request rules.
 
-        They only warn, since a history may hold a server's faults. After sound replies it cannot.
+        Refused requests are left out, as the refusal is scripted. These rules normally warn, since a history may echo a
+        server's faults. After valid replies they are errors.
         """
         policy = self._run.policy
         for capture in (capture for capture in captures if capture.response.status == 200):
@@ -188,7 +196,7 @@ class _Test:
 
 
 def _resolved(call: Part, usual: Visit) -> Part:
-    """The user's call under the name that its tool has as a function. Raises GateError if it fits no tool."""
+    """The --tool call with its tool's full function name, namespace included. Raises GateError if no tool fits."""
     names = [tool.name for tool in usual.plain.tools if tool.name]
     if call.name not in names:
         spaces = [tool.name for tool in usual.asked.other_tools if any(one.name == call.name for one in tool.members)]

@@ -12,7 +12,7 @@ _PLAINEST_FIRST = (PLAIN_ANSWER, "reasoning", "call", "calls-parallel")
 
 
 def load_client_scenarios(faults: Iterable[Fault] = ()) -> list[Played]:
-    """The built-in ones, the plainest first, and then an optional one for each of `faults`."""
+    """The built-in client scenarios, simplest first, then an optional one for each of `faults`."""
     scripts = load_scripts()
     scenarios = list(load_played("clients", scripts))
     candidates = [scripts[name] for name in _PLAINEST_FIRST]

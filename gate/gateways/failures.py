@@ -1,4 +1,4 @@
-"""Whether the upstream's failure has come through the gateway as one."""
+"""Checks that a gateway reports its upstream's failure as a failure."""
 
 import re
 from collections.abc import Iterator
@@ -18,12 +18,12 @@ _FINISHES = ("stop", "tool_calls", "length", "content_filter")
 
 
 class Ending(Enum):
-    """How a reply ended, from the plainest failure to what looks like none."""
+    """How a reply ended, ordered from the most obvious failure to apparent success."""
 
     ERROR = auto()
     BROKEN = auto()
     CLOSED = auto()
-    DONE = auto()  # With its end marker, and no finish.
+    DONE = auto()  # It has its end marker, but no finish reason.
     FINISHED = auto()
 
 
@@ -41,7 +41,7 @@ def ending_of(capture: Capture) -> Ending:
     if response.status != 200 or reply is None or reply.error is not None:
         return Ending.ERROR
     if finish := reply.choices[0].finish if reply.choices else None:
-        # An incomplete Response that claims no limit is one way to report a failure.
+        # An incomplete Response whose reason is not the token limit is a valid way to report a failure.
         limit = spec_of(capture.dialect).limit_reason
         is_honest = limit and finish == "length" and not re.search(rf'"reason"\s*:\s*"{limit}"'.encode(), response.body)
         return Ending.FINISHED if finish in _FINISHES and not is_honest else Ending.ERROR
@@ -53,14 +53,17 @@ def ending_of(capture: Capture) -> Ending:
 
 
 def signs_of_failure(relayed: Relayed) -> frozenset[str]:
-    """The validator's rules for the ways in which a failure shows. Here the gate knows which of them are right."""
-    # Once the upstream's 200 has been passed on, to give the error and hang up is the best that a body can do.
+    """The validator rules to excuse when the upstream is known to have failed, as they only reflect that."""
+    # Once the upstream's 200 has been passed on, a non-streamed response can only send the error and hang up.
     is_too_late = relayed.sent.response.status == 200 and relayed.answer.capture.response.end is End.CUT
     return _SIGNS_OF_FAILURE.union(("error-under-200", "connection-not-closed") if is_too_late else ())
 
 
 def failure_findings(relayed: Relayed) -> Iterator[tuple[str, str, Json]]:
-    """Each rule, with its case and facts. To pass the upstream's own ending on is never wrong."""
+    """Yield (rule, case, facts) for a failure that the gateway hid or changed.
+
+    It may always end as its upstream did.
+    """
     answer, sent, got = relayed.answer, ending_of(relayed.sent), ending_of(relayed.answer.capture)
     if got.value > max(sent.value, Ending.BROKEN.value):
         closed = "dropped" if sent is Ending.ERROR else "closed"

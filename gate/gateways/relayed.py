@@ -17,7 +17,11 @@ _SECONDS_BETWEEN_PROBES = 1.0
 
 @dataclass(frozen=True)
 class Relayed:
-    """`answer` is the client's side. `sent` is the upstream's last exchange, and `result` the validator's on that."""
+    """One request through the gateway, seen from both sides.
+
+    `answer` is what the client got, and `said` is the scripted reply. `sent` is the upstream's last exchange, and
+    `result` is the validator's result for it.
+    """
 
     answer: Answer
     play: Play
@@ -31,7 +35,10 @@ class Relayed:
 
 
 async def relay(trial: Trial, upstream: Upstream, *, stream: bool) -> Relayed | None:
-    """None if the request was lost, which is a finding, or its reply had no place for the scenario. Raises Skip."""
+    """Send the scenario's request through the gateway. Raises Skip.
+
+    Returns None if the request was lost, which is flagged, or if the upstream could not play the scenario for it.
+    """
     prompt, *fallbacks = trial.scenario.attempts
     answer, play = await _send(trial, upstream, prompt, stream=stream)
     if not play.visits and not answer.is_reply:
@@ -72,7 +79,7 @@ async def _send(trial: Trial, upstream: Upstream, prompt: Prompt, *, stream: boo
 
 
 async def _wait_for_recovery(trial: Trial, upstream: Upstream) -> None:
-    """A gateway may shun its upstream for a while after a failure."""
+    """Wait until the gateway forwards requests again. It may put its upstream in cooldown after a failure."""
     deadline = time.monotonic() + trial.server.client.target.timeout
     for stream in cycle((False, True)):
         if (await trial.session.send(trial.id, GREETING, stream=stream, fresh=True)).is_reply:

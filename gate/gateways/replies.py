@@ -1,4 +1,4 @@
-"""Whether a sound reply has come through the gateway as it was sent."""
+"""Checks that a valid reply passes through the gateway unchanged."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +10,10 @@ from .relayed import Relayed
 
 
 def reply_mismatches(relayed: Relayed) -> Iterator[Mismatch]:
-    """A gateway that translates may drop what its client's dialect cannot say, or was not asked for."""
+    """Compare the reply that the client got with the one that the upstream sent.
+
+    A translating gateway may drop what the client's dialect cannot express, or what the client did not ask for.
+    """
     answer, said = relayed.answer, relayed.said
     got, dialects = answer.choice, (answer.capture.dialect, relayed.sent.dialect)
     if not got.reasoning and _may_lack_reasoning(relayed):
@@ -34,7 +37,10 @@ def is_filtered(relayed: Relayed) -> bool:
 
 
 def _may_lack_reasoning(relayed: Relayed) -> bool:
-    """Whether the client's dialect has no place for it, or did not ask, or has it in a field of the gateway's own."""
+    """Whether the client's reply may lack the reasoning.
+
+    It may if the gateway moved it to a custom field, or translated it for a client that is not owed any.
+    """
     answer, thought = relayed.answer, "".join(relayed.said.written.passages("reasoning"))
     is_owed = answer.spec.shows_reasoning_if_asked and answer.prompt.reasoning
     is_elsewhere = thought.encode() in answer.capture.response.body
@@ -42,7 +48,7 @@ def _may_lack_reasoning(relayed: Relayed) -> bool:
 
 
 def _in_refusal(relayed: Relayed, got: Choice, *, has_field: bool) -> Iterator[Mismatch]:
-    """A refusal may become a filtered reply, and the other way round. Neither may become a plain answer."""
+    """Check that a refusal or a filtered reply did not become a plain answer. Either may become the other."""
     if got.refusal or got.finish in ("content_filter", None):
         return
     if is_filtered(relayed):
@@ -52,7 +58,7 @@ def _in_refusal(relayed: Relayed, got: Choice, *, has_field: bool) -> Iterator[M
 
 
 def _in_usage(relayed: Relayed) -> Iterator[Mismatch]:
-    """Counts that the gateway makes up are wrong also if it did not ask the upstream for the true ones."""
+    """Compare the token usage. Invented counts are wrong even if the gateway never asked for the real ones."""
     true, got = relayed.said.usage(relayed.visit.asked), relayed.answer.usage
     expected, counted = (f"{usage.input} + {usage.output} tokens" for usage in (true, got))
     if relayed.answer.reply.usage is None:

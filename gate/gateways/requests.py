@@ -1,4 +1,4 @@
-"""Whether a request has come through the gateway as it was sent."""
+"""Checks that a request passes through the gateway unchanged."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Change(NamedTuple):
 
 
 def request_changes(client: Capture, upstream: Capture) -> Iterator[Change]:
-    """A gateway may add to a request, join its messages, and rename its calls' ids."""
+    """Yield what the gateway lost or changed in a request. It may add to it, join messages and rename call ids."""
     asked, passed = (spec_of(one.dialect).read_request(one.request.body) for one in (client, upstream))
     sent, got, is_raw = asked.conversation(), passed.conversation(), bool(spec_of(upstream.dialect).as_prompt)
     yield from _in_messages(sent, got, has_roles=not is_raw)
@@ -29,7 +29,7 @@ def request_changes(client: Capture, upstream: Capture) -> Iterator[Change]:
     for name, tool in _declared(sent).items():
         if not _is_within(tool, tools.get(name)):
             yield Change("tools", {name: tool}, {name: tools[name]} if name in tools else list(tools))
-    # To offer one tool and require a call is to name it.
+    # Offering one tool and requiring a call is equivalent to naming that tool.
     if asked.forces_call and not (passed.forces_call and asked.allowed_tools == (passed.allowed_tools or {*tools})):
         yield Change("tool_choice", asked.body.get("tool_choice"), passed.body.get("tool_choice"))
 
@@ -61,13 +61,13 @@ def _in_calls(sent: Conversation, got: Conversation) -> Iterator[Change]:
 
 
 def _answers(conversation: Conversation) -> list[list[str]]:
-    """The results that each call has."""
+    """The text of the results of each call, in call order."""
     results = conversation.parts("result")
     return [[result.all_text for result in results if result.id == call.id] for call in conversation.parts("call")]
 
 
 def _is_within(sent: object, got: object) -> bool:
-    """Whether `got` says all that `sent` does. What is empty says nothing."""
+    """Whether `got` contains everything in `sent`, recursively. Empty values in an object are ignored."""
     if is_object(sent):
         return is_object(got) and all(_is_within(value, got.get(key)) for key, value in sent.items() if value)
     if is_array(sent):

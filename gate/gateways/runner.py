@@ -29,14 +29,14 @@ async def run_gateway_test(
     record: Callable[[Capture], None] | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """As `run_gate`, for the gateway at `target`. Its `upstream` must be serving."""
+    """Like `run_gate`, for the gateway at `target`. `upstream` must already be serving."""
     async with aclosing(Client(target, record)) as client:
         client.least_patience = 3 * upstream.patience  # A gateway may count tokens between its finish and its end.
         run, sessions = await _begin(client, plan, upstream, model, policy, fail_on)
         verifiers, run.upstream_port = Verifiers(upstream), URL(upstream.origin).port
         steps = [(dialect, scenario) for dialect, scenario in plan.steps() if dialect in sessions]
         try:
-            # The dialects take a scenario together, since some scenarios are mostly waiting.
+            # Run each scenario in all dialects at once, since some scenarios mostly wait.
             for scenario, group in groupby(steps, lambda step: step[1]):
                 trials = (
                     run_trial(Trial(scenario, sessions[name]), run, plan.requires(name, scenario), verifiers.by_group)
@@ -71,7 +71,7 @@ async def _begin(
 
 
 def _without_curl(outcome: Outcome) -> Outcome:
-    """A request can be repeated only while the scripted server waits for it."""
+    """Remove the curl commands, which would work only while the scripted server expects that request."""
     return replace(outcome, evidence=tuple(replace(item, curl=None) for item in outcome.evidence))
 
 

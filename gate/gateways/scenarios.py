@@ -8,17 +8,20 @@ from ..scenarios import prompt_from
 from ..upstream import PLAIN_ANSWER, Played, load_played, rewritten
 
 _LIMIT = 2000
-"""Messages needs room for a reasoning budget of 1,024."""
+"""The token limit. Messages needs room for a reasoning budget of 1,024."""
 
 
 def load_gateway_scenarios() -> list[Played]:
-    """A scenario runs in each dialect that can say its request. Its variants go by the upstream's dialect."""
+    """Load the gateway scenarios, each for the dialects that can express its request.
+
+    A scenario's variants are chosen by the upstream's dialect, not the client's.
+    """
     scripts = load_scripts()
     scenarios: list[Played] = []
     for scenario in load_played("gateways", scripts):
         tools = scripts[scenario.settings.get("script", PLAIN_ANSWER)].tools
         prompt = prompt_from({"limit": _LIMIT, "tools": tools, **scenario.settings.get("request", {})})
-        # A gateway may refuse to ask this upstream for reasoning, and still pass on what it gets.
+        # A gateway may refuse to request reasoning from this upstream, yet pass on any that it gets. So try both ways.
         attempts = (
             (replace(prompt, reasoning=True), prompt) if scenario.turn.parts[0].kind == "reasoning" else (prompt,)
         )

@@ -14,31 +14,34 @@ from ..upstream import Played, ScriptedReply, Visit, respond, rewritten, scripte
 _CUE = re.compile(rb"@@[0-9a-f]{12}@@")
 _GREETING = ScriptedReply((Part("text", "It is Paris."),))
 _LONG = ScriptedReply((Part("text", "The ferry sails at dawn and calls on three islands. " * 12),))
-"""As a stream, its first half is more than a buffer of 8 KiB holds."""
+"""A reply long enough that the first half of its stream overflows an 8 KiB buffer."""
 _FEW_EVENTS = 12
 
 
 @dataclass
 class Play:
-    """One request's scenario, and what the upstream has seen and done in it. A gateway that retries visits again."""
+    """The upstream's state for one client request. It has several `visits` if the gateway retries."""
 
     scenario: Played
     cue: str = field(default_factory=lambda: f"@@{secrets.token_hex(6)}@@")
-    """New each time, so that no cache can answer."""
+    """Identifies the request. It is random, so that no cache can answer."""
     visits: list[Visit] = field(default_factory=list[Visit])
     said: ScriptedReply | None = None
-    """What it said last. None if it could not play the scenario to that request."""
+    """The last reply that the upstream sent. None if the scenario did not fit that request."""
     text_seen: asyncio.Event = field(default_factory=asyncio.Event)
-    """The client sets it."""
+    """Set by the client once it has received text."""
     is_buffered: bool = False
-    """Its first few words did not reach the client by themselves."""
+    """Whether the gateway held back the first few words."""
     waited_in_vain: bool = False
-    """It waited as long as it would for the client to see text, or for the gateway to time out."""
+    """Whether the upstream gave up waiting for the client to see text, or for the gateway to time out."""
     idle: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Upstream:
-    """`patience` is the seconds for which it stalls, and waits for the gateway to pass text or a hang-up on."""
+    """The scripted server behind the gateway under test.
+
+    `patience` is how many seconds it stalls, and how long it waits for the gateway to pass on text or a hang-up.
+    """
 
     def __init__(self, port: int, patience: float) -> None:
         self.origin = f"http://127.0.0.1:{port}"
@@ -46,7 +49,7 @@ class Upstream:
         self.requests = 0
         self.last_uncued: Visit | None = None
         self.second_tries = asyncio.Lock()
-        """They go one at a time, since each may make the gateway shun its upstream again."""
+        """Serialises retries, since each may put the upstream in cooldown again."""
         self._port = port
         self._plays: dict[bytes, Play] = {}
 
@@ -98,7 +101,7 @@ class Upstream:
             await visit.play(response, scenario.settings.get("read_size"))
 
     async def _pace(self, play: Play, visit: Visit, response: Response) -> None:
-        """Send a few words, then up to the middle, and each time go on only once the client has seen text."""
+        """Stream in three stages (a few words, up to the middle, the rest), waiting for the client to see text."""
         events = await visit.begin(response)
         few, more, rest = events[:_FEW_EVENTS], events[_FEW_EVENTS : len(events) // 2], events[len(events) // 2 :]
         await visit.send(few)

@@ -19,7 +19,7 @@ class Verifiers:
     def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
         self.routes: dict[str, dict[str, None]] = {}
-        """For each of the client's dialects, those in which the upstream was asked."""
+        """For each client dialect, the dialects in which the gateway called the upstream."""
         self.sat_out_a_stall = False
         self.by_group = {
             "reply": self._reply,
@@ -75,7 +75,7 @@ class Verifiers:
                 _expect_as_sent(trial, relayed)
 
     async def _relay(self, trial: Trial, *modes: bool) -> list[Relayed]:
-        """Streamed or not, as `modes` say. One in which the upstream cannot play the scenario is left out."""
+        """Send one request for each of `modes` (True streams). Those that the upstream cannot play are left out."""
         sends = (relay(trial, self._upstream, stream=stream) for stream in modes)
         played: list[Relayed] = []
         for outcome in await asyncio.gather(*sends, return_exceptions=True):
@@ -92,7 +92,7 @@ class Verifiers:
 
 
 def _unquoted(answer: Answer, capture: Capture | None = None) -> Answer:
-    """For a finding about an exchange, none of whose events shows the fault."""
+    """The answer without its response, so that a finding which no event shows gets no excerpt."""
     return replace(answer, capture=replace(capture or answer.capture, response=Response()))
 
 
@@ -108,7 +108,7 @@ def _expect_as_sent(trial: Trial, relayed: Relayed) -> None:
 
 
 def _keep_own_findings(trial: Trial, relayed: Relayed, excused: frozenset[str] = frozenset()) -> None:
-    """The validator's, without those that the upstream's reply has too, or that explain its scripted refusal."""
+    """Keep the findings that the gateway caused: not those that the upstream's reply has too, nor request rules."""
     excused |= {finding.rule for finding in relayed.result.findings}
     own = (one for one in relayed.answer.findings if one.rule not in excused and rules()[one.rule].family != "requests")
     trial.keep(replace(relayed.answer, findings=tuple(own)))

@@ -1,8 +1,8 @@
 """Tries generated scripts, and shrinks those that fail.
 
-Hypothesis stops at its first failure, and a server with one known fault would so hide all others. So all the scripts
-are tried first. Then the same seed is run once for each failure that no shrunk script explains. That replays the same
-scripts, whose results are known, up to that failure, and shrinks it.
+Hypothesis stops at its first failure, so one known fault would hide all others. All scripts are therefore tried first.
+Then the same seed is run again for each failure that no shrunk script explains. That run replays the same scripts,
+whose results are cached, up to that failure, and shrinks it.
 """
 
 import tempfile
@@ -21,7 +21,7 @@ Cause = tuple[str, str | None]
 """A rule, and the part of the reply that it is about."""
 
 Judge = Callable[[Sample], frozenset[Cause] | None]
-"""The causes for which a script fails, or None if it could not be judged."""
+"""Runs a script, and returns the causes of its failure, or None if it could not be judged."""
 
 _DRAWS_FOR_EACH = 20  # Some repeat an earlier script, and some cannot be said in the model's format.
 _SCRIPTS_FOR_A_CAUSE = 5
@@ -29,7 +29,7 @@ _HEALTH_CHECKS = (HealthCheck.too_slow, HealthCheck.data_too_large, HealthCheck.
 
 
 class _Enough(BaseException):
-    """Ends a run of Hypothesis, which would take an `Exception` for a failure to shrink."""
+    """Stops Hypothesis. It is no `Exception`, which Hypothesis would treat as a failure to shrink."""
 
 
 @dataclass
@@ -40,9 +40,9 @@ class Findings:
 
 
 def search(count: int, seed: str, can_say: Callable[[Sample], bool], judge: Judge) -> Findings:
-    """Whatever `judge` raises must not be an `Exception`."""
+    """Try `count` generated scripts, and shrink the failures. `judge` may raise only a non-`Exception`."""
     with tempfile.TemporaryDirectory() as home:
-        set_hypothesis_home_dir(home)  # Or it leaves a folder in the user's.
+        set_hypothesis_home_dir(home)  # Otherwise Hypothesis leaves a folder in the working directory.
         try:
             return _Search(count, seed, can_say, judge).run()
         finally:
@@ -78,7 +78,7 @@ class _Search:
         return self._results[sample.name] or frozenset()
 
     def _smallest(self, cause: Cause, tried: list[Sample]) -> Iterator[Sample]:
-        """A shrunk script explains each failure that has all of its traits."""
+        """Yield minimal scripts that fail for `cause`. A script with all the traits of an earlier one is skipped."""
         shrunk: list[Sample] = []
 
         def is_new(sample: Sample) -> bool:

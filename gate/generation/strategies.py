@@ -1,6 +1,6 @@
-"""What a generated script may hold. Each has one right reading in every format.
+"""Hypothesis strategies for scripts. Each script has exactly one correct parse in every format.
 
-Hypothesis shrinks towards the first of each list of choices, and so the plainest comes first.
+Hypothesis shrinks towards the first of a list of choices, so the simplest comes first.
 """
 
 import hashlib
@@ -32,7 +32,7 @@ _DEEPEST = 2
 
 @dataclass(frozen=True)
 class Sample:
-    """A script as a scripts file has it. `traits` are the choices in it that are not the plainest."""
+    """A generated script. `entry` is its form in a scripts file, and `traits` are its non-default choices."""
 
     entry: Json
     traits: frozenset[str]
@@ -48,7 +48,7 @@ def samples(draw: st.DrawFn) -> Sample:
 
 
 def _kind_of(fragment: str) -> str:
-    """A parser that mishandles one fragment of a kind mostly mishandles the others, and one script shows that."""
+    """The class of a text fragment. A parser that mishandles one usually mishandles its whole class."""
     return "not ASCII" if not fragment.isascii() else "white space" if fragment[0].isspace() else fragment
 
 
@@ -122,7 +122,7 @@ class _Author:
         return Sample(entry, frozenset(self.traits))
 
     def _list(self, write: Callable[["_Author"], T], most: int) -> list[T]:
-        """Each item is drawn as one unit, so that shrinking can delete it whole."""
+        """Draw a list, each item as one unit, so that shrinking can delete an item whole."""
         units = self._draw(st.lists(_units(write), max_size=most))
         self.traits.update(*(traits for _, traits in units))
         return [item for item, _ in units]
@@ -141,7 +141,7 @@ class _Author:
         return fragments
 
     def _prose(self, kind: str) -> str | list[str]:
-        """Never white space alone, which a server may drop."""
+        """Draw text or reasoning. It is never only white space, which a server may drop."""
         pieces = [*self._fragments(f"start of {kind}", 2), "a", *self._fragments(kind, 4)]
         return pieces if self._pick("a token for each piece", (False, True)) else "".join(pieces)
 
@@ -156,7 +156,7 @@ class _Author:
 
     def _value(self, depth: int) -> Any:
         match self._pick("value", _SHAPES if depth < _DEEPEST else _SHAPES[:4]):
-            case "a":  # It takes no further draw, or shrinking would prefer any value that takes fewer than a string.
+            case "a":  # No further draw, or shrinking would prefer any value that needs fewer draws than a string.
                 return "a"
             case "string":
                 return self._string()

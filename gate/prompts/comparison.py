@@ -15,7 +15,7 @@ Reference = Sequence[str]
 
 @dataclass(frozen=True)
 class Difference:
-    """`expected` and `got` are the same place in the template's prompt and in the server's."""
+    """One way in which a prompt is wrong. `expected` is an excerpt of the template's, `got` of the server's."""
 
     rule: str
     case: str
@@ -27,7 +27,10 @@ class Difference:
 def missing_or_changed(
     texts: Mapping[str, str], reference: Reference, got: str, *, is_text: bool
 ) -> Iterator[Difference]:
-    """What the template drops in any reading may be missing. Without `is_text`, nothing else is judged."""
+    """Find the `texts` that the server's prompt lost, repeated or changed.
+
+    A text may be missing if any reference prompt drops it. Without `is_text`, only losses are reported.
+    """
     for part, text in texts.items():
         wanted, found = [_occurrences(text, one) for one in reference], _occurrences(text, got)
         if not all(wanted):
@@ -48,7 +51,7 @@ def missing_or_changed(
 
 
 def out_of_order(orders: Mapping[str, Sequence[Sequence[str]]], reference: Reference, got: str) -> Iterator[Difference]:
-    """Each run of words must first occur in an order that the template gives it."""
+    """Find the lists of words whose order in the server's prompt matches none of the reference prompts."""
     for part, runs in orders.items():
         for run in runs:
             words = [word for word in run if all(word in prompt for prompt in (got, *reference))]
@@ -58,7 +61,7 @@ def out_of_order(orders: Mapping[str, Sequence[Sequence[str]]], reference: Refer
 
 
 def snippets(expected: str, got: str, place: tuple[int, int] | None = None) -> tuple[str, str]:
-    """The text around a place in `expected`, by default the first that differs, and the same place in `got`."""
+    """Matching excerpts of `expected` and `got`, around `place` or else around the first difference."""
     ours, theirs = _PIECE.findall(expected), _PIECE.findall(got)
     changes = [
         (_length(ours[:start]), _length(ours[:stop]), _length(theirs[:their_start]), _length(theirs[:their_stop]))
@@ -69,13 +72,16 @@ def snippets(expected: str, got: str, place: tuple[int, int] | None = None) -> t
     if not near:
         return expected[-2 * _CONTEXT :], got[-2 * _CONTEXT :]
     start, stop = near[0][0], near[-1][1]
-    if place:  # One change may have taken much else with it.
+    if place:  # One change may span far more than this place.
         start, stop = max(start, place[0] - _CONTEXT), min(stop, place[1] + _CONTEXT)
     return _around(expected, start, stop), _around(got, near[0][2], near[-1][3])
 
 
 def _occurrences(text: str, prompt: str) -> list[re.Match[str]]:
-    """From its first word to its last, whatever stands between them. A single word may be in capitals, as types are."""
+    """Find `text` by its first and last words, whatever is between them.
+
+    A single word matches in any case, since some templates write types in capitals.
+    """
     first, last = map(re.escape, _ends(text))
     if first == last:
         return list(re.finditer(first, prompt, re.I))
@@ -87,7 +93,7 @@ def _ends(text: str) -> tuple[str, str]:
 
 
 def _forms(text: str) -> tuple[str, str]:
-    """As it is, and as it is inside a JSON string."""
+    """The text as it is, and as escaped inside a JSON string."""
     return text, json.dumps(text, ensure_ascii=False)[1:-1]
 
 

@@ -1,7 +1,7 @@
-"""The prompts that a chat template gives for a conversation.
+"""Renders the prompts that a chat template may give for a conversation.
 
-A request does not settle all that a template is given: how the parts of a message are joined, whether a developer is
-the system, or whether the model thinks. So there is one prompt for each reading, and a server may take any of them.
+A request leaves some template inputs open: how a message's parts are joined, whether `developer` means `system`, and
+whether thinking is on. There is one prompt for each interpretation, and a server may use any of them.
 """
 
 import json
@@ -16,7 +16,7 @@ from ...validator.protocol import Conversation, Json, Part, Tool, Turn, parse
 def renderings(
     profile: Profile, conversation: Conversation, thinking: Sequence[bool | None] = (None, True, False)
 ) -> list[str]:
-    """The likeliest first. Raises TemplateRefusal if the template takes no reading."""
+    """Every acceptable prompt, the likeliest first. Raises TemplateRefusal if the template rejects them all."""
     tools = [MAIN.write_tool(Tool(one.name, one.parameters, one.description or "")) for one in conversation.tools]
     prompts: list[str] = []
     refusals: list[TemplateRefusal] = []
@@ -43,7 +43,10 @@ def _readings(conversation: Conversation) -> list[list[Json]]:
 def _messages(
     turns: Sequence[Turn], names: dict[str, str], joiner: str | None, developer: str, as_text: bool
 ) -> Iterator[Json]:
-    """Without a `joiner`, several parts stay a list. `as_text` leaves a call's arguments as JSON text."""
+    """Write turns as template messages.
+
+    Without a `joiner`, several text parts stay a list. `as_text` leaves a call's arguments as JSON text.
+    """
 
     def content(parts: Sequence[Part]) -> object:
         texts = [part.text for part in parts if part.kind == "text"]
@@ -69,7 +72,7 @@ def _messages(
 
 
 def _with_whole_answers(turns: Sequence[Turn]) -> list[Turn]:
-    """Responses has an item for each part of an answer, and a template wants one message."""
+    """Merge consecutive assistant turns. Responses has an item for each part, but a template wants one message."""
     joined: list[Turn] = []
     for turn in turns:
         if joined and joined[-1].role == turn.role == "assistant":

@@ -1,4 +1,4 @@
-"""The scenarios that judge what the model heard, and their conversations, as specs/hearing.yaml describes them."""
+"""The scenarios that check the prompt that reached the model ("hearing"), loaded from specs/hearing.yaml."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -15,21 +15,24 @@ from ...validator.protocol import Conversation, Json, Part, Tool, Turn
 
 @dataclass(frozen=True)
 class Hearing:
-    """What one scenario sends, and what it looks for in the prompt. Each key there names a part of the request."""
+    """A prompt scenario: the conversation to send, and what to look for in the prompt.
+
+    The keys of `texts`, `words` and `order` name parts of the request.
+    """
 
     summary: str
     conversation: str | tuple[str, ...]
     texts: Mapping[str, str] = field(default_factory=dict[str, str])
-    """Each must be there as the template writes it, and no more often."""
+    """Texts that must be in the prompt exactly as, and no more often than, the template writes them."""
     words: Mapping[str, str] = field(default_factory=dict[str, str])
-    """Each must be there."""
+    """Words that only need to be in the prompt."""
     order: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict[str, Sequence[Sequence[str]]])
     check: Literal["start", "layout", "same-template", "empty", "thinking", "prefill"] | None = None
     thinking: bool | None = None
     switches: Mapping[str, Sequence[Json]] = field(default_factory=dict[str, Sequence[Json]])
     """For each dialect, the fields that set `thinking`."""
     counted: bool = False
-    """Every template keeps its texts, so on any model the token count can show whether they arrive."""
+    """Whether token counts can check it on an ordinary model. That needs texts which every template keeps."""
     dialects: tuple[str, ...] = ()
     quick: bool = False
 
@@ -40,7 +43,7 @@ class Hearing:
 
     @property
     def scripts(self) -> tuple[str, ...]:
-        """Those whose reply, as the server gave it, is a turn of a conversation."""
+        """The scripts whose replies are fetched from the server and sent back as history."""
         return tuple(turn["own"] for one in self.conversations for turn in one["turns"] if "own" in turn)
 
 
@@ -52,13 +55,17 @@ def hearings() -> dict[str, Hearing]:
 def conversation_of(
     entry: Json, spec: Spec, own: Conversation | None = None, edit: Callable[[str], str] = str
 ) -> Conversation:
-    """`own` is an exchange with the server, for the turn that names a script. `edit` changes each text."""
+    """Build a conversation from its entry in hearing.yaml.
+
+    `own` is a real exchange with the server, which replaces the turn that names a script. `edit` is applied to each
+    text.
+    """
     turns: list[Turn] = []
     for said in _edited(entry["turns"], edit):
         turns += own.turns if own and "own" in said else [_turn(said)]
     listed = _edited(entry.get("tools", []), edit)
     tools = own.tools if own else [Tool(one["name"], one["parameters"], one["description"]) for one in listed]
-    # Where a dialect has a place for instructions, a client puts its first system prompt there, or on Messages all.
+    # Like a real client, put the first system prompt (on Messages, all leading ones) in the instructions field.
     first = [turn for at, turn in enumerate(turns) if all(one.role == "system" for one in turns[: at + 1])]
     if spec.instructions_key and first and (spec.takes_instructions_in_parts or not first[0].in_parts):
         first = first if spec.takes_instructions_in_parts else first[:1]

@@ -13,7 +13,10 @@ from .scenario import Scenario
 
 @dataclass(frozen=True)
 class Plan:
-    """`only`, `skip` and `require` hold ids such as chat/tool-auto, names such as tool-auto, or patterns of either."""
+    """The selection of scenarios and dialects for a run.
+
+    `only`, `skip` and `require` hold ids such as chat/tool-auto, names such as tool-auto, or patterns of either.
+    """
 
     scenarios: Sequence[Scenario]
     dialects: Sequence[str] = ()
@@ -22,10 +25,10 @@ class Plan:
     require: Sequence[str] = ()
     quick: bool = False
     scripts: Mapping[str, Script] = field(default_factory=load_scripts)
-    """Those that a puppet must have been made from."""
+    """The scripts that the server's puppet must have been made from."""
     needs_puppet: bool = False
     likeness: Profile | None = None
-    """Of the puppet that the server runs, if that is like a real model."""
+    """The profile of the server's puppet, if it was made with --like."""
     full: bool = False
     """Cut a puppet's scripts at every token, in every dialect."""
 
@@ -42,7 +45,7 @@ class Plan:
                 raise GateError(f"{pattern!r} is required, but the other options leave it out")
 
     def steps(self) -> list[tuple[str, Scenario]]:
-        """Each dialect and scenario. All dialects take a scenario before any takes the next, so risky ones are last."""
+        """The (dialect, scenario) pairs to run, ordered by scenario so that the risky ones come last."""
         return [
             (dialect, self._with_cuts(scenario) if scenario.is_script else scenario)
             for scenario in self.scenarios
@@ -54,13 +57,13 @@ class Plan:
         ]
 
     def _with_cuts(self, script: Scenario) -> Scenario:
-        """A quick run has every script said, but cuts only a few."""
+        """Adjust where a script is cut: at every token in a full run, and mostly not at all in a quick one."""
         if self.full and script.cuts:
             return replace(script, cuts=("every",))
         return replace(script, cuts=()) if self.quick and not script.quick else script
 
     def left_without(self, steps: Sequence[tuple[str, Scenario]], dialects: Sequence[str]) -> str | None:
-        """A pattern in `only` or `require` that the plan has steps for in these dialects, but `steps` has none."""
+        """The first `only` or `require` pattern that matches a planned step in `dialects`, but none of `steps`."""
         planned = [step for step in self.steps() if step[0] in dialects]
         for pattern in [*self.only, *self.require]:
             if any(_matches([pattern], *s) for s in planned) and not any(_matches([pattern], *s) for s in steps):
@@ -71,7 +74,7 @@ class Plan:
         return _matches(self.require, dialect, scenario)
 
     def names(self, dialect: str) -> bool:
-        """Whether the user has required something of this dialect in particular."""
+        """Whether a `require` pattern names this dialect explicitly."""
         return any(pattern.startswith(f"{dialect}/") for pattern in self.require)
 
 

@@ -16,7 +16,7 @@ _OPTIONAL = ("tools", "stop", "n", "logprobs", "json", "reasoning", "omit_usage"
 
 @dataclass(frozen=True)
 class Example:
-    """An earlier round of the conversation. Small models do what their history shows."""
+    """A few-shot exchange that precedes the question. Small models imitate their history."""
 
     question: str
     answer: str
@@ -25,7 +25,7 @@ class Example:
 
     @property
     def thought(self) -> str:
-        """The reasoning as most models write it. Templates drop a field for it from earlier turns, so it is text."""
+        """The reasoning in <think> tags. It is sent as text, as templates drop earlier turns' reasoning fields."""
         return f"<think>{self.reasoning}</think>" if self.reasoning else ""
 
 
@@ -42,46 +42,46 @@ class Prompt(Options):
     body: Json = field(default_factory=dict[str, object])
     raw: str | None = None
     recital: Recital | None = None
-    """What a puppet says to the cue in the question."""
+    """The puppet's scripted output for the cue in the question."""
     history: Conversation | None = None
-    """The whole conversation, in place of the question and all that goes with it."""
+    """A whole conversation to send, in place of the question, examples, system prompt and tools."""
     postscript: str = ""
-    """Ends the last message, whoever's that is."""
+    """Text to append to the last message, whatever its role."""
     dictated: Recital | None = None
-    """What the postscript makes a puppet say, with or without a cue."""
+    """The output that the postscript dictates to a puppet, with or without a cue."""
 
     @property
     def script(self) -> str:
-        """The name in the question's last cue."""
+        """The name of the script that the question's last cue selects."""
         return [NO_CUE, *_CUE.findall(self.question)][-1]
 
     @property
     def features(self) -> frozenset[str]:
-        """What it asks for that a dialect, or a server, may lack."""
+        """The optional features that it uses, which a dialect or a server may lack."""
         return frozenset(name for name in _OPTIONAL if getattr(self, name))
 
     @property
     def is_constrained(self) -> bool:
-        """Whether the server may rightly keep the model from writing what it would."""
+        """Whether the request lets the server constrain the model's output, as with a grammar."""
         is_strict = any(tool.get("strict") for tool in self.tools)
         return bool(self.json) or is_strict or self.tool_choice not in (None, "auto") or self.parallel_calls is False
 
     @property
     def is_loose(self) -> bool:
-        """Whether a puppet's reply to it has more than one right reading."""
+        """Whether the puppet's scripted output has more than one acceptable parse."""
         return self.recital is not None and self.recital.demand != "exact"
 
     @property
     def dialects(self) -> list[str]:
-        """Those that can express it."""
+        """The dialects that can express this request."""
         return [name for name, spec in DIALECTS.items() if self.features <= spec.features]
 
     def with_room_for(self, recital: Recital) -> "Prompt":
-        """With a token limit a little above the script's length, since a puppet that strays writes up to the limit."""
+        """A copy with a token limit just above the script's length, as a puppet that strays writes to the limit."""
         return replace(self, limit=len(recital.steps) + _ROOM_TO_STRAY)
 
     def written(self, spec: Spec, *, stream: bool) -> Json:
-        """Its conversation and options in a dialect. Parameters that are None are not to be sent."""
+        """The conversation and options as request fields of a dialect. Fields that are None must not be sent."""
         conversation = self.conversation(spec)
         if self.postscript:
             conversation = replace(
@@ -121,4 +121,4 @@ def _results(calls: tuple[Part, ...]) -> Turn:
 
 
 GREETING = Prompt("Capital of France?", (Example("Capital of Italy?", "It is Rome."),))
-"""About the cheapest request that any model ends by itself."""
+"""About the cheapest request whose reply any model ends by itself."""

@@ -19,13 +19,13 @@ from .hearing import Hearing, hearings
 from .prompt import Example, Prompt
 
 BUILT_IN = ("endings", "parameters", "tools", "sweeps", "requests", "agents", "robustness")
-"""In running order: what may leave a server in a bad state comes last."""
+"""The scenario files, in running order: what may leave a server in a bad state comes last."""
 
 PLAINEST = "natural-stop"
-"""It runs first, and alone answers for a fault that every reply has."""
+"""The scenario that runs first. A format fault that every reply has fails only this one."""
 
 ROOM_FOR_A_SCRIPT = 1280
-"""Messages needs room for a reasoning budget of 1,024."""
+"""The token limit for a script. Messages needs room for a reasoning budget of 1,024."""
 
 _QUICK_SCRIPTS = ("text-angle", "reasoning-half-marker", "call", "call-before-text")
 
@@ -43,7 +43,10 @@ class Generation(NamedTuple):
 
 @dataclass(frozen=True)
 class Scenario:
-    """`attempts` are the prompts to try in turn, until the server takes one and the model does what is expected."""
+    """One test of a server: what to send, and which verifier judges it.
+
+    `attempts` are prompts to try in turn, until the server accepts one and the model gives the expected kind of reply.
+    """
 
     name: str
     summary: str
@@ -54,7 +57,7 @@ class Scenario:
     reply: Mapping[str, object] = field(default_factory=dict[str, object])
     """The fields of a `Choice` that the whole reply must have."""
     scripts: tuple[str, ...] = ()
-    """What a puppet is to say, in turn."""
+    """The scripts for a puppet to say, tried in order."""
     cuts: tuple[str, ...] = ()
     """Where a sweep cuts the reply. A script is cut at its `boundaries`, at `every` token, or not at all."""
     rule: str | None = None
@@ -90,9 +93,9 @@ _PARSERS = Scenario(
 def load_scenarios(
     extra: Iterable[Path] = (), scripts: Mapping[str, Script] | None = None, generation: Generation | None = None
 ) -> list[Scenario]:
-    """In running order. Output that is off its format comes late, since a parser that raises can hang its server.
+    """Load the built-in and the user's scenarios, in running order. Raises GateError or DocumentError.
 
-    Raises DocumentError too.
+    Scripts with malformed output come late, since a parser that raises can hang its server.
     """
     scripts = load_scripts() if scripts is None else scripts
     *usual, last = [(name, specs.load(f"scenarios/{name}.yaml")) for name in BUILT_IN]
@@ -138,7 +141,7 @@ def _scenario(name: str, entry: Json, own_prompts: Json) -> Scenario:
         {},
         *(_laid_over(patch.get("prompt"), patch, prompts) for patch in entry.get("fallbacks", ())),
     ]
-    json.dumps([request, patches])  # YAML has dates and the like, which no request can hold.
+    json.dumps([request, patches])  # Rejects YAML values that are not JSON, such as dates.
     attempts = tuple(_attempts(prompt_from(request | patch) for patch in patches))
     able = attempts[0].dialects
     return Scenario(
@@ -232,7 +235,7 @@ def _calls(turn: int, entries: Iterable[Json]) -> tuple[Part, ...]:
 
 
 def _call_id(*place: int) -> str:
-    """Nine letters and digits, which is all that some chat templates accept."""
+    """A stable call id of nine letters and digits, the only form that some chat templates accept."""
     return hashlib.sha256(bytes(place)).hexdigest()[:9]
 
 

@@ -1,4 +1,4 @@
-"""Scenarios on a puppet: one for each script, and the others with the cue of the script that they name."""
+"""Adapts scenarios to a puppet, by giving each prompt the cue of the script that its scenario names."""
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,12 +11,12 @@ from .prompt import Example, Prompt
 from .scenario import Scenario
 
 _SIGNS_OF_NONSENSE = ("template-marker-leaked", "end-token-leaked", "replacement-character")
-"""A puppet that a grammar has forced off its script may write any token at all."""
+"""Rules to tolerate when a grammar may force the puppet off its script, since it may then write any token."""
 
 
 @dataclass(frozen=True)
 class Puppet:
-    """The model under test, where it is a puppet."""
+    """The model under test, when it is a puppet."""
 
     profile: Profile
     scripts: Mapping[str, Script]
@@ -29,7 +29,10 @@ class Puppet:
         return f"the model {like}" if (like := self.profile.like) else f"the family {self.profile.family.name}"
 
     def recital(self, name: str, prompt_end: str | None = None) -> Recital | None:
-        """`prompt_end` is what the server writes after the last message, if that is known."""
+        """The puppet's output for a script, token by token, or None if it cannot say it.
+
+        `prompt_end` is what the server writes after the last message, if that is known.
+        """
         if (name, prompt_end) not in self._recitals:
             self._recitals[name, prompt_end] = self.profile.recite(self.scripts.get(name, GREETING), prompt_end)
         return self._recitals[name, prompt_end]
@@ -41,7 +44,7 @@ class Puppet:
         return bool(self.profile.like) or (prompt.script in self.scripts and prompt.script not in self.cued)
 
     def before(self, said: Recital) -> list[Recital]:
-        """The recitals of the scripts that stand before this one's."""
+        """The outputs of the scripts that are listed before this one."""
         recitals = filter(None, map(self.recital, self.scripts))
         return list(takewhile(lambda other: other.cue != said.cue, recitals))
 
@@ -49,11 +52,11 @@ class Puppet:
         return not scenario.scripts or any(map(self.recital, scenario.scripts))
 
     def recount(self, tokens: Iterable[bytes]) -> int:
-        """How many tokens the puppet's tokenizer makes of the text of these. A script may split it otherwise."""
+        """Count the tokens that result from encoding these tokens' text again. A script may split it differently."""
         return self.profile.count(b"".join(tokens).decode(errors="replace"))
 
     def adapt(self, scenario: Scenario) -> Scenario:
-        """A scenario that it can say, with cues in place of examples."""
+        """Rewrite a scenario for this puppet, with cues in place of few-shot examples."""
         if not scenario.scripts or scenario.hearing:
             return scenario
         recitals = [said for name in scenario.scripts if (said := self.recital(name))]
@@ -64,7 +67,7 @@ class Puppet:
                 attempts += [] if cued in attempts else [cued]
         may_stray = any(prompt.is_constrained for prompt in attempts)
         tolerate = scenario.tolerate + (_SIGNS_OF_NONSENSE if may_stray else ())
-        # That the half is gone is no reason to give up here, because the comparison with the script reports it.
+        # Do not skip when the half marker is missing: the comparison with the script reports that.
         expect = "any" if scenario.expect == "half-marker" else scenario.expect
         return replace(scenario, attempts=tuple(attempts), expect=expect, tolerate=tolerate, needs=None)
 

@@ -22,7 +22,7 @@ _HALF_AN_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{0,3})?$")
 
 @dataclass(frozen=True)
 class Mismatch:
-    """`part` is reasoning, text, call, finish or usage."""
+    """A difference between a reply and the model's output. `part` is where: text, call, finish, usage and so on."""
 
     rule: str
     part: str
@@ -31,7 +31,7 @@ class Mismatch:
 
     @property
     def facts(self) -> Json:
-        """For a finding's message. A long start that both sides share is left out, so that the difference shows."""
+        """The values for a finding's message. A long common prefix is left out, so that the difference shows."""
         expected, got = self.expected, self.got
         if isinstance(expected, str) and isinstance(got, str):
             pairs = enumerate(zip(expected, got, strict=False))
@@ -42,7 +42,7 @@ class Mismatch:
 
 
 def compare(written: Written, got: Choice) -> list[Mismatch]:
-    """Every part is judged by itself, so that a fault in one hides none in another."""
+    """Compare a reply with the model's output, part by part, so that one fault hides no other."""
     spare = _spare_markup(written, delivered=len(got.calls))
     return [
         *_in_prose(written, "reasoning", got.reasoning, spare),
@@ -53,7 +53,10 @@ def compare(written: Written, got: Choice) -> list[Mismatch]:
 
 
 def compare_key_order(written: Written, got: Choice) -> Iterator[Mismatch]:
-    """The raw output has the last word, since a template may write a script's keys in an order of its own."""
+    """Find calls whose argument keys were reordered.
+
+    The order in the raw output is accepted too, since a template may write a script's keys in its own order.
+    """
     for index, calls in enumerate(zip(written.calls, got.calls, strict=False)):
         wanted, keys = (list(as_object(parse(call.arguments))) for call in calls)
         is_as_written = is_subsequence(_WORD.findall(" ".join(keys)), _WORD.findall(_raw(written, index)))
@@ -75,7 +78,7 @@ def is_subsequence(short: Sequence[str], long: Sequence[str]) -> bool:
 
 
 def _spare_markup(written: Written, delivered: int) -> str:
-    """The raw output that a parser may hand over as it is, because the cut kept it from being parsed."""
+    """The trailing markup that a parser may pass on as text, because the token limit left it unparsed."""
     spans = written.unsettled
     parsed = [at for at, span in enumerate(spans) if span.call is not None and span.call < delivered]
     spans = spans[parsed[-1] + 1 :] if parsed else spans
@@ -141,7 +144,10 @@ def _raw(written: Written, index: int) -> str:
 
 
 def _is_start_of(written: Written, index: int, got: Part) -> bool:
-    """Parsers quote, escape and close unfinished arguments in many ways, so only letters and digits are compared."""
+    """Whether `got` is a truncated form of the call at `index`.
+
+    Parsers quote, escape and close unfinished arguments in many ways, so only letters and digits are compared.
+    """
     whole = written.calls[index]
     arrived = _letters(got.arguments)
     is_known = _letters(whole.arguments).startswith(arrived) or is_subsequence(arrived, _letters(_raw(written, index)))
@@ -155,7 +161,7 @@ def _letters(arguments: str) -> str:
 
 
 def _in_finish(written: Written, finish: str | None) -> Iterator[Mismatch]:
-    """A missing finish, and the choice between `stop` and `tool_calls`, have rules of their own."""
+    """Check the finish reason against truncation. Other rules cover a missing one, and `stop` versus `tool_calls`."""
     if written.is_cut and finish in ("stop", "tool_calls", "content_filter"):
         yield Mismatch("length-overwritten", "finish", "length", finish)
     elif not written.is_cut and finish in ("length", "content_filter"):

@@ -1,4 +1,4 @@
-"""Where to cut a recital. Cuts that leave a server in the same kind of place are alike, and one does for all."""
+"""Chooses the token limits at which to cut a scripted output. One limit stands for all that test the same state."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _HELD_BACK = re.compile(rb"[<\[\\\x80-\xff]")
 
 
 def close_cuts(recital: Recital) -> list[int]:
-    """Every limit, except those in the middle of a run of plain words."""
+    """Every token limit, except those in the middle of a run of plain words."""
     tokens, length = recital.tokens, len(recital.steps)
     return [
         limit
@@ -22,7 +22,7 @@ def close_cuts(recital: Recital) -> list[int]:
 
 
 def distinct_cuts(recital: Recital, earlier: Iterable[Recital]) -> list[int]:
-    """The close cuts at the edges of each part, one inside it, and those after a kind of token that `earlier` lack."""
+    """A subset of `close_cuts`: each part's edges, one inside it, and after each kind of token not in `earlier`."""
     seen = {_kind(step) for other in earlier for step in other.steps}
     limits: dict[object, int] = {}
     for limit in close_cuts(recital):

@@ -1,4 +1,4 @@
-"""Judges the reply to output that has more than one sensible reading. No reading may lose or double any of it."""
+"""Checks output that has several acceptable parses. No parse may lose or duplicate any of it."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,10 @@ _LITERAL = re.compile(r"\b(?:true|false|null)\b")  # A model or a server may spe
 
 
 def losses(meant: Choice, got: Choice, *, is_marked: bool, shows_reasoning: bool) -> Iterator[Mismatch]:
-    """Each word of each part must arrive somewhere, as whatever kind of part.
+    """Check that each word of the output arrives in some part of the reply, and that no call is added.
 
-    With `is_marked`, the server had a call's own tokens to go by. Then the call may be text, where a user sees it, but
-    not reasoning, which leaves an agent with no answer at all.
+    `is_marked` says that calls had their real marker tokens. A call may then arrive as text, which a user sees, but not
+    as reasoning, which leaves an agent with no answer at all.
     """
     answer = got.text + got.refusal + _as_text(got.calls)
     everything = got.reasoning + answer

@@ -1,4 +1,4 @@
-"""Compares a reply with a puppet's recital, under a token limit."""
+"""Compares a reply with a puppet's scripted output (a `Recital`), under a token limit."""
 
 from collections.abc import Iterator
 from itertools import groupby, takewhile
@@ -13,14 +13,15 @@ from .written import Span, Written
 def compare_recital(
     recital: Recital, limit: int, got: Choice, *, is_parsed: bool = True, shows_reasoning: bool = True
 ) -> list[Mismatch]:
-    """Without `is_parsed`, the route has no parser, so the text may begin and end with the family's markup.
+    """Compare a reply with the scripted output, as strictly as the script demands.
 
-    Without `shows_reasoning`, the server was free to leave the reasoning out.
+    Without `is_parsed`, the route has no parser, so the text may begin and end with the family's markup. Without
+    `shows_reasoning`, the server was free to leave the reasoning out.
     """
     found = [one for one in _exactly(recital, limit, got, is_parsed) if shows_reasoning or one.part != "reasoning"]
     if recital.demand == "exact" or all(one.part == "finish" for one in found):
         return found
-    # What hides the reasoning may also hide all that the server took for reasoning.
+    # A server that hides reasoning may also hide whatever it mistook for reasoning.
     is_judged = recital.demand == "no-loss" and (shows_reasoning or not recital.spells_markers)
     lost = losses(recital.reply, got, is_marked=not recital.spells_markers, shows_reasoning=shows_reasoning)
     differs = Mismatch("reading-differs", "reply", describe(recital.reply), describe(got))
@@ -42,7 +43,7 @@ def _exactly(recital: Recital, limit: int, got: Choice, is_parsed: bool) -> list
 
 
 def compare_usage(recital: Recital, limit: int, spent: int, choices: int = 1) -> list[Mismatch]:
-    """The end token may be counted or not."""
+    """Compare the reported output tokens with the script's length. The end token may be counted or not."""
     length = len(recital.steps)
     least, most = (limit, limit) if limit < length else (length, length + 1)
     nearest = min(max(spent, least * choices), most * choices)
@@ -62,7 +63,10 @@ def written_up_to(recital: Recital, limit: int | None) -> Written:
 
 
 def _without_markup(written: Written, got: Choice) -> Iterator[Choice]:
-    """The reply without each start and end that could be markup, the longest first. Special tokens are not decoded."""
+    """Yield the reply with each possible prefix and suffix of markup removed, the longest first.
+
+    Any of the markup may be missing already, since special tokens are not decoded.
+    """
     opening = "".join(span.text for span in takewhile(_is_markup, written.spans))
     closing = "".join(span.text[::-1] for span in takewhile(_is_markup, reversed(written.spans)))
     for text in _without_start(got.text, opening):

@@ -31,7 +31,7 @@ class Written:
 
     @classmethod
     def of(cls, choice: Choice) -> "Written":
-        """A whole reply whose markup is not known."""
+        """Build one from a complete reply whose raw markup is unknown."""
         return cls((Span("reasoning", choice.reasoning), Span("text", choice.text)), choice.calls)
 
     def passages(self, part: SpanKind) -> list[str]:
@@ -46,7 +46,7 @@ class Written:
 
     @property
     def unsettled(self) -> tuple[Span, ...]:
-        """The calls and markup that a cut reply ends in. A parser cannot know whether more of them was to come."""
+        """The calls and markup at the end of a truncated output. A parser cannot know whether they are complete."""
         start = len(self.spans)
         while self.is_cut and start and not _is_prose(self.spans[start - 1]):
             start -= 1

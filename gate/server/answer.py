@@ -27,7 +27,7 @@ class Answer:
 
     @property
     def status(self) -> int:
-        """0 if the server sent none."""
+        """The HTTP status, or 0 if the server sent none."""
         return self.capture.response.status or 0
 
     @property
@@ -36,7 +36,7 @@ class Answer:
 
     @property
     def is_failure(self) -> bool:
-        """The server says that it could not do it, and does not blame the request."""
+        """Whether the server reported an error of its own, as opposed to refusing the request."""
         return not self.is_refusal and (self.status >= 500 or self.reply.error is not None)
 
     @property
@@ -71,7 +71,7 @@ class Answer:
 
     @property
     def content(self) -> object:
-        """What two runs of a deterministic server have in common: everything but ids."""
+        """The output and its token count, without ids: what a deterministic server repeats exactly."""
         choices = [
             (c.text, c.reasoning, c.refusal, [(call.name, call.arguments) for call in c.calls], c.finish)
             for c in self.reply.choices
@@ -83,7 +83,7 @@ class Answer:
 
     @property
     def trouble(self) -> str:
-        """Why this is not a reply."""
+        """A description of what went wrong, for an answer that is not a reply."""
         response = self.capture.response
         if self.timed_out:
             return "the request timed out"

@@ -22,14 +22,17 @@ BUSY = (429, 503, 529)
 _RETRIES = 4
 _LONGEST_WAIT = 120.0
 _PAUSE = 0.02
-"""After so many seconds of silence, it is worth finding out whether the reply is already whole."""
+"""The seconds of silence after which the client checks whether the reply is already complete."""
 _LARGEST_REPLY = 16 * 2**20
 _KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "location")
 
 
 @dataclass(frozen=True)
 class Sent:
-    """`timed_out` is false for a reply that was whole and only left open. `events` counts those before a time-out."""
+    """A finished exchange.
+
+    `timed_out` is false for a complete reply that was only left open. `events` counts the events before a time-out.
+    """
 
     capture: Capture
     seconds: float
@@ -39,7 +42,7 @@ class Sent:
 
 @dataclass
 class _Download:
-    """What has come so far, so that a time-out loses none of it."""
+    """The response received so far, kept so that a time-out loses none of it."""
 
     checker: Checker | None
     status: int | None = None
@@ -72,7 +75,7 @@ class _Download:
             self.progressed_at = time.monotonic()
 
     def _caught_up(self) -> Checker | None:
-        """Most replies end before anyone asks how far they are, and then they are not read twice."""
+        """Feed the checker the bytes that it has not seen. This is lazy, so most replies are not parsed twice."""
         if self.checker and self.status is not None:
             if self._checked is None:
                 self.checker.start(self.status, self.headers)
@@ -91,7 +94,7 @@ class Client:
         self.record: Callable[[Capture], None] = record or (lambda _: None)
         self.was_answered = False
         self.least_patience = 0.0
-        """The seconds for which a reply that seems whole is waited for, if that is more than the validator asks."""
+        """The minimum seconds to wait for a reply that looks complete to end. The validator may ask for more."""
         self._leaves_replies_open = False
         # On a kept connection, a server's idle time-out could be mistaken for a dropped request.
         connector = aiohttp.TCPConnector(force_close=True)
@@ -109,9 +112,9 @@ class Client:
     async def send(
         self, name: str, request: Request, dialect: str | None = None, *, hang_up: bool = False, headers_of: str = ""
     ) -> Sent:
-        """Wait and try again while the server says that it is busy.
+        """Send a request, and retry with backoff while the server says that it is busy.
 
-        `hang_up` leaves in the middle of a stream. `headers_of` names a dialect, for a route that several share.
+        `hang_up` disconnects in mid-stream. `headers_of` names the dialect whose headers to send on a shared route.
         """
         headers = self.target.headers_for(DIALECTS[headers_of].path if headers_of else request.path)
         attempt = 0
@@ -125,7 +128,10 @@ class Client:
             await asyncio.sleep(wait)
 
     async def send_once(self, name: str, request: Request, dialect: str, leaves_at: Callable[[str], bool]) -> Sent:
-        """Never try again. `leaves_at` gets the reply's text so far after each read, and says whether to hang up."""
+        """Send a request with no retry.
+
+        `leaves_at` gets the text so far after each read, and says whether to hang up.
+        """
         headers = self.target.headers_for(request.path)
         return await self._send_once(name, request, headers, dialect, lambda so_far: leaves_at(so_far.text))
 
@@ -194,7 +200,7 @@ class Client:
             return await response.content.readany()
 
     def _patience(self, download: _Download) -> float | None:
-        """A server that has left one whole reply open is not waited for as long again."""
+        """How long to wait on a reply that looks complete. A tenth as long once the server has left one open."""
         patience = download.patience and max(download.patience, self.least_patience)
         return patience / 10 if patience and self._leaves_replies_open else patience
 

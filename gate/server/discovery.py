@@ -31,7 +31,7 @@ async def find_server(client: Client, policy: Policy, model: str | None, wanted:
 
 
 async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) -> tuple[list[Session], dict[str, str]]:
-    """A session for each of the `wanted` dialects that the server offers, and why it offers none of the others."""
+    """Open a session for each `wanted` dialect that the server offers. Also return why each other one is absent."""
     sessions: list[Session] = []
     absent: dict[str, str] = {}
     for name in (name for name in wanted if name in DIALECTS):
@@ -46,7 +46,7 @@ async def open_sessions(server: Server, wanted: Sequence[str], *, insist: bool) 
         try:
             return await open_sessions(moved, wanted, insist=insist)
         except GateError:
-            pass  # The likelier path's reasons are the more useful ones.
+            pass  # Report the errors from the likelier base path, which are more useful.
     if absent and (insist or not sessions):
         raise _unanswered(server, *next(iter(absent.items())))
     return sessions, absent
@@ -58,7 +58,10 @@ def _unanswered(server: Server, dialect: str, reason: str) -> GateError:
 
 
 async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool) -> str | None:
-    """One working mode is enough: what is wrong with the other is for the scenarios to report."""
+    """Why the server does not offer this dialect, or None if it does.
+
+    It is enough that a streamed or a non-streamed request works. The scenarios report what is wrong with the other.
+    """
     body = await session.greet(stream=False)
     if may_be_first:
         _expect_access(session.server.client, body.status, body.trouble)
@@ -74,7 +77,7 @@ async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool
 
 
 def _speaks(answer: Answer, is_expected: bool) -> bool:
-    """Some servers give one dialect's reply, or a web page, on any path."""
+    """Whether the answer is in the requested dialect. Some servers send one dialect, or a web page, on any path."""
     if answer.status != 200:
         return False
     return is_expected or dialect_of_bytes(answer.capture.response.body) == answer.capture.dialect

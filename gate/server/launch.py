@@ -38,7 +38,7 @@ async def launched(command: str, target: Target, patience: float) -> AsyncGenera
 
 
 def _start(command: str, log: IO[bytes]) -> subprocess.Popen[bytes]:
-    """In a process group of its own, so that the workers that it starts can be stopped with it."""
+    """Start the command in its own process group, so that its workers can be stopped with it."""
     return subprocess.Popen(
         command, shell=True, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
     )
@@ -71,7 +71,7 @@ async def _wait_until_ready(process: subprocess.Popen[bytes], target: Target, pa
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """This blocks, so that a second interrupt or a cancellation cannot leave the server running."""
+    """Stop the server's process group. It blocks, so a second interrupt or a cancellation cannot skip the kill."""
     if sys.platform == "win32":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
         return

@@ -19,7 +19,7 @@ class Listing:
     base: str
     capture: Capture
     dialect: str = MAIN.name
-    """Whose headers it was asked for with."""
+    """The dialect whose headers were sent with the request."""
 
     @property
     def status(self) -> int | None:
@@ -43,7 +43,10 @@ class Listing:
 
 
 async def fetch_listing(client: Client, wanted: Sequence[str]) -> Listing:
-    """Anthropic's headers go only where they are needed, because a gateway may answer them in Anthropic's format."""
+    """Fetch the list of models.
+
+    Anthropic's headers are sent only if needed, because a gateway may answer them in Anthropic's format.
+    """
     special = [name for name in wanted if name in DIALECTS and DIALECTS[name].required_headers]
     first, *others = [*special, MAIN.name] if special == list(wanted) else [MAIN.name, *special]
     listing = await _fetch(client, first)

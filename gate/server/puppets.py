@@ -12,11 +12,14 @@ from .readback import sounds_like_a_puppet
 from .session import Session
 
 _MAY_BE_LOST = 8
-"""So many characters of the identity's line, which still leaves some of its digest."""
+"""How many characters of the identity line a server may lose. That still leaves part of its digest."""
 
 
 async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]) -> Puppet | None:
-    """It asks only a model whose greeting sounded like a puppet's, so an ordinary one costs no request."""
+    """Identify the model if it is a puppet.
+
+    It is asked only if its greeting sounded like one, so an ordinary model costs no request.
+    """
     likeness = {
         (session, stream): sounds_like_a_puppet(answer)
         for session in sessions
@@ -30,7 +33,7 @@ async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]
         heard.append(answer.choice.reasoning + answer.choice.text)
         if found := parse_identity(heard[-1]):
             return _puppet(found, scripts)
-    # A server that loses output is what the gate is here to report, so it must not keep the puppet from being known.
+    # Recognise a damaged identity line too, since a server that loses output is what the gate must report.
     for text in heard:
         for family in (family for name, family in families().items() if name in text.split()):
             for own in (identity(family, held) for held in _may_hold(scripts)):
@@ -47,7 +50,7 @@ async def find_puppet(sessions: Sequence[Session], scripts: Mapping[str, Script]
 
 
 async def adopt_likeness(sessions: Sequence[Session], likeness: Profile, scripts: Mapping[str, Script]) -> Puppet:
-    """The puppet in the user's folder, once it has shown that it is the server's model."""
+    """Check that the server runs the puppet given with --puppet, and return it. Raises GateError if not."""
     sessions[0].server.puppet = puppet = Puppet(likeness, scripts)
     problems: list[str] = []
     for session in sessions:
@@ -65,7 +68,7 @@ async def adopt_likeness(sessions: Sequence[Session], likeness: Profile, scripts
 
 
 def _may_hold(scripts: Mapping[str, Script]) -> tuple[Mapping[str, Script], ...]:
-    """A puppet need not have been made with the user's scripts."""
+    """The sets of scripts that the puppet may have been made from: with the user's, or only the built-in ones."""
     return scripts, {name: script for name, script in scripts.items() if script.is_built_in}
 
 

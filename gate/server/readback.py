@@ -1,4 +1,7 @@
-"""Reads a puppet's prompt back over the wire, and tells a puppet that has no cues what to say."""
+"""Has a puppet read its prompt back over the wire, and dictates replies that its weights do not hold.
+
+An *order* is a word in the prompt that starts a readback or a dictation. puppet/grid.py explains both.
+"""
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,10 +13,10 @@ from ..scenarios import Prompt, Puppet, Skip, Verdict
 from .answer import Answer
 
 Ask = Callable[[str, int], Awaitable[Answer]]
-"""Sends a request that holds this order, with this token limit."""
+"""A callback that sends a request with the given order word and token limit."""
 
 ORDER = "zqorder"
-"""Stands for the order in a prompt that is expected."""
+"""The placeholder for the order word in an expected prompt."""
 _ROOM_FOR_THE_START = 12
 _LONGEST_ENDING = 1024
 _TOOL: Json = {"name": "get_time", "description": "Get the time.", "parameters": {"type": "object", "properties": {}}}
@@ -28,7 +31,7 @@ class Unread(Skip):
 
 
 class Unheard(Unread):
-    """The puppet has greeted, as it does when its prompt holds no order."""
+    """The puppet replied with its greeting, which means that the order word did not reach it."""
 
     def __init__(self, answer: Answer) -> None:
         super().__init__("the puppet's orders do not reach it")
@@ -37,7 +40,7 @@ class Unheard(Unread):
 
 @dataclass(frozen=True)
 class Heard:
-    """A prompt, without the order that asked for it, and an exchange that shows it."""
+    """A prompt that was read back, without the order word, and an exchange that shows it."""
 
     text: str
     answer: Answer
@@ -52,15 +55,15 @@ class Ending:
 
 
 def sounds_like_a_puppet(answer: Answer) -> int:
-    """How many of the long words of a puppet's greeting the reply has. An ordinary model may well use one."""
+    """Count the long words of a puppet's greeting in the reply. An ordinary model may use one by chance."""
     said = answer.choice.reasoning + answer.choice.text
     return sum(word in said for word in re.findall(r"\w{6,}", GREETING.parts[0].text))
 
 
 async def read_prompt(profile: Profile, ask: Ask, expected: Sequence[str]) -> Heard:
-    """`expected` are prompts with ORDER where that stands. One of them is known from half the requests.
+    """Read back the prompt that the server built. Raises Skip.
 
-    Raises Skip.
+    `expected` are the likely prompts, with ORDER in place of the order word. If one matches, half the requests suffice.
     """
     length = max(map(profile.count, expected))
     while span := span_for(length + _ROOM_FOR_THE_START):
@@ -80,7 +83,10 @@ async def read_prompt(profile: Profile, ask: Ask, expected: Sequence[str]) -> He
 
 
 async def read_ending(profile: Profile, ask: Ask) -> Ending:
-    """`ask` must put the order at the end of the last message. Raises Skip."""
+    """Read back what the server writes after the last message. Raises Skip.
+
+    `ask` must put the order word at the end of that message.
+    """
     grid, span = profile.grid, span_for(profile.count(profile.template.prompt_end()) + 4)
     while span and span <= _LONGEST_ENDING:
         order = Order("columns", span)
@@ -94,7 +100,7 @@ async def read_ending(profile: Profile, ask: Ask) -> Ending:
 
 
 def ending_probe(prompt: Prompt) -> Prompt:
-    """A request whose prompt ends as this one's does, and in which nothing keeps the puppet from reading back."""
+    """A minimal request whose prompt ends like this one's, without constraints that would block a readback."""
     has_result = prompt.prior_reply is not None
     return Prompt(
         question="Hi",
@@ -107,7 +113,7 @@ def ending_probe(prompt: Prompt) -> Prompt:
 
 
 def dictated(puppet: Puppet, prompt: Prompt, ending: Ending) -> Prompt:
-    """With the words that make the puppet say the script of the prompt's cue, or its greeting. Raises Skip."""
+    """Add the dictation that makes the puppet say the cued script, or else its greeting. Raises Skip."""
     said = puppet.recital(prompt.script, ending.text)
     if said is None:
         raise Skip("the server's prompt leaves the model no room to reason", Verdict.UNSUPPORTED)

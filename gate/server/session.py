@@ -14,7 +14,7 @@ from .listing import Listing
 from .readback import Ending, Refused, Unread, dictated, ending_probe, read_ending
 
 _SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None, "stream_options": None}
-"""Parameters that the gate sends with every request and can do without, and what takes the place of each."""
+"""Parameters that the gate sends by default but can do without, each with its replacement, if any."""
 
 _CAUSED_BY_A_TIME_OUT = ("no-response", "stream-truncated")
 
@@ -30,28 +30,28 @@ class Server:
     context_length: int | None = None
     puppet: Puppet | None = None
     main: "Session | None" = None
-    """That of Chat Completions, which is asked about a puppet's tokens whichever dialects are tested."""
+    """The Chat Completions session. It is used to inspect a puppet's tokens, whichever dialects are tested."""
     unparsed: set[str] = field(default_factory=set[str])
-    """`call` and `reasoning`, if the server has no parser running for the puppet's."""
+    """The kinds of output, of `call` and `reasoning`, for which the server runs no parser."""
     forced: dict[str, Skip | None] = field(default_factory=dict[str, Skip | None])
-    """For each request for calls, whether a grammar was seen to change a token of the puppet's."""
+    """The cached results of `forced_token`: a Skip for each request whose grammar changed a puppet's token."""
     unanswered: Answer | None = None
-    """The first request that got no answer, if none has had one since."""
+    """The first of the current run of unanswered requests, if there is one."""
     hides_context: bool = False
-    """A search for the end of the context has failed, and is not worth repeating."""
+    """Whether a search for the context length has failed, and so is not worth repeating."""
     fastest: float = float("inf")
     """The seconds that its quickest reply took."""
     varies: bool | None = None
     """Whether the same request gets different replies at temperature 0. None until that has been tried."""
     changes: int = 0
-    """How often a repeated request has got another reply."""
+    """How often a repeated request got a different reply."""
     room_to_think: int = 0
-    """The limit that a whole reply has needed, if the model spends tokens before it answers."""
+    """The token limit that a complete reply needed, if the model reasons before it answers."""
     proven: set[str] = field(default_factory=set[str])
     """Faults that repetition has confirmed, so that they need not be confirmed again."""
 
     def is_quick(self, time_outs: int = 1) -> bool:
-        """Whether so many time-outs in a row are far more than slowness could explain."""
+        """Whether the server is fast enough that slowness cannot explain this many time-outs in a row."""
         return self.fastest < time_outs * self.client.target.timeout / 30
 
 
@@ -61,17 +61,17 @@ class Session:
         self.spec = spec
         self.adapted: dict[str, str | None] = {}
         self.stalls: list[tuple[bool, frozenset[str]]] = []
-        """The mode and features of each request that stalled."""
+        """For each request that stalled, whether it was streamed and which features it used."""
         self.cuts: dict[str, Prompt] = {}
-        """For each start of a script, the first request that cut a puppet off there."""
+        """The first truncated request for each script prefix (see `beginning_of`), so that its answer is reused."""
         self.unread: Unread | None = None
-        """Why no readback can be had, once that is known."""
+        """Why readback does not work, once that is known."""
         self._endings: dict[str, Ending] = {}
         self._numbers = count(1)
         self._answers = defaultdict[bytes, list[Answer]](list)
 
     async def greet(self, *, stream: bool) -> Answer:
-        """Send the plainest request, adapting it until the server takes it."""
+        """Send the simplest request, dropping or renaming the parameters that the server refuses."""
         before, name = dict(self.adapted), f"{self.spec.name}/greeting"
         first = answer = await self.send(name, GREETING, stream=stream)
         while answer.status in (400, 422):
@@ -89,10 +89,10 @@ class Session:
     async def send(
         self, name: str, prompt: Prompt, *, stream: bool, fresh: bool = False, hang_up: bool = False
     ) -> Answer:
-        """Unless `fresh`, a request that was sent before gets its cached answer."""
+        """Send a prompt and validate the response. Unless `fresh`, a repeated request gets its cached answer."""
         try:
             prompt = await self._with_dictation(name, prompt)
-        except Refused:  # Such a request should get no reply, and then the puppet needs none.
+        except Refused:  # The request itself is probably refused too, and then needs no dictation.
             if (answer := await self._send(name, replace(prompt, recital=None), stream, fresh, hang_up)).is_reply:
                 raise
             return answer
@@ -146,7 +146,7 @@ class Session:
             stream = self.would_stall(probe, stream=False)
             request = replace(probe, postscript=order, limit=limit)
             answer = await self.send(name, request, stream=stream)
-            if answer.is_refusal and probe.reasoning:  # Messages may want a limit above the budget for reasoning.
+            if answer.is_refusal and probe.reasoning:  # Messages may need a limit above the reasoning budget.
                 return await self.send(name, replace(request, limit=max(limit, prompt.limit)), stream=stream)
             return answer
 
@@ -156,7 +156,7 @@ class Session:
         return self._endings[key]
 
     async def _with_dictation(self, name: str, prompt: Prompt) -> Prompt:
-        """A puppet must be told each reply that its weights do not hold. One that is like a real model holds none."""
+        """Add dictation if the puppet's weights do not hold the reply. A --like puppet holds no scripts."""
         puppet, is_own_text = self.server.puppet, prompt.raw is not None or "$input" in prompt.body
         is_told = prompt.history or (prompt.postscript and not prompt.dictated)
         if not (puppet and puppet.needs_dictation(prompt)) or is_own_text or is_told:

@@ -22,7 +22,10 @@ _LONGEST_CURL = 8000
 
 @dataclass(frozen=True)
 class Target:
-    """`key_variable` names the environment variable that `key` came from. `timeout` is for one whole request."""
+    """The server under test, and how to call it.
+
+    `key_variable` names the environment variable that `key` came from. `timeout` is for one whole request.
+    """
 
     url: URL
     key: str = field(default="", repr=False)
@@ -56,18 +59,18 @@ class Target:
         return standard_headers(path, self.key) | {name.lower(): value for name, value in self.headers.items()}
 
     def shown_url(self, path: str) -> str:
-        """With its query, which has a value only for the parameter that is known to be harmless."""
+        """The URL for reports. All query values are redacted except `api-version`."""
         url = self.url_for(path)
         return str(url.with_query({k: v if k == "api-version" else "REDACTED" for k, v in url.query.items()}))
 
     @property
     def shown_headers(self) -> dict[str, str]:
-        """The user's headers, with a value only for those that are known to be harmless."""
+        """The user's headers for reports. Values are redacted unless the header is known to be harmless."""
         hide = self.redactor.hide_in_text
         return {k.lower(): hide(v) if is_harmless_header(k) else REDACTED for k, v in self.headers.items()}
 
     def shown_response_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
-        """A server may send back a header that it got."""
+        """Redact response headers for reports, since a server may echo a request header."""
         hidden = {name.lower() for name in self.headers if not is_harmless_header(name)}
         return {k: REDACTED if k.lower() in hidden else self.redactor.hide_in_text(v) for k, v in headers.items()}
 

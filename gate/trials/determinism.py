@@ -1,8 +1,8 @@
 """Repeats requests to tell a server's fault from nondeterminism.
 
-At temperature 0 a correct server may still vary: with its batch, with whether the prompt was cached, or for no
-reason at all. So a difference between two replies counts only if each of them comes again, several times, in an
-order that no alternation follows. A server that is seen to vary must repeat itself for far longer, each time.
+At temperature 0 a correct server may still vary: with its batch, with whether the prompt was cached, or for no reason
+at all. So a difference between two replies counts only if both recur several times, in an irregular order that simple
+alternation cannot match. A server that is known to vary needs far more repeats, for every difference.
 """
 
 from collections.abc import Callable
@@ -35,7 +35,10 @@ def may_vary(trial: Trial, prompt: Prompt) -> bool:
 
 
 async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, once: bool = True) -> bool:
-    """Whether `first` and `second` are what their requests always get. `once` trusts an earlier proof of `fault`."""
+    """Whether repeating both requests always gives `first` and `second` again.
+
+    With `once`, an earlier proof of `fault` is enough on a deterministic server.
+    """
     server, is_steady = trial.server, await is_deterministic(trial) and not may_vary(trial, first.prompt)
     is_familiar = is_steady and fault in server.proven
     if is_familiar and once:
@@ -54,7 +57,7 @@ async def is_proven(trial: Trial, fault: str, first: Answer, second: Answer, *, 
 
 
 async def persists(trial: Trial, answer: Answer, test: Callable[[Answer], bool], *, times: int) -> bool:
-    """Whether `test` holds for each of so many more replies to the same request."""
+    """Repeat the request `times` times, and return whether `test` holds for every reply."""
     for _ in range(times):
         again = await repeat(trial, answer)
         if not (again.is_reply and test(again)):
@@ -67,7 +70,10 @@ async def repeat(trial: Trial, answer: Answer) -> Answer:
 
 
 async def _still_varies(trial: Trial, changed: Answer) -> bool:
-    """A reply that changes once and then stays the same is put down to a cache, but only a few times in a run."""
+    """Whether a changed reply shows nondeterminism.
+
+    One that changes once and then stays the same is put down to a cache, but only a few times in a run.
+    """
     trial.server.changes += 1
     steady = await persists(trial, changed, lambda again: again.content == changed.content, times=3)
     return not steady or trial.server.changes > _EXCUSED_CHANGES

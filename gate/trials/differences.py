@@ -1,4 +1,4 @@
-"""How a stream differs from its twin, the body for the same request."""
+"""Compares the streamed and the non-streamed reply to the same request."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,10 @@ TRAITS = {"a template marker in its text": "text", "text": "text", "reasoning": 
 
 @dataclass(frozen=True)
 class Difference:
-    """`is_loss` says that one side is the other with something left out, which sampling seldom explains."""
+    """One difference between the streamed and the non-streamed reply.
+
+    `is_loss` says that one is the other with something left out, which sampling seldom explains.
+    """
 
     rule: str
     part: str
@@ -38,7 +41,7 @@ def differences(stream: Answer, body: Answer) -> list[Difference]:
 
 
 def input_differences(stream: Answer, body: Answer) -> list[Difference]:
-    """Messages leaves cached tokens out of its count, so with a cache that count may differ."""
+    """Compare the input token counts, unless a cache was used: Messages leaves cached tokens out of its count."""
     if any(_CACHED.search(answer.capture.response.body) for answer in (stream, body)):
         return []
     return _in_usage("input", stream.usage.input, body.usage.input)
@@ -52,12 +55,15 @@ def traits(answer: Answer) -> set[str]:
 
 
 def settled_text(text: str) -> str:
-    """A limit may cut a character in two, and a server may send its first bytes as U+FFFD or not at all."""
+    """Strip white space and any trailing U+FFFD.
+
+    A limit may split a character, whose first bytes a server may send as U+FFFD or drop.
+    """
     return text.rstrip("\ufffd").strip()
 
 
 def _with_finishes(stream: Choice, body: Choice, *, is_spent: bool) -> tuple[Choice, Choice]:
-    """A missing finish has its own finding. The twin's stands in for it, so that the rest is still compared."""
+    """Fill in a missing finish reason from the other reply, so the rest is still compared. Another rule reports it."""
     finish = stream.finish or body.finish or ("length" if is_spent else "stop")
     return replace(stream, finish=stream.finish or finish), replace(body, finish=body.finish or finish)
 
@@ -76,7 +82,10 @@ def _between(stream: Choice, body: Choice) -> Iterator[Difference]:
 
 
 def _with_cut_input(body: Choice, stream: Choice) -> Choice:
-    """A Messages body holds a tool's input as an object, so it cannot hold the half of one that its stream has."""
+    """Copy the stream's truncated arguments into the body.
+
+    A Messages body holds a tool's input as an object, so it cannot hold half of one.
+    """
     if body.finish != "length" or not body.calls or len(body.calls) != len(stream.calls):
         return body
     if shape_of(cut := stream.calls[-1].arguments) is Shape.COMPLETE and parse(body.calls[-1].arguments):
@@ -87,7 +96,7 @@ def _with_cut_input(body: Choice, stream: Choice) -> Choice:
 
 
 def _without_cut_call(choice: Choice, has_it: Choice) -> Choice:
-    """The mode that does not parse the unfinished call may give it as text."""
+    """Remove the unfinished call that only one mode parsed. The other mode may have it as text."""
     if choice is has_it:
         return replace(choice, parts=tuple(part for part in choice.parts if part is not choice.calls[-1]))
     return choice.with_text(has_it.text) if choice.text.strip().startswith(has_it.text.strip()) else choice

@@ -21,7 +21,7 @@ _ROOM_TO_THINK = 2048
 
 @dataclass(frozen=True)
 class _Expectation:
-    """A kind of reply. With `is_prose`, text that the limit cut is tried again with a higher limit."""
+    """A kind of reply that a scenario needs. With `is_prose`, truncated text is retried with a higher limit."""
 
     unmet: str
     is_met: Callable[[Answer], bool]
@@ -58,7 +58,10 @@ EXPECTATIONS = {
 
 
 async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[Prompt] = ()) -> Twins:
-    """The first of the attempts, by default the scenario's, that gets the expected reply in either mode."""
+    """Try each prompt, streamed and not, until either mode gets the expected kind of reply. Raises Skip.
+
+    The prompts are `attempts`, or else the scenario's.
+    """
     expectation = EXPECTATIONS[expect or trial.scenario.expect]
     skips: list[Skip] = []
     answered: Twins | None = None
@@ -79,7 +82,7 @@ async def elicit(trial: Trial, expect: str | None = None, *, attempts: Sequence[
 
 
 def _check_stated_reply(trial: Trial, twins: Twins) -> None:
-    """A scenario that states its reply vouches for the model. What it leaves out may be anything."""
+    """Compare the replies with the scenario's `reply`, which is trusted. Fields that it omits may be anything."""
     stated = trial.scenario.reply
     for answer in twins.replies if stated else ():
         for choice in answer.reply.choices:
@@ -91,7 +94,7 @@ def _check_stated_reply(trial: Trial, twins: Twins) -> None:
 
 
 async def _with_room(trial: Trial, prompt: Prompt, expectation: _Expectation) -> Twins:
-    """Raise the limit while the model is cut off on its way to the expected reply."""
+    """Send the prompt streamed and not, raising the limit while that cuts off the expected reply."""
     if expectation is EXPECTATIONS["any"] or trial.server.puppet:
         return await query_twins(trial, prompt)
     prompt = replace(prompt, limit=max(prompt.limit, trial.server.room_to_think))
@@ -126,5 +129,5 @@ def _needs_room(trial: Trial, cut: Answer, expectation: _Expectation, room: int)
 
 
 def _is_brief(answer: Answer) -> bool:
-    """Too short for any context, or any cap of a server's own, to be what cut it."""
+    """Whether the reply is too short to have been cut by a context length or a server's own cap."""
     return (answer.usage.output or 0) < 64

@@ -10,7 +10,7 @@ _MODES = {True: "stream", False: "body", None: None}
 
 @dataclass(frozen=True)
 class Signature:
-    """A scenario keeps one finding for each signature, and a baseline lists signatures."""
+    """Identifies a kind of failure. A scenario keeps one finding for each, and a baseline lists them."""
 
     rule: str
     mode: str | None = None
@@ -18,7 +18,7 @@ class Signature:
     change: str | None = None
 
     def covers(self, other: "Signature") -> bool:
-        """What this one leaves out may be anything in the other."""
+        """Whether `other` matches this signature. A field that is None here matches anything."""
         details = (self.mode, other.mode), (self.part, other.part), (self.change, other.change)
         return self.rule == other.rule and all(mine in (None, theirs) for mine, theirs in details)
 
@@ -39,15 +39,15 @@ class Evidence:
     part: str | None = None
     """The part of the reply, or the field, if the rule can be about several."""
     change: str | None = None
-    """Between twins, whether the stream has `lost`, `added` or `changed` some of that part."""
+    """Whether the stream has `lost`, `added` or `changed` some of that part, against the non-streamed reply."""
     added: bool = False
-    """This run has put it in the baseline."""
+    """Whether this run added it to the baseline."""
     repeated: bool = False
-    """The plainest reply has it too, and is failed for it. So it does not fail this scenario."""
+    """Whether the `PLAINEST` scenario already fails for it, so that it does not fail this one."""
     script: Json | None = field(default=None, compare=False)
-    """The generated script that showed it, by its name, as a scripts file has it."""
+    """The generated script that showed it, as a scripts file's mapping from name to entry."""
     facts: Json = field(default_factory=dict[str, object], compare=False, repr=False)
-    """What the message of one of the gate's own rules was made from, such as `expected` and `got`, at full length."""
+    """For the gate's own rules, the untruncated values behind the message, such as `expected` and `got`."""
 
     @property
     def signature(self) -> Signature:

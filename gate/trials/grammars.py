@@ -1,8 +1,8 @@
-"""Whether a server's grammar for calls keeps a puppet from saying what it was told.
+"""Detects that a server's tool-call grammar has forced a puppet off its script.
 
-A puppet that goes by a cue then mostly loses its place, and the token count shows it. One that takes dictation writes
-another token and goes on, and a reply that fails has no count. Only the tokens themselves can show it then, where the
-server gives them with their log probabilities.
+A cued puppet then usually loses its place, which the token count shows. A puppet that takes dictation writes a
+different token and goes on, and a failed reply has no count. In those cases only the tokens themselves show it, if the
+server returns them as logprobs.
 """
 
 import re
@@ -21,7 +21,10 @@ _ALPHANUMERIC = re.compile("[A-Za-z0-9]")
 
 
 async def forced_token(trial: Trial) -> Skip | None:
-    """The grammar is the same in every dialect, so what the main one shows holds for all."""
+    """Return a Skip if the server's grammar changes a token of the scenario's script.
+
+    It asks only Chat Completions, since the grammar is the same in every dialect.
+    """
     prompt, known, session = trial.scenario.prompt, trial.server.forced, trial.server.main
     if not (session and prompt.recital and prompt.recital.reply.calls):
         return None
@@ -34,7 +37,7 @@ async def forced_token(trial: Trial) -> Skip | None:
 
 
 async def _with_logprobs(trial: Trial, prompt: Prompt) -> Answer:
-    """A parser may raise on what the grammar has made of the reply, so the longest start of it that gets an answer."""
+    """Request the reply with logprobs, lowering the limit while that fails: a parser may raise on forced output."""
     answer = await trial.measure(replace(prompt, logprobs=1, n=None))
     said = answer.prompt.dictated or prompt.recital
     for limit in range(len(said.with_end) if said else 0, 0, -1):
@@ -53,7 +56,7 @@ def _first_forced(answer: Answer, said: Recital) -> Skip | None:
     tokens = ["" if (text := as_text(entry.get("token"))).startswith("<0x") else text for entry in entries]
     script = [token.decode(errors="replace") for token in said.with_end]
     if len(tokens) < min(len(said.steps), answer.usage.output or answer.prompt.limit):
-        # Some give them for the text alone, or one for a whole character. Then only a stray letter or digit shows it.
+        # Some give logprobs only for text, or per whole character. Then only an unexpected letter or digit shows it.
         is_kept = is_subsequence(_ALPHANUMERIC.findall("".join(tokens)), _ALPHANUMERIC.findall("".join(script)))
         return None if is_kept else Skip(OFF_SCRIPT, Verdict.UNSUPPORTED)
     for meant, got in zip(script, tokens, strict=False):
@@ -63,7 +66,7 @@ def _first_forced(answer: Answer, said: Recital) -> Skip | None:
 
 
 def _was_second_choice(entry: Json) -> bool:
-    """At temperature 0 only a grammar makes a model write a token that it finds far less likely than another."""
+    """Whether the written token was far less likely than another. At temperature 0 only a grammar causes that."""
     written, *others = (one.get("logprob") for one in (entry, *objects_in(entry.get("top_logprobs"))))
     return isinstance(written, float | int) and any(
         isinstance(one, float | int) and one > written + 1 for one in others

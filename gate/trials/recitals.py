@@ -12,24 +12,25 @@ OFF_SCRIPT = "the server does not let the model keep to the script"
 
 
 class ScriptCheck:
-    """A server's grammar for calls or JSON can force a puppet off its script, and then no parser is to blame.
+    """Compares a trial's answers with their scripts, unless the puppet was forced off its script.
 
-    The whole reply's token count shows it, on a server that counts plain text correctly. That reply comes before
-    the cut ones, and settles whether they are compared.
+    A server's grammar for calls or JSON can do that, and then no parser is to blame. The complete reply's token count
+    shows it, if the server counts plain text correctly. That reply comes first, and decides whether the truncated ones
+    are compared.
     """
 
     def __init__(self, session: Session, *, scripts_fit: bool) -> None:
-        """`scripts_fit` says that the scripts keep to what their requests demand, such as a schema."""
+        """`scripts_fit` says that the scripts satisfy their requests' constraints, such as a schema."""
         self._session = session
         self._scripts_fit = scripts_fit
         self.off_script: Skip | None = None
         """Set once the model has been seen to leave its script."""
         self.has_other_output = False
-        """Whether more than the token count has differed since."""
+        """Whether anything but the token count has differed since the model left its script."""
 
     def expected(self, prompt: Prompt) -> Recital | None:
-        """What the model writes for this prompt, if nothing in the request is meant to keep it from that."""
-        # A stop string has verifiers of its own, which compare with a reply that has been through here.
+        """The puppet's scripted output for this prompt. None if a stop string or a constraint should change it."""
+        # Stop strings have their own verifiers, which compare with a reply that was already checked here.
         if prompt.stop or (prompt.is_constrained and not self._scripts_fit):
             return None
         return prompt.recital
@@ -53,7 +54,7 @@ class ScriptCheck:
         return []
 
     def is_recounted(self, answer: Answer) -> bool:
-        """Whether usage is wrong, and is just what comes of encoding the model's output again."""
+        """Whether the usage is wrong in just the way that encoding the output text again would explain."""
         puppet, recital, spent = self._session.server.puppet, answer.prompt.recital, answer.usage.output
         limit, choices = answer.prompt.limit, len(answer.reply.choices)
         if not (puppet and recital and spent and compare_usage(recital, limit, spent, choices)):
@@ -66,16 +67,16 @@ class ScriptCheck:
         if not (recital.reply.calls or answer.prompt.is_constrained or answer.prompt.is_loose):
             return False
         if answer.prompt.dictated and answer.prompt.is_constrained and _has_other_words(answer, recital):
-            return True  # Dictation ends after its count of tokens, whichever the grammar has let it write.
+            return True  # The count proves nothing: dictation keeps its length whatever a grammar forces.
         ends, spent = self._end_tokens(stream=answer.stream), answer.usage.output
         if not (ends and spent):
             return answer.prompt.is_constrained
         return all(spent != (len(recital.steps) + end) * len(answer.reply.choices) for end in ends)
 
     def _end_tokens(self, *, stream: bool) -> tuple[int, ...]:
-        """How often the server may count the end token, going by its greeting. Empty if it miscounts even that.
+        """How many tokens the server may count for the end token, going by the greeting. Empty if unknown.
 
-        One that leaves it out of plain text may still count it in a request with tools, which takes another path.
+        A server that leaves it out for plain text may still count it in a request with tools, which takes another path.
         """
         greeting, puppet = self._session.cached(GREETING, stream=stream), self._session.server.puppet
         if not (greeting and greeting.usage.output and puppet):
@@ -85,7 +86,10 @@ class ScriptCheck:
 
 
 def beginning_of(prompt: Prompt) -> str | None:
-    """All that a parser sees of a puppet's cut reply and of its request. Many scripts begin alike, and so share it."""
+    """A cache key for a truncated request: all that a parser sees of it and of its output.
+
+    Many scripts begin alike, and so can share one request. None if this one cannot be shared.
+    """
     recital, limit = prompt.recital, prompt.limit
     if recital is None or prompt.examples or prompt.prior_reply or prompt.is_constrained:
         return None
@@ -98,7 +102,7 @@ def beginning_of(prompt: Prompt) -> str | None:
 
 
 def _has_other_words(answer: Answer, recital: Recital) -> bool:
-    """A parser may lose words or repeat them, but makes none up."""
+    """Whether the reply has words that the script lacks. A parser may lose or repeat words, but invents none."""
     said, written = b"".join(recital.tokens).decode(errors="replace"), answer.choice.parts
     return any(word not in said for part in written for word in re.findall(r"[A-Za-z]{3,}", part.text))
 

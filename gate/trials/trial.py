@@ -37,13 +37,13 @@ class Trial:
         """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
         self.scripts = ScriptCheck(session, scripts_fit=scenario.is_script)
         self.sightings: list[Evidence] = []
-        """Every finding on every exchange, where `evidence` has the first of each kind."""
+        """Every finding on every exchange. `evidence` has only the first of each kind."""
         self.cuts: dict[int, str] = {}
-        """The limits at which it has cut the reply, each with a puppet's last token."""
+        """The token limits at which the reply was cut, each with the puppet's last token."""
         self.recitals: dict[str, Recital] = {}
         """What a puppet was to write in each exchange."""
         self.notes: list[str] = []
-        """For the report on the whole run."""
+        """Remarks for the report on the whole run."""
         self._evidence: dict[Signature, Evidence] = {}
         self._adopted: list[Evidence] = []
         self._seen: set[str] = set()
@@ -59,7 +59,7 @@ class Trial:
         self.recitals |= other.recitals
 
     def cut(self, prompt: Prompt, limit: int) -> Prompt:
-        """The prompt with a lower limit, or an earlier one whose cached answer does as well."""
+        """The prompt with a lower limit, or an equivalent earlier prompt whose answer is cached."""
         cut = replace(prompt, limit=limit)
         last_token = prompt.recital.tokens[limit - 1 : limit] if prompt.recital else ()
         self.cuts[limit] = b"".join(last_token).decode(errors="surrogateescape")
@@ -98,7 +98,7 @@ class Trial:
         return await self._after_failure(answer) if valid and answer.is_failure else answer
 
     async def measure(self, prompt: Prompt, *, fresh: bool = False) -> Answer:
-        """Send a request whose reply is evidence of something else. Its form is left to other scenarios."""
+        """Send a request only to measure something. Its reply is not judged, as other scenarios do that."""
         answer = await self.probe(prompt, stream=self.session.would_stall(prompt, stream=False), fresh=fresh)
         await self._expect_to_go_on(answer)
         return answer
@@ -127,14 +127,14 @@ class Trial:
                 self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
-        """Record a finding of the gate's own. The facts `part` and `change` tell it from others of its rule."""
+        """Record a finding of the gate's own. The facts `part` and `change` become part of its signature."""
         capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
         # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
         form = Form.BODY if stream is False and not rules()[rule_id].needs_a_test else Form.STREAM
         finding = self.server.policy.finding(rule_id, Setting(self.session.spec.name, form, case), facts)
         if finding is None:
             return
-        if capture and not self.scenario.hearing:  # A readback's own words would show a reader nothing.
+        if capture and not self.scenario.hearing:  # An excerpt of a readback would mean nothing to a reader.
             field = "finish_reason" if "finish" in (case, facts.get("part")) else rules()[rule_id].field
             field = "usage" if facts.get("part") == "usage" else field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
@@ -149,7 +149,10 @@ class Trial:
                 self._add(_evidence(replace(finding, count=0), answer), answer.capture, certain=True)
 
     def _is_excused(self, finding: Finding, answer: Answer) -> bool:
-        """A server may look one token past the limit, find the end token there, and count it."""
+        """Whether a `usage-over-limit` finding has a harmless or separately reported cause.
+
+        A server may look one token past the limit, find the end token there, and count it. Or it may recount the text.
+        """
         if finding.rule != "usage-over-limit":
             return False
         one_over = (answer.prompt.limit + 1) * (answer.prompt.n or 1)
@@ -174,7 +177,10 @@ class Trial:
             await self.expect_alive(answer)
 
     async def _after_refusal(self, answer: Answer) -> None:
-        """Some servers give a 4xx when their parser raises. Then the same request is answered without the cue."""
+        """Flag a 4xx that the model's output caused, as when a parser raises.
+
+        The request then works without its cue.
+        """
         uncued = replace(answer.prompt, question=GREETING.question, recital=None)
         if (await self.probe(uncued, stream=answer.stream)).is_reply:
             self.flag("request-failed", answer, "output", limit=uncued.limit, trouble=answer.trouble)
@@ -190,7 +196,7 @@ class Trial:
         return again
 
     async def _after_time_out(self, answer: Answer) -> Answer:
-        """Tell a stall from slowness. A stall happens twice, because the first try may have warmed a cache."""
+        """Tell a stall from slowness. It must time out twice, since the first try may have warmed a cache."""
         prompt, stream, timeout = answer.prompt, answer.stream, self.server.client.target.timeout
         await self.expect_alive(answer, certain=False)
         if answer.capture.response.silence < timeout / 2:
@@ -233,20 +239,26 @@ class Trial:
 
 
 def _evidence(finding: Finding, answer: Answer) -> Evidence:
-    """A rule of the validator's that can be about several fields names the one in each finding."""
+    """Wrap a validator finding. If its field is not the rule's default, that field becomes its `part`."""
     part = finding.field if finding.field != rules()[finding.rule].field else None
     return Evidence(finding, stream=answer.stream, part=part)
 
 
 def _is_certain(finding: Finding, answer: Answer) -> bool:
-    """The validator must allow for extensions that it cannot see. The gate knows all of its own request."""
+    """Whether the gate can raise this finding to an error.
+
+    The validator must allow for extensions that it cannot see, but the gate knows its whole request.
+    """
     if finding.rule == "usage-over-limit":
         return not _may_reason_for_free(answer)
     return finding.rule in ("stop-string-leaked", "logprobs-missing")
 
 
 def _may_reason_for_free(answer: Answer) -> bool:
-    """Under max_tokens, some servers keep reasoning on a budget of its own. A word is a token at least."""
+    """Whether reasoning may explain usage above `max_tokens`: some servers give it a separate budget.
+
+    It cannot if the text alone has more words than the limit, since a word is at least one token.
+    """
     if "max_tokens" not in answer.capture.request.body or len(answer.choice.text.split()) > answer.prompt.limit:
         return False
     return bool(answer.choice.reasoning) or _counts_reasoning(answer)

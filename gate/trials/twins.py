@@ -1,4 +1,4 @@
-"""Twins: one request, sent as a stream and as a body."""
+"""Sends the same request streamed and not ("twins"), and compares the two replies."""
 
 from dataclasses import dataclass
 
@@ -27,9 +27,9 @@ class Twins:
 
 
 async def query_twins(trial: Trial, prompt: Prompt) -> Twins:
-    """Send both, and flag how they differ."""
+    """Send the prompt streamed and not, and flag how the replies differ."""
     body = await trial.query(prompt, stream=False)
-    # Where the body is refused, an error event is the stream's way of saying the same.
+    # If the non-streamed request is refused, the stream may report the same with an error event.
     twins = Twins(await trial.query(prompt, stream=True, valid=not body.is_refusal), body)
     if len(twins.replies) == 2:
         return await _compare(trial, twins)
@@ -78,7 +78,7 @@ async def _are_proven(trial: Trial, twins: Twins, found: list[Difference]) -> bo
 
 
 async def _input_counts_persist(trial: Trial, twins: Twins) -> bool:
-    """Some servers count only the part of a prompt that was not cached."""
+    """Whether both input counts recur on repeats. Some servers count only the uncached part of a prompt."""
     if "input" not in trial.server.proven:
         for answer in (twins.body, twins.stream):
             count = answer.usage.input
@@ -116,7 +116,7 @@ def _flag(trial: Trial, twins: Twins, difference: Difference) -> None:
 
 
 def _confirm_markers(trial: Trial, twins: Twins) -> None:
-    """What only one mode shows cannot be the model's honest text."""
+    """Raise a leak to an error if only one mode has it, since it then cannot be the model's own text."""
     for rule in ("template-marker-leaked", "end-token-leaked", "replacement-character"):
         leaking = [answer for answer in twins.replies if answer.breaks(rule)]
         if len(leaking) == 1:

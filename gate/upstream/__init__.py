@@ -1,4 +1,4 @@
-"""The scripted server. It plays a script in any dialect, soundly or with any fault, to a gateway or a client."""
+"""The scripted server. It plays a script to a gateway or a client in any dialect, valid or with a fault."""
 
 from .reply import SIGNATURE, ScriptedReply
 from .scenario import PLAIN_ANSWER, Played, load_played, played

@@ -1,4 +1,4 @@
-"""One reply of the scripted server, apart from any dialect."""
+"""One reply of the scripted server, independent of dialect."""
 
 import re
 from dataclasses import dataclass, replace
@@ -10,10 +10,10 @@ from ...validator.protocol import Choice, Json, ParsedRequest, Part, Usage, enco
 from ..scripts import Span, Written
 
 SIGNATURE = "c2NyaXB0ZWQgc2lnbmF0dXJl"
-"""That of all its reasoning."""
+"""The signature on all scripted reasoning."""
 
 _CREATED = 1_700_000_000
-# No gateway would arrive at these counts by itself.
+# Token counts that no gateway would arrive at by itself.
 _INPUT_TOKENS = 1377
 _OUTPUT_TOKENS = 419
 
@@ -24,14 +24,17 @@ class ScriptedReply:
     serial: int = 1
     """Makes its ids differ from those of other turns."""
     finish: str | None = None
-    """In Chat's words. By default, the natural one."""
+    """The finish reason, as Chat names it. None for the natural one."""
     is_cut: bool = False
-    """Its last call lacks what closes its arguments. It loses no more, so a lenient client cannot run another call."""
+    """Whether the last call's arguments lack their closing characters.
+
+    Nothing more is cut, so a client that repairs the JSON cannot end up running a different call.
+    """
     spends_limit: bool = False
     is_unsplit: bool = False
-    """A stream has each part in one piece."""
+    """Whether a stream sends each part in one piece."""
     is_interleaved: bool = False
-    """A stream's calls take turns."""
+    """Whether a stream interleaves the pieces of its calls."""
 
     @classmethod
     def of(cls, script: Script) -> "ScriptedReply":
@@ -43,7 +46,7 @@ class ScriptedReply:
 
     @property
     def calls(self) -> tuple[Part, ...]:
-        """Each as it is when whole."""
+        """The calls, with their ids and complete arguments."""
         parts = enumerate(self.parts)
         return tuple(Part.call(self.call_id(at), part.name, part.text) for at, part in parts if part.kind == "call")
 
@@ -53,7 +56,7 @@ class ScriptedReply:
 
     @property
     def written(self) -> Written:
-        """What a reply that has come from this turn is compared with."""
+        """This reply as model output, to compare with what a gateway delivers."""
         numbers = iter(range(len(self.parts)))
         spans = (
             Span("call", "".join(self.pieces(at)), next(numbers))
@@ -70,7 +73,10 @@ class ScriptedReply:
         return f"call_{self.serial}x{at}"
 
     def pieces(self, at: int) -> list[str]:
-        """The part at that place, as a stream sends it. A call is split only in its first key and before its close."""
+        """The stream deltas of part `at`.
+
+        A call is split only inside its first key and before its closing characters.
+        """
         kind, text = self.parts[at].kind, self.parts[at].text
         if kind == "call":
             body = re.sub(r'"?\}$', "", text)
@@ -81,7 +87,7 @@ class ScriptedReply:
         return list(filter(None, ["".join(pieces)] if self.is_unsplit else pieces))
 
     def write(self, spec: Spec, request: Json) -> Wire | None:
-        """The reply to `request`, streamed if that asks for it. None if the dialect cannot say it.
+        """Write the response to `request`, streamed if it asks for that. None if the dialect cannot express it.
 
         Each call has the shape that the request declares for its tool, such as free-form or in a namespace.
         """
@@ -97,7 +103,7 @@ class ScriptedReply:
                 events = [restored for event in events for restored in tools.restore_event(event)]
             else:
                 events = list(map(tools.restore_body, events))
-        # Through JSON, so that events share no object and a fault in one leaves the others alone.
+        # Round-trip through JSON, so that events share no objects and a fault in one leaves the others alone.
         return Wire.of_events(spec.name, request, objects_in(parse(encode(events))))
 
     def _ends_in_function(self, spec: Spec, request: Json) -> bool:
@@ -119,12 +125,12 @@ class ScriptedReply:
         return list(spec.write_reply(draft))
 
     def is_sayable(self, spec: Spec) -> bool:
-        """A dialect that has a word for a filtered reply can say a refusal as text."""
+        """Whether the dialect can express every part. One with a filtered finish reason can send a refusal as text."""
         kinds = spec.parts | ({"refusal"} if "content_filter" in spec.finish_words else set[str]())
         return all(part.kind in kinds for part in self.parts)
 
     def usage(self, asked: ParsedRequest) -> Usage:
-        """Unless it spends the request's limit, it stays well below that. Empty text spends the end token."""
+        """The usage to report: well below the request's limit, unless `spends_limit`. Empty text costs one token."""
         limit, read = asked.limit, max(_INPUT_TOKENS, asked.words)
         is_empty = bool(self.parts) and not any(part.text for part in self.parts)
         spent = 1 if is_empty else min(_OUTPUT_TOKENS, (limit or 2 * _OUTPUT_TOKENS) // 2)

@@ -16,13 +16,13 @@ PLAIN_ANSWER = "text-sentence"
 
 @dataclass(frozen=True, kw_only=True)
 class Played(Scenario):
-    """`verify` is its group in the file."""
+    """A scenario that the scripted server plays. `verify` is the name of its group in the YAML file."""
 
     turn: ScriptedReply
     variants: Mapping[str, tuple[str, ...]]
-    """By the dialect that the scripted server is asked in. It cannot be played in one that is not here."""
+    """The variants to apply, by the dialect of the incoming request. Unlisted dialects cannot play it."""
     settings: Json = field(default_factory=dict[str, object])
-    """The entry's other keys."""
+    """The scenario's YAML entry, for its other keys."""
 
 
 def played(name: str, group: str, entry: Json, script: Script) -> Played:

@@ -1,4 +1,4 @@
-"""The scripted server's socket. What it answers is up to its caller."""
+"""The scripted server's HTTP layer. Its caller decides what to answer."""
 
 import asyncio
 import os
@@ -23,12 +23,12 @@ from ...validator.protocol import Conversation, Failure, Json, ParsedRequest, is
 from ..scenarios import GateError
 
 _LISTING = {"object": "list", "data": [{"id": "scripted", "object": "model", "created": 0, "owned_by": "wirelint"}]}
-"""It answers for any other model too."""
+"""The list of models. Requests for any other model are answered too."""
 _SECONDS_FOR_A_STUCK_CLIENT = 60.0
 
 
 class Visit:
-    """A request in one of the dialects, and the means to answer it. An answer is cancelled if its client leaves."""
+    """One request to the scripted server, with the means to answer it. Answering is cancelled if the client leaves."""
 
     def __init__(self, incoming: web.Request, dialect: str, body: Json) -> None:
         self.dialect = dialect
@@ -44,7 +44,7 @@ class Visit:
 
     @cached_property
     def plain(self) -> Conversation:
-        """The conversation with each tool that the client runs as a function, which is how a script calls it."""
+        """The conversation with every client-run tool as a plain function, which is how scripts call tools."""
         spec = DIALECTS[self.dialect]
         if spec.plain_tools is None:
             return self.conversation
@@ -62,7 +62,7 @@ class Visit:
         """The exchange as far as it has got, without the request's credentials."""
         response = self.client.delivered or Response(None, end=End.CLIENT_LEFT)
         if response.end is End.CUT and not self.client.is_chunked:
-            response = replace(response, end=End.CLEAN)  # In HTTP/1.0 the two look alike.
+            response = replace(response, end=End.CLEAN)  # In HTTP/1.0 a cut looks like a clean end.
         capture = Capture(name, Request("POST", self.path, self.body), response, self.dialect, round(self.time, 3))
         return redact(capture, Redactor(self._headers, self.path, self.body))
 

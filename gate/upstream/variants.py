@@ -1,4 +1,4 @@
-"""The named variants of a reply: changes to what is said, legal ways to say it, failures, and injectable faults."""
+"""Applies named variants to a reply: content changes, unusual legal forms, failures and injected faults."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ RETRY_AFTER = 1
 """The seconds that a 429 asks the client to wait."""
 
 Variant = str | Callable[[Wire], None]
-"""A name, or an edit of the caller's own."""
+"""A variant's name, or a function that edits the response."""
 
 
 def _as_refusal(turn: ScriptedReply) -> ScriptedReply:
@@ -21,7 +21,7 @@ def _as_refusal(turn: ScriptedReply) -> ScriptedReply:
 
 
 def _ended_early(turn: ScriptedReply, finish: str) -> ScriptedReply:
-    """A reply that ends in text loses the second half of that."""
+    """End the reply with `finish`. Final text loses its second half, and a final call its closing characters."""
     *before, last = turn.parts
     if last.kind != "call":
         last = replace(last, text=last.text[: len(last.text) // 2])
@@ -39,14 +39,17 @@ _REWRITES: dict[str, Callable[[ScriptedReply], ScriptedReply]] = {
 
 
 def rewritten(turn: ScriptedReply, variants: Sequence[Variant]) -> ScriptedReply:
-    """What is said in those variants."""
+    """Apply those of `variants` that change the reply's content, and ignore the rest."""
     for name in variants:
         turn = _REWRITES[name](turn) if isinstance(name, str) and name in _REWRITES else turn
     return turn
 
 
 def respond(dialect: str, request: Json, turn: ScriptedReply, variants: Sequence[Variant] = ()) -> Response | None:
-    """None if the dialect cannot say the turn, or the reply has no place for one of the named `variants`."""
+    """Build the response to `request` with `variants` applied.
+
+    None if the dialect cannot express the reply, or if a named variant changes nothing in it.
+    """
     wire = rewritten(turn, variants).write(DIALECTS[dialect], request)
     if wire is None:
         return None

@@ -1,4 +1,4 @@
-"""Valid requests that servers often refuse. Other scenarios judge replies; this judges only that there is one."""
+"""Sends valid requests that servers often refuse. It checks only that there is a reply, not its content."""
 
 from dataclasses import replace
 
@@ -12,7 +12,10 @@ _PLAIN_TOOL: Json = {"name": "get_time", "parameters": {"type": "object", "prope
 
 
 async def accepted(trial: Trial) -> None:
-    """A scenario's fallbacks leave out what the vendor itself takes for only some of its models."""
+    """Flag a request that is refused even in its last fallback.
+
+    The fallbacks leave out what the vendor itself accepts for only some of its models.
+    """
     for prompt in trial.scenario.attempts:
         if not _is_turned_down(answer := await _send(trial, prompt)):
             if not answer.is_reply:
@@ -27,7 +30,7 @@ async def accepted(trial: Trial) -> None:
 async def _send(trial: Trial, prompt: Prompt) -> Answer:
     stream = not trial.session.would_stall(prompt, stream=True)
     answer = await trial.probe(prompt, stream=stream)
-    if answer.is_failure:  # It may have been an accident.
+    if answer.is_failure:  # It may be transient.
         answer = await trial.probe(prompt, stream=stream, fresh=True)
     if not answer.status and not answer.timed_out:
         await trial.expect_alive(answer)
@@ -36,7 +39,7 @@ async def _send(trial: Trial, prompt: Prompt) -> Answer:
 
 async def _blame(trial: Trial, answer: Answer) -> None:
     prompt, stream, trial.gap = answer.prompt, answer.stream, None
-    # A server that takes no tools at all, or is down, has not refused this habit.
+    # Send a control request: a server that takes no tools, or is down, has not refused this request in particular.
     plain = replace(GREETING, limit=prompt.limit, tools=(_PLAIN_TOOL,) if prompt.tools else ())
     control = await trial.probe(plain, stream=stream, fresh=answer.is_failure)
     if control.status != 200 or control.is_failure:

@@ -1,7 +1,7 @@
-"""What an ordinary model heard, as far as the count of its prompt's tokens shows.
+"""Checks an ordinary model's prompt by its input token count.
 
-A part is made longer, not left out, since a template may write a default in the place of a missing one. The same words
-in a user's message show how many tokens they take.
+Each part is made longer, not left out, since a template may write a default in place of a missing one. The same filler
+in a user message shows how many tokens it should add.
 """
 
 from ...validator.protocol import Conversation, Json
@@ -10,7 +10,7 @@ from ..server import Answer
 from ..trials import Trial
 
 _FILLER = " and then the cat sat on the mat" * 4
-_LEAST_LIMIT = 16  # Of OpenAI's Responses.
+_LEAST_LIMIT = 16  # The lowest limit that OpenAI's Responses accepts.
 _ASK = "Say OK."
 
 

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 
 class _Stopped(BaseException):
-    """Carries what ends the run out of the search, which would take an `Exception` for a failure to shrink."""
+    """Carries a fatal error out of the search, where Hypothesis would shrink on an `Exception`."""
 
 
 async def generated(trial: Trial) -> None:
-    from ..generation import search  # It needs an extra.
+    from ..generation import search  # It needs the `puppet` extra.
 
     assert trial.scenario.generation
     (count, seed), examiner = trial.scenario.generation, _Examiner(trial)
@@ -50,7 +50,7 @@ class _Examiner:
         assert trial.server.puppet
         self._trial, self._puppet, self._loop = trial, trial.server.puppet, asyncio.get_running_loop()
         self._trials: dict[str, tuple[Sample, Trial]] = {}
-        """Those that have failed, and the one that is running."""
+        """The trials that have failed, and the one that is running."""
         self._running: Future[frozenset[Cause] | None] | None = None
         self._is_stopped = False
 
@@ -73,7 +73,7 @@ class _Examiner:
             self._running.cancel()
 
     def first_failures(self) -> "Iterable[tuple[Cause, Sample]]":
-        """For a search that could not finish."""
+        """The first failing script for each cause, unshrunk, for a search that could not finish."""
         latest_first = reversed(self._trials.values())
         return {_cause(item): sample for sample, trial in latest_first for item in _errors(trial)}.items()
 

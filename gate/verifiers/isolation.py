@@ -17,7 +17,7 @@ _SENTENCES = (
     "Green cactus flowers open slowly during summer.",
     "Every violin needs four tight strings inside.",
 )
-"""No word is in two of them, so whatever strays from one stream into another shows."""
+"""They share no word, so any text that leaks from one stream into another shows."""
 _ROUNDS = 3
 _SEARCHED = 16
 _SIGNS_OF_DAMAGE = ("template-marker-leaked", "tool-arguments-invalid", "tool-undeclared")
@@ -26,7 +26,10 @@ _ID = re.compile(rb'"id"\s*:\s*"([^"]+)"')
 
 
 async def concurrent(trial: Trial) -> None:
-    """Batching may change a reply, so a mere difference from the same request sent alone proves nothing."""
+    """Check that concurrent streams do not mix.
+
+    Batching may change a reply, so a mere difference from the same request sent alone proves nothing.
+    """
     base = (await elicit(trial)).prompt
     prompts = [base] * 2 if base.tools else [replace(base, question=f"Repeat: {text}") for text in _SENTENCES]
     if base.recital and not base.tools:
@@ -46,7 +49,10 @@ async def concurrent(trial: Trial) -> None:
 
 
 async def after_a_cut(trial: Trial) -> None:
-    """Whether a cut reply corrupts the next. The control follows the uncut prompt, so the cache is the same."""
+    """Check that a truncated reply does not corrupt the next one.
+
+    The control request follows the same prompt untruncated, so the cache is the same for both.
+    """
     whole = await elicit(trial)
     limits = await _risky_limits(trial, whole.replies[0])
     for usual in whole.replies:
@@ -136,7 +142,7 @@ def _words(text: str) -> set[str]:
 
 
 def _is_resized(before: Answer, after: Answer) -> bool:
-    """The same number of tokens made more text or less, with the rest of it unchanged."""
+    """Whether text was only added or only removed, although the token count stayed the same."""
     short, long = sorted((_output(before), _output(after)), key=len)
     spent_alike = bool(before.usage.output) and before.usage.output == after.usage.output
     return spent_alike and len(long) - len(short) > 3 and is_subsequence(short, long)
@@ -156,14 +162,17 @@ async def _risky_limits(trial: Trial, whole: Answer) -> list[int]:
 
 
 async def _corrupted_by(trial: Trial, cut: Prompt, usual: Answer) -> tuple[Answer, Answer] | None:
-    """The reply that follows `cut` and the one that follows that, if they differ, and in the same way each time."""
+    """Check whether the truncated request `cut` changes the next reply, in the same way each time.
+
+    If so, return that reply and the control that follows it.
+    """
     rounds: list[tuple[Answer, Answer]] = []
     for number in range(2 * _ROUNDS if trial.server.varies else _ROUNDS + 1):
         await trial.query(cut, stream=usual.stream, fresh=True)
         after = await repeat(trial, usual)
         if not after.is_reply or (not rounds and _is_like(after, usual)):
             return None
-        # A varying number of whole replies in between keeps a server that merely alternates out of step.
+        # Vary the number of controls, so that a server which merely alternates between two replies falls out of step.
         controls = [await repeat(trial, usual) for _ in range(1 + number % 2)]
         rounds.append((after, controls[0]))
         if _is_like(after, controls[0]) or not all(_is_like(control, rounds[0][1]) for control in controls):

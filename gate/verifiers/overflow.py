@@ -1,8 +1,8 @@
-"""A prompt that is too long for the context.
+"""Checks how a server handles a prompt that is too long for its context.
 
-Where the context's length is known, one prompt settles it. Elsewhere a clean finish may only mean a large context,
-and a huge prompt could cost real money or keep a server busy for hours. So the prompt grows in steps, only while
-the server is quick, not far if it needs a key, and a finish counts only with evidence that the prompt was not read.
+If the context length is known, one prompt settles it. Otherwise a clean finish may only mean a large context, and a
+huge prompt could cost real money or keep a server busy for hours. So the prompt grows in steps, only while the server
+is quick, and not far if it needs a key. A clean finish is flagged only with evidence that the prompt was not read.
 """
 
 from dataclasses import replace
@@ -32,7 +32,7 @@ async def overflow(trial: Trial) -> None:
 
 
 async def long_history(trial: Trial) -> None:
-    """A server may refuse one long message, and yet drop the oldest of many."""
+    """Overflow the context with many turns. A server may refuse one long message, yet drop the oldest of many."""
     await _climb(trial, in_turns=True)
 
 
@@ -49,7 +49,7 @@ async def _climb(trial: Trial, *, in_turns: bool) -> None:
         raise Skip(_UNKNOWN)
     steps = (_STEPS[0], too_many) if too_many else _PAID_STEPS if server.client.target.redactor.has_secrets else _STEPS
     small = await (trial.probe if in_turns else trial.query)(GREETING, stream=True)
-    rate = 0.5  # The tokens that a word must add at least, until a step has shown how many it does.
+    rate = 0.5  # A lower bound on tokens per word, until the first step has measured it.
     for words in steps:
         answer = await _send(trial, words, stream=True, in_turns=in_turns)
         if _sign_of_loss(answer, small, words, rate) or not answer.is_reply:
@@ -102,7 +102,7 @@ async def _send(trial: Trial, words: int, *, stream: bool, in_turns: bool) -> An
         if answer.status != 413 or answer.findings:
             trial.server.hides_context = True
             raise Skip(f"a prompt of {words:,} words got no verdict: {answer.trouble}")
-    if in_turns:  # The other scenario judges the reply's form.
+    if in_turns:  # `overflow` judges the reply's form.
         return answer
     trial.keep(answer)
     if answer.status >= 500:

@@ -1,4 +1,4 @@
-"""Whether the server runs a parser at all. One that does not would fail every script for that one cause."""
+"""Checks whether the server runs a parser at all. Without one, every script would fail for that one cause."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,17 +10,20 @@ from ..server import Answer, Session
 from ..trials import Trial
 
 NOUNS = {"call": "calls", "reasoning": "reasoning"}
-"""By the name of a script that has such a part."""
+"""What messages call each kind of output. Each key is also the name of a script that has such output."""
 
 
 async def find_unparsed(sessions: Sequence[Session], puppet: Puppet) -> set[str]:
-    """The parts that come as text in every dialect and mode. Where only some have that fault, the scripts report it."""
+    """The kinds of output that arrive as text in every dialect and mode. The scripts report lesser failures."""
     chatting = [session for session in sessions if not session.spec.as_prompt]
     return {kind for kind in filter(puppet.recital, NOUNS) if await _always_comes_as_text(chatting, puppet, kind)}
 
 
 def needs_parser(scenario: Scenario, puppet: Puppet) -> set[str]:
-    """A format may put markup before any text, such as empty reasoning, and then all of its text needs that parser."""
+    """The kinds of output that the server must parse for this scenario.
+
+    If the format puts markup before all text, such as empty reasoning, even plain text needs the reasoning parser.
+    """
     ending = puppet.profile.template.prompt_end(True) if puppet.profile.like else None
     recitals = [said for name in scenario.scripts if (said := puppet.recital(name))]
     kinds = {part.kind for said in recitals for part in said.reply.parts}
@@ -37,7 +40,7 @@ async def parsers(trial: Trial) -> None:
 
 
 async def _always_comes_as_text(sessions: Sequence[Session], puppet: Puppet, kind: str) -> bool:
-    """A request that gets no reply says nothing either way."""
+    """Whether this kind of output arrives unparsed in every reply. Requests with no reply do not count."""
     has_reply = False
     for session, stream in product(sessions, (True, False)):
         with suppress(Skip):

@@ -1,4 +1,4 @@
-"""What the model heard. A puppet reads its prompt back, and on any other model the token count must do."""
+"""Checks the prompt that reached the model: by readback on a puppet, and by token counts on any other."""
 
 import json
 import re
@@ -49,7 +49,7 @@ async def prompt(trial: Trial) -> None:
 
 
 async def _hears_no_user(trial: Trial) -> bool:
-    """A family's puppet has shown itself by a cue, but perhaps in another dialect."""
+    """Whether user messages fail to reach the model in this dialect. A cue may have worked only in another."""
     if trial.server.puppet and trial.server.puppet.profile.like:
         return True
     said = (await trial.measure(Prompt(IDENTITY_CUE))).choice
@@ -86,7 +86,7 @@ class _Judge:
             self._flag(first, *self._empty_result(*readings))
 
     def _start(self, reading: _Reading) -> Iterator[Difference]:
-        """A server may add the token where the template leaves it to the tokenizer."""
+        """Check for a missing or doubled BOS token. A server may add one if the template leaves it to the tokenizer."""
         if start := self._profile.template.tokens.get("bos_token"):
             wanted, found = (_leading(start, prompt) for prompt in (reading.reference[0], reading.got))
             if found > max(wanted, 1) or (wanted and not found):
@@ -111,7 +111,7 @@ class _Judge:
             )
 
     def _empty_result(self, empty: _Reading, short: _Reading) -> Iterator[Difference]:
-        """Its prompt must be that of a short result, less that result's word, if the template's is."""
+        """Check that an empty tool result gives a one-word result's prompt minus that word, if the template does."""
         word = self._hearing.conversations[1]["turns"][-1]["results"][0]
         if word not in short.got or any(one.replace(word, "") not in empty.reference for one in short.reference):
             raise Skip("the template treats an empty result apart, or no result arrives", Verdict.UNSUPPORTED)
@@ -121,7 +121,7 @@ class _Judge:
             yield Difference(rule, "default", "an empty result", *snippets(expected, got))
 
     async def _thinking(self) -> None:
-        """A switch is lost if it gets the template's prompt for the other setting."""
+        """Check each field that switches thinking. It is lost if the prompt is the one for the opposite setting."""
         hearing, profile = self._hearing, self._profile
         conversation = await self._conversation(hearing.conversations[0])
         [wanted], [other] = (
@@ -148,7 +148,7 @@ class _Judge:
                 )
 
     async def _expect_the_template(self) -> None:
-        """Raises Skip if the prompt is laid out by other code than the puppet's template, and that is our own doing."""
+        """Raise Skip if the puppet's own setup makes the server build the prompt without the puppet's template."""
         with_tools = await self._read(
             conversation_of(hearings()["prompt-tools"].conversations[0], self._trial.session.spec)
         )
@@ -158,7 +158,7 @@ class _Judge:
             raise Skip("the server lays the prompt out itself, as for the real model; use --like", Verdict.UNSUPPORTED)
 
     async def _conversation(self, entry: Json) -> Conversation:
-        """Reasoning goes back as the server gave it, since each has a form of its own for that."""
+        """Build the conversation to send. Reasoning is sent back as the server gave it, since each has its own form."""
         trial, spec, own = self._trial, self._trial.session.spec, None
         for name in self._hearing.scripts:
             assert trial.server.puppet
@@ -178,11 +178,11 @@ class _Judge:
 
     async def _read(self, conversation: Conversation, fields: Json | None = None) -> _Reading:
         trial, profile = self._trial, self._profile
-        # With tools and its own reasoning in the history, a client that thinks goes on asking for that.
+        # A real client with its own reasoning and tools in the history keeps asking for reasoning.
         asked = Prompt(body=fields or {}, reasoning=bool(self._hearing.scripts))
 
         def ordering(order: str) -> Conversation:
-            """In each of the user's messages, so that it arrives if any does."""
+            """Append the order word to every user message, so that it arrives if any of them does."""
             return replace(
                 conversation, turns=[ending_in(one, order) if one.role == "user" else one for one in conversation.turns]
             )
@@ -203,7 +203,7 @@ class _Judge:
         return _Reading(heard, [prompt.replace(ORDER, "") for prompt in expected])
 
     def _comparable(self, prompt: str) -> str:
-        """Without what the template leaves open: the date, the BOS token, and a tool's `strict`."""
+        """Normalise what the template leaves open: the date, the BOS token, and a tool's `strict`."""
         start = self._profile.template.tokens.get("bos_token", "")
         prompt = self._profile.as_tokenized(prompt)
         prompt = prompt.removeprefix(start * _leading(start, prompt)) if start else prompt

@@ -1,4 +1,4 @@
-"""Invalid requests. The validator judges the shape of the error; this judges that there is one."""
+"""Sends invalid requests, and checks that they get an error. The validator checks the error's shape."""
 
 from ..trials import Trial
 

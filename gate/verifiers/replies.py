@@ -26,7 +26,7 @@ async def second_turn(trial: Trial) -> None:
         raise Skip("there is no body with a call to send back")
     prior = as_object(parse(first.capture.response.body))
     limit = first.prompt.limit if trial.server.room_to_think or first.choice.reasoning else _SECOND_TURN_LIMIT
-    # What a model writes after a result is its own affair, and a small one imitates the template.
+    # After a tool result a small model may imitate the template, which is not the server's fault.
     trial.tolerated.add("template-marker-leaked")
     second = await query_twins(trial, replace(first.prompt, prior_reply=prior, tool_choice=None, limit=limit))
     if second.body.is_refusal:

@@ -1,4 +1,4 @@
-"""A puppet's script: the whole reply, then the reply cut short. The trial compares each with the script."""
+"""Requests a script's complete reply, then truncated ones. The trial compares each with the script."""
 
 import json
 from collections.abc import Sequence
@@ -17,11 +17,15 @@ _GUESSES = {
     "tool-call-shown",
     "reply-empty", "tokens-not-delivered",
 }  # fmt: skip
-"""Rules that can only suspect what the script settles."""
+"""Heuristic rules, which are ignored here because the comparison with the script is exact."""
 _OF_ANOTHER_READING = {
     "twins-differ", "tool-arguments-invalid", "tool-arguments-off-schema", "tool-undeclared", "tool-name-polluted",
 }  # fmt: skip
-"""A server may pass a model's mistake on, and a stream, which cannot look ahead, may read it unlike a body."""
+"""Rules to ignore for malformed output.
+
+A server may pass a model's mistake on, and a stream, which cannot look ahead, may parse it differently from a
+non-streamed reply.
+"""
 
 
 async def script(trial: Trial) -> None:
@@ -42,7 +46,7 @@ async def script(trial: Trial) -> None:
         for limit in _limits(trial, recital)
         for answer in whole.replies
     ]
-    # A server may have a least limit, as OpenAI's Responses has. The trial flags a refusal that the output causes.
+    # A server may have a minimum limit, as OpenAI's Responses has. The trial flags refusals that the output causes.
     if failed := next((cut for cut in cuts if not cut.is_reply and not cut.is_refusal), None):
         trial.gap = trial.gap or failed.as_skip()
     elif cuts and not any(cut.is_reply for cut in cuts):
@@ -50,14 +54,14 @@ async def script(trial: Trial) -> None:
 
 
 def _with_less_room(trial: Trial, prompt: Prompt) -> Prompt:
-    """Only a budget for reasoning needs the whole limit."""
+    """Lower the limit to just above the script's length, unless a reasoning budget needs it all."""
     if prompt.recital is None or (prompt.reasoning and trial.session.spec is not MAIN):
         return prompt
     return prompt.with_room_for(prompt.recital)
 
 
 def _cannot_become_json(text: str) -> bool:
-    """A grammar may lead the puppet anywhere, and up to the limit, but never out of JSON."""
+    """Whether the text opens a JSON object but cannot be completed. No JSON grammar would allow that."""
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
@@ -67,14 +71,14 @@ def _cannot_become_json(text: str) -> bool:
 
 
 def _limits(trial: Trial, recital: Recital) -> Sequence[int]:
-    """Chat tests the parser. The other dialects mostly rewrite what that parser gives, and need fewer cuts."""
+    """The limits at which to cut a script. Chat gets the most, as other dialects mostly convert its parser's output."""
     if "boundaries" not in trial.scenario.cuts:
         return range(1, len(recital.steps) + 1) if trial.scenario.cuts else ()
     return close_cuts(recital) if trial.session.spec is MAIN else trial.distinct_cuts(recital)
 
 
 async def _cut(trial: Trial, prompt: Prompt, *, stream: bool) -> Answer:
-    """Messages may refuse a limit that is below the budget for reasoning."""
+    """Send a truncated request. Retry without reasoning if it is refused, as Messages may for a low limit."""
     answer = await trial.query(prompt, stream=stream)
     if answer.is_refusal and prompt.reasoning:
         return await trial.query(replace(prompt, reasoning=False), stream=stream)

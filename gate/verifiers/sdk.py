@@ -28,7 +28,7 @@ async def stream_helper(trial: Trial) -> None:
         http_client=openai.DefaultAsyncHttpxClient(trust_env=bool(server.client.proxy), follow_redirects=False),
     )
     async with client:
-        # Once may be the network, or a busy host.
+        # Try twice: one failure may be the network, or a busy host.
         if await _failure(trial, client, request.body) and (error := await _failure(trial, client, request.body)):
             message = target.redactor.hide_in_text(str(error))
             trial.flag("sdk-failed", answer, version=openai.__version__, error=type(error).__name__, message=message)

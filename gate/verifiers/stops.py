@@ -19,7 +19,7 @@ async def across_tokens(trial: Trial) -> None:
 
 
 async def near_miss(trial: Trial) -> None:
-    """A server holds back what may be the start of a stop string. It must still send it when the reply ends."""
+    """Check that text held back as the possible start of a stop string is still sent when the reply ends."""
     whole = await elicit(trial, "text")
     half = max(1, (whole.replies[0].usage.output or 0) // 2)
     for plain in (whole, await query_twins(trial, replace(whole.prompt, limit=half))):
@@ -56,7 +56,7 @@ async def _stop_at(trial: Trial, pattern: str, others: tuple[str, ...] = ()) -> 
 
 
 async def _expect_finish(trial: Trial, answer: Answer, control: Answer) -> None:
-    """The stop string has ended this reply. Messages has a word for that, and no dialect may call it a cut."""
+    """Check the finish reason after a stop string: never truncation, and on Messages its own reason."""
     spec = trial.session.spec
     expected = spec.stop_string_word
     said = b"".join(re.findall(spec.finish_pattern, answer.capture.response.body)[-1:]).decode()

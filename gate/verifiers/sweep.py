@@ -42,7 +42,7 @@ async def sweep(trial: Trial) -> None:
     except Skip as skip:
         if not is_prose or skip.verdict is not Verdict.UNSUPPORTED:
             raise
-        # A server may have a least limit, as OpenAI's Responses has, and a longer reply leaves room above it.
+        # A server may have a minimum limit, as OpenAI's Responses has. A longer reply leaves room above it.
         longer = replace(whole.prompt, question=_LONGER.question, examples=(), limit=_LONGER.limit, recital=None)
         await _Sweep(trial, await elicit(trial, "text", attempts=[longer])).run()
 
@@ -142,7 +142,7 @@ class _Sweep:
                 )
 
     async def _check_held_text(self, cuts: dict[int, Twins]) -> None:
-        """Find text that both modes drop at the limit. Where only one does, the twins differ."""
+        """Find text that both modes drop at the limit. If only one does, `query_twins` reports it."""
         for low, high in combinations(sorted(cuts), 2):
             modes = [(cuts[low].twin(stream=cut.stream), cut) for cut in cuts[high].replies]
             lost = [_held_text(before, cut, self._whole.twin(stream=cut.stream)) for before, cut in modes]
@@ -189,9 +189,9 @@ async def _forgives_the_end_token(trial: Trial, *, stream: bool) -> bool:
 
 
 def _held_text(before: Answer, cut: Answer, whole: Answer) -> str | None:
-    """The text that follows in the whole reply, if it looks like a marker and `cut` spent tokens on it in vain.
+    """The rest of the complete reply's text, if it starts like a marker and `cut` generated but dropped some of it.
 
-    A token is a byte at least, so more tokens than the white space in between has bytes must have reached it.
+    A token is at least a byte, so more tokens than the white space in between has bytes must have reached it.
     """
     text, full = cut.choice.text.strip(), whole.choice.text.strip()
     if not text or whole.choice.calls or not full.startswith(text) or before.choice.text.strip() != text:
@@ -204,7 +204,7 @@ def _held_text(before: Answer, cut: Answer, whole: Answer) -> str | None:
 
 
 def _parts(whole: Choice) -> list[tuple[Test, Test]]:
-    """For each part of a reply, how to tell from a cut one that the part has begun, and that it has ended."""
+    """For each part of a reply, two tests on a truncated reply: that the part has begun, and that it has ended."""
 
     def text(name: str) -> tuple[Test, Test]:
         size = len(getattr(whole, name).strip())
