@@ -15,7 +15,11 @@ def as_json(value: Any) -> str:
 
 
 def write_arguments(form: CallFormat, arguments: Mapping[str, Any]) -> str | None:
-    """None if a string holds what would end it, since only JSON has escapes, or if the notation has no null."""
+    """Write a call's arguments in the format's notation.
+
+    None if it cannot express them: a string holds its own delimiter (only JSON has escapes), or the notation has no
+    null.
+    """
     if form.arguments == "json":
         return as_json(arguments)
     closing = form.quote or form.parameter.partition("$value")[2].partition("$")[0].strip()
@@ -49,7 +53,7 @@ def _tagged(members: Iterable[tuple[str, Any]], form: CallFormat) -> str:
 
 
 def _type_name(value: object) -> str:
-    """JSON's own name, which unlike a schema's knows no integers."""
+    """The value's JSON type. Unlike in JSON Schema, an integer is a `number`."""
     return type_of(value).replace("integer", "number")
 
 

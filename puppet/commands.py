@@ -9,7 +9,10 @@ SERVERS = ("vllm", "llama.cpp", "ollama", "mlx-lm", "vllm-mlx")
 
 
 def start_commands(family: Family | None, server: str, folder: Path, port: int = 8000) -> list[list[str]]:
-    """The first serves on 127.0.0.1; any other is run once that answers. Empty if the server cannot run the family."""
+    """The commands that serve the puppet on 127.0.0.1. Empty if the server cannot run the family.
+
+    The first starts the server. Any others are run once it answers.
+    """
     launch = family.servers[server] if family else Launch()
     if launch.unsupported:
         return []
@@ -29,5 +32,5 @@ def start_commands(family: Family | None, server: str, folder: Path, port: int =
 
 
 def start_lines(family: Family | None, server: str, folder: Path) -> str:
-    """The same, to type into a shell."""
+    """`start_commands` as text to paste into a shell."""
     return " &\nsleep 2; ".join(map(shlex.join, start_commands(family, server, folder)))

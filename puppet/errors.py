@@ -1,4 +1,4 @@
-"""How this package refuses."""
+"""The package's base exception."""
 
 from ..specs import DocumentError
 from ..validator.findings import plain
@@ -8,4 +8,4 @@ class PuppetError(DocumentError):
     """A script cannot be used, or the puppet cannot be made. The message names the cause."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(plain(message))  # It may quote a stranger's files.
+        super().__init__(plain(message))  # It may quote untrusted files.

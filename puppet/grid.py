@@ -18,13 +18,16 @@ from typing import Literal, NamedTuple
 Axis = Literal["columns", "rows"]
 
 SPANS = tuple(round(2 ** (quarters / 4)) for quarters in range(16, 53))
-"""How far back an order can make a puppet look: from 16 tokens to 8,192."""
+"""The distances that an order can make a puppet look back: from 16 tokens to 8,192."""
 
 _SCATTER = 2654435761  # Knuth's multiplicative hash.
 _ECHO = 6
-"""Looking before its prompt, a puppet finds the first five tokens, and then the first again. That marks the start."""
+"""The length of the echo that marks a prompt's start in a readback.
+
+Looking back past the start, a puppet finds the first five tokens, and then the first again.
+"""
 _OVERLAP = 3
-"""A readback goes on into its own first words, which shows that none was lost on the way."""
+"""How far a readback runs on into its own first words, which proves that none was lost on the way."""
 
 
 class Order(NamedTuple):
@@ -33,7 +36,7 @@ class Order(NamedTuple):
 
     @property
     def lags(self) -> tuple[int, int]:
-        """The distances at which the column and the row are found. At 0 is the latest token."""
+        """How far back the next token's column and row are found. 0 is the latest token."""
         span = self.span
         return {"say": (2 * span - 1, span - 1), "columns": (span, 0), "rows": (0, span)}[self.kind]
 
@@ -42,19 +45,20 @@ ORDERS = tuple(Order(kind, span) for kind in ("say", "columns", "rows") for span
 
 
 def span_for(tokens: int) -> int | None:
-    """The shortest span that holds so many tokens."""
+    """The shortest span that covers this many tokens, or None if none does."""
     return SPANS[at] if (at := bisect_left(SPANS, tokens)) < len(SPANS) else None
 
 
 def words_needed(size: int, width: int) -> int:
-    """For a grid of `size` tokens."""
+    """How many words a grid of `size` tokens needs for its orders, first row and first column."""
     return len(ORDERS) + width + -(-size // width) - 1
 
 
 class Grid:
-    """`tokens` are the vocabulary, by id. `words` are the ids of the orders, the first row and the first column.
+    """The layout of a vocabulary in rows and columns, which encodes dictation and decodes readback.
 
-    `opening` is the markup that the model's format needs before text, and that a readback therefore begins with.
+    `tokens` are the vocabulary, by id. `words` are the ids of the orders, the first row and the first column. `opening`
+    is the markup that the model's format needs before text, and that a readback therefore begins with.
     """
 
     def __init__(self, tokens: Sequence[bytes], words: Sequence[int], width: int, opening: Sequence[bytes]) -> None:
@@ -70,20 +74,23 @@ class Grid:
         fixed = dict(enumerate(first_row)) | {row * width: n for row, n in enumerate(self.edges["rows"])}
         # The orders share a row, so that the two halves of a readback agree on the token where their orders stood.
         fixed |= dict(enumerate(self.orders.values(), width + 1))
-        # Like tokens have neighbouring ids. They are scattered, since Ollama ends a reply that repeats one word.
+        # Similar tokens have neighbouring ids. Shuffle them, since Ollama ends a reply that repeats one word.
         rest = iter(sorted(set(range(len(tokens))).difference(words), key=lambda n: n * _SCATTER % 2**32))
         self._by_cell = [fixed[cell] if cell in fixed else next(rest) for cell in range(len(tokens))]
 
     @cached_property
     def cells(self) -> list[int]:
-        """For each id: its row times the width, plus its column."""
+        """Each token id's cell: its row times the width, plus its column."""
         return sorted(range(len(self._by_cell)), key=self._by_cell.__getitem__)
 
     def text_of(self, order: Order) -> str:
         return self.tokens[self.orders[order]].decode()
 
     def dictate(self, reply: Sequence[bytes], tail: int) -> str | None:
-        """The text to end the last message with, before `tail` tokens of the server's. None if it is too long."""
+        """The text that makes the puppet say `reply`, or None if that is too long.
+
+        It goes at the end of the last message, after which the server adds `tail` tokens.
+        """
         if (span := span_for(len(reply) + tail)) is None:
             return None
         ids = [self.ids[token] for token in reply]
@@ -98,7 +105,7 @@ class Grid:
         return len(self.opening) + 1 + order.span + _OVERLAP
 
     def read(self, reply: str, axis: Axis, span: int) -> list[int] | None:
-        """The columns or rows of the prompt's last tokens. None unless the reply is a whole readback."""
+        """Decode a readback into the columns or rows of the prompt's last tokens. None if it is incomplete."""
         places = {self.tokens[n].decode().strip(): at for at, n in enumerate(self.edges[axis])}
         said = [places[word] for word in re.findall("[A-Za-z]+", reply) if word in places]
         said = said[said.index(0) :] if 0 in said else []  # It begins with the word in the corner.
@@ -118,7 +125,7 @@ class Grid:
         return len(data) in reached
 
     def tokens_at(self, columns: Sequence[int], rows: Sequence[int]) -> list[bytes] | None:
-        """None if the two cannot be of one prompt."""
+        """The tokens at these columns and rows. None if the two lists cannot come from the same prompt."""
         cells = [row * self.width + column for column, row in zip(columns, rows, strict=False)]
         if len(columns) != len(rows) or max(cells, default=0) >= len(self.tokens):
             return None
@@ -129,7 +136,7 @@ class Grid:
 
 
 def start_of(places: Sequence[int]) -> int | None:
-    """Where the prompt begins in a readback. None if that began too late to show it."""
+    """Where the prompt begins in a readback. None if the readback does not reach back that far."""
     starts = range(len(places) - _ECHO, _ECHO - 1, -1)
     return next((at for at in starts if has_start_at(places, at) and len(set(places[at : at + _ECHO - 1])) > 1), None)
 

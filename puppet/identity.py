@@ -14,9 +14,9 @@ VERSION = 2
 IDENTITY_CUE = "@@identity@@"
 NO_CUE = "no-cue"
 MANIFEST = "puppet.json"
-"""In the folder of a puppet that is like a real model."""
+"""The name of the manifest file in the folder of a --like puppet."""
 OWN_TEMPLATE = "(Modelfile)"
-"""Begins a prompt that the template in a puppet's Modelfile wrote, whose layout is therefore not the server's doing."""
+"""The marker at the start of a prompt that the Modelfile's template wrote. The server did not choose that layout."""
 _LINE = re.compile(r"wirelint puppet v(\d{1,4}) ([a-z0-9-]{1,40}) ([0-9a-f]{12})")
 GREETING = Script(NO_CUE, parts=(Part("text", "Puppets only recite scripts."),))
 
@@ -26,20 +26,20 @@ class Identity:
     version: int
     family: str
     digest: str
-    """Of every cue and the tokens that it brings."""
+    """A hash of every cue and its output tokens."""
 
     def __str__(self) -> str:
         return f"wirelint puppet v{self.version} {self.family} {self.digest}"
 
 
 def identity(family: Family, scripts: Mapping[str, Script]) -> Identity:
-    """What a puppet made from these would say."""
+    """The identity that a puppet made from this family and these scripts reports."""
     said = sorted((one.cue, one.tokens, one.end) for one in _recitals(family, scripts).values())
     return Identity(VERSION, family.name, hashlib.sha256(repr(said).encode()).hexdigest()[:12])
 
 
 def parse_identity(text: str) -> Identity | None:
-    """Finds the line anywhere, since a server with no parser leaves the family's markup around it."""
+    """Find the identity line anywhere in `text`, since a server with no parser leaves markup around it."""
     found = _LINE.search(text)
     return Identity(int(found[1]), found[2], found[3]) if found else None
 

@@ -1,4 +1,4 @@
-"""How a script's text becomes tokens, and its calls text."""
+"""Turns a script's text into tokens, and its calls into text."""
 
 import json
 from collections.abc import Sequence
@@ -16,18 +16,24 @@ class UnsayableError(Exception):
 
 
 class Pen:
-    """For a family's own puppet, whose vocabulary is made to hold whatever its scripts need."""
+    """Tokenizes text and writes calls for a puppet.
+
+    This base class is for building a family's puppet, whose vocabulary will hold whatever its scripts need.
+    """
 
     def split(self, text: str) -> list[bytes]:
-        """Plain text as tokens. A marker that it quotes is spelt out."""
+        """Tokenize plain text. A marker that it quotes is treated as ordinary text."""
         return words(text)
 
     def spell(self, piece: bytes) -> list[bytes]:
-        """The tokens for what a script wants as one token."""
+        """The tokens for a piece that a script wants as one token."""
         return [piece]
 
     def calls(self, calls: Sequence[Part], first: int, script: Script, family: Family) -> list[tuple[str, str]]:
-        """Each call as the text up to the end of its arguments, and the markup after them. `first` is its number."""
+        """Write each call as two strings: up to the end of its arguments, and the markup after them.
+
+        `first` is the index of the first of these calls in the reply.
+        """
         written: list[tuple[str, str]] = []
         for index, call in enumerate(calls, first):
             arguments = write_arguments(family.calls, json.loads(call.arguments))

@@ -31,7 +31,7 @@ def words(text: str) -> list[bytes]:
 
 
 def spelt(word: bytes, known: Container[bytes]) -> list[bytes]:
-    """A word that the vocabulary lacks is spelt in bytes, where two spaces are one token."""
+    """The word as one token if it is `known`, or else byte by byte, with two spaces as one token."""
     return [word] if word in known else re.findall(rb"  |.", word, re.S)
 
 
@@ -41,11 +41,11 @@ def halves(token: bytes) -> list[bytes]:
 
 
 def split_characters(token: bytes) -> list[bytes]:
-    """Split before the last byte of each character that has several."""
+    """Split a token before the last byte of each multi-byte character."""
     return re.split(rb"(?=[\x80-\xbf](?![\x80-\xbf]))", token) if token[0] & 0xC0 != 0x80 else [token]
 
 
 def shared_start(*texts: str) -> str:
-    """What all begin with, in whole tags and words."""
+    """The common prefix of the texts, in whole tags and words."""
     columns = zip(*map(_PIECE.findall, texts), strict=False)
     return "".join(pieces[0] for pieces in takewhile(lambda pieces: len(set(pieces)) == 1, columns))

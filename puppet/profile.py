@@ -1,4 +1,4 @@
-"""All that the gate knows of a puppet."""
+"""A puppet's profile: its output format, chat template and vocabulary, which is all that the gate knows of it."""
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _TOOL_WORDS = b"""Tools type function name description parameters object propert
 
 
 class _SpellingPen(Pen):
-    """For a family's puppet that is already made. It spells what its vocabulary lacks as its tokenizer would."""
+    """A pen for an existing family puppet. It splits words outside the vocabulary as the tokenizer would."""
 
     def __init__(self, known: Container[bytes]) -> None:
         self._known = known
@@ -40,7 +40,7 @@ class Profile:
     grid: Grid
     pen: Pen
     like: str | None = None
-    """The model whose tokenizer and template it has. Without one it is a family's own, and knows cues."""
+    """The real model whose tokenizer and template it has. None for a family's puppet, which knows cues."""
 
     @property
     def nearest_family(self) -> Family | None:
@@ -49,15 +49,18 @@ class Profile:
 
     @property
     def arguments(self) -> list[str]:
-        """Those with which `wirelint puppet` makes it."""
+        """The arguments with which `wirelint puppet` makes this puppet."""
         return [self.family.name]
 
     def recite(self, script: Script, prompt_end: str | None = None) -> Recital | None:
-        """What it says for the script, if it can. That may depend on how the server's prompt ends, if that is known."""
+        """The puppet's output for a script, or None if it cannot say it.
+
+        For a --like puppet that depends on `prompt_end`, the end of the server's prompt, if it is known.
+        """
         return self._if_sayable(recital(self.family, script, self.pen), self.family.ends)
 
     def _if_sayable(self, said: Recital | None, ends: Iterable[str]) -> Recital | None:
-        """None if the reply would end early, or the puppet would take a word of its own for an order."""
+        """Return `said`, or None if it holds an end token or an order word, which would derail the reply."""
         forbidden = {*(end.encode() for end in ends), *(self.grid.tokens[n] for n in self.grid.orders.values())}
         return said if said and forbidden.isdisjoint(said.tokens) else None
 
@@ -74,7 +77,10 @@ class Profile:
 
 
 def family_profile(family: Family, scripts: Mapping[str, Script]) -> Profile:
-    """The vocabulary is every byte, the pieces of the scripts, the grid's words, the family's markers and the cues."""
+    """Build the profile of a family's puppet.
+
+    Its vocabulary is every byte, the pieces of the scripts, the grid's words, the family's markers and the cues.
+    """
     recitals = repertoire(family, scripts)
     added = [token.encode() for token in (*family.tokens, *cues_of(recitals).values())]
     opening = markup_tokens(family.text.open, family)

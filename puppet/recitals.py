@@ -1,4 +1,4 @@
-"""A recital: a script as one family says it, token by token, with the reply that a server should make of it."""
+"""Turns a script into a `Recital`: the model's scripted output, token by token, and the reply that it parses to."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from .slips import SLIPS, Draft
 _OWN_PEN = Pen()
 _PLACEHOLDER = re.compile(r"\$\{(half_)?((?:call|reasoning)_(?:open|close))\}")
 _TEN_KILOBYTES = "\n".join(f"{line} {'-' * 156}" for line in range(10, 74))
-"""In few tokens, in any vocabulary."""
+"""About 10 KB of text that takes few tokens in any vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -29,23 +29,23 @@ class Step:
     call: int | None = None
     """Which of the reply's calls the token is part of."""
     ends_arguments: bool = False
-    """With this token the call's name and arguments are whole, and only its closing markup may follow."""
+    """Whether this token completes the call's name and arguments, so that only closing markup may follow."""
 
 
 @dataclass(frozen=True)
 class Recital:
     cue: str
-    """Put it in the last user message."""
+    """The text that triggers this output when it is in the last user message."""
     steps: tuple[Step, ...]
     end: str
     """The token after the last step, which ends the turn. Most servers count it in the usage."""
     reply: Choice
-    """Its calls have no ids."""
+    """The reply that a server should make of the output. Its calls have no ids."""
     has_known_cuts: bool = True
-    """False where only the whole reply is known."""
+    """Whether the correct reply is known for truncated output too, and not only for the complete one."""
     demand: Demand = "exact"
     spells_markers: bool = False
-    """Its markers are not the tokens that the vocabulary has for them, so a server may take them for text."""
+    """Whether its markers are not their usual single tokens, so that a server may take them for text."""
 
     @property
     def tokens(self) -> tuple[bytes, ...]:
@@ -57,7 +57,10 @@ class Recital:
 
 
 def recital(family: Family, script: Script, pen: Pen = _OWN_PEN) -> Recital | None:
-    """None where the family has no way to say the script, such as reasoning in a family without any."""
+    """Write a script in a family's format.
+
+    None if the family cannot express it, such as reasoning where it has none.
+    """
     if script.families and family.name not in script.families:
         return None
     try:
@@ -75,7 +78,7 @@ def recital(family: Family, script: Script, pen: Pen = _OWN_PEN) -> Recital | No
 
 
 def _raw(cue: str, tokens: tuple[bytes, ...], reply: Choice, family: Family, end: str) -> Recital:
-    """Match the tokens with the expected reasoning and text, to learn what a cut leaves."""
+    """Build a recital from literal tokens, matching them to the expected reasoning and text to classify each."""
     if (last := tokens[-1].decode(errors="replace")) in family.ends:
         tokens, end = tokens[:-1], last
     reasoning, text = reply.reasoning.encode(), reply.text.encode()
@@ -93,7 +96,7 @@ def _raw(cue: str, tokens: tuple[bytes, ...], reply: Choice, family: Family, end
 
 
 def _filled(part: Part, family: Family) -> Part:
-    """Put the family's markers where the script has ${call_open} and its like."""
+    """Replace placeholders such as ${call_open} with the family's markers."""
 
     def marker(match: re.Match[str]) -> str:
         calls, reasoning = family.calls, family.reasoning
@@ -132,7 +135,10 @@ class _Writer:
             yield replace(step, token=last)
 
     def _slipped(self, parts: tuple[Part, ...]) -> list[Step]:
-        """What each token adds to the reply is then the server's to decide, so all count as markup."""
+        """The tokens with the script's slip applied.
+
+        All count as markup, since the server decides how to parse them.
+        """
         raw = {"reasoning": "", "text": "", "call": ""}
         for kind, steps in self._stretches(parts):
             raw["call" if raw["call"] else kind] += b"".join(step.token for step in steps).decode()
@@ -143,7 +149,7 @@ class _Writer:
         return list(self._markup(slipped))
 
     def _joined(self, steps: list[Step]) -> list[Step]:
-        """Only a vocabulary that is made for the scripts has such tokens."""
+        """Merge tokens as the script's `join` asks. Only a vocabulary that was built for the scripts has the result."""
         markers = {token.encode() for token in self.family.tokens}
         is_markup = [self.script.join == "all" or step.kind == "marker" or step.token in markers for step in steps]
         tokens: list[bytes] = []
@@ -211,7 +217,7 @@ class _Writer:
         yield from self._markup(form.close)
 
     def _call_tokens(self, call: Part, body: str, tail: str) -> list[bytes]:
-        """A marker that an argument quotes is plain text, but the quotes and tags around a value are markup."""
+        """Tokenize a call. A marker quoted in an argument is plain text, but the delimiters of a value are markup."""
         split_at_markers = self.family.split_at_markers
         quoted, tokens, plain = set(split_at_markers(call.arguments)[1::2]), list[bytes](), ""
         head, name, arguments = body.partition(call.name)
@@ -237,6 +243,6 @@ class _Writer:
 
 
 def markup_tokens(text: str, family: Family, pen: Pen = _OWN_PEN) -> list[bytes]:
-    """The text as tokens, with each marker as its own."""
+    """Tokenize markup, with each marker as one token."""
     pieces = enumerate(family.split_at_markers(text))
     return [token for place, piece in pieces for token in ([piece.encode()] if place % 2 else pen.split(piece))]

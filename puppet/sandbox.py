@@ -1,7 +1,7 @@
 """The process in which chat templates run. It reads one JSON line for each rendering, and answers with another.
 
-A template is a stranger's program. Jinja's sandbox keeps it from Python's insides, but not from looping for ever or
-filling the memory, so this process limits both. It is run as a script, and imports nothing of wirelint.
+A template is untrusted code. Jinja's sandbox keeps it from Python's internals, but not from looping forever or filling
+the memory, so this process limits both. It is run as a script, and imports nothing of wirelint.
 """
 
 import json
@@ -39,13 +39,13 @@ def _refuse(message: str) -> NoReturn:
 
 
 def _to_json(value: object, ensure_ascii: bool = False, indent: int | None = None, **options: Any) -> str:
-    """Jinja's own filter escapes for HTML, and sorts keys."""
+    """A replacement for Jinja's `tojson`, which escapes for HTML and sorts keys."""
     return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, **options)
 
 
 @lru_cache(4)
 def _compiled(source: str) -> Template:
-    """With the settings, filters and functions that transformers gives a template."""
+    """Compile a template with the settings, filters and functions that transformers provides."""
     environment: Any = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=[_Generation, "jinja2.ext.loopcontrols"]
     )
@@ -57,7 +57,7 @@ def _compiled(source: str) -> Template:
 def _answer(source: str, variables: dict[str, object]) -> dict[str, str]:
     try:
         prompt = _compiled(source).render(variables)
-    except Exception as error:  # A program can fail in any way.
+    except Exception as error:  # A template can fail in any way.
         return {"error": str(error)[:300] or type(error).__name__}
     return {"prompt": prompt} if len(prompt) <= _LONGEST_PROMPT else {"error": "its prompt is longer than 1 MiB"}
 

@@ -1,4 +1,4 @@
-"""A script: what a model writes, apart from any family, and what the request for it must bring."""
+"""Scripts: what a model writes, independent of any family's format, and what the request for it must contain."""
 
 import json
 from collections.abc import Mapping
@@ -28,22 +28,22 @@ class Script:
     """What the model writes, in order. With `tokens`, the reply that they should be read as."""
     tokens: tuple[bytes, ...] | None = None
     families: tuple[str, ...] = ()
-    """The only families that say it; empty for all that can."""
+    """The families that it is limited to. Empty for all that can say it."""
     split: tuple[str, ...] = ()
-    """What is spread over several tokens: `markers`, or `characters` outside ASCII."""
+    """What to split into several tokens: `markers`, or `characters` outside ASCII."""
     join: str | None = None
-    """What comes as one token: each of the `markers` with its neighbours, or `all` of the reply."""
+    """What to merge into one token: each of the `markers` with its neighbours, or `all` of the reply."""
     slip: str | None = None
-    """How the model strays from its format."""
+    """The name of a formatting mistake for the model to make, from `SLIPS`."""
     demand: Demand = "exact"
     is_cut: bool = True
     """Whether the gate also asks for it with lower token limits."""
     tools: tuple[Mapping[str, Any], ...] = ()
-    """Each has a `name` and `parameters`, and perhaps `strict`."""
+    """The tools that the request declares. Each has a `name` and `parameters`, and perhaps `strict`."""
     tool_choice: str | None = None
     """`auto`, `none`, `required` or the name of a tool."""
     response_format: Mapping[str, Any] | None = None
-    """The JSON Schema that the request holds the text to. An empty one asks for any JSON object."""
+    """The JSON Schema that the request demands of the text. An empty one asks for any JSON object."""
     after: str | None = None
     """The script of the turn before: the request holds its cue, its reply and a result for each of its calls."""
     is_built_in: bool = False
@@ -68,7 +68,7 @@ def load_scripts(extra_file: Path | str | None = None) -> Mapping[str, Script]:
 
 
 def _as_json(document: Any, path: Path) -> Any:
-    """YAML has more kinds of key and value than JSON, in which a model writes its arguments."""
+    """Convert a YAML document to JSON values, in which a model writes arguments. Raises PuppetError if it cannot."""
     try:
         return json.loads(json.dumps(document, allow_nan=False, ensure_ascii=False).encode())
     except (TypeError, ValueError) as error:
@@ -86,7 +86,7 @@ def _add(scripts: dict[str, Script], document: Any, path: Path, *, is_built_in: 
 
 
 def read_script(name: str, entry: dict[str, Any]) -> Script:
-    """From its entry in a scripts file, which fits the schema. Raises PuppetError."""
+    """Build a script from a schema-valid entry of a scripts file. Raises PuppetError."""
     parts = _parts(entry["expect"]) if "tokens" in entry else tuple(map(_part, entry["writes"]))
     if any(part.kind == "reasoning" for part in parts[1:]):
         raise PuppetError("reasoning comes once, before all else")
@@ -144,7 +144,7 @@ def _tokens(entries: list[Any]) -> tuple[bytes, ...]:
 
 
 def _tools_for(calls: list[Part]) -> list[Json]:
-    """Tools that the calls fit. A format that does not quote strings leaves a parser only these types to go by."""
+    """Infer tool schemas from the calls. In a format that does not quote strings, a parser needs these types."""
     arguments: dict[str, Json] = {}
     for call in calls:
         arguments.setdefault(call.name, {}).update(json.loads(call.arguments))
@@ -161,7 +161,7 @@ def schema_of(value: object) -> Json:
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes no alias, and a line break as an escape."""
+    """A YAML dumper that writes no aliases, and escapes line breaks."""
 
     def ignore_aliases(self, data: object) -> bool:
         return True

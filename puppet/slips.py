@@ -16,7 +16,7 @@ _PYTHON = {"true": "True", "false": "False", "null": "None"}
 
 
 class Draft(NamedTuple):
-    """A reply as its family writes it, in three stretches that each hold their own markup."""
+    """A reply's raw text in a family's format, as three sections that each include their markup."""
 
     reasoning: str
     text: str
@@ -30,7 +30,7 @@ class Draft(NamedTuple):
 
     @property
     def reasoning_closer(self) -> str:
-        """Where that ends in the header of the next message, it is more than a tag that a model might forget."""
+        """The tag that closes the reasoning. Empty if that markup runs into the next message's header."""
         closer = self.family.reasoning.close.strip() if self.reasoning and self.family.reasoning else ""
         return "" if closer[-1:].isalnum() else closer
 
@@ -48,7 +48,7 @@ class Draft(NamedTuple):
 
 
 def _text_before_reasoning(draft: Draft) -> Draft:
-    """The text's first word goes in front."""
+    """Move the text's first word in front of the reasoning."""
     form = draft.family.reasoning
     if draft.family.text.open or not form or form.opened_by_prompt:
         return draft
@@ -76,7 +76,7 @@ def _tag_after(word: str, draft: Draft) -> str:
 
 
 def _value_unclosed(draft: Draft) -> Draft:
-    """A format that was learnt from a template does not say what ends a value."""
+    """Drop the delimiter after the last value. A learnt format declares none, so there the next tag is dropped."""
     form, (_, value) = draft.family.calls, draft.last_argument
     declared = form.quote or form.parameter.partition("$value")[2].strip()
     return _without_last(draft, declared.replace("$key", draft.last_argument[0]) or _tag_after(value, draft))

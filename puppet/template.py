@@ -25,13 +25,13 @@ _one_at_a_time = Lock()
 
 
 class TemplateRefusal(PuppetError):
-    """The template raised an error on this conversation. It may take another."""
+    """The template raised an error on this conversation. It may accept another."""
 
 
 @dataclass(frozen=True)
 class ChatTemplate:
     sources: Mapping[str, str]
-    """By name. `tool_use`, if there is one, takes the place of `default` where a request has tools."""
+    """The templates by name. `tool_use`, if there is one, replaces `default` when a request has tools."""
     tokens: Mapping[str, str] = field(default_factory=dict[str, str])
     """Variables such as `bos_token`."""
 
@@ -66,7 +66,7 @@ def _run(request: str) -> dict[str, str]:
 
 @cache
 def _sandbox() -> subprocess.Popen[str]:
-    """In a session of its own, so that Ctrl-C does not reach it. It ends when its input does."""
+    """Start the sandbox process, in its own session so that Ctrl-C does not reach it. It exits when stdin closes."""
     command, pipe = [sys.executable, "-P", Path(__file__).with_name("sandbox.py")], subprocess.PIPE
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
     atexit.register(process.__exit__, None, None, None)

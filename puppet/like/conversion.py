@@ -1,6 +1,6 @@
 """Converts a tokenizer between tokenizer.json and a GGUF file's metadata, since a puppet's folder holds both.
 
-In that metadata, keys are named here without their `tokenizer.ggml.` prefix.
+Here "description" is the contents of tokenizer.json, and metadata keys lack their `tokenizer.ggml.` prefix.
 """
 
 import re
@@ -21,7 +21,7 @@ _LITERAL = {"single_word": False, "lstrip": False, "rstrip": False, "normalized"
 
 
 def to_description(metadata: Json, notes: list[str]) -> Json:
-    """The contents of tokenizer.json. What cannot be kept is added to `notes`."""
+    """Convert GGUF metadata to the contents of tokenizer.json. What cannot be kept is added to `notes`."""
     kind, tokens = metadata.get("model"), _distinct(metadata.get("tokens", ()))
     if kind not in ("gpt2", "llama", "gemma4") or not tokens:
         raise PuppetError(f"its tokenizer is of the kind {kind!r}, and only BPE and SentencePiece are supported")
@@ -61,7 +61,7 @@ def to_description(metadata: Json, notes: list[str]) -> Json:
 
 
 def to_metadata(description: Json, notes: list[str]) -> Json:
-    """Without the ids of the tokens that begin and end a text. What cannot be kept is added to `notes`."""
+    """Convert tokenizer.json to GGUF metadata, without the BOS and EOS ids. What cannot be kept is added to `notes`."""
     model, added = description["model"], {one["id"]: one for one in description.get("added_tokens") or ()}
     tokens = tokens_of(description)
     merges = [one.split(" ") if isinstance(one, str) else one for one in model.get("merges", ())]
@@ -90,7 +90,7 @@ def to_metadata(description: Json, notes: list[str]) -> Json:
 
 
 def tokens_of(description: Json) -> list[str]:
-    """By id, as tokenizer.json spells them."""
+    """The vocabulary in id order, as tokenizer.json spells it."""
     model = description["model"]
     if model.get("type") == "Unigram":
         by_id = {n: token for n, (token, _) in enumerate(model["vocab"])}
@@ -136,7 +136,7 @@ def _name_of_pretokenizer(description: Json) -> str | None:
 
 
 def _merges_by_score(ids: dict[str, int], scores: list[float], types: list[int]) -> list[tuple[str, str]]:
-    """SentencePiece joins the two neighbours that make the token with the best score."""
+    """Derive BPE merges from SentencePiece scores, which prefer the pair that makes the best-scoring token."""
     plain = sorted(
         (token for token, n in ids.items() if types[n] == TokenType.NORMAL), key=lambda one: -scores[ids[one]]
     )
@@ -169,7 +169,7 @@ def _adding(start: str, n: int) -> Json:
 
 
 def _distinct(tokens: Iterable[str]) -> list[str]:
-    """A GGUF file may repeat a token, or hold one that is not UTF-8. tokenizer.json can do neither."""
+    """Replace empty, repeated and non-UTF-8 tokens with padding. GGUF allows them, but tokenizer.json does not."""
     seen: dict[str, None] = {}
     for n, token in enumerate(tokens):
         is_usable = token and token not in seen and (token.isascii() or not re.search("[\udc80-\udcff]", token))

@@ -1,7 +1,7 @@
 """Learns from a chat template how its model writes reasoning, text and calls.
 
-A finished turn, less the prompt that asked for it, is what the model wrote. The markup around reasoning and text is
-learnt once, from stand-ins. Calls have too many notations for that, so the template itself writes each.
+A finished turn, minus the prompt that asked for it, is what the model wrote. The markup around reasoning and text is
+learnt once, from placeholders. Calls have too many notations for that, so the template itself renders each one.
 """
 
 import json
@@ -30,7 +30,10 @@ class FormatUnknown(PuppetError):
 
 @dataclass
 class LearntFormat:
-    """Raises FormatUnknown if not even a turn of plain text can be learnt. `ends` are the model's end tokens."""
+    """A model's output format, as learnt from its chat template. `ends` are the model's end tokens.
+
+    Raises FormatUnknown if not even a turn of plain text can be learnt.
+    """
 
     template: ChatTemplate
     tokenizer: Tokenizer
@@ -51,7 +54,7 @@ class LearntFormat:
         ]
         self._role = self._header(plain, prompts)
         self._empty = ""
-        """What a turn with no reasoning has in its place."""
+        """The markup that a turn without reasoning has in its place."""
         self._before_calls = ""
         reasoning = self._reasoning(plain, prompts)
         opening = plain[len(self._role) : plain.index(TEXT)].removeprefix(self._empty)
@@ -69,7 +72,7 @@ class LearntFormat:
         self.family = Family("", "", end, special, markers, calls, {}, text=text, reasoning=reasoning)
 
     def write_calls(self, calls: Sequence[Part], script: Script) -> list[tuple[str, str]]:
-        """As `Pen.calls`. Raises UnsayableError."""
+        """Like `Pen.calls`, but rendered by the template. Raises UnsayableError."""
         if self.family.calls is NO_CALLS:
             raise UnsayableError
         end, tail = self.family.calls.end or self.family.end, self.family.calls.call.rpartition("$arguments")[2]
@@ -92,7 +95,7 @@ class LearntFormat:
         return [(text.removesuffix(closing), closing) for text, closing in zip(written, closings, strict=True)]
 
     def _header(self, plain: str, prompts: list[str]) -> str:
-        """What stands between the user's message and the model's first token, whether it thinks or not."""
+        """The markup between the user's message and the model's first token, whether it thinks or not."""
         thoughtful = self._thoughtful()
         role = shared_start(plain.partition(TEXT)[0], *prompts, *([thoughtful] if thoughtful else []))
         # Where every turn opens its reasoning, the opening is shared too.
@@ -102,7 +105,7 @@ class LearntFormat:
         return role[: last.start()] if last and closer_of(last[1]) in "".join([thoughtful, plain, *prompts]) else role
 
     def _thoughtful(self) -> str:
-        """A turn with reasoning, if the template writes any. Some do so only before a call."""
+        """A sample turn with reasoning, or "" if the template writes none. Some write it only before a call."""
         turns = (self._samples.turn(TEXT, thought=THOUGHT), self._samples.turn("", [CALL], THOUGHT))
         return next((turn for turn in turns if THOUGHT in turn), "")
 
@@ -125,7 +128,10 @@ class LearntFormat:
         return ReasoningFormat(opening, closing, empty=self._empty if has_both else None, always=has_both)
 
     def _markers_in(self, starts: list[str], before_text: str) -> tuple[str, str]:
-        """Many templates leave reasoning out of the history, but open it in the prompt, or write an empty block."""
+        """Find the reasoning's opening and closing markers where the template writes no reasoning in the history.
+
+        Many such templates still open it in the prompt, or write an empty block.
+        """
         source = "".join(self.template.sources.values())
         for start in starts:
             if block := re.match(rf"\s*((?:{TAG})\w*\n?)(\n?)\s*((?:{TAG})\s*)", start):
@@ -136,7 +142,7 @@ class LearntFormat:
         return "", ""
 
     def _expect_known(self, prompts: list[str], reasoning: ReasoningFormat | None, opening: str) -> None:
-        """A prompt may go on into the model's turn, but only with markup whose meaning is known."""
+        """Raise FormatUnknown if a prompt prefills the model's turn with markup whose meaning is unknown."""
         known = "".join(((reasoning.open + reasoning.close) if reasoning else "", self._empty, opening))
         for rest in (prompt[len(self._role) :] for prompt in prompts):
             if not all(piece in known for piece in re.findall(rf"{TAG}|\w+", rest)):
@@ -155,7 +161,10 @@ class LearntFormat:
         raise FormatUnknown("the template ends a turn with none of the tokenizer's special tokens")
 
     def _at_first_end(self, closing: str, end: str) -> tuple[str, str]:
-        """Of two tokens that end every turn and nothing else, a server may stop at the first by its name."""
+        """If two special tokens end every turn and appear nowhere else, take the first.
+
+        A server may stop at it by name.
+        """
         token = closing.strip()
         turns = filter(None, (self._thoughtful(), self._samples.turn("", [CALL])))
         if self.tokenizer.is_special.get(token) and {one.removeprefix(self._role).count(token) for one in turns} == {1}:
@@ -201,7 +210,7 @@ class LearntFormat:
 
 
 def _end_of_block(text: str, closing: str) -> int:
-    """Where an empty block of reasoning ends at the start of `text`, given what follows reasoning. 0 if it has none."""
+    """Where a leading empty reasoning block ends in `text`, or 0. `closing` is the markup after reasoning."""
     closer = re.match(rf"\s*({TAG})", closing)
     found = closer and re.match(rf"(?:(?!ZQ|zq).)*?{re.escape(closer[1])}\s*", text, re.S)
     return found.end() if found else 0

@@ -29,7 +29,7 @@ _MOST_TOKENS = 2**19
 
 @dataclass(frozen=True)
 class Manifest:
-    """What a puppet's folder says of it, beside its tokenizer and template. `family` is one that the user named."""
+    """The contents of puppet.json in a --like puppet's folder. `family` is set only if the user named one."""
 
     wirelint_puppet: int
     like: str
@@ -41,7 +41,7 @@ class Manifest:
 
 
 class _RealPen(Pen):
-    """Without `learnt`, calls are written as the family writes them."""
+    """A pen that uses a real model's tokenizer. Without `learnt`, calls are written in the family's format."""
 
     def __init__(self, tokenizer: Tokenizer, learnt: LearntFormat | None) -> None:
         self._tokenizer, self._learnt = tokenizer, learnt
@@ -85,7 +85,7 @@ class Likeness(Profile):
 
     @property
     def nearest_family(self) -> Family | None:
-        """The one that writes a call as this model does, white space aside."""
+        """The family that the user named, or else the one that writes a call as this model does, white space aside."""
         if self.manifest.family:
             return families()[self.manifest.family]
         call = load_scripts()["call"]
@@ -99,7 +99,7 @@ class Likeness(Profile):
 
         own = self.family
         alike = [one for one in families().values() if markup(one, Pen()) == markup(own, self.pen)]
-        # Harmony's calls may be addressed in two places, so only its reasoning gives it away.
+        # Harmony can put a call's recipient in two places, so only its reasoning identifies it.
         alike = alike or [one for one in families().values() if one.text.open and opening(one) == opening(own)]
         return min(alike, key=lambda one: opening(one) != opening(own), default=None)
 
@@ -108,7 +108,7 @@ class Likeness(Profile):
         return ["--like", self.manifest.like, *filter(None, [self.manifest.family])]
 
     def _family_after(self, prompt_end: str) -> Family:
-        """What is left to write after a prompt that ends so. A server may open the reasoning there, or close it."""
+        """The format adjusted to how the server's prompt ends, which may already open or close the reasoning."""
         family, end = self.family, prompt_end.rstrip()
         if (opening := family.text.open.strip()) and end.endswith(opening):
             return replace(family, reasoning=None, text=replace(family.text, open=""))
@@ -123,7 +123,10 @@ class Likeness(Profile):
 
 
 def make_likeness(source: Source, family: Family | None) -> Likeness:
-    """`family` is for a format that cannot be learnt, or a model with no template. Raises PuppetError."""
+    """Build the profile of a puppet that imitates `source`. Raises PuppetError.
+
+    `family` is for a format that cannot be learnt, or a model with no template.
+    """
     if family and template_of(source.settings) is None:
         source.settings["chat_template"] = family.chat_template
     if (template := template_of(source.settings)) is None:
@@ -146,7 +149,7 @@ def make_likeness(source: Source, family: Family | None) -> Likeness:
 
 
 def _likelihood(word: str) -> tuple[bool, ...]:
-    """Of a word standing in a prompt by chance, which an order never may. Names from code are the safest."""
+    """Rank how likely a word is in a prompt by chance, which an order must never be. camelCase names are safest."""
     return word in _words_of_the_gate(), not re.search("[a-z][A-Z]", word), word.islower()
 
 
@@ -157,7 +160,7 @@ def _words_of_the_gate() -> set[str]:
 
 
 def read_likeness(folder: Path) -> Likeness:
-    """Raises PuppetError."""
+    """Load a --like puppet's profile from its folder. Raises PuppetError."""
     try:
         document = read_json(folder / MANIFEST)
         if document.get("wirelint_puppet") != VERSION:
@@ -170,7 +173,7 @@ def read_likeness(folder: Path) -> Likeness:
 
 
 def _likeness(manifest: Manifest, tokenizer: Tokenizer, template: ChatTemplate) -> Likeness:
-    template.prompt_end()  # A template that refuses the plainest conversation is of no use.
+    template.prompt_end()  # Fail early if the template rejects the simplest conversation.
     learnt, gaps = None, list[str]()
     if manifest.family:
         family = _with_tokens_of(tokenizer, families()[manifest.family], manifest.ends)
@@ -198,7 +201,10 @@ def _likeness(manifest: Manifest, tokenizer: Tokenizer, template: ChatTemplate) 
 
 
 def _with_tokens_of(tokenizer: Tokenizer, family: Family, ends: list[str]) -> Family:
-    """Markers that the vocabulary lacks are plain text there, and the model's own end token stands in for another."""
+    """Fit a family to a real vocabulary.
+
+    Missing markers become plain text, and the model's own end token replaces a missing one.
+    """
     added = tokenizer.is_special
     if (end := family.end if family.end in added else next(iter(ends), None)) is None:
         raise PuppetError("the model names no token that ends a turn")

@@ -12,7 +12,7 @@ _MOST_BYTES = 2**26
 
 
 def read_metadata(path: Path) -> dict[str, Any]:
-    """No tensor is read. Raises PuppetError, or OSError."""
+    """Read a GGUF file's metadata, and none of its tensors. Raises PuppetError or OSError."""
     with path.open("rb") as file:
         if file.read(8) not in (b"GGUF\2\0\0\0", b"GGUF\3\0\0\0"):
             raise PuppetError(f"{path} is not a GGUF file; name a model's folder, its GGUF file or its id on the Hub")

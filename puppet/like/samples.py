@@ -1,4 +1,4 @@
-"""Has a chat template write an assistant's turn, which shows what its model writes."""
+"""Renders sample assistant turns with a chat template, which shows what its model writes."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from ..pieces import TAG
 from ..template import REASONING_KEYS, THINKING, ChatTemplate, TemplateRefusal
 
 ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname", "ZQVALUE", "ZQNEXT"
-"""Stand-ins for the parts of a conversation, which no template has of its own."""
+"""Placeholders for the parts of a conversation. No template contains them."""
 CALL, OTHER_CALL = (Part.call("", NAME + letter, json.dumps({"zqkey": VALUE})) for letter in "ab")
 _SCHEMA = {"type": "object", "properties": {"zqkey": {"type": "string", "description": "Any."}}, "required": ["zqkey"]}
 TOOLS = tuple({"name": call.name, "parameters": _SCHEMA} for call in (CALL, OTHER_CALL))
@@ -25,10 +25,10 @@ class Samples:
     def __init__(self, template: ChatTemplate) -> None:
         self._template = template
         self.refusal = ""
-        """Why the latest turn was refused, if it was."""
+        """Why the template rejected the latest turn, if it did."""
 
     def prompt(self, thinking: bool | None) -> str:
-        """What follows the user's message when the model is to write."""
+        """The generation prompt: what follows the user's message before the model writes."""
         return self._template.prompt_end(thinking)
 
     def turn(
@@ -40,7 +40,7 @@ class Samples:
         *,
         goes_on: bool = False,
     ) -> str:
-        """What follows the user's message when the model has written, or nothing if the template refuses.
+        """Render an assistant turn, and return all that follows the user's message. Empty if the template rejects it.
 
         With `goes_on`, the user's next message or the calls' results follow.
         """
@@ -48,7 +48,7 @@ class Samples:
 
     @cached_property
     def _leaves_last_open(self) -> bool:
-        """Whether a last turn is taken for the start of the reasoning, so that only an earlier one is written whole."""
+        """Whether the template treats a final assistant turn as prefilled reasoning, so only earlier ones are whole."""
         on = self.prompt(True)
         opening = re.search(rf"({TAG})\s*$", on)
         if not (opening and closer_of(opening[1]) in "".join([self.prompt(False), *self._template.sources.values()])):
@@ -57,13 +57,16 @@ class Samples:
 
     @cached_property
     def _style(self) -> tuple[str | None, bool, bool]:
-        """What the template wants of a turn with a call: its content, arguments as text, and the name in the id."""
+        """The form that the template needs for a turn with a call.
+
+        That is the value for empty content, whether arguments are JSON text, and whether the id holds the tool's name.
+        """
         styles = [
             (blank, as_text, in_id) for in_id in (False, True) for as_text in (False, True) for blank in ("", None)
         ]
         written = {style: self._turn(style, "", [CALL], "", TOOLS, False) for style in styles}
         whole = [style for style, text in written.items() if CALL.name in text and VALUE in text]
-        # Some templates print an object as Python does, or quote text again, where the other form is meant.
+        # Given the wrong form, some templates print an object as Python does, or quote JSON text again.
         return min(
             whole, key=lambda style: "{'zqkey'" in written[style] or '\\"zqkey' in written[style], default=styles[0]
         )

@@ -35,18 +35,18 @@ class Source:
     description: Json
     """The contents of tokenizer.json."""
     metadata: Json
-    """The same tokenizer, as a GGUF file has it."""
+    """The same tokenizer as GGUF metadata."""
     settings: Json
     """The contents of tokenizer_config.json, with the chat templates."""
     ends: list[int]
     """The ids of the tokens that end a turn."""
     model_type: str = ""
     notes: list[str] = field(default_factory=list[str])
-    """What the puppet cannot keep."""
+    """What the puppet cannot reproduce of the model."""
 
 
 def read_source(model: str) -> Source:
-    """`model` is a folder, a GGUF file or an id on the Hugging Face Hub. Raises PuppetError."""
+    """Read a model from a folder, a GGUF file or an id on the Hugging Face Hub. Raises PuppetError."""
     path = Path(model).expanduser()
     try:
         if path.is_file():
@@ -65,7 +65,7 @@ def read_source(model: str) -> Source:
 
 
 def template_of(settings: Json) -> ChatTemplate | None:
-    """From the contents of tokenizer_config.json."""
+    """The chat template in the contents of tokenizer_config.json, if there is one."""
     listed = settings.get("chat_template")
     sources = {as_text(one.get("name")): as_text(one.get("template")) for one in objects_in(listed)}
     if not (default := as_text(listed) or sources.get("default") or next(iter(sources.values()), "")):
@@ -75,7 +75,7 @@ def template_of(settings: Json) -> ChatTemplate | None:
 
 
 def read_json(path: Path) -> Json:
-    """Empty if there is no such file."""
+    """Read a JSON object from a file. Empty if there is no such file."""
     try:
         document = json.loads(path.read_bytes()) if path.exists() else dict[str, object]()
     except (ValueError, RecursionError) as error:

@@ -19,19 +19,19 @@ _LONGEST_TOKEN = 64
 
 
 class Tokenizer:
-    """`description` is the contents of tokenizer.json."""
+    """Wraps a tokenizer of the `tokenizers` library. `description` is the contents of tokenizer.json."""
 
     def __init__(self, description: Json) -> None:
         self.text = json.dumps(description, ensure_ascii=False)
         try:
             self._library = _load(self.text)
-        except Exception as error:  # The library raises nothing more particular.
+        except Exception as error:  # The library raises nothing more specific.
             raise PuppetError(f"its tokenizer cannot be loaded: {error}") from None
         added: list[Json] = description.get("added_tokens") or []
         self.is_special: dict[str, bool] = {one["content"]: one["special"] for one in added}
         """For each added token, whether it is left out of decoded text."""
         self.moves_spaces = adds_a_space(description) or any(one.get("lstrip") or one.get("rstrip") for one in added)
-        """Whether the white space beside an added token may be other than the text has."""
+        """Whether tokenizing may add or remove white space beside an added token."""
         decode = _from_letters if is_byte_level(description) else _from_piece
         self.tokens = [one.encode() if one in self.is_special else decode(one) for one in tokens_of(description)]
 
@@ -39,14 +39,14 @@ class Tokenizer:
         return self._library.encode(text, add_special_tokens=False).ids
 
     def split(self, text: str) -> list[bytes]:
-        """Without added tokens, and without the space that SentencePiece puts first."""
+        """Tokenize plain text, using no added tokens and without SentencePiece's leading space."""
         tokens = [self.tokens[n] for n in self.encode(text)]
         if b"".join(tokens) != text.encode():
             return list(self.spell(text.encode()))
         return [piece for token in tokens for piece in self.spell(token)]
 
     def spell(self, data: bytes) -> Iterator[bytes]:
-        """The longest plain token first."""
+        """Split bytes greedily into the longest ordinary tokens. Raises UnsayableError."""
         at = 0
         while at < len(data):
             starts = (data[at : at + size] for size in range(min(len(data) - at, _LONGEST_TOKEN), 0, -1))
@@ -56,7 +56,7 @@ class Tokenizer:
             at += len(token)
 
     def rare_words(self, avoiding: str) -> Iterator[int]:
-        """The ids of words that are always one token, the rarest first. None is a part of the text `avoiding`."""
+        """The ids of words that are always one token, the rarest first. Words found in `avoiding` are left out."""
         for n in reversed(range(len(self.tokens))):
             if re.fullmatch(rb" [A-Za-z]{3,}", token := self.tokens[n]) and token[1:].decode() not in avoiding:
                 if self.encode("." + 2 * token.decode())[-2:] == [n, n]:

@@ -1,4 +1,4 @@
-"""All that a puppet's files are written from."""
+"""Everything needed to write a puppet's files."""
 
 from dataclasses import dataclass
 
@@ -14,9 +14,9 @@ class Blueprint:
     profile: Profile
     weights: Weights
     tokenizer: bytes
-    """tokenizer.json."""
+    """The bytes of tokenizer.json."""
     metadata: Json
-    """The same tokenizer, as a GGUF file has it, without the prefix of its keys."""
+    """The same tokenizer as GGUF metadata, without the keys' `tokenizer.ggml.` prefix."""
     settings: Json
     """The contents of tokenizer_config.json."""
     ends: list[int]

@@ -53,7 +53,7 @@ def family_blueprint(family: Family, scripts: Mapping[str, Script]) -> Blueprint
 
 
 def long_prompt(profile: Profile, ask: str, script: Script | None, before: Recital) -> str:
-    """With instructions, the script's tools, and an earlier turn that has a cue of its own."""
+    """Render a demanding test prompt: instructions, the script's tools, and an earlier turn with another cue."""
     functions = [{"name": call.name, "arguments": json.loads(call.arguments)} for call in before.reply.calls]
     calls = [{"id": f"call{n:05}", "type": "function", "function": one} for n, one in enumerate(functions)]
     messages: list[Json] = [

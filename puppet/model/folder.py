@@ -1,4 +1,7 @@
-"""Makes a puppet, proves it, and writes its folder. Each function raises PuppetError before it writes, or OSError."""
+"""Builds a puppet, verifies its weights, and writes its folder.
+
+Each function may raise PuppetError, before it writes anything, or OSError.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,7 +24,7 @@ from .ownership import require_own_folder
 
 
 def write_puppet(family: Family, scripts: Mapping[str, Script], folder: Path) -> int:
-    """Return how many bytes were written."""
+    """Write a family's puppet, and return how many bytes were written."""
     require_own_folder(folder)
     size = _write(family_blueprint(family, scripts), {}, folder)
     (folder / MANIFEST).unlink(missing_ok=True)
@@ -29,7 +32,7 @@ def write_puppet(family: Family, scripts: Mapping[str, Script], folder: Path) ->
 
 
 def write_like(source: Source, likeness: Likeness, nearest: Family | None, folder: Path) -> int:
-    """`nearest` is the family whose parsers it needs. Return how many bytes were written."""
+    """Write a --like puppet, and return how many bytes were written. It needs the parsers of `nearest`."""
     require_own_folder(folder)
     blueprint = like_blueprint(source, likeness, nearest)
     manifest = replace(likeness.manifest, tokenizer_digest=sha256(blueprint.tokenizer).hexdigest())

@@ -53,7 +53,7 @@ def hub_files(blueprint: Blueprint) -> dict[str, bytes]:
 
 
 def _safetensors(weights: Weights, *, has_biases: bool) -> bytes:
-    """In float32, which is several times faster than float16 for MLX on a CPU."""
+    """Serialise the weights in float32, which MLX runs several times faster than float16 on a CPU."""
     arrays = {"model.embed_tokens.weight": weights.embedding, "model.norm.weight": weights.final_norm}
     for n, layer in enumerate(weights.layers):
         arrays |= {f"model.layers.{n}.{name}.weight": getattr(layer, field) for field, name in _TENSORS.items()}

@@ -9,7 +9,7 @@ from .weights import make_weights
 
 
 def like_blueprint(source: Source, likeness: Likeness, nearest: Family | None) -> Blueprint:
-    """What the puppet cannot keep is added to the source's notes."""
+    """Build and verify a --like puppet's weights. What it cannot reproduce is added to `source.notes`."""
     grid, encode, template = likeness.grid, likeness.tokenizer.encode, likeness.template
     ends = list(dict.fromkeys([*(grid.ids[end.encode()] for end in likeness.family.ends), *source.ends]))
     said = [grid.ids[token] for token in likeness.pen.split(GREETING.parts[0].text)]

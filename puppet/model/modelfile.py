@@ -17,7 +17,7 @@ def modelfile(blueprint: Blueprint) -> bytes:
 
 
 def _template(blueprint: Blueprint) -> str:
-    """Unless it is told a parser, Ollama learns the markers from how the template writes .Thinking and .ToolCalls."""
+    """The Go template. Without a PARSER, Ollama learns the markers from how it writes .Thinking and .ToolCalls."""
     calls, reasoning = blueprint.profile.family.calls, blueprint.profile.family.reasoning
     halves = _plain(calls.call).split("$arguments")
     call = "{{ .Function.Arguments }}".join(
@@ -34,5 +34,5 @@ def _template(blueprint: Blueprint) -> str:
 
 
 def _plain(text: str) -> str:
-    """A stranger's text must neither end the Modelfile's string nor begin one of Go's actions."""
+    """Escape untrusted text, so that it can neither end the Modelfile's string nor begin a Go template action."""
     return text.replace("{{", "{{ " + json.dumps("{{") + " }}").replace('""', '"{{/**/}}"')

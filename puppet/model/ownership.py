@@ -38,7 +38,7 @@ def _may_replace(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD)
         if path.name == "tokenizer.json" and (manifest := path.with_name(MANIFEST)).is_file():
-            file.seek(0)  # It is a real model's own, so only the manifest can vouch for it.
+            file.seek(0)  # It is a real model's file, so only the manifest's digest identifies it.
             if file_digest(file, "sha256").hexdigest().encode() in manifest.read_bytes():
                 return True
     return not head or bool(re.search(_MARKS[path.name], head))  # A crash can leave a file empty.

@@ -1,4 +1,4 @@
-"""Runs the weights as any Llama is run, to prove that they say what they should."""
+"""Verifies a puppet's weights with a plain Llama forward pass in NumPy."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,11 +10,11 @@ from ..grid import SPANS, Grid, Order
 from ..profile import Profile
 from .weights import HEAD_SIZE, NORM_EPSILON, Array, Layer, Weights, frequencies
 
-_SAFE_LEAD = 20  # Sampling at temperature 1 then takes another token less than once in 100,000 steps.
+_SAFE_LEAD = 20  # With this logit lead, sampling at temperature 1 errs less than once in 100,000 steps.
 
 
 def prove(weights: Weights, grid: Grid, prompt: Sequence[int], reply: Sequence[bytes], task: str) -> None:
-    """Raises PuppetError unless each token of `reply` safely leads all others, after the tokens before it."""
+    """Raise PuppetError unless each token of `reply` is the top prediction by a safe margin."""
     ids = [grid.ids[token] for token in reply]
     scores, steps = logits(weights, [*prompt, *ids[:-1]], len(ids)), np.arange(len(ids))
     wanted = scores[steps, ids]
@@ -25,7 +25,7 @@ def prove(weights: Weights, grid: Grid, prompt: Sequence[int], reply: Sequence[b
 
 
 def prove_readback(weights: Weights, profile: Profile, encode: Callable[[str], list[int]]) -> None:
-    """Of a prompt that is the order and the start of a conversation."""
+    """Verify readback on both axes, with a prompt made of the order word and the start of a conversation."""
     grid, start = profile.grid, encode(profile.template.render([{"role": "user", "content": "Hi there. " * 8}]))
     for axis, words in grid.edges.items():
         order = Order(axis, SPANS[0])
@@ -36,7 +36,7 @@ def prove_readback(weights: Weights, profile: Profile, encode: Callable[[str], l
 
 
 def logits(weights: Weights, tokens: Sequence[int], count: int) -> Array:
-    """At the last `count` positions. In the last layer, the others need only their keys and values."""
+    """The logits at the last `count` positions. In the last layer, the others need only keys and values."""
     first, last = weights.layers
     stream = _through(last, _through(first, weights.embedding[list(tokens)], len(tokens)), count)
     return _normed(stream, weights.final_norm) @ weights.embedding.T

@@ -1,8 +1,8 @@
-"""The table that a puppet's MLP holds: from the cue and some earlier tokens to the next token.
+"""The lookup table in a puppet's MLP, from the cue and some earlier tokens to the next token.
 
-The model sees the latest cue, and the tokens at a few fixed distances behind it, its lags. An entry matches those of
-them that lie inside the reply, since the prompt can be anything. An entry for an early step therefore matches later
-steps too, and the entry for such a later step takes its votes back.
+The model sees the latest cue, and the tokens at a few fixed distances back, called lags. An entry matches only the lags
+that lie inside the reply, since the prompt can be anything. An entry for an early step therefore matches later steps
+too, and the entry for such a later step cancels its votes.
 """
 
 from collections import Counter
@@ -18,7 +18,7 @@ _LONGEST_LAG = 96
 
 @dataclass(frozen=True)
 class Line:
-    """A script as token ids. The line without a cue is said when no other is."""
+    """A script as token ids. The line without a cue is the default reply."""
 
     cue: int | None
     tokens: Sequence[int]
@@ -35,7 +35,7 @@ class Entry:
     """What the entry adds to each token's score."""
 
     def may_match(self, history: Sequence[int]) -> bool:
-        """What comes before `history` is unknown, and so may be what the entry looks for."""
+        """Whether the entry can fire after `history`. Tokens before that are unknown, and count as matching."""
         return all(lag >= len(history) or history[-1 - lag] == token for lag, token in self.seen.items())
 
 
@@ -46,9 +46,9 @@ class Table:
 
 
 def make_table(lines: Mapping[str, Line], prompt_end: Sequence[int]) -> Table:
-    """Add lags, the most useful first, until they tell apart every two steps that go on differently.
+    """Build the table, adding the most useful lags until they tell apart all steps that continue differently.
 
-    `prompt_end` is what the chat template writes after the user's last message. The line without a cue comes first.
+    `prompt_end` is what the chat template writes after the user's last message. The line without a cue must come first.
     """
     lags = _FIRST_LAGS
     while True:

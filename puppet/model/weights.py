@@ -27,7 +27,7 @@ CONTEXT = 32768
 ROPE_BASE = 1e7
 NORM_EPSILON = 1e-6
 MAX_TOKENS = 2048
-"""Of a puppet with a table."""
+"""The largest vocabulary of a puppet with a table."""
 
 _PAIRS = HEAD_SIZE // 2
 _STILL = _PAIRS - 1  # The pair of a head's dimensions that RoPE hardly turns.
@@ -37,7 +37,7 @@ _ORDER, _CUE, _TOKEN = (slice(n * HEAD_SIZE, (n + 1) * HEAD_SIZE) for n in (1, 2
 _HAS_ORDER, _READS = _ORDER.stop - 2, _ORDER.stop - 1
 _FAINT = 1 / 64  # The scale of the order's block, so that copying it leaves the stream's length as it is.
 _TUNING = {0: 1, 2: 2, 3: 3, 4: 4, 6: 4, 8: 4, 10: 4}
-"""The pairs by which an order names a distance, and their weights. They also cause the echo before a prompt's start."""
+"""The RoPE pairs that encode an order's distance, with their weights. They also cause the echo at a prompt's start."""
 _MARGIN = 12  # Two codes of a table have a product of at most 8, so a wrong token costs a match at least twice this.
 _SECOND_CHOICE = 9  # On a flag it adds 18 to a score, which lifts any of -8 to 8 above those and leaves it below 32.
 _COPIED, _CHAINED = 8, 32
@@ -97,7 +97,10 @@ def frequencies() -> NDArray[np.float64]:
 
 
 def make_weights(grid: Grid, unasked: Scripts | Sequence[int]) -> Weights:
-    """`unasked` is for a prompt with no order: scripts, or the ids of one reply in which no token comes twice."""
+    """Compute a puppet's weights.
+
+    `unasked` is what it says when the prompt has no order word: scripts, or the ids of one reply that repeats no token.
+    """
     stream = _Stream(grid, unasked if isinstance(unasked, Scripts) else None)
     units = [*stream.copying(), *stream.chain([*grid.opening, grid.edges["columns"][0]], reads=True)]
     units += stream.table_units(unasked) if isinstance(unasked, Scripts) else stream.chain(unasked, reads=False)
@@ -113,7 +116,7 @@ def make_weights(grid: Grid, unasked: Scripts | Sequence[int]) -> Weights:
 
 
 class _Stream:
-    """Where each thing stands in the residual stream, and the matrices that follow from that."""
+    """The layout of the residual stream, and the matrices that follow from it."""
 
     def __init__(self, grid: Grid, scripts: Scripts | None) -> None:
         self._grid, self._scripts = grid, scripts
@@ -151,9 +154,10 @@ class _Stream:
         return query, key, value, output
 
     def looking_back(self) -> tuple[Array, Array, Array, Array]:
-        """All heads share one key, which is a constant, so RoPE alone makes scores differ.
+        """The second layer's attention, which fetches the tokens at given distances back.
 
-        A query that is turned back by some distance lines up with the keys at that distance only.
+        All heads share one constant key, so only RoPE makes scores differ. A query that is rotated back by some
+        distance lines up with the keys at that distance only.
         """
         query, key, value, output = self._attention()
         fast, slow, turn = np.arange(12), 12, frequencies()
@@ -163,7 +167,7 @@ class _Stream:
         for head, bits in enumerate((np.arange(self._column_bits), np.arange(self._column_bits, self._bits))):
             phases = _ORDER.start + head * len(dimensions) + np.arange(len(dimensions))
             query[head * HEAD_SIZE + dimensions, phases] = np.tile([*_TUNING.values()], 2) * 16 / _FAINT
-            output[_ORDER.start + bits, head * HEAD_SIZE + bits] = 1  # The phases there have done their work.
+            output[_ORDER.start + bits, head * HEAD_SIZE + bits] = 1  # Those phases are no longer needed.
         if self._scripts is None:
             return query, key, value, output
 
@@ -182,13 +186,13 @@ class _Stream:
         return query, key, value, output
 
     def copying(self) -> Iterator[_Unit]:
-        """Under an order, each bit that was fetched becomes that bit of the next token."""
+        """MLP units that, under an order, copy each fetched bit into the next token's code."""
         for bit in range(self._bits):
             gate = self.vector(_ONE, _MARGIN) + self._unless(_HAS_ORDER, is_set=False)
             yield gate, _ORDER.start + bit, self.vector(self.code.start + bit, _COPIED)
 
     def chain(self, ids: Sequence[int], *, reads: bool) -> Iterator[_Unit]:
-        """Units that say these tokens in turn, and outvote all others: before a readback, or else with no order."""
+        """MLP units that say `ids` in turn and outvote all others: before a readback if `reads`, else with no order."""
         gate = self.vector(_ONE, _MARGIN)
         if reads:
             gate += self._unless(_READS, is_set=False) + self.vector([_ONE, _IS_WORD], -_MARGIN)
@@ -215,7 +219,7 @@ class _Stream:
             yield gate([(_CUE, cue)]), _ONE, self.vector(_IS_FENCE, _SECOND_CHOICE)
 
     def _unless(self, flag: int, *, is_set: bool) -> Array:
-        """The part of a gate that shuts it when this flag of the order's is set, or when it is not."""
+        """A gate term that shuts the unit when the order's `flag` equals `is_set`."""
         lowering = self.vector(flag, 2 * _MARGIN / _FAINT)
         return -lowering if is_set else lowering - self.vector(_ONE, 2 * _MARGIN)
 
@@ -229,7 +233,7 @@ def _zeros(rows: int, columns: int) -> Array:
 
 
 def _rounded(array: NDArray[np.floating]) -> Array:
-    """To what float16 holds, so that a server which loads the weights as that has those that were proved."""
+    """Round to float16 precision, so that a server which loads float16 gets the weights that were verified."""
     return array.astype(np.float16).astype(np.float32)
 
 
@@ -238,7 +242,10 @@ def _signs(bits: NDArray[np.integer]) -> Array:
 
 
 def _far_apart(count: int) -> Array:
-    """Words of the extended BCH code [32, 11, 12]. Each begins with its number, and any two differ in 12 places."""
+    """Token codes from the extended BCH code [32, 11, 12].
+
+    Each begins with its number, and any two differ in at least 12 places.
+    """
     if count > MAX_TOKENS:
         raise PuppetError(f"the scripts need {count} different tokens, and a puppet holds at most {MAX_TOKENS}")
     generator = 0o5423325
