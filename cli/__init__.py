@@ -25,7 +25,7 @@ class _LazyGroup(click.Group):
         return import_module(module, __name__).command if cmd_name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows has a code page, which lacks most characters.
+        if isinstance(sys.stdout, TextIOWrapper):  # A Windows pipe's code page lacks most characters.
             sys.stdout.reconfigure(errors="backslashreplace")  # pyright: ignore[reportUnknownMemberType]
         return super().parse_args(ctx, args)
 

@@ -70,7 +70,7 @@ def _serve(model: str, host: str, port: int, on_ready: Callable[[str], None]) ->
 
 
 def _exit_with_parent() -> None:
-    """The pipe closes however the parent ends, SIGKILL included. Nothing here needs saving."""
+    """Exit once stdin closes, which happens however the parent ends, SIGKILL included. Nothing needs saving."""
     while os.read(0, 4096):
         pass
     os._exit(0)

@@ -105,7 +105,7 @@ def _repair(rule: Rule) -> str:
 
 
 def _next_steps(rule: Rule) -> dict[str, str]:
-    """Command lines, each with its purpose."""
+    """Suggested command lines, each mapped to its purpose."""
     proxy = f"wirelint proxy --upstream {_SERVER}"
     if rule.family == "clients":
         return {"wirelint test-client -- COMMAND": "See whether your client has this fault."}

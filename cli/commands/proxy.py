@@ -27,7 +27,7 @@ from .proxy_log import Log
 from .serving import STOP_SIGNALS, inspector_token, listen_or_fail, on_stop_signal
 
 _INSPECTOR_MEMORY = 128 * 2**20
-_FIRST_FAULT = "terminal-chunk-repeated"  # Any reply has a place for it, however that ends.
+_FIRST_FAULT = "terminal-chunk-repeated"  # It can be injected into any reply, however that ends.
 _FIRST_REQUEST = (
     '{"model": "default", "stream": true, "messages": [{"role": "user", "content": "Say hi"}], "max_tokens": 16}'
 )

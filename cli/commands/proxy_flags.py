@@ -28,7 +28,7 @@ from .serving import key_in
 
 
 def seconds(value: object) -> float:
-    """click shows the name of a function like this one as the flag's kind of value."""
+    """Parse a number of seconds. click shows this function's name as the flag's value type."""
     if not re.fullmatch(r"\d{1,8}(\.\d*)?|\.\d+", str(value)):
         raise click.BadParameter(f"{value!r} is not a number of seconds")
     return float(str(value))
@@ -41,7 +41,7 @@ def size(value: object) -> int:
 
 
 def origin(value: object) -> str:
-    """Written as a browser writes it: in lower case, and without a default port."""
+    """Parse an origin into the form that browsers send: in lower case, and without a default port."""
     with suppress(ValueError):
         if re.fullmatch(r"[a-z][a-z0-9+.-]*://([\w.-]+|\[[0-9a-f:]+\])(:\d+)?/?", str(value), re.I):
             return str(URL(str(value)).origin())
@@ -144,7 +144,7 @@ def proxy_flags(command: Command) -> Command:
 
 
 def with_short_variables(command: click.Command) -> click.Command:
-    """WIRELINT_MODE will do for WIRELINT_PROXY_MODE, which wins if both are set."""
+    """Let WIRELINT_MODE stand for WIRELINT_PROXY_MODE, and so on for each flag. The longer name wins."""
     for flag in command.params:
         names = (f"WIRELINT_{scope}{flag.name}".upper() for scope in ("PROXY_", ""))
         # For a Service named wirelint, Kubernetes itself sets WIRELINT_PORT=tcp://10.0.0.1:8484.
@@ -154,7 +154,7 @@ def with_short_variables(command: click.Command) -> click.Command:
 
 
 def read_settings(flags: Json, policy: Policy) -> Settings:
-    """Without --upstream, the caller must put in the bundled backend's address."""
+    """Validate the flags and build the settings. Without --upstream, the caller must set the backend's address."""
     if flags["upstream"] is not None and flags["model"] is not None:
         raise CliError("--model chooses the bundled backend's model, so it cannot go with --upstream")
     if flags["workers"] > 1 and sys.platform == "win32":

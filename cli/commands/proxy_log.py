@@ -1,4 +1,4 @@
-"""What the proxy prints, as text or as JSON lines. A blocked terminal loses lines, and never holds up traffic."""
+"""The proxy's log, as text or JSON lines. If stdout blocks, lines are dropped so that traffic never waits."""
 
 import json
 import os
@@ -102,7 +102,7 @@ def stdout_writer() -> BackgroundWriter[bytes]:
 
 
 def _write(line: bytes) -> bool:
-    """Not through sys.stdout, whose lock a blocked thread would still hold when the interpreter exits."""
+    """Write to stdout's descriptor. With sys.stdout, a blocked thread would still hold its lock at exit."""
     rest = memoryview(line)
     while rest:
         try:

@@ -63,7 +63,7 @@ class TextLog:
 
 
 def _causes_first(finding: Finding) -> tuple[bool, int]:
-    """A sort key: why a request was refused or output was lost, and then the rest by level."""
+    """A sort key that puts refused requests and lost output first, and then goes by level."""
     rule = rules()[finding.rule]
     is_a_cause = rule.spoils_output or (rule.family == "requests" and rule.basis != "wirelint")
     return not is_a_cause, worst_first(finding.level)

@@ -1,4 +1,4 @@
-"""`wirelint puppet`: writes a model that recites scripts."""
+"""`wirelint puppet`: writes a tiny model whose output is scripted."""
 
 import shlex
 from collections.abc import Mapping
@@ -23,10 +23,10 @@ INSTALL = 'run `pip install ".[puppet]"` in a clone of wirelint'
     "--scripts", "file", metavar="FILE", type=click.Path(path_type=Path), help="Add the scripts in this file."
 )
 def command(names: tuple[str, ...], folder: Path, like: str | None, file: Path | None) -> None:
-    """Write a tiny model that says what the gate asks, and reads its prompt back, to test a server with.
+    """Write a puppet: a tiny model for testing a server.
 
-    With --like it has the tokenizer and chat template of MODEL, and learns its format from those. Name a FAMILY for a
-    puppet in that family's format.
+    It says what `wirelint test` asks it to, and can read its prompt back. With --like it has the tokenizer and chat
+    template of MODEL, and learns its format from those. Name a FAMILY for a puppet in that family's format.
 
     DIR becomes a Hugging Face model folder that also holds puppet.gguf and a Modelfile. Start a server on it with one
     of the printed commands, and run `wirelint test` on that server. DIR must be new, empty or a puppet's.
@@ -59,7 +59,7 @@ def _write_family(family: Family, scripts: Mapping[str, Script], folder: Path) -
 
 
 def _write_like(model: str, family: Family | None, scripts: Mapping[str, Script], folder: Path) -> Family | None:
-    """Return the family whose parsers read the model's format, if there is one."""
+    """Write a --like puppet. Return the family whose parsers read its format, if there is one."""
     from ...puppet.like import make_likeness, read_source
     from ...puppet.model import require_own_folder, write_like
 

@@ -25,8 +25,9 @@ from ..reports import Summary, finding_lines, overall_result, summary_lines, wit
 def command(file: str, mode: str, request: str | None, partial: bool, policy: Policy, fail_on: Level | None) -> None:
     """Write saved exchanges as the proxy would deliver them.
 
-    FILE is as for `check`. A bare response goes to standard output as a bare response, and all else as captures. What
-    was found goes to standard error, and the exit status tells of the findings in FILE, repaired or not.
+    FILE is anything that `wirelint check` reads. The result goes to standard output: a bare response as a bare
+    response, and anything else as captures. Findings go to standard error. The exit status reflects the findings in
+    FILE, repaired or not.
     """
     source = read_exchanges(file, read_request(request), partial=partial)
     summary, output = Summary(), sys.stdout.buffer

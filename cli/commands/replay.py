@@ -32,10 +32,10 @@ from .serving import listen_or_fail, serve_until_signalled
 @INJECT_ONCE
 @INJECT_TURN
 def command(files: tuple[str, ...], host: str, port: int, speed: float | None, at_once: bool, **options: Any) -> None:
-    """Serve saved exchanges as the server did, cuts included.
+    """Serve saved exchanges as the server did, broken connections included.
 
-    A request gets the capture that its model names, or else the one with the same body, or at the same turn of the
-    same conversation, or else the next one for its route. FILE is anything that `wirelint check` reads, and
+    A request gets the first of these that exists: the capture that its model names, one with the same body, one at the
+    same turn of the same conversation, or the next one for its route. FILE is anything that `wirelint check` reads, and
     `wirelint faults` lists each FAULT.
     """
     schedule = Schedule(options["inject_once"], options["inject_turn"])

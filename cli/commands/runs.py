@@ -62,7 +62,7 @@ _OPTIONS = (
 
 
 class RunCommand(click.Command):
-    """Sees to it that no report file keeps the result of an earlier run, however this one ends."""
+    """A test command. However it ends, no report file is left with the result of an earlier run."""
 
     def invoke(self, ctx: click.Context) -> Any:
         reports = [] if ctx.params["list_"] else planned_reports(ctx.params["formats"], ctx.params["outputs"])
@@ -112,7 +112,7 @@ def conduct(
             with _recorder(options["record"]) as record:
                 run = await test(record=record, progress=_progress)
             run.options = _shaping_scenarios(options)
-            # A launched server is stopped only after this, since CI may not wait for that.
+            # Report before a launched server is stopped, since CI may not wait for that.
             if options["update_baseline"] and not run.stopped:
                 write_baseline(options["baseline"], update_baseline(run, plan, baseline))
             else:
@@ -134,7 +134,7 @@ def _shaping_scenarios(options: dict[str, Any]) -> list[str]:
 
 
 def _cancel_on_signals() -> None:
-    """CI ends a job with a signal, and what the run has started must go too. Not every platform or thread can."""
+    """Cancel the run when CI ends the job by signal, so that its processes stop. Not every platform or thread can."""
     task = asyncio.current_task()
     assert task is not None
     with suppress(NotImplementedError, RuntimeError, AttributeError):

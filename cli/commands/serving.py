@@ -32,7 +32,7 @@ def inspector_token(flag: str, variable: str | None, listener: socket.socket) ->
 
 
 def key_in(flag: str, variable: str | None) -> str | None:
-    """The key in an environment variable. Errors leave out its name, in case the key was given in its place."""
+    """Read a key from an environment variable. Errors omit the name, in case the user gave the key instead."""
     if variable is None:
         return None
     key = os.environ.get(variable, "").strip()

@@ -89,7 +89,7 @@ def _generation(options: dict[str, Any]) -> Generation | None:
 
 
 def _likeness(folder: Path | None) -> Profile | None:
-    """None for a family's puppet too, which says itself what it is."""
+    """Load the --puppet folder's profile. None without one, or for a family's puppet, which identifies itself."""
     if folder and not (folder / "puppet.gguf").exists() and not (folder / MANIFEST).exists():
         raise CliError(f"{folder} is not a puppet's folder; `wirelint puppet --like MODEL DIR` writes one")
     if not (folder and (folder / MANIFEST).exists()):

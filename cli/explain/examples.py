@@ -29,7 +29,7 @@ def wrong_and_right(rule: Rule) -> tuple[str, str] | None:
         return (words["wrong"], words["right"]) if words else None
     pair = _transcript(wrong, right), _transcript(right, wrong)
     shown: tuple[list[str], list[str]] = [], []
-    # One event more or less changes the number of each that follows.
+    # Ignore sequence numbers: one event more or less changes all that follow.
     first, second = ([re.sub(r'"sequence_number":\d+', "", event) for event in events] for events in pair)
     if first == second:
         first, second = pair
@@ -49,7 +49,7 @@ def _note(asked: Json) -> list[str]:
 
 
 def _counterpart(rule: Rule) -> Capture | None:
-    """The right example: the wrong one repaired if possible, since the catalogue's may differ in other ways."""
+    """The valid example. If possible it is the wrong one repaired, as the catalogue's may differ in other ways."""
     if rule.safety is Safety.SAFE and (wrong := wrong_example(rule)):
         mended = repair(wrong)[0]
         result = check(mended)
@@ -59,13 +59,13 @@ def _counterpart(rule: Rule) -> Capture | None:
 
 
 def _transcript(example: Capture, other: Capture) -> list[str]:
-    """The example's events as text, with its head and its ending where those differ from the other's."""
+    """The example's events as text, with any unusual ending, and its status line where that matters."""
     response = example.response
     text = response.body.decode(errors="backslashreplace").replace("\ufeff", "\\ufeff").replace("\r", "\\r")
     for envelope in _SOUND_ENVELOPES:
         text = text.replace(envelope, "")
     *events, rest = text.split("\n\n")
-    # Blank lines are not shown, but after a comment one is the point.
+    # Blank lines are not shown, except after an SSE comment, where one matters.
     events = [re.sub(r"(?m)(^:.*)\Z", r"\1\n# a blank line follows", event) for event in events]
     if rest:
         events.append(rest.rstrip("\n") + ("\n# no blank line follows" if rest.endswith("\n") else ""))

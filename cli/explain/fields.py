@@ -1,4 +1,4 @@
-"""Reads a decoder's complaint about a field, in the words of any language, and finds the rules about that field."""
+"""Finds the rules behind a JSON decoder's error about a field, whatever language the client is written in."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,10 @@ _NO_WORD = ("", "null", "none", "nil")
 
 
 def by_fields(report: Report) -> Iterator[Suspect]:
-    """In the order of the complaints, since a decoder of a union goes on to complain of its other members."""
+    """Yield the rules about each field that a decoder complains of.
+
+    They keep the complaints' order, since a union's decoder goes on to complain about its other members.
+    """
     holder = next((found[1] for source in listing()["holders"] if (found := pattern(source).search(report.line))), "")
     complaints = [
         (found, state)
@@ -36,7 +39,7 @@ def by_fields(report: Report) -> Iterator[Suspect]:
 
 
 def by_finish_reason(report: Report) -> Iterator[Suspect]:
-    """A client that refuses a finish reason often quotes it, and the word tells which rule it breaks."""
+    """Yield the rules that a finish reason quoted in the error breaks. Clients often quote one that they refuse."""
     for found in filter(None, (pattern(source).search(report.line) for source in listing()["finish_reasons"])):
         word = found["word"].lower()
         if word in _NO_WORD:
@@ -52,7 +55,7 @@ def by_finish_reason(report: Report) -> Iterator[Suspect]:
 
 
 def _dotted(path: str) -> str:
-    """`$.choices[0].finishReason`, `["choices", 0, "finish_reason"]` and their like, as choices.finish_reason."""
+    """Normalise `$.choices[0].finishReason` or `["choices", 0, "finish_reason"]` to choices.finish_reason."""
     if keys := re.findall(r'(?:\w\[|stringValue: )"(?!Index )(\w+)"', path):  # Jackson and Swift name more than keys.
         path = ".".join(keys)
     return ".".join(_CAMEL_HUMP.sub("_", name).lower() for name in _NAME.findall(path))

@@ -24,7 +24,7 @@ def words_of(text: str) -> tuple[str, ...]:
 class Phrase:
     """A part of an error message that does not vary between users.
 
-    The exception's class may be left out of a paste. With other `names`, such as a quoted field, it is another error.
+    A paste may omit `error_class`. It must have all the `names`, such as quoted fields, or it is a different error.
     """
 
     error_class: tuple[str, ...]
@@ -46,7 +46,10 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Match:
-    """`weight` grows with the rarity of the words that were seen. `share` is the part of the paste that they are."""
+    """How well a phrase matches a paste.
+
+    `weight` grows with the rarity of the matched words, and `share` is their fraction of the paste.
+    """
 
     weight: float
     share: float
@@ -54,7 +57,7 @@ class Match:
 
 
 class Paste:
-    """A text to look for `phrases` in. A word weighs more the fewer of them have it."""
+    """A pasted text, indexed to search for `phrases`. The fewer phrases have a word, the more it weighs."""
 
     def __init__(self, text: str, phrases: Iterable[Phrase]) -> None:
         distinct = {phrase.error_class + phrase.words for phrase in phrases}
@@ -80,7 +83,7 @@ class Paste:
         return Match(self._weigh(seen) * (fit if is_whole else _LEAST_FIT), share, has_class)
 
     def _best_alignment(self, wanted: Sequence[str]) -> list[str]:
-        """The words of `wanted` that stand in their order, and close together, somewhere in the paste."""
+        """The best subsequence of `wanted` that appears in order, and close together, somewhere in the paste."""
         present = [(len(self._places[word]), at) for at, word in enumerate(wanted) if word in self._places]
         slack, best = len(wanted) // 3, list[str]()
         for _, anchor in sorted(present)[:3]:

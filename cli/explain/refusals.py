@@ -16,7 +16,7 @@ _VAGUE = (
 
 @dataclass(frozen=True)
 class Refused:
-    """`is_vague` if nothing but the status speaks for the suspect."""
+    """A server's refusal, found in an error. `is_vague` if only the status points to the suspect."""
 
     suspect: Suspect
     has_status: bool

@@ -1,4 +1,4 @@
-"""A pasted error, and what a part of it can point to."""
+"""A pasted error (`Report`), and the rules that it may point to (`Suspect`)."""
 
 import re
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ _FRAME = re.compile(
 
 @dataclass(frozen=True)
 class Suspect:
-    """A rule that may be the cause, and the `words` that point to it.
+    """A rule that may be the cause of an error, and the `words` that point to it.
 
-    `clients` were measured to say those words. `cause` is what the words mean here, where that says more than the
-    rule. `is_sure` if the text itself names the cause, and not only something that several causes lead to.
+    `clients` were measured to print those words. `cause` is what the words mean here, if that adds to the rule.
+    `is_sure` says that the text names the cause itself, and not just a symptom that several causes share.
     """
 
     rule: str
@@ -35,7 +35,7 @@ class Suspect:
 
 
 class Report:
-    """What a user has pasted. `text` is without a terminal's decoration, escapes and typographic quotes."""
+    """An error that a user has pasted. `text` has no terminal decoration, escapes or typographic quotes."""
 
     def __init__(self, pasted: str) -> None:
         self.raw = pasted if len(pasted) <= _LONGEST else f"{pasted[: _LONGEST // 2]} {pasted[-_LONGEST // 2 :]}"
@@ -72,7 +72,7 @@ def listing() -> Json:
 
 @cache
 def pattern(source: str) -> re.Pattern[str]:
-    """A regular expression of symptoms.yaml, in which `{name}` stands for one of its terms."""
+    """Compile a regular expression from symptoms.yaml, in which `{name}` stands for one of that file's terms."""
     return re.compile(_expanded(source), re.IGNORECASE)
 
 

@@ -20,12 +20,12 @@ from .symptoms import Symptom, by_clues, symptoms
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _MOST_QUOTED_EVENTS = 20
 _NEAR_TIE = 0.9
-"""Matches this close to the best are told apart by their odds."""
+"""Matches that score at least this share of the best count as tied, and are ranked by their odds."""
 _LEAST_SCORE_SHARE = 0.65
 _SIGNIFICANT_WEIGHT = 12.0
 """The weight of about three uncommon words."""
 _IGNORED_IN_QUOTES = ("index-wrong", "tool-name-missing", "finish-reason-key-missing")
-"""Ignored in a quoted event: the first two need the whole stream, and the third is too common to mean much."""
+"""Rules to ignore in a quoted event: two need the whole stream, and the third is too common to mean much."""
 
 
 def suspects(text: str) -> list[Suspect]:
@@ -48,7 +48,7 @@ def _weigh(report: Report) -> list[Suspect]:
     is_on_topic = bool(markers) or report.has("wire")
     if not is_on_topic and report.has("elsewhere"):
         return []
-    is_foreign_trace = not is_on_topic and report.has_frames  # A trace through an LLM's client would have named it.
+    is_foreign_trace = not is_on_topic and report.has_frames  # An LLM client's trace would have named it.
     found = by_clues(report, "transport") if is_foreign_trace else _by_parts(report, markers, phrases)
     measured = {suspect.rule: suspect for suspect in phrases if suspect.clients}
     by_rule: dict[str, Suspect] = {}
@@ -60,11 +60,11 @@ def _weigh(report: Report) -> list[Suspect]:
 
 
 def _by_parts(report: Report, markers: list[Suspect], phrases: list[Suspect]) -> Iterator[Suspect]:
-    """Every lead, from the most telling kind of evidence to the least."""
+    """Yield every suspect, from the strongest kind of evidence to the weakest."""
     yield from by_clues(report, "logs")
     refused = refusal_in(report)
     if refused and refused.has_status and not refused.is_vague:
-        yield refused.suspect  # Its message may quote a field, a marker or a template, none of which is the reply's.
+        yield refused.suspect  # Fields, markers or templates that a refusal quotes are not from a reply.
         return
     yield from by_clues(report, "templates")
     yield from (Suspect(*pair, is_sure=True) for pair in _broken_by_doubled_words(report.raw))
@@ -77,7 +77,7 @@ def _by_parts(report: Report, markers: list[Suspect], phrases: list[Suspect]) ->
     yield from by_clues(report, "replies")
     fields = list(by_fields(report))
     if phrases and any(field.rule == phrases[0].rule for field in fields):
-        yield from phrases  # They know the client, so they rank the field's rules better.
+        yield from phrases  # Known messages are specific to a client, so they rank the field's rules better.
     yield from fields
     yield from by_clues(report, "parsers")
     yield from by_clues(report, "transport")
@@ -105,7 +105,7 @@ def _by_phrases(text: str) -> list[Suspect]:
 
 
 def _names_its_cause(symptom: Symptom) -> bool:
-    """Words such as "JSONDecodeError" have many causes, wherever they were said."""
+    """Whether the words name the rule's field in an API context. "JSONDecodeError", say, has many causes."""
     return bool(pattern("{wire}").search(symptom.words)) and names_the_field(symptom.words, symptom.rule)
 
 
@@ -120,13 +120,13 @@ def _score(symptom: Symptom, found: Mapping[Phrase, Match]) -> float:
 
 
 def _broken_by_doubled_words(text: str) -> Iterator[tuple[str, str]]:
-    """A client that joins a field's repeats ends up with a name such as get_timeget_time."""
+    """Find doubled names such as get_timeget_time, which a client makes by joining a field that was repeated."""
     for word in re.finditer(r"\b([a-z]{2,20}[_A-Z]\w{2,40}?)\1+\b", text):
         yield "tool-id-repeated" if word[0].startswith("call_") else "tool-name-repeated", word[0]
 
 
 def _broken_by_quoted_events(text: str) -> Iterator[tuple[str, str]]:
-    """Many clients quote the event that they refuse. Out of its stream, only its schema can be judged."""
+    """Validate the events that the error quotes, as many clients do. Without its stream, only the schema applies."""
     for start in islice(re.finditer(r'\{\s*"(?:id|type|object|choices|created)"', text), _MOST_QUOTED_EVENTS):
         with suppress(ValueError, RecursionError):
             quoted, _ = json.JSONDecoder().raw_decode(text, start.start())

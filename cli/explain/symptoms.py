@@ -1,4 +1,4 @@
-"""The words that point to each rule: those that clients were measured to say, and those of specs/symptoms.yaml."""
+"""The error messages that point to each rule: those measured from real clients, and those in specs/symptoms.yaml."""
 
 import re
 from collections import Counter
@@ -22,7 +22,10 @@ _SPECIMEN_DETAILS = re.compile(
 
 @dataclass(frozen=True)
 class Symptom:
-    """An error that points to a rule. `odds` ranks rules with the same words. `clients` were seen to say it."""
+    """An error message that points to a rule.
+
+    `odds` ranks rules with the same words. `clients` were seen to print it.
+    """
 
     rule: str
     words: str
@@ -37,8 +40,8 @@ def symptoms() -> list[Symptom]:
 
 
 def by_clues(report: Report, subject: str) -> Iterator[Suspect]:
-    """The rules of each clue on this subject whose expressions are all in the text."""
-    text = report.line if subject == "replies" else report.message  # Only a line of source may name the field.
+    """Yield the rules of each clue under `subject` in symptoms.yaml whose patterns all match the text."""
+    text = report.line if subject == "replies" else report.message  # A stack frame alone may name the field.
     for clue in listing()["clues"][subject]:
         first, *others = clue["when"]
         if (found := pattern(first).search(text)) and all(pattern(other).search(report.line) for other in others):

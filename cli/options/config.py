@@ -38,7 +38,7 @@ def apply_config(ctx: click.Context, _param: click.Parameter, path: Path | None)
 
 
 def declared_edits() -> tuple[DeclaredEdits, ...]:
-    """The edits to requests in the running command's file."""
+    """The request edits that the running command's configuration file declares."""
     return click.get_current_context().meta.get(_EDITS, ())
 
 

@@ -22,7 +22,7 @@ _DAMAGE_NAMED = 20
 
 
 def input_options(command: Command) -> Command:
-    """The command takes `request`, for `read_request`, and `partial`."""
+    """Add the --request and --partial options. Pass the value of `request` to `read_request`."""
     request = click.option("--request", metavar="FILE", help="The request's JSON body, for a response without one.")
     partial = click.option("--partial", is_flag=True, help="The input is an excerpt, without its start or its end.")
     return request(partial(command))
@@ -73,7 +73,7 @@ def remark(kind: str, text: str) -> None:
 
 def _read_one(path: str, request: Json | None, *, partial: bool) -> File:
     name, file = "stdin" if path == "-" else path, None
-    with suppress(MemoryError):  # Its traceback holds the memory, so the error is made once that has gone.
+    with suppress(MemoryError):  # Its traceback keeps the memory in use, so raise only once that is gone.
         file = read_file(_read(path), name, request, partial=partial)
     if file is None:
         raise CaptureError(f"{name} does not fit in memory: split it")

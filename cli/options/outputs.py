@@ -1,4 +1,4 @@
-"""Where reports go: each `--format` to the `--output` in the same place, or to standard output."""
+"""Where reports go: the nth `--format` to the nth `--output`, or else to standard output."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from .policy import Command
 
 
 def output_options(formats: Iterable[str]) -> Callable[[Command], Command]:
-    """The command takes `formats` and `outputs`, for `planned_reports`."""
+    """Add the --format and --output options, as `formats` and `outputs` for `planned_reports`."""
     choice = click.Choice(list(formats))
     format_ = click.option("--format", "formats", multiple=True, type=choice, help="May be repeated.  [default: text]")
     output = click.option(
@@ -22,7 +22,7 @@ def output_options(formats: Iterable[str]) -> Callable[[Command], Command]:
 
 
 def planned_reports(formats: tuple[str, ...], outputs: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each format, with where it goes. A bad path is better found now than after the run."""
+    """Pair each format with its destination. Paths are checked now, so that a bad one fails before the run."""
     formats = formats or ("text",)
     reports = list(zip_longest(formats, outputs, fillvalue="-"))
     if len(outputs) > len(formats) or len({path for _, path in reports}) < len(reports):
@@ -39,7 +39,7 @@ def expect_writable(path: Path) -> None:
 
 
 def write_output(text: str, path: str, *, is_text: bool = False) -> None:
-    """Only text is for a terminal. Whatever reads another format expects UTF-8."""
+    """Write a report to a file, or to stdout for `-`. Only text on stdout keeps its colours; all else is UTF-8."""
     if path == "-":
         click.echo(text if is_text else click.unstyle(text).encode(errors="backslashreplace"))
         return

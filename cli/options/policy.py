@@ -49,7 +49,7 @@ _RULE_OPTIONS = (
 
 
 def rule_options(command: Command) -> Command:
-    """Give `command` the options on rules. It takes `policy: Policy` and `fail_on: Level | None`."""
+    """Add the options that configure rules. `command` receives `policy: Policy` and `fail_on: Level | None`."""
 
     @functools.wraps(command)
     def with_policy(*, config: Json, fail_on: str, **options: Any) -> None:

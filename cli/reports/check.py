@@ -16,7 +16,7 @@ from .text import as_json, count_of, some_of, summary_lines, totals_line, verdic
 
 @dataclass
 class Checked:
-    """All that one run has read. `unreadable` tells of each file or line that could not be."""
+    """The results of one `wirelint check`. `unreadable` describes each file or line that could not be read."""
 
     policy: Policy
     fail_on: Level | None
@@ -69,7 +69,7 @@ def _markdown(checked: Checked) -> str:
 
 
 def _html(checked: Checked) -> str:
-    # Imported here, to keep every other check's start short.
+    # Imported here, so that other formats start faster.
     from ...inspector import Entry, standalone_page
 
     pairs = with_progress(list(zip(checked.captures, checked.results, strict=True)), "Writing the page")
@@ -79,7 +79,7 @@ def _html(checked: Checked) -> str:
 
 
 def page_notes(checked: Checked) -> list[str]:
-    """For the top of the inspector's page."""
+    """The notes for the top of the inspector's page."""
     return [*_remarks(checked), *checked.unreadable]
 
 

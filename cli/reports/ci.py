@@ -13,7 +13,7 @@ from .finding import Layout, finding_lines
 
 @dataclass(frozen=True)
 class Case:
-    """A scenario or an exchange, as a test. `skipped` says why it neither passed nor failed."""
+    """A scenario or an exchange as a JUnit test case. `skipped` says why it neither passed nor failed."""
 
     suite: str
     name: str

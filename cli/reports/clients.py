@@ -24,9 +24,9 @@ def client_lines(reactions: Iterable[Reaction]) -> Iterator[str]:
 
 
 def brief_client_lines(reactions: Sequence[Reaction], *, were_chosen: bool) -> Iterator[str]:
-    """For a finding: a few errors in their own words, and one line that names the other clients that are harmed.
+    """A short form for a finding: a few clients' errors verbatim, and one line for the other harmed clients.
 
-    That none is harmed is said only of the user's own. Of others it would seem to deny the rule's reason.
+    "Unharmed" is shown only for clients that the user chose. For others it would seem to contradict the rule.
     """
     harmed = [reaction for reaction in reactions if reaction.outcome is not Impact.OK]
     if were_chosen and reactions and not harmed:

@@ -13,7 +13,7 @@ COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
 
 
 class Layout(Enum):
-    """The report that a finding stands in. Each value is the indent of its first line and of the others."""
+    """The kind of report that shows a finding. Each value is the indent of the first line and of the others."""
 
     EXCHANGE = "  ", "      "
     GATE = "", "    "
@@ -25,7 +25,7 @@ def level_word(level: Level) -> str:
 
 
 def worst_first(level: Level) -> int:
-    """A sort key."""
+    """A sort key that puts errors first."""
     return list(COLOURS).index(level)
 
 
@@ -37,7 +37,7 @@ def finding_lines(
     places: str | None = None,
     curl: str | None = None,
 ) -> list[str]:
-    """A headline, then the evidence, then advice. A note gets less of both, and CI gets only the fix and no colour."""
+    """Format a finding: headline, evidence, then advice. A note gets less, and CI only the fix and no colour."""
     (first, rest), is_note, is_exchange = layout.value, finding.level is Level.NOTE, layout is Layout.EXCHANGE
     place = f" at event {finding.event}" if finding.event else ""
     times = f" ({finding.count:,} times)" if finding.count > 1 and is_exchange else ""

@@ -13,7 +13,7 @@ _SECONDS_BEFORE_THE_FIRST = 1.0
 
 
 def with_progress(items: Sequence[Item], label: str) -> Iterator[Item]:
-    """A terminal gets one line that is written over, and a log a new line every few seconds."""
+    """Yield the items and show progress: one overwritten line on a terminal, else a new line every few seconds."""
     on_terminal = sys.stderr.isatty()
     due, line = time.monotonic() + _SECONDS_BEFORE_THE_FIRST, ""
     for done, item in enumerate(items):

@@ -13,7 +13,7 @@ class Summary:
         self.clean = 0
         self.unchecked = 0
         self.worst = Counter[Level]()
-        """Exchanges, by the level of their worst finding."""
+        """The number of exchanges whose worst finding is at each level."""
         self._rules = Counter[tuple[Level, str]]()
 
     def add(self, result: Result) -> None:

@@ -1,4 +1,4 @@
-"""An exchange with a puppet, as a maintainer who has never seen one needs it."""
+"""Describes an exchange with a puppet, so that a server's maintainer can reproduce it without knowing puppets."""
 
 import codecs
 import shlex
@@ -39,7 +39,7 @@ def case_of(profile: Profile, setup: str, capture: Capture, recital: Recital | N
 
 
 def _expected(recital: Recital, limit: int) -> Json:
-    """A call that the limit has cut is left out, since a parser may withhold it."""
+    """The reply that a parser should produce under `limit`. A truncated call is left out, as it may be withheld."""
     reply = recital.reply
     reasoning, text, calls, finish = reply.reasoning, reply.text, reply.calls, reply.finish
     if limit <= len(recital.steps):

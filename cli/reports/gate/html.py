@@ -13,7 +13,7 @@ from .cases import FOLDER, case_of, setup_of
 from .overview import ABOUT_BOTH_TWINS, is_streamed, overview_of, sides_of, subject_of, verdict_of
 
 _UPSTREAM = "/upstream#"
-"""In a gateway's test, this joins the name of a client's exchange and the number of one with the upstream."""
+"""In a gateway test, an upstream exchange is named by its client exchange's name, this, and a number."""
 
 
 def run_as_html(run: Run) -> str:
@@ -63,7 +63,10 @@ class _Exchanges:
         return replace(Entry.of_saved(capture, run.policy, result), tested=tested)
 
     def _about_both(self, twin: Capture) -> list[tuple[Outcome, Evidence]]:
-        """The twin's findings that say how the two differ. Their events are the twin's."""
+        """The findings on `twin`, the same request in the other mode, that are about how the two differ.
+
+        Their event numbers and excerpts are removed, since those refer to `twin`.
+        """
         return [
             (outcome, replace(item, finding=replace(item.finding, event=None, excerpt=None)))
             for outcome, item in self._found[twin.name]
@@ -78,13 +81,16 @@ class _Exchanges:
         twins = [one for one in self._alike[_without_mode(capture)] if is_streamed(one) != is_streamed(capture)]
         if not twins:
             return None
-        # A request may have been repeated. The gate's comparison is with the last body.
+        # A request may have been repeated. The gate compares with the last non-streamed reply.
         twin = max(reversed(twins), key=lambda one: bool(self._about_both(one)))
         labels = ("Stream", "Body") if is_streamed(capture) else ("Body", "Stream")
         return Counterpart(self.ids[twin.name], twin, labels, self._curl(twin), _meaning(twin) != _meaning(capture))
 
     def _curl(self, capture: Capture) -> str | None:
-        """A request to a gateway can be repeated only while the scripted server waits for it."""
+        """A curl command for the request.
+
+        None for a gateway, where it works only while the scripted server expects it.
+        """
         target = self._run.target
         return target.curl(capture.request, math.inf) if target and not self._run.upstream_port else None
 
@@ -100,7 +106,7 @@ def _meaning(capture: Capture) -> object:
 
 
 def _rerun(run: Run, outcome: Outcome) -> str:
-    """Shell commands that run one scenario again."""
+    """A shell command that runs one scenario again."""
     target = run.target
     if target is None:
         return f"wirelint test-client --only {shlex.quote(outcome.id)} -- COMMAND  # with the same --tool, if any"

@@ -18,11 +18,11 @@ _SIDES = (
     {"Stream": "stream", "Body": "body"},
     {"The client sent": "sent", "The upstream got": "got"},
 )
-"""The pairs of facts that a finding of the gate's may compare, by their labels."""
+"""The pairs of facts that a gate finding may show side by side, each under its label."""
 
 
 def overview_of(run: Run, name: str = "", ids: Mapping[str, int] | None = None) -> Json:
-    """`ids` are those that the page has for the run's exchanges, by their names."""
+    """The overview of a run as JSON for the page. `ids` maps exchange names to the page's ids."""
     ids = ids or {}
     return {
         "name": name,
@@ -69,7 +69,7 @@ def _cause(cause: Cause, run: Run, ids: Mapping[str, int], *, known: bool) -> Js
     fails = finding.level.reaches(run.threshold)
     return _finding(example) | {
         "standing": "known" if known else "accepted" if example.added else "new" if fails else "minor",
-        "blame": finding.blame.value if ids else None,  # A saved report does not say which case of its rule it was.
+        "blame": finding.blame.value if ids else None,  # A saved report lacks the rule's case.
         "fix": finding.fix,
         "why": rules()[finding.rule].why if finding.rule in rules() else None,
         "excerpt": finding.excerpt,
@@ -103,7 +103,7 @@ def _part(item: Evidence) -> str:
 
 
 def _cuts(outcome: Outcome, ids: Mapping[str, int]) -> list[Json]:
-    """Each limit of a sweep, with its stream and its body. Of several tries, one with a finding is taken."""
+    """Each token limit of a sweep, with its streamed and non-streamed exchange. A try with a finding is preferred."""
     cuts: dict[int, Json] = {limit: {"limit": limit, "token": outcome.cuts[limit]} for limit in sorted(outcome.cuts)}
     found: dict[str | None, list[Json]] = {}
     for item in outcome.sightings if cuts else ():

@@ -1,4 +1,4 @@
-"""Reads a test's JSON report back, as far as the page needs it. Those of earlier releases have fewer keys."""
+"""Reads a test's JSON report back, as far as the page needs it. Reports from earlier releases have fewer keys."""
 
 from dataclasses import replace
 
@@ -60,7 +60,7 @@ class _Report(msgspec.Struct):
 
 
 def run_from_json(document: object) -> Run:
-    """Raises ReportError."""
+    """Rebuild a run from its JSON report. Raises ReportError."""
     try:
         report = msgspec.convert(document, _Report)
     except msgspec.ValidationError as error:
@@ -95,7 +95,7 @@ def _evidence(one: _Finding) -> Evidence:
 
 
 def _threshold(outcomes: list[Outcome]) -> Level:
-    """A report does not name its --fail-on. This is the highest level that accounts for all of its failures."""
+    """Infer --fail-on, which a report does not record, as the highest level that explains all of its failures."""
     failed = [outcome for outcome in outcomes if outcome.verdict is Verdict.FAIL]
     fitting = (level for level in reversed(Level) if all(outcome.failures(level) for outcome in failed))
     return next(fitting, Level.ERROR)

@@ -25,12 +25,15 @@ class Harm(IntEnum):
     OUTPUT = auto()
     CLIENTS = auto()
     OTHER = auto()
-    FIELD = auto()  # One is missing, and no client is known to mind.
+    FIELD = auto()  # A field is missing, and no client is known to mind.
 
 
 @dataclass(frozen=True)
 class Cause:
-    """One rule, level and part, with each scenario that it fired in. `example` is the shortest to reproduce."""
+    """The findings that share a rule, level, part and change, each with its scenario.
+
+    `example` is the one with the shortest curl command.
+    """
 
     example: Evidence
     seen: list[tuple[Outcome, Evidence]]
@@ -58,7 +61,10 @@ class Cause:
 
 
 def causes(run: Run, *, known: bool) -> list[Cause]:
-    """What this run has added to the baseline does not count as known yet, so that its evidence is shown."""
+    """Group the run's known or new findings by cause, the worst first.
+
+    What this run added to the baseline counts as new, so that its evidence is shown.
+    """
     groups: dict[tuple[Level, str, str | None, str | None], list[tuple[Outcome, Evidence]]] = {}
     for outcome in run.outcomes:
         for item in outcome.evidence:
@@ -70,7 +76,7 @@ def causes(run: Run, *, known: bool) -> list[Cause]:
 
 
 def failing_scripts(run: Run) -> str:
-    """The generated scripts that fail the run, as a scripts file. In YAML's escapes, nothing in it is unprintable."""
+    """The generated scripts that fail the run, as a scripts file. YAML escapes anything unprintable."""
     scripts: Json = {}
     for item in (item for outcome in run.outcomes for item in outcome.new_failures(run.threshold)):
         for name, entry in (item.script or {}).items():
@@ -79,7 +85,7 @@ def failing_scripts(run: Run) -> str:
 
 
 def skips(run: Run) -> dict[tuple[str, str], list[str]]:
-    """The scenarios that were not judged, by verdict and reason. A failure, known or not, does not hide that."""
+    """The scenarios that were not fully judged, by verdict and reason. Those that also failed are included."""
     groups: dict[tuple[str, str], list[str]] = {}
     for outcome in run.outcomes:
         if outcome.reason:
@@ -127,7 +133,7 @@ def tally(run: Run) -> str:
 
 
 def result_words(run: Run) -> str:
-    """A pass says nothing of a dialect that the server does not offer."""
+    """The run's result for display. A pass is "partial" if the server does not offer every dialect."""
     return "partial pass" if run.result == "pass" and run.absent else run.result
 
 
