@@ -1,4 +1,4 @@
-"""What a request asks for, apart from its dialect. A `param` is the dialect's name for a thing, for use in errors."""
+"""What a request asks for, independent of dialect. A `param` is the dialect's name for a field, for errors."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
@@ -15,7 +15,7 @@ _Fraction = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Sampling(Struct, kw_only=True):
-    """How a token is drawn. Every dialect takes these parameters, under these names."""
+    """The sampling parameters. Every dialect accepts them under these names."""
 
     seed: int | None = None
     temperature: Annotated[float, Meta(ge=0, le=2)] = 1.0
@@ -35,7 +35,7 @@ class Options:
     n: int = 1
     stops: tuple[str, ...] = ()
     top_logprobs: int | None = None
-    """None if no log probabilities are wanted."""
+    """How many alternatives to give for each token. None if no log probabilities are wanted."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Message:
     reasoning: str = ""
     calls: tuple[Call, ...] = ()
     call_id: str = ""
-    """Of the call that a tool message answers."""
+    """The id of the call that a tool message answers."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Tool:
 
     @property
     def definition(self) -> Json:
-        """As templates and mlx-lm's parsers take it."""
+        """The tool in the form that templates and mlx-lm's parsers take."""
         function = {"name": self.name, "description": self.description, "parameters": self.parameters.content}
         return {"type": "function", "function": function}
 
@@ -90,10 +90,10 @@ class Conversation:
     tools: list[Tool] = field(default_factory=list[Tool])
     choice: ToolChoice = ToolChoice()
     answer: Schema | None = None
-    """What the text must fit, where it must be JSON."""
+    """The schema that the reply's text must fit, if it must be JSON."""
     template_options: Json = field(default_factory=Json)
     continues: bool = False
-    """The last message is the start of the reply."""
+    """Whether the last message is a prefill, which the reply continues."""
 
     def __post_init__(self) -> None:
         names = {tool.name for tool in self.tools}
@@ -117,5 +117,5 @@ class Conversation:
 
     @property
     def has_fixed_shape(self) -> bool:
-        """Whether the reply can only be reasoning and then calls or JSON."""
+        """Whether the reply must be calls or JSON, after any reasoning."""
         return self.must_call or self.answer is not None

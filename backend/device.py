@@ -15,7 +15,7 @@ def default_model() -> str:
 
 
 def load_fast_blas() -> bool:
-    """Put OpenBLAS ahead of the reference BLAS in MLX's Linux wheel, and say whether a fast BLAS is there.
+    """Load OpenBLAS ahead of the reference BLAS in MLX's Linux wheel. Return whether a fast BLAS is available.
 
     The first library loaded supplies the symbols, so this has no effect once MLX has been imported.
     """

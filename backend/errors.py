@@ -28,6 +28,6 @@ def generation_failed(cause: Exception) -> ApiError:
 
 
 def one_line(cause: Exception | str) -> str:
-    """A library's message, short and without control characters, so that a terminal can show it."""
+    """Shorten a library's message to one line without control characters, so that a terminal can show it."""
     text = " ".join("".join(c if c.isprintable() else " " for c in str(cause)).split())
     return text[:300].rstrip(".") or type(cause).__name__

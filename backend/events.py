@@ -1,4 +1,4 @@
-"""What one choice of a reply consists of. Streams and bodies are both written from these."""
+"""The events that make up one choice of a reply. Streamed and non-streamed replies are both written from them."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""From a model's name to a server that runs until it is told to stop."""
+"""Loads a model by name, and serves it until it is told to stop."""
 
 import asyncio
 import signal

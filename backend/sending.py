@@ -52,7 +52,7 @@ def json_response(body: Json, status: int = 200) -> web.Response:
 
 
 def reported(error: Exception) -> ApiError:
-    """The error as the client will see it. The server's own failures are logged too."""
+    """Convert an exception to the error that the client will see, and log it if it is the server's own failure."""
     if not isinstance(error, ApiError):
         error = generation_failed(error)
     if error.status == 500:

@@ -134,7 +134,7 @@ class _Routes:
 
 
 async def _refuse_websocket(http: web.Request) -> web.Response:
-    """After a 426 Codex goes on over HTTP at once. After any other status it keeps trying for several seconds."""
+    """Answer a WebSocket upgrade with 426. Codex then falls back to HTTP at once, instead of retrying for seconds."""
     if "Upgrade" in http.headers:
         raise ApiError("This server has no WebSocket transport. Use POST.", status=426)
     raise web.HTTPMethodNotAllowed(http.method, ["POST"])

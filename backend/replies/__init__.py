@@ -1,4 +1,4 @@
-"""Dialects out: each writes the same events as a stream, or as one body."""
+"""The reply writers, one for each dialect. Each writes the same events as a stream, or as one body."""
 
 from .chat import ChatWriter
 from .completions import CompletionWriter

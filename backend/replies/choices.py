@@ -32,7 +32,7 @@ class ChoicesWriter(Writer):
 
     @abstractmethod
     def _streamed_choices(self, index: int, event: Event) -> list[Json]:
-        """One for each chunk."""
+        """The choices that an event adds to the stream, one for each chunk."""
 
     @abstractmethod
     def _whole_choice(self, index: int, events: list[Event], finish: Finish) -> Json: ...

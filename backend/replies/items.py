@@ -26,7 +26,7 @@ class Item(ABC):
 
     @abstractmethod
     def fields(self) -> Json:
-        """The item as it stands."""
+        """The item's current state as JSON."""
 
     def open(self) -> Iterator[Json]:
         yield {"type": "response.output_item.added", "output_index": self._index, "item": self.fields()}
@@ -114,7 +114,7 @@ class _CallItem(Item):
         yield from ()
 
     def close(self, *, cut: bool) -> Iterator[Json]:
-        """A call is whole once its arguments are, even if the limit then cuts the reply."""
+        """Finish the item. A call with complete arguments is completed, even if the limit then cuts the reply."""
         return super().close(cut=cut and whole_arguments(self._text) is None)
 
 
@@ -135,7 +135,7 @@ class FunctionCallItem(_CallItem):
 
 
 class CustomCallItem(_CallItem):
-    """The model writes the input as the one argument of a function, and it is sent when that has ended."""
+    """A custom tool's call. The model writes the input as a function's one argument, and it is sent at the end."""
 
     def __init__(self, index: int, offer: Offer) -> None:
         super().__init__("ctc_", index, offer)
@@ -143,7 +143,7 @@ class CustomCallItem(_CallItem):
     @property
     def _input(self) -> str:
         found = _CUSTOM_INPUT.match(self._text)
-        return json.loads(f'"{found[1]}"').encode(errors="ignore").decode() if found else ""  # half a surrogate pair
+        return json.loads(f'"{found[1]}"').encode(errors="ignore").decode() if found else ""  # drops lone surrogates
 
     def fields(self) -> Json:
         return {"id": self._id, "type": "custom_tool_call", "status": self.status, **self._call, "input": self._input}

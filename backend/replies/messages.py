@@ -18,7 +18,7 @@ class MessagesWriter(Writer):
         self._max_tokens = request.max_tokens
         self._blocks: list[Json] = []
         self._pieces: list[str] = []  # of the last block
-        # The cache's counts are for what a client marks with `cache_control`, which has no effect here.
+        # The cache counts are only for content marked with `cache_control`, which has no effect here.
         cache = {"cache_creation_input_tokens": 0, "cache_read_input_tokens": 0}
         self._message: Json = {
             "id": new_id("msg_"),
@@ -81,7 +81,7 @@ class MessagesWriter(Writer):
             return
         block, text, self._pieces = self._blocks[-1], "".join(self._pieces), []
         if block["type"] == "tool_use":
-            block["input"] = whole_arguments(text) or {}  # an object cannot hold half of its text
+            block["input"] = whole_arguments(text) or {}  # truncated arguments cannot be an object
         else:
             block[block["type"]] = text
         if block["type"] == "thinking":

@@ -44,7 +44,7 @@ class ResponsesWriter(Writer):
         return self._response | {"output": [item.fields() for item in self._items]}
 
     def failure(self, error: ApiError) -> Iterator[Json]:
-        """The SDK raises on the first event, and Codex reads only the second."""
+        """Write an `error` event, on which the SDK raises, and `response.failed`, which is all that Codex reads."""
         nested = self.error_body(error)
         flat = {key: nested["error"][key] for key in ("code", "message", "param")}
         if self._items:
@@ -88,7 +88,7 @@ class ResponsesWriter(Writer):
 
 
 def _settings(request: ResponsesRequest) -> Json:
-    """What a Response repeats of its request."""
+    """The request's settings that a Response echoes."""
     function = {"parameters": None, "strict": False}
     return {
         "background": False,

@@ -13,7 +13,7 @@ from ..events import Event, Logprob
 
 
 class Writer(ABC):
-    """Writes one reply. A body is what a writer has gathered once it has written the stream, so the two agree."""
+    """Writes one reply. The non-streamed body is assembled by writing the stream, so the two always agree."""
 
     END: ClassVar[bytes] = b""
     """What follows the last payload of a stream that did not fail."""
@@ -23,7 +23,7 @@ class Writer(ABC):
 
     @abstractmethod
     def write(self, index: int, event: Event) -> Iterator[Json]:
-        """What an event of the choice with this index adds to the stream."""
+        """Yield the stream payloads for one event of the choice at `index`."""
 
     @abstractmethod
     def body(self) -> Json: ...
@@ -41,7 +41,7 @@ class Writer(ABC):
 
     @staticmethod
     def frame(payload: Json) -> bytes:
-        """In the dialects whose payloads have a type, it is the event's name too."""
+        """Encode a payload as an SSE event. If the payload has a `type`, that is the event's name too."""
         name = f"event: {payload['type']}\n".encode() if "type" in payload else b""
         return name + b"data: " + msgspec.json.encode(payload) + b"\n\n"
 
@@ -51,7 +51,7 @@ def new_id(prefix: str) -> str:
 
 
 def whole_arguments(text: str) -> msgspec.Raw | None:
-    """None if the limit cut them. They are not decoded, which could round a number or fail on a huge one."""
+    """The arguments as raw JSON, or None if truncated. Decoding could round a number, or fail on a huge one."""
     try:
         return msgspec.json.decode(text, type=msgspec.Raw)
     except msgspec.DecodeError:

@@ -1,4 +1,4 @@
-"""Dialects in: what each accepts, the 400 for what it does not, and the conversation that it asks for."""
+"""The request readers, one for each dialect. Each turns a body into a conversation, or refuses it with a 400."""
 
 from .chat import ChatRequest
 from .completions import CompletionRequest

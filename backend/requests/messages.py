@@ -26,7 +26,7 @@ from .request import (
 
 _Role = Literal["user", "assistant", "system"]
 _ONLY_FOR_ANTHROPIC = ("redacted_thinking", "_tool_use", "_tool_result", "fallback")
-"""The endings of the types of blocks that mean nothing to another server."""
+"""Suffixes of the block types that mean nothing to a server other than Anthropic's."""
 
 
 class _Tool(Struct):
@@ -76,7 +76,7 @@ class _Toolbox:
             self.load(name)
 
     def _define(self, declared: Json, param: str) -> str:
-        """Returns the tool's name. A built-in tool has no schema and nothing here to run it, so it is left out."""
+        """Add a tool and return its name. A built-in tool has no schema and cannot run here, so it is left out."""
         if declared.get("type") not in (None, "custom"):
             return ""
         one: _Tool = convert(declared, _Tool, param)
@@ -214,7 +214,7 @@ class CountRequest(ConversationRequest, kw_only=True):
         )
 
     def _shown(self, toolbox: _Toolbox) -> Iterator[Message]:
-        """A system message that has been cleared loses its text, but its changes to the tools still hold."""
+        """The messages that the model sees. A cleared system message is dropped, but its tool changes still apply."""
         last_user = max((index for index, one in enumerate(self.messages) if one.role == "user"), default=0)
         for index, one in enumerate(self.messages):
             parts = list(one.read(toolbox, f"messages[{index}]"))
@@ -222,7 +222,7 @@ class CountRequest(ConversationRequest, kw_only=True):
                 yield from parts
 
     def _effort(self) -> Effort | None:
-        """The last system message that sets it overrides the request's."""
+        """The reasoning effort. The last system message that sets it overrides the request's."""
         configs = [self.output_config, *(one.output_config for one in self.messages)]
         return next((config.effort for config in reversed(configs) if config and config.effort), None)
 

@@ -31,7 +31,7 @@ log = logging.getLogger(__package__)
 
 class Request(Sampling, kw_only=True):
     ONLY: ClassVar[Json] = {}
-    """Parameters that a client relies on and this server lacks, each with the one value that asks for nothing."""
+    """Unimplemented parameters that cannot safely be ignored, each with its one accepted, no-op value."""
 
     model: str = "default"
     stream: bool = False
@@ -97,7 +97,7 @@ def function_tool(name: str, description: str | None, parameters: Json | None, s
 
 
 def tools_found(names: Iterable[str]) -> str:
-    """The result of a client's tool search. The tools themselves join those that the prompt describes."""
+    """The text of a tool search's result. The tools themselves are added to those in the prompt."""
     listed = ", ".join(names)
     return f"You can now call: {listed}." if listed else "No tool was found."
 
@@ -120,7 +120,7 @@ def in_turns(messages: Iterable[Message]) -> list[Message]:
 
 
 def convert(value: object, kind: Any, param: str = "") -> Any:
-    """The value as `kind`, or a 400 that names the place within `param`."""
+    """Convert the value to the type `kind`, or raise a 400 that names the invalid field within `param`."""
     try:
         return msgspec.convert(value, kind, str_keys=True)
     except msgspec.ValidationError as error:
@@ -135,5 +135,5 @@ def convert(value: object, kind: Any, param: str = "") -> Any:
 
 @lru_cache(maxsize=256)
 def _report_ignored(names: str) -> None:
-    """Once is enough to show a misspelt name."""
+    """Log ignored parameters. It is cached, since once is enough to reveal a misspelt name."""
     log.warning("Ignoring these parameters: %s", names)

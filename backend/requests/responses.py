@@ -34,7 +34,7 @@ class _Name(Struct):
     namespace: ToolName | None = None
 
     def __str__(self) -> str:
-        """As the model knows the tool."""
+        """The tool's name as the model sees it, with its namespace."""
         return self.name if self.namespace in (None, "", _DEFAULT_NAMESPACE) else f"{self.namespace}__{self.name}"
 
 
@@ -90,7 +90,7 @@ class _Notice(Struct):
 
 class _AgentPart(Part):
     encrypted_content: str | None = None
-    """Codex puts the sender's argument here as the server wrote it, and this server encrypts nothing."""
+    """Read as plain text: Codex puts the sending agent's argument here as is, and this server encrypts nothing."""
 
 
 class _AgentMessage(Struct):
@@ -219,7 +219,7 @@ def _offers(tools: list[Json], param: str, namespace: str | None = None) -> Iter
 
 
 def _introduced(namespace: _Tool) -> list[Json]:
-    """Its tools. Templates have no place for a namespace's description, so the first tool carries that."""
+    """A namespace's tools. Templates have no place for its description, so that is added to the first tool's."""
     if not (namespace.description and namespace.tools):
         return namespace.tools
     first, *rest = namespace.tools
@@ -261,7 +261,7 @@ def _read_item(item: Json, param: str) -> list[Message]:
 
 
 def _search_item(kind: str, item: Json, param: str) -> Message:
-    """A tool search that the client runs, or its result, as a function's."""
+    """Convert a client-run tool search, or its result, to a function's call or result."""
     call_id: str = convert(item.get("call_id"), str, f"{param}.call_id")
     if kind == "tool_search_call":
         return Message("assistant", calls=(Call(call_id, _SEARCH, _as_json(item.get("arguments") or {})),))
@@ -270,7 +270,10 @@ def _search_item(kind: str, item: Json, param: str) -> Message:
 
 
 def _built_in_item(kind: str, item: Json) -> list[Message]:
-    """A built-in tool's call or result, from a turn with another server. Without a `call_id`, that server ran it."""
+    """Convert a built-in tool's call or result, from a turn with another server.
+
+    It is dropped if it has no `call_id`, which means that the other server ran it.
+    """
     if not isinstance(call_id := item.get("call_id"), str):
         return []
     details = _as_json({key: value for key, value in item.items() if key not in ("type", "id", "call_id", "status")})

@@ -14,13 +14,13 @@ from mlx_lm.models.cache import KVCache, LRUPromptCache, make_prompt_cache
 
 from .sequence import Sequence
 
-_CACHE_KEY = "model"  # mlx-lm files caches by model, and there is only one
+_CACHE_KEY = "model"  # mlx-lm keys its caches by model, and there is only one
 _GENERATION_PROMPT_TOKENS = 12  # more than any template adds to ask for a reply
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """The defaults suit a GPU."""
+    """The engine's batching and cache settings. The defaults suit a GPU."""
 
     batch_size: int = 16
     queue_size: int = 48
@@ -32,7 +32,7 @@ class Tuning:
     cache_bytes: int = 2 << 30
 
 
-# A CPU has no idle time to hide a step in, and short steps keep one long prompt from stalling other replies.
+# Running a step ahead gains nothing on a CPU, and short steps keep one long prompt from stalling other replies.
 CPU_TUNING = Tuning(gather_seconds=0.015, prompt_tokens_per_step=128, run_ahead=False)
 
 
@@ -40,12 +40,12 @@ class Batch(Protocol):
     def add(self, sequence: Sequence) -> None: ...
 
     def step(self) -> None:
-        """Read some prompt tokens, and have the sequences that are past their prompts draw a token."""
+        """Run one step: prefill some prompt tokens, and sample a token for each sequence that is past its prompt."""
 
     def remove(self, sequence: Sequence) -> None: ...
 
     def close(self) -> None:
-        """Left to the garbage collector, this could happen on another thread, where MLX would raise."""
+        """Release the batch now. The garbage collector might do it on another thread, where MLX would raise."""
 
 
 def make_batch(network: Any, tuning: Tuning) -> Batch:
@@ -74,8 +74,8 @@ class Continuous:
         cache, cached = self._nearest_cache(sequence.prompt)
         sequence.reply.cached_tokens = cached
         rest = sequence.prompt[cached:]
-        # A sliding-window or recurrent cache cannot be cut back to where the next turn departs from this
-        # one. So it is saved just before that place as well.
+        # A sliding-window or recurrent cache cannot be rewound to where the next turn's prompt diverges from this one.
+        # So it is also saved just before that point.
         split = 0 if self._rewindable else max(len(rest) - _GENERATION_PROMPT_TOKENS, 0)
         (uid,) = self._generator.insert_segments(
             [[rest[:split], rest[split:]]],
@@ -116,12 +116,12 @@ class Continuous:
     def _save_cache(self, uid: int) -> None:
         cache, tokens = self._generator.extract_cache([uid])[uid]
         if tokens:
-            mx.eval([layer.state for layer in cache])  # left lazy, it would keep the whole batch's alive
+            mx.eval([layer.state for layer in cache])  # if lazy, it would keep the whole batch's cache alive
             self._caches.insert_cache(_CACHE_KEY, list(tokens), cache)
 
 
 class OneAtATime:
-    """For the few architectures whose caches mlx-lm cannot batch."""
+    """Runs sequences one after another, for the few architectures whose caches mlx-lm cannot batch."""
 
     def __init__(self, network: Any, tuning: Tuning) -> None:
         self._network = network

@@ -1,4 +1,4 @@
-"""The one thread that touches MLX, and the event loop's way to give it work."""
+"""The engine: the one thread that touches MLX, and the interface by which the event loop gives it work."""
 
 import asyncio
 import threading
@@ -114,7 +114,7 @@ class _Worker:
         return bool(self._running)
 
     def warm_up(self) -> None:
-        """MLX compiles kernels on first use. Pay for that, and find a broken model, before serving."""
+        """Generate two tokens before serving, so that MLX compiles its kernels and a broken model fails early."""
         outcomes: list[list[Event] | ApiError] = []
         (job,) = plan_completions(self._model, ["One, two"], Options(limit=2))
         self.start(_Order(job, outcomes.append))
@@ -141,7 +141,7 @@ class _Worker:
                     del self._running[order]
                     self._batch.remove(sequence)
         except Exception as error:
-            # The batch's caches are now in no known state, so all of it goes.
+            # The batch's caches are now in an unknown state, so the whole batch is discarded.
             self.abort(generation_failed(error))
             self._batch = make_batch(self._model.network, self._tuning)
 

@@ -1,4 +1,4 @@
-"""Chooses one sequence's tokens. Its random state is its own, so a seed holds in any batch."""
+"""Samples one sequence's tokens. Each has its own random state, so a seed gives the same result in any batch."""
 
 # pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
 

@@ -55,7 +55,7 @@ class Sequence:
         return token
 
     def read(self, *, ahead: bool = False) -> None:
-        """Turn drawn tokens into events. `ahead` leaves the newest to compute, unless it is the first."""
+        """Turn sampled tokens into events. `ahead` leaves the newest one computing, unless it is the first."""
         while not self.over and len(self._unread) > (1 if ahead and self.reply.tokens else 0):
             token, logprobs = self._unread.popleft()
             try:
@@ -94,6 +94,6 @@ class Sequence:
 
 
 def _mask(matcher: LLMatcher, size: int) -> Any:
-    """llguidance's own MLX kernel needs Metal. This runs on any device."""
+    """The tokens that the grammar allows, as a boolean array. llguidance's own MLX kernel would need Metal."""
     bits = np.frombuffer(matcher.compute_bitmask(), dtype=np.uint8)
     return np.unpackbits(bits, count=size, bitorder="little").view(np.bool_)

@@ -1,4 +1,4 @@
-"""Finds a model's markup: that of the family in specs/families whose calls its template writes, or else mlx-lm's."""
+"""Finds a model's markup: from the family in specs/families that its template matches, or else from mlx-lm."""
 
 # pyright: reportMissingTypeStubs=false, reportUnknownMemberType=false
 
@@ -14,7 +14,7 @@ from .template import Template
 
 
 def known_families() -> list[Family]:
-    """Those that the grammars can write: an argument's markup names its key once, and says nothing of its value."""
+    """The families that the grammars support: an argument's markup has only one `$key` and one `$value`."""
     return [family for family in families().values() if family.calls.parameter.count("$") in (0, 2)]
 
 
@@ -23,12 +23,12 @@ def _tokens_in(family: Family, text: str) -> list[str]:
 
 
 def _is_written_by(family: Family, template: Template, vocabulary: Container[str]) -> bool:
-    """White space is left out, since it differs between the generations of a family."""
+    """Whether the template writes calls in this family's format. White space is ignored, as it varies by version."""
     form = _markup_of(family).calls
-    if channel := family.text.open:  # A call's header has several spellings, and the answer's has one.
+    if channel := family.text.open:  # A call's header has several spellings, so match the answer's.
         return f"{channel}Answer." in template.sample()
     if not form.opener and not all(token in vocabulary for token in family.special):
-        return False  # Bare JSON is too common to go by alone.
+        return False  # Bare JSON alone is too common to identify a family.
     arguments = {
         "json": '{"key": "value"}',
         "tagged": form.parameter.replace("$key", "key").replace("$value", "value"),
@@ -41,7 +41,7 @@ def _is_written_by(family: Family, template: Template, vocabulary: Container[str
 def _markup_of(family: Family) -> Markup:
     calls, text, reasoning = family.calls, family.text, family.reasoning
     before, _, after = calls.call_parts
-    # On channels, a call's first token also begins reasoning and text.
+    # In a format with channels, a call's first token also begins reasoning and text, so use the whole header.
     opener = before if text.open else "".join(_tokens_in(family, calls.open + before)[:1])
     closer = "".join(_tokens_in(family, after + calls.close)[-1:])
     return Markup(

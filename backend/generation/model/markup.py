@@ -14,12 +14,12 @@ CallParser = Callable[[str, list[Json]], Any]
 
 @dataclass(frozen=True)
 class CallFormat(specs.CallFormat):
-    """A family's format of calls, with the markers by which a parser finds a run of them."""
+    """A family's call format, with the markers by which a parser finds a run of calls."""
 
     opener: str = ""
     """The marker that begins a run of calls. It is empty where a call is bare JSON."""
     closer: str = ""
-    """The marker that ends it. It is empty where a call ends with its arguments."""
+    """The marker that ends a run of calls. It is empty where a call ends with its arguments."""
 
     @classmethod
     def json_between(cls, opener: str, closer: str) -> Self:
@@ -28,7 +28,7 @@ class CallFormat(specs.CallFormat):
 
     @property
     def parameter_parts(self) -> list[str]:
-        """What stands before the key, before the value, and after it."""
+        """The markup of one argument in three parts: before the key, between key and value, and after the value."""
         return re.split(r"\$key|\$value", self.parameter)
 
     def write(self, name: str, arguments: str) -> str:
@@ -36,7 +36,10 @@ class CallFormat(specs.CallFormat):
         return self.open + before + name + between.replace("$index", "0") + arguments + after + self.close
 
     def call_id(self, given: str, name: str, index: int) -> str:
-        """An id that the template takes. Kimi's writes it in place of the name, and Mistral's wants nine characters."""
+        """A call id that the template accepts.
+
+        Kimi's writes it in place of the name; Mistral's needs nine characters.
+        """
         if numbered := re.search(r"[\w.]*\$name\W\$index", self.call):
             return numbered[0].replace("$index", str(index)).replace("$name", name)
         return hashlib.sha256(given.encode()).hexdigest()[:9]
@@ -47,17 +50,20 @@ BUILT_IN_CALLS = CallFormat.json_between("<tool_call>", "</tool_call>")
 
 @dataclass(frozen=True)
 class Markup:
-    """The defaults are for a model that has none, and is told in its prompt how to write a call."""
+    """A model's markers for reasoning, text and calls.
+
+    The defaults suit a model that has none, and is told in its prompt how to write a call.
+    """
 
     family: str | None = None
     tokens: frozenset[str] = frozenset()
-    """Markers that are never shown where the vocabulary has them, though it may not call them special."""
+    """Markers to treat as control tokens if the vocabulary has them, even if it does not call them special."""
     think_start: str = ""
     think_end: str = ""
     text_start: str = ""
-    """Where the answer is on a channel: its header."""
+    """The header of the answer's channel, in a format with channels."""
     preamble: tuple[str, ...] = ()
-    """Where text before a call is on a channel: what opens it and what closes it."""
+    """The markup that opens and closes text before a call, in a format with channels."""
     calls: CallFormat = BUILT_IN_CALLS
     template_writes_calls: bool = False
 
@@ -75,10 +81,10 @@ class Markup:
         return {self.think_start, self.think_end, self.text_start, *self.preamble, *of_calls, *others} - {""}
 
     def leaves_reasoning_open(self, prompt: str) -> bool:
-        """Some templates write the opening marker themselves."""
+        """Whether the prompt ends in the opening marker of reasoning, which some templates write themselves."""
         return bool(self.think_start) and prompt.rstrip().endswith(self.think_start)
 
     def call_openers(self, names: list[str]) -> list[str]:
-        """Bare JSON is a call once it has named one of these tools."""
+        """The texts that begin a call. In bare JSON, a call begins only once it has named one of these tools."""
         before, between, _ = self.calls.call_parts
         return [self.calls.opener] if self.calls.opener else [before + name + between[0] for name in names]

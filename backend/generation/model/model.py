@@ -37,7 +37,7 @@ class Model:
 
     @property
     def adds_leading_space(self) -> bool:
-        """SentencePiece starts a text's first word with a space that is no part of the text."""
+        """Whether the tokenizer puts a space before a text's first word, as SentencePiece does."""
         return self.vocabulary.piece(self.encode("a")[0]).startswith(b" ")
 
     def encode(self, text: str, *, add_special_tokens: bool = False) -> list[int]:
@@ -65,7 +65,7 @@ def locate(name: str) -> Path:
 
 
 def load_model(folder: Path, name: str) -> Model:
-    """Call this on the thread that will run the model: MLX ties lazy arrays to the thread that made them."""
+    """Load a model. Call this on the thread that will run it: MLX ties lazy arrays to the thread that made them."""
     try:
         loaded = load(str(folder), {"trust_remote_code": False}, return_config=True, trust_remote_code=False)
         network, tokenizer, config = cast(tuple[Any, Any, dict[str, Any]], loaded)

@@ -1,4 +1,4 @@
-"""A model's chat template, and what trying it on small conversations shows."""
+"""A model's chat template, and its quirks as found by rendering small conversations."""
 
 # pyright: reportUnknownMemberType=false, reportUnknownArgumentType=false
 
@@ -23,7 +23,7 @@ _TOOLS = [
 
 class Template:
     RESERVED = frozenset({"messages", *inspect.signature(PreTrainedTokenizerBase.apply_chat_template).parameters})
-    """Names that are not variables of the template. One of them would replace the template itself."""
+    """Names that a request may not set as template variables. One of them would replace the template itself."""
 
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
@@ -33,7 +33,10 @@ class Template:
         return self._tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=is_new, **options)
 
     def sample(self, call_id: str = "a" * 9) -> str:
-        """A conversation with the call probe(key="value") and then the text "Answer.". Empty if it is refused."""
+        """Render a sample with the call probe(key="value") and then the text "Answer.".
+
+        Empty if the template refuses.
+        """
         return self._with_call(call_id, {"key": "value"}) or self._with_call(call_id, json.dumps({"key": "value"}))
 
     @cached_property
@@ -42,13 +45,16 @@ class Template:
 
     @cached_property
     def omits_tools(self) -> bool:
-        """DeepSeek's writes calls and results, but leaves it to the system message to say which tools there are."""
+        """Whether the template leaves out the tools' definitions. DeepSeek's expects them in the system message."""
         prompt = self._attempt([_QUESTION], tools=_TOOLS)
         return bool(prompt) and "never_called" not in prompt
 
     @cached_property
     def takes_late_system(self) -> bool:
-        """On a later system message Qwen 3.5's raises, gpt-oss's leaves it out, and DeepSeek R1's loses the first."""
+        """Whether the template handles a system message in mid-conversation.
+
+        Qwen 3.5's raises, gpt-oss's leaves it out, and DeepSeek R1's loses the first one.
+        """
         first, late = ({"role": "system", "content": text} for text in ("Early.", "Late."))
         prompt = self._attempt([first, _QUESTION, _ANSWER, late, _QUESTION])
         return "Early." in prompt and "Late." in prompt

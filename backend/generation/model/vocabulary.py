@@ -14,7 +14,7 @@ class Vocabulary:
     control_tokens: frozenset[int]  # never shown as text
 
     def piece(self, token: int) -> bytes:
-        """Models pad their output layer beyond the tokenizer's last token."""
+        """A token's bytes. Empty beyond the tokenizer's last token, since models pad their output layer."""
         return self.pieces[token] if token < len(self.pieces) else b""
 
     def controls_in(self, markers: Collection[str]) -> frozenset[int]:
@@ -24,13 +24,13 @@ class Vocabulary:
         return frozenset(token for token in controls if any(self.pieces[token] in marker for marker in spelt))
 
     def for_grammars(self, markers: Collection[str], encode: Callable[[str], list[int]]) -> LLTokenizer:
-        """A view in which markers are ordinary text, so that a grammar sees just what the parser sees."""
+        """An llguidance tokenizer in which markers are ordinary text, so that a grammar sees what the parser sees."""
         hidden = self.control_tokens - self.controls_in(markers)
         return LLTokenizer(TokenizerWrapper(_Speller(self, hidden, encode)), eos_token=sorted(self.end_tokens))
 
 
 class _Speller:
-    """What llguidance asks of a tokenizer: the table, and tokens that spell a given text exactly."""
+    """The tokenizer interface that llguidance needs: the token table, and an encoder that spells text exactly."""
 
     def __init__(self, vocabulary: Vocabulary, hidden: frozenset[int], encode: Callable[[str], list[int]]) -> None:
         self.tokens = vocabulary.pieces

@@ -63,7 +63,7 @@ def _tagged(cursor: Cursor, form: CallFormat, schema: Json) -> Reading[None]:
 
 
 def _typed(text: str, types: frozenset[str]) -> str:
-    """The text as a value of another type, if it is one and need not be taken for a string."""
+    """Convert a tagged value to JSON: as the literal that it spells if the schema suits that, else as a string."""
     source = _PYTHON_WORDS.get(text.strip(), text.strip())
     try:
         found = type_of(msgspec.json.decode(source))

@@ -15,16 +15,16 @@ class CallReader(Protocol):
     reads_all_controls: bool
 
     def read(self, text: str) -> tuple[list[Event], str | None]:
-        """Take more text. Once the run has ended, also return the text that follows it."""
+        """Read more text and return its events. Once the run has ended, also return the text that follows it."""
         ...
 
     def finish(self, *, cut: bool) -> list[Event]:
-        """The reply ended inside the run."""
+        """Return the last events when the reply ends inside the run. `cut` says that the token limit ended it."""
         ...
 
 
 class StreamedCalls:
-    """Calls that a grammar holds to their format. Each is announced with its name, and its arguments stream."""
+    """Reads calls whose format a grammar enforces. It emits each name at once, and then streams the arguments."""
 
     ends_reply = False
     reads_all_controls = False
@@ -77,9 +77,9 @@ class StreamedCalls:
 
 
 class HeldCalls:
-    """Calls in a format that only mlx-lm knows, and can parse only when they are whole.
+    """Buffers calls in a format that only mlx-lm knows, since its parsers need a complete call.
 
-    What is cut, does not parse or names no offered tool is no call, and is handed on as content.
+    A call that is truncated, does not parse or names no offered tool is passed on as content.
     """
 
     reads_all_controls = True

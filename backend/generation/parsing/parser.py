@@ -25,7 +25,7 @@ class Parser:
         self._controls: set[int] = set()  # the positions of the characters that control tokens spelt
 
     def feed_control(self, token: str) -> list[Event]:
-        """A control token is read as text that may be part of a marker. If it is not, it is left out."""
+        """Feed a control token. It is read as text that may be part of a marker, and dropped if it is not."""
         if not any(token in marker for marker in self._syntax.markers):
             if not (self._call and self._call.reads_all_controls):
                 return []
@@ -40,7 +40,7 @@ class Parser:
         return self._take_events()
 
     def finish(self, *, cut: bool) -> list[Event]:
-        """Let go of what is held, unless it is markup for certain."""
+        """Flush the held text at the end of the reply, unless it is certainly markup."""
         if self._call:
             self._pass_on(self._call.finish(cut=cut))
         elif not (cut and self._held_from in self._controls):
@@ -91,7 +91,7 @@ class Parser:
         self.state = state
 
     def _release(self, length: int, *, may_continue: bool) -> None:
-        """Emit the first `length` held characters, which hold no marker, short of any stop string."""
+        """Emit the first `length` held characters, which contain no marker, up to any stop string."""
         text, start = self._held[:length], self._held_from
         if self.state == CONTENT:
             if stop := first_match(text, self._syntax.stops):
@@ -111,7 +111,7 @@ class Parser:
                 self._events += [Content(*run) for run in self._without_controls(event.text, event.offset)]
 
     def _without_controls(self, text: str, offset: int) -> Iterator[tuple[str, int]]:
-        """The runs of the text that no control token spelt, each with its position."""
+        """The runs of `text` that did not come from control tokens, each with its position."""
         start = 0
         for end in range(len(text) + 1):
             if end == len(text) or offset + end in self._controls:

@@ -11,7 +11,10 @@ from .syntax import DONE, REASONING, Syntax
 
 
 class Reply:
-    """As at OpenAI, the end token is not counted, and a reply is `length` exactly when it used its limit."""
+    """Turns one choice's tokens into events.
+
+    As at OpenAI, the end token is not counted, and the finish reason is `length` exactly when the limit was reached.
+    """
 
     def __init__(self, vocabulary: Vocabulary, syntax: Syntax, limit: int) -> None:
         self.finished = False
@@ -55,7 +58,7 @@ class Reply:
     def _finish(self) -> list[Event]:
         self.finished = True
         cut = self.tokens == self._limit
-        # Half a character is the model's mistake, shown as U+FFFD, unless it was the limit that halved it.
+        # Half a character is the model's mistake, shown as U+FFFD, unless the token limit split it.
         last = self._parser.feed(self._decoder.decode(b"", final=not cut))
         events = self._annotate(last + self._parser.finish(cut=cut))
         reason = "length" if cut else "tool_calls" if self._called else "stop"
@@ -66,7 +69,7 @@ class Reply:
         return [self._with_logprobs(event) if isinstance(event, Content) else event for event in events]
 
     def _with_logprobs(self, content: Content) -> Content:
-        """A token's log probability travels with the first content that the token had a part in."""
+        """Attach log probabilities to content. Each goes with the first content that its token contributed to."""
         logprobs: list[Logprob] = []
         unsent = self._unsent_logprobs
         while unsent and unsent[0][0].offset < content.offset + len(content.text):

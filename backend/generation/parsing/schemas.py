@@ -1,4 +1,4 @@
-"""What a JSON Schema allows. A tagged value does not show its type, so its schema has to."""
+"""Works out what a JSON Schema allows. A tagged value does not show its type, so the type comes from its schema."""
 
 from typing import Any, cast
 
@@ -22,7 +22,7 @@ def type_of(value: object) -> str:
 
 
 def resolved(schema: Any, root: Json) -> Json:
-    """The schema with its own `$ref` followed. One that leads nowhere, or in a circle, allows anything."""
+    """Follow a schema's own `$ref`. A dangling or circular one gives the empty schema, which allows anything."""
     seen: set[str] = set()
     while isinstance(schema, dict):
         found = cast(Json, schema)

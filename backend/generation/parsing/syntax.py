@@ -21,24 +21,24 @@ Transitions = Mapping[str, Mapping[str, str]]  # state -> marker -> next state
 
 @dataclass(frozen=True)
 class Syntax:
-    """How to read the replies to one request. The default is plain text."""
+    """How to parse the replies to one request. The default is plain text."""
 
     stops: tuple[str, ...] = ()
     transitions: Transitions = field(default_factory=dict[str, Mapping[str, str]])
     initial_state: str = CONTENT
     markers: Collection[str] = ()
-    """A control token that is in none of these means nothing."""
+    """All of the model's markers. A control token that is part of none of them is dropped."""
     trim_start: str = ""
-    """Characters that are layout at the start of the reply."""
+    """The characters to strip from the start of the reply."""
     is_fixed: bool = False
-    """Outside reasoning there is only markup and JSON, and a control token in JSON is data."""
-    open_call: Callable[[int], CallReader] | None = None  # is given the offset of the call's marker
+    """Whether the reply has only markup and JSON outside its reasoning. A control token in JSON is then data."""
+    open_call: Callable[[int], CallReader] | None = None  # called with the offset of the call's marker
 
 
 def chat_syntax(
     conversation: Conversation, markup: Markup, stops: tuple[str, ...], *, reasoning_open: bool, trim: bool = False
 ) -> Syntax:
-    """How to read what the model writes under the grammar that the same conversation and markup get."""
+    """Build the syntax for a chat reply. It must agree with the grammar for the same conversation and markup."""
     tools, is_fixed = conversation.callable_tools, conversation.has_fixed_shape
     calls = dict.fromkeys(markup.call_openers([tool.name for tool in tools]) if tools else (), CALL)
 
@@ -67,7 +67,7 @@ def chat_syntax(
 
 
 def _free_transitions(markup: Markup, calls: dict[str, str]) -> dict[str, dict[str, str]]:
-    """For a reply that the model lays out as it likes. Headers, and closing markers that close nothing, are dropped."""
+    """The transitions for a reply of any layout. Headers and stray closing markers are dropped."""
     dropped = [markup.think_end, markup.text_start, *markup.preamble, markup.calls.closer if calls else ""]
     table = {
         CONTENT: dict.fromkeys(dropped, CONTENT) | {markup.think_start: REASONING} | calls,

@@ -11,13 +11,13 @@ Reading = Generator[CallStart | Arguments | None, None, _T]
 
 
 def first_match(text: str, needles: Collection[str]) -> tuple[int, str] | None:
-    """The start and text of the needle that is complete first, as a reader of single characters finds it."""
+    """The start and text of the needle that ends first in `text`, as if it were read one character at a time."""
     found = [(start + len(needle), start, needle) for needle in needles if (start := text.find(needle)) >= 0]
     return min(found)[1:] if found else None
 
 
 def start_of_partial_match(text: str, needles: Collection[str]) -> int:
-    """Where the longest ending of `text` that begins a needle starts, or the length of `text`."""
+    """The start of the longest suffix of `text` that is a needle's prefix, or the length of `text` if none is."""
     for start in range(len(text)):
         if any(needle.startswith(text[start:]) for needle in needles):
             return start
@@ -25,7 +25,7 @@ def start_of_partial_match(text: str, needles: Collection[str]) -> int:
 
 
 class Cursor:
-    """The unread text of a call. Each method waits until enough of it has come."""
+    """The unread text of a call. Its generator methods yield None until enough text has arrived."""
 
     def __init__(self) -> None:
         self.text = ""
@@ -59,7 +59,7 @@ class Cursor:
             yield None
 
     def skip(self, markup: str) -> Reading[None]:
-        """White space may be missing from the markup, or added before any of its characters."""
+        """Consume `markup`, allowing its white space to be missing, or more before any of its characters."""
         for character in markup:
             if not character.isspace():
                 yield from self.take_while(str.isspace)

@@ -22,14 +22,17 @@ class _InexpressibleError(Exception):
 
 
 def arguments_rule(lark: Lark, form: CallFormat, schema: Schema, *, to_schema: bool) -> str:
-    """Without `to_schema`, and for a schema that is not strict and cannot be enforced, any object will do."""
+    """The grammar for a call's arguments.
+
+    It allows any object without `to_schema`, or if the schema is not strict and cannot be enforced.
+    """
     if schema.content.get("type", "object") != "object":
         raise invalid(schema.param, "the arguments of a function must be an object")
     if to_schema:
         try:
             return _fitting(lark, form, schema)
         except (ApiError, _InexpressibleError):
-            # Without `strict` the schema is advice, and one odd tool must not refuse an agent's every request.
+            # Without `strict` the schema is only advice, and one odd tool must not fail all of an agent's requests.
             if schema.strict:
                 raise
     match form.arguments:
@@ -48,7 +51,7 @@ def arguments_rule(lark: Lark, form: CallFormat, schema: Schema, *, to_schema: b
 
 
 def can_enforce(form: CallFormat, schema: Schema) -> bool:
-    """Whether the notation is no obstacle. Raises ApiError if not even JSON can be held to the schema."""
+    """Whether this notation can enforce the schema. Raises ApiError if not even JSON can."""
     try:
         arguments_rule(Lark(), form, schema, to_schema=True)
     except _InexpressibleError:
@@ -57,7 +60,10 @@ def can_enforce(form: CallFormat, schema: Schema) -> bool:
 
 
 def tags(markup: str, *, after_key: bool = False) -> str:
-    """A line break is optional before a tag, since the generations of a family differ in that. A key has none."""
+    """The grammar for fixed markup. A line break before a tag is optional, as a family's versions differ in that.
+
+    With `after_key`, none may come first, since it would be part of the key.
+    """
     pieces = re.split("(?=<)", markup.replace("\n<", "<"))
     return ' "\\n"? '.join(map(literal, filter(None, pieces) if after_key else pieces))
 
@@ -78,7 +84,7 @@ def _fitting(lark: Lark, form: CallFormat, schema: Schema) -> str:
 
 
 class _Notation:
-    """Grammars for a schema that is known to be valid, in the notations that llguidance does not know."""
+    """Builds grammars for a valid schema in the notations that llguidance does not know: tags and bare keys."""
 
     def __init__(self, lark: Lark, form: CallFormat, schema: Schema) -> None:
         self._lark = lark
@@ -135,7 +141,7 @@ class _Notation:
         return one_of(*bodies)
 
     def _branches(self, schema: Json) -> list[Json]:
-        """Schemas of one type each, which together allow what this one does."""
+        """Split a schema into single-type schemas that together allow the same values."""
         if "anyOf" in schema:
             _only(schema, "anyOf")
             return [branch for option in schema["anyOf"] for branch in self._branches(self._followed(option))]
@@ -145,7 +151,7 @@ class _Notation:
         return [schema | {"type": name} for name in ([names] if isinstance(names, str) else names)]
 
     def _string(self, schema: Json, end: str, marker: str) -> str:
-        """A string and what ends it. It has no escapes, so it cannot hold the marker."""
+        """The grammar for a string and its terminator. There are no escapes, so it cannot contain `marker`."""
         _only(schema, "enum", "const")
         if (values := [schema["const"]] if "const" in schema else schema.get("enum")) is None:
             return self._lark.until(marker)
@@ -154,7 +160,7 @@ class _Notation:
         return one_of(*(literal(value + end) for value in values))
 
     def _json(self, schema: Json) -> str:
-        if '"$ref": "#"' in json.dumps(self._root):  # Here that would mean the value, and not the arguments.
+        if '"$ref": "#"' in json.dumps(self._root):  # In a subschema "#" would mean the wrong root.
             raise _InexpressibleError
         definitions = {key: self._root[key] for key in ("$defs", "definitions") if key in self._root}
         try:
@@ -170,9 +176,9 @@ class _Notation:
         return resolved(schema, self._root)
 
     def _in_order(self, members: dict[str, str], schema: Json, separator: str) -> str:
-        """The members in the schema's order, each optional unless it is required."""
+        """The grammar for an object's members in the schema's order, each optional unless it is required."""
         required = schema.get("required", ())
-        opening, rest = "", ""  # from this member on: with no member before it, and with one
+        opening, rest = "", ""  # the members from here on, without and with a member before them
         for key, member in reversed(members.items()):
             later = f"{literal(separator)} {member}"
             if key in required:
@@ -185,7 +191,7 @@ class _Notation:
 
 
 def _properties(schema: Json, barred: str) -> Json:
-    """`barred` are the characters that would end a key."""
+    """An object schema's properties, if the notation can express them. No key may have a `barred` character."""
     _only(schema, "properties", "required", "additionalProperties")
     properties: Json = schema.get("properties", {})
     is_open = schema.get("additionalProperties", not properties) is not False

@@ -1,4 +1,4 @@
-"""The grammar that holds a reply to its model's format, and to what its request demands.
+"""The grammar that enforces a model's format, and the request's constraints, on a reply.
 
 The parser relies on it: wherever the parser takes a marker for the start of a call, the grammar does too.
 """
@@ -14,7 +14,7 @@ from .lark import Lark, literal, one_of, unenforceable
 
 
 def markup_for(conversation: Conversation, markup: Markup) -> Markup:
-    """The model's own markup, unless its way of writing calls cannot keep a promise that the request needs."""
+    """The markup for this request: the model's own, with JSON calls if its format cannot meet the constraints."""
     form, tools = markup.calls, conversation.callable_tools
     strict = [tool.parameters for tool in tools if tool.parameters.strict]
     if tools and not form.opener and conversation.answer and not conversation.must_call:
@@ -28,7 +28,7 @@ def markup_for(conversation: Conversation, markup: Markup) -> Markup:
 
 
 def matcher_for(conversation: Conversation, markup: Markup, model: Model, *, reasoning_open: bool) -> LLMatcher | None:
-    """None where the model may write anything."""
+    """Compile the grammar for a request. None if the model may write anything."""
     grammar = _Grammar(conversation, markup, model.vocabulary, reasoning_open)
     may_call = bool(conversation.callable_tools) and not markup.parse_call
     is_ordered = markup.text_start or (may_call and not markup.calls.opener)
@@ -57,7 +57,7 @@ class _Grammar:
         self._several = conversation.choice.parallel and markup.calls.parallel
 
     def free_reply(self) -> str:
-        """Reasoning, text and calls, in any order that the model's format has."""
+        """The grammar for reasoning, text and calls, in any order that the model's format allows."""
         lark, markup, form = self.lark, self._markup, self._form
         thought = lark.until(markup.think_end) if markup.think_start else ""
         repeated = [f"{lark.until(markup.think_start)} {thought}"] if thought else []
@@ -69,7 +69,7 @@ class _Grammar:
         return f"{thought if self._reasoning_open else ''} {f'{one_of(*repeated)}*' if repeated else ''} {last}"
 
     def ordered_reply(self) -> str:
-        """Reasoning, and then either calls or the answer."""
+        """The grammar for reasoning, followed by either calls or the answer."""
         lark, markup, conversation = self.lark, self._markup, self._conversation
         is_fixed = conversation.has_fixed_shape
         endings = [f"{literal(self._form.opener)} {self._calls()}"] if conversation.callable_tools else []
@@ -90,7 +90,7 @@ class _Grammar:
         return f"({opening} {thought})? {ending}"
 
     def _prose(self) -> str:
-        """An answer in words, which is neither reasoning nor a call."""
+        """The grammar for a plain answer, which is neither reasoning nor a call."""
         markup, form, conversation = self._markup, self._form, self._conversation
         starts = [markup.think_start] if markup.think_start else []
         if not form.opener:
@@ -98,7 +98,7 @@ class _Grammar:
         # Calls in the history tempt a model to write one as text, if need be with half a marker.
         terms = [self._without(form.opener.rstrip(">"), form.closer.rstrip(">"))]
         must_speak = conversation.choice.mode == "none"
-        if must_speak:  # A model that is kept from its call might say nothing, or only markup that is never shown.
+        if must_speak:  # A model that may not call might otherwise say nothing, or only hidden markup.
             controls = sorted(self._vocabulary.controls_in(markup.markers))
             starts += filter(None, [markup.think_end, *(self._vocabulary.piece(token).decode() for token in controls)])
             terms.append("~SPACE")
@@ -110,14 +110,14 @@ class _Grammar:
         return self.lark.terminal(" & ".join(["TEXT", *(f"~(TEXT {literal(one)} TEXT)" for one in markers if one)]))
 
     def _calls(self) -> str:
-        """All that follows the first opening marker, in a reply that ends with its calls."""
+        """The grammar for all that follows the first opening marker, in a reply that ends with its calls."""
         run = self._run()
         if self._several and not self._form.close:
             return f"{run} (GAP? {literal(self._form.opener)} {run})* GAP?"
         return run
 
     def _run(self) -> str:
-        """What follows an opening marker: one call, or where calls stand in a section, the rest of that."""
+        """The grammar after an opening marker: one call, or the rest of the section if calls are grouped in one."""
         call = self.lark.rule(one_of(*map(self._call, self._conversation.callable_tools)))
         if not self._form.close:
             return call
@@ -135,7 +135,7 @@ class _Grammar:
             head, after = head.rstrip(), after.rstrip()
         opening = " /[0-9]{1,4}/ ".join(map(self._fixed_text, head.split("$index")))
         if not (form.opener or self._conversation.has_fixed_shape):
-            opening = self.lark.terminal(f"SPACE {opening}")  # One lexeme, as is the prose that it may yet be.
+            opening = self.lark.terminal(f"SPACE {opening}")  # One lexeme, like the prose that it competes with.
         return f"{opening} {arguments} {self._fixed_text(after)}"
 
     def _fixed_text(self, text: str) -> str:

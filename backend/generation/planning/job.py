@@ -27,7 +27,7 @@ class Job:
     choice: int = 0  # among the `n` for this prompt
     matcher: LLMatcher | None = None
     call_tokens: frozenset[int] = frozenset()
-    """Not drawn in reasoning, so that a model which wants to call a tool closes its reasoning first."""
+    """Tokens that are banned in reasoning, so that a model closes its reasoning before it calls a tool."""
 
 
 def plan_conversation(model: Model, conversation: Conversation, options: Options) -> list[Job]:
@@ -49,7 +49,7 @@ def plan_conversation(model: Model, conversation: Conversation, options: Options
 
 
 def plan_completions(model: Model, prompts: Sequence[str | list[int]], options: Options) -> list[Job]:
-    """A prompt goes to the model as it is, and only stop strings are looked for."""
+    """Make the jobs for raw prompts. No template is applied, and the output is searched only for stop strings."""
     jobs: list[Job] = []
     for prompt in prompts:
         if isinstance(prompt, str):
@@ -63,7 +63,7 @@ def plan_completions(model: Model, prompts: Sequence[str | list[int]], options: 
 
 
 def count_tokens(model: Model, conversation: Conversation) -> int:
-    """Exact for a prompt that fits the context."""
+    """Count a conversation's prompt tokens. The count is exact if the prompt fits the context."""
     text = _prompt_text(model, conversation, markup_for(conversation, model.markup))
     estimate = sum(_slice_counts(model, text))
     return estimate if estimate > 2 * model.context_length else len(model.encode(text))
@@ -76,7 +76,11 @@ def _prompt_text(model: Model, conversation: Conversation, markup: Markup) -> st
 
 
 def _encode(model: Model, text: str, param: str, *, add_special_tokens: bool = False) -> list[int]:
-    """A tokenizer needs over a hundred bytes for each of the text's, so a long text is first counted in slices."""
+    """Tokenize a prompt.
+
+    A long one is first counted in slices, and refused if it overflows, since a tokenizer needs over a hundred bytes of
+    memory for each byte of text.
+    """
     if len(text) > _SLICE:
         for at_least in accumulate(count - _SLICE_ERROR for count in _slice_counts(model, text)):
             if at_least >= model.context_length:
@@ -105,7 +109,7 @@ def _check_prompt(model: Model, prompt: list[int], param: str) -> None:
 
 
 def _check_token_ids(model: Model, tokens: Iterable[int], param: str) -> None:
-    """MLX does not check indexes: a wrong id would read or write outside an array."""
+    """Refuse ids outside the vocabulary. MLX does not check indexes, and would read or write out of bounds."""
     size = len(model.vocabulary.pieces)
     for token in tokens:
         if not 0 <= token < size:
@@ -113,7 +117,10 @@ def _check_token_ids(model: Model, tokens: Iterable[int], param: str) -> None:
 
 
 def _overflow(model: Model, count: str, param: str) -> ApiError:
-    """Agents shorten their history when they see OpenAI's or Anthropic's words for this, so it has both."""
+    """The context overflow error.
+
+    It has both OpenAI's and Anthropic's wording, on which agents shorten their history.
+    """
     return ApiError(
         f"This model's maximum context length is {model.context_length} tokens, and the prompt is too long: "
         f"it has {count} tokens, so with a reply it exceeds the context window.",

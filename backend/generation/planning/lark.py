@@ -8,7 +8,8 @@ from ...conversation import Schema
 from ...errors import ApiError, invalid, one_line
 from ..parsing import is_circular
 
-# Left to force the tokenizer's own tokens for fixed text, llguidance would overrule a model that spells it otherwise.
+# Without no_forcing, llguidance would demand the tokenizer's own tokens for fixed text, and overrule a model that
+# tokenizes it differently.
 _PRELUDE = r"""%llguidance {"no_forcing": true}
 TEXT: /(?s:.*)/
 GAP: /\n{1,2}/
@@ -17,7 +18,7 @@ SPACE: /[ \t\r\n]*/
 
 
 class Lark:
-    """A grammar's rules. The methods take the body of one and return its name."""
+    """Collects a grammar's rules. Its methods define a rule and return the rule's name."""
 
     def __init__(self) -> None:
         self._names: dict[tuple[str, str], str] = {}
@@ -27,15 +28,15 @@ class Lark:
         return self._define("rule", body)
 
     def terminal(self, body: str) -> str:
-        """One lexeme, which may use `&` and `~`."""
+        """Define one lexeme, whose body may use `&` and `~`."""
         return self._define("TERMINAL", body)
 
     def until(self, marker: str, text: str = "TEXT") -> str:
-        """Text up to the marker's first appearance, and the marker."""
+        """Define a rule for text up to and including the marker's first appearance."""
         return self._define("lazy", f"{text} {literal(marker)}")
 
     def json(self, schema: Schema) -> str:
-        """Raises ApiError if the schema cannot be enforced."""
+        """Define a rule for JSON that fits the schema. Raises ApiError if the schema cannot be enforced."""
         try:
             if is_circular(schema.content):  # llguidance would compile it, and fail in the middle of the reply
                 raise unenforceable(schema.param, "a '$ref' leads only to itself")
@@ -55,7 +56,7 @@ class Lark:
         return self.rule(body)
 
     def recursive(self, name: str, body: str) -> str:
-        """A rule with a name of the caller's, by which it can refer to itself."""
+        """Define a rule under the caller's `name`, so that its body can refer to it."""
         self._recursive[name] = body
         return name
 

@@ -52,7 +52,7 @@ def _leading_system(messages: list[Message]) -> list[Message]:
 
 
 def _with_system_first(messages: list[Message], template: Template) -> list[Message]:
-    """The first system messages become one. A later one is the user's, if the template would refuse or lose it."""
+    """Merge the leading system messages. A later one becomes a user message if the template cannot take it."""
     system = _leading_system(messages)
     rest = messages[len(system) :]
     if not template.takes_late_system:
@@ -61,7 +61,10 @@ def _with_system_first(messages: list[Message], template: Template) -> list[Mess
 
 
 def _one_call_a_turn(messages: list[Message]) -> list[Message]:
-    """Llama's template refuses a turn's second call, and gpt-oss's loses it. Each now comes just before its result."""
+    """Split parallel calls into a turn each, placed just before its result.
+
+    Llama's template refuses a second call in a turn, and gpt-oss's loses it.
+    """
     spread: list[Message] = []
     waiting: dict[str, Call] = {}
 
@@ -110,11 +113,11 @@ def _arguments(call: Call, template: Template) -> str | Json:
     try:
         return msgspec.json.decode(call.arguments, type=Json)
     except (msgspec.DecodeError, RecursionError):
-        return {}  # A client may send back a call that was cut, and many templates raise on all but an object.
+        return {}  # A client may send back a truncated call, and many templates raise on all but an object.
 
 
 def _plain_turn(message: Message, form: CallFormat) -> Json:
-    """Calls and results as text, for a template that would leave them out."""
+    """Write a turn with its calls or result as text, for a template that would leave them out."""
     if message.role == "tool":
         return {"role": "user", "content": f"<tool_response>\n{message.text}\n</tool_response>"}
     calls = [form.write(call.name, call.arguments) for call in message.calls]
@@ -122,7 +125,7 @@ def _plain_turn(message: Message, form: CallFormat) -> Json:
 
 
 def _alternating(turns: list[Json]) -> list[Json]:
-    """For templates that have no system role, or refuse an empty reply, or the user's turn after any but a reply."""
+    """Reshape turns for a strict template: no system role, no empty reply, and user turns only after a reply."""
     merged: list[Json] = []
     for turn in turns:
         if turn["role"] not in ("system", "user"):
