@@ -180,7 +180,7 @@ terms:
   guess: ['\b(may|might) (need|want|have to|be (due|caused|because))\b|\b(could|can) be (due|caused|because)|\b(perhaps|possibly|maybe)\b']
   # The text is a program's own, and not a person's account of it.
   # A client's decoder words its complaint about a reply as a server's does about a request.
-  about_a_reply: ['invalid response|validation errors? for \w*(Completion|Chunk|Response)\b']
+  decoded: ['invalid response|validation errors? for \w*(Completion|Chunk|Response)\b']
   quoted: ['error|exception|fail|"message"|\d+ tokens']
   crash:
     - '\bpanic:|segmentation (fault|violation)|\bSIG(SEGV|ABRT|ILL|BUS)\b|core dumped|GGML_ASSERT|failed assertion|uncaught exception of type|CUDA error'

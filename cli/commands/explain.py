@@ -99,7 +99,7 @@ def _repair(rule: Rule) -> str:
     if rule.repair is None and rule.family == "requests":
         return "None to the reply: this is about the request."
     if rule.repair is None:
-        return "None." if rule.family == "checker" else "None: this has to be mended in the server."
+        return "None." if rule.family == "checker" else "None: this has to be fixed in the server."
     when = {Safety.OPT_IN: f"With --repair {rule.id}", Safety.RESCUE: "In rescue mode"}
     return f"{when.get(rule.safety, 'In repair mode')}: {rule.repair}."
 
@@ -119,7 +119,7 @@ def _next_steps(rule: Rule) -> dict[str, str]:
     elif rule.repair and rule.family != "checker":
         switch = f" --repair {rule.id}" if rule.safety is Safety.OPT_IN else ""
         mode = "rescue" if rule.safety is Safety.RESCUE else "repair"
-        steps[f"{proxy} --mode {mode}{switch}"] = "Repair the replies until the server is mended."
+        steps[f"{proxy} --mode {mode}{switch}"] = "Repair the replies until the server is fixed."
     return steps
 
 

@@ -112,7 +112,7 @@ class _Run:
             curl = f"curl -N {url}/v1/chat/completions -d '{_FIRST_REQUEST}'"
             lines.append(f"Try: {curl}")
             lines.append(
-                f"That reply is sound. To see a fault and its repair: {curl} -H '{INJECT_HEADER}: {_FIRST_FAULT}'"
+                f"That reply is valid. To see a fault and its repair: {curl} -H '{INJECT_HEADER}: {_FIRST_FAULT}'"
             )
         self.log.listening("\n".join(lines), url=url, admin_url=admin, upstream=upstream, mode=mode.value)
 

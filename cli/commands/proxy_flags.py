@@ -67,7 +67,7 @@ _FLAGS = (
         type=click.Choice([mode.value for mode in Mode]),
         default="report",
         show_default=True,
-        help="report changes no byte; repair mends what it safely can; strict fails a reply at its first error; "
+        help="report changes no byte; repair corrects what it safely can; strict fails a reply at its first error; "
         "rescue also lifts calls out of the text, and adapts or resends a request that fails.",
     ),
     click.option("--host", default="127.0.0.1", show_default=True),

@@ -32,7 +32,7 @@ real servers and clients, or a `heuristic` |
 
 "Clients" is what [real clients](../measurements/clients.md) did on the fault, in the dialect of its example. \
 Examples show an event
-a line. They leave out the events that both have, and the `id`, `object`, `created` and `model` of a sound chunk."""
+a line. They leave out the events that both have, and the `id`, `object`, `created` and `model` of a valid chunk."""
 
 
 @click.command("rules")

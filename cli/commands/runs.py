@@ -174,12 +174,12 @@ def _recorder(path: Path | None) -> Generator[Callable[[Capture], None] | None]:
         return
 
     def record(capture: Capture) -> None:
-        with path.open("ab") as file:
+        with failing_on(OSError, f"cannot write {path}"), path.open("ab") as file:
             file.write(capture.to_line())
 
     with failing_on(OSError, f"cannot write {path}"):
         path.write_bytes(b"")
-        yield record
+    yield record
 
 
 def _progress(outcome: Outcome, done: int, total: int) -> None:

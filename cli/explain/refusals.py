@@ -27,7 +27,7 @@ def refusal_in(report: Report) -> Refused | None:
     found = next(filter(None, (pattern(source).search(report.message) for source in listing()["statuses"])), None)
     if found:
         status = int(found[1])
-    elif report.has("about_a_reply"):
+    elif report.has("decoded"):
         return None
     else:
         named = ((pattern(source).search(report.message), code) for code, source in listing()["status_names"].items())

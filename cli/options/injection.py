@@ -3,7 +3,7 @@
 import click
 
 INJECT_ONCE = click.option(
-    "--inject-once", is_flag=True, help="Put each fault into one reply, so that a retry is sound."
+    "--inject-once", is_flag=True, help="Put each fault into one reply, so that a retry is valid."
 )
 INJECT_TURN = click.option(
     "--inject-turn", type=click.IntRange(1), metavar="N", help="Inject only on the model's Nth turn of a conversation."

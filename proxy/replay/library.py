@@ -1,5 +1,6 @@
 """Chooses the capture that answers a request."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -135,7 +136,7 @@ class Library:
 
 def _route(request: Request) -> str:
     """A request's key in the library: its dialect, or else its method and its path without the version."""
-    path = request.path.partition("?")[0].rstrip("/").rpartition("/v1")[2]
+    path = re.sub(r"^.*/v1(?=/|$)", "", request.path.partition("?")[0].rstrip("/"))
     return dialect_of_route(request.method, request.path) or f"{request.method.upper()} {path or '/'}"
 
 

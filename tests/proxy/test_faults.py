@@ -186,7 +186,7 @@ async def test_a_pooled_connection_that_has_just_gone_stale_is_not_used(tmp_path
     context, authority = private_tls(tmp_path) if is_tls else (None, None)
     async with upstream(SOUND.response, context) as (url, requests), proxy_to(url, upstream_ca=authority) as rig:
         assert b"[DONE]" in await raw_reply(rig.url, posting())
-        monkeypatch.setattr("wirelint.proxy.relay.relay.accept_only_readable", give_up_unnoticed)
+        monkeypatch.setattr("wirelint.proxy.relay.incoming.accept_only_readable", give_up_unnoticed)
         assert b"[DONE]" in await raw_reply(rig.url, posting())
     assert len(requests) == 2
 
@@ -263,7 +263,7 @@ async def test_a_request_too_large_to_hold_is_relayed_unchecked(session, monkeyp
 async def test_a_bug_in_the_proxy_fails_one_reply_and_says_so(monkeypatch, caplog):
     async with proxied(SOUND.response) as rig:
         with monkeypatch.context() as patch:
-            patch.setattr("wirelint.proxy.relay.relay.accept_only_readable", lambda _: 1 / 0)
+            patch.setattr("wirelint.proxy.relay.incoming.accept_only_readable", lambda _: 1 / 0)
             assert "please report this" in (await chat_result(rig.url, REQUEST))["error"]
         assert await chat_result(rig.url, REQUEST) == HELLO
     assert "the proxy failed in exchange #1" in caplog.text

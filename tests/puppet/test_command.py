@@ -5,9 +5,11 @@ import shutil
 import subprocess
 
 import pytest
+from tokenizers import Tokenizer
 
 from tests.support.cli import COMMAND, wirelint
-from wirelint.puppet import load_scripts, recital
+from wirelint.gate.scenarios import Puppet
+from wirelint.puppet import family_profile, load_scripts, recital, repertoire
 from wirelint.puppet.model.ownership import require_own_folder
 from wirelint.specs import families
 
@@ -25,12 +27,22 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("family", families())
-def test_a_puppet_is_whole_and_small(family, tmp_path):
+def test_a_puppet_is_whole_and_small_and_the_gate_recounts_every_cut_as_its_tokenizer_does(family, tmp_path):
     assert wirelint("puppet", family, tmp_path).exit_code == 0
     files = files_in(tmp_path)
     assert {"config.json", "tokenizer.json", "model.safetensors", "puppet.gguf", "Modelfile"} <= files.keys()
     assert sum(map(len, files.values())) < 30e6
     require_own_folder(tmp_path)
+
+    family, scripts, tokenizer = (
+        families()[family],
+        load_scripts(),
+        Tokenizer.from_str(files["tokenizer.json"].decode()),
+    )
+    recitals, puppet = repertoire(family, scripts).values(), Puppet(family_profile(family, scripts), scripts)
+    for start in {said.tokens[:limit] for said in recitals for limit in range(1, len(said.steps) + 1)}:
+        encoded = tokenizer.encode(b"".join(start).decode(errors="replace"), add_special_tokens=False)
+        assert puppet.recount(start) == len(encoded), start
 
 
 def test_a_puppet_is_the_same_in_another_process(tmp_path):

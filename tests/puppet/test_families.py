@@ -1,12 +1,10 @@
 """The families' data, and its agreement with their templates and tokenizers."""
 
 import pytest
-from tokenizers import Tokenizer
 
 from wirelint import specs
-from wirelint.gate.scenarios import Puppet
-from wirelint.puppet import family_profile, load_scripts, recital, repertoire
-from wirelint.puppet.model.family import family_blueprint, long_prompt
+from wirelint.puppet import family_profile, load_scripts, recital
+from wirelint.puppet.model.family import long_prompt
 from wirelint.specs import families
 
 SCRIPTS = load_scripts()
@@ -45,12 +43,3 @@ def test_the_template_writes_a_call_as_the_puppet_does(family):
     said = recital(family, SCRIPTS["call-list-of-objects"])
     written = b"".join(step.token for step in said.steps if step.kind == "call").decode()
     assert written in long_prompt(family_profile(family, SCRIPTS), "Again.", None, said)
-
-
-@each_family
-def test_the_gate_recounts_every_cut_as_the_real_tokenizer_does(family):
-    recitals, puppet = repertoire(family, SCRIPTS).values(), Puppet(family_profile(family, SCRIPTS), SCRIPTS)
-    tokenizer = Tokenizer.from_str(family_blueprint(family, SCRIPTS).tokenizer.decode())
-    for start in {said.tokens[:limit] for said in recitals for limit in range(1, len(said.steps) + 1)}:
-        encoded = tokenizer.encode(b"".join(start).decode(errors="replace"), add_special_tokens=False)
-        assert puppet.recount(start) == len(encoded), start

@@ -13,7 +13,7 @@ from wirelint.validator.translation import Untranslatable
 from . import captures
 
 FILES = [f"recordings/{name}.jsonl.gz" for name in ("reference", "providers", "local-servers")]
-pytestmark = pytest.mark.parametrize("dialect", CLIENTS)
+pytestmark = [pytest.mark.shared, pytest.mark.parametrize("dialect", CLIENTS)]
 
 
 def recorded(dialect, *more):

@@ -1,5 +1,7 @@
 """Text, usage and envelope repairs whose result the catalogue's examples do not spell out."""
 
+import json
+
 import pytest
 
 from tests.support.client import Said, receive
@@ -112,3 +114,10 @@ def test_a_message_that_is_cut_at_a_stop_string_says_so():
     capture = exchange("sound", dialect="messages", request={"stop_sequences": ["ll"]})
     *_, delta, _, ending, _ = run(capture, repairs={"stop-string-leaked": True}).events
     assert (delta["delta"]["text"], ending["delta"]) == ("He", {"stop_reason": "stop_sequence", "stop_sequence": "ll"})
+
+
+def test_reasoning_under_any_key_is_joined_when_a_stream_becomes_a_body():
+    pieces = [{"text": {"delta": {"reasoning_text": words}}} for words in ("one ", "two")]
+    capture = exchange("role", *pieces, "text", "stopped")
+    body = run(capture.with_request(capture.request.body | {"stream": False})).body
+    assert json.loads(body)["choices"][0]["message"]["reasoning_text"] == "one two"

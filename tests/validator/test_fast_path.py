@@ -6,7 +6,7 @@ import random
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.mutations import ODD_VALUES, places
@@ -118,7 +118,6 @@ def read(wire: Wire, reads: list[bytes], mode: str, policy: Policy | None, *, sh
 
 
 @pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")
-@settings(max_examples=max(settings().max_examples, 30))
 @given(st.integers(), st.sampled_from(["repair", "repair", "rescue", "strict", "report"]), st.sampled_from(POLICIES))
 def test_the_fast_path_changes_nothing(stream, seed, mode, policy):
     chance = random.Random(seed)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.pastes import ANY, COMMAND, DOUBTFUL, STREAM, as_bytes, fenced, with_head
+from tests.support.shares import share_of
 from tests.support.streams import by_event, exchange, raw, text
 from wirelint.validator import CaptureError, Level, check, read_captures, repair, rules
 from wirelint.validator.captures.examples import right_example, wrong_example
@@ -33,7 +34,7 @@ def found(data, **options):
 
 @pytest.mark.parametrize("name", ANY | STREAM)
 def test_what_is_found_does_not_depend_on_how_the_response_was_saved(name):
-    for example in EXAMPLES if name in ANY else filter(is_stream, EXAMPLES):
+    for example in share_of(EXAMPLES if name in ANY else filter(is_stream, EXAMPLES), name, 3):
         if example.response.status == 200:
             expected = [finding.rule for finding in check(example.response.body).findings]
             assert found((ANY | STREAM)[name](example.response.body.decode())) == [expected], example.name

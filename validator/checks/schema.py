@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema_rs
 
 from ... import specs
-from ..protocol import Event, Json, quote
+from ..protocol import Event, Json, quote, show_path
 from .exchange import Exchange
 
 
@@ -50,5 +50,4 @@ def first_problem(validator: Any, value: object) -> tuple[list[str | int], str] 
 
 
 def dotted(path: list[str | int]) -> str:
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return "".join(steps).removeprefix(".") or "the top level"
+    return show_path(tuple(path)) or "the top level"

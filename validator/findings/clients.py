@@ -91,11 +91,10 @@ class Reaction:
 
 @dataclass(frozen=True)
 class Measurement:
-    """The distinct reactions to one rule's sample replies in one setting, and those that remain in repair mode."""
+    """The distinct reactions to one rule's sample replies in one setting."""
 
     setting: Setting
     reactions: tuple[Reaction, ...]
-    despite_repair: tuple[Reaction, ...]
 
 
 @cache
@@ -114,7 +113,6 @@ def measurements(rule_id: str, source: str = MEASUREMENTS) -> tuple[Measurement,
         Measurement(
             Setting(entry["dialect"], Form(entry["form"]), entry["case"], str(entry.get("shape", ""))),
             tuple(_reactions(entry["direct"])),
-            tuple(_reactions(entry.get("despite_repair", []))),
         )
         for entry in _section(rule_id, source) or ()
     )

@@ -105,7 +105,7 @@ def role(refusal: Refusal) -> Diagnosis | None:
     if not refusal.body:
         name = next(filter(refusal.has_word, ("developer",)), "system" if refusal.says("no-system") else None)
         return Diagnosis("role-refused", "default", _role_words(name), tuple(placed))
-    for name in places.keys() - table()["roles"][refusal.spec.name]:
+    for name in (role for role in places if role not in table()["roles"][refusal.spec.name]):
         return Diagnosis("role-refused", "unknown", _role_words(name), (places[name],), (name,))
     # In a union's error, every other member objects to the role, whatever the real fault is.
     pointed = [as_text(value_at(refusal.body, path)) for path in placed if EACH not in path]

@@ -95,7 +95,11 @@ def short_ids(conversation: Conversation, _: Context) -> Conversation:
     kept = {"", *(part.id for part in conversation.parts("other"))}
 
     def shortened(part: Part) -> Part:
-        is_fit = part.kind not in ("call", "result") or part.id in kept or (len(part.id) == 9 and part.id.isalnum())
+        is_fit = (
+            part.kind not in ("call", "result")
+            or part.id in kept
+            or (len(part.id) == 9 and part.id.isascii() and part.id.isalnum())
+        )
         return part if is_fit else replace(part, id=sha256(ascii(part.id).encode()).hexdigest()[:9])
 
     return _with_each_part(conversation, shortened)

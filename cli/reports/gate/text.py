@@ -110,7 +110,7 @@ def remarks(run: Run) -> Iterator[str]:
     if run.adapted:
         yield f"adapted: the server refuses {', '.join(run.adapted)}"
     if run.deterministic is False:
-        yield "The server's replies vary, so twins were compared only in what must still agree."
+        yield "The server's replies vary, so streams and bodies were compared only in what must still agree."
     yield from run.notes
     if run.stopped:
         yield f"stopped: {run.stopped}"

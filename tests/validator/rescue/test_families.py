@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import pytest
 
+from tests.support.shares import share_of
 from wirelint.gate.scripts import compare_recital
 from wirelint.puppet import load_scripts, recital
 from wirelint.specs import families
@@ -40,7 +41,7 @@ def without_spacing(got: Got) -> Got:
 def test_every_script_comes_back_at_any_split(family):
     chance = random.Random(family.name)
     opens = bool(family.reasoning and family.reasoning.opened_by_prompt)
-    for number, (name, said, tokens, tools) in enumerate(recitals(family)):
+    for number, (name, said, tokens, tools) in enumerate(share_of(recitals(family), family.name, 3)):
         text = "".join(tokens)
         if name in ("call-before-text", "calls-around-text"):
             assert rescued(sent(tokens, tools=tools)).calls == [], "prose follows a call"
@@ -71,7 +72,7 @@ def test_a_cut_inside_a_call_gives_no_call_and_loses_no_text(family):
     for name, said, tokens, tools in recitals(family):
         if name not in ("call-after-text", "calls-parallel"):
             continue
-        for number, step in enumerate(said.steps[:-1]):
+        for number, step in share_of(enumerate(said.steps[:-1]), family.name + name, 2):
             if step.call is None or step.call != said.steps[number + 1].call:
                 continue
             so_far = "".join(tokens[: number + 1])

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from ...protocol import Json, as_object, is_array, is_object, objects_in
+from .conversation import THOUGHT_KEYS
 
-_JOINED = frozenset({
-    "content", "reasoning_content", "reasoning", "refusal", "arguments", "input", "text", "data", "transcript",
-})  # fmt: skip
+_JOINED = frozenset({"content", *THOUGHT_KEYS, "refusal", "arguments", "input", "text", "data", "transcript"})
 
 
 class _Pieces(list[str]):

@@ -2,8 +2,9 @@
 
 from ...checks import Exchange
 from ...protocol import Event, Json, as_object, encode, objects_in
+from .conversation import THOUGHT_KEYS
 
-_OUTPUT_KEYS = ("content", "reasoning_content", "reasoning", "tool_calls")
+_OUTPUT_KEYS = ("content", *THOUGHT_KEYS, "tool_calls")
 
 
 class Restarts:
