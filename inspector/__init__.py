@@ -2,6 +2,10 @@
 
 from .entry import Counterpart, Entry, PuppetCase, Tested
 from .page import standalone_page
-from .reply import sent_reply
+from .pairs import pair_conversations, pair_replies
+from .reply import SentReply, sent_reply
 
-__all__ = ["Counterpart", "Entry", "PuppetCase", "Tested", "sent_reply", "standalone_page"]
+__all__ = [
+    "Counterpart", "Entry", "PuppetCase", "SentReply", "Tested", "pair_conversations", "pair_replies", "sent_reply",
+    "standalone_page",
+]  # fmt: skip

@@ -9,12 +9,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import count
 
-from ..validator import Capture, Finding, Level, Policy, check, rules
+from ..validator import Capture, Finding, Level, Policy, Request, check, rules
 from ..validator.captures import curl_line, mask
 from ..validator.dialects import DIALECTS, MAIN
 from ..validator.findings import Impact
 from ..validator.protocol import Json, as_object, as_text
+from ..validator.requests import Try
 from .entry import Entry, PuppetCase, Tested, pace_of
 from .reply import sent_reply
 from .steps import Step, place_of, steps_of
@@ -36,8 +38,7 @@ def masked(capture: Capture, dialect: str | None) -> Capture:
     return mask(replace(capture, name="exchange", dialect=dialect, response=response, extra=capture.extra | reason))
 
 
-def curl_of(capture: Capture, dialect: str | None, server: str | None) -> str:
-    request = capture.request
+def curl_of(request: Request, dialect: str | None, server: str | None) -> str:
     spec = DIALECTS.get(dialect or MAIN.name)
     request = replace(request, path=request.path or (f"/v1{spec.path}" if spec else f"/v1/{dialect}"))
     return curl_line(request, server and f"{server}/{request.path.removeprefix('/')}", "API_KEY")
@@ -51,15 +52,19 @@ def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     if _longest_stall(entry) and not entry.result.reaches(Level.ERROR):
         title = "A reply stalls"
     lines = [f"# {title}", "", *_facts(entry, shared)]
-    steps = steps_of(shared.response)
+    steps, tries = steps_of(shared.response, is_open=shared.is_open), shared.tries
+    if tries[1:]:
+        lines += ["", "## Tries", "", *_block("\n".join(map(_try_line, count(1), tries)), "text")]
     for finding in findings[:_MOST_SHOWN]:
-        lines += _section(finding, shown.get(finding.rule), steps)
+        about = (_try_line(number, one) for number, one in enumerate(tries, 1) if one.accounts_for(finding.rule))
+        lines += _section(finding, shown.get(finding.rule), steps, next(about, ""))
     if rest := findings[_MOST_SHOWN:]:
         lines += ["", f"Also found: {', '.join(f'`{finding.rule}`' for finding in rest)}."]
     lines += ["", "## To reproduce", ""]
     lines.append("Text is masked: letters are `x` and digits `1`. Structure, ids, model and tool names are as sent.")
-    if shared.request.body is not None and len(curl := curl_of(shared, shared.dialect, None)) <= _LONGEST_CURL:
-        lines += ["", "The request, with the origin in `$SERVER`. It may need real text.", "", *_block(curl, "sh")]
+    for title, request in _requests(shared):
+        if request.body is not None and len(curl := curl_of(request, shared.dialect, None)) <= _LONGEST_CURL:
+            lines += ["", f"{title}, with the origin in `$SERVER`. It may need real text.", "", *_block(curl, "sh")]
     line = shared.to_line().decode().rstrip("\n")
     lines += ["", "With the capture saved as `exchange.jsonl`, `wirelint check exchange.jsonl` gives the findings, and"]
     lines += ["`wirelint replay exchange.jsonl` serves the reply to any client.", ""]
@@ -76,7 +81,8 @@ def report_of_test(entry: Entry, capture: Capture, tested: Tested) -> str:
     steps, other, puppet = steps_of(capture.response), tested.counterpart, tested.puppet
     lines += _about_the_puppet(puppet) if puppet else []
     for finding, sides in found[:_MOST_SHOWN]:
-        lines += _section(finding, finding, steps, sides)
+        compared = (f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in (sides or {}).items())
+        lines += _section(finding, finding, steps, "\n".join(line[:_LONGEST_CONTEXT] for line in compared))
     both = [(other.labels[0] if other else "Reply", capture, tested.curl)]
     both += [(other.labels[1], other.capture, other.curl)] if other else []
     for label, one, _ in both:
@@ -94,6 +100,26 @@ def report_of_test(entry: Entry, capture: Capture, tested: Tested) -> str:
     if sum(map(len, lines)) + len(captures) <= _LONGEST_REPORT:
         lines += ["", "<details><summary>exchanges.jsonl</summary>", "", *_block(captures, "json"), "", "</details>"]
     return "\n".join(lines) + "\n"
+
+
+def _try_line(number: int, one: Try) -> str:
+    changes = "; ".join(change.what for change in one.changes)
+    outcome = f"HTTP {one.status}" if one.status else "no response"
+    return f"Try {number}, {f'for which the proxy {changes}' if changes else 'with no edit'}: {outcome}"
+
+
+def _requests(capture: Capture) -> Iterator[tuple[str, Request]]:
+    """The last request does not bring back a refusal that an edit has cured, so the first is given too."""
+    tries, asked = capture.tries, capture.asked
+    if (
+        tries
+        and not tries[0].is_delivered
+        and (first := tries[0].applied_to(as_object(asked.body))) != capture.sent.body
+    ):
+        yield "The request of try 1", replace(asked, body=first)
+        yield "The request whose response the client got", capture.sent
+    else:
+        yield "The request", capture.sent
 
 
 def _about_the_puppet(puppet: PuppetCase) -> Iterator[str]:
@@ -124,7 +150,9 @@ def _reply_as_text(capture: Capture) -> str:
         for title, parts in reply.sections.items()
         for part in parts
     ]
-    return "\n".join([*lines, f"usage: {', '.join(f'{key} {count}' for key, count in reply.usage.items()) or 'none'}"])
+    return "\n".join(
+        [*lines, f"usage: {', '.join(f'{key} {tokens}' for key, tokens in reply.usage.items()) or 'none'}"]
+    )
 
 
 def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
@@ -135,7 +163,7 @@ def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
         "Model": as_text(as_object(request.body).get("model")),
         "Server": headers.get("server"),
         "Response": f"{response.status or 'none'} {headers.get('content-type', '')}",
-        "Ending": "still open" if entry.is_open else response.end.value,
+        "Ending": "still open" if shared.is_open else response.end.value,
         "Stall": _longest_stall(entry),
         "Scenario": entry.tested and entry.tested.scenarios[0],
         "Checked with": f"wirelint {version('wirelint')}",
@@ -144,14 +172,12 @@ def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
 
 
 def _longest_stall(entry: Entry) -> str | None:
-    stalls = pace_of(entry.capture.response)[1] if entry.capture else []
+    stalls = pace_of(entry.capture).stalls if entry.capture else []
     stall = max(stalls, key=lambda one: one.seconds, default=None)
     return stall and f"{stall.seconds:.1f} s without output, from {stall.start:.1f} s on"
 
 
-def _section(
-    finding: Finding, shown: Finding | None, steps: Sequence[Step], sides: Json | None = None
-) -> Iterator[str]:
+def _section(finding: Finding, shown: Finding | None, steps: Sequence[Step], evidence: str) -> Iterator[str]:
     """One finding. `shown` is the same one in the masked capture: None if it takes two exchanges to show."""
     rule = rules()[finding.rule]
     place = f" at event {finding.event}" if finding.event else ""
@@ -160,9 +186,7 @@ def _section(
     if shown is None:
         yield "The masked capture does not show this by itself."
     else:
-        compared = (f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in (sides or {}).items())
-        evidence = "\n".join(line[:_LONGEST_CONTEXT] for line in compared) or _context(shown, steps)
-        yield from _block(f"{shown.message}\n\n{evidence}", "text")
+        yield from _block(f"{shown.message}\n\n{evidence or _context(shown, steps)}", "text")
     if broken := [reaction for reaction in finding.clients if reaction.outcome is not Impact.OK]:
         yield from ("", "What real clients did on wirelint's own examples of this fault, not on this exchange:", "")
     for reaction in broken:

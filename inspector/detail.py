@@ -5,57 +5,121 @@ from itertools import zip_longest
 
 import msgspec
 
-from ..validator import Capture, Policy, repair, rules
-from ..validator.protocol import Json, as_object, encode, objects_in, quote
+from ..validator import Capture, Finding, Mode, Policy, repair, rules
+from ..validator.findings import Safety
+from ..validator.protocol import Json, as_object, encode, quote
 from ..validator.requests import Try
 from .bug_report import bug_report, curl_of, masked, report_of_test
-from .entry import Entry, pace_of
+from .entry import Entry, is_own_doing, pace_of
+from .pairs import Pair, pair_replies
 from .reply import sent_reply
-from .steps import Step, place_of, steps_of
+from .steps import Step, beside, place_of, steps_of
+from .views import replies_of, requests_of
+
+_LONGEST_BODY = 200_001  # One more than the page lays out, so that it knows that there is more.
 
 
 def detail_of(entry: Entry, policy: Policy) -> Json:
-    """The page's data for one exchange. A saved one is shown beside what repair mode would deliver."""
     capture, findings, tested = entry.capture, entry.result.findings, entry.tested
-    detail: Json = {"mode": entry.mode and entry.mode.value, "remark": entry.remark, "gaps": list(_gaps(entry))}
-    steps: list[Step] = []
+    mode = None if entry.mode is Mode.REPORT else entry.mode.value
+    detail: Json = {"mode": mode, "remark": entry.remark, "gaps": list(_gaps(entry)), "steps": []}
+    places: list[Json] = [{} for _ in findings]
     if capture is not None:
-        delivered, body = entry.delivered, capture.request.body
-        if entry.mode is None and findings:
-            repaired, result = repair(capture, policy=policy)
-            delivered = repaired.response if result.findings else None
-        steps = steps_of(capture.response, delivered, is_open=entry.is_open)
-        first_output, stalls = pace_of(capture.response)
+        causes = () if tested else findings
+        client, requests, replies = (
+            capture.client_side or capture,
+            requests_of(capture, causes),
+            replies_of(capture, causes),
+        )
+        steps, client_steps = _steps(capture, policy, has_findings=bool(findings))
+        pace = pace_of(capture)
+        places = [_place(finding, capture, steps, requests, replies) for finding in findings]
         detail |= {
-            "request": body if body is None or isinstance(body, str) else encode(body).decode(),
-            "reply": msgspec.to_builtins(sent_reply(capture)),
+            "request": requests and requests.to_json(),
+            "bodies": list(dict.fromkeys(map(_body, (client.request.body, capture.sent.body)))),
+            "reply": replies.to_json() | {"isRewritten": client.response.body != capture.response.body},
+            "steps": msgspec.to_builtins(steps),
+            "clientSteps": msgspec.to_builtins(client_steps),
             "size": len(capture.response.body),
-            "firstOutput": first_output,
-            "stalls": [list(stall) for stall in stalls],
-            "tries": [_try(Try.from_json(one), as_object(body)) for one in objects_in(capture.extra.get("tries"))],
+            "firstOutput": pace.first_output,
+            "stalls": [list(stall) for stall in pace.stalls],
+            "tries": [_try(one, as_object(capture.asked.body)) for one in capture.tries],
+            "isTranslated": client.dialect != capture.dialect,
         }
-    if tested and (other := tested.counterpart):
-        reply = msgspec.to_builtins(sent_reply(other.capture))
-        detail["counterpart"] = {"id": other.id, "name": other.capture.name, "labels": other.labels, "reply": reply}
+        if tested and (other := tested.counterpart):
+            sides = [(other.labels[0], sent_reply(capture)), (other.labels[1], sent_reply(other.capture))]
+            own = int(other.labels[0] in ("Body", "The client got"))  # The stream, or the upstream, is on the left.
+            (left, one), (right, two) = sides[own], sides[1 - own]
+            detail["counterpart"] = {
+                "id": other.id,
+                "own": own,
+                "pair": pair_replies(one, two, (left, right)).to_json(),
+            }
     detail["findings"] = [
-        finding.to_json()
-        | {"why": rules()[finding.rule].why, "step": place_of(finding, steps) if steps else None, "sides": sides}
-        for finding, sides in zip_longest(findings, tested.sides if tested else ())
-    ]
-    return detail | {"steps": msgspec.to_builtins(steps)}
+        finding.to_json() | {"why": rules()[finding.rule].why, "isOwn": is_own_doing(finding.rule, finding.level)}
+        | (place or {}) | ({"sides": sides, "tab": "compare"} if sides else {})
+        for finding, place, sides in zip_longest(findings, places, tested.sides if tested else ())
+    ]  # fmt: skip
+    return detail
+
+
+def _steps(capture: Capture, policy: Policy, *, has_findings: bool) -> tuple[list[Step], list[Step] | None]:
+    """The server's events, each with what the client got for it. Where that is not known, the client's come apart.
+
+    Only the checker knows which event became which, so it is run again. For a capture of report mode, that also gives
+    what repair mode would deliver.
+    """
+    steps, client = steps_of(capture.response, is_open=capture.is_open), capture.client_side or capture
+    got = client.response
+    if got is capture.response and (capture.mode is not Mode.REPORT or capture.is_open or not has_findings):
+        return steps, None
+    # While an exchange is open, an event that is only being held would look dropped.
+    if client.dialect == capture.dialect and not capture.is_open:
+        origins: list[tuple[bytes, int | None]] = []
+        mode = Mode.REPAIR if capture.mode is Mode.REPORT else capture.mode
+        repaired, result = repair(capture, policy=policy, mode=mode, on_event=lambda raw, at: origins.append((raw, at)))
+        if got is capture.response:
+            if not result.findings:
+                return steps, None
+            got = repaired.response
+        if paired := beside(steps, capture.response, got, origins):
+            return paired, None
+    return steps, steps_of(got, is_open=capture.is_open, is_timed=False)
+
+
+def _place(finding: Finding, capture: Capture, steps: list[Step], requests: Pair | None, replies: Pair) -> Json:
+    """The tab that shows a finding best, and its place: a `step` among the events, a `row` of a pair, or both."""
+    rule, step = rules()[finding.rule], place_of(finding, steps)
+    if requests and (finding.place or rule.family == "requests" or rule.basis == "wirelint"):
+        # The checker's places are in the server's dialect.
+        is_translated = (capture.client_side or capture).dialect != capture.dialect
+        row = requests.row_at(finding.place, on_right=is_translated) if finding.place else requests.row_of(rule.id)
+        is_of_a_try = any(one.accounts_for(rule.id) for one in capture.tries)
+        if row is not None or finding.place or is_of_a_try:
+            return {"tab": "request", "row": row}
+    if rule.safety is Safety.RESCUE and (row := replies.row_of(rule.id)) is not None:
+        return {"tab": "reply", "row": row, "step": step}
+    return {"tab": "events", "step": step}
+
+
+def _body(body: object) -> str | None:
+    return None if body is None else (body if isinstance(body, str) else encode(body).decode())[:_LONGEST_BODY]
 
 
 def _gaps(entry: Entry) -> Iterator[str]:
-    """What the checks could not look at."""
+    """What the checks could not look at, and what the capture lacks."""
+    capture = entry.capture
     if skipped := entry.result.not_applied:
         yield f"The request is not known, so these rules were not applied: {', '.join(skipped)}."
-    if entry.capture and entry.capture.caveats.is_excerpt:
+    if capture and capture.caveats.is_excerpt:
         yield "This is an excerpt, so the rules that need the whole reply were not applied."
+    if capture and capture.mode is Mode.REPORT and capture.tries:
+        yield "This capture is of an earlier release, which did not keep all four views."
 
 
 def _try(one: Try, asked: Json) -> Json:
     def shown(value: object) -> str | None:
-        return None if value is None else quote(value, 400)
+        return None if value is None else quote(value, 120)
 
     return {
         "status": one.status,
@@ -71,7 +135,7 @@ Export = Callable[[Entry, Capture, Policy], str]
 
 EXPORTS: dict[str, Export] = {
     "capture": lambda _entry, capture, _policy: capture.to_line().decode(),
-    "curl": lambda entry, capture, _policy: curl_of(capture, entry.result.dialect, entry.server),
+    "curl": lambda entry, capture, _policy: curl_of(capture.sent, entry.result.dialect, entry.server),
     "masked": lambda entry, capture, _policy: masked(capture, entry.result.dialect).to_line().decode(),
     "report": bug_report,
 }

@@ -1,15 +1,18 @@
 """An exchange as the inspector holds it, its line in the list, and the text that the filter searches."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from hashlib import sha256
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from ..proxy.recording import SHORTEST_STALL, PaceMeter, Silence, Timing, seconds_taken
-from ..validator import Capture, Mode, Policy, Request, Response, Result, check
-from ..validator.captures import redact, redactor_for
+from ..validator import Capture, Level, Mode, Policy, Reply, Request, Result, check, rules
+from ..validator.captures import dialect_of, redact, redactor_for
 from ..validator.dialects import DIALECTS
-from ..validator.protocol import Json, as_object, as_text, is_array, is_object, objects_in
+from ..validator.protocol import Conversation, Json, as_object, as_text, is_object, texts_in
+from ..validator.requests import Prefixes
 from .reply import sent_reply
+from .views import conversation_of
 
 WIDTH = 160
 
@@ -57,24 +60,22 @@ class Tested:
 class Entry:
     """An exchange with its credentials redacted. Without a `capture`, `remark` says why there is none.
 
-    `mode` is that of the proxy which relayed it, and `delivered` what the client then got. For a saved exchange
-    both are None. `server` is the origin that it went to. One that `is_open` has only what has come so far.
+    `mode` is that of the proxy which relayed it, and `server` the origin that it went to, if that is known.
     """
 
     result: Result
     capture: Capture | None
-    mode: Mode | None = None
-    delivered: Response | None = None
+    mode: Mode = Mode.REPORT
     server: str | None = None
     tested: Tested | None = None
     remark: str | None = None
-    is_open: bool = False
 
     @classmethod
     def of_saved(cls, capture: Capture, policy: Policy, result: Result | None = None) -> "Entry":
         secrets = redactor_for(capture)
-        result = replace(result or check(capture, policy=policy), reply=None)
-        return cls(secrets.hide_in_result(result), redact(capture, secrets))
+        result = result or check(capture, policy=policy)
+        result = replace(result, reply=result.reply and Reply(usage=result.reply.usage))
+        return cls(secrets.hide_in_result(result), redact(capture, secrets), capture.mode)
 
     def to_row(self) -> Json:
         """The entry's line in the list, whose size is bounded however large the exchange."""
@@ -83,44 +84,112 @@ class Entry:
             "name": result.name[-WIDTH:],
             "dialect": result.dialect and result.dialect[:WIDTH],
             "unchecked": result.unchecked and result.unchecked[: 2 * WIDTH],
-            "rules": {finding.rule: finding.level.value for finding in result.findings},
+            **rules_in_row({finding.rule: finding.level for finding in result.findings}),
         }
         if tested := self.tested:
             differs = bool(tested.counterpart and tested.counterpart.differs)
             row |= {"scenarios": tested.scenarios, "outcome": tested.verdict, "differs": differs}
         if capture is None:
             return row
-        request, seconds = capture.request, seconds_taken(capture.response)
-        stalls = pace_of(capture.response)[1] if (seconds or 0) >= SHORTEST_STALL else ()
+        client, seconds = capture.client_side or capture, seconds_taken(capture.response)
+        request, conversation = client.request, conversation_of(client)
+        stalls = pace_of(capture).stalls if (seconds or 0) >= SHORTEST_STALL else ()
+        usage, model = result.reply and result.reply.usage, as_text(as_object(request.body).get("model"))
         return row | {
             "route": f"{request.method} {request.path}"[:WIDTH] if request.path else None,
-            "status": capture.response.status,
-            "model": as_text(as_object(request.body).get("model"))[:WIDTH],
-            "prompt": " ".join(_last_message(request, result.dialect)[: 2 * WIDTH].split())[:WIDTH],
+            "status": client.response.status,
+            "clientDialect": (client.dialect or "")[:WIDTH] if client.dialect != capture.dialect else None,
+            "model": model[:WIDTH],
+            "prompt": _one_line(_newest(conversation) if conversation else _input_of(request)),
+            "conversation": _about(model, conversation) if conversation and not tested else None,
+            "tokens": [usage.prompt, usage.cached] if usage and usage.prompt else None,
             "time": capture.time,
             "seconds": seconds,
             "stall": max((stall.seconds for stall in stalls), default=None),
             "form": _form(request, result.dialect) if tested else None,
-            "tries": len(objects_in(capture.extra.get("tries"))),
+            "tries": len(capture.tries),
+            "leftOpen": "open when it was saved" if capture.is_open else None,
         }
 
-    def words(self) -> str:
-        """Each word of the request, the reply and the findings, once and in lower case."""
+    def texts(self) -> list[str]:
+        """Each text of the four views and the findings, once, in lower case and with single spaces."""
         texts = [finding.message for finding in self.result.findings]
-        if capture := self.capture:
-            reply = sent_reply(capture)
-            texts += _strings_in(capture.request.body)
-            texts.append(reply.text if reply else capture.response.body.decode(errors="replace"))
-        return " ".join(dict.fromkeys(" ".join(texts).lower().split()))
+        for side in filter(None, (self.capture, self.capture and self.capture.client_side)):
+            texts += (*as_object(side.request.body), *texts_in(side.request.body))
+            if reply := sent_reply(side):
+                blocks = [block for section in reply.sections.values() for block in section]
+                texts += (text for one in blocks for text in (one.name, one.id, one.text, *dict(one.fields).values()))
+            else:
+                texts.append(side.response.body.decode(errors="replace"))
+        return [" ".join(text.lower().split()) for text in dict.fromkeys(texts) if text]
 
 
-def pace_of(response: Response) -> tuple[float | None, list[Silence]]:
+class Pace(NamedTuple):
     """When the first output came, and the stalls after that."""
-    if (timing := Timing.of(response)) is None:
-        return None, []
-    pace, sizes = PaceMeter(), (end - start for start, end in pairwise([0, *timing.offsets]))
-    pace.add(response.body, zip(timing.times, sizes, strict=True))
-    return pace.first_output, pace.stalls(timing.end)
+
+    first_output: float | None
+    stalls: list[Silence]
+
+
+def pace_of(capture: Capture) -> Pace:
+    if (timing := Timing.of(capture.response)) is None:
+        return Pace(None, [])
+    meter, sizes = PaceMeter(dialect_of(capture)), (end - start for start, end in pairwise([0, *timing.offsets]))
+    meter.add(capture.response.body, zip(timing.times, sizes, strict=True))
+    meter.close(timing.arrival(len(capture.response.body)))
+    return Pace(meter.first_output, meter.stalls(timing.end))
+
+
+def is_own_doing(rule: str, level: Level) -> bool:
+    """Whether a finding only notes something that the proxy did, which is no fault."""
+    return level is Level.NOTE and rules()[rule].basis == "wirelint" and not rules()[rule].needs_a_test
+
+
+def rules_in_row(levels: dict[str, Level]) -> Json:
+    """`faults` are the rules that keep an exchange from being clean."""
+    faults = [rule for rule, level in levels.items() if not is_own_doing(rule, level)]
+    return {"rules": {rule: level.value for rule, level in levels.items()}, "faults": faults}
+
+
+def _about(model: str, conversation: Conversation) -> Json:
+    """What the list needs to find the other turns of a job. Its `opening` tells apart two runs of one task."""
+    start = list(takewhile(lambda turn: turn.role != "assistant", conversation.turns))
+    answer = takewhile(lambda turn: turn.role == "assistant", conversation.turns[len(start) :])
+    said = [part for turn in answer for part in turn.parts]
+    opening = [part.id for part in said if part.kind == "call"] or [part.text for part in said if part.kind == "text"]
+    asked = [part.text for turn in start if turn.role == "user" for part in turn.of_kind("text")]
+    return {
+        "key": _digest(Prefixes.identity(model, conversation)),
+        "opening": _digest(opening) if said else None,
+        "tools": _digest(sorted(tool.name for tool in conversation.tools)),
+        "toolCount": len(conversation.tools),
+        "task": _one_line(asked[-1]) if asked else "",  # Agents put their own notes before it.
+        "turn": conversation.turn_number,
+    }
+
+
+def _digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:12]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text[: 2 * WIDTH].split())[:WIDTH]
+
+
+def _newest(conversation: Conversation) -> str:
+    """The last thing that the model was given: the user's words, or else a result."""
+    turns = list(takewhile(lambda turn: turn.role != "assistant", reversed(conversation.turns)))
+    parts = [part for turn in turns or conversation.turns[-1:] for part in reversed(turn.parts)]
+    if result := next((part for part in parts if part.kind == "result"), None):
+        call = next((tie.call for tie in conversation.ties if tie.result is result and tie.call), None)
+        return f"{call.name if call else 'result'} → {result.all_text[: 2 * WIDTH]}"
+    return next((part.text for part in parts if part.text), "")
+
+
+def _input_of(request: Request) -> str:
+    """A request of no dialect, such as one for embeddings, may have the same keys."""
+    inputs = (as_object(request.body).get(spec.input_key) for spec in DIALECTS.values())
+    return next(texts_in(list(inputs)), "")
 
 
 def _form(request: Request, dialect: str | None) -> str | None:
@@ -129,29 +198,3 @@ def _form(request: Request, dialect: str | None) -> str | None:
         return None
     limit = DIALECTS[dialect].read_request(request.body).limit
     return ("stream" if request.body.get("stream") else "body") + (f", limit {limit}" if limit else "")
-
-
-def _strings_in(value: object) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif is_object(value):
-            pending += [*value, *value.values()]
-        elif is_array(value):
-            pending += value
-
-
-def _last_message(request: Request, dialect: str | None) -> str:
-    """The text of the last message. A request of no dialect, such as one for embeddings, may have the same keys."""
-    body = as_object(request.body)
-    specs = sorted(DIALECTS.values(), key=lambda spec: spec.name != dialect)
-    value = next(filter(None, (body.get(spec.input_key) for spec in specs)), None)
-    while True:
-        if is_array(value) and value:
-            value = value[-1]
-        elif is_object(value):
-            value = value.get("content") or value.get("text") or value.get("output")
-        else:
-            return as_text(value)

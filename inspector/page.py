@@ -15,10 +15,10 @@ from .detail import detail_of, exports_of
 from .entry import Entry
 
 _MODULES = (
-    "dom", "address", "rows", "source", "wire", "findings", "timeline", "events", "reading", "cuts", "compare",
-    "exports", "detail", "list", "scenarios", "overview", "main",
+    "dom", "address", "rows", "source", "wire", "findings", "timeline", "events", "blocks", "pair", "reading", "tries",
+    "cuts", "compare", "exports", "jobs", "list", "detail", "scenarios", "overview", "main",
 )  # fmt: skip
-_STYLES = ("base", "list", "events", "detail", "overview")
+_STYLES = ("base", "list", "events", "detail", "pair", "overview")
 
 
 def served_page() -> tuple[str, str]:
@@ -35,13 +35,20 @@ def standalone_page(
     `reports` are the overviews of tests. Exchanges get the ids 1, 2 and so on, by which an overview links to them.
     """
     rows: list[Json] = []
-    words: list[str] = []
+    texts: dict[str, int] = {}  # An agent sends the same ones on every turn.
+    held: list[list[int]] = []
     for number, entry in enumerate(entries, 1):
         parts = {"detail": detail_of(entry, policy), **exports_of(entry, policy)}
         packed = {name: _packed(part) for name, part in parts.items()}
         rows.append(entry.to_row() | {"id": number, "serial": number, "packed": packed})
-        words.append(entry.words())
-    listing = {"title": title, "notes": list(notes), "reports": reports, "rows": rows, "words": _packed(words)}
+        held.append([texts.setdefault(text, len(texts)) for text in entry.texts()])
+    listing = {
+        "title": title,
+        "notes": list(notes),
+        "reports": reports,
+        "rows": rows,
+        "texts": _packed([[*texts], held]),
+    }
     data = json.dumps(listing, separators=(",", ":"))
     return _document(_policy(), data.replace("<", "\\u003c"))
 

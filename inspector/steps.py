@@ -1,9 +1,7 @@
 """A response as the page lists it: its head, each event and its end, beside what the client got for each."""
 
-from bisect import bisect_left
-from collections import defaultdict
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 
 import msgspec
 
@@ -20,6 +18,7 @@ _ENDS = {
     End.CLIENT_LEFT: "the client left",
 }
 _RULES_ABOUT_THE_END = ("client-left-in-silence", "no-response")
+_MOST_ADDED = 100
 _NEVER_COMPARED = ("date", "server", "transfer-encoding", "content-length", "connection")
 
 
@@ -37,23 +36,41 @@ class Step(msgspec.Struct, omit_defaults=True):
     becomes: str | None = None
 
 
-def steps_of(upstream: Response, delivered: Response | None = None, *, is_open: bool = False) -> list[Step]:
-    timing = Timing.of(upstream)
-    head, end, events = _head(upstream), _end(upstream), _events(upstream, timing)
+def steps_of(response: Response, *, is_open: bool = False, is_timed: bool = True) -> list[Step]:
+    timing = Timing.of(response) if is_timed else None
+    head, end, events = _head(response), _end(response), _events(response, timing)
     if is_open:
-        head = head if upstream.status else Step("head", "no response yet", "no response yet")
+        head = head if response.status else Step("head", "no response yet", "no response yet")
         end = Step("open", "still open", "The response is still open.")
     if timing:
-        head.at, end.at = timing.head if upstream.status else 0, timing.end
-    if delivered is None:
-        return [head, *events, end]
-    if (delivered.status, _lasting_headers(delivered)) != (upstream.status, _lasting_headers(upstream)):
-        head.delivered = _head(delivered).raw
-    if delivered.end is not upstream.end:
-        end.delivered = _ENDS[delivered.end]
-    if delivered.body != upstream.body:
-        events = list(_side_by_side(events, _events(delivered, None)))
+        head.at, end.at = timing.head if response.status else 0, timing.end
     return [head, *events, end]
+
+
+def beside(
+    steps: list[Step], upstream: Response, delivered: Response, origins: Sequence[tuple[bytes, int | None]]
+) -> list[Step] | None:
+    """The `steps` of `upstream`, each with what was delivered for it.
+
+    `origins` are the events that the checker delivers, each with the number of the one that it was made from.
+    Returns None if they are not those of `delivered`, as after a run with other repairs.
+    """
+    head, *events, end = steps
+    if (delivered.status, _lasting_headers(delivered)) != (upstream.status, _lasting_headers(upstream)):
+        head = msgspec.structs.replace(head, delivered=_head(delivered).raw)
+    if delivered.end not in (upstream.end, End.CLIENT_LEFT):
+        end = msgspec.structs.replace(end, delivered=_ENDS[delivered.end])
+    if delivered.body == upstream.body:
+        return [head, *events, end]
+    got = _events(delivered, None)
+    if [step.kind for step in (*events, *got)] == ["body", "body"]:
+        return [head, _paired(events[0], got[0]), end]
+    numbers = [number for raw, number in origins for frame in frames_of(raw) if frame.data is not None]
+    if not is_stream(delivered):
+        numbers = [None] * len(got)
+    if len(numbers) != sum(step.kind != "comment" for step in got):
+        return None
+    return [head, *_side_by_side(events, got, iter(numbers)), end]
 
 
 def place_of(finding: Finding, steps: Sequence[Step]) -> int:
@@ -129,37 +146,43 @@ def _text(raw: bytes) -> str:
     return raw.decode(errors="surrogateescape")
 
 
-def _side_by_side(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
-    """Pair events by their summary, which most repairs leave alone. difflib would take minutes on a long stream."""
-    places: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for at, step in enumerate(delivered):
-        places[step.kind, step.summary].append(at)
-    left = right = 0
-    while left < len(sent) or right < len(delivered):
-        # The nearest pair that agrees, or else the ends of both.
-        best: tuple[int, int] = len(sent), len(delivered)
-        for at in range(left, len(sent)):
-            if at + right >= sum(best):
-                break
-            matches = places[sent[at].kind, sent[at].summary]
-            if (nth := bisect_left(matches, right)) < len(matches) and at + matches[nth] < sum(best):
-                best = at, matches[nth]
-        yield from _paired(sent[left : best[0]], delivered[right : best[1]])
-        yield from _paired(sent[best[0] : best[0] + 1], delivered[best[1] : best[1] + 1])
-        left, right = best[0] + 1, best[1] + 1
-
-
-def _paired(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
-    for before, after in zip_longest(sent, delivered):
-        if before is None:
-            yield Step(after.kind, after.summary, delivered=after.raw)
-        elif after is None:
-            yield msgspec.structs.replace(before, delivered="")
-        elif before.raw == after.raw:
-            yield before
+def _side_by_side(sent: list[Step], delivered: list[Step], numbers: Iterator[int | None]) -> Iterator[Step]:
+    """An event that has moved is shown as dropped, and as added at its new place."""
+    places = [at for at, step in enumerate(sent) if step.number]
+    firsts = [sent[at].number or 0 for at in places]
+    done, added = 0, list[Step]()
+    for step in delivered:
+        nth = bisect_right(firsts, (step.kind != "comment" and next(numbers)) or 0)
+        if nth and (at := places[nth - 1]) >= done:
+            yield from _between(sent[done:at], added)
+            yield _paired(sent[at], step)
+            done, added = at + 1, []
         else:
-            becomes = after.summary if after.summary != before.summary else None
-            yield msgspec.structs.replace(before, delivered=after.raw, becomes=becomes)
+            added.append(step)
+    yield from _between(sent[done:], added)
+
+
+def _between(sent: list[Step], delivered: list[Step]) -> Iterator[Step]:
+    """What has no number, such as a comment, is known by its bytes."""
+    done, raws = 0, [step.raw for step in delivered]
+    for step in sent:
+        if step.number is None and step.raw in raws[done : done + _MOST_ADDED]:
+            at = raws.index(step.raw, done)
+            yield from map(_added, delivered[done:at])
+            yield step
+            done = at + 1
+        else:
+            yield msgspec.structs.replace(step, delivered="")
+    yield from map(_added, delivered[done:])
+
+
+def _added(step: Step) -> Step:
+    return Step(step.kind, step.summary, delivered=step.raw)
+
+
+def _paired(before: Step, after: Step) -> Step:
+    becomes = after.summary if after.summary != before.summary else None
+    return before if before.raw == after.raw else msgspec.structs.replace(before, delivered=after.raw, becomes=becomes)
 
 
 def _summarise(data: bytes) -> tuple[str, str]:

@@ -14,7 +14,7 @@ There is no I/O and no clock here. The caller says what the time is, and when a 
 """
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -47,7 +47,7 @@ class Checker:
     `now` is the Unix time, for a reply that lacks its own.
     `parser_works` says that the server has sent a call of its own for this model before, and `has_ended_bare` that
     its last reply to this very request ended with a bare end marker.
-    `shortcut=False` turns the fast path off.
+    `shortcut=False` turns the fast path off, and `delivery` makes the `Delivery`.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class Checker:
         parser_works: bool = False,
         has_ended_bare: bool = False,
         shortcut: bool = True,
+        delivery: Callable[..., Delivery] = Delivery,
     ) -> None:
         kind = dialect_named(dialect)
         policy = policy or Policy.default()
@@ -78,7 +79,7 @@ class Checker:
         self._limits = policy.limits
         self._reports_only = mode is Mode.REPORT
         self._allows_fast_path = shortcut
-        self._delivery = Delivery(
+        self._delivery = delivery(
             self._dialect, self._exchange.outbox, wants_stream=outgoing.asked.stream, hides_usage=outgoing.hides_usage
         )
         self._reader: StreamReader | BodyReader | None = None

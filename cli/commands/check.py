@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from ...validator import Level, Policy, check, in_sequence
+from ...validator import Level, Policy, Reply, check, in_sequence
 from ...validator.captures import redactor_for
 from ...validator.findings import plain
 from ...validator.protocol import Json
@@ -46,7 +46,8 @@ def command(
     checked = Checked(policy, fail_on)
     _read_into(checked, files, read_request(request), partial=partial)
     for capture in with_progress(checked.captures, "Checking"):
-        result = replace(check(capture, policy=policy), reply=None)
+        result = check(capture, policy=policy)
+        result = replace(result, reply=result.reply and Reply(usage=result.reply.usage))  # No report needs the text.
         checked.results.append(redactor_for(capture).hide_in_result(result) if result.findings else result)
         checked.summary.add(result)
     for name, path in reports:
@@ -67,5 +68,5 @@ def _read_into(checked: Checked, files: tuple[str, ...], request: Json | None, *
             remark("error", failure.message)
             checked.unreadable.append(failure.message)
         else:
-            checked.captures += (side for one in in_sequence(file.captures) for side in (one, one.client_side) if side)
+            checked.captures += in_sequence(file.captures)
             checked.unreadable += [plain(damage.message) for damage in file.damage if not damage.is_torn_end]

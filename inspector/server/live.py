@@ -6,8 +6,9 @@ from ...proxy import Settings
 from ...proxy.recording import OpenExchange, RelayedExchange
 from ...proxy.runtime import Service
 from ...proxy.transport import parse_upstream
+from ...validator import Level
 from ...validator.protocol import Json
-from ..entry import WIDTH, Entry
+from ..entry import WIDTH, Entry, rules_in_row
 from .store import Store
 
 _MOST_NEW_ROWS = 16
@@ -38,7 +39,7 @@ class Traffic:
 
     async def open_entry(self, entry_id: int) -> Entry | None:
         exchanges = await self._proxy.peek(frozenset([f"#{entry_id}"]))
-        return next((self._entry(one.so_far, is_open=True) for one in exchanges if one.so_far), None)
+        return next((self._entry(one.so_far) for one in exchanges if one.so_far), None)
 
     def _needs_row(self, exchange: OpenExchange) -> bool:
         """The tries are settled once there is a status."""
@@ -47,22 +48,25 @@ class Traffic:
     def _row(self, exchange: OpenExchange) -> Json | None:
         so_far, progress = exchange.so_far, exchange.progress
         row = self._entry(so_far).to_row() | _facts(so_far) if so_far else self._rows.get(exchange.name)
-        return row and row | {
+        if row is None:
+            return None
+        levels = {rule: Level(level) for rule, level in row["rules"].items()} | exchange.levels
+        return row | {
             "isOpen": True,
+            "leftOpen": None,
+            "hasEnded": progress.has_ended,
             "status": progress.status,
             "size": progress.size,
             "seconds": progress.seconds,
             "lastOutput": progress.last_output,
             "stalls": [list(stall) for stall in progress.stalls],
             "stall": max((stall.seconds for stall in progress.stalls), default=None),
-            "rules": row["rules"] | {rule: level.value for rule, level in exchange.levels.items()},
+            **rules_in_row(levels),
         }
 
-    def _entry(self, exchange: RelayedExchange, *, is_open: bool = False) -> Entry:
-        # While an exchange is open, an event that is only being held would look dropped.
-        delivered = exchange.delivered if exchange.result.findings and not is_open else None
+    def _entry(self, exchange: RelayedExchange) -> Entry:
         remark = None if exchange.capture else "The proxy kept nothing of this exchange."
-        return Entry(exchange.result, exchange.capture, self._mode, delivered, self.upstream, None, remark, is_open)
+        return Entry(exchange.result, exchange.capture, self._mode, self.upstream, remark=remark)
 
 
 def _facts(exchange: RelayedExchange) -> Json:

@@ -104,13 +104,13 @@ class Inspector:
         return _json(listing | {"first": self._store.first, "rows": self._rows(request)})
 
     async def _search(self, request: web.Request) -> web.Response:
-        """For each exchange, which of the words it holds. A page that no longer wants to know cancels this."""
-        wanted = request.query.get("q", "").lower().split()
+        """For each exchange, which of the terms it holds. A page that no longer wants to know cancels this."""
+        wanted = request.query.getall("q", [])
         found: dict[str, list[str]] = {}
         for row in self._rows(request):
             if entry := self._store.get(row["id"]):
-                words = await self._aside(entry.words)
-                found[str(row["id"])] = [word for word in wanted if word in words]
+                text = "\n".join(await self._aside(entry.texts))
+                found[str(row["id"])] = [term for term in wanted if term in text]
         return _json(found)
 
     async def _part(self, request: web.Request) -> web.Response:

@@ -49,4 +49,4 @@ class Store:
                     return packed
         except RecursionError:
             remark = "The request is nested too deeply to keep."
-        return pickle.dumps(replace(entry, capture=None, delivered=None, remark=remark))
+        return pickle.dumps(replace(entry, capture=None, remark=remark))

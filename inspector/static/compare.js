@@ -3,7 +3,7 @@
 import { addressOf } from "./address.js";
 import { drawCuts } from "./cuts.js";
 import { el } from "./dom.js";
-import { drawReply } from "./reading.js";
+import { Pair } from "./pair.js";
 import { drawSides } from "./wire.js";
 
 export function compareTab({ findings, reply, counterpart }, row, scenario) {
@@ -15,19 +15,15 @@ export function compareTab({ findings, reply, counterpart }, row, scenario) {
     "div.reading.comparison",
     isInSweep && drawCuts(scenario, { rule: (compared[0] ?? findings[0])?.rule, current: row.id }),
     compared.map(drawCompared),
-    counterpart ? drawBoth(reply, counterpart) : [el("h5", "Reply"), drawReply(reply)],
+    counterpart ? drawBoth(counterpart) : new Pair(reply).node,
   );
 }
 
-// The stream, or what the upstream sent, is on the left whichever of the two is being read.
-function drawBoth(reply, { id, labels, reply: other }) {
-  const link = el("a", { href: addressOf({ place: id, tab: "compare" }) }, labels[1]);
-  const sides = [
-    [[labels[0], el("small", " (this exchange)")], reply, other],
-    [link, other, reply],
-  ];
-  if (["Body", "The client got"].includes(labels[0])) sides.reverse();
-  const drawSide = ([label, own, beside]) =>
-    el("div", el("h5", label), el("div.reply", drawReply(own, beside, "changed")));
-  return el("div.sides.replies", sides.map(drawSide));
+function drawBoth({ id, own, pair }) {
+  const labels = pair.labels.map((label, at) =>
+    at === own
+      ? [label, el("span.remark", " (this exchange)")]
+      : el("a", { href: addressOf({ place: id, tab: "compare" }) }, label),
+  );
+  return el("div.replies", new Pair(pair, { labels }).node);
 }

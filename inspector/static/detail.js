@@ -5,8 +5,10 @@ import { byteSize, countOf, duration, el, fill } from "./dom.js";
 import { EventsTab, changeOf } from "./events.js";
 import { exportButtons } from "./exports.js";
 import { LEVELS, drawFinding } from "./findings.js";
-import { silenceOf } from "./list.js";
-import { drawTries, replyTab, requestTab } from "./reading.js";
+import { drawPrompts } from "./jobs.js";
+import { dialectsOf, silenceOf } from "./list.js";
+import { ReplyTab, RequestTab } from "./reading.js";
+import { drawTries } from "./tries.js";
 
 export const TABS = ["events", "reply", "request", "compare"];
 const MILLISECONDS_BEFORE_LOADING = 150;
@@ -19,10 +21,11 @@ export class Detail {
   #loading = null;
   #view = null;
   #nextLoad = 0;
+  #showsTries = null;
 
-  // `scenarioOf` gives a test's scenario by its id.
-  constructor(node, source, { onBack, onTab, scenarioOf }) {
-    Object.assign(this, { node, source, onBack, onTab, scenarioOf });
+  // `scenarioOf` gives a test's scenario by its id, and `wantedRule` the rule that the list is filtered by.
+  constructor(node, source, { onBack, onTab, onPick, scenarioOf, wantedRule }) {
+    Object.assign(this, { node, source, onBack, onTab, onPick, scenarioOf, wantedRule });
   }
 
   clear(...message) {
@@ -47,41 +50,99 @@ export class Detail {
   refresh(row) {
     const view = this.#view;
     this.row = row;
-    if (view?.detail.steps.at(-1).kind !== "open") return;
+    if (!view) return;
+    this.#showPrompts();
+    if (view.detail.steps.at(-1).kind !== "open") return;
     if (row.isOpen) this.events.showTime(row.seconds, row.stalls);
     this.#showState();
+    if (row.leftOpen) return;
     const hasNews = !row.isOpen || !row.size || row.size !== view.detail.size;
     if (hasNews && performance.now() >= this.#nextLoad) this.#load().catch(() => {}); // The next row tries again.
   }
 
-  // Without a name, it shows the tab that has the cause.
+  // Without a name, it shows the tab that `showFirst` has chosen.
   showTab(name) {
     this.#tab = name;
-    if (!this.#view) return;
-    const { names, tabs, panels, detail } = this.#view;
-    const best = detail.findings[0]?.sides || (this.row.differs && !detail.findings.length) ? "compare" : "events";
-    const index = names.indexOf(names.includes(name) ? name : best);
+    const view = this.#view;
+    if (!view) return;
+    const { names, tabs, panels } = view;
+    const index = names.indexOf(names.includes(name) ? name : view.firstTab);
     const losesFocus = [...tabs, ...panels].some(
       (node, at) => at % names.length !== index && node.contains(document.activeElement),
     );
-    const scenario = this.scenarioOf(this.row.scenarios?.[0]);
-    const draw = [() => this.events.node, replyTab, requestTab, compareTab][index];
-    if (!panels[index].firstChild) panels[index].append(draw(detail, this.row, scenario));
     tabs.forEach((tab, at) => {
       Object.assign(tab, { ariaSelected: at === index, tabIndex: at === index ? 0 : -1 });
       panels[at].hidden = at !== index;
     });
+    if (!panels[index].firstChild) this.#fillPanel(names[index], panels[index]);
     if (losesFocus) tabs[index].focus();
+  }
+
+  // Opens what most needs a look: the finding that the list is filtered by, an error, a stall, or a job's newest turn.
+  showFirst() {
+    const view = this.#view;
+    if (!view) return;
+    const { findings, steps } = view.detail;
+    const [stall, isLive] = [steps.findIndex((step) => step.stall), steps.at(-1).kind === "open"];
+    const isLaterTurn = this.row.conversation?.turn > 1;
+    const isUrgent = ({ level, isOwn }) =>
+      level === "error" || (!isOwn && !isLaterTurn && (level !== "note" || stall < 0));
+    const first = findings.find(({ rule }) => rule === this.wantedRule()) ?? (isLive ? null : findings.find(isUrgent));
+    const isDiffering = this.row.differs && !findings.length;
+    view.firstTab = first?.tab ?? (isDiffering ? "compare" : isLaterTurn && stall < 0 && !isLive ? "request" : "events");
+    const wantedTab = this.#tab;
+    this.showTab("events");
+    const pinned = findings.find((one) => one.step != null && !one.isOwn)?.step;
+    this.events.reveal({ step: first?.step ?? (isLive ? steps.length - 1 : stall < 0 ? (pinned ?? 1) : stall) });
+    this.showTab(wantedTab);
+    if (first && first.tab === this.#shownTab) this.#reveal(first);
   }
 
   focus() {
     const panel = this.#view?.panels.find((one) => !one.hidden);
-    (panel?.contains(this.events.node) ? this.events.rows.box : panel)?.focus();
+    (panel?.contains(this.events.node) ? this.events.rows.box : panel)?.focus({ preventScroll: true });
   }
 
+  // Moves to the next or the previous finding or stall, going round at the ends. The request's come first.
   hop(direction) {
-    this.onTab("events");
-    this.events?.hop(direction);
+    const view = this.#view;
+    if (!view) return;
+    const { findings, steps } = view.detail;
+    const stops = [
+      ...findings.filter(({ tab }) => tab === "request"),
+      ...steps.flatMap((one, step) => (one.findings || one.stall ? [{ tab: "events", step }] : [])),
+    ];
+    const rankOf = (stop) => stop.step ?? stops.indexOf(stop) - stops.length;
+    const shown = this.#shownTab === "request" && stops.find(({ rule }) => rule && rule === view.rule);
+    const now = shown ? rankOf(shown) : this.#shownTab === "events" ? this.events.rows.index : -direction * Infinity;
+    const inOrder = direction < 0 ? stops.toReversed() : stops;
+    const next = inOrder.find((stop) => Math.sign(rankOf(stop) - now) === direction) ?? inOrder[0];
+    if (next) this.#go(next);
+  }
+
+  get #shownTab() {
+    return this.#view.names[this.#view.panels.findIndex((panel) => !panel.hidden)];
+  }
+
+  #go(finding) {
+    this.onTab(finding.tab);
+    this.#reveal(finding);
+  }
+
+  #reveal(finding) {
+    this.#view.rule = finding.rule;
+    if (finding.step != null) this.events.reveal(finding);
+    this.#view.readers[finding.tab]?.reveal(finding);
+  }
+
+  #fillPanel(name, panel) {
+    const { detail, readers } = this.#view;
+    if (name === "compare") return panel.append(compareTab(detail, this.row, this.scenarioOf(this.row.scenarios[0])));
+    if (name === "events") return panel.append(this.events.node);
+    readers[name] = name === "reply" ? new ReplyTab() : new RequestTab();
+    readers[name].show(detail, this.row);
+    panel.append(readers[name].node);
+    if (name === "request") readers[name].revealNewest();
   }
 
   #leave(row) {
@@ -119,17 +180,12 @@ export class Detail {
     this.events.show(detail);
     this.#showState();
     const gaps = detail.gaps.map((gap) => el("p.verdict.unchecked", gap));
-    fill(view.found, this.#findings(findings), gaps, drawTries(detail.tries));
-    const tab = this.#tab;
-    if (isFirst) {
-      this.showTab("events");
-      const stall = steps.findIndex((step) => step.stall);
-      const first = findings.find(({ level }) => level !== "note" || stall < 0)?.step ?? (stall < 0 ? 1 : stall);
-      this.events.rows.select(steps.at(-1).kind === "open" ? steps.length - 1 : first);
-    } else if (view.panels[1].firstChild) {
-      fill(view.panels[1], replyTab(detail));
-    }
-    this.showTab(tab);
+    const showsTries = this.#showsTries ?? !this.row.job; // A job's turns have the same ones, and need the room.
+    const tries = drawTries(detail, showsTries, (isOpen) => (this.#showsTries = isOpen));
+    fill(view.found, this.#findings(findings), gaps, tries);
+    this.#showPrompts();
+    if (isFirst) this.showFirst();
+    else for (const reader of Object.values(view.readers)) reader.show(detail, this.row);
     if (isFirst && hadFocus) this.focus();
   }
 
@@ -148,17 +204,28 @@ export class Detail {
       el("div", { role: "tabpanel", "aria-labelledby": `tab-${name}`, tabindex: at ? 0 : -1 }),
     );
     const [header, now, found, summary] = [this.#header(this.row, true), el("p"), el("div.found"), el("p")];
+    const [prompts, bar] = [el("div"), el("div.tabs", el("div", { role: "tablist" }, tabs), summary)];
     this.events = new EventsTab();
-    fill(this.node, header, now, found, el("div.tabs", el("div", { role: "tablist" }, tabs), summary), panels);
-    return { names, tabs, panels, header, now, found, summary };
+    fill(this.node, header, prompts, now, found, bar, panels);
+    this.node.scrollTop = 0;
+    return { names, tabs, panels, header, prompts, now, found, summary, readers: {}, firstTab: "events" };
+  }
+
+  #showPrompts() {
+    const state = JSON.stringify(this.row.job?.rows.map(({ id, tokens }) => [id, tokens]));
+    if (state !== this.#view.promptsState) fill(this.#view.prompts, drawPrompts(this.row, this.onPick));
+    this.#view.promptsState = state;
   }
 
   #showState() {
     const { header, now, summary, detail } = this.#view;
     header.querySelector(".meta").replaceWith(drawFacts(this.row));
     fill(summary, summaryOf(detail));
-    now.hidden = !this.row.isOpen;
-    if (now.hidden) return;
+    now.hidden = !this.row.isOpen && !this.row.leftOpen;
+    if (!this.row.isOpen) {
+      fill(now, `It was ${this.row.leftOpen}, so its end is not known.`).className = "now unchecked";
+      return;
+    }
     const { tone, words } = silenceOf(this.row);
     fill(now, el("b", `Open: ${words}.`), tone === "stall" && whereItStopped(detail.steps, this.row.lastOutput));
     now.className = `now ${tone}`;
@@ -171,27 +238,29 @@ export class Detail {
     return el("header", this.#backButton(), el("h2", row.name), el("div.actions", buttons), drawFacts(row));
   }
 
+  // What to change comes here, ahead of anything that offers a repair.
   #findings(findings) {
-    const { unchecked, differs, isOpen } = this.row;
+    const { unchecked, differs, isOpen, leftOpen } = this.row;
     if (!findings.length) {
+      if (isOpen || leftOpen) return null;
       if (unchecked) return el("p.verdict.unchecked", `Not checked: ${unchecked}`);
       if (differs) return el("p.verdict.differs", "No findings of its own, but it differs from its twin");
-      return !isOpen && el("p.verdict.clean", "No findings");
+      return el("p.verdict.clean", "No findings");
     }
-    const lines = findings.map(({ level, rule, message, event, count, step, sides }) => {
+    const lines = findings.map((finding) => {
+      const { level, rule, message, event, count, fix } = finding;
       const onclick = () => {
-        this.onTab(sides ? "compare" : "events");
-        this.events.rows.select(step);
-        this.events.panel.scrollIntoView({ block: "nearest" });
+        this.#go(finding);
+        if (finding.tab === "events") this.events.panel.scrollIntoView({ block: "nearest" });
       };
       // An open exchange's findings are drawn anew as it grows, so a press must do what a click does.
       const place = [event && `event ${event.toLocaleString("en")}`, count > 1 && `×${count.toLocaleString("en")}`];
-      const parts = [el("span.level", level), el("code", rule), el("span.message", message)];
       return el(
         `button.${level}`,
-        { onclick, onmousedown: onclick },
-        parts,
+        { onclick, onmousedown: isOpen ? onclick : () => {} },
+        [el("span.level", level), el("code", rule), el("span.message", message)],
         el("small", place.filter(Boolean).join(" ")),
+        fix && el("span.fix", { title: fix }, el("b", "Fix: "), fix.replaceAll("\n", " · ")),
       );
     });
     return el("div.findings", { role: "group", "aria-label": "Findings" }, lines);
@@ -216,7 +285,7 @@ function drawFacts(row) {
     row.scenarios && `${row.scenarios[0]}: ${row.outcome.replace("known", "known failure")}`,
     row.route,
     row.status,
-    row.dialect,
+    dialectsOf(row),
     row.model,
     row.seconds != null && duration(row.seconds),
     row.time && new Date(row.time * 1000).toLocaleString(),

@@ -53,15 +53,3 @@ export function byteSize(bytes) {
   if (bytes < 1024) return `${bytes} B`;
   return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
-
-const LONG_TEXT = 20_000;
-
-// A browser takes seconds to lay out megabytes of text, so the rest waits for a click.
-export function longText(spec, text) {
-  const node = el(spec, text.slice(0, LONG_TEXT));
-  if (text.length > LONG_TEXT) {
-    const label = `Show all ${countOf(text.length, "character")}`;
-    node.append(el("button.more", { onclick: () => fill(node, text) }, label));
-  }
-  return node;
-}

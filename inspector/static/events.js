@@ -20,30 +20,60 @@ export class EventsTab {
   panel = el("div.event", { tabindex: 0, "aria-label": "Event" });
   timeline = new Timeline((at) => this.rows.select(at));
 
+  #sides = el("div.sides-of", { role: "group", "aria-label": "Whose events" });
+  #showsClient = false;
+
   constructor() {
     const box = el("div", { id: "steps", "aria-label": "Events" });
     this.rows = new Rows(box, { height: STEP_HEIGHT, draw: drawStep, onSelect: (step) => this.#open(step) });
-    this.node = el("div.events", this.timeline.node, box, this.panel);
+    this.node = el("div.events", el("div.above", this.#sides, this.timeline.node), box, this.panel);
   }
 
-  // An open exchange is shown again as it grows. Whoever is at its end stays there.
-  show({ steps, findings, mode, firstOutput, stalls }) {
-    const { index } = this.rows;
-    const follows = this.steps[index]?.kind === "open";
-    Object.assign(this, { steps, mode, firstOutput });
-    for (const finding of findings) (steps[finding.step].findings ??= []).push(finding);
-    steps.forEach((step, at) => {
+  // An open exchange is shown again as it grows. Whoever is at its end stays there, unless they have scrolled away.
+  show(detail) {
+    const { findings, mode, firstOutput, stalls, clientSteps } = (this.detail = detail);
+    const [{ index, isAtEnd }, { steps }] = [this.rows, detail];
+    const wasAtNow = this.steps[index]?.kind === "open";
+    this.#showsClient &&= Boolean(clientSteps);
+    Object.assign(this, { steps: this.#showsClient ? clientSteps : steps, mode, firstOutput });
+    for (const step of steps) step.findings = null;
+    for (const finding of findings) if (finding.step != null) (steps[finding.step].findings ??= []).push(finding);
+    this.steps.forEach((step, at) => {
       step.index = at;
       step.level = step.findings && worstOf(step.findings.map(({ level }) => level));
     });
+    this.#drawSides();
+    this.rows.index = Math.min(wasAtNow ? Infinity : index, this.steps.length - 1);
     this.showTime(steps.at(-1).at, stalls);
-    if (follows) this.rows.select(steps.length - 1);
-    else if (index >= 0 && steps.at(-1).kind !== "open") this.#open(steps[index]);
+    if (wasAtNow && isAtEnd) this.rows.reveal(this.rows.index);
+    if (index >= 0 && this.steps.at(-1).kind !== "open") this.#open(this.steps[this.rows.index]);
+  }
+
+  // `step` is one of the server's.
+  reveal({ step }) {
+    if (this.#showsClient) this.#switchSide(false);
+    this.rows.select(step);
+  }
+
+  #switchSide(showsClient) {
+    this.#showsClient = showsClient;
+    this.rows.index = -1;
+    this.show(this.detail);
+    this.rows.select(1);
+  }
+
+  // Where the client's events cannot be set beside the server's, as after a translation, each side has its own list.
+  #drawSides() {
+    this.#sides.hidden = !this.detail.clientSteps;
+    this.timeline.node.hidden = this.#showsClient;
+    const drawSide = (label, at) => el("button", { onclick: () => this.#switchSide(at > 0) }, label);
+    if (!this.#sides.firstChild) fill(this.#sides, ["The server sent", "The client got"].map(drawSide));
+    [...this.#sides.children].forEach((button, at) => (button.ariaPressed = this.#showsClient === at > 0));
   }
 
   // A stall is marked on the step that ends it.
   showTime(seconds, stalls) {
-    const { steps, rows } = this;
+    const [{ rows }, { steps }] = [this, this.detail];
     steps.at(-1).at = seconds;
     for (const step of steps) step.stall = null;
     for (const [start, end] of stalls) {
@@ -51,21 +81,15 @@ export class EventsTab {
       ending.stall = end - start;
     }
     this.timeline.show(steps, this.firstOutput, stalls);
-    rows.show(steps, rows.index);
-    if (steps[rows.index]?.kind === "open") this.#open(steps[rows.index]);
+    rows.show(this.steps, rows.index);
+    if (this.steps[rows.index]?.kind === "open") this.#open(this.steps[rows.index]);
     else if (rows.index >= 0) this.timeline.point(rows.index);
   }
 
-  // Moves to the next or the previous finding or stall, going round at the ends.
-  hop(direction) {
-    const marked = this.steps.filter((step) => step.findings || step.stall).map((step) => step.index);
-    if (direction < 0) marked.reverse();
-    const next = marked.find((at) => Math.sign(at - this.rows.index) === direction) ?? marked[0];
-    if (next != null) this.rows.select(next);
-  }
-
   #open(step) {
-    const { raw, delivered, findings = [] } = step;
+    const { raw, delivered } = step;
+    const findings = step.findings ?? [];
+    const hadFocus = this.panel.contains(document.activeElement);
     const lines = delivered == null ? layOut(raw) : unified(layOut(raw ?? ""), layOut(delivered));
     const nodes = lines.map((line) => [drawLine(line)]);
     const unplaced = [];
@@ -76,6 +100,7 @@ export class EventsTab {
       (nodes[isReplaced ? at + 1 : at] ?? unplaced).push(drawFinding(finding, this.mode));
     }
     fill(this.panel, this.#heading(step), unplaced, el("div.code", nodes), this.#bytes(step));
+    if (hadFocus) this.panel.focus({ preventScroll: true });
     this.panel.scrollTop = 0;
     const pinned = !unplaced.length && this.panel.querySelector(".pinned");
     if (pinned) this.panel.scrollTop = pinned.offsetTop - this.panel.clientHeight / 4;
@@ -99,7 +124,7 @@ export class EventsTab {
     if (["head", "end", "open"].includes(kind)) return null;
     const side = (label, wire, other, change) => [
       el("h5", label),
-      wire ? drawBytes(wire, other, change) : el("p.remark", "Nothing"),
+      wire ? drawBytes(wire, other, change) : el("p.remark", "Nothing in this event"),
     ];
     if (delivered == null) return side("Bytes", raw);
     return [

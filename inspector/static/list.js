@@ -2,6 +2,7 @@
 
 import { byId, countOf, duration, el, fill } from "./dom.js";
 import { LEVELS, worstOf } from "./findings.js";
+import { drawJob, findJobs, underHeadings } from "./jobs.js";
 import { Rows } from "./rows.js";
 
 const EXCHANGE_HEIGHT = 66;
@@ -9,6 +10,7 @@ const MILLISECONDS_BEFORE_SEARCH = 120;
 
 export class ExchangeList {
   all = [];
+  shown = [];
   #chosen = null;
   #hasDropped = false;
   #filters = { q: "", level: "", rule: "" };
@@ -19,7 +21,8 @@ export class ExchangeList {
     Object.assign(this, { source, onFiltered });
     this.rows = new Rows(byId("exchanges"), {
       height: EXCHANGE_HEIGHT,
-      draw: drawExchange,
+      draw: (item) => (item.isJob ? drawJob(item) : drawExchange(item)),
+      redirect: (index, isClick) => this.#pastHeading(index, isClick),
       onSelect: (row, isClick) => {
         this.#chosen = row.id;
         onSelect(row, isClick);
@@ -58,7 +61,7 @@ export class ExchangeList {
 
   // Like a log, a list that is scrolled to its end stays there, unless that would move it under the pointer.
   update({ rows, openRows = [], first, isFresh, open }) {
-    const kept = isFresh ? [] : this.all.filter((row) => !row.isOpen && row.serial >= first);
+    const kept = isFresh ? [] : this.all.filter((row) => row.serial >= first);
     if (!rows.length && !openRows.length && !isFresh && kept.length === this.all.length) return;
     const { box, items } = this.rows;
     const follows = !isFresh && this.rows.isAtEnd && !box.matches(":hover");
@@ -70,6 +73,7 @@ export class ExchangeList {
     this.all = [...kept, ...added];
     if (open != null) this.all.sort((a, b) => a.time - b.time || a.id - b.id); // A row keeps its place when it ends.
     this.#hasDropped = first > 1;
+    findJobs(this.all);
     if (isFresh) this.#startSearch();
     else if (rows.length) this.#searchOn();
     this.#listRules();
@@ -78,10 +82,26 @@ export class ExchangeList {
     else if (dropped) box.scrollTop = scrollTop;
   }
 
+  // The proxy is gone, so nothing more is known of the exchanges that were open. They come back if it does.
+  disconnect() {
+    const open = this.all.filter((row) => row.isOpen);
+    for (const row of open) prepare(Object.assign(row, { isOpen: false, leftOpen: "open when the proxy was last seen" }));
+    if (open.length) this.#filter();
+  }
+
+  // A click on a job opens its newest exchange, and the keys pass over it.
+  #pastHeading(index, isClick) {
+    const { items } = this.rows;
+    if (!items[index].isJob) return index;
+    if (isClick) return items.findLastIndex((row) => row.job === items[index]);
+    return index > 0 && index < this.rows.index ? index - 1 : index + 1;
+  }
+
   // A row has only the start of its last message, so the source is asked about the rest.
   #startSearch() {
     this.#search?.stop.abort();
-    const words = this.#filters.q.toLowerCase().split(/\s+/).filter(Boolean);
+    const terms = this.#filters.q.toLowerCase().matchAll(/"([^"]*)"?|\S+/g);
+    const words = Array.from(terms, ([word, phrase = word]) => phrase.trim().replace(/\s+/g, " ")).filter(Boolean);
     this.#search = words.length ? { words, found: {}, after: 0, stop: new AbortController() } : null;
     this.#searchOn();
   }
@@ -120,9 +140,10 @@ export class ExchangeList {
         (!level || (hasLevel ? hasLevel(row) : verdicts.includes(row.verdict))) &&
         words.every((word) => row.words.includes(word) || found[row.id]?.includes(word)),
     );
+    const items = underHeadings((this.shown = shown));
     this.rows.show(
-      shown,
-      shown.findIndex((row) => row.id === this.#chosen),
+      items,
+      items.findIndex((row) => !row.isJob && row.id === this.#chosen),
     );
     const total = countOf(this.all.length, "exchange");
     const count = shown.length === this.all.length ? total : `${shown.length.toLocaleString("en")} of ${total}`;
@@ -149,23 +170,27 @@ export class ExchangeList {
 }
 
 function prepare(row) {
-  const without = row.isOpen ? "open" : row.unchecked ? "unchecked" : row.differs ? "differs" : "clean";
-  row.verdict = worstOf(Object.values(row.rules)) ?? without;
+  const isUnjudged = row.unchecked || row.leftOpen;
+  const without = row.isOpen ? "open" : isUnjudged ? "unchecked" : row.differs ? "differs" : "clean";
+  row.verdict = worstOf(row.faults.map((rule) => row.rules[rule])) ?? without;
   const words = [row.name, row.route, row.status, row.dialect, row.model, row.prompt, row.scenarios, row.form];
   row.words = [...words, ...Object.keys(row.rules)].join(" ").toLowerCase();
 }
 
 // What an open exchange is doing now. A stall that has ended is another matter.
-export function silenceOf({ seconds, lastOutput, stalls }) {
+export function silenceOf({ seconds, lastOutput, stalls, hasEnded }) {
+  if (hasEnded) return { tone: "open", words: "the reply has ended, but not its connection" };
   if (lastOutput == null) return { tone: "open", words: `no output yet, after ${duration(seconds)}` };
   if (stalls.at(-1)?.[1] !== seconds) return { tone: "open", words: "streaming" };
   return { tone: "stall", words: `no output for ${duration(seconds - lastOutput)}` };
 }
 
+export const dialectsOf = ({ clientDialect, dialect }) => [clientDialect, dialect].filter(Boolean).join(" → ");
+
 function drawExchange(row) {
-  const rules = LEVELS.flatMap((level) => Object.keys(row.rules).filter((rule) => row.rules[rule] === level));
+  const rules = LEVELS.flatMap((level) => row.faults.filter((rule) => row.rules[rule] === level));
   const plain = {
-    unchecked: `not checked: ${row.unchecked}`,
+    unchecked: !row.leftOpen && `not checked: ${row.unchecked}`,
     differs: "differs from its twin",
     clean: row.scenarios ? "no finding" : "clean",
   };
@@ -175,11 +200,12 @@ function drawExchange(row) {
   const now = row.isOpen && silenceOf(row);
   const stall = row.stall && now?.tone !== "stall" && el("span.level.stall", `stalled ${duration(row.stall)}`);
   const tries = row.tries > 1 && `${row.tries} tries`;
-  const facts = [!row.scenarios && row.dialect, tries, row.status, row.seconds != null && duration(row.seconds)];
+  const facts = [!row.scenarios && !row.job && dialectsOf(row), tries, row.status, row.seconds != null && duration(row.seconds)];
+  const turn = (row.job || row.conversation?.turn > 1) && el("span.form", `turn ${row.conversation.turn}`);
   return el(
-    `div.exchange.${row.verdict}.${now?.tone === "stall" ? "silent" : ""}`,
-    el("div", el("b", row.name), el("small.aside", facts.filter(Boolean).join(" · "))),
+    `div.exchange.${row.verdict}.${row.job ? "in-job" : ""}.${now?.tone === "stall" ? "silent" : ""}`,
+    el("div", el("b", row.name), turn, el("small.aside", facts.filter(Boolean).join(" · "))),
     el("div", row.form && el("span.form", row.form), el("span.prompt", row.prompt || row.route)),
-    el("div", now && el(`span.level.now.${now.tone}`, now.words), stall, found),
+    el("div", now && el(`span.level.now.${now.tone}`, now.words), row.leftOpen && el("small", row.leftOpen), stall, found),
   );
 }

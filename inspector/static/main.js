@@ -1,6 +1,6 @@
 // Puts the page together, keeps it in step with its address, and gives it its keys.
 
-import { readAddress, writeAddress } from "./address.js";
+import { addressOf, readAddress, writeAddress } from "./address.js";
 import { Detail, TABS } from "./detail.js";
 import { byId, el, fill } from "./dom.js";
 import { EXPORTS, exportButtons } from "./exports.js";
@@ -12,6 +12,8 @@ const source = openSource();
 const detail = new Detail(byId("detail"), source, {
   onBack: backToList,
   onTab: showTab,
+  onPick: (row) => (location.hash = addressOf({ ...readAddress(), place: row.id })),
+  wantedRule: () => readAddress().rule,
   scenarioOf: (id) => about.reports[0]?.scenarios.find((scenario) => scenario.id === id),
 });
 const list = new ExchangeList(source, {
@@ -22,9 +24,11 @@ const list = new ExchangeList(source, {
   },
   onInput(filters) {
     [missing, isLinked] = [null, false];
+    const isNewRule = filters.rule !== readAddress().rule;
     writeAddress(filters);
     list.setFilters(filters);
     readWhatIsListed();
+    if (isNewRule) detail.showFirst();
   },
   onFiltered: readWhatIsListed,
 });
@@ -68,13 +72,15 @@ function dropFilters() {
 }
 
 // The pane shows an exchange of the list: the one that it has, or else the first that is worth a look.
+// Of a job with no error, that is its newest turn.
 function readWhatIsListed() {
   if (missing != null || list.choose(detail.row?.id) || list.isSearching) return;
   if (isLinked) return dropFilters();
   if (/^\d/.test(readAddress().place)) writeAddress({ place: "list" });
   document.body.classList.remove("in-detail");
-  const wanted = [(row) => row.isOpen && row.stall, (row) => row.verdict === "error", () => true];
-  const row = wanted.map((test) => list.rows.items.find(test)).find(Boolean);
+  const wanted = [(row) => row.isOpen && row.stall, (row) => row.verdict === "error"];
+  const { shown } = list;
+  const row = wanted.map((test) => shown.find(test)).find(Boolean) ?? shown.findLast((row) => row.job) ?? shown[0];
   if (!row) return detail.clear(whyEmpty());
   list.choose(row.id);
   read(row);
@@ -84,9 +90,11 @@ function whyEmpty() {
   if (list.all.length) return "No exchange matches the filters.";
   if (!about.proxy) return "No exchanges.";
   return [
-    "Give your client the base URL ",
+    "Give an OpenAI client the base URL ",
     el("code", `${about.proxy}/v1`),
-    ". Its requests appear here as they are sent.",
+    ", and an Anthropic one ",
+    el("code", about.proxy),
+    ". Their requests appear here as they are sent.",
   ];
 }
 
@@ -163,7 +171,7 @@ function start({ title, notes, reports, proxy }) {
     notes.map((note) => el("p", note)),
   ).hidden = !notes.length;
   byId("exchanges").dataset.empty = proxy
-    ? `No exchanges to show. The proxy is at ${proxy}/v1`
+    ? `No exchanges to show. The base URL is ${proxy}/v1 for an OpenAI client, and ${proxy} for an Anthropic one.`
     : "No exchanges to show";
   delete byId("overview").dataset.number;
   detail.clear();
@@ -214,4 +222,8 @@ byId("theme").addEventListener("click", switchTheme);
 byId("help").addEventListener("click", KEYS["?"]);
 addEventListener("hashchange", followAddress);
 
-source.follow(onListing, (error) => showState("error", error.status === 401 ? "locked" : "not connected"));
+source.follow(onListing, (error) => {
+  showState("error", error.status === 401 ? "locked" : "not connected");
+  list.disconnect();
+  if (detail.row?.leftOpen) detail.refresh(detail.row);
+});

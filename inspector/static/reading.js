@@ -1,127 +1,76 @@
-// The reply and request tabs, and a request's tries.
+// The reply and request tabs. Each shows a pair of an exchange's four views.
 
-import { countOf, el, longText } from "./dom.js";
-import { drawLine, layOut, marked } from "./wire.js";
+import { el, fill } from "./dom.js";
+import { drawFinding } from "./findings.js";
+import { Pair } from "./pair.js";
+import { drawLine, layOut } from "./wire.js";
 
-const MOST_TURNS = 200;
-const CONVERSATION_KEYS = ["system", "instructions", "prompt", "input", "messages"];
+const ONLY_THE_FORM = "The two say the same, so one is shown. Only the form differs.";
 
-const turn = (kind, label, ...content) => el(`section.turn.k-${kind}`, el("h4", label), content);
-
-const factsOf = (pairs) =>
-  el(
-    "dl.facts",
-    pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
-  );
-
-const KINDS = ["reasoning", "text", "call", "finish", "error"];
-
-export function replyTab({ reply }) {
-  const remark = "What the server sent, with its events joined and nothing mended.";
-  return el("div.reading", reply && el("p.remark", remark), drawReply(reply));
+function replyPair({ reply, findings, mode }, fold, isPlaced) {
+  return new Pair(reply, { findings, isPlaced, mode, fold, remark: reply.isRewritten ? ONLY_THE_FORM : null });
 }
 
-// With `other`, what that reply lacks is marked as `change`.
-export function drawReply(reply, other, change) {
-  if (!reply) return el("p.remark", "There is no reply in this response that could be put together.");
-  const { sections, usage, unreadable } = reply;
-  const drawCount = (key, count) => (other && other.usage[key] !== count ? el(`mark.${change}`, count) : count);
-  const counts = Object.entries(usage).map(([key, count]) => [key, drawCount(key, count)]);
-  return [
-    unreadable > 0 && el("p.verdict.warning", `Left out: ${countOf(unreadable, "event")} with no JSON object.`),
-    Object.entries(sections).map(([title, parts]) => [
-      title && el("h3", title),
-      parts.map((part) => drawPart(part, other && likeOf(part, parts, other.sections[title] ?? []), change)),
-    ]),
-    factsOf(counts.length ? counts : [["usage", "none sent"]]),
-  ];
-}
+export class ReplyTab {
+  node = el("div.reading");
 
-// The text of the part that has the same place among those of its kind.
-function likeOf(part, parts, others) {
-  const isAlike = ({ kind }) => kind === part.kind;
-  return others.filter(isAlike)[parts.filter(isAlike).indexOf(part)]?.text ?? "";
-}
+  show(detail) {
+    this.pair = replyPair(detail, "long", ({ tab }) => tab === "reply");
+    fill(this.node, this.pair.node);
+  }
 
-function drawPart({ kind, text, name, id }, other, change) {
-  const spec = ["reasoning", "text", "refusal", "error"].includes(kind) ? "pre" : "pre.mono";
-  const label = kind === "call" ? ["call ", el("code", name), el("small", id)] : kind;
-  const body = other == null ? longText(spec, text) : el(spec, marked(text, other, change));
-  return turn(KINDS.includes(kind) ? kind : "other", label, text ? body : el("p.remark", "none sent"));
-}
-
-// What the proxy changed in a request, and what became of each try.
-export function drawTries(tries) {
-  const drawTry = ({ status, changes, cause, message, delivered, parameters }, at) => {
-    const outcome = message ? "error" : status ? "clean" : "unchecked";
-    const sent = changes.length ? `The proxy ${changes.join("; ")}.` : "As the client sent it.";
-    return el(
-      `li.${outcome}`,
-      el("b", `Try ${at + 1}`),
-      el("span.level", status ?? (message ? "no answer" : "waiting")),
-      el(
-        "div",
-        el("p", sent, delivered && status && el("small", " The client got this response.")),
-        parameters.map(([key, before, after]) =>
-          el(
-            "p.mono",
-            `${key}: `,
-            before && el("mark.removed", before),
-            before && after && " → ",
-            after && el("mark.added", after),
-          ),
-        ),
-        message && el("p", cause && `${cause}. `, el("q", message)),
-      ),
-    );
-  };
-  return tries.length > 0 && el("ol.tries", { "aria-label": "Tries" }, tries.map(drawTry));
-}
-
-export function requestTab({ request, tries }) {
-  if (request == null) return el("p.empty", "The request's body was not recorded.");
-  const body = objectIn(request);
-  const settings = Object.entries(body).filter(([key]) => !CONVERSATION_KEYS.includes(key));
-  const turns = CONVERSATION_KEYS.filter((key) => body[key] != null).flatMap((key) =>
-    Array.isArray(body[key]) && body[key].some(isObject) ? body[key].map((item) => [key, item]) : [[key, body[key]]],
-  );
-  return el(
-    "div.reading",
-    tries.length > 0 && el("p.remark", "As the client sent it. The tries above say what the proxy changed."),
-    factsOf(settings.slice(0, MOST_TURNS).map(([key, value]) => [key, briefly(key, value)])),
-    turns.length > MOST_TURNS && el("p.remark", `The last ${MOST_TURNS} of ${turns.length} messages:`),
-    turns.slice(-MOST_TURNS).map(([key, item]) => drawMessage(key, item)),
-    el("h5", "Body"),
-    el("div.code", layOut(request).map(drawLine)),
-  );
-}
-
-const isObject = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
-
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-
-function objectIn(text) {
-  try {
-    const value = JSON.parse(text);
-    return isObject(value) ? value : {};
-  } catch {
-    return {};
+  reveal({ row, rule }) {
+    this.pair.reveal(row, rule);
   }
 }
 
-function briefly(key, value) {
-  const toolName = (tool) => asText(tool?.function?.name ?? tool?.name ?? tool?.type ?? tool);
-  const text = key === "tools" && Array.isArray(value) ? value.map(toolName).join(", ") : asText(value);
-  return text.length > 120 ? `${text.slice(0, 120)}…` : text;
+// The conversation, which ends with this exchange's reply.
+export class RequestTab {
+  #unplaced = el("div.unplaced");
+  #conversation = el("div.conversation");
+  #answer = el("section.answer");
+  #bodies = el("div.bodies");
+  #shown = null;
+  node = el("div.reading", this.#unplaced, this.#conversation, this.#answer, this.#bodies);
+
+  // An open exchange is shown again as it grows. What the reader has unfolded stays, until the request goes again.
+  show(detail, row) {
+    const { request, bodies, findings, mode, tries } = detail;
+    const turn = row.conversation?.turn;
+    this.mode = mode;
+    if (request && turn > 1) {
+      const answer = replyPair(detail, row.isOpen ? "long" : "short");
+      fill(this.#answer, el("h3", `Turn ${turn}`, el("small", "the reply")), answer.node);
+    }
+    const version = `${tries.length} ${findings.filter(({ tab }) => tab === "request").map(({ rule }) => rule)}`;
+    if (version === this.#shown) return;
+    this.#shown = version;
+    const isPlaced = ({ tab }) => tab === "request";
+    const remark = bodies.length > 1 ? ONLY_THE_FORM : null;
+    this.pair = request && new Pair(request, { findings, isPlaced, mode, fold: "short", remark });
+    const missing = bodies[0] == null && el("p.empty", "The request's body was not recorded.");
+    fill(this.#conversation, this.pair?.node, missing);
+    const labels = bodies.length > 1 ? ["JSON that the client sent", "JSON that the server got"] : ["JSON"];
+    fill(
+      this.#bodies,
+      bodies.map((body, at) => body != null && drawBody(labels[at], body, !request)),
+    );
+  }
+
+  reveal(finding) {
+    fill(this.#unplaced, finding.row == null && drawFinding(finding, this.mode));
+    if (finding.row == null) this.#unplaced.scrollIntoView({ block: "nearest" });
+    else this.pair.reveal(finding.row, finding.rule);
+  }
+
+  // The newest turn is the one that has brought this request about.
+  revealNewest() {
+    if (this.#answer.firstChild) [...this.#conversation.querySelectorAll(".turns-of")].at(-1)?.scrollIntoView();
+  }
 }
 
-function drawMessage(key, item) {
-  const { role, content = item?.text, tool_calls: calls } = isObject(item) ? item : { content: item };
-  const parts = [content, calls].flat().filter((part) => part != null);
-  const drawContent = (part) => {
-    const text = part.text ?? part;
-    return longText(typeof text === "string" ? "pre" : "pre.mono", asText(text));
-  };
-  const label = asText(role ?? item?.type ?? key);
-  return turn(role === "user" ? "text" : "other", label, (parts.length ? parts : [item ?? "null"]).map(drawContent));
+function drawBody(label, body, isOpen) {
+  const node = el("details.part", { open: isOpen }, el("summary", el("b", label)));
+  node.addEventListener("toggle", () => node.append(el("div.code", layOut(body).map(drawLine))), { once: true });
+  return node;
 }

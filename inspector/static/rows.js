@@ -8,9 +8,10 @@ export class Rows {
   items = [];
   index = -1;
 
-  // `draw` makes the element for an item, and `onSelect` hears of each choice of the user's.
-  constructor(box, { height, draw, onSelect }) {
-    Object.assign(this, { box, height, draw, onSelect, sheet: el("div.sheet") });
+  // `draw` makes the element for an item, and `onSelect` hears of each choice of the user's. `redirect` gives the index
+  // to choose in place of one, such as a heading's.
+  constructor(box, { height, draw, onSelect, redirect = (index) => index }) {
+    Object.assign(this, { box, height, draw, onSelect, redirect, sheet: el("div.sheet") });
     box.classList.add("rows");
     box.setAttribute("role", "listbox");
     box.tabIndex = 0;
@@ -40,7 +41,9 @@ export class Rows {
 
   select(index, isClick = false) {
     if (!this.items.length) return;
-    this.index = Math.max(0, Math.min(index, this.items.length - 1));
+    const wanted = Math.max(0, Math.min(index, this.items.length - 1));
+    this.index = this.redirect(wanted, isClick);
+    if (wanted !== this.index) this.reveal(wanted);
     this.reveal(this.index);
     this.onSelect(this.items[this.index], isClick);
   }

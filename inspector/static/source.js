@@ -1,8 +1,8 @@
 // Where the data comes from: the page itself, or the server that sent it.
 //
 // A source calls `onListing` with {rows, openRows, first, open, isFresh}, and a fresh one also has {title, notes,
-// reports, proxy}. `part(row, name)` gives one exchange's detail or one of its exports. `search(words, after)` tells,
-// by id, which of the words each exchange after that serial holds.
+// reports, proxy}. `part(row, name)` gives one exchange's detail or one of its exports. `search(terms, after)` tells,
+// by id, which of the terms each exchange after that serial holds.
 
 import { byId } from "./dom.js";
 
@@ -26,9 +26,12 @@ class EmbeddedSource {
 
   part = (row, name) => unpack(row.packed[name]);
 
-  async search(words) {
-    const texts = await (this.texts ??= unpack(this.data.words));
-    return Object.fromEntries(texts.map((text, at) => [at + 1, words.filter((word) => text.includes(word))]));
+  // Each text is stored once, and each exchange has the numbers of its own.
+  async search(terms) {
+    const [texts, held] = await (this.texts ??= unpack(this.data.texts));
+    const hits = terms.map((term) => texts.map((text) => text.includes(term)));
+    const termsIn = (numbers) => terms.filter((_, at) => numbers.some((number) => hits[at][number]));
+    return Object.fromEntries(held.map((numbers, at) => [at + 1, termsIn(numbers)]));
   }
 }
 
@@ -42,6 +45,7 @@ class ServedSource {
   #after = 0;
 
   async follow(onListing, onTrouble) {
+    let isJustTyped = false;
     for (;;) {
       try {
         const listing = await this.#get(`api/exchanges?after=${this.#after}`);
@@ -52,10 +56,12 @@ class ServedSource {
       } catch (error) {
         onTrouble(error);
         if (error.status === 401) {
-          await askForToken();
+          await askForToken(isJustTyped);
+          isJustTyped = true;
           continue;
         }
       }
+      isJustTyped = false;
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
   }
@@ -66,8 +72,9 @@ class ServedSource {
     return this.#get(`api/exchanges/${row.id}/${name}`, signal);
   }
 
-  search(words, after, signal) {
-    return this.#get(`api/search?${new URLSearchParams({ q: words.join(" "), after })}`, signal);
+  search(terms, after, signal) {
+    const query = new URLSearchParams([["after", after], ...terms.map((term) => ["q", term])]);
+    return this.#get(`api/search?${query}`, signal);
   }
 
   async #get(path, signal) {
@@ -80,9 +87,10 @@ class ServedSource {
   }
 }
 
-async function askForToken() {
+// A token that has worked, and that a restart has put out of date, was no mistake of the user's.
+async function askForToken(wasWrong) {
   const hint = "It is in the variable that was named when wirelint started.";
-  byId("unlock-note").textContent = sessionStorage.getItem("token") ? `That token is wrong. ${hint}` : hint;
+  byId("unlock-note").textContent = wasWrong ? `That token is wrong. ${hint}` : hint;
   byId("unlock").showModal();
   await new Promise((resolve) => byId("unlock").addEventListener("close", resolve, { once: true }));
   sessionStorage.setItem(
@@ -91,5 +99,5 @@ async function askForToken() {
       .value.trim()
       .replace(/[^ -~]/g, "?"),
   );
-  byId("token").value = "";
+  byId("token").value = byId("unlock-note").textContent = "";
 }

@@ -8,6 +8,7 @@ const DEEPEST_INDENT = 24;
 const MOST_COMPARISONS = 4_000_000;
 const JSON_TOKEN = /"[^"\\]*(?:\\[^][^"\\]*)*"?|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s"{}[\],:]+/g;
 const BYTES_TOKEN = /\w+|[^]/gu;
+const LINE_TOKEN = /[^\n]+|\n/g;
 
 // Each line is {depth, parts, key, value, text}. A part is a class and some text.
 export function layOut(wire) {
@@ -86,28 +87,41 @@ export function drawSides(sides) {
   return el("div.sides", side(first, second, left), side(second, first, right));
 }
 
-export function marked(wire, other, change) {
-  const tokensOf = (text) => text.slice(0, LONGEST_WIRE).match(BYTES_TOKEN) ?? [];
-  const tokens = tokensOf(wire);
-  const runs = [];
-  for (const [edit, at] of edits(tokens, other == null ? tokens : tokensOf(other))) {
-    if (edit === "added") continue;
-    if (runs.at(-1)?.edit !== edit) runs.push({ edit, text: "" });
-    runs.at(-1).text += tokens[at];
-  }
+function marked(wire, other, change) {
   const withLineEnds = (text) => text.split("\n").map((part, at) => [at > 0 && el("span.newline", "\n"), part]);
-  const spans = runs.map(({ edit, text }) => el(edit ? `mark.${change}` : "span", withLineEnds(text)));
+  const [text, beside] = [wire, other ?? wire].map((one) => one.slice(0, LONGEST_WIRE));
+  const spans = runsOf(text, beside).map((run) => el(run.isOwn ? `mark.${change}` : "span", withLineEnds(run.text)));
   const rest = wire.length - LONGEST_WIRE;
   return [spans, rest > 0 && el("span.remark", ` and ${countOf(rest, "more character")}`)];
 }
 
-// The fewest edits that turn one list into another, each as a change and an index into its own side.
-function edits(before, after) {
+// The text in pieces, of which those that `other` lacks are its own. Long texts are compared line by line.
+export function runsOf(text, other) {
+  const byWord = [text, other].map((one) => one.match(BYTES_TOKEN) ?? []);
+  const [rows, columns] = middleOf(...byWord);
+  const [tokens, others] =
+    rows * columns <= MOST_COMPARISONS ? byWord : [text, other].map((one) => one.match(LINE_TOKEN) ?? []);
+  const runs = [];
+  for (const [edit, at] of edits(tokens, others)) {
+    if (edit === "added") continue;
+    if (runs.at(-1)?.isOwn !== Boolean(edit)) runs.push({ isOwn: Boolean(edit), text: "" });
+    runs.at(-1).text += tokens[at];
+  }
+  return runs;
+}
+
+// How much of each list is left without the start and the end that they share, and how long those two are.
+function middleOf(before, after) {
   const shorter = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
   while (head < shorter && before[head] === after[head]) head++;
   while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const [rows, columns] = [before.length - head - tail, after.length - head - tail];
+  return [before.length - head - tail, after.length - head - tail, head, tail];
+}
+
+// The fewest edits that turn one list into another, each as a change and an index into its own side.
+function edits(before, after) {
+  const [rows, columns, head, tail] = middleOf(before, after);
   const table = rows * columns <= MOST_COMPARISONS ? new Uint16Array((rows + 1) * (columns + 1)) : null;
   const common = (row, column) => (table ? table[row * (columns + 1) + column] : 0);
   const agree = (row, column) => table && row < rows && column < columns && before[head + row] === after[head + column];

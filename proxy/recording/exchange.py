@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...validator import Capture, End, Level, Request, Response, Result
 from ...validator.findings import Audience
@@ -18,8 +18,7 @@ VERDICTS = (*(level.value for level in Level), "unchecked", "clean")
 class RelayedExchange:
     """An exchange that the proxy has finished, with credentials redacted. `status` is the one that the client got.
 
-    `capture` has what the upstream was asked and what it sent, and `delivered` what the client got for it. Each is
-    there only if the settings keep it.
+    `capture` is there only if the settings keep it, and `result` then has the reply's usage.
     """
 
     method: str
@@ -31,7 +30,6 @@ class RelayedExchange:
     end: End
     result: Result
     capture: Capture | None
-    delivered: Response | None
     cure: str | None = None
     """If edits got the request accepted: the value for `edits` in wirelint.yaml that declares them."""
     audience: Audience | None = None
@@ -40,7 +38,8 @@ class RelayedExchange:
     @property
     def size(self) -> int:
         """About how many bytes of the wire it holds."""
-        return self.request_size + (len(self.capture.response.body) if self.capture else 0)
+        size = self.request_size + (len(self.capture.response.body) if self.capture else 0)
+        return size * (2 if self.capture and "client_side" in self.capture.extra else 1)
 
     @property
     def verdict(self) -> str:
@@ -58,6 +57,8 @@ class Progress:
     seconds: float
     last_output: float | None
     stalls: list[Silence]
+    has_ended: bool
+    """The reply is over, although the response is not."""
 
 
 @dataclass(frozen=True)
@@ -71,49 +72,77 @@ class OpenExchange:
     so_far: RelayedExchange | None
 
 
+@dataclass
+class _Received:
+    """The response to one try. `end` is set once the try has failed, and nothing is added after that."""
+
+    pace: PaceMeter
+    status: int | None = None
+    headers: dict[str, str] = field(default_factory=dict[str, str])
+    body: bytearray = field(default_factory=bytearray)
+    head: float | None = None
+    reads: list[list[float]] = field(default_factory=list[list[float]])
+    reads_in_pace: int = 0
+    end: float | None = None
+
+
 class CaptureBuilder:
     """Collects what the upstream sends, and when, into a capture."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, dialect: str | None) -> None:
         self.extra: Json = {}
         """More keys for the capture."""
         self._limit = limit
+        self._dialect = dialect
         self._time = time.time()
         self._began = time.monotonic()
-        self._status: int | None = None
-        self._headers: dict[str, str] = {}
-        self._body = bytearray()
-        self._timing: Json = {"reads": []}
-        self._pace = PaceMeter()
-        self._reads_in_pace = 0
+        self._received = _Received(PaceMeter(dialect))
+        self._failed: list[tuple[object, _Received]] = []
+
+    def next_try(self) -> None:
+        self._received = _Received(PaceMeter(self._dialect))
+
+    def set_aside(self, key: object) -> None:
+        """This try has failed. Its response may still be the one that the client gets."""
+        self._received.end = self._elapsed()
+        self._failed.append((key, self._received))
+
+    def bring_back(self, key: object) -> None:
+        """A response that was set aside is played again. It keeps the times at which it really came."""
+        self._received = next(received for known, received in self._failed if known is key)
 
     def start(self, status: int, headers: Mapping[str, str]) -> None:
-        """Whatever an earlier try had sent is dropped."""
-        self._status, self._body, self._timing["reads"] = status, bytearray(), []
-        self._pace, self._reads_in_pace = PaceMeter(), 0
-        self._timing["head"] = self._elapsed()
+        if (received := self._received).end is not None:
+            return
+        received.status, received.head = status, self._elapsed()
         is_encoded = any(name.lower() == "content-encoding" for name in headers)
         stale = (*BODY_HEADERS, "content-encoding") if is_encoded else ("content-length",)  # The body is kept inflated.
-        self._headers = {name.lower(): value for name, value in headers.items() if name.lower() not in stale}
+        received.headers = {name.lower(): value for name, value in headers.items() if name.lower() not in stale}
 
     def add(self, data: bytes) -> None:
-        if len(self._body) + len(data) > self._limit:
+        if (received := self._received).end is not None:
+            return
+        if len(received.body) + len(data) > self._limit:
             self._limit = 0
             self.extra["unchecked"] = "the body was too large to record"
         else:
-            self._body += data
-            self._timing["reads"].append([self._elapsed(), len(data)])
+            received.body += data
+            received.reads.append([self._elapsed(), len(data)])
 
     def progress(self) -> Progress:
         """Goes through the reads since it was last called, so that `add` has no work to do for it."""
-        pace, reads, now = self._pace, self._timing["reads"], self._elapsed()
-        pace.add(self._body, reads[self._reads_in_pace :])
-        self._reads_in_pace = len(reads)
-        return Progress(self._status, len(self._body), now, pace.last_output, pace.stalls(now))
+        received, pace, now = self._received, self._received.pace, self._elapsed()
+        pace.add(received.body, received.reads[received.reads_in_pace :])
+        received.reads_in_pace = len(received.reads)
+        return Progress(received.status, len(received.body), now, pace.last_output, pace.stalls(now), pace.has_ended)
 
     def to_capture(self, result: Result, request: Request, end: End, silence: float, problem: str | None) -> Capture:
-        timing = {"timing": self._timing | {"end": self._elapsed()}}
-        response = Response(self._status, self._headers, bytes(self._body), end, round(silence, 3), problem, timing)
+        got = self._received
+        timing: Json = {"reads": list(got.reads)} | ({} if got.head is None else {"head": got.head})
+        timing["end"] = got.end or self._elapsed()
+        response = Response(
+            got.status, got.headers, bytes(got.body), end, round(silence, 3), problem, {"timing": timing}
+        )
         extra = {"version": 1, **self.extra, **({"unchecked": result.unchecked} if result.unchecked else {})}
         return Capture(result.name, request, response, result.dialect, round(self._time, 3), extra)
 

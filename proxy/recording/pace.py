@@ -1,20 +1,18 @@
 """When a response's pieces of output came, and the stalls between them.
 
-Only text, reasoning and a call's arguments count as output, so a keep-alive neither hides a stall nor splits it. They
-are found by a pattern, since the proxy's traffic waits while this runs.
+Output is whatever the checker takes for output, so a keep-alive neither hides a stall nor splits it.
 """
 
-import re
 from collections.abc import Iterable
 from statistics import median_low
 from typing import NamedTuple
 
+from ...validator.dialects import DIALECTS, summarise_event
+from ...validator.protocol import is_object, parse
+from ...validator.wire import Parser
+
 SHORTEST_STALL = 1.0
 _STALL_FACTOR = 8
-_OUTPUT = re.compile(
-    rb'"(?:content|text|refusal|reasoning|reasoning_content|thinking|arguments|partial_json|delta)" ?: ?"[^"]'
-)
-_LONGEST_MATCH = 32
 
 
 class Silence(NamedTuple):
@@ -31,28 +29,50 @@ class Silence(NamedTuple):
 class PaceMeter:
     """Takes a body's reads as they come. The wait for the first output is the prompt being read, and is no stall."""
 
-    def __init__(self) -> None:
+    def __init__(self, dialect: str | None) -> None:
         self.first_output: float | None = None
         self.last_output: float | None = None
+        self._spec = DIALECTS.get(dialect or "")
+        self._parser = Parser()
         self._offset = 0
+        self._last_event = self._last_with_output = b""
         self._gaps: list[float] = []
         self._long: list[Silence] = []
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether the reply is over, whatever has become of the connection."""
+        latest = (self._last_event, self._last_with_output)
+        return any(summarise_event(data).kind in ("finish", "done", "error") for data in latest)
+
     def add(self, body: bytes | bytearray, reads: Iterable[Iterable[float]]) -> None:
         """`reads` are the time and the size of each read of `body` that has not been added yet."""
-        for at, size in reads:
+        for at, size in reads if self._spec else ():
             start, self._offset = self._offset, self._offset + int(size)
-            matches = _OUTPUT.finditer(body, max(0, start - _LONGEST_MATCH), self._offset)
-            if any(match.end() > start for match in matches):
-                self._add_output(at)
+            self._parser.receive(bytes(body[start : self._offset]))
+            self._read_events(at)
+
+    def close(self, at: float) -> None:
+        """The last read came `at` that time. A body that is no stream is known to be whole only now."""
+        self._parser.close()
+        self._read_events(at)
 
     def stalls(self, now: float) -> list[Silence]:
         """The silences that are far above the stream's usual gap. The last may reach until `now`."""
         if self.last_output is None:
             return []
-        long = [one for one in (*self._long, Silence(self.last_output, now)) if one.seconds >= SHORTEST_STALL]
+        current = () if self.has_ended else (Silence(self.last_output, now),)
+        long = [one for one in (*self._long, *current) if one.seconds >= SHORTEST_STALL]
         usual = median_low(self._gaps) if long and len(self._gaps) > 1 else 0
         return [one for one in long if one.seconds >= _STALL_FACTOR * usual]
+
+    def _read_events(self, at: float) -> None:
+        while self._spec and (frame := self._parser.next_frame()):
+            if frame.data:
+                self._last_event = frame.data
+                if is_object(event := parse(frame.data)) and not self._spec.is_blank(event):
+                    self._last_with_output = frame.data
+                    self._add_output(at)
 
     def _add_output(self, at: float) -> None:
         if self.last_output is None:

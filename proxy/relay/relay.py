@@ -1,7 +1,6 @@
 """One exchange, from the client's request until the response has ended."""
 
 import asyncio
-import json
 import logging
 from collections.abc import Container
 from dataclasses import replace
@@ -11,16 +10,13 @@ from time import monotonic
 import aiohttp
 from aiohttp import web
 
-from ...validator import Capture, End, Mode, Request, Response, Result
-from ...validator.captures import redact
+from ...validator import Capture, End, Mode, Request
 from ...validator.dialects import error_body, reason_not_to_check
-from ...validator.findings import Clues, audience_of
-from ...validator.privacy import Redactor
 from ...validator.protocol import Failure, Json, is_object
-from ...validator.requests import Adapter, Memory, Outgoing, with_findings_of
+from ...validator.requests import Adapter, Memory, Outgoing
 from ...validator.translation import Restorer
 from ...validator.wire import READABLE
-from ..recording import MAX_KEPT_BODY, MAX_UNCHECKED_BODY, CaptureBuilder, OpenExchange, RelayedExchange
+from ..recording import OpenExchange, RelayedExchange
 from ..settings import Settings
 from ..transport import (
     Converted,
@@ -34,9 +30,10 @@ from ..transport import (
     wants_websocket,
 )
 from .access import Access, is_preflight, preflight_headers
-from .attempt import Attempt
+from .attempt import Attempt, Failed
 from .incoming import Incoming, Refused
 from .inject import Injection, faults_for
+from .journal import Journal
 from .models import known_models
 from .own_key import hide_in_head, hide_in_messages, hide_own_key
 from .precedent import Precedent
@@ -66,8 +63,9 @@ class Relay:
     ) -> None:
         self._origin = access.allowed_origin(request)
         self._incoming = incoming = Incoming(settings, upstream, access, request)
-        keeps_copy = settings.keep_delivered or (settings.keep_captures and incoming.is_translated)
-        self.client = Downstream(request, self._origin, timeout=settings.client_timeout, keeps_copy=keeps_copy)
+        self.client = Downstream(
+            request, self._origin, timeout=settings.client_timeout, keeps_copy=settings.keep_captures
+        )
         self.is_shutting_down = False
         self._settings = settings
         self._upstream = upstream
@@ -75,16 +73,11 @@ class Relay:
         self._memory = memory
         self._turns = turns
         self._request = request
-        self._name = name
-        self._unchecked = reason_not_to_check(incoming.dialect, None)
+        self._journal = Journal(name, settings, request, incoming, self.client)
         self._attempt = Attempt(settings, self.client)
-        self._builder: CaptureBuilder | None = None
         self._faults = faults_for(settings, request.headers)
-        self._injection: Injection | None = None
-        self._adapter: Adapter | None = None
         self._precedent: Precedent | None = None
         self._response: aiohttp.ClientResponse | None = None
-        self._began = monotonic()
 
     @property
     def is_worth_finishing(self) -> bool:
@@ -93,12 +86,7 @@ class Relay:
 
     def peek(self, in_full: Container[str]) -> OpenExchange | None:
         """None until the request has been read, and if captures are not kept. `in_full` holds exchanges' names."""
-        if self._builder is None:
-            return None
-        checker = self._attempt.checker
-        levels = {finding.rule: finding.level for finding in checker.findings} if checker else {}
-        so_far = self._finished(End.OPEN, 0) if self._name in in_full else None
-        return OpenExchange(self._name, self._builder.progress(), levels, so_far)
+        return self._journal.peek(self._attempt, in_full)
 
     async def run(self) -> RelayedExchange:
         """Cancelling this closes the upstream request, and still returns the exchange."""
@@ -112,12 +100,12 @@ class Relay:
         except (asyncio.CancelledError, ConnectionError):
             end, failure = End.CLIENT_LEFT, _SHUTTING_DOWN if self.is_shutting_down else None
         except Exception:
-            _log.exception("the proxy failed in exchange %s", self._name)
+            _log.exception("the proxy failed in exchange %s", self._journal.name)
             end, failure = End.CLIENT_LEFT, _BROKEN
         attempt = self._attempt
         attempt.problem = problem or attempt.problem
         if failure and not self.is_worth_finishing:
-            self._unchecked = failure.message.removeprefix("wirelint: ")
+            self._journal.unchecked = failure.message.removeprefix("wirelint: ")
         elif attempt.problem and (end is End.OPEN or not self.client.has_begun):
             rule = "stream-truncated" if self.client.has_begun else "no-response"
             failure = Failure.of_rule(rule, attempt.problem, 504 if end is End.OPEN else 502)
@@ -130,7 +118,7 @@ class Relay:
             await self._look_up_models(attempt)
         except asyncio.CancelledError:
             self.client.hang_up()
-        finished = self._finished(end, silence)
+        finished = self._journal.finished(attempt, end, silence)
         if self._incoming.is_forgotten and attempt.request:  # What is left must not wait for the collector either.
             attempt.request.asked.body.clear()
             attempt.request.sent.body.clear()
@@ -139,29 +127,30 @@ class Relay:
     async def _forward(self) -> End:
         request, settings = self._request, self._settings
         if self._origin and is_preflight(request):
-            self._unchecked = "a browser's preflight, which the proxy answers"
+            self._journal.unchecked = "a browser's preflight, which the proxy answers"
             await self.client.begin(204, None, preflight_headers(request))
             return End.CLEAN
         if refusal := self._access.refusal(request):
             raise Refused(refusal)
         outgoing = await self._read_request()
-        if settings.keep_captures:
-            self._builder = CaptureBuilder(MAX_UNCHECKED_BODY if self._unchecked else MAX_KEPT_BODY)
+        self._journal.begin_capture()
         if outgoing and (change := self._memory.prefixes.change_in(outgoing.asked)):
             outgoing = replace(outgoing, changed_start=change)
-            self._note("changed_start", change.to_json())
-        self._note("translation", outgoing and [one.to_json() for one in outgoing.translation])
+            self._journal.note("changed_start", change.to_json())
+        self._journal.note("translation", outgoing and [one.to_json() for one in outgoing.translation])
         self._precedent = precedent = outgoing and Precedent(self._memory, request, outgoing)
         if outgoing and precedent and is_object(self._incoming.asked) and settings.may_resend:
-            self._adapter = self._make_adapter(outgoing, precedent)
-        self._prepare(outgoing, self._adapter and self._adapter.request)
+            self._journal.adapter = self._make_adapter(outgoing, precedent)
+        self._prepare(outgoing, self._journal.adapter and self._journal.adapter.request)
         interval = settings.keep_alive or (self._incoming.is_translated and settings.translated_keep_alive)
         keep_alive = asyncio.create_task(self._keep_alive(interval)) if interval else None
         try:
-            if self._adapter is None or precedent is None:
+            if self._journal.adapter is None or precedent is None:
                 return await self._run_attempt(None)
             prepare, pause = partial(self._prepare, outgoing), settings.retry_pause
-            return await until_one_works(self._adapter, prepare, self._run_attempt, pause, precedent.count_retry)
+            return await until_one_works(
+                self._journal.adapter, prepare, self._run_attempt, pause, precedent.count_retry
+            )
         finally:
             self._release()
             if keep_alive:
@@ -174,7 +163,7 @@ class Relay:
         except TooLarge as error:
             self._pass_unchecked(str(error), 413)
             return None
-        self._unchecked = reason_not_to_check(self._incoming.dialect, None)
+        self._journal.unchecked = reason_not_to_check(self._incoming.dialect, None)
         return outgoing
 
     def _make_adapter(self, outgoing: Outgoing, precedent: Precedent) -> Adapter:
@@ -191,25 +180,27 @@ class Relay:
             betas=self._incoming.betas,
             path=outgoing.path,
             is_translated=bool(outgoing.translation),
+            repair=outgoing.change,
         )
 
     def _prepare(self, outgoing: Outgoing | None, edited: Json | None) -> None:
         """Make the next attempt. It answers for the client's stream from now on, also while it waits to be sent."""
         outgoing = outgoing.edited(edited) if outgoing and edited is not None else outgoing
         precedent, earlier = self._precedent, self._attempt
-        self._note("parser_works", precedent and precedent.parser_works)
-        self._attempt = attempt = Attempt(
-            self._settings, self._client_for(outgoing), outgoing, self._builder, precedent
-        )
+        self._journal.note("parser_works", precedent and precedent.parser_works)
+        self._journal.note("has_ended_bare", precedent and precedent.has_ended_bare)
+        if builder := self._journal.builder:
+            builder.next_try()
+        self._attempt = attempt = Attempt(self._settings, self._client_for(outgoing), outgoing, builder, precedent)
         attempt.follow(earlier)
-        attempt.on_output = partial(self._incoming.forget, None if self._builder else outgoing)
+        attempt.on_output = partial(self._incoming.forget, None if builder else outgoing)
         if precedent:
-            keeps_reasoning = bool(self._adapter and self._adapter.keeps_reasoning)
+            keeps_reasoning = bool(self._journal.adapter and self._journal.adapter.keeps_reasoning)
             attempt.on_whole = partial(precedent.learn, keeps_reasoning=keeps_reasoning)
 
     def _client_for(self, outgoing: Outgoing | None) -> Downstream | Converted:
         converter = self._incoming.converter
-        if outgoing and outgoing.spec.plain_tools and self._adapter and self._adapter.has_plain_tools:
+        if outgoing and outgoing.spec.plain_tools and self._journal.adapter and self._journal.adapter.has_plain_tools:
             converter = Restorer(outgoing.spec.plain_tools(outgoing.asked.body), streams=bool(outgoing.asked.stream))
         return Converted(self.client, converter, self._settings.policy.limits) if converter else self.client
 
@@ -222,17 +213,26 @@ class Relay:
 
     async def _run_attempt(self, stored: Source | None) -> End:
         """Send the request, unless its response is `stored`. Raises Unanswered, and Failed if it may go again."""
-        attempt = self._attempt
+        attempt, builder = self._attempt, self._journal.builder
         source = stored or await self._send(attempt)
+        if stored and builder:
+            builder.bring_back(stored)
+        if not (attempt.rewrites or self._incoming.converter):
+            self.client.drop_copy()
         if attempt.request and attempt.checker and self._faults and not stored:
             source = await self._inject(source, attempt.request, attempt.timer)
         if source.status == 101 and self._response:
             return await self._tunnel(self._response)
-        is_injected = self._injection is not None and bool(self._injection.injected)
-        return await attempt.run(source, may_fail=bool(self._adapter) and not (stored or is_injected))
+        is_injected = self._journal.injection is not None and bool(self._journal.injection.injected)
+        try:
+            return await attempt.run(source, may_fail=bool(self._journal.adapter) and not (stored or is_injected))
+        except Failed as failed:
+            if builder:
+                builder.set_aside(failed.source)
+            raise
 
     async def _send(self, attempt: Attempt) -> Source:
-        headers, body = self._incoming.to_send(attempt.request, self._adapter and self._adapter.betas)
+        headers, body = self._incoming.to_send(attempt.request, self._journal.adapter and self._journal.adapter.betas)
         connection = self._request.transport
         self._release()
         attempt.timer = timer = Timer(self._settings)
@@ -265,20 +265,21 @@ class Relay:
         if not injection.due:
             return source
         source, whole = await source.hold(timer, self._settings.policy.limits.body)
-        self._injection = injection
+        self._journal.injection = injection
         if whole:
             source = injection.apply(
-                source, Capture(self._name, Request(body=outgoing.sent.body), whole, self._incoming.dialect)
+                source, Capture(self._journal.name, Request(body=outgoing.sent.body), whole, self._incoming.dialect)
             )
-        self._note("injected", injection.injected)
+        self._journal.note("injected", injection.injected)
+        self._journal.note("faults_due", [fault.name for fault in injection.due])
         return source
 
     async def _tunnel(self, response: aiohttp.ClientResponse) -> End:
         if not wants_websocket(self._request):
             raise Unanswered("the server switched protocols without being asked to", End.CUT)
-        self._unchecked = "a WebSocket, which is tunnelled"
-        if self._builder:
-            self._builder.start(response.status, end_to_end(response.headers))
+        self._journal.unchecked = "a WebSocket, which is tunnelled"
+        if self._journal.builder:
+            self._journal.builder.start(response.status, end_to_end(response.headers))
         reason, headers, editor = response.reason, end_to_end(response.headers), None
         if secrets := self._access.own_secrets:
             reason, headers = hide_in_head(reason, headers, secrets)
@@ -295,70 +296,14 @@ class Relay:
             checker.clues.models = await known_models(
                 self._upstream, self._incoming.url, request.spec.path, self._incoming.headers
             )
-            self._note("models", checker.clues.models)
-
-    def _note(self, key: str, value: object) -> None:
-        """Add a key to the capture, unless its value is empty."""
-        if self._builder and value:
-            self._builder.extra[key] = value
+            self._journal.note("models", checker.clues.models)
 
     def _pass_unchecked(self, reason: str, strict_status: int | None = None) -> None:
         """Stop checking this exchange. With a `strict_status`, strict mode refuses it with that status instead."""
         is_converted = self._attempt.request is not None and self._attempt.request.change is not None
-        is_barred = strict_status and not self._unchecked and (self._settings.mode is Mode.STRICT or is_converted)
+        is_barred = (
+            strict_status and not self._journal.unchecked and (self._settings.mode is Mode.STRICT or is_converted)
+        )
         if is_barred or self.client.has_begun or self._incoming.is_translated:
             raise Refused(Failure(f"wirelint: {reason}", strict_status or 502, code="not-checked"))
-        self._unchecked, self._attempt.checker = self._unchecked or reason, None
-
-    def _finished(self, end: End, silence: float) -> RelayedExchange:
-        request, attempt = self._request, self._attempt
-        path = self._incoming.url.raw_path_qs
-        findings = tuple(attempt.checker.findings) if attempt.checker else ()
-        tries = self._adapter.tries(attempt.source and attempt.source.status) if self._adapter else []
-        if self._injection:
-            findings = (*self._injection.findings(), *findings)
-        unchecked = attempt.problem if self._unchecked and attempt.problem else self._unchecked
-        if end is End.CLIENT_LEFT and not findings and not unchecked and not self.is_worth_finishing:
-            unchecked = "the client left before the reply had ended"
-        if tries and self._incoming.dialect:
-            clues = attempt.checker.clues if attempt.checker else Clues()
-            findings = with_findings_of(tries, findings, self._incoming.dialect, self._settings.policy, clues)
-        sent = (
-            attempt.request.sent.body if attempt.request and is_object(self._incoming.asked) else self._incoming.asked
-        )
-        body = sent if findings or unchecked or self._builder else None  # It takes long to search.
-        secrets = Redactor([*request.headers.items(), *self._incoming.headers.items()], path, body)
-        unchecked = unchecked and secrets.hide_in_text(unchecked)
-        result = secrets.hide_in_result(Result(self._name, self._incoming.dialect, findings, None, unchecked))
-        has_worked = any(one.is_delivered and one.message is None for one in tries)
-        cure = self._adapter.cure if self._adapter and has_worked else None
-        capture = delivered = None
-        if self._builder:
-            asked = Request(request.method, path, self._incoming.asked if tries else sent)
-            self._note("tries", [one.to_json() for one in tries])
-            capture = self._builder.to_capture(result, asked, end, silence, attempt.problem)
-            if original := self._incoming.original:
-                side = Capture(
-                    self._name,
-                    original,
-                    self.client.delivered or Response(None, end=end),
-                    self._incoming.client_dialect,
-                )
-                capture = capture.with_client_side(side)
-            capture = redact(capture, secrets)
-            if self._settings.keep_delivered and not original and (copy := self.client.delivered):
-                delivered = redact(replace(capture, response=copy), secrets).response
-        return RelayedExchange(
-            method=request.method,
-            path=secrets.hide_in_path(request.rel_url.raw_path_qs),
-            status=self.client.response.status if self.client.has_begun else None,
-            seconds=monotonic() - self._began,
-            first_chunk=pace.first_byte if (pace := attempt.timer.pace) else None,
-            request_size=0 if self._incoming.is_forgotten else request.content.total_bytes,
-            end=end,
-            result=result,
-            capture=capture,
-            delivered=delivered,
-            cure=secrets.hide_in_text(json.dumps(cure)) if cure else None,
-            audience=audience_of(request.headers.get("User-Agent", "")[:200]) if findings else None,
-        )
+        self._journal.unchecked, self._attempt.checker = self._journal.unchecked or reason, None

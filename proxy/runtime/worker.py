@@ -27,7 +27,7 @@ async def _work(channel_end: socket.socket, listener: socket.socket) -> None:
     def report(exchange: RelayedExchange) -> None:
         if exchange.capture and channel.unsent > _MAX_UNSENT:
             channel.send(f"exchange {exchange.result.name} is not recorded: the parent process is behind")
-            exchange = replace(exchange, capture=None, delivered=None)
+            exchange = replace(exchange, capture=None)
         channel.send(exchange)
 
     async def next_order() -> Order | None:

@@ -38,10 +38,17 @@ class Downstream:
 
     @property
     def delivered(self) -> Response | None:
-        if self._copy is None or not self.has_begun:
+        """What the client has got so far. None if no copy is kept."""
+        if self._copy is None:
             return None
+        if not self.has_begun:
+            return Response(None, end=End.CLIENT_LEFT)
         headers = {name.lower(): value for name, value in self.response.headers.items()}
         return Response(self.response.status, headers, bytes(self._copy), self._end)
+
+    def drop_copy(self) -> None:
+        """For a response that will be the server's own, byte for byte."""
+        self._copy = None
 
     async def begin(self, status: int, reason: str | None, headers: CIMultiDict[str]) -> None:
         self.has_begun = True

@@ -4,17 +4,33 @@ import base64
 import binascii
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..dialects import DIALECTS, MAIN, dialect_of_route
-from ..protocol import End, Json, Pace, as_object, as_text, encode, is_array, is_count, is_object, parse, quote
+from ..findings import Mode
+from ..protocol import (
+    End,
+    Json,
+    Pace,
+    as_object,
+    as_text,
+    encode,
+    is_array,
+    is_count,
+    is_object,
+    objects_in,
+    parse,
+    quote,
+    texts_in,
+)
+from ..requests import Try, as_sent
 from ..wire import dialect_of_bytes
 from .caveats import Caveats
 
 FORMAT_VERSION = 1
-CLIENT_SIDE = "client_side"
+CLIENT_SIDE, TRANSLATED = "client_side", "translated"
+_SHARED = "shared"
 
 
 class CaptureError(ValueError):
@@ -55,7 +71,11 @@ class Response:
 
 @dataclass(frozen=True)
 class Capture:
-    """One exchange. `time` is when it began, in Unix seconds. `caveats` come from its file, and are not stored."""
+    """One exchange with a server. `time` is when it began, in Unix seconds.
+
+    Where a proxy made it look different to the client, that is a *side*, of which only what differs is stored.
+    `caveats` come from its file, and are not stored.
+    """
 
     name: str
     request: Request
@@ -83,50 +103,116 @@ class Capture:
         )
 
     @property
-    def client_side(self) -> "Capture | None":
-        """If the proxy translated the exchange: the same exchange as the client saw it."""
-        with suppress(CaptureError):
-            side = Capture.from_json(self.extra.get(CLIENT_SIDE))
-            return replace(side, name=f"{self.name}/client", time=self.time, extra={})
-        return None
+    def mode(self) -> Mode:
+        """That of the proxy which recorded it."""
+        return next((mode for mode in Mode if mode == self.extra.get("mode")), Mode.REPORT)
 
-    def with_client_side(self, side: "Capture") -> "Capture":
-        stored = {key: value for key, value in side.to_json().items() if key in ("dialect", "request", "response")}
-        return replace(self, extra=self.extra | {CLIENT_SIDE: stored})
+    @property
+    def is_open(self) -> bool:
+        """Whether it was saved before the response had ended."""
+        return self.extra.get("open") is True
+
+    @property
+    def request_repair(self) -> str | None:
+        """The rule by which the proxy asked the server for usage, a stream or a body."""
+        return next((rule for rule in Try.REPAIRS if rule == self.extra.get("request_repair")), None)
+
+    @property
+    def tries(self) -> list[Try]:
+        return [Try.from_json(one) for one in objects_in(self.extra.get("tries"))]
+
+    @property
+    def client_side(self) -> "Capture | None":
+        """What the client sent and got, if that is not what the server got and sent."""
+        return self._side(CLIENT_SIDE)
+
+    @property
+    def sides(self) -> "dict[str, Capture]":
+        """The client's, and its request as it was translated, if the proxy then edited that."""
+        return {key: side for key in (CLIENT_SIDE, TRANSLATED) if (side := self._side(key))}
+
+    @property
+    def asked(self) -> Request:
+        """The client's request in the server's dialect, before any edit."""
+        sides = (side for side in self.sides.values() if side.dialect == self.dialect)
+        return next(sides, self).request
+
+    @property
+    def sent(self) -> Request:
+        """The request that the server got. With `tries` and no `mode`, a capture holds the client's instead."""
+        if self.mode is Mode.REPORT and is_object(self.request.body) and (tries := self.tries):
+            return replace(self.request, body=as_sent(self.request.body, tries))
+        return self.request
+
+    def with_side(self, side: "Capture", key: str = CLIENT_SIDE) -> "Capture":
+        """A side that does not differ is not stored. Neither is a list, such as the conversation, that both have."""
+        stored: Json = {"dialect": side.dialect} if side.dialect != self.dialect else {}
+        if side.request != self.request:
+            own, body = as_object(self.request.body), as_object(side.request.body)
+            shared = [name for name, value in body.items() if is_array(value) and value == own.get(name)]
+            stored["request"] = _write_request(side.request)
+            stored["request"] |= {"body": body | dict.fromkeys(shared), _SHARED: shared} if shared else {}
+        if _is_another(side.response, self.response):
+            stored["response"] = _write_response(side.response)
+        extra = {name: value for name, value in self.extra.items() if name != key}
+        return replace(self, extra=extra | {key: stored} if stored else extra)
+
+    def _side(self, key: str) -> "Capture | None":
+        if not (stored := as_object(self.extra.get(key))):
+            return None
+        try:
+            request = _read_request(stored["request"]) if "request" in stored else self.request
+            response = _read_response(stored["response"]) if is_object(stored.get("response")) else self.response
+        except CaptureError:
+            return None
+        if request is not self.request and is_object(request.body):
+            own, extra = as_object(self.request.body), dict(request.extra)
+            shared = {name: own.get(name) for name in texts_in(extra.pop(_SHARED, None))}
+            request = replace(request, body=request.body | shared, extra=extra)
+        return Capture(self.name, request, response, as_text(stored.get("dialect")) or self.dialect, self.time)
 
     def with_request(self, body: Json) -> "Capture":
         return replace(self, request=replace(self.request, body=body))
 
     def to_json(self) -> Json:
-        request, response = self.request, self.response
-        try:
-            body = {"body": response.body.decode()}
-        except UnicodeDecodeError:
-            readable, exact = response.body.decode(errors="replace"), base64.b64encode(response.body).decode()
-            body = {"body": readable, "body_base64": exact}
-        details = {"silence": response.silence, "problem": response.problem}
         return {
             "name": self.name,
             **{key: value for key, value in {"dialect": self.dialect, "time": self.time}.items() if value},
             **self.extra,
-            "request": {
-                "method": request.method,
-                "path": request.path,
-                "body": request.body,
-                **request.extra,
-            },
-            "response": {
-                "status": response.status,
-                "headers": dict(response.headers or {}),
-                **body,
-                "end": response.end.value,
-                **{key: value for key, value in details.items() if value},
-                **response.extra,
-            },
+            "request": _write_request(self.request),
+            "response": _write_response(self.response),
         }
 
     def to_line(self) -> bytes:
         return encode(self.to_json()) + b"\n"
+
+
+def _is_another(got: Response, sent: Response) -> bool:
+    """Headers differ at every hop, and a client may leave as soon as it has read the last event."""
+    types = [(one.headers or {}).get("content-type") for one in (got, sent)]
+    ends_alike = got.end in (sent.end, End.CLIENT_LEFT)
+    return not (ends_alike and (got.status, types[0], got.body) == (sent.status, types[1], sent.body))
+
+
+def _write_request(request: Request) -> Json:
+    return {"method": request.method, "path": request.path, "body": request.body, **request.extra}
+
+
+def _write_response(response: Response) -> Json:
+    try:
+        body = {"body": response.body.decode()}
+    except UnicodeDecodeError:
+        readable, exact = response.body.decode(errors="replace"), base64.b64encode(response.body).decode()
+        body = {"body": readable, "body_base64": exact}
+    details = {"silence": response.silence, "problem": response.problem}
+    return {
+        "status": response.status,
+        "headers": dict(response.headers or {}),
+        **body,
+        "end": response.end.value,
+        **{key: value for key, value in details.items() if value},
+        **response.extra,
+    }
 
 
 def _read_request(data: object) -> Request:

@@ -1,23 +1,37 @@
 """Redacts a capture's credentials and masks its text, so that it can be stored or shared."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from ..checker import Checker
 from ..dialects import DIALECTS, reason_not_to_check
+from ..findings import rules
 from ..privacy import Masker, Redactor, blot
-from ..protocol import Json, as_object, encode, is_array, objects_in, parse
-from ..requests import Diagnosis, Outgoing, Try, stored_diagnoses
+from ..protocol import INSTRUCTING, Json, as_object, encode, is_array, is_count, is_object, objects_in, parse
+from ..requests import REWRITES, Diagnosis, Outgoing, Try, known_parameters, stored_diagnoses
 from .capture import Capture, dialect_of
 
 _KEPT_HEADERS = ("content-type", "server", "retry-after")
 _LONGEST_OPENING = 2**18
+_KEPT_KEYS = ("version", "unchecked", "injected", "faults_due")
+_FLAGS = ("open", "parser_works", "has_ended_bare")
+_CONVERSATION_KEYS = frozenset(key for spec in DIALECTS.values() for key in spec.conversation_keys)
+_QUOTE_OR_WORD = re.compile(r'"((?:[^"\\]|\\.)*+)"?|[\w$]+')
+_WORD = re.compile(r"[\w$]+")
+_EDITING = "added ask asked body dropped left lowered optional removed sent set stream usage values"
 
 
-def redactor_for(capture: Capture) -> Redactor:
-    """Other recorders keep a request's headers, and may not have taken the key out."""
-    headers = [*_request_headers(capture).items(), *(capture.response.headers or {}).items()]
-    return Redactor(headers, capture.request.path, capture.request.body)
+def redactor_for(capture: Capture, headers: Iterable[tuple[str, str]] = ()) -> Redactor:
+    """Other recorders keep a request's headers, and may not have taken the key out. The proxy gives its `headers`."""
+    headers = [*headers, *_request_headers(capture).items(), *(capture.response.headers or {}).items()]
+    # A credential that an edit or the translation left out may still be echoed, as in the refusal of an earlier try.
+    others = [*(side.request.body for side in capture.sides.values()), *(one.parameters for one in capture.tries)]
+    body = capture.request.body
+    if others and is_object(body):
+        body = body | {"": [body.get(""), *(_settings_in(as_object(other)) for other in others)]}
+    return Redactor(headers, capture.request.path, body)
 
 
 def redact(capture: Capture, redactor: Redactor) -> Capture:
@@ -33,13 +47,15 @@ def redact(capture: Capture, redactor: Redactor) -> Capture:
         problem=response.problem and redactor.hide_in_text(response.problem),
     )
     request = replace(request, path=path, body=body, extra=extra)
-    notes = redactor.hide_in_json(capture.extra)
+    sides = capture.sides
+    notes = redactor.hide_in_json({key: value for key, value in capture.extra.items() if key not in sides})
     for one in objects_in(notes.get("tries")):
         if "parameters" in one:  # They are a part of a request, and may have what the user's edits added.
             one["parameters"] = redactor.hide_in_body(one["parameters"])
-    redacted, side = replace(capture, request=request, response=response, extra=notes), capture.client_side
-    # The client's request may hold credentials that the translation left out.
-    return redacted.with_client_side(redact(redact(side, redactor_for(side)), redactor)) if side else redacted
+    redacted = replace(capture, request=request, response=response, extra=notes)
+    for key, side in sides.items():
+        redacted = redacted.with_side(redact(side, redactor), key)
+    return redacted
 
 
 def mask(capture: Capture) -> Capture:
@@ -52,22 +68,41 @@ def mask(capture: Capture) -> Capture:
         body = parse(masker.mask_wire(encode(body), joins_pieces=False))
     path = re.sub(r"(?<=\?).*", lambda query: blot(query[0]), request.path)
     headers = response.headers and {k: v for k, v in response.headers.items() if k.lower() in _KEPT_HEADERS}
-    tries, cause = objects_in(capture.extra.get("tries")), _cause_of(capture)
-    change = Diagnosis.from_json(as_object(capture.extra.get("changed_start")), None, "")
     timing = {key: value for key, value in response.extra.items() if key == "timing"}
-    translation = [_masked_cause(one).to_json() for one in stored_diagnoses(capture.extra.get("translation"))]
     masked = replace(
         capture,
         request=replace(request, path=path, body=body, extra={}),
         response=replace(response, headers=headers, body=masker.mask_wire(response.body), extra=timing),
-        extra={key: value for key, value in capture.extra.items() if key in ("version", "unchecked", "injected")}
-        | ({"tries": [_masked_try(one, masker) for one in tries]} if tries else {})
-        | ({"cause": _masked_cause(cause).to_json()} if cause else {})
-        | ({"changed_start": _masked_cause(change).to_json()} if change else {})
-        | ({"translation": translation} if translation else {})
-        | {"masked": True},
+        extra=_masked_notes(capture, masker),
     )
-    return masked.with_client_side(mask(side)) if (side := capture.client_side) else masked
+    for key, side in capture.sides.items():
+        is_shared = side.response is response  # Another request spares other words, which would make it differ.
+        masked = masked.with_side(replace(mask(side), response=masked.response) if is_shared else mask(side), key)
+    return masked
+
+
+def _settings_in(body: Json) -> Json:
+    """A request without its conversation, but with the tools that entries of that declare."""
+    entries = (entry for key in _CONVERSATION_KEYS for entry in objects_in(body.get(key)))
+    declared = [{"tools": entry["tools"]} for entry in entries if "tools" in entry]
+    return {key: value for key, value in body.items() if key not in _CONVERSATION_KEYS} | {"": declared}
+
+
+def _masked_notes(capture: Capture, masker: Masker) -> Json:
+    extra, cause = capture.extra, _cause_of(capture)
+    change = Diagnosis.from_json(as_object(extra.get("changed_start")), None, "")
+    notes: Json = {
+        "mode": "mode" in extra and capture.mode.value,
+        "request_repair": capture.request_repair,
+        "keep_alives": is_count(extra.get("keep_alives")) and extra["keep_alives"],
+        **{flag: extra.get(flag) is True for flag in _FLAGS},
+        "tries": [_masked_try(one, masker).to_json() for one in capture.tries],
+        "cause": cause and _masked_cause(cause).to_json(),
+        "changed_start": change and _masked_cause(change).to_json(),
+        "translation": [_masked_cause(one).to_json() for one in stored_diagnoses(extra.get("translation"))],
+        "masked": True,
+    }
+    return {key: extra[key] for key in _KEPT_KEYS if key in extra} | {key: one for key, one in notes.items() if one}
 
 
 def _cause_of(capture: Capture) -> Diagnosis | None:
@@ -85,20 +120,65 @@ def _cause_of(capture: Capture) -> Diagnosis | None:
 
 
 def _masked_cause(cause: Diagnosis) -> Diagnosis:
-    """Of its place, only the position in the conversation or among the tools is sure to be none of the user's words."""
-    place = re.match(r"(messages|input|system|tools)\[\d+\]", cause.place or "")
-    return replace(cause, subject=blot(cause.subject), paths=((place[0],),) if place else ())
+    """Its place is kept as far as that is made of positions and the protocol's own keys."""
+    place = ""
+    for step in re.findall(r"\[\d{1,6}\]|\.?[^.\[]+|\[", cause.place or ""):
+        if not (step[1:-1].isdecimal() and step[0] == "[") and not _is_protocol_word(step.lstrip(".")):
+            break
+        place += step
+    return replace(cause, subject=_masked_account(cause.subject), paths=((place,),) if place else ())
 
 
-def _masked_try(data: Json, masker: Masker) -> Json:
-    one = Try.from_json(data)
+def _masked_try(one: Try, masker: Masker) -> Try:
+    """Of the server's message, only the names of the place that it objects to are kept."""
+    cause = one.diagnosis and _masked_cause(one.diagnosis)
+    names = _WORD.findall((cause and cause.place) or "")
     return replace(
         one,
-        changes=tuple(change._replace(what=blot(change.what)) for change in one.changes),
-        message=one.message and blot(one.message),
-        diagnosis=one.diagnosis and _masked_cause(one.diagnosis),
+        changes=tuple(change._replace(what=_masked_account(change.what)) for change in one.changes),
+        message=one.message and _masked_words(one.message, names),
+        diagnosis=cause,
         parameters=as_object(parse(masker.mask_wire(encode(one.parameters), joins_pieces=False))),
-    ).to_json()
+    )
+
+
+def _masked_words(text: str, kept: list[str]) -> str:
+    return "".join(part if part in kept else blot(part) for part in re.split(r"([\w$]+)", text))
+
+
+def _masked_account(text: str) -> str:
+    """For wirelint's own account of a request. What it quotes from there is kept only if it is the protocol's."""
+    parts: list[str] = []
+    end = 0
+    for found in _QUOTE_OR_WORD.finditer(text):
+        if found[1] is None:
+            is_kept = found[0] in _own_words() or _is_protocol_word(found[0]) or re.fullmatch(r"[0-9]{1,6}", found[0])
+        else:
+            is_kept = all(map(_is_protocol_word, found[1].split(".")))
+        parts += blot(text[end : found.start()]), found[0] if is_kept else blot(found[0])
+        end = found.end()
+    return "".join([*parts, blot(text[end:])])
+
+
+def _is_protocol_word(word: str) -> bool:
+    """Whether it is a role, a parameter, or a key that masking keeps in a request or a schema."""
+    if word in (*INSTRUCTING, "assistant", "tool") or any(word in known_parameters(one) for one in DIALECTS.values()):
+        return True
+    probes = (encode(probe) for probe in ({word: None}, {"tools": [{"parameters": {word: None}}]}))
+    return bool(_WORD.fullmatch(word)) and any(_plain_masker().mask_wire(probe) == probe for probe in probes)
+
+
+@cache
+def _plain_masker() -> Masker:
+    return Masker(None)
+
+
+@cache
+def _own_words() -> frozenset[str]:
+    """Those in which wirelint tells of refusals and edits."""
+    about_requests = (rule for rule in rules().values() if rule.family == "requests")
+    texts = [text for rule in about_requests for text in (rule.summary, rule.repair or "", *rule.messages.values())]
+    return frozenset(_WORD.findall(" ".join([*texts, *(one.does for one in REWRITES.values()), *DIALECTS, _EDITING])))
 
 
 def _request_headers(capture: Capture) -> dict[str, str]:

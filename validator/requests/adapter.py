@@ -47,7 +47,7 @@ class _Version:
 
 
 class Adapter:
-    """`asked` is the client's request, and `start` the same after any request repair."""
+    """`asked` is the client's request, and `start` the same after the request repair with the rule `repair`."""
 
     def __init__(
         self,
@@ -63,11 +63,12 @@ class Adapter:
         betas: tuple[str, ...] = (),
         path: str = "",
         is_translated: bool = False,
+        repair: str | None = None,
     ) -> None:
         self._spec, self._asked, self._recall = spec, asked, recall
         self._allows = partial(policy.allows_repair, rescue=mode is Mode.RESCUE)
         self._retries, self._asked_betas, self._path = retries, betas, path
-        self._is_translated = is_translated
+        self._is_translated, self._repair = is_translated, repair
         edits = [edit for entry in declared if entry.apply_to(asked, spec.name) for edit in entry.edits]
         self.keeps_reasoning = self._allows(RESTORE.rule) or any(edit.subject == RESTORE.subject for edit in edits)
         self._versions = [self._edited(_Version(start, betas), edits)]
@@ -142,10 +143,15 @@ class Adapter:
         is_open = len(self._tries) < len(self._versions)
         tries = [*self._tries, *[Try(self._versions[-1].changes, status)] * is_open]
         chosen = len(tries) - 1 if is_open else self.chosen
-        asked, sent = self._asked, self.sent(chosen)
+        tries[chosen] = replace(tries[chosen], is_delivered=True)
+        return [self._with_parameters(one, self.sent(at)) for at, one in enumerate(tries)]
+
+    def _with_parameters(self, one: Try, sent: Json) -> Try:
+        asked, rule = self._asked, self._repair
         names = (name for name in asked | sent if name != self._spec.input_key and sent.get(name) != asked.get(name))
-        tries[chosen] = replace(tries[chosen], is_delivered=True, parameters={name: sent.get(name) for name in names})
-        return tries
+        is_taken_back = rule == "usage-requested" and sent.get("stream_options") != self._own_options
+        repairs = [Change(rule, Try.REPAIRS[rule])] if rule and not is_taken_back else []
+        return replace(one, changes=(*repairs, *one.changes), parameters={name: sent.get(name) for name in names})
 
     @property
     def _asks_for_usage(self) -> bool:

@@ -27,16 +27,21 @@ class Prefixes:
     def __init__(self) -> None:
         self._starts = LRUCache[int, tuple[_Start, ...]](_MOST_HASHES, _size)
 
+    @staticmethod
+    def identity(model: str, conversation: Conversation) -> tuple[str, str]:
+        """What all turns of a conversation have in common: the model and the first question."""
+        return model, next((turn.text for turn in conversation.turns if turn.role == "user"), "")
+
     def change_in(self, request: ParsedRequest) -> Diagnosis | None:
         """What has changed since the conversation's last turn, if that was seen. This turn is remembered."""
         conversation = request.conversation()
-        question = next((turn.text for turn in conversation.turns if turn.role == "user"), "")
+        identity = self.identity(request.model, conversation)
         lines, number = _lines(conversation), conversation.turn_number
         start = _Start(
             tuple(hash(tool.name) for tool in conversation.tools[:_MOST_COMPARED]),
             tuple(hash(text) for _, _, text in lines),
         )
-        key, earlier_key = (hash((request.model, question, at)) for at in (number, number - 1))
+        key, earlier_key = (hash((identity, at)) for at in (number, number - 1))
         self._starts[key] = (start, *self._starts.get(key, ()))[:_MOST_ALIKE]
         earlier = self._starts.get(earlier_key, ())
         for other in earlier if start not in earlier else ():

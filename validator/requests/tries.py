@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ..checks import Exchange
 from ..findings import Clues, Finding, Mode, Policy, rules
@@ -19,9 +19,16 @@ class Change(NamedTuple):
 class Try:
     """One request to the server. `changes` are all that set it apart from the client's, and `diagnosis` why it failed.
 
-    The try whose response the client got `is_delivered`. Its `parameters` are the top-level keys that differed, other
-    than the conversation, with None for one that was left out.
+    `parameters` are the top-level keys that differed, other than the conversation, with None for one that was left
+    out. The try whose response the client got `is_delivered`.
     """
+
+    REPAIRS: ClassVar = {
+        "usage-requested": "added stream_options to ask for usage",
+        "request-streamed": "asked for a stream",
+        "request-unstreamed": "asked for a body",
+    }
+    """By rule: the changes that are made before the first try. The checker reports these itself."""
 
     changes: tuple[Change, ...]
     status: int | None
@@ -30,11 +37,22 @@ class Try:
     is_delivered: bool = False
     parameters: Json = field(default_factory=dict[str, object])
 
+    def applied_to(self, asked: Json) -> Json:
+        """The client's request with this try's parameters."""
+        changed = self.parameters
+        return {key: value for key, value in (asked | changed).items() if value is not None or key not in changed}
+
+    def accounts_for(self, rule: str) -> bool:
+        """Whether this rule reports a change in this try, or a failure that the client was spared."""
+        has_failed = self.diagnosis is not None and self.diagnosis.rule == rule and not self.is_delivered
+        return has_failed or any(change.rule == rule for change in self.changes)
+
     def to_json(self) -> Json:
         data: Json = {"changes": [change._asdict() for change in self.changes], "status": self.status}
         data |= {"message": self.message} if self.message else {}
         data |= {"cause": self.diagnosis.to_json()} if self.diagnosis else {}
-        return data | ({"delivered": True, "parameters": self.parameters} if self.is_delivered else {})
+        data |= {"delivered": True} if self.is_delivered else {}
+        return data | ({"parameters": self.parameters} if self.is_delivered or self.parameters else {})
 
     @classmethod
     def from_json(cls, data: Json) -> "Try":
@@ -44,7 +62,7 @@ class Try:
         ]
         status, message = data["status"] if is_count(data.get("status")) else None, as_text(data.get("message"))
         return cls(
-            tuple(change for change in changes if is_known(change.rule)),
+            tuple(change for change in changes if is_known(change.rule) or change.rule in Try.REPAIRS),
             status,
             message or None,
             Diagnosis.from_json(as_object(data.get("cause")), status, message),
@@ -55,8 +73,7 @@ class Try:
 
 def as_sent(body: Json, tries: Sequence[Try]) -> Json:
     """The client's request with the parameters that the server got, by which its reply is judged."""
-    changed = next((one.parameters for one in tries if one.is_delivered), Json())
-    return {key: value for key, value in (body | changed).items() if value is not None or key not in changed}
+    return next((one.applied_to(body) for one in tries if one.is_delivered), body)
 
 
 def with_findings_of(
@@ -71,7 +88,8 @@ def with_findings_of(
         if one.diagnosis and one is not delivered and one.diagnosis.rule not in exchange.findings:
             one.diagnosis.report(exchange)
         for rule, what in one.changes:
-            changes.setdefault(rule, {})[what] = None
+            if rule not in Try.REPAIRS:
+                changes.setdefault(rule, {})[what] = None
     has_worked = delivered is not None and delivered.message is None
     made = {change.rule for change in delivered.changes} if delivered else set[str]()
     for rule, whats in changes.items():
