@@ -91,15 +91,21 @@ def _place(finding: Finding, capture: Capture, steps: list[Step], requests: Pair
     """The tab that shows a finding best, and its place: a `step` among the events, a `row` of a pair, or both."""
     rule, step = rules()[finding.rule], place_of(finding, steps)
     if requests and (finding.place or rule.family == "requests" or rule.basis == "wirelint"):
-        # The checker's places are in the server's dialect.
-        is_translated = (capture.client_side or capture).dialect != capture.dialect
-        row = requests.row_at(finding.place, on_right=is_translated) if finding.place else requests.row_of(rule.id)
+        row = _row_at(finding.place, capture, requests) if finding.place else requests.row_of(rule.id)
         is_of_a_try = any(one.accounts_for(rule.id) for one in capture.tries)
         if row is not None or finding.place or is_of_a_try:
             return {"tab": "request", "row": row}
     if rule.safety is Safety.RESCUE and (row := replies.row_of(rule.id)) is not None:
         return {"tab": "reply", "row": row, "step": step}
     return {"tab": "events", "step": step}
+
+
+def _row_at(place: str, capture: Capture, requests: Pair) -> int | None:
+    """A place is in the server's dialect. Of a translated request, only a dropped parameter is on the client's side."""
+    if (capture.client_side or capture).dialect == capture.dialect:
+        return requests.row_at(place)
+    row = requests.row_at(place, on_right=True)
+    return requests.row_at(place) if row is None and "[" not in place else row
 
 
 def _body(body: object) -> str | None:

@@ -70,7 +70,7 @@ class Pair:
         return next((at for at, row in enumerate(self.rows) if rule in row.rules), None)
 
     def row_at(self, place: str, *, on_right: bool = False) -> int | None:
-        """The number of the row that is nearest to a place such as `messages[2].role`."""
+        """The number of the row that is nearest to a place such as `messages[2].role`, on the left or the right."""
         try:
             path = parse_path(place)
         except ValueError:

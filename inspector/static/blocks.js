@@ -5,7 +5,11 @@ import { runsOf } from "./wire.js";
 
 const PROSE = ["text", "reasoning", "refusal", "error", "unreadable"];
 const TONED = ["text", "reasoning", "call", "result", "finish", "error", "usage"];
-const FOLDS = { short: { characters: 700, lines: 10 }, long: { characters: 20_000, lines: 1000 } };
+const FOLDS = {
+  brief: { characters: 200, lines: 3 },
+  short: { characters: 700, lines: 10 },
+  long: { characters: 20_000, lines: 1000 },
+};
 const CONTEXT = { characters: 120, lines: 2 };
 
 export const factsOf = (pairs) =>
@@ -31,13 +35,16 @@ export function drawBlock(block, { others = [], differences = [], fold }) {
   );
   const spec = PROSE.includes(kind) ? "pre" : "pre.mono";
   const otherText = other?.map((one) => one.text ?? "").join("\n\n");
+  const instructs = isNamedByRole && role !== "user" && role !== "assistant";
+  const isRoutine = instructs || kind === "setting" || kind === "tool"; // These are the same on every turn.
+  const limit = FOLDS[isRoutine && fold === "short" ? "brief" : fold];
   const isEmpty = !text && !fields && !note;
   return el(
-    `section.turn.k-${TONED.includes(kind) ? kind : "other"}.${isNamedByRole && role !== "user" && role !== "assistant" ? "instructs" : ""}`,
+    `section.turn.k-${TONED.includes(kind) ? kind : "other"}.${instructs ? "instructs" : ""}`,
     { "data-role": role },
     heading,
-    text && foldedText(spec, text, otherText, FOLDS[fold]),
-    fields && drawFields(block, other && new Map(other[0].fields ?? []), FOLDS[fold]),
+    text && foldedText(spec, text, otherText, limit),
+    fields && drawFields(block, other && new Map(other[0].fields ?? []), limit),
     image && el("img", { src: image, alt: note }),
     isEmpty && el("p.remark", kind === "finish" ? "none sent" : "empty"),
   );

@@ -48,14 +48,14 @@ export class Detail {
 
   // Takes the newest row of an exchange that was open. Its events are fetched again only if there may be more.
   refresh(row) {
-    const view = this.#view;
+    const [view, before] = [this.#view, this.row];
     this.row = row;
     if (!view) return;
     this.#showPrompts();
-    if (view.detail.steps.at(-1).kind !== "open") return;
-    if (row.isOpen) this.events.showTime(row.seconds, row.stalls);
-    this.#showState();
-    if (row.leftOpen) return;
+    const isPartial = view.detail.steps.at(-1).kind === "open";
+    if (isPartial && row.isOpen) this.events.showTime(row.seconds, row.stalls);
+    if (row !== before || isPartial) this.#showState(); // The whole exchange may have come before its last row did.
+    if (!isPartial || row.leftOpen) return;
     const hasNews = !row.isOpen || !row.size || row.size !== view.detail.size;
     if (hasNews && performance.now() >= this.#nextLoad) this.#load().catch(() => {}); // The next row tries again.
   }

@@ -35,11 +35,12 @@ export function underHeadings(rows) {
 export function drawJob({ rows }) {
   const { conversation, model, clientDialect, dialect } = rows.at(-1);
   const facts = [model, clientDialect ?? dialect, conversation.toolCount && countOf(conversation.toolCount, "tool")];
+  const bars = rows.some(({ tokens }) => tokens) && el("span.bars", { "aria-hidden": "true" }, barsOf(rows));
   return el(
     "div.job",
     el("div", el("strong", conversation.task || "A conversation")),
     el("div", el("small", facts.filter(Boolean).join(" · "))),
-    el("div", el("small", countOf(conversation.turn, "turn")), el("span.bars", { "aria-hidden": "true" }, barsOf(rows))),
+    el("div", el("small", countOf(conversation.turn, "turn")), bars),
   );
 }
 
@@ -48,7 +49,7 @@ const tokensOf = (number) => number.toLocaleString("en");
 function promptOf({ tokens }) {
   if (!tokens) return "no usage sent";
   const [prompt, cached] = tokens;
-  return `${tokensOf(prompt)} tokens, ${cached == null ? "no word of a cache" : `${tokensOf(cached)} cached`}`;
+  return `${tokensOf(prompt)} tokens, ${cached == null ? "cache not reported" : `${tokensOf(cached)} cached`}`;
 }
 
 // A prompt only grows, unless the client has compacted it or the server has cut it.

@@ -63,9 +63,10 @@ export class RequestTab {
     else this.pair.reveal(finding.row, finding.rule);
   }
 
-  // The newest turn is the one that has brought this request about.
+  // What is new in a request is the model's last answer with its results, or else the user's last words.
   revealNewest() {
-    if (this.#answer.firstChild) [...this.#conversation.querySelectorAll(".turns-of")].at(-1)?.scrollIntoView();
+    const turn = this.#answer.firstChild && [...this.#conversation.querySelectorAll(".turns-of")].at(-1);
+    (turn?.querySelector(".row:has([data-role=assistant])") ?? turn)?.scrollIntoView();
   }
 }
 

@@ -1,5 +1,8 @@
 """Where findings are pinned, and how delivered events are paired with the upstream's."""
 
+from dataclasses import replace
+
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,10 +10,11 @@ from hypothesis import strategies as st
 from tests.support.streams import exchange, raw, text, timed
 from wirelint.inspector.detail import detail_of
 from wirelint.inspector.entry import Entry
-from wirelint.inspector.steps import steps_of
+from wirelint.inspector.steps import beside, steps_of
 from wirelint.validator import Policy, Response, repair, rules
 from wirelint.validator.captures.examples import wrong_example
 from wirelint.validator.findings.finding import excerpt
+from wirelint.validator.wire import payloads_of
 
 EXAMPLES = {rule.id: capture for rule in rules().values() if (capture := wrong_example(rule))}
 
@@ -25,15 +29,15 @@ def as_bytes(wire):
 
 def both_sides(steps):
     events = steps[1:-1]
-    sent = "".join(step.raw or "" for step in events)
-    return as_bytes(sent), as_bytes("".join(s.raw if s.delivered is None else s.delivered for s in events))
+    sent = "".join(step.get("raw", "") for step in events)
+    return as_bytes(sent), as_bytes("".join(step.get("delivered", step.get("raw")) for step in events))
 
 
 def test_each_finding_is_pinned_to_the_bytes_that_it_quotes():
     for rule, capture in EXAMPLES.items():
         shown = detail(capture)
         for finding in shown["findings"]:
-            if finding["excerpt"] and rule != "content-type-wrong":
+            if finding["excerpt"] and "step" in finding and rule != "content-type-wrong":
                 pinned = shown["steps"][finding["step"]]
                 assert excerpt(as_bytes(pinned["raw"]), finding["field"]) == finding["excerpt"], rule
 
@@ -57,13 +61,25 @@ def test_numbers_stay_the_validators_after_glued_events():
 def test_the_steps_hold_every_byte_of_both_sides():
     for rule, capture in EXAMPLES.items():
         delivered = repair(capture)[0].response
-        assert both_sides(steps_of(capture.response, delivered)) == (capture.response.body, delivered.body), rule
+        assert both_sides(detail(capture)["steps"]) == (capture.response.body, delivered.body), rule
 
 
-@given(*[st.lists(st.sampled_from([b"data: 1\n\n", b"data: 2\n\n", b": a\n", b"\n", b"\r", b"\xff", b"{}"]))] * 2)
-def test_any_two_responses_are_paired_without_loss(sent, delivered):
-    sent, delivered = b"".join(sent), b"".join(delivered)
-    assert both_sides(steps_of(Response(body=sent), Response(body=delivered))) == (sent, delivered)
+FRAMES = st.lists(st.sampled_from([b"data: 1\n\n", b"data: 2\n\n", b": a\n", b"\n", b"\r", b"\xff", b"{}"]))
+
+
+@given(FRAMES, FRAMES, st.data())
+def test_any_two_responses_are_paired_without_loss_whatever_the_origins(sent, delivered, data):
+    sent, delivered = Response(body=b"".join(sent)), Response(body=b"".join(delivered))
+    origins = [(b"data: 1\n\n", data.draw(st.none() | st.integers(1, 9))) for _ in payloads_of(delivered.body)]
+    if steps := beside(steps_of(sent), sent, delivered, origins):
+        assert both_sides(msgspec.to_builtins(steps)) == (sent.body, delivered.body)
+
+
+def test_events_that_the_checker_cannot_account_for_are_listed_apart_and_not_guessed_at():
+    capture, other = exchange("sound"), exchange("role", text("a"), text("b"), "stopped")
+    shown = detail(replace(capture, extra={"mode": "repair"}).with_side(other))
+    assert not any("delivered" in step for step in shown["steps"])
+    assert [step["gist"] for step in shown["clientSteps"] if step["kind"] == "text"] == ["a", "b"]
 
 
 def test_pairing_keeps_in_step_when_every_event_changes_and_one_is_added():

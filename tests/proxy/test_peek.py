@@ -19,7 +19,7 @@ EMPTY = by_event(exchange(text("")))[0]
 
 
 def stalls(*reads, now):
-    pace = PaceMeter()
+    pace = PaceMeter("chat")
     pace.add(b"".join(data for _, data in reads), [(at, len(data)) for at, data in reads])
     return pace.stalls(now)
 

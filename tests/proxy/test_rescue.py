@@ -90,12 +90,12 @@ async def test_a_credential_that_an_edit_adds_is_not_in_the_tries(session):
     assert [one["parameters"][key] for key in ("api_key", "extra_headers")] == ["[redacted]", {"X-Team": "[redacted]"}]
 
 
-async def test_the_capture_has_the_clients_request_and_each_try_and_is_judged_alike(session):
+async def test_the_capture_has_both_requests_and_each_try_and_is_judged_alike(session):
     async with rescuing(picky, keep_captures=True) as rig:
         await post(session, rig, PICKY)
         relayed = await rig.relayed()
     (capture,) = read_captures(relayed.capture.to_line())
-    assert capture.request.body == PICKY
+    assert (capture.client_side.request.body, capture.request.body) == (PICKY, json.loads(rig.requests[-1].body))
     assert [(one["status"], one.get("message"), len(one["changes"])) for one in capture.extra["tries"]] == [
         (400, "Unknown field 'store'", 0),
         (400, "Unknown role", 1),

@@ -214,7 +214,7 @@ async def test_a_capture_holds_both_sides_and_no_credential(session, tmp_path):
     for one in (capture, mask(capture)):
         report = json.loads(wirelint("check", saved(tmp_path / "both.jsonl", one), "--format=json").stdout)
         found = [(each["dialect"], [finding["rule"] for finding in each["findings"]]) for each in report["exchanges"]]
-        assert found == [("chat", [finding.rule for finding in relayed.result.findings]), ("responses", [])]
+        assert found == [("chat", [finding.rule for finding in relayed.result.findings])]
 
 
 def test_the_flag_needs_a_mode_that_repairs():

@@ -8,7 +8,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.cli import saved, wirelint
 
-from .harness import WIDE, Background
+from .harness import WIDE, Background, Stage
+
+# The page waits 600 ms between two looks at its server, which would be most of these tests' time.
+HURRY = "const wait = setTimeout; setTimeout = (run, time, ...rest) => wait(run, time === 600 ? 80 : time, ...rest)"
 
 expect.set_options(timeout=60_000)
 
@@ -28,10 +31,13 @@ def tab(browser):
     context = browser.new_context()
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     context.set_default_timeout(60_000)
+    context.add_init_script(HURRY)
     page, trouble = context.new_page(), []
     page.on("pageerror", lambda error: trouble.append(error.stack))
     page.on("console", lambda line: "Failed to load resource" in line.text or trouble.append(line.text))
-    page.on("request", lambda sent: re.search(r"\.html|:\d+/(api/|$)|^blob:", sent.url) or trouble.append(sent.url))
+    page.on(
+        "request", lambda sent: re.search(r"\.html|:\d+/(api/|$)|^(blob|data):", sent.url) or trouble.append(sent.url)
+    )
     return page, trouble
 
 
@@ -50,6 +56,18 @@ def background(page):
     with Background() as background:
         yield background
         page.goto("about:blank")  # Or else it would go on asking a server that has gone.
+
+
+@pytest.fixture(scope="package")
+def shared_stage(tab):
+    with Background() as background:
+        yield Stage(background)
+        tab[0].goto("about:blank")
+
+
+@pytest.fixture
+def stage(shared_stage, page):
+    return shared_stage
 
 
 @pytest.fixture

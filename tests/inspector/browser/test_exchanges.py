@@ -1,6 +1,7 @@
 """Reading exchanges: the list, its filters and addresses, and the tabs."""
 
 import re
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def test_an_example_of_each_family_of_rules_is_drawn_in_every_tab(page, show):
           press("Home", document.getElementById("exchanges"));
           for (const name of names) {
             while (textOf("#detail h2") !== name || textOf("#detail > .empty")) await pause();
-            seen.push(textOf(".event .finding code"));
+            seen.push(textOf("[role=tabpanel]:not([hidden]) .finding code"));
             for (const key of "231j") press(key);
           }
           return seen;
@@ -129,8 +130,8 @@ def test_the_reply_tab_shows_what_the_server_sent(page, show):
     ending = [{"stop": {"choice.finish_reason": "eos_token"}}, {"usage": details}, "done"]
     show(exchange("role", text("one"), raw("data: {oops\n\n"), text(" two"), *calls, *ending))
     press(page, "2")
-    expect(page.locator(".turn pre")).to_have_text(["one two", '{"a"{"a": 1}', "eos_token"])
-    expect(page.locator(".reading")).to_contain_text("Left out: 1 event")
+    expect(page.locator(".turn:not(.k-other) pre")).to_have_text(["one two", '{"a"{"a": 1}', "eos_token"])
+    expect(page.locator(".reading")).to_contain_text("Left out: 1 of the events")
     expect(page.locator(".facts")).to_contain_text("cached_tokens3")
 
 
@@ -260,3 +261,49 @@ def test_nothing_overflows_the_window(page, show):
             assert not overflowing(page, "html, #detail, [role=tabpanel]:visible, .event:visible"), (width, tab)
         press(page, "Escape")
         expect(page.locator("#side")).to_be_visible()
+
+
+def test_a_silence_after_a_calls_name_is_a_stall_and_one_after_the_end_is_not(page, show):
+    call = exchange("role", "opener", raw(": ping\n\n"), "city", "paris", "called")
+    lingering = timed(exchange("sound"), [1] * 5, end=13)
+    show(named("call", timed(call, [1, 1, 7, *[13] * 5])), named("lingering", lingering))
+    expect(page.locator(".stretch.stall")).to_have_text("stall of 12.0 s")
+    page.select_option("#level", "stalled")
+    expect(names(page)).to_have_text(["call"])
+
+
+def test_under_a_rule_filter_an_exchange_opens_on_that_finding(page, show):
+    both = exchange("hello", text("a", id="other"), "stop", "usage", "usage", "done")
+    show(named("first", both), named("second", both))
+    expect(page.locator(".event .finding code")).to_have_text("id-changed")
+    page.select_option("#rule", "usage-repeated")
+    expect(page.locator(".event .finding code")).to_have_text("usage-repeated")
+    page.click(".exchange:has-text('second')")
+    expect(title(page)).to_have_text("second")
+    expect(page.locator(".event .finding code")).to_have_text("usage-repeated")
+
+
+def test_the_focus_stays_in_the_event_when_n_leaves_the_clients_line(page, show):
+    show(CUT_CALL)
+    page.focus(".finding summary")
+    press(page, "n")
+    expect(page.locator(".event")).to_be_focused()
+
+
+def test_a_fix_comes_before_any_offer_of_a_repair(page, show):
+    show(capture := exchange("hello", "usage", "done"))
+    words = page.inner_text("#detail")
+    assert words.index(check(capture).findings[0].fix.split("\n")[0]) < re.search("(?i)repair", words).start()
+
+
+def test_a_token_is_called_wrong_only_when_it_has_just_been_typed(page, background):
+    with ExitStack() as first:
+        url = background.enter(inspecting(LONG, token="old"), first)
+        page.goto(url)
+        for token in ("wrong", "old"):
+            page.fill("#token", token)
+            press(page, "Enter")
+        expect(title(page)).to_have_text("long")
+        expect(page.locator("#unlock-note")).to_be_empty()
+    background.enter(inspecting(LONG, token="new", port=int(url.rpartition(":")[2])))
+    expect(page.locator("#unlock-note:visible")).to_have_text(re.compile("^It is in the variable"))

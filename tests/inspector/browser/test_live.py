@@ -5,20 +5,13 @@ import json
 import re
 from contextlib import ExitStack
 
-import aiohttp
 from playwright.sync_api import expect
 
-from tests.proxy.harness import CHAT, ENDING, FAULTY, REQUEST, ROLE, SOUND, TEXT
+from tests.proxy.harness import ENDING, FAULTY, REQUEST, ROLE, SOUND, TEXT, pausing
 from tests.proxy.test_rescue import PICKY, picky
 from tests.support.upstream import upstream
 
-from .harness import NARROW, inspected_proxy, names, overflowing, press, title
-
-
-async def send(proxy, body=REQUEST, times=1):
-    async with aiohttp.ClientSession() as session:
-        for _ in range(times):
-            await (await session.post(proxy + CHAT, json=body)).read()
+from .harness import NARROW, inspected_proxy, names, overflowing, press, send, title
 
 
 def seconds_in(locator):
@@ -39,7 +32,7 @@ def test_a_stall_shows_while_it_lasts_and_stays_marked(page, background):
 
     proxy, admin = background.enter(inspected_proxy(background.enter(upstream(stalling))[0]))
     page.goto(admin)
-    expect(page.locator("#detail .empty code")).to_have_text(f"{proxy}/v1")
+    expect(page.locator("#detail .empty")).to_contain_text("base URL")
     sending = background.start(send(proxy))
 
     mark, banner = page.locator(".exchange .now"), page.locator("p.now")
@@ -72,7 +65,7 @@ def test_it_shows_each_try_and_what_was_changed_for_it(page, background):
     expect(tries.locator(".level")).to_have_text(["400", "400", "200"])
     expect(tries.nth(0)).to_contain_text(re.compile("As the client sent it.*Unknown field 'store'"))
     expect(tries.nth(2)).to_contain_text(re.compile("store.*developer.*The client got this response"))
-    expect(tries.locator("p.mono")).to_have_text("store: false")
+    expect(tries.nth(2).locator("p.mono")).to_have_text("store: false")
     expect(page.locator(".exchange .aside")).to_contain_text("3 tries")
     assert not overflowing(page, "html, #detail")
 
@@ -115,3 +108,22 @@ def test_after_a_restart_a_narrow_window_is_back_at_its_list(page, background):
     expect(page.locator("#level")).to_be_visible()
     expect(page.locator("#level")).to_have_value("error")
     expect(names(page)).to_have_count(0)
+
+
+def test_the_empty_page_gives_the_base_url_for_both_kinds_of_client(page, background):
+    proxy, admin = background.enter(inspected_proxy(background.enter(upstream(SOUND.response))[0]))
+    page.goto(admin)
+    expect(page.locator("#detail .empty")).to_contain_text(f"OpenAI client the base URL {proxy}/v1")
+    expect(page.locator("#detail .empty")).to_contain_text(f"Anthropic one {proxy}.")
+
+
+def test_an_exchange_is_no_longer_open_once_the_proxy_has_stopped(page, background):
+    url = background.enter(upstream(pausing()))[0]
+    with ExitStack() as running:
+        proxy, admin = background.enter(inspected_proxy(url), running)
+        sending = background.start(send(proxy))
+        page.goto(admin)
+        expect(page.locator("p.now")).to_contain_text("Open:")
+    sending.result()
+    expect(page.locator("p.now")).to_have_text("It was open when the proxy was last seen, so its end is not known.")
+    expect(page.locator(".exchange .now")).to_have_count(0)
