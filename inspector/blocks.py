@@ -19,6 +19,7 @@ from ..validator.protocol import (
     is_object,
     parse,
     show_path,
+    text_of,
 )
 
 _MOST_FIELDS = 200
@@ -72,7 +73,10 @@ def settings_of(conversation: Conversation) -> list[Block]:
 
 
 def tools_of(conversation: Conversation) -> list[Block]:
-    return [_tool(tool) for tool in conversation.all_tools()]
+    """A namespace is shown as the tools in it."""
+    return [
+        _tool(one, tool.name if tool.members else "") for tool in conversation.tools for one in tool.members or [tool]
+    ]
 
 
 def turns_of(conversation: Conversation) -> list[Block]:
@@ -111,7 +115,7 @@ def blocks_of(part: Part, role: str = "", tool: str = "") -> list[Block]:
     if part.kind == "call":
         return [replace(block, fields=() if part.free_form else _fields_in(part.text), meaning=part.meaning[1])]
     if part.kind == "result":
-        text = part.all_text
+        text = part.text if part.content is None else text_of(part.content, between="\n\n")
         fields = () if "\n" in text.strip() else _fields_in(text)  # JSON on several lines is a file, and is readable.
         attached = [_other(one, "tool") for one in part.content or () if one.kind != "text"]
         return [replace(block, text=text, name=tool, role="tool", fields=fields), *attached]
@@ -124,7 +128,8 @@ def _form_of(turn: Turn) -> set[str]:
     return {*as_object(turn.source), *(["in parts"] if turn.in_parts else [])}
 
 
-def _tool(tool: Tool) -> Block:
+def _tool(tool: Tool, namespace: str) -> Block:
+    notes = [namespace and f"in {namespace}", tool.strict and "strict", tool.kind != "function" and tool.kind]
     source = as_object(tool.source)
     rest = {key: value for key, value in source.items() if key not in ("type", "name", "description", "tools")}
     schema = json.dumps(tool.parameters or rest, indent=2, ensure_ascii=False) if tool.parameters or rest else ""
@@ -133,7 +138,7 @@ def _tool(tool: Tool) -> Block:
         tool.description or "",
         tool.name or as_text(source.get("type")),
         fields=(("schema", schema),) if schema else (),
-        note=" ".join(filter(None, ["strict" if tool.strict else "", "" if tool.kind == "function" else tool.kind])),
+        note=", ".join(note for note in notes if note),
         meaning=(tool.description or "", schema, tool.kind, bool(tool.strict)),
         form=frozenset(source),
         place=tool.place,

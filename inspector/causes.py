@@ -14,6 +14,7 @@ _LIFTED = "tool-call-in-text tool-call-shown"
 
 IN_REQUEST = {
     "tool removed": ["tool-dropped tool-choice-reworded left-out-in-translation", "tools-reworded"],
+    "tool name": ["tools-reworded request-translated"],
     "tool": ["schema-simplified tools-reworded"],
     "reasoning": ["reasoning-stripped reasoning-restored"],
     "call content": ["arguments-emptied tools-reworded"],

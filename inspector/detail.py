@@ -31,7 +31,7 @@ def detail_of(entry: Entry, policy: Policy) -> Json:
             requests_of(capture, causes),
             replies_of(capture, causes),
         )
-        steps, client_steps = _steps(capture, policy, has_findings=bool(findings))
+        steps, client_steps = _steps(capture, policy, can_repair=any(one.repair for one in findings))
         pace = pace_of(capture)
         places = [_place(finding, capture, steps, requests, replies) for finding in findings]
         detail |= {
@@ -63,7 +63,7 @@ def detail_of(entry: Entry, policy: Policy) -> Json:
     return detail
 
 
-def _steps(capture: Capture, policy: Policy, *, has_findings: bool) -> tuple[list[Step], list[Step] | None]:
+def _steps(capture: Capture, policy: Policy, *, can_repair: bool) -> tuple[list[Step], list[Step] | None]:
     """The server's events, each with what the client got for it. Where that is not known, the client's come apart.
 
     Only the checker knows which event became which, so it is run again. For a capture of report mode, that also gives
@@ -71,17 +71,14 @@ def _steps(capture: Capture, policy: Policy, *, has_findings: bool) -> tuple[lis
     """
     steps, client = steps_of(capture.response, is_open=capture.is_open), capture.client_side or capture
     got = client.response
-    if got is capture.response and (capture.mode is not Mode.REPORT or capture.is_open or not has_findings):
+    if got is capture.response and (capture.mode is not Mode.REPORT or capture.is_open or not can_repair):
         return steps, None
     # While an exchange is open, an event that is only being held would look dropped.
     if client.dialect == capture.dialect and not capture.is_open:
         origins: list[tuple[bytes, int | None]] = []
         mode = Mode.REPAIR if capture.mode is Mode.REPORT else capture.mode
-        repaired, result = repair(capture, policy=policy, mode=mode, on_event=lambda raw, at: origins.append((raw, at)))
-        if got is capture.response:
-            if not result.findings:
-                return steps, None
-            got = repaired.response
+        repaired, _ = repair(capture, policy=policy, mode=mode, on_event=lambda raw, at: origins.append((raw, at)))
+        got = repaired.response if got is capture.response else got
         if paired := beside(steps, capture.response, got, origins):
             return paired, None
     return steps, steps_of(got, is_open=capture.is_open, is_timed=False)

@@ -165,7 +165,9 @@ def _identity(block: Block) -> Hashable:
 
 
 def _sort(block: Block) -> tuple[Hashable, ...]:
-    return block.kind, block.role == "assistant", block.name if block.kind in ("setting", "tool") else ""
+    """A tool is still the same one with its namespace put in front of its name."""
+    name = block.name.rpartition("__")[2] if block.kind in ("setting", "tool") else ""
+    return block.kind, block.role == "assistant", name
 
 
 def _runs(cells: list[Cell]) -> list[Cell]:

@@ -65,7 +65,7 @@ function drawFields({ kind, fields }, others, limit) {
 // Of a long text, this shows the start, or else what differs from `other` with a little around it.
 function foldedText(spec, text, other, limit) {
   const runs = other == null || other.includes(text) ? [{ text }] : runsOf(text, other);
-  const drawRun = (run) => (run.isOwn ? el("mark.changed", run.text) : run.text);
+  const drawRun = (run) => (run.isOwn ? el(`mark.changed.${run.text.trim() ? "" : "blank"}`, run.text) : run.text);
   const node = el(spec);
   const gap = () => el("span.gap", " … ");
   const shorten = (run, at) => {
@@ -92,7 +92,16 @@ function foldedText(spec, text, other, limit) {
 
 // Neither cuts a surrogate pair in two.
 const startOf = (text, { characters, lines }) =>
-  text.slice(0, characters).split("\n", lines).join("\n").replace(/(?<=.)[\ud800-\udbff]$/s, "");
+  text
+    .slice(0, characters)
+    .split("\n", lines)
+    .join("\n")
+    .replace(/(?<=.)[\ud800-\udbff]$/s, "");
 
 const endOf = (text, { characters, lines }) =>
-  text.slice(-characters).split("\n").slice(-lines).join("\n").replace(/^[\udc00-\udfff]/, "");
+  text
+    .slice(-characters)
+    .split("\n")
+    .slice(-lines)
+    .join("\n")
+    .replace(/^[\udc00-\udfff]/, "");

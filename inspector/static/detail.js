@@ -89,13 +89,16 @@ export class Detail {
       level === "error" || (!isOwn && !isLaterTurn && (level !== "note" || stall < 0));
     const first = findings.find(({ rule }) => rule === this.wantedRule()) ?? (isLive ? null : findings.find(isUrgent));
     const isDiffering = this.row.differs && !findings.length;
-    view.firstTab = first?.tab ?? (isDiffering ? "compare" : isLaterTurn && stall < 0 && !isLive ? "request" : "events");
+    view.firstTab =
+      first?.tab ?? (isDiffering ? "compare" : isLaterTurn && stall < 0 && !isLive ? "request" : "events");
     const wantedTab = this.#tab;
     this.showTab("events");
     const pinned = findings.find((one) => one.step != null && !one.isOwn)?.step;
     this.events.reveal({ step: first?.step ?? (isLive ? steps.length - 1 : stall < 0 ? (pinned ?? 1) : stall) });
     this.showTab(wantedTab);
-    if (first && first.tab === this.#shownTab) this.#reveal(first);
+    // Unasked, a finding's card would push the rest of a reply out of view.
+    const isWanted = first && (first.tab !== "reply" || first.rule === this.wantedRule());
+    if (isWanted && first.tab === this.#shownTab) this.#reveal(first);
   }
 
   focus() {

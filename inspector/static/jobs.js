@@ -69,7 +69,12 @@ function barsOf(rows, current, onPick) {
     .map((row) => {
       const [prompt, cached] = row.tokens ?? [0, 0];
       const title = `Turn ${row.conversation.turn}: ${promptOf(row)}`;
-      const pick = onPick && { title, "aria-label": title, "aria-current": row === current, onclick: () => onPick(row) };
+      const pick = onPick && {
+        title,
+        "aria-label": title,
+        "aria-current": row === current,
+        onclick: () => onPick(row),
+      };
       const node = el(`${onPick ? "button" : "span"}.bar.${shrinkage(row) ? "shrunk" : ""}`, pick ?? {}, el("i"));
       node.style.setProperty("--prompt", prompt / most);
       node.style.setProperty("--cached", prompt ? (cached ?? 0) / prompt : 0);

@@ -85,7 +85,8 @@ export class ExchangeList {
   // The proxy is gone, so nothing more is known of the exchanges that were open. They come back if it does.
   disconnect() {
     const open = this.all.filter((row) => row.isOpen);
-    for (const row of open) prepare(Object.assign(row, { isOpen: false, leftOpen: "open when the proxy was last seen" }));
+    for (const row of open)
+      prepare(Object.assign(row, { isOpen: false, leftOpen: "open when the proxy was last seen" }));
     if (open.length) this.#filter();
   }
 
@@ -200,12 +201,23 @@ function drawExchange(row) {
   const now = row.isOpen && silenceOf(row);
   const stall = row.stall && now?.tone !== "stall" && el("span.level.stall", `stalled ${duration(row.stall)}`);
   const tries = row.tries > 1 && `${row.tries} tries`;
-  const facts = [!row.scenarios && !row.job && dialectsOf(row), tries, row.status, row.seconds != null && duration(row.seconds)];
+  const facts = [
+    !row.scenarios && !row.job && dialectsOf(row),
+    tries,
+    row.status,
+    row.seconds != null && duration(row.seconds),
+  ];
   const turn = (row.job || row.conversation?.turn > 1) && el("span.form", `turn ${row.conversation.turn}`);
   return el(
     `div.exchange.${row.verdict}.${row.job ? "in-job" : ""}.${now?.tone === "stall" ? "silent" : ""}`,
     el("div", el("b", row.name), turn, el("small.aside", facts.filter(Boolean).join(" · "))),
     el("div", row.form && el("span.form", row.form), el("span.prompt", row.prompt || row.route)),
-    el("div", now && el(`span.level.now.${now.tone}`, now.words), row.leftOpen && el("small", row.leftOpen), stall, found),
+    el(
+      "div",
+      now && el(`span.level.now.${now.tone}`, now.words),
+      row.leftOpen && el("small", row.leftOpen),
+      stall,
+      found,
+    ),
   );
 }

@@ -123,6 +123,10 @@ async def test_no_view_keeps_a_credential_and_no_masked_one_any_text():
         exports = {name: export(entry, capture, Policy.default()) for name, export in EXPORTS.items()}
         assert (len(capture.tries) > 1, "api_key" in capture.request.body) == (True, False)
         assert KEY not in json.dumps([exports, entry.to_row(), entry.texts(), detail_of(entry, Policy.default())])
+        assert ['"top_k"' in line for line in exports["report"].splitlines() if line.startswith("curl")] == [
+            True,
+            False,
+        ]
         assert [word in exports["capture"] for word in ("zebra", "Oslo")] == [True, True]
         assert [word in exports["masked"] + exports["report"] for word in ("zebra", "Oslo")] == [False, False]
 

@@ -12,6 +12,7 @@ from wirelint.inspector.causes import IN_REPLY, IN_REQUEST
 from wirelint.validator import Reply, rules
 from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.protocol import Choice, Conversation, Part, Turn
+from wirelint.validator.translation import translate
 
 from .traffic import PIXEL, asking, calls, result, says
 
@@ -59,6 +60,15 @@ def test_form_and_ids_count_only_in_a_literal_comparison():
     right = chat(says("user", "Hi"), calls(b={"x": 1.0}))
     assert pair_conversations(left, right, LABELS).is_same
     assert [row[2:] for row in changes(pair_conversations(left, right, LABELS, literal=True))] == [("form",), ("id",)]
+
+
+def test_a_tool_in_a_namespace_stands_beside_the_function_that_it_became():
+    tools = [{"type": "namespace", "name": "desk", "tools": [{"type": "function", "name": "lookup"}]}]
+    request = {"input": "Hi", "tools": tools}
+    left, right = DIALECTS["responses"], translate(DIALECTS["responses"], request).body
+    pair = pair_conversations(left.read_conversation(request), DIALECTS["chat"].read_conversation(right), LABELS)
+    rows = [row for row in pair.rows if row.first.kind == "tool"]
+    assert [(row.left[0].name, row.right[0].name) for row in rows] == [("lookup", "desk__lookup")]
 
 
 def test_a_reply_needs_no_capture():

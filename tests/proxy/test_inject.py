@@ -49,7 +49,10 @@ async def test_a_capture_has_the_fault_and_says_whose_it_is(session):
         relayed = await rig.relayed()
     injected, skipped, found = relayed.result.findings
     assert ("done-missing" in injected.message, "tool-index-missing" in skipped.message) == (True, True)
-    assert (relayed.capture.extra["injected"], check(relayed.capture).findings) == (["done-missing"], (found,))
+    assert (relayed.capture.extra["injected"], check(relayed.capture).findings) == (
+        ["done-missing"],
+        (injected, skipped, found),
+    )
     assert mask(relayed.capture).extra["injected"] == ["done-missing"]
 
 

@@ -145,11 +145,11 @@ class Capture:
         return self.request
 
     def with_side(self, side: "Capture", key: str = CLIENT_SIDE) -> "Capture":
-        """A side that does not differ is not stored. Neither is a list, such as the conversation, that both have."""
+        """A side that does not differ is not stored. Neither is a list or a long text that both requests have."""
         stored: Json = {"dialect": side.dialect} if side.dialect != self.dialect else {}
-        if side.request != self.request:
+        if not _is_equal(side.request, self.request):
             own, body = as_object(self.request.body), as_object(side.request.body)
-            shared = [name for name, value in body.items() if is_array(value) and value == own.get(name)]
+            shared = [name for name, value in body.items() if _is_bulky(value) and _is_equal(value, own.get(name))]
             stored["request"] = _write_request(side.request)
             stored["request"] |= {"body": body | dict.fromkeys(shared), _SHARED: shared} if shared else {}
         if _is_another(side.response, self.response):
@@ -185,6 +185,17 @@ class Capture:
 
     def to_line(self) -> bytes:
         return encode(self.to_json()) + b"\n"
+
+
+def _is_equal(one: object, other: object) -> bool:
+    try:
+        return one == other
+    except RecursionError:  # JSON can be nested deeper than a comparison can.
+        return False
+
+
+def _is_bulky(value: object) -> bool:
+    return is_array(value) or (isinstance(value, str) and len(value) > 100)
 
 
 def _is_another(got: Response, sent: Response) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from ..checker import Checker
 from ..dialects import DIALECTS, reason_not_to_check
@@ -20,7 +21,11 @@ _FLAGS = ("open", "parser_works", "has_ended_bare")
 _CONVERSATION_KEYS = frozenset(key for spec in DIALECTS.values() for key in spec.conversation_keys)
 _QUOTE_OR_WORD = re.compile(r'"((?:[^"\\]|\\.)*+)"?|[\w$]+')
 _WORD = re.compile(r"[\w$]+")
-_EDITING = "added ask asked body dropped left lowered optional removed sent set stream usage values"
+_MORE_WORDS = (
+    "added ask asked begins body dropped left line lowered optional removed row sent set straight two usage values "
+    "without"
+)
+"""Words for edits and causes that the catalogue lacks."""
 
 
 def redactor_for(capture: Capture, headers: Iterable[tuple[str, str]] = ()) -> Redactor:
@@ -59,13 +64,21 @@ def redact(capture: Capture, redactor: Redactor) -> Capture:
 
 
 def mask(capture: Capture) -> Capture:
+    """The names of refused and edited parameters are kept, since a request cannot bring the refusal back without."""
+    tries, cause = capture.tries, _cause_of(capture)
+    places = (one.place or "" for one in (cause, *(one.diagnosis for one in tries)) if one)
+    names = {*(name for one in tries for name in one.parameters), *places}
+    return _mask(capture, cause, set(filter(_is_protocol_word, names)))
+
+
+def _mask(capture: Capture, cause: Diagnosis | None, names: set[str]) -> Capture:
     request, response = capture.request, capture.response
     masker = Masker(request.body)
     body = request.body
     if isinstance(body, str):
         body = masker.mask_text(body)
     elif body is not None:
-        body = parse(masker.mask_wire(encode(body), joins_pieces=False))
+        body = _masked_json(body, masker, names)
     path = re.sub(r"(?<=\?).*", lambda query: blot(query[0]), request.path)
     headers = response.headers and {k: v for k, v in response.headers.items() if k.lower() in _KEPT_HEADERS}
     timing = {key: value for key, value in response.extra.items() if key == "timing"}
@@ -73,11 +86,23 @@ def mask(capture: Capture) -> Capture:
         capture,
         request=replace(request, path=path, body=body, extra={}),
         response=replace(response, headers=headers, body=masker.mask_wire(response.body), extra=timing),
-        extra=_masked_notes(capture, masker),
+        extra=_masked_notes(capture, cause, masker, names),
     )
     for key, side in capture.sides.items():
-        is_shared = side.response is response  # Another request spares other words, which would make it differ.
-        masked = masked.with_side(replace(mask(side), response=masked.response) if is_shared else mask(side), key)
+        other = _mask(side, None, names)
+        # Another request spares other words, which would make one response look like two.
+        masked = masked.with_side(replace(other, response=masked.response) if side.response is response else other, key)
+    return masked
+
+
+def _masked_json(value: object, masker: Masker, names: set[str]) -> Any:
+    """`names` are keys at the top that stay."""
+    if not is_object(value) or names.isdisjoint(value):
+        return parse(masker.mask_wire(encode(value), joins_pieces=False))
+    masked: Json = {}
+    for name, member in value.items():
+        one = as_object(_masked_json({name: member}, masker, set()))
+        masked |= {name: next(iter(one.values()), None)} if name in names else one
     return masked
 
 
@@ -88,15 +113,15 @@ def _settings_in(body: Json) -> Json:
     return {key: value for key, value in body.items() if key not in _CONVERSATION_KEYS} | {"": declared}
 
 
-def _masked_notes(capture: Capture, masker: Masker) -> Json:
-    extra, cause = capture.extra, _cause_of(capture)
+def _masked_notes(capture: Capture, cause: Diagnosis | None, masker: Masker, names: set[str]) -> Json:
+    extra = capture.extra
     change = Diagnosis.from_json(as_object(extra.get("changed_start")), None, "")
     notes: Json = {
         "mode": "mode" in extra and capture.mode.value,
         "request_repair": capture.request_repair,
         "keep_alives": is_count(extra.get("keep_alives")) and extra["keep_alives"],
         **{flag: extra.get(flag) is True for flag in _FLAGS},
-        "tries": [_masked_try(one, masker).to_json() for one in capture.tries],
+        "tries": [_masked_try(one, masker, names).to_json() for one in capture.tries],
         "cause": cause and _masked_cause(cause).to_json(),
         "changed_start": change and _masked_cause(change).to_json(),
         "translation": [_masked_cause(one).to_json() for one in stored_diagnoses(extra.get("translation"))],
@@ -129,16 +154,15 @@ def _masked_cause(cause: Diagnosis) -> Diagnosis:
     return replace(cause, subject=_masked_account(cause.subject), paths=((place,),) if place else ())
 
 
-def _masked_try(one: Try, masker: Masker) -> Try:
+def _masked_try(one: Try, masker: Masker, names: set[str]) -> Try:
     """Of the server's message, only the names of the place that it objects to are kept."""
     cause = one.diagnosis and _masked_cause(one.diagnosis)
-    names = _WORD.findall((cause and cause.place) or "")
     return replace(
         one,
         changes=tuple(change._replace(what=_masked_account(change.what)) for change in one.changes),
-        message=one.message and _masked_words(one.message, names),
+        message=one.message and _masked_words(one.message, _WORD.findall((cause and cause.place) or "")),
         diagnosis=cause,
-        parameters=as_object(parse(masker.mask_wire(encode(one.parameters), joins_pieces=False))),
+        parameters=as_object(_masked_json(one.parameters, masker, names)),
     )
 
 
@@ -178,7 +202,9 @@ def _own_words() -> frozenset[str]:
     """Those in which wirelint tells of refusals and edits."""
     about_requests = (rule for rule in rules().values() if rule.family == "requests")
     texts = [text for rule in about_requests for text in (rule.summary, rule.repair or "", *rule.messages.values())]
-    return frozenset(_WORD.findall(" ".join([*texts, *(one.does for one in REWRITES.values()), *DIALECTS, _EDITING])))
+    return frozenset(
+        _WORD.findall(" ".join([*texts, *(one.does for one in REWRITES.values()), *DIALECTS, _MORE_WORDS]))
+    )
 
 
 def _request_headers(capture: Capture) -> dict[str, str]:

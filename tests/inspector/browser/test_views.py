@@ -68,6 +68,7 @@ def test_a_lifted_call_stands_beside_the_text_that_it_was(page, stage):
     expect(cells(page, 1)).to_have_text(["textLet me look.", re.compile("get_weather.*cityOslo"), "finishtool_calls"])
     expect(cells(page, 0).first.locator("mark")).to_have_text(re.compile("^<tool_call>.*</tool_call>$"))
     expect(page.locator(".unlike:has(.reason[data-rule=tool-call-in-text])")).to_have_count(3)
+    page.click(".findings button:has-text('tool-call-in-text')")
     expect(page.locator(".row.chosen .finding:visible")).to_contain_text("was sent as text")
     left, right = (cells(page, side).first.bounding_box() for side in (0, 1))
     assert (left["y"], left["x"] < right["x"]) == (right["y"], True)
