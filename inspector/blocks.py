@@ -129,7 +129,8 @@ def _form_of(turn: Turn) -> set[str]:
 
 
 def _tool(tool: Tool, namespace: str) -> Block:
-    notes = [namespace and f"in {namespace}", tool.strict and "strict", tool.kind != "function" and tool.kind]
+    kind = "" if tool.kind == "function" else tool.kind
+    notes = [namespace and f"in {namespace}", "strict" if tool.strict else "", kind]
     source = as_object(tool.source)
     rest = {key: value for key, value in source.items() if key not in ("type", "name", "description", "tools")}
     schema = json.dumps(tool.parameters or rest, indent=2, ensure_ascii=False) if tool.parameters or rest else ""
