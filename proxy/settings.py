@@ -39,8 +39,6 @@ class Settings:
     """Whether a client may name a fault for its own reply, in a header."""
 
     keep_captures: bool = False
-    keep_delivered: bool = False
-    """Whether each exchange also keeps the response as the client got it."""
 
     head_wait: float = 3.0
     """How long the headers wait for a first event, which may turn out to be an error."""

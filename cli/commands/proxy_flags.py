@@ -181,7 +181,6 @@ def read_settings(flags: Json, policy: Policy) -> Settings:
         faults=faults,
         fault_schedule=Schedule(flags["inject_once"], flags["inject_turn"]),
         keep_captures=flags["record"] is not None or flags["inspect"],
-        keep_delivered=flags["inspect"] and flags["mode"] != Mode.REPORT,
         connect_timeout=flags["connect_timeout"] or math.inf,
         first_byte_timeout=flags["first_byte_timeout"] or math.inf,
         silence_timeout=flags["silence_timeout"] or math.inf,

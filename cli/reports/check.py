@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import click
 
-from ...validator import Capture, Finding, Level, Policy, Result
+from ...validator import Capture, Finding, Level, Policy, Result, check
+from ...validator.captures import redactor_for
 from ...validator.findings import plain
 from .ci import Case, as_junit, code, section
 from .finding import Layout, finding_lines, worst_first
@@ -29,6 +30,14 @@ class Checked:
     def result(self) -> str:
         return overall_result(self.summary, self.fail_on, is_damaged=bool(self.unreadable))
 
+    def with_client_sides(self) -> Iterator[tuple[Result, Result | None]]:
+        """Each result, and for a translated exchange that of the client's side, checked in its own dialect."""
+        for capture, result in zip(self.captures, self.results, strict=True):
+            side = capture.client_side
+            is_translated = side is not None and side.dialect != capture.dialect
+            client = check(side, policy=self.policy) if side and is_translated else None
+            yield result, client and redactor_for(capture).hide_in_result(client)
+
 
 def overall_result(summary: Summary, fail_on: Level | None, *, is_damaged: bool) -> str:
     """Return pass, fail or incomplete. To pass, all input must be readable and some of it checked."""
@@ -39,16 +48,24 @@ def overall_result(summary: Summary, fail_on: Level | None, *, is_damaged: bool)
 
 def _text(checked: Checked) -> str:
     lines: list[str] = []
-    for result in checked.results:
-        if result.findings:
+    for result, client in checked.with_client_sides():
+        if result.findings or client:
             lines.append(f"{click.style(plain(result.name), bold=True)}: {verdict(result)}")
-            lines += [*(line for finding in result.findings for line in finding_lines(finding)), ""]
+            lines += (line for finding in result.findings for line in finding_lines(finding))
+            lines += [_client_line(client), ""] if client else [""]
     return "\n".join([*lines, *map(plain, _remarks(checked)), *summary_lines(checked.summary)])
+
+
+def _client_line(client: Result) -> str:
+    rules = ", ".join(finding.rule for finding in client.findings)
+    return f"as the client got it, in {plain(client.dialect or '')}: {verdict(client)}{rules and f' ({rules})'}"
 
 
 def _json(checked: Checked) -> str:
     summary = checked.summary.to_json() | {"result": checked.result, "unreadable": checked.unreadable}
-    return as_json(exchanges=[result.to_json() for result in checked.results], summary=summary)
+    sides = checked.with_client_sides()
+    exchanges = [result.to_json() | ({"client_side": client.to_json()} if client else {}) for result, client in sides]
+    return as_json(exchanges=exchanges, summary=summary)
 
 
 def _junit(checked: Checked) -> str:

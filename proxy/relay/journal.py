@@ -98,16 +98,19 @@ class Journal:
         """A capture with each form that the request took, and no response."""
         incoming = self._incoming
         asked = Request(self._request.method, incoming.url.raw_path_qs, incoming.asked if has_bodies else None)
-        capture = before = Capture(self.name, asked, Response(None), incoming.dialect)
+        before = Capture(self.name, asked, Response(None), incoming.dialect)
         if not has_bodies:
-            return capture
-        if attempt.request and is_object(incoming.asked):
-            capture = capture.with_request(attempt.request.sent.body)
-        capture = replace(capture, extra={"tries": [one.to_json() for one in tries]} if tries else {})
+            return before
+        sent = (
+            before.with_request(attempt.request.sent.body) if attempt.request and is_object(incoming.asked) else before
+        )
+        if tries:
+            capture = replace(before, extra={"tries": [one.to_json() for one in tries]}).with_side(sent, "edited")
+        else:
+            capture = sent.with_side(before, "translated" if incoming.original else "client_side")
         if original := incoming.original:
-            client = replace(before, request=original, dialect=incoming.client_dialect)
-            return capture.with_side(client).with_side(before, "translated")
-        return capture.with_side(before)
+            return capture.with_side(replace(before, request=original, dialect=incoming.client_dialect))
+        return capture
 
     def _completed(
         self, capture: Capture, requests: Capture, attempt: Attempt, findings: tuple[Finding, ...], is_open: bool

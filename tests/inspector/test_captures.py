@@ -93,7 +93,7 @@ async def test_a_capture_has_all_four_views_and_gives_the_proxys_findings(rule, 
     async with recording(answer, **settings) as rig:
         relayed, capture, got = await through(rig, body, "/v1/messages" if "upstream_dialect" in settings else CHAT)
     client, found = capture.client_side or capture, [finding.rule for finding in relayed.result.findings]
-    assert (client.request.body, capture.request.body) == (body, json.loads(rig.requests[-1].body))
+    assert (client.request.body, capture.sent.body) == (body, json.loads(rig.requests[-1].body))
     assert (client.response.body, rule in found) == (got, True)
     assert said(check(capture).findings) == said(relayed.result.findings)
     assert sorted(finding.rule for finding in check(mask(capture)).findings) == sorted(found)
@@ -121,7 +121,7 @@ async def test_no_view_keeps_a_credential_and_no_masked_one_any_text():
             relayed, capture, _ = await through(rig, body | private, path)
         entry = Entry(relayed.result, capture, capture.mode)
         exports = {name: export(entry, capture, Policy.default()) for name, export in EXPORTS.items()}
-        assert (len(capture.tries) > 1, "api_key" in capture.request.body) == (True, False)
+        assert (len(capture.tries) > 1, "api_key" in capture.sent.body) == (True, False)
         assert KEY not in json.dumps([exports, entry.to_row(), entry.texts(), detail_of(entry, Policy.default())])
         assert ['"top_k"' in line for line in exports["report"].splitlines() if line.startswith("curl")] == [
             True,
@@ -141,6 +141,7 @@ def test_masking_keeps_nothing_that_a_file_has_put_under_the_proxys_keys():
         "parser_works",
         "client_side",
         "translated",
+        "edited",
     )
     cause = {"rule": "parameter-refused", "case": "default", "subject": 'zebra "the store"', "place": "metadata.zebra"}
     tries = [{"changes": [{"rule": "parameter-dropped", "what": "dropped zebra"}], "cause": cause, "message": "zebra"}]

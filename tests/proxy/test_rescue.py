@@ -95,7 +95,7 @@ async def test_the_capture_has_both_requests_and_each_try_and_is_judged_alike(se
         await post(session, rig, PICKY)
         relayed = await rig.relayed()
     (capture,) = read_captures(relayed.capture.to_line())
-    assert (capture.client_side.request.body, capture.request.body) == (PICKY, json.loads(rig.requests[-1].body))
+    assert (capture.request.body, capture.sent.body) == (PICKY, json.loads(rig.requests[-1].body))
     assert [(one["status"], one.get("message"), len(one["changes"])) for one in capture.extra["tries"]] == [
         (400, "Unknown field 'store'", 0),
         (400, "Unknown role", 1),

@@ -215,6 +215,8 @@ async def test_a_capture_holds_both_sides_and_no_credential(session, tmp_path):
         report = json.loads(wirelint("check", saved(tmp_path / "both.jsonl", one), "--format=json").stdout)
         found = [(each["dialect"], [finding["rule"] for finding in each["findings"]]) for each in report["exchanges"]]
         assert found == [("chat", [finding.rule for finding in relayed.result.findings])]
+        assert [report["exchanges"][0]["client_side"][key] for key in ("dialect", "findings")] == ["responses", []]
+    assert "as the client got it, in responses: clean" in wirelint("check", tmp_path / "both.jsonl").stdout
 
 
 def test_the_flag_needs_a_mode_that_repairs():

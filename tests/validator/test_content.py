@@ -117,7 +117,7 @@ def test_a_message_that_is_cut_at_a_stop_string_says_so():
 
 
 def test_reasoning_under_any_key_is_joined_when_a_stream_becomes_a_body():
-    pieces = [{"text": {"delta": {"reasoning_text": words}}} for words in ("one ", "two")]
+    pieces = [{"text": {"delta.reasoning_text": words}} for words in ("one ", "two")]
     capture = exchange("role", *pieces, "text", "stopped")
     body = run(capture.with_request(capture.request.body | {"stream": False})).body
     assert json.loads(body)["choices"][0]["message"]["reasoning_text"] == "one two"

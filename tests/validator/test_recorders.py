@@ -188,3 +188,11 @@ def test_a_format_that_would_be_misread_is_refused_by_name(data, name):
 def test_a_status_may_be_saved_as_a_string_or_a_float(status):
     documents = har({"text": "Slow down"}, status=status), yaml.safe_dump(mock(status=status, body="Slow down"))
     assert [one.response.status for text in documents for one in read_captures(text.encode())] == [429, 429]
+
+
+@pytest.mark.parametrize("name", ["Chat", " CHAT", "openai"])
+def test_a_captures_dialect_may_be_in_any_case_or_be_left_to_its_route(name):
+    stored = exchange("hello", "stop").to_json() | {"dialect": name}
+    stored["request"]["path"] = "/v1/chat/completions" * (name == "openai")
+    result = check(read_captures(json.dumps(stored).encode())[0])
+    assert (result.dialect, bool(result.findings)) == ("chat", True)

@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +13,7 @@ from ..protocol import (
     Json,
     Pace,
     as_object,
+    as_status,
     as_text,
     encode,
     is_array,
@@ -29,7 +29,7 @@ from ..wire import dialect_of_bytes
 from .caveats import Caveats
 
 FORMAT_VERSION = 1
-CLIENT_SIDE, TRANSLATED = "client_side", "translated"
+CLIENT_SIDE, TRANSLATED, EDITED = "client_side", "translated", "edited"
 _SHARED = "shared"
 
 
@@ -97,7 +97,7 @@ class Capture:
             name=str(extra.pop("name", None) or default_name),
             request=_read_request(extra.pop("request", None)),
             response=_read_response(extra.pop("response")),
-            dialect=as_text(extra.pop("dialect", None)) or None,
+            dialect=as_text(extra.pop("dialect", None)).strip().lower() or None,
             time=time,
             extra=extra,
         )
@@ -128,21 +128,22 @@ class Capture:
 
     @property
     def sides(self) -> "dict[str, Capture]":
-        """The client's, and its request as it was translated, if the proxy then edited that."""
-        return {key: side for key in (CLIENT_SIDE, TRANSLATED) if (side := self._side(key))}
+        """The other forms that the exchange took on its way, by their keys."""
+        return {key: side for key in (CLIENT_SIDE, TRANSLATED, EDITED) if (side := self._side(key))}
 
     @property
     def asked(self) -> Request:
         """The client's request in the server's dialect, before any edit."""
-        sides = (side for side in self.sides.values() if side.dialect == self.dialect)
+        sides = (side for key, side in self.sides.items() if side.dialect == self.dialect and key != EDITED)
         return next(sides, self).request
 
     @property
     def sent(self) -> Request:
-        """The request that the server got. With `tries` and no `mode`, a capture holds the client's instead."""
-        if self.mode is Mode.REPORT and is_object(self.request.body) and (tries := self.tries):
-            return replace(self.request, body=as_sent(self.request.body, tries))
-        return self.request
+        """The request that the server got. A capture with `tries` has the one before any edit as its own."""
+        if edited := self._side(EDITED):
+            return edited.request
+        body = self.request.body
+        return replace(self.request, body=as_sent(body, self.tries)) if is_object(body) else self.request
 
     def with_side(self, side: "Capture", key: str = CLIENT_SIDE) -> "Capture":
         """A side that does not differ is not stored. Neither is a list or a long text that both requests have."""
@@ -242,8 +243,7 @@ def _read_response(data: Json) -> Response:
     extra = dict(data)
     status, headers = extra.pop("status", 200), extra.pop("headers", None) or Json()
     end, silence = extra.pop("end", None) or "clean", extra.pop("silence", 0)
-    if isinstance(status, str | float) and re.fullmatch(r"[0-9]{3}(\.0)?", str(status)):
-        status = int(float(status))
+    status = as_status(status) or status
     if status is not None and not is_count(status):
         raise CaptureError(f'"status" is {quote(status)}; expected a number')
     if not is_object(headers):
@@ -278,10 +278,10 @@ def _is_number(value: Any) -> bool:
 
 def dialect_of(capture: Capture) -> str | None:
     request = capture.request
-    if capture.dialect:
+    if capture.dialect in DIALECTS:
         return capture.dialect
-    if request.path:
-        return dialect_of_route(request.method, request.path, request.body)
+    if request.path or capture.dialect:  # Other recorders have names of their own, such as a vendor's.
+        return dialect_of_route(request.method, request.path, request.body) or capture.dialect
     # What shows no sign of a dialect, such as an error or a lone [DONE], goes by its request, or is the commonest.
     asked = (name for name, spec in DIALECTS.items() if spec.input_key in as_object(request.body))
     return dialect_of_bytes(capture.response.body) or next(asked, MAIN.name)
