@@ -379,7 +379,7 @@ fixes:
   - {for: [stream-instead-of-body], any: "have the client stream, or send `stream: false` in so many words"}
   - for: [opening-event-missing, closing-event-missing, event-name-wrong, item-id-changed, index-wrong, required-field-missing,
           sequence-number-missing, sequence-number-wrong]
-    any: update the server or gateway, or set the client to Chat Completions, which servers get right more often
+    any: update the server or gateway, or use its Chat route, which servers get right more often. `wirelint proxy --upstream-dialect chat` does that for a client that cannot
   - {for: [json-invalid], any: "look for a proxy in between that cuts, joins or rewrites the stream, and else update the server"}
   - {for: [tool-choice-ignored, response-format-ignored], any: "update the server, or have the client check the reply and ask again"}
   - {for: [freeform-tool-as-function, freeform-tool-dropped], any: "have the client declare the tool as a function"}

@@ -156,7 +156,7 @@ template-marker-leaked:
   message: the {place} holds the template marker {marker!r}
   why: >-
     The server's parser has missed a call or a reasoning block. Where that is whole, tool-call-in-text or
-    reasoning-in-text names it, and rescue mode mends it. Markup of an unknown format counts by its shape: a control
+    reasoning-in-text names it, and rescue mode repairs it. Markup of an unknown format counts by its shape: a control
     token such as <|name|>, or a call's tag around a declared tool's name. A marker does not count in a code block or
     span, or if anyone but the model has written it in the request.
   example:

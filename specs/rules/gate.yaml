@@ -44,7 +44,7 @@ reading-differs:
   message: the model meant {expected!r}, and this server reads {got!r}
   why: >-
     Servers differ by design here. One that goes by token ids keeps a marker that is spelt in ordinary tokens as text, and
-    one that goes by text takes it for the marker. Output that is off its format may be mended, or handed over as text.
+    one that goes by text takes it for the marker. Output that is off its format may be repaired, or handed over as text.
 
 arguments-reordered:
   level: warning
@@ -166,7 +166,7 @@ request-failed:
     default: the request fails with {trouble}
     output: with a limit of {limit}, the request is refused with {trouble}; it is answered if the model says something else
     together: beside other streams, the request fails with {trouble}; alone it is answered
-    relayed: the upstream's reply is sound, but the client gets {trouble}
+    relayed: the upstream's reply is valid, but the client gets {trouble}
   why: Clients retry a 5xx. A server that lacks the feature should refuse it with a 4xx.
 
 request-flaky:

@@ -46,5 +46,5 @@ request-changed:
   summary: A part of the request does not reach the upstream as it was sent.
   message:
     default: "{part}: the client sent {sent!r}, and the upstream got {got!r}"
-    unsound: "the client's request is sound, but the gateway's breaks {rule}: {message}"
+    unsound: "the client's request is valid, but the gateway's breaks {rule}: {message}"
   why: The model answers another question than the one that was asked, and no error says so.

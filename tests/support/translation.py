@@ -1,6 +1,7 @@
 """Runs a translation with no sockets, and says whether its two sides agree."""
 
 import json
+import re
 from dataclasses import replace
 
 from wirelint.validator import Capture, Level, Request, check
@@ -37,6 +38,8 @@ def for_client(dialect, chat: Capture, request=None, reads=None) -> Capture:
 def check_reply(dialect, chat: Capture) -> None:
     """The client's reply says what the Chat one does, and breaks no rule of its own dialect that the Chat one keeps."""
     client = for_client(dialect, chat)
+    # A read that is one event may take the fast path.
+    assert for_client(dialect, chat, reads=re.split(rb"(?<=\n\n)", chat.response.body)) == client, chat.name
     sent, got = check(chat), check(client)
     choice = sent.reply.choices[0] if sent.reply.choices else None
     if sent.reply.error is not None or choice is None or choice.finish not in REASONS:

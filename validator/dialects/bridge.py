@@ -75,9 +75,12 @@ class Writer(ABC):
             self._open, self._index = piece, self._index + 1
             opening, (self._delta, *_), _ = self._events_of(piece)
             events += opening
-        self._pieces.append(piece.text)
-        events.append(self._with_text(self._delta, piece.text))
-        return events
+        return [*events, self.more(piece.text)]
+
+    def more(self, text: str) -> Json:
+        """The event for one more piece of the part that is open."""
+        self._pieces.append(text)
+        return self._with_text(self._delta, text)
 
     def finish(self, parts: Sequence[Part], finish: Finish) -> list[Json]:
         """The events that append these complete parts and end the reply."""

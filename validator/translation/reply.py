@@ -16,6 +16,7 @@ from ..requests import diagnose_failure
 from ..wire import FrameKind, Parser
 from .converter import Converter, frame_of
 from .request import Translation
+from .shortcut import Shortcut
 
 _FINISHES = ("stop", "tool_calls", *CUT_SHORT)
 
@@ -35,10 +36,16 @@ class Translator(Converter):
         self._reader = ChunkReader(translation.spec.signature_key or "", translation.call_ids, serial)
         self._writer = translation.bridge.writer(serial, now)
         self._parser = Parser()
+        self._shortcut: Shortcut | None = None
+        self._misses = 0
         self._has_begun = False
         self._end: End | None = None
 
     def feed(self, data: bytes) -> bytes:
+        if self._shortcut and (text := self._shortcut.text_in(data)):
+            self._misses = 0
+            return frame_of(self._writer.numbered(self._writer.more(text)))
+        self._shortcut = None
         if self._end:
             return b""
         events = [] if self._has_begun else self._writer.start()
@@ -50,6 +57,8 @@ class Translator(Converter):
                     events.append(self._writer.ping())
                 elif frame.data:
                     events += self._read(frame.data, frame.name)
+                    if frame.raw == data and not (self._end or self._parser.backlog):
+                        self._learn(data)
         except _Failed as failed:
             events += self._fail(failed.failure)
         return self._framed(events)
@@ -75,6 +84,12 @@ class Translator(Converter):
             failure = _as_the_vendor_would(failed.failure)
             return Response(failure.status, {"content-type": JSON}, encode(self._spec.error_body(failure)))
         return Response(200, {"content-type": JSON}, encode(self._writer.body(events)))
+
+    def _learn(self, frame: bytes) -> None:
+        """Learning costs more than reading a chunk, so it grows rare in a stream where no pattern ever fits."""
+        self._misses += 1
+        if self._reader.text_keys and (self._misses < 8 or self._misses % 32 == 0):
+            self._shortcut = Shortcut.after(frame, self._reader.text_keys)
 
     def _read(self, data: bytes, name: str | None) -> list[Json]:
         if (chunk := parse(data)) is None and data.strip() == DONE:

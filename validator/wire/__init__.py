@@ -2,6 +2,7 @@
 
 from .body import BodyReader
 from .fast_path import FastPath
+from .frame_pattern import FramePattern, Hole
 from .framing import is_whole, unglue
 from .inflate import READABLE, Inflater, inflate
 from .opening import is_enough_to_tell, opens_a_stream
@@ -11,7 +12,7 @@ from .unchecked import UncheckedStream
 from .whole import dialect_of_bytes, is_stream, objects_of, payloads_of
 
 __all__ = [
-    "BOM", "READABLE", "BodyReader", "FastPath", "Flaw", "Frame", "FrameKind", "Inflater", "Parser", "StreamReader",
-    "UncheckedStream", "dialect_of_bytes", "frames_of", "inflate", "is_enough_to_tell", "is_stream", "is_whole",
-    "objects_of", "opens_a_stream", "payloads_of", "unglue",
+    "BOM", "READABLE", "BodyReader", "FastPath", "Flaw", "Frame", "FrameKind", "FramePattern", "Hole", "Inflater",
+    "Parser", "StreamReader", "UncheckedStream", "dialect_of_bytes", "frames_of", "inflate", "is_enough_to_tell",
+    "is_stream", "is_whole", "objects_of", "opens_a_stream", "payloads_of", "unglue",
 ]  # fmt: skip

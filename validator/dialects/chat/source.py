@@ -57,6 +57,8 @@ class ChunkReader:
     """
 
     def __init__(self, signature_key: str, used_ids: frozenset[str], serial: str) -> None:
+        self.text_keys: tuple[str, ...] = ()
+        """If the last chunk only added text or reasoning: the keys that held it."""
         self._signature_key, self._used_ids, self._serial = signature_key, used_ids, serial
         self._thought_signatures = {key: {signature_key: _sealed({"key": key})} for key in THOUGHT_KEYS}
         self._rest = Gatherer()
@@ -69,12 +71,14 @@ class ChunkReader:
         choices = chunk.get("choices")
         choice = as_object(choices[0]) if is_array(choices) and len(choices) == 1 else {}
         delta = as_object(choice.get("delta"))
-        if len(delta) == 1 and not (choice.get("finish_reason") or choice.get("index")):  # Nearly every chunk.
-            ((key, text),) = delta.items()
-            if type(text) is str and key == "content":
-                return [Part("text", text)] if text else []
-            if type(text) is str and key in THOUGHT_KEYS:
-                return [Part("reasoning", text, signature=self._thought_signatures[key])] if text else []
+        filled = [key for key, value in delta.items() if value and key != "role"]
+        is_text = filled == ["content"] or all(key in THOUGHT_KEYS for key in filled)
+        is_plain = is_text and not (choice.get("finish_reason") or choice.get("index"))
+        self.text_keys = tuple(key for key in ("content", *THOUGHT_KEYS) if key in filled) if is_plain else ()
+        if self.text_keys and type(text := delta[key := self.text_keys[0]]) is str:  # Nearly every chunk.
+            return [
+                Part("text" if key == "content" else "reasoning", text, signature=self._thought_signatures.get(key))
+            ]
         try:
             msgspec.convert(choices, list[_Choice] | None)
         except msgspec.ValidationError as error:
