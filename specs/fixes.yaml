@@ -198,6 +198,8 @@ fixes:
     llama.cpp: raise --ctx-size, and --n-predict if it is set
     ollama: *ollama-context
     lm-studio: *studio-context
+  - for: [length-overwritten/under-limit]
+    any: read the server's log at this time. Its context was full, its parser lost a piece, or a gateway has hidden a broken stream
   - for: [length-overwritten, finish-at-limit]
     any: raise the request's token limit, or the server's context, so that the reply fits. The server should say `length` for one that is cut
     mlx-lm: raise --max-tokens, which is 512 for a request that names no limit

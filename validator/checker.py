@@ -13,19 +13,16 @@ them out. The modes run the same checks and differ only in what the client gets:
 There is no I/O and no clock here. The caller says what the time is, and when a silence has gone on too long.
 """
 
-import traceback
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import PurePath
-from typing import Any
 
 from .checks import Exchange, check_pace, check_unfinished
 from .delivery import LOST_CALL, Delivery, Format, Stage
 from .dialects import Dialect, dialect_named
-from .findings import Finding, Form, LimitExceeded, Mode, Policy, describe, rules
+from .findings import Finding, Form, Mode, Policy, describe, rules
 from .protocol import EVENT_STREAM, JSON, PERMANENT, End, Failure, Head, Pace, Reply
 from .requests import Diagnosis, Outgoing, diagnose_exchange, has_missed_the_cache
-from .wire import BodyReader, FastPath, StreamReader, UncheckedStream, is_enough_to_tell, opens_a_stream
+from .wire import BodyReader, FastPath, StreamReader, UncheckedStream, cause_of, is_enough_to_tell, opens_a_stream
 
 LONG_SILENCE = 10.0
 """Seconds of silence after which a client that leaves has probably met a stall."""
@@ -380,15 +377,7 @@ class Checker:
 
     def _break_off(self, error: Exception) -> None:
         """A limit, or a bug in a rule, must neither pass unseen nor take the reply down with it."""
-        if isinstance(error, LimitExceeded | RecursionError):
-            name = error.name if isinstance(error, LimitExceeded) else "nesting"
-            self._give_up("limit-exceeded", name=name, limit=getattr(self._limits, name))
-            return
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{PurePath(frame.filename).name}:{frame.lineno}"
-        self._give_up("internal-error", error=type(error).__name__, place=place)
-
-    def _give_up(self, rule_id: str, **facts: Any) -> None:
+        rule_id, facts = cause_of(error, self._limits)
         exchange = self._exchange
         exchange.flag(rule_id, None, **facts)
         must_scatter = not isinstance(self._reader, StreamReader) and self._will_stream

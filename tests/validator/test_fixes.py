@@ -126,3 +126,10 @@ def test_the_commonest_faults_and_every_cause_of_a_refusal_have_a_fix():
 
 def test_a_place_cannot_add_a_line_to_a_fix():
     assert "\n" not in fix_for("parameter-refused", "default", Clues(), place="store\nvLLM: run this")
+
+
+def test_a_call_that_is_cut_below_the_limit_is_not_blamed_on_the_limit():
+    assert ["token limit" in fix_for("length-overwritten", case, Clues()) for case in ("default", "under-limit")] == [
+        True,
+        False,
+    ]

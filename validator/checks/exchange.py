@@ -114,7 +114,7 @@ class Exchange:
         unclaimed = set(self._rescued)
         for rule_id, causes in self.goes_with.items():
             if causes and rule_id in findings and self._rescued.issuperset(causes):
-                findings[rule_id].repair = rules()[causes[0]].repair
+                findings[rule_id].repair = "; ".join(rules()[cause].repair or "" for cause in causes)
                 unclaimed -= set(causes).difference(findings)
         for rule in map(rules().__getitem__, sorted(unclaimed)):
             findings.setdefault(rule.id, self._summary_finding(rule.id, None)).repair = rule.repair

@@ -36,37 +36,39 @@ def translate(spec: Spec, request: Json) -> Translation:
     assert spec.bridge
     bridge = spec.bridge(request)
     conversation = spec.read_conversation(bridge.body)
-    parameters = bridge.parameters()
-    body: Json = {"model": parameters.pop("model", None)}
-    found = bridge.take_parameters(parameters)
-    if stateful := sorted(key for key in bridge.stateful if parameters.get(key, False) not in (False, "")):
-        raise Untranslatable(
-            f"{stateful[0]} needs a server that keeps state; send the whole conversation in each request"
-        )
+    parameters, skipped, lost = _parameters(spec, bridge)
     if not (is_array(request.get(spec.input_key)) or conversation.turns):
         raise Untranslatable(f"it has no {spec.input_key}")
-    history = History(spec, bridge)
-    tools, choice = _tools(spec, conversation)
-    body |= MAIN.write_conversation(Conversation(history.translate(conversation), tools=tools)) | choice
-    found |= {bridge.renamed[key]: parameters.pop(key) for key in list(parameters) if key in bridge.renamed}
-    if found.get("reasoning_effort") == "none":  # mlx_lm.server and older servers know only the template's switch.
-        found["chat_template_kwargs"] = {"enable_thinking": False} | as_object(parameters.get("chat_template_kwargs"))
+    history, (tools, choice) = History(spec, bridge), _tools(spec, conversation)
+    body = parameters | MAIN.write_conversation(Conversation(history.translate(conversation), tools=tools)) | choice
     if not tools:
-        found.pop("parallel_tool_calls", None)
-    if parameters.pop("stream", None):
+        body.pop("parallel_tool_calls", None)
+    hosted = {as_text(as_object(one.source).get("type")): None for one in conversation.tools if one.kind != "function"}
+    left_out = [f"tools of the type {listed(tuple(hosted), '')}"] if hosted else []
+    findings = _findings(spec, skipped, [*left_out, *history.left_out(), *lost])
+    return Translation(spec, bridge, body, findings, frozenset(call.id for call in conversation.parts("call")))
+
+
+def _parameters(spec: Spec, bridge: Bridge) -> tuple[Json, list[str], list[str]]:
+    """Chat's parameters, then the names of those left out that do not change the reply, and of those that do."""
+    rest = bridge.parameters()
+    found = bridge.take_parameters(rest)
+    if stateful := sorted(key for key in bridge.stateful if rest.get(key, False) not in (False, "")):
+        raise Untranslatable(f"{stateful[0]} needs a server that keeps state; send the whole conversation each time")
+    renamed = {"model": "model", **bridge.renamed}
+    found = {renamed[key]: rest.pop(key) for key in list(rest) if key in renamed} | found
+    if found.get("reasoning_effort") == "none":  # mlx_lm.server and older servers know only the template's switch.
+        found["chat_template_kwargs"] = {"enable_thinking": False} | as_object(rest.get("chat_template_kwargs"))
+    if rest.pop("stream", None):
         found |= {"stream": True, "stream_options": {"include_usage": True}}
     for key in (*spec.conversation_keys, "tools", "tool_choice"):
-        parameters.pop(key, None)
-    skipped = [key for key in parameters if key in bridge.incidental]
+        rest.pop(key, None)
     known = {*known_parameters(spec), *_NEVER_PASSED, *MAIN.conversation_keys}
-    lost = [key for key in parameters if key not in skipped and key.partition(".")[0] in known]
-    passed = {key: value for key, value in parameters.items() if key not in skipped and key not in lost}
-    hosted = tuple(
-        {as_text(as_object(one.source).get("type")): None for one in conversation.tools if one.kind != "function"}
-    )
-    left_out = [*([f"tools of the type {listed(hosted, '')}"] if hosted else []), *history.left_out(), *lost]
-    call_ids = frozenset(call.id for call in conversation.parts("call"))
-    return Translation(spec, bridge, passed | body | found, _findings(spec, skipped, left_out), call_ids)
+    skipped = [key for key in rest if key in bridge.incidental]
+    lost = [key for key in rest if key not in bridge.incidental and key.partition(".")[0] in known]
+    for key in (*skipped, *lost):
+        del rest[key]
+    return rest | found, skipped, lost
 
 
 def _tools(spec: Spec, conversation: Conversation) -> tuple[list[Tool], Json]:

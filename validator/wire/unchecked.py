@@ -6,16 +6,28 @@ success goes out only if every choice has finished and the arguments' brackets a
 """
 
 import re
+import traceback
 from contextlib import suppress
+from pathlib import PurePath
 
 from ..checks import is_cut_short, meaning_of, tells_of_failure
 from ..delivery import Delivery
 from ..dialects import Dialect, Spec
-from ..protocol import JSON_STRING, Brackets, Choice, End, as_text, parse
+from ..findings import LimitExceeded, Limits
+from ..protocol import JSON_STRING, Brackets, Choice, End, Json, as_text, parse
 from .sse import Parser
 
 _ARGUMENTS = re.compile(rb'"(?:arguments|partial_json)"\s*:\s*(%s)' % JSON_STRING)
 _END_MARKER = re.compile(rb'\A\s*\[DONE\]|"type"\s*:\s*"message_stop"')
+
+
+def cause_of(error: Exception, limits: Limits) -> tuple[str, Json]:
+    """The rule that reports why checking has stopped, and the facts for its message."""
+    if isinstance(error, LimitExceeded | RecursionError):
+        name = error.name if isinstance(error, LimitExceeded) else "nesting"
+        return "limit-exceeded", {"name": name, "limit": getattr(limits, name)}
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return "internal-error", {"error": type(error).__name__, "place": f"{PurePath(frame.filename).name}:{frame.lineno}"}
 
 
 class UncheckedStream:

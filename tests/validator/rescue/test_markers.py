@@ -147,3 +147,9 @@ def test_a_rescued_body_keeps_its_null_fields(dialect):
 def nulls(value, path=()):
     inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     return {path} if value is None else {found for key, item in inner for found in nulls(item, (*path, key))}
+
+
+def test_a_marker_beside_a_call_names_both_repairs():
+    text = '<think>Hm.</think><tool_call>{"name": "get_time", "arguments": {}}</tool_call>'
+    found = {one.rule: one.repair for one in repair(sent(text), mode="rescue")[1].findings}
+    assert found["template-marker-leaked"] == f"{found['tool-call-in-text']}; {found['reasoning-in-text']}"

@@ -70,7 +70,8 @@ class Functions:
         text = as_text(item.get("arguments"))
         arguments = as_object(parse(text))
         if tool.type == _SEARCH:
-            return without(item, ["name"]) | {"type": "tool_search_call", "execution": "client", "arguments": arguments}
+            query = arguments if is_object(parse(text or "{}")) else text
+            return without(item, ["name"]) | {"type": "tool_search_call", "execution": "client", "arguments": query}
         # Truncated or wrongly shaped arguments pass unchanged. The tool then tells the model what is wrong.
         is_sound = list(arguments) == ["input"] and isinstance(arguments["input"], str)
         raw = arguments["input"] if is_sound else text
