@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 
 from ...validator import Capture, Reply, Result, check
+from ...validator.captures import redact
 from ..scenarios import GREETING, GateError, Prompt, Skip
 from ..server import Answer
 from ..trials import Trial
@@ -52,9 +53,9 @@ async def relay(trial: Trial, upstream: Upstream, *, stream: bool) -> Relayed | 
     if play.scenario.verify == "hang-up":
         await play.idle.wait()
     captures = [visit.capture(f"{answer.capture.name}/upstream#{n}") for n, visit in enumerate(play.visits, 1)]
-    for capture in captures:
-        trial.captures[capture.name] = capture
-        trial.server.client.record(capture)
+    for capture in captures:  # A gateway may pass on the credentials that it was given.
+        trial.captures[capture.name] = shown = redact(capture, trial.server.client.target.redactor)
+        trial.server.client.record(shown)
     return play.said and Relayed(answer, play, play.said, captures[-1], check(captures[-1]))
 
 
