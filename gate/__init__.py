@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .baseline import Baseline, apply_baseline, update_baseline
     from .baseline_file import read_baseline, write_baseline
-    from .outcome import Outcome, Run
+    from .outcome import SKIPPED, Outcome, Run, Transcript
     from .runner import run_gate
-    from .scenarios import GateError, Generation, Plan, Verdict, load_scenarios
-    from .server import Target, launched, parse_url
+    from .scenarios import GateError, Generation, Plan, Verdict, load_scenarios, matches
+    from .server import CommandRedactor, Target, launched, parse_url
     from .trials import Evidence, Signature
 
 __all__ = [
-    "Baseline", "Evidence", "GateError", "Generation", "Outcome", "Plan", "Run", "Signature", "Target", "Verdict",
-    "apply_baseline", "launched", "load_scenarios", "parse_url", "read_baseline", "run_gate", "update_baseline",
-    "write_baseline",
+    "SKIPPED", "Baseline", "CommandRedactor", "Evidence", "GateError", "Generation", "Outcome", "Plan", "Run",
+    "Signature", "Target", "Transcript", "Verdict", "apply_baseline", "launched", "load_scenarios", "matches",
+    "parse_url", "read_baseline", "run_gate", "update_baseline", "write_baseline",
 ]  # fmt: skip
 
 

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..validator.findings import Form, Setting
-from .outcome import Outcome, Run
+from .outcome import SKIPPED, Outcome, Run
 from .scenarios import PLAINEST, Plan, Skip, Verdict, matches
 from .trials import Evidence, Signature
-
-_SKIPPED = "scenario-skipped"
 
 Entry = tuple[str, Signature]
 """A scenario's id, or a pattern of ids, and a failure that is known there."""
@@ -45,7 +43,7 @@ def update_baseline(run: Run, plan: Plan, old: Baseline) -> Baseline:
         (_scope(outcome, item), item.signature)
         for outcome in run.outcomes
         for item in outcome.failures(run.threshold)
-        if item.finding.rule != _SKIPPED and not kept.holds(outcome.id, item)
+        if item.finding.rule != SKIPPED and not kept.holds(outcome.id, item)
     }
     new = Baseline(kept.known | found, old.judged.difference(lost) | judged)
     run.baseline_changes = [f"dropped {signature} from {scenario}" for scenario, signature in stale]
@@ -91,8 +89,8 @@ def _no_longer_judged(run: Run, plan: Plan, baseline: Baseline) -> list[Outcome]
 
 def _fail_as_skipped(run: Run, outcome: Outcome) -> None:
     setting = Setting(outcome.id.partition("/")[0], Form.STREAM, "baseline")
-    finding = run.policy.finding(_SKIPPED, setting, {"reason": outcome.reason})
-    if finding and not any(item.finding.rule == _SKIPPED for item in outcome.evidence):
+    finding = run.policy.finding(SKIPPED, setting, {"reason": outcome.reason})
+    if finding and not any(item.finding.rule == SKIPPED for item in outcome.evidence):
         outcomes = {one.id: one for one in run.outcomes} | {
             outcome.id: outcome.judged(run.threshold, [Evidence(finding)])
         }

@@ -12,6 +12,19 @@ from .scenarios import Scenario, Skip, Verdict
 from .server import Target
 from .trials import Evidence, Signature
 
+SKIPPED = "scenario-skipped"
+"""The rule that fails a scenario which had to be judged, and was not."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A client's command and the end of its output, with credentials redacted. `status` is None if it timed out."""
+
+    command: str
+    status: int | None
+    stdout: str
+    stderr: str
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -28,21 +41,27 @@ class Outcome:
     seconds: float = 0.0
     captures: tuple[Capture, ...] = field(default=(), repr=False)
     sightings: tuple[Evidence, ...] = field(default=(), repr=False)
-    """Every finding on every exchange. `evidence` has only the first of each kind."""
+    """Every finding on every exchange. `evidence` has only the first of each kind that counts."""
     cuts: dict[int, str] = field(default_factory=dict[int, str], repr=False)
     """The token limits at which the reply was cut, each with the last token if that is known."""
     recitals: dict[str, Recital] = field(default_factory=dict[str, Recital], repr=False)
     """The puppet's scripted output in each exchange, by the exchange's name, where it is known."""
+    unjudged_at: str | None = None
+    """The exchange that shows the `reason`. It may be that of a scenario which this one needs."""
+    transcript: Transcript | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, dialect: str, scenario: Scenario, skip: Skip | None, **details: Any) -> "Outcome":
         """An outcome that has passed or was skipped. `judged` may still fail it."""
         verdict, reason = (skip.verdict, skip.reason) if skip else (Verdict.PASS, None)
-        return cls(f"{dialect}/{scenario.name}", scenario.summary, verdict, reason=reason, **details)
+        outcome = cls(f"{dialect}/{scenario.name}", scenario.summary, verdict, reason=reason, **details)
+        last = outcome.captures[-1].name if outcome.captures else None
+        return replace(outcome, unjudged_at=skip.exchange or last) if skip else outcome
 
     def judged(self, threshold: Level, evidence: Iterable[Evidence]) -> "Outcome":
         """A copy with `evidence` added, which has failed if any finding reaches `threshold`."""
-        outcome = replace(self, evidence=(*self.evidence, *evidence))
+        added = (replace(one, exchange=self.unjudged_at) if one.finding.rule == SKIPPED else one for one in evidence)
+        outcome = replace(self, evidence=(*self.evidence, *added))
         return replace(outcome, verdict=Verdict.FAIL) if outcome.failures(threshold) else outcome
 
     def failures(self, threshold: Level) -> list[Evidence]:
@@ -68,6 +87,7 @@ class Outcome:
             "reason": self.reason,
             "seconds": round(self.seconds, 3),
             "findings": [item.to_json() for item in self.evidence],
+            **({"client": asdict(self.transcript)} if self.transcript else {}),
         }
 
 
@@ -81,6 +101,8 @@ class Run:
     outcomes: list[Outcome] = field(default_factory=list[Outcome])
     absent: dict[str, str] = field(default_factory=dict[str, str])
     """Why each dialect that was not tested counts as not offered."""
+    need_puppet: list[str] = field(default_factory=list[str])
+    """The planned scenarios that were left out because the model is not a puppet."""
     adapted: list[str] = field(default_factory=list[str])
     deterministic: bool | None = None
     puppet: str | None = None
@@ -101,6 +123,11 @@ class Run:
     upstream_port: int | None = None
     options: list[str] = field(default_factory=list[str])
     """The command-line options needed to reproduce a scenario, apart from those for the target."""
+    local_options: list[str] = field(default_factory=list[str])
+    """Those that start the server or name its puppet's folder, and so work only on this machine."""
+    client_command: list[str] = field(default_factory=list[str])
+    has_parts: bool = True
+    """False for the saved report of an early release, whose findings have no `part` or `change`."""
 
     @property
     def threshold(self) -> Level:
@@ -123,6 +150,18 @@ class Run:
         judged = self.verdicts[Verdict.PASS] + self.verdicts[Verdict.FAIL]
         return "incomplete" if self.stopped or not judged else "pass"
 
+    def standing(self, outcome: Outcome, item: Evidence) -> str:
+        """How a finding counts in a scenario.
+
+        It is `new`, `known`, `accepted` into the baseline by this run, too `minor` to fail, or `allowed` there.
+        """
+        counted = next((one for one in outcome.evidence if one.signature == item.signature), None)
+        if counted is None:
+            return "allowed"
+        if counted.known:
+            return "accepted" if counted.added else "known"
+        return "new" if item.finding.level.reaches(self.threshold) else "minor"
+
     def summary(self) -> Json:
         return {
             "result": self.result,
@@ -135,6 +174,7 @@ class Run:
             "known": self.verdicts[Verdict.FAIL] - self.newly_failing,
             "stale": [{"scenario": scenario, **asdict(signature)} for scenario, signature in self.stale],
             "not_offered": self.absent,
+            "need_puppet": self.need_puppet,
             "adapted": self.adapted,
             "deterministic": self.deterministic,
             "notes": self.notes,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..validator import Capture, Level, Policy
 from ..validator.dialects import DIALECTS, MAIN
-from .outcome import Outcome, Run
+from .outcome import SKIPPED, Outcome, Run
 from .scenarios import PLAINEST, GateError, Plan, Puppet, Scenario, Skip, Verdict
 from .server import Client, Session, Target, adopt_likeness, find_puppet, find_server, open_sessions
 from .trials import Trial, forced_token
@@ -52,6 +52,10 @@ async def run_gate(
             server.unparsed = await find_unparsed(found, puppet)
             run.notes += [f"The server has no parser running for {NOUNS[kind]}." for kind in sorted(server.unparsed)]
         steps = _steps(plan, list(sessions), server.puppet)
+        if not puppet:
+            run.need_puppet = [
+                f"{name}/{one.name}" for name, one in plan.steps() if name in sessions and one.needs_puppet
+            ]
         for dialect, scenario in steps:
             is_required = plan.requires(dialect, scenario) and _is_possible(scenario, server.puppet)
             outcome = await run_trial(Trial(scenario, sessions[dialect]), run, is_required)
@@ -120,8 +124,8 @@ async def run_trial(trial: Trial, run: Run, is_required: bool, verifiers: Verifi
     skip = await _verify(trial, run, verifiers)
     is_prevented = trial.scripts.off_script and trial.scenario.prompt.is_loose  # A grammar prevented the mistake.
     if skip and is_required and not (run.stopped or is_prevented):
-        trial.flag("scenario-skipped", None, verdict=skip.verdict, reason=skip.reason)
-    skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict)
+        trial.flag(SKIPPED, None, verdict=skip.verdict, reason=skip.reason)
+    skip = skip and Skip(trial.server.client.target.redactor.hide_in_text(skip.reason), skip.verdict, skip.exchange)
     seen = {"captures": tuple(trial.captures.values()), "sightings": tuple(trial.sightings)}
     seen |= {"cuts": trial.cuts, "recitals": {} if trial.scripts.off_script else trial.recitals}
     run.notes += trial.notes
@@ -148,7 +152,9 @@ async def _verify(trial: Trial, run: Run, verifiers: Verifiers) -> Skip | None:
     for earlier in run.outcomes:
         if earlier.id == needed and earlier.reason:
             is_refused = earlier.verdict is Verdict.UNSUPPORTED
-            return Skip(earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE)
+            return Skip(
+                earlier.reason, Verdict.UNSUPPORTED if is_refused else Verdict.INCONCLUSIVE, earlier.unjudged_at
+            )
     try:
         if puppet and (missing := needs_parser(trial.scenario, puppet) & trial.server.unparsed):
             if trial.scenario.prompt.is_constrained:  # Send it anyway: a grammar can crash a server.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Attempt:
     """One finished run of the client. `idle` is the seconds between its last request and its end."""
 
     job: Job
+    arguments: Sequence[str]
     exit: Exit
     idle: float
     timeout: float
@@ -131,7 +132,7 @@ class Judge:
         # A client that prints its whole history shows more after a call.
         if not times or (times > self._shown[place] and not job.turn.calls):
             output = (attempt.exit.stdout, attempt.exit.stderr)[place].strip()
-            facts = {"part": "text", "expected": job.answer.text, "got": output[-300:]}
+            facts = {"part": "text", "expected": job.answer.text, "got": output}
             yield Flag("output-added" if times else "output-lost", "shown", facts)
 
 
@@ -143,7 +144,7 @@ def _call_differences(attempt: Attempt) -> Iterator[Flag]:
         yield Flag(mismatch.rule, "sent-back", mismatch.facts)
         return
     if (answered := len(attempt.results)) != len(sent):
-        facts = {"part": "call", "expected": format_calls(sent), "got": answered}
+        facts = {"part": "call", "expected": format_calls(sent), "got": answered, "calls": len(sent)}
         yield Flag("output-lost" if answered < len(sent) else "output-added", "answered", facts)
 
 

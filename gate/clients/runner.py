@@ -9,14 +9,15 @@ from ...validator import Capture, Level, Policy, check, rules
 from ...validator.dialects import DIALECTS
 from ...validator.findings import Form, Setting, suggest
 from ...validator.protocol import Part, parse, quote
-from ..outcome import Outcome, Run
+from ..outcome import SKIPPED, Outcome, Run
 from ..runner import Progress
 from ..scenarios import GateError, Plan, Skip, Verdict
 from ..trials import Evidence, Signature
 from ..upstream import Played, ScriptedReply, Visit, scripted_server
 from .job import Job, declared_calls
 from .judge import Attempt, Flag, Judge
-from .process import Command, Exit, run_command
+from .output import ShownOutput
+from .process import Command, run_command
 
 _SHOWN_LINES = 15
 _EXCERPT_WIDTH = 200
@@ -146,39 +147,45 @@ class _Test:
         if self._usual:
             job.scripted_reply(self._usual)
         async with scripted_server(job.answer_to) as origin:
-            exit_ = await run_command(subject.command(origin), subject.timeout)
-        return Attempt(job, exit_, time.time() - job.visits[-1].time if job.visits else 0, subject.timeout)
+            command = subject.command(origin)
+            exit_ = await run_command(command, subject.timeout)
+        idle = time.time() - job.visits[-1].time if job.visits else 0
+        return Attempt(job, command.arguments, exit_, idle, subject.timeout)
 
     def _outcome(self, scenario: Played, attempt: Attempt | Skip, seconds: float) -> Outcome:
         name, skip = f"{self.dialect}/{scenario.name}", attempt if isinstance(attempt, Skip) else None
         captures: list[Capture] = []
         evidence: list[Evidence | None] = []
+        transcript = None
         if isinstance(attempt, Attempt):
-            visits = attempt.job.all_visits
+            visits, output = attempt.job.all_visits, ShownOutput(attempt)
+            transcript = output.transcript
             captures = [visit.capture(f"{name}#{number}") for number, visit in enumerate(visits, 1)]
             try:
                 for flag in self._judge.judge(attempt):
                     scripted = captures[visits.index(attempt.job.visits[0])]
-                    evidence.append(self._evidence(flag, scripted.name, attempt.exit))
+                    evidence.append(self._evidence(output.hide_in_flag(flag), scripted.name, output))
             except Skip as error:
                 skip = error
             # After an injected fault, an invalid history may only echo what the server sent.
             evidence += self._on_requests(captures, scenario) if scenario.verify != "optional" else ()
         if skip and self._plan.requires(self.dialect, scenario):
             facts = {"verdict": skip.verdict, "reason": skip.reason}
-            evidence.append(self._evidence(Flag("scenario-skipped", "default", facts)))
+            evidence.append(self._evidence(Flag(SKIPPED, "default", facts)))
         for capture in captures:
             self._record(capture)
         unique: dict[Signature, Evidence] = {item.signature: item for item in reversed(evidence) if item}
-        outcome = Outcome.of(self.dialect, scenario, skip, seconds=seconds, captures=tuple(captures))
+        outcome = Outcome.of(
+            self.dialect, scenario, skip, seconds=seconds, captures=tuple(captures), transcript=transcript
+        )
         return outcome.judged(self._run.threshold, reversed(unique.values()))
 
-    def _evidence(self, flag: Flag, exchange: str | None = None, exit_: Exit | None = None) -> Evidence | None:
+    def _evidence(self, flag: Flag, exchange: str | None = None, output: ShownOutput | None = None) -> Evidence | None:
         finding = self._run.policy.finding(flag.rule, Setting(self.dialect, Form.STREAM, flag.case), flag.facts)
         if finding is None:
             return None
-        if exit_ and not flag.rule.startswith("output-"):
-            finding.excerpt = _last_words(exit_)
+        if output and not flag.rule.startswith("output-"):
+            finding.excerpt = output.last_words[-_EXCERPT_WIDTH:] or None
         return Evidence(finding, exchange, part=flag.facts.get("part"), facts=flag.facts)
 
     def _on_requests(self, captures: list[Capture], scenario: Played) -> Iterator[Evidence]:
@@ -215,15 +222,10 @@ def _resolved(call: Part, usual: Visit) -> Part:
     return call
 
 
-def _last_words(exit_: Exit) -> str | None:
-    first, second = (exit_.stderr, exit_.stdout) if exit_.status else (exit_.stdout, exit_.stderr)
-    return (first.strip() or second.strip()).rpartition("\n")[2][-_EXCERPT_WIDTH:] or None
-
-
 def _why_unasked(attempt: Attempt) -> str:
     if attempt.job.visits:
         return f"the client speaks {attempt.job.visits[0].dialect}, which is not what --dialect names"
-    exit_ = attempt.exit
+    exit_ = ShownOutput(attempt).transcript
     how = f"exited with status {exit_.status}" if exit_.status is not None else f"ran for {attempt.timeout:g} s"
     lines = f"{exit_.stdout}\n{exit_.stderr}".strip().splitlines()[-_SHOWN_LINES:]
     return (

@@ -22,6 +22,8 @@ class Difference:
     part: str
     expected: str
     got: str
+    clues: Sequence[str] = ()
+    """Words that locate it in the two prompts. Without any, it is about all that differs."""
 
 
 def missing_or_changed(
@@ -35,19 +37,19 @@ def missing_or_changed(
         wanted, found = [_occurrences(text, one) for one in reference], _occurrences(text, got)
         if not all(wanted):
             continue
-        place = wanted[0][0].span()
+        place, clues = wanted[0][0].span(), _ends(text)
         if not found:
             is_partly_there = is_text and any(word in got for word in _ends(text))
-            yield Difference(
-                "prompt-lost", "partly" if is_partly_there else "default", part, *snippets(reference[0], got, place)
-            )
+            case = "partly" if is_partly_there else "default"
+            yield Difference("prompt-lost", case, part, *snippets(reference[0], got, place), clues)
         elif is_text and len(found) > max(map(len, wanted)):
             start, stop = found[0].start(), found[-1].end()
             twice = got[start:stop] if stop - start < 4 * len(text) else f"{found[0][0]} … {found[-1][0]}"
-            yield Difference("prompt-added", "default", part, wanted[0][0][0], twice)
+            yield Difference("prompt-added", "default", part, wanted[0][0][0], twice, clues)
         elif is_text and (written := found[0][0]) not in (forms := {*_forms(text), *(one[0][0] for one in wanted)}):
             is_spacing = any(written.split() == form.split() for form in forms)
-            yield Difference("prompt-changed", "layout" if is_spacing else "default", part, wanted[0][0][0], written)
+            case = "layout" if is_spacing else "default"
+            yield Difference("prompt-changed", case, part, wanted[0][0][0], written, clues)
 
 
 def out_of_order(orders: Mapping[str, Sequence[Sequence[str]]], reference: Reference, got: str) -> Iterator[Difference]:
@@ -57,7 +59,7 @@ def out_of_order(orders: Mapping[str, Sequence[Sequence[str]]], reference: Refer
             words = [word for word in run if all(word in prompt for prompt in (got, *reference))]
             wanted = [sorted(words, key=prompt.index) for prompt in reference]
             if (found := sorted(words, key=got.index)) not in wanted:
-                yield Difference("prompt-changed", "order", part, ", ".join(wanted[0]), ", ".join(found))
+                yield Difference("prompt-changed", "order", part, ", ".join(wanted[0]), ", ".join(found), words)
 
 
 def snippets(expected: str, got: str, place: tuple[int, int] | None = None) -> tuple[str, str]:

@@ -15,9 +15,10 @@ class GateError(Exception):
 
 
 class Skip(Exception):
-    """One scenario cannot be judged."""
+    """One scenario cannot be judged. `exchange` names the one that shows why, such as a refused request."""
 
-    def __init__(self, reason: str, verdict: Verdict = Verdict.INCONCLUSIVE) -> None:
+    def __init__(self, reason: str, verdict: Verdict = Verdict.INCONCLUSIVE, exchange: str | None = None) -> None:
         super().__init__(reason)
         self.reason = reason
         self.verdict = verdict
+        self.exchange = exchange

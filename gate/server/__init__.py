@@ -2,6 +2,7 @@
 
 from .answer import Answer
 from .client import BUSY, Client
+from .commands import CommandRedactor
 from .discovery import find_server, open_sessions
 from .launch import launched
 from .puppets import adopt_likeness, find_puppet
@@ -10,6 +11,6 @@ from .session import Session
 from .target import Target, parse_url
 
 __all__ = [
-    "BUSY", "ORDER", "Answer", "Client", "Heard", "Session", "Target", "Unheard", "Unread", "adopt_likeness",
-    "find_puppet", "find_server", "launched", "open_sessions", "parse_url", "read_prompt",
+    "BUSY", "ORDER", "Answer", "Client", "CommandRedactor", "Heard", "Session", "Target", "Unheard", "Unread",
+    "adopt_likeness", "find_puppet", "find_server", "launched", "open_sessions", "parse_url", "read_prompt",
 ]  # fmt: skip

@@ -97,5 +97,5 @@ class Answer:
 
     def as_skip(self) -> Skip:
         if self.is_refusal:
-            return Skip(f"refused with {self.trouble}", Verdict.UNSUPPORTED)
-        return Skip(self.trouble)
+            return Skip(f"refused with {self.trouble}", Verdict.UNSUPPORTED, self.capture.name)
+        return Skip(self.trouble, exchange=self.capture.name)

@@ -129,7 +129,7 @@ async def _read(profile: Profile, ask: Ask, order: Order) -> tuple[list[int], An
     answer = await ask(grid.text_of(order), grid.limit_for(order))
     if not answer.is_reply:
         skip = answer.as_skip()
-        raise Refused(skip.reason, skip.verdict)
+        raise Refused(skip.reason, skip.verdict, skip.exchange)
     axis: Axis = "rows" if order.kind == "rows" else "columns"
     if (places := grid.read(f"{answer.choice.reasoning} {answer.choice.text}", axis, order.span)) is None:
         if sounds_like_a_puppet(answer) > 1:

@@ -1,6 +1,6 @@
 """A finding as the gate keeps it, and what tells one fault from another."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...validator import Finding
 from ...validator.protocol import Json
@@ -16,6 +16,11 @@ class Signature:
     mode: str | None = None
     part: str | None = None
     change: str | None = None
+
+    @property
+    def cause(self) -> "Signature":
+        """The same failure in either mode. Reports group findings by it."""
+        return replace(self, mode=None)
 
     def covers(self, other: "Signature") -> bool:
         """Whether `other` matches this signature. A field that is None here matches anything."""
@@ -44,6 +49,8 @@ class Evidence:
     """Whether this run added it to the baseline."""
     repeated: bool = False
     """Whether the `PLAINEST` scenario already fails for it, so that it does not fail this one."""
+    twin: str | None = None
+    """The other exchange, if the finding is about how a stream and a non-streamed reply differ."""
     script: Json | None = field(default=None, compare=False)
     """The generated script that showed it, as a scripts file's mapping from name to entry."""
     facts: Json = field(default_factory=dict[str, object], compare=False, repr=False)
@@ -56,4 +63,5 @@ class Evidence:
     def to_json(self) -> Json:
         details = {"exchange": self.exchange, "stream": self.stream, "curl": self.curl, "known": self.known}
         details |= {"script": self.script} if self.script else {}
+        details |= {"twin": self.twin} if self.twin else {}
         return self.finding.to_json() | details | {"part": self.part, "change": self.change, "repeated": self.repeated}

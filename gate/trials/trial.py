@@ -37,7 +37,7 @@ class Trial:
         """Its exchanges, by name. One that is reused from an earlier scenario keeps that scenario's name."""
         self.scripts = ScriptCheck(session, scripts_fit=scenario.is_script)
         self.sightings: list[Evidence] = []
-        """Every finding on every exchange. `evidence` has only the first of each kind."""
+        """Every finding on every exchange. `evidence` has only the first of each kind that counts."""
         self.cuts: dict[int, str] = {}
         """The token limits at which the reply was cut, each with the puppet's last token."""
         self.recitals: dict[str, Recital] = {}
@@ -127,7 +127,10 @@ class Trial:
                 self.flag("cut-call-completed", answer, name=call.get("name"), arguments=call.get("arguments"))
 
     def flag(self, rule_id: str, about: Answer | Capture | None, case: str = "default", /, **facts: object) -> None:
-        """Record a finding of the gate's own. The facts `part` and `change` become part of its signature."""
+        """Record a finding of the gate's own. The facts `part` and `change` become part of its signature.
+
+        The fact `twin` names the exchange that it was compared with. With `is_allowed`, it is only shown in reports.
+        """
         capture, stream = (about.capture, about.stream) if isinstance(about, Answer) else (about, None)
         # The gate's own rules are about the server as a whole, so they also count for a client that only streams.
         form = Form.BODY if stream is False and not rules()[rule_id].needs_a_test else Form.STREAM
@@ -138,9 +141,9 @@ class Trial:
             field = "finish_reason" if "finish" in (case, facts.get("part")) else rules()[rule_id].field
             field = "usage" if facts.get("part") == "usage" else field
             finding.event, finding.excerpt = _last_mention(capture.response.body, field, stream=bool(stream))
-        part, change = (as_text(facts.get(key)) or None for key in ("part", "change"))
+        part, change, twin = (as_text(facts.get(key)) or None for key in ("part", "change", "twin"))
         facts = self.server.client.target.redactor.hide_in_json(facts)
-        self._add(Evidence(finding, stream=stream, part=part, change=change, facts=facts), capture)
+        self._add(Evidence(finding, stream=stream, part=part, change=change, twin=twin, facts=facts), capture)
 
     def confirm(self, rule_id: str, answer: Answer) -> None:
         """Raise the validator's finding of this rule to an error, now that the gate has confirmed it."""
@@ -229,6 +232,8 @@ class Trial:
         level = finding.level if self.server.policy.sets_level(finding.rule, finding.setting) else level
         finding = replace(finding, level=level, message=target.redactor.hide_in_text(finding.message))
         self.sightings.append(item := replace(item, finding=finding, exchange=capture.name if capture else None))
+        if item.facts.get("is_allowed"):
+            return
         earlier = self._evidence.get(item.signature)
         count = max(1, finding.count + (earlier.finding.count if earlier else 0))
         if earlier and earlier.finding.level.reaches(level):

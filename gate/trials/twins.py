@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ...validator import rules
+from ...validator.protocol import Json
 from ..scenarios import Prompt
 from ..server import Answer
 from .determinism import is_deterministic, is_proven, may_vary, persists, repeat
@@ -36,6 +38,14 @@ async def query_twins(trial: Trial, prompt: Prompt) -> Twins:
     if twins.replies:
         trial.gap = trial.gap or (twins.stream if body.is_reply else body).as_skip()
     return twins
+
+
+def note_differences(trial: Trial, twins: Twins) -> None:
+    """Record how two replies differ, if their script allows both. That does not fail the scenario."""
+    wrong = {item.exchange for item in trial.sightings if rules()[item.finding.rule].needs_a_test}
+    allowed = [answer for answer in twins.replies if answer.capture.name not in wrong]
+    for difference in differences(twins.stream, twins.body) if len(allowed) == 2 else ():
+        trial.flag(difference.rule, twins.stream, is_allowed=True, **_facts(twins, difference))
 
 
 async def _compare(trial: Trial, twins: Twins) -> Twins:
@@ -95,7 +105,8 @@ async def _compare_traits(trial: Trial, twins: Twins) -> None:
         for trait in sorted(traits(has) - traits(lacks)):
             if await _trait_persists(trial, trait, has, lacks):
                 mode, change = ("stream", "added") if has.stream else ("body", "lost")
-                trial.flag("twins-differ", has, "trait", mode=mode, trait=trait, part=TRAITS[trait], change=change)
+                facts = {"mode": mode, "trait": trait, "part": TRAITS[trait], "change": change}
+                trial.flag("twins-differ", has, "trait", twin=lacks.capture.name, **facts)
                 _confirm_markers(trial, twins)
 
 
@@ -110,9 +121,13 @@ async def _trait_persists(trial: Trial, trait: str, has: Answer, lacks: Answer) 
 
 
 def _flag(trial: Trial, twins: Twins, difference: Difference) -> None:
-    trial.flag(difference.rule, twins.stream, part=difference.part, limit=twins.prompt.limit, **difference.facts)
+    trial.flag(difference.rule, twins.stream, **_facts(twins, difference))
     if difference.rule == "twins-differ":
         _confirm_markers(trial, twins)
+
+
+def _facts(twins: Twins, difference: Difference) -> Json:
+    return {"part": difference.part, "limit": twins.prompt.limit, "twin": twins.body.capture.name, **difference.facts}
 
 
 def _confirm_markers(trial: Trial, twins: Twins) -> None:

@@ -58,13 +58,17 @@ class Visit:
     def is_stream(self) -> bool:
         return bool(self.body.get("stream"))
 
+    @property
+    def redactor(self) -> Redactor:
+        return Redactor(self._headers, self.path, self.body)
+
     def capture(self, name: str) -> Capture:
         """The exchange as far as it has got, without the request's credentials."""
         response = self.client.delivered or Response(None, end=End.CLIENT_LEFT)
         if response.end is End.CUT and not self.client.is_chunked:
             response = replace(response, end=End.CLEAN)  # In HTTP/1.0 a cut looks like a clean end.
         capture = Capture(name, Request("POST", self.path, self.body), response, self.dialect, round(self.time, 3))
-        return redact(capture, Redactor(self._headers, self.path, self.body))
+        return redact(capture, self.redactor)
 
     async def play(self, response: Response, read_size: int | None = None) -> None:
         """Send the whole response, `read_size` bytes or else one event at a time."""

@@ -24,7 +24,7 @@ async def accepted(trial: Trial) -> None:
         if prompt is trial.scenario.attempts[-1]:
             await _blame(trial, answer)
         else:
-            trial.gap = trial.gap or Skip(f"refused with {answer.trouble}", Verdict.UNSUPPORTED)
+            trial.gap = trial.gap or Skip(f"refused with {answer.trouble}", Verdict.UNSUPPORTED, answer.capture.name)
 
 
 async def _send(trial: Trial, prompt: Prompt) -> Answer:

@@ -27,6 +27,10 @@ class _Reading:
     def got(self) -> str:
         return self.heard.text
 
+    @property
+    def nearest(self) -> str:
+        return max(self.reference, key=lambda one: len(shared_start(one, self.got)))
+
 
 async def prompt(trial: Trial) -> None:
     hearing, puppet = trial.scenario.hearing, trial.server.puppet
@@ -83,15 +87,16 @@ class _Judge:
         for reading in readings if hearing.check in checks else ():
             self._flag(reading, *checks[hearing.check](reading))
         if hearing.check == "empty":
-            self._flag(first, *self._empty_result(*readings))
+            self._empty_result(*readings)
 
     def _start(self, reading: _Reading) -> Iterator[Difference]:
         """Check for a missing or doubled BOS token. A server may add one if the template leaves it to the tokenizer."""
         if start := self._profile.template.tokens.get("bos_token"):
             wanted, found = (_leading(start, prompt) for prompt in (reading.reference[0], reading.got))
             if found > max(wanted, 1) or (wanted and not found):
-                shown = (prompt[: len(start) * 2 + 20] + "…" for prompt in (reading.reference[0], reading.got))
-                yield Difference("prompt-added" if found else "prompt-lost", "default", "the BOS token", *shown)
+                expected, got = (prompt[: len(start) * 2 + 20] + "…" for prompt in (reading.reference[0], reading.got))
+                rule = "prompt-added" if found else "prompt-lost"
+                yield Difference(rule, "default", "the BOS token", expected, got, [start])
 
     def _layout(self, reading: _Reading) -> Iterator[Difference]:
         got, reference = self._comparable(reading.got), list(map(self._comparable, reading.reference))
@@ -110,7 +115,7 @@ class _Judge:
                 "prompt-changed", "closed", part, f"…{text}", f"…{reading.got[reading.got.rindex(text) :]}"
             )
 
-    def _empty_result(self, empty: _Reading, short: _Reading) -> Iterator[Difference]:
+    def _empty_result(self, empty: _Reading, short: _Reading) -> None:
         """Check that an empty tool result gives a one-word result's prompt minus that word, if the template does."""
         word = self._hearing.conversations[1]["turns"][-1]["results"][0]
         if word not in short.got or any(one.replace(word, "") not in empty.reference for one in short.reference):
@@ -118,7 +123,8 @@ class _Judge:
         expected, got = short.got.replace(word, ""), empty.got
         if expected.split() != got.split():
             rule = "prompt-lost" if len(got) < len(expected) else "prompt-changed"
-            yield Difference(rule, "default", "an empty result", *snippets(expected, got))
+            difference = Difference(rule, "default", "an empty result", *snippets(expected, got))
+            self._flag(empty, difference, expected=expected)
 
     async def _thinking(self) -> None:
         """Check each field that switches thinking. It is lost if the prompt is the one for the opposite setting."""
@@ -141,11 +147,12 @@ class _Judge:
             if got == self._comparable(other):
                 # No dialect has this field, so a server is free to know nothing of it.
                 case = "extension" if key == "chat_template_kwargs" else "default"
-                self._flag(reading, Difference("prompt-lost", case, part, *snippets(wanted, reading.got)))
-            elif got != self._comparable(wanted):
                 self._flag(
-                    reading, Difference("prompt-changed", "layout", part, *snippets(self._comparable(wanted), got))
+                    reading, Difference("prompt-lost", case, part, *snippets(wanted, reading.got)), expected=wanted
                 )
+            elif got != self._comparable(wanted):
+                difference = Difference("prompt-changed", "layout", part, *snippets(self._comparable(wanted), got))
+                self._flag(reading, difference, expected=wanted)
 
     async def _expect_the_template(self) -> None:
         """Raise Skip if the puppet's own setup makes the server build the prompt without the puppet's template."""
@@ -209,10 +216,12 @@ class _Judge:
         prompt = prompt.removeprefix(start * _leading(start, prompt)) if start else prompt
         return _ADDED_BY_DIALECTS.sub("", _DATE.sub("DATE", prompt))
 
-    def _flag(self, reading: _Reading, *differences: Difference) -> None:
+    def _flag(self, reading: _Reading, *differences: Difference, expected: str | None = None) -> None:
+        """Each finding keeps both prompts in full, for the report."""
+        capture, prompts = reading.heard.answer.capture, [expected or reading.nearest, reading.got]
         for one in differences:
-            capture = reading.heard.answer.capture
-            self._trial.flag(one.rule, capture, one.case, part=one.part, expected=one.expected, got=one.got)
+            facts = {"part": one.part, "expected": one.expected, "got": one.got, "clues": list(one.clues)}
+            self._trial.flag(one.rule, capture, one.case, prompts=prompts, **facts)
 
 
 def _leading(token: str, prompt: str) -> int:

@@ -10,7 +10,7 @@ from ...validator.protocol import Shape, as_object, is_object, parse, shape_of
 from ..scenarios import Prompt
 from ..scripts import close_cuts
 from ..server import Answer
-from ..trials import Trial, elicit
+from ..trials import Trial, Twins, elicit, note_differences
 
 _GUESSES = {
     "template-marker-leaked", "finish-at-limit", "replacement-character", "reasoning-in-text", "tool-call-in-text",
@@ -46,6 +46,8 @@ async def script(trial: Trial) -> None:
         for limit in _limits(trial, recital)
         for answer in whole.replies
     ]
+    for stream, body in zip(cuts[::2], cuts[1::2], strict=True) if len(whole.replies) == 2 else ():
+        note_differences(trial, Twins(stream, body))
     # A server may have a minimum limit, as OpenAI's Responses has. The trial flags refusals that the output causes.
     if failed := next((cut for cut in cuts if not cut.is_reply and not cut.is_refusal), None):
         trial.gap = trial.gap or failed.as_skip()

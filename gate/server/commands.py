@@ -1,0 +1,73 @@
+"""Keeps credentials out of a user's command line, and out of what it prints, so that a report can show both."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ...validator.privacy import REDACTED, Redactor, clean_variable
+
+_FLAG = re.compile(r"--?[a-zA-Z][\w-]*")
+_FLAG_AND_VALUE = re.compile(rf"""(?<![\w-])(?P<flag>{_FLAG.pattern}+)(?P<gap> +["']?)(?P<value>[^\s"'-][^\s"']*)""")
+_LONG_WORD = re.compile(r"[\w+/=.~%-]{16,}")
+_FILE_NAME = re.compile(r"\.[a-z]{1,5}$")
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|\Z)", re.S)
+
+
+class CommandRedactor:
+    """Hides the credentials of a command and of the environment wherever they recur, and whatever looks like one."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        flat = list(_flattened(words))
+        named = [
+            *((flag, value) for flag, value in pairwise(flat) if _is_secret_flag(flag, value)),
+            *(word.partition("=")[::2] for word in flat),
+            *os.environ.items(),
+        ]
+        secrets = (value for name, value in named if clean_variable(name.lstrip("-"), value, "") != value)
+        self._redactor = Redactor(("key", secret) for secret in secrets if not _is_name(secret))
+
+    def hide(self, text: str) -> str:
+        text = _PRIVATE_KEY.sub(REDACTED, self._redactor.hide_in_text(text))
+        text = _LONG_WORD.sub(_hide_key, _FLAG_AND_VALUE.sub(_hide_value, text))
+        # With the space, a line of one word is not judged again by its look.
+        return "\n".join(clean_variable("", f"{line} ", REDACTED).removesuffix(" ") for line in text.split("\n"))
+
+    def hide_in_words(self, words: Sequence[str]) -> list[str]:
+        return [REDACTED if _is_secret_flag(flag, word) else self.hide(word) for flag, word in pairwise(["", *words])]
+
+
+def _flattened(words: Sequence[str]) -> Iterator[str]:
+    """The words, and those of any shell command among them."""
+    for flag, word in pairwise(["", *words]):
+        if not (flag == "-c" and " " in word):  # In `sh -c "KEY=x agent"`, only x is the key.
+            yield word
+        try:
+            inner = shlex.split(word)
+        except ValueError:
+            inner = word.split()
+        yield from _flattened(inner) if inner[1:] else ()
+
+
+def _is_secret_flag(flag: str, value: str) -> bool:
+    is_pair = _FLAG.fullmatch(flag) and not value.startswith("-")
+    return bool(is_pair and clean_variable(flag.lstrip("-"), "", REDACTED))
+
+
+def _is_name(word: str) -> bool:
+    """Whether it is the path of a file. One may look as random as a key does."""
+    return bool("/" in word and " " not in word and ":" not in word and _FILE_NAME.search(word))
+
+
+def _hide_value(found: re.Match[str]) -> str:
+    return found["flag"] + found["gap"] + REDACTED if _is_secret_flag(found["flag"], found["value"]) else found[0]
+
+
+def _hide_key(found: re.Match[str]) -> str:
+    """Without digits, a long word is more likely a name in a stack trace, such as APIConnectionError."""
+    name, equals, value = found[0].partition("=")
+    if not value.strip("="):
+        name, equals, value = "", "", found[0]
+    is_plain = len(re.findall(r"\d", value)) < 2 or _is_name(value)
+    return found[0] if is_plain else name + equals + clean_variable(name.lstrip("-"), value, REDACTED)
