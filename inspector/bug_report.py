@@ -17,9 +17,10 @@ from ..validator.dialects import DIALECTS, MAIN
 from ..validator.findings import Impact
 from ..validator.protocol import Json, as_object, as_text
 from ..validator.requests import Try
-from .entry import Entry, PuppetCase, Tested, pace_of
+from .entry import Entry, pace_of
 from .reply import sent_reply
 from .steps import Step, place_of, steps_of
+from .tested import PuppetCase, Tested
 
 _LONGEST_REPORT = 60_000  # GitHub takes 65,536 characters.
 _LONGEST_CONTEXT = 1500
@@ -75,31 +76,51 @@ def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     return "\n".join(lines) + "\n"
 
 
-def report_of_test(entry: Entry, capture: Capture, tested: Tested) -> str:
-    found = sorted(zip(entry.result.findings, tested.sides, strict=True), key=lambda pair: _worst_first(pair[0]))
-    lines = [f"# {rules()[found[0][0].rule].summary.rstrip('.')}", "", *_facts(entry, capture)]
+def reports_of_test(entry: Entry, capture: Capture, tested: Tested) -> dict[str, str]:
+    """One report for each finding, by its signature."""
     steps, other, puppet = steps_of(capture.response), tested.counterpart, tested.puppet
-    lines += _about_the_puppet(puppet) if puppet else []
-    for finding, sides in found[:_MOST_SHOWN]:
-        compared = (f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in (sides or {}).items())
-        lines += _section(finding, finding, steps, "\n".join(line[:_LONGEST_CONTEXT] for line in compared))
-    both = [(other.labels[0] if other else "Reply", capture, tested.curl)]
-    both += [(other.labels[1], other.capture, other.curl)] if other else []
+    both = [("Reply", capture, tested.curl)]
+    if other:
+        sides = [(capture, tested.curl), (other.capture, other.curl)][:: -1 if other.is_left else 1]
+        both = [(label, *side) for label, side in zip(other.labels, sides, strict=True)]
+    facts, context = list(_facts(entry, capture)), list(_transcript(tested.transcript) if tested.transcript else ())
     for label, one, _ in both:
-        lines += ["", f"## {label}", "", *_block(_reply_as_text(one)[:_LONGEST_REPLY], "text")]
-    lines += ["", "## To reproduce", ""]
+        context += ["", f"## {label}", "", *_block(_reply_as_text(one)[:_LONGEST_REPLY], "text")]
+    context += ["", "## To reproduce"]
     if puppet:
-        lines += ["Make the puppet, and start the server on it:", "", *_block(puppet.setup, "sh"), "", "Then:", ""]
-    lines += _block(tested.rerun, "sh")
+        context += ["", "Make the puppet, and start the server on it:", "", *_block(puppet.setup, "sh")]
+    ending: list[str] = []
     for label, _, curl in both:
         if curl and len(curl) <= _LONGEST_CURL:
-            lines += ["", f"Without wirelint, the request for the {label.lower()}:", "", *_block(curl, "sh")]
+            ending += ["", f"Without wirelint, the request for the {label.lower()}:", "", *_block(curl, "sh")]
     if puppet and puppet.case and len(case := _one_line_each(puppet.case)) <= _LONGEST_CURL:
-        lines += ["", "## A case for the parser's own tests", "", *_block(case, "json")]
-    captures = b"".join(one.to_line() for _, one, _ in both).decode()
-    if sum(map(len, lines)) + len(captures) <= _LONGEST_REPORT:
-        lines += ["", "<details><summary>exchanges.jsonl</summary>", "", *_block(captures, "json"), "", "</details>"]
-    return "\n".join(lines) + "\n"
+        ending += ["", "## A case for the parser's own tests", "", *_block(case, "json")]
+    captures = _block(b"".join(one.to_line() for _, one, _ in both).decode(), "json")
+    reports: dict[str, str] = {}
+    for finding, note in zip(entry.result.findings, tested.annotations, strict=True):
+        lines = [f"# {rules()[finding.rule].summary.rstrip('.')}", "", *facts]
+        lines += [f"- Scenario: {_code(note.scenario)}", f"- Finding: {_code(note.signature)}"]
+        lines += _about_the_puppet(puppet) if puppet else []
+        compared = (f"{label}: {json.dumps(text, ensure_ascii=False)}" for label, text in (note.sides or {}).items())
+        lines += _section(finding, finding, steps, "\n".join(line[:_LONGEST_CONTEXT] for line in compared))
+        lines += ["", "Fix:", "", *_block(finding.fix, "text")] if finding.fix else []
+        if rest := [_code(one.signature) for one in tested.annotations if one is not note]:
+            lines += ["", f"Also in this exchange: {', '.join(rest)}."]
+        for title, prompt in zip(("The expected prompt", "The model heard"), note.prompts or (), strict=False):
+            lines += ["", f"## {title}", "", *_block(prompt[:_LONGEST_REPLY], "text")]
+        lines += [*context, *(["", "Run:", "", *_block(note.rerun, "sh")] if note.rerun else []), *ending]
+        if sum(map(len, (*lines, *captures))) <= _LONGEST_REPORT:
+            lines += ["", "<details><summary>exchanges.jsonl</summary>", "", *captures, "", "</details>"]
+        reports[note.signature] = "\n".join(lines) + "\n"
+    return reports
+
+
+def _transcript(transcript: Json) -> Iterator[str]:
+    status = transcript["status"]
+    yield from ("", "## The client", "", *_block(transcript["command"], "sh"), "")
+    yield "It did not exit." if status is None else f"It exited with status {status}."
+    for title, key in (("Standard output", "stdout"), ("Standard error", "stderr")):
+        yield from ("", f"{title}:", "", *_block(transcript[key][-_LONGEST_REPLY:] or "(empty)", "text"))
 
 
 def _try_line(number: int, one: Try) -> str:
@@ -165,7 +186,6 @@ def _facts(entry: Entry, shared: Capture) -> Iterator[str]:
         "Response": f"{response.status or 'none'} {headers.get('content-type', '')}",
         "Ending": "still open" if shared.is_open else response.end.value,
         "Stall": _longest_stall(entry),
-        "Scenario": entry.tested and entry.tested.scenarios[0],
         "Checked with": f"wirelint {version('wirelint')}",
     }
     return (f"- {name}: {_code(value[:200])}" for name, value in facts.items() if value)

@@ -9,11 +9,12 @@ from ..validator import Capture, Finding, Mode, Policy, repair, rules
 from ..validator.findings import Safety
 from ..validator.protocol import Json, as_object, encode, quote
 from ..validator.requests import Try
-from .bug_report import bug_report, curl_of, masked, report_of_test
+from .bug_report import bug_report, curl_of, masked, reports_of_test
+from .compare import comparisons_of
 from .entry import Entry, is_own_doing, pace_of
-from .pairs import Pair, pair_replies
-from .reply import sent_reply
+from .pairs import Pair
 from .steps import Step, beside, place_of, steps_of
+from .tested import Annotation, Tested
 from .views import replies_of, requests_of
 
 _LONGEST_BODY = 200_001  # One more than the page lays out, so that it knows that there is more.
@@ -31,7 +32,9 @@ def detail_of(entry: Entry, policy: Policy) -> Json:
             requests_of(capture, causes),
             replies_of(capture, causes),
         )
-        steps, client_steps = _steps(capture, policy, can_repair=any(one.repair for one in findings))
+        # A client's test shows only what the client got: no repair of the scripted reply would mend the client.
+        can_repair = any(one.repair for one in findings) and not (tested and tested.transcript)
+        steps, client_steps = _steps(capture, policy, can_repair=can_repair)
         pace = pace_of(capture)
         places = [_place(finding, capture, steps, requests, replies) for finding in findings]
         detail |= {
@@ -46,21 +49,21 @@ def detail_of(entry: Entry, policy: Policy) -> Json:
             "tries": [_try(one, as_object(capture.asked.body)) for one in capture.tries],
             "isTranslated": client.dialect != capture.dialect,
         }
-        if tested and (other := tested.counterpart):
-            sides = [(other.labels[0], sent_reply(capture)), (other.labels[1], sent_reply(other.capture))]
-            own = int(other.labels[0] in ("Body", "The client got"))  # The stream, or the upstream, is on the left.
-            (left, one), (right, two) = sides[own], sides[1 - own]
-            detail["counterpart"] = {
-                "id": other.id,
-                "own": own,
-                "pair": pair_replies(one, two, (left, right)).to_json(),
-            }
+        if tested:
+            detail |= {"comparisons": comparisons_of(capture, findings, tested), "transcript": tested.transcript}
+    notes = [_annotated(note, tested) for note in tested.annotations] if tested else ()
     detail["findings"] = [
         finding.to_json() | {"why": rules()[finding.rule].why, "isOwn": is_own_doing(finding.rule, finding.level)}
-        | (place or {}) | ({"sides": sides, "tab": "compare"} if sides else {})
-        for finding, place, sides in zip_longest(findings, places, tested.sides if tested else ())
+        | (place or {}) | (note or {})
+        for finding, place, note in zip_longest(findings, places, notes)
     ]  # fmt: skip
     return detail
+
+
+def _annotated(note: Annotation, tested: Tested) -> Json:
+    shown = {"signature": note.signature, "standing": note.standing, "part": note.part, "sides": note.sides}
+    is_compared = note.sides or note.is_shared or note.prompts or tested.transcript
+    return shown | ({"tab": "compare"} if is_compared else {})
 
 
 def _steps(capture: Capture, policy: Policy, *, can_repair: bool) -> tuple[list[Step], list[Step] | None]:
@@ -144,15 +147,17 @@ EXPORTS: dict[str, Export] = {
 }
 
 
-def exports_of(entry: Entry, policy: Policy) -> dict[str, str]:
+def exports_of(entry: Entry, policy: Policy) -> Json:
     """Those that a file holds for an exchange. Masking is slow, and a clean exchange has nothing to report."""
     capture, tested, findings = entry.capture, entry.tested, entry.result.findings
     if capture is None:
         return {}
     names = ("capture",) if tested else EXPORTS if findings else ("capture", "curl")
-    exports = {name: EXPORTS[name](entry, capture, policy) for name in names}
+    exports: Json = {name: EXPORTS[name](entry, capture, policy) for name in names}
     if tested and tested.curl:
         exports["curl"] = tested.curl
     if tested and findings:
-        exports["report"] = report_of_test(entry, capture, tested)
+        reports = reports_of_test(entry, capture, tested)
+        exports["report"] = reports.pop(tested.annotations[0].signature)
+        exports |= {"otherReports": reports} if reports else {}
     return exports

@@ -1,6 +1,6 @@
 """An exchange as the inspector holds it, its line in the list, and the text that the filter searches."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -12,48 +12,10 @@ from ..validator.dialects import DIALECTS
 from ..validator.protocol import Conversation, Json, as_object, as_text, is_object, texts_in
 from ..validator.requests import Prefixes
 from .reply import sent_reply
+from .tested import Tested
 from .views import conversation_of
 
 WIDTH = 160
-
-
-@dataclass(frozen=True)
-class Counterpart:
-    """What an exchange is best read beside: its twin, or the other side of a gateway. `labels` name the two."""
-
-    id: int
-    capture: Capture
-    labels: tuple[str, str]
-    curl: str | None
-    differs: bool = False
-
-
-@dataclass(frozen=True)
-class PuppetCase:
-    """What a reader needs to know of an exchange with a puppet."""
-
-    description: str
-    """Whose tokenizer and template it has."""
-    setup: str
-    """Shell commands that make it and start a server on it."""
-    tokens: list[str]
-    """What it wrote. None are known of a readback."""
-    case: Json
-    """Its output and the reply to it, for a parser's own tests."""
-
-
-@dataclass(frozen=True)
-class Tested:
-    """An exchange's place in a test. The first of its `scenarios` has the `verdict`, and `rerun` runs it again."""
-
-    scenarios: tuple[str, ...]
-    verdict: str
-    rerun: str
-    curl: str | None
-    counterpart: Counterpart | None = None
-    sides: list[Json | None] = field(default_factory=list[Json | None])
-    """For each finding, the two values that it compares, by their labels."""
-    puppet: PuppetCase | None = None
 
 
 @dataclass(frozen=True)
@@ -87,8 +49,9 @@ class Entry:
             **rules_in_row({finding.rule: finding.level for finding in result.findings}),
         }
         if tested := self.tested:
-            differs = bool(tested.counterpart and tested.counterpart.differs)
-            row |= {"scenarios": tested.scenarios, "outcome": tested.verdict, "differs": differs}
+            lead = tested.annotations[0].standing if tested.annotations else None
+            row |= {"place": result.name, "scenarios": tested.scenarios, "outcome": tested.verdict}
+            row |= {"differs": tested.differs, "standing": lead}
         if capture is None:
             return row
         client, seconds = capture.client_side or capture, seconds_taken(capture.response)

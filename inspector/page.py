@@ -16,7 +16,7 @@ from .entry import Entry
 
 _MODULES = (
     "dom", "address", "rows", "source", "wire", "findings", "timeline", "events", "blocks", "pair", "reading", "tries",
-    "cuts", "compare", "exports", "jobs", "list", "detail", "scenarios", "overview", "main",
+    "cuts", "compare", "exports", "jobs", "list", "detail", "scenarios", "overview", "runs", "main",
 )  # fmt: skip
 _STYLES = ("base", "list", "events", "detail", "pair", "overview")
 
@@ -32,7 +32,7 @@ def standalone_page(
 ) -> str:
     """The page with its data inside. Each exchange is compressed, and is unpacked only when it is opened.
 
-    `reports` are the overviews of tests. Exchanges get the ids 1, 2 and so on, by which an overview links to them.
+    `reports` are the overviews of tests. Exchanges get the ids 1, 2 and so on.
     """
     rows: list[Json] = []
     texts: dict[str, int] = {}  # An agent sends the same ones on every turn.

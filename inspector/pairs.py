@@ -1,4 +1,4 @@
-"""Any two conversations, or any two replies, lined up for the page to show side by side. `pair.js` draws the result.
+"""Two conversations, replies or prompts, lined up for the page to show side by side. `pair.js` draws the result.
 
 A `literal` comparison is of two in one dialect, where ids, the word for a finish and the form of the JSON count too.
 Each row that differs names the findings that account for it.
@@ -30,10 +30,15 @@ class Row:
     differences: tuple[str, ...] = ()
     """Any of `removed`, `added`, `content`, `role`, `name`, `id`, `joined` and `form`."""
     rules: tuple[str, ...] = ()
+    """The findings that account for them: each by its rule, or in a test by its signature."""
 
     @property
     def first(self) -> Block:
         return (self.left or self.right)[0]
+
+    @property
+    def blocks(self) -> Cell:
+        return *self.left, *self.right
 
     def to_json(self) -> Json:
         """`right` is left out where it looks like `left`."""
@@ -62,8 +67,21 @@ class Pair:
         return [row for section in self.sections for row in section.rows]
 
     @property
+    def differing(self) -> list[Row]:
+        return [row for row in self.rows if row.differences]
+
+    @property
     def is_same(self) -> bool:
-        return not any(row.differences for row in self.rows)
+        return not self.differing
+
+    def attributed(self, finding: str, rows: Sequence[Row]) -> "Pair":
+        """A copy in which these rows name the finding."""
+        chosen = set(map(id, rows))
+
+        def named(row: Row) -> Row:
+            return replace(row, rules=(*row.rules, finding)) if id(row) in chosen else row
+
+        return replace(self, sections=[replace(one, rows=list(map(named, one.rows))) for one in self.sections])
 
     def row_of(self, rule: str) -> int | None:
         """The number of the first row whose difference this rule accounts for."""
@@ -125,6 +143,16 @@ def pair_replies(
         for title in sides[0] | sides[1]
     ]
     return Pair(labels, sections)
+
+
+def pair_prompts(left: str, right: str, labels: tuple[str, str]) -> Pair:
+    """Two prompts as a template renders them. Each run of lines that differ is one row, and so is each between."""
+    lines: list[list[Cell]] = [[[Block("prompt", line)] for line in one.split("\n")] for one in (left, right)]
+    rows: list[Row] = []
+    for _, *sides in _matched(lines[0], lines[1], _identity):
+        one, other = ([Block("prompt", "\n".join(cell[0].text for cell in side))] if side else [] for side in sides)
+        rows.append(Row(one, other, tuple(_differences(one, other, False))))
+    return Pair(labels, [Section("reply", "", rows)])
 
 
 def _rows(left: Cell, right: Cell, findings: Sequence[Finding], causes: Causes, literal: bool) -> list[Row]:

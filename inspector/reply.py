@@ -56,11 +56,6 @@ class SentReply:
             whole.append(Block("usage", fields=tuple(self.usage.items()), meaning=meaning))
         return self.sections | ({"": whole} if whole else {})
 
-    @property
-    def meaning(self) -> list[object]:
-        """What twins must have in common. Only the first choice is compared, since later ones may be sampled."""
-        return _meaning(next(iter(self.sections.values()), list[Block]()))
-
 
 def sent_reply(capture: Capture) -> SentReply | None:
     """None if the exchange is in no dialect, or its body holds no JSON object."""

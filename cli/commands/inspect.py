@@ -10,18 +10,19 @@ from typing import Any
 import click
 from aiohttp import web
 
+from ...gate import Run
 from ...inspector import Entry, standalone_page
 from ...inspector.server import Inspector, Store
 from ...proxy.transport import url_of
 from ...specs import as_utf8
 from ...validator import Level, Policy, in_sequence
 from ...validator.findings import plain
-from ...validator.protocol import Json, as_object, parse
+from ...validator.protocol import as_object, parse
 from ...validator.wire import BOM
 from ..errors import CliError, failing_on
 from ..options import input_options, read_exchanges, read_request, rule_options, write_output
 from ..reports import Checked, count_of, page_notes
-from ..reports.gate import ReportError, overview_of, run_from_json
+from ..reports.gate import ReportError, overviews_of, run_from_json
 from .serving import inspector_token, listen_or_fail, serve_until_signalled
 
 
@@ -40,8 +41,9 @@ def command(files: tuple[str, ...], policy: Policy, fail_on: Level | None, **fla
     FILE is anything that `wirelint check` reads, or the JSON report of a test. Several reports are shown side by
     side, as in `wirelint inspect old.json new.json`.
     """
-    checked, reports, title = Checked(policy, fail_on), list[Json](), ", ".join(files)
-    entries = _read(files, flags, checked, reports)
+    checked, title, runs = Checked(policy, fail_on), ", ".join(files), {path: _run_in(path) for path in files}
+    reports = overviews_of([(path, run) for path in files if (run := runs[path])])
+    entries = _read([path for path in files if not runs[path]], flags, checked)
     if flags["output"]:
         write_output(standalone_page(list(entries), policy, title, page_notes(checked), reports), flags["output"])
         if flags["opens"]:
@@ -65,13 +67,10 @@ def _announce(url: str, held: str, *, opens: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()  # A text browser blocks.
 
 
-def _read(files: tuple[str, ...], flags: dict[str, Any], checked: Checked, reports: list[Json]) -> Iterator[Entry]:
-    """The files' exchanges. On the way, it fills `checked` and `reports`."""
+def _read(files: list[str], flags: dict[str, Any], checked: Checked) -> Iterator[Entry]:
+    """The files' exchanges. On the way, it fills `checked`."""
     request = read_request(flags["request"])
     for path in files:
-        if report := _report_in(path):
-            reports.append(report)
-            continue
         file = read_exchanges(path, request, partial=flags["partial"])
         checked.unreadable += [plain(damage.message) for damage in file.damage]
         for capture in in_sequence(file.captures):
@@ -81,14 +80,17 @@ def _read(files: tuple[str, ...], flags: dict[str, Any], checked: Checked, repor
             yield entry
 
 
-def _report_in(path: str) -> Json | None:
+def _run_in(path: str) -> Run | None:
     if not Path(path).is_file():
         return None
     with failing_on(OSError, plain(f"cannot read {path}")):
         data = as_utf8(Path(path).read_bytes()).removeprefix(BOM)
+    if data.startswith(b"<!doctype html>") and b"<title>wirelint</title>" in data:
+        advice = "To compare tests, give their JSON reports, which `--format json --output FILE` writes"
+        raise CliError(plain(f"{path} is an HTML report: open it in a browser. {advice}."))
     if b'"scenarios"' not in data or not as_object(document := parse(data)).keys() >= {"scenarios", "summary"}:
         return None
     try:
-        return overview_of(run_from_json(document), path)
+        return run_from_json(document)
     except ReportError as error:
         raise CliError(plain(f"cannot read the report {path}: {error}")) from None

@@ -31,6 +31,7 @@ from ..errors import STATUS, CliError, failing_on
 from ..options import Command, expect_writable, output_options, planned_reports, split_names, write_output
 from ..reports import as_json
 from ..reports.gate import progress_line, result_line, run_as_html, run_as_junit, run_as_markdown, run_as_text
+from .invocation import keep_config_path, keep_invocation
 
 SECONDS = click.FloatRange(0, 1e6, min_open=True)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -63,6 +64,10 @@ _OPTIONS = (
 
 class RunCommand(click.Command):
     """A test command. However it ends, no report file is left with the result of an earlier run."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        keep_config_path(ctx, args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         reports = [] if ctx.params["list_"] else planned_reports(ctx.params["formats"], ctx.params["outputs"])
@@ -102,7 +107,7 @@ def conduct(
     servers: Sequence[AbstractAsyncContextManager[object]] = (),
 ) -> NoReturn:
     """Start the `servers`, run the test, report it and exit. `test` takes `record` and `progress`."""
-    baseline = _baseline(options["baseline"], update=options["update_baseline"])
+    baseline, context = _baseline(options["baseline"], update=options["update_baseline"]), click.get_current_context()
 
     async def main() -> Run:
         _cancel_on_signals()
@@ -111,7 +116,7 @@ def conduct(
                 await stack.enter_async_context(server)
             with _recorder(options["record"]) as record:
                 run = await test(record=record, progress=_progress)
-            run.options = _shaping_scenarios(options)
+            keep_invocation(run, context)
             # Report before a launched server is stopped, since CI may not wait for that.
             if options["update_baseline"] and not run.stopped:
                 write_baseline(options["baseline"], update_baseline(run, plan, baseline))
@@ -124,13 +129,6 @@ def conduct(
         sys.exit(STATUS[asyncio.run(main()).result])
     except (KeyboardInterrupt, asyncio.CancelledError):
         raise CliError("interrupted") from None
-
-
-def _shaping_scenarios(options: dict[str, Any]) -> list[str]:
-    words = [word for path in options.get("scenarios", ()) for word in ("--scenarios", str(path))]
-    for name in ("scripts", "generate", "seed", "stall", "context_length"):
-        words += [f"--{name.replace('_', '-')}", str(options[name])] if options.get(name) else []
-    return words + (["--full"] if options.get("full") else [])
 
 
 def _cancel_on_signals() -> None:

@@ -11,6 +11,7 @@ const FOLDS = {
   long: { characters: 20_000, lines: 1000 },
 };
 const CONTEXT = { characters: 120, lines: 2 };
+const SHORTEST_GAP = 10;
 
 export const factsOf = (pairs) =>
   el(
@@ -19,7 +20,7 @@ export const factsOf = (pairs) =>
   );
 
 // `others` are the blocks on the other side, and what they lack is marked where the row has such `differences`.
-// `fold` is "short" or "long".
+// `fold` is "brief", "short" or "long".
 export function drawBlock(block, { others = [], differences = [], fold }) {
   const { kind, text = "", name, id, role, fields, image, note } = block;
   const other = others.length && differences.includes("content") ? others : null;
@@ -28,7 +29,7 @@ export function drawBlock(block, { others = [], differences = [], fold }) {
   const isNamedByRole = kind === "text" && role;
   const heading = el(
     "h4",
-    isNamedByRole ? mark(role, "role") : ["other", "setting"].includes(kind) ? null : kind,
+    isNamedByRole ? mark(role, "role") : ["other", "setting", "prompt"].includes(kind) ? null : kind,
     name && el("code", mark(name, "name")),
     id && el("small", mark(id, "id")),
     note && el("small.aside", others[0]?.note === note ? note : mark(note, "form", "content")),
@@ -75,7 +76,7 @@ function foldedText(spec, text, other, limit) {
     }
     const start = at ? startOf(run.text, CONTEXT) : "";
     const end = at < runs.length - 1 ? endOf(run.text, CONTEXT) : "";
-    return start.length + end.length < run.text.length ? [start, gap(), end] : run.text;
+    return start.length + end.length + SHORTEST_GAP < run.text.length ? [start, gap(), end] : run.text;
   };
   if (startOf(text, limit).length > 0.8 * text.length) return fill(node, runs.map(drawRun));
   const lines = text.split("\n").length;

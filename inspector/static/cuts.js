@@ -6,19 +6,22 @@ import { worstOf } from "./findings.js";
 
 const MODES = ["stream", "body"];
 
-// With a `rule`, and maybe a `part`, only that is marked. `current` is the id of the exchange that is being read.
-export function drawCuts({ id, cuts }, { rule, part, current } = {}) {
-  const counts = (one) => (rule ? one.rule === rule && (part ?? one.part) === one.part : one.level !== "note");
-  const faulty = cuts.filter((cut) => MODES.some((mode) => cut[mode]?.findings.some(counts))).length;
-  if (!cuts.length || (part != null && !faulty)) return null;
+// With a `cause`, only its `signatures` are marked. `current` is the exchange that is being read.
+export function drawCuts({ id, cuts, findings: counted }, cause, current) {
+  const isMarked = (one) => (cause ? cause.signatures.includes(one.signature) : one.level !== "note");
+  const markedIn = (cut) => MODES.flatMap((mode) => cut[mode]?.findings.filter(isMarked) ?? []);
+  const faulty = cuts.filter((cut) => markedIn(cut).length).length;
+  if (!cuts.length) return null;
+  const counts = ({ signature }) => counted.some((one) => one.signature === signature && one.standing !== "fixed");
   let hasGrey = false;
   const drawMark = (cut, mode) => {
     if (!cut[mode]) return el("span.cut", { title: "not sent" });
     const { exchange, status, findings } = cut[mode];
-    const level = worstOf(findings.filter(counts).map(({ level }) => level));
-    const rules = [...new Set(findings.map(({ rule }) => rule))].join(", ");
-    const title = `${mode}, limit ${cut.limit}: ${rules || (status === 200 ? "no finding" : `status ${status}`)}`;
-    const href = addressOf({ place: exchange, tab: "compare" });
+    const marked = findings.filter(isMarked);
+    const level = worstOf(marked.map(({ level }) => level));
+    const names = findings.map(({ signature }) => signature).join(", ");
+    const title = `${mode}, limit ${cut.limit}: ${names || (status === 200 ? "no finding" : `status ${status}`)}`;
+    const href = addressOf({ place: exchange, tab: "compare", fault: marked[0]?.signature });
     const isSound = status === 200 && findings.every(({ level }) => level === "note");
     const tone = level ?? (isSound ? "sound" : "unchecked");
     hasGrey ||= tone === "unchecked";
@@ -46,10 +49,11 @@ export function drawCuts({ id, cuts }, { rule, part, current } = {}) {
     "figure.cuts",
     el(
       "figcaption",
-      `${rule ?? "A fault"} at `,
+      `${cause?.rule ?? "A fault"} at `,
       el("b", `${faulty} of ${cuts.length} cuts`),
-      ` of ${id}`,
-      hasGrey && ". Grey ones have another fault, or were refused.",
+      ` of ${id}.`,
+      faulty > 0 && !cuts.flatMap(markedIn).some(counts) && " That scenario allows it, and does not fail for it.",
+      hasGrey && " Grey ones have another fault, or were refused.",
     ),
     el("div.strip", labels, columns),
   );

@@ -1,10 +1,10 @@
 // One exchange: its facts, its findings, and the tabs.
 
-import { compareTab } from "./compare.js";
+import { CompareTab } from "./compare.js";
 import { byteSize, countOf, duration, el, fill } from "./dom.js";
 import { EventsTab, changeOf } from "./events.js";
 import { exportButtons } from "./exports.js";
-import { LEVELS, drawFinding } from "./findings.js";
+import { LEVELS, drawFinding, drawStanding } from "./findings.js";
 import { drawPrompts } from "./jobs.js";
 import { dialectsOf, silenceOf } from "./list.js";
 import { ReplyTab, RequestTab } from "./reading.js";
@@ -17,15 +17,16 @@ const REST_FACTOR = 4;
 export class Detail {
   row = null;
   events = null;
+  fault = null; // In a test, the signature of the finding that is open.
   #tab = "";
   #loading = null;
   #view = null;
   #nextLoad = 0;
   #showsTries = null;
 
-  // `scenarioOf` gives a test's scenario by its id, and `wantedRule` the rule that the list is filtered by.
-  constructor(node, source, { onBack, onTab, onPick, scenarioOf, wantedRule }) {
-    Object.assign(this, { node, source, onBack, onTab, onPick, scenarioOf, wantedRule });
+  // `scenarioOf` gives a test's scenario by its id, and `wanted` the address's `fault` and `rule`.
+  constructor(node, source, { onBack, onTab, onPick, scenarioOf, wanted }) {
+    Object.assign(this, { node, source, onBack, onTab, onPick, scenarioOf, wanted });
   }
 
   clear(...message) {
@@ -78,7 +79,7 @@ export class Detail {
     if (losesFocus) tabs[index].focus();
   }
 
-  // Opens what most needs a look: the finding that the list is filtered by, an error, a stall, or a job's newest turn.
+  // Opens what most needs a look: the finding that was asked for, an error, a stall, or a job's newest turn.
   showFirst() {
     const view = this.#view;
     if (!view) return;
@@ -87,7 +88,10 @@ export class Detail {
     const isLaterTurn = this.row.conversation?.turn > 1;
     const isUrgent = ({ level, isOwn }) =>
       level === "error" || (!isOwn && !isLaterTurn && (level !== "note" || stall < 0));
-    const first = findings.find(({ rule }) => rule === this.wantedRule()) ?? (isLive ? null : findings.find(isUrgent));
+    const { fault, rule } = this.wanted();
+    const asked = findings.find((one) => one.signature === fault) ?? findings.find((one) => one.rule === rule);
+    const first = asked ?? (isLive ? null : findings.find(isUrgent));
+    this.#choose(first);
     const isDiffering = this.row.differs && !findings.length;
     view.firstTab =
       first?.tab ?? (isDiffering ? "compare" : isLaterTurn && stall < 0 && !isLive ? "request" : "events");
@@ -97,7 +101,7 @@ export class Detail {
     this.events.reveal({ step: first?.step ?? (isLive ? steps.length - 1 : stall < 0 ? (pinned ?? 1) : stall) });
     this.showTab(wantedTab);
     // Unasked, a finding's card would push the rest of a reply out of view.
-    const isWanted = first && (first.tab !== "reply" || first.rule === this.wantedRule());
+    const isWanted = first && (first.tab !== "reply" || first === asked);
     if (isWanted && first.tab === this.#shownTab) this.#reveal(first);
   }
 
@@ -132,18 +136,27 @@ export class Detail {
     this.#reveal(finding);
   }
 
+  #choose(finding) {
+    const { found, detail } = this.#view;
+    this.fault = finding?.signature;
+    found.querySelectorAll(".findings button").forEach((button, at) => {
+      button.ariaCurrent = this.fault && detail.findings[at] === finding ? "true" : null;
+      if (button.ariaCurrent) button.scrollIntoView({ block: "nearest" });
+    });
+  }
+
   #reveal(finding) {
     this.#view.rule = finding.rule;
+    this.#choose(finding.signature ? finding : this.#view.detail.findings.find(({ step }) => step === finding.step));
     if (finding.step != null) this.events.reveal(finding);
     this.#view.readers[finding.tab]?.reveal(finding);
   }
 
   #fillPanel(name, panel) {
     const { detail, readers } = this.#view;
-    if (name === "compare") return panel.append(compareTab(detail, this.row, this.scenarioOf(this.row.scenarios[0])));
     if (name === "events") return panel.append(this.events.node);
-    readers[name] = name === "reply" ? new ReplyTab() : new RequestTab();
-    readers[name].show(detail, this.row);
+    readers[name] = new { reply: ReplyTab, request: RequestTab, compare: CompareTab }[name]();
+    readers[name].show(detail, this.row, this.row.scenarios?.map(this.scenarioOf), this.fault);
     panel.append(readers[name].node);
     if (name === "request") readers[name].revealNewest();
   }
@@ -151,7 +164,7 @@ export class Detail {
   #leave(row) {
     this.#loading?.abort();
     this.#loading = new AbortController();
-    Object.assign(this, { row, events: null });
+    Object.assign(this, { row, events: null, fault: null });
     this.#view = null;
     return this.#loading.signal;
   }
@@ -170,7 +183,7 @@ export class Detail {
 
   #draw(detail) {
     const { findings, steps } = detail;
-    findings.sort((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
+    if (!this.row.standing) findings.sort((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
     if (!steps.length) {
       const cards = findings.map((finding) => drawFinding(finding, detail.mode));
       fill(this.node, this.#header(this.row, false), el("div.reading", el("p.remark", detail.remark), cards));
@@ -185,7 +198,7 @@ export class Detail {
     const gaps = detail.gaps.map((gap) => el("p.verdict.unchecked", gap));
     const showsTries = this.#showsTries ?? !this.row.job; // A job's turns have the same ones, and need the room.
     const tries = drawTries(detail, showsTries, (isOpen) => (this.#showsTries = isOpen));
-    fill(view.found, this.#findings(findings), gaps, tries);
+    fill(view.found, this.#findings(findings), this.#fixed(), gaps, tries);
     this.#showPrompts();
     if (isFirst) this.showFirst();
     else for (const reader of Object.values(view.readers)) reader.show(detail, this.row);
@@ -237,8 +250,14 @@ export class Detail {
   #backButton = () => el("button.back", { onclick: this.onBack }, "‹ List");
 
   #header(row, isLoaded) {
-    const buttons = exportButtons(this.source, row, isLoaded);
+    const buttons = exportButtons(this.source, row, isLoaded, () => this.fault);
     return el("header", this.#backButton(), el("h2", row.name), el("div.actions", buttons), drawFacts(row));
+  }
+
+  #fixed() {
+    const scenario = this.row.scenarios && this.scenarioOf(this.row.scenarios[0]);
+    const fixed = scenario?.findings.filter(({ standing }) => standing === "fixed") ?? [];
+    return fixed.map(({ signature }) => el("p.verdict", drawStanding("fixed"), ` ${signature} in ${scenario.id}`));
   }
 
   // What to change comes here, ahead of anything that offers a repair.
@@ -251,7 +270,7 @@ export class Detail {
       return el("p.verdict.clean", "No findings");
     }
     const lines = findings.map((finding) => {
-      const { level, rule, message, event, count, fix } = finding;
+      const { level, rule, message, event, count, fix, standing } = finding;
       const onclick = () => {
         this.#go(finding);
         if (finding.tab === "events") this.events.panel.scrollIntoView({ block: "nearest" });
@@ -261,7 +280,7 @@ export class Detail {
       return el(
         `button.${level}`,
         { onclick, onmousedown: isOpen ? onclick : () => {} },
-        [el("span.level", level), el("code", rule), el("span.message", message)],
+        [el("span.level", level), el("code", rule), drawStanding(standing), el("span.message", message)],
         el("small", place.filter(Boolean).join(" ")),
         fix && el("span.fix", { title: fix }, el("b", "Fix: "), fix.replaceAll("\n", " · ")),
       );

@@ -17,16 +17,17 @@ const ADVICE = {
 
 let latestExport = 0;
 
-export function exportButtons(source, row, isLoaded) {
+// In a test, `faultOf` gives the signature of the finding to report.
+export function exportButtons(source, row, isLoaded, faultOf) {
   return EXPORTS.map(({ name, label, key, hint }) => {
     const disabled = !isLoaded || !source.has(row, name);
-    const onclick = () => runExport(source, row, name);
+    const onclick = () => runExport(source, row, name, faultOf());
     const spec = name === "report" ? "button.primary" : "button";
     return el(spec, { onclick, disabled, title: `${hint} (${key})`, "aria-keyshortcuts": key }, label);
   });
 }
 
-async function runExport(source, row, name) {
+async function runExport(source, row, name, fault) {
   const stem = row.name.replace(/[^\w.-]+/g, "-").replace(/^[-.]+|-+$/g, "") || "exchange";
   const fileOf = (part, file) => source.part(row, part).then((text) => save(text, file), showFailure);
   if (name === "capture") return fileOf(name, `wirelint-${stem}.jsonl`);
@@ -35,7 +36,8 @@ async function runExport(source, row, name) {
   openDialog(title, null, []);
   fill(byId("export-note"), "Writing it…");
   try {
-    const text = await source.part(row, name);
+    const others = name === "report" && row.packed?.otherReports ? await source.part(row, "otherReports") : {};
+    const text = others[fault] ?? (await source.part(row, name));
     if (run !== latestExport || !byId("export").open) return; // The user did not wait, and keeps their clipboard.
     const advice = ADVICE[row.scenarios ? { curl: "testCurl", report: "testReport" }[name] : name];
     const buttons = name === "report" && [

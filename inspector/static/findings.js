@@ -19,10 +19,35 @@ const BLAMES = { server: "the server", client: "the client", model: "the model" 
 
 export const drawBlame = (blame) => blame in BLAMES && el("span.blame", `blame: ${BLAMES[blame]}`);
 
+const STANDINGS = {
+  new: ["error", "new"],
+  known: ["warning", "known"],
+  accepted: ["warning", "added to the baseline"],
+  allowed: ["unchecked", "allowed by the script"],
+  fixed: ["clean", "fixed"],
+  worse: ["error", "worse"],
+  better: ["clean", "better"],
+};
+
+// How a test's finding, or a scenario, stands against the baseline or the run before.
+export const drawStanding = (standing, ...more) =>
+  standing in STANDINGS && el(`span.standing.${STANDINGS[standing][0]}`, STANDINGS[standing][1], more);
+
+// A client's command and what it printed.
+export function drawTranscript({ command, status, stdout, stderr }) {
+  const drawPart = (label, text) =>
+    el("div", el("h5", label), el("pre.bytes", text.trimEnd() || el("i.remark", "nothing")));
+  return el(
+    "div.transcript",
+    drawPart(status == null ? "Command, which did not exit" : `Command, which exited with status ${status}`, command),
+    el("div.outputs", drawPart("Standard output", stdout), drawPart("Standard error", stderr)),
+  );
+}
+
 export const drawFix = (fix) => fix && [el("dt", "Fix"), ...fix.split("\n").map((line) => el("dd", line))];
 
 export function drawFinding(finding, mode) {
-  const { level, rule, count, message, why, fix, repair, clients, blame, sides } = finding;
+  const { level, rule, count, message, why, fix, repair, clients, blame, sides, standing } = finding;
   return el(
     `section.finding.${level}`,
     el(
@@ -30,6 +55,7 @@ export function drawFinding(finding, mode) {
       el("span.level", level),
       el("code", rule),
       count > 1 && el("small", `first of ${count.toLocaleString("en")}`),
+      drawStanding(standing),
       drawBlame(blame),
     ),
     el("p.message", message),

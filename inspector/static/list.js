@@ -1,7 +1,7 @@
 // The list of exchanges, and its filters.
 
 import { byId, countOf, duration, el, fill } from "./dom.js";
-import { LEVELS, worstOf } from "./findings.js";
+import { LEVELS, drawStanding, worstOf } from "./findings.js";
 import { drawJob, findJobs, underHeadings } from "./jobs.js";
 import { Rows } from "./rows.js";
 
@@ -34,7 +34,7 @@ export class ExchangeList {
     byId("rule").addEventListener("blur", () => this.#listRules());
   }
 
-  find = (id) => this.all.find((row) => row.id === id);
+  find = (id) => this.all.find((row) => row.id === id || (id && row.place === id));
 
   get isSearching() {
     return Boolean(this.#search && !this.#search.hasAnswer);
@@ -189,14 +189,20 @@ export function silenceOf({ seconds, lastOutput, stalls, hasEnded }) {
 export const dialectsOf = ({ clientDialect, dialect }) => [clientDialect, dialect].filter(Boolean).join(" → ");
 
 function drawExchange(row) {
-  const rules = LEVELS.flatMap((level) => row.faults.filter((rule) => row.rules[rule] === level));
+  const byLevel = LEVELS.flatMap((level) => row.faults.filter((rule) => row.rules[rule] === level));
+  const rules = row.standing ? row.faults : byLevel; // A test puts what is new first.
   const plain = {
     unchecked: !row.leftOpen && `not checked: ${row.unchecked}`,
     differs: "differs from its twin",
     clean: row.scenarios ? "no finding" : "clean",
   };
   const found = rules.length
-    ? [el("span.level", row.verdict), el("code", rules[0]), rules.length > 1 && el("small", `+${rules.length - 1}`)]
+    ? [
+        el(`span.level.${row.rules[rules[0]]}`, row.rules[rules[0]]),
+        el("code", rules[0]),
+        drawStanding(row.standing),
+        rules.length > 1 && el("small", `+${rules.length - 1}`),
+      ]
     : el("small", plain[row.verdict]);
   const now = row.isOpen && silenceOf(row);
   const stall = row.stall && now?.tone !== "stall" && el("span.level.stall", `stalled ${duration(row.stall)}`);

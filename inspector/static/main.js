@@ -1,31 +1,32 @@
 // Puts the page together, keeps it in step with its address, and gives it its keys.
 
-import { addressOf, readAddress, writeAddress } from "./address.js";
+import { addressOf, isExchange, placeOf, readAddress, writeAddress } from "./address.js";
 import { Detail, TABS } from "./detail.js";
 import { byId, el, fill } from "./dom.js";
 import { EXPORTS, exportButtons } from "./exports.js";
 import { ExchangeList } from "./list.js";
-import { drawComparison, drawReport } from "./overview.js";
+import { drawReport } from "./overview.js";
+import { drawComparison } from "./runs.js";
 import { openSource } from "./source.js";
 
 const source = openSource();
 const detail = new Detail(byId("detail"), source, {
   onBack: backToList,
   onTab: showTab,
-  onPick: (row) => (location.hash = addressOf({ ...readAddress(), place: row.id })),
-  wantedRule: () => readAddress().rule,
+  onPick: (row) => (location.hash = addressOf({ ...readAddress(), place: placeOf(row) })),
+  wanted: readAddress,
   scenarioOf: (id) => about.reports[0]?.scenarios.find((scenario) => scenario.id === id),
 });
 const list = new ExchangeList(source, {
   onSelect(row, isClick) {
-    writeAddress({ place: row.id }, isClick);
+    writeAddress({ place: placeOf(row) }, isClick);
     if (isClick) document.body.classList.add("in-detail");
     read(row);
   },
   onInput(filters) {
     [missing, isLinked] = [null, false];
     const isNewRule = filters.rule !== readAddress().rule;
-    writeAddress(filters);
+    writeAddress(isNewRule ? { ...filters, fault: "" } : filters);
     list.setFilters(filters);
     readWhatIsListed();
     if (isNewRule) detail.showFirst();
@@ -48,7 +49,7 @@ function followAddress() {
   if (["light", "dark"].includes(address.theme)) style.colorScheme = address.theme;
   else writeAddress({ theme: style.colorScheme }); // Links do not name it.
   if (!about) return;
-  const id = /^\d+$/.test(address.place) ? Number(address.place) : null;
+  const id = !isExchange(address.place) ? null : /^\d+$/.test(address.place) ? Number(address.place) : address.place;
   showOverview(id == null && address.place !== "list" ? address.place : null);
   document.body.classList.toggle("in-detail", id != null);
   list.setFilters(address);
@@ -57,6 +58,7 @@ function followAddress() {
   missing = row ? null : id;
   isLinked = Boolean(row);
   if (row) {
+    if (row === detail.row && address.fault && address.fault !== detail.fault) detail.showFirst();
     read(row);
   } else if (id != null) {
     list.choose(null);
@@ -76,7 +78,7 @@ function dropFilters() {
 function readWhatIsListed() {
   if (missing != null || list.choose(detail.row?.id) || list.isSearching) return;
   if (isLinked) return dropFilters();
-  if (/^\d/.test(readAddress().place)) writeAddress({ place: "list" });
+  if (isExchange(readAddress().place)) writeAddress({ place: "list" });
   document.body.classList.remove("in-detail");
   const wanted = [(row) => row.isOpen && row.stall, (row) => row.verdict === "error"];
   const { shown } = list;
@@ -112,8 +114,8 @@ function showOverview(place) {
   if (node.hidden) return;
   const number = reports.length === 1 ? 1 : Number(place.replace("report-", ""));
   if (node.dataset.number !== String(number)) {
-    const actionsFor = (id) =>
-      exportButtons(source, list.find(id), true)
+    const actionsFor = ({ exchange, signature }) =>
+      exportButtons(source, list.find(exchange), true, () => signature)
         .filter((button) => !button.disabled)
         .slice(1);
     fill(node, reports[number - 1] ? drawReport(reports[number - 1], actionsFor) : drawComparison(reports));
@@ -162,7 +164,7 @@ function onListing(listing) {
 
 function start({ title, notes, reports, proxy }) {
   // After a restart the ids are those of other exchanges.
-  if (about && /^\d/.test(readAddress().place)) writeAddress({ place: "list" });
+  if (about && isExchange(readAddress().place)) writeAddress({ place: "list" });
   about = { reports, proxy };
   document.title = `wirelint: ${title}`;
   fill(byId("title"), title);

@@ -1,4 +1,4 @@
-// Two conversations, or two replies, side by side. `inspector/pairs.py` lines them up.
+// Two conversations, replies or prompts, side by side. `inspector/pairs.py` lines them up.
 
 import { drawBlock, factsOf } from "./blocks.js";
 import { countOf, el, fill } from "./dom.js";
@@ -6,6 +6,8 @@ import { drawFinding } from "./findings.js";
 
 const OPEN_TURNS = 4;
 const LONGEST_SETTING = 120;
+
+const keyOf = (finding) => finding.signature ?? finding.rule;
 
 export class Pair {
   #sections = [];
@@ -35,12 +37,23 @@ export class Pair {
 
   // Scrolls to a row, and opens the finding of `rule` under it.
   reveal(number, rule) {
+    const row = this.#choose(number);
+    for (const reason of row.querySelectorAll(".reason")) if (reason.dataset.rule === rule) reason.open = true;
+    row.scrollIntoView({ block: "nearest" });
+  }
+
+  // Outlines the first row that names a finding, and returns it if there is one.
+  point(finding) {
+    const row = this.#sections.flatMap(({ rows }) => rows).find(({ rules }) => rules?.includes(keyOf(finding)));
+    return row && this.#choose(row.number);
+  }
+
+  #choose(number) {
     this.#sections.find(({ rows }) => rows.some((row) => row.number === number)).open();
     const row = this.#drawn.get(number);
     this.node.querySelector(".row.chosen")?.classList.remove("chosen");
     row.classList.add("chosen");
-    for (const reason of row.querySelectorAll(".reason")) if (reason.dataset.rule === rule) reason.open = true;
-    row.scrollIntoView({ block: "nearest" });
+    return row;
   }
 
   #section({ kind, title, rows }, isOpen) {
@@ -76,20 +89,26 @@ export class Pair {
   }
 
   #reasons = ({ number, rules = [] }) =>
-    this.findings.filter((one) => rules.includes(one.rule) || (this.isPlaced(one) && one.row === number));
+    this.findings.filter((one) => rules.includes(keyOf(one)) || (this.isPlaced(one) && one.row === number));
 
   #row = (row) => {
     const { left, right = left, differences } = row;
     const drawCell = (blocks, others, side) => {
       const change = differences && (others.length ? "changed" : ["removed", "added"][side]);
-      const drawn = blocks.map((block) => drawBlock(block, { others, differences, fold: this.fold }));
+      const fold = blocks[0]?.kind === "prompt" && differences && !row.rules.length ? "brief" : this.fold;
+      const drawn = blocks.map((block) => drawBlock(block, { others, differences, fold }));
       return el(`div.cell.${blocks.length && change ? change : ""}`, { "data-label": this.pair.labels[side] }, drawn);
     };
     const drawReason = (finding) =>
       el(
         `details.reason.${finding.level}`,
         { "data-rule": finding.rule },
-        el("summary", row.rules?.includes(finding.rule) ? "because of " : "here: ", el("code", finding.rule)),
+        el(
+          "summary",
+          finding.signature ? null : row.rules?.includes(finding.rule) ? "because of " : "here: ",
+          el("code", finding.rule),
+          finding.part && ` ${finding.part}`,
+        ),
         drawFinding(finding, this.mode),
       );
     const node = el(

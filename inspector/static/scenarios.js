@@ -3,6 +3,7 @@
 import { addressOf } from "./address.js";
 import { drawCuts } from "./cuts.js";
 import { el } from "./dom.js";
+import { drawStanding, drawTranscript } from "./findings.js";
 
 const VERDICTS = {
   fail: ["error", "fail"],
@@ -11,25 +12,6 @@ const VERDICTS = {
   unsupported: ["unchecked", "unsupported"],
   inconclusive: ["unchecked", "inconclusive"],
 };
-
-// Each scenario's id, with its outcome in each report. That is undefined where it was not run.
-export function outcomesOf(reports) {
-  const outcomes = new Map();
-  reports.forEach(({ scenarios }, at) => {
-    for (const scenario of scenarios) {
-      if (!outcomes.has(scenario.id))
-        outcomes.set(
-          scenario.id,
-          Array.from(reports, () => undefined),
-        );
-      outcomes.get(scenario.id)[at] = scenario;
-    }
-  });
-  return [...outcomes];
-}
-
-export const faultsOf = (scenario) =>
-  [...new Set(scenario.findings.filter(({ level }) => level !== "note").map(({ rule }) => rule))].sort();
 
 export function drawTable(heads, rows) {
   const table = el(
@@ -57,32 +39,46 @@ export function drawRow(cells, drawInside) {
   return row;
 }
 
+// Each row has one scenario's outcome in each report.
 export function drawScenarios(rows, names) {
-  const drawScenario = ([id, outcomes]) =>
-    drawRow([el("code", id), ...outcomes.map(drawVerdict)], () => [
-      el("div.remark", outcomes.find(Boolean).summary),
-      outcomes.map((outcome) => el("div", outcome && drawFound(outcome))),
+  const drawScenario = (outcomes) =>
+    drawRow([el("code", outcomes[0].id), ...outcomes.map(drawVerdict)], () => [
+      el("div.remark", outcomes[0].summary),
+      outcomes.map((outcome) => el("div", drawFound(outcome))),
     ]);
   return drawTable(["Scenario", ...names], rows.map(drawScenario));
 }
 
-function drawVerdict(scenario) {
-  if (!scenario) return el("small", "not run");
-  const [tone, words] = VERDICTS[scenario.verdict];
-  return [el(`span.level.${tone}`, words), el("small", faultsOf(scenario).join(", "))];
+export const nameOf = ({ rule, part }) => (part ? `${rule} (${part})` : rule);
+
+function drawVerdict({ verdict, shifts = [], findings }) {
+  if (!verdict) return el("small", "not run");
+  const [tone, words] = VERDICTS[verdict];
+  const faults = findings.filter(({ level }) => level !== "note");
+  const unique = new Map(faults.map((one) => [`${nameOf(one)} ${one.standing}`, one]));
+  return [
+    el(`span.level.${tone}`, words),
+    shifts.map((shift) => drawStanding(shift)),
+    [...unique.values()].map((one) => el("small.fault", nameOf(one), drawStanding(one.standing))),
+  ];
 }
 
 function drawFound(scenario) {
-  const { id, reason, findings, exchange } = scenario;
-  const drawLine = ({ level, rule, message, exchange }) =>
-    el(`p.${level}`, el("span.level", level), " ", linkTo(exchange, el("code", rule)), " ", message);
+  const { id, reason, findings, exchange, cuts, transcript } = scenario;
+  const drawLine = (one) =>
+    el(
+      `p.${one.level ?? "clean"}`,
+      one.level && el("span.level", one.level),
+      [" ", linkTo(one, el("code", one.signature)), drawStanding(one.standing), " ", one.message],
+    );
   return [
     reason && el("p", reason),
     findings.map(drawLine),
-    drawCuts(scenario),
+    transcript && drawTranscript(transcript),
+    cuts && drawCuts(scenario),
     exchange && el("p", el("a", { href: addressOf({ place: exchange, q: id }) }, "Its exchanges")),
   ];
 }
 
-export const linkTo = (exchange, label) =>
-  exchange ? el("a", { href: addressOf({ place: exchange }) }, label) : label;
+export const linkTo = ({ exchange, signature }, label) =>
+  exchange ? el("a", { href: addressOf({ place: exchange, fault: signature }) }, label) : label;

@@ -4,7 +4,7 @@ from ....gate import Outcome, Run
 from ....validator import Level
 from ..ci import Case, as_junit, code, section
 from ..finding import Layout, finding_lines
-from .text import causes, failing_scripts, remarks, result_words, skips, tally
+from .text import causes, closing_lines, failing_scripts, result_words, skips, tally
 
 
 def run_as_junit(run: Run) -> str:
@@ -23,7 +23,7 @@ def run_as_markdown(run: Run) -> str:
         lines += ["### The smallest generated scripts that fail", "", "```yaml", scripts.rstrip(), "```", ""]
     items = [f"known: {code(cause.name)} in {cause.places}" for cause in causes(run, known=True)]
     items += [f"{verdict}: {', '.join(ids)}: {code(reason)}" for (verdict, reason), ids in skips(run).items()]
-    return "\n".join([*lines, *(f"- {item}" for item in [*items, *map(code, remarks(run))])])
+    return "\n".join([*lines, *(f"- {item}" for item in [*items, *map(code, closing_lines(run))])])
 
 
 def _scenario_case(outcome: Outcome, threshold: Level) -> Case:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import msgspec
 
-from ....gate import Evidence, Outcome, Run, Signature, Verdict
+from ....gate import Evidence, Outcome, Run, Signature, Transcript, Verdict
 from ....validator import Finding, Level
 from ..text import REPORT_VERSION
 
@@ -23,8 +23,9 @@ class _Finding(msgspec.Struct):
     curl: str | None = None
     known: bool = False
     repeated: bool = False
-    part: str | None = None
+    part: str | msgspec.UnsetType | None = msgspec.UNSET
     change: str | None = None
+    twin: str | None = None
 
 
 class _Scenario(msgspec.Struct):
@@ -32,11 +33,15 @@ class _Scenario(msgspec.Struct):
     verdict: Verdict
     findings: list[_Finding]
     reason: str | None = None
+    client: Transcript | None = None
 
 
 class _Stale(msgspec.Struct):
     scenario: str
     rule: str
+    mode: str | None = None
+    part: str | None = None
+    change: str | None = None
 
 
 class _Summary(msgspec.Struct):
@@ -47,6 +52,7 @@ class _Summary(msgspec.Struct):
     like: bool = False
     stale: list[_Stale] = []
     not_offered: dict[str, str] = {}
+    need_puppet: list[str] = []
     adapted: list[str] = []
     deterministic: bool | None = None
     notes: list[str] = []
@@ -74,24 +80,30 @@ def run_from_json(document: object) -> Run:
         _threshold(outcomes),
         outcomes,
         absent=summary.not_offered,
+        need_puppet=summary.need_puppet,
         adapted=summary.adapted,
         deterministic=summary.deterministic,
         puppet=summary.puppet,
         like=summary.like,
-        stale=[(entry.scenario, Signature(entry.rule)) for entry in summary.stale],
+        stale=[(one.scenario, Signature(one.rule, one.mode, one.part, one.change)) for one in summary.stale],
         notes=summary.notes,
         stopped=summary.stopped,
+        has_parts=all(one.part is not msgspec.UNSET for scenario in report.scenarios for one in scenario.findings),
     )
     return run if run.result == summary.result else replace(run, fail_on=None)
 
 
 def _outcome(scenario: _Scenario) -> Outcome:
-    return Outcome(scenario.id, "", scenario.verdict, tuple(map(_evidence, scenario.findings)), scenario.reason)
+    evidence = tuple(map(_evidence, scenario.findings))
+    return Outcome(scenario.id, "", scenario.verdict, evidence, scenario.reason, transcript=scenario.client)
 
 
 def _evidence(one: _Finding) -> Evidence:
     finding = Finding(one.rule, one.level, one.message, excerpt=one.excerpt, fix=one.fix)
-    return Evidence(finding, None, one.stream, one.curl, one.known, one.part, one.change, repeated=one.repeated)
+    part = one.part if isinstance(one.part, str) else None
+    return Evidence(
+        finding, None, one.stream, one.curl, one.known, part, one.change, repeated=one.repeated, twin=one.twin
+    )
 
 
 def _threshold(outcomes: list[Outcome]) -> Level:

@@ -1,13 +1,13 @@
 """The gate's report for a terminal: failures first, grouped by cause, and the result on the last line."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum, auto
 from itertools import groupby
 
 import click
 
-from ....gate import Evidence, Outcome, Run, Verdict
+from ....gate import Evidence, Outcome, Run, Signature, Verdict
 from ....puppet import scripts_as_yaml
 from ....validator import Level, rules
 from ....validator.findings import Impact, plain
@@ -40,7 +40,12 @@ class Cause:
 
     @property
     def name(self) -> str:
-        return plain(str(replace(self.example.signature, mode=None)))
+        return plain(str(self.example.signature.cause))
+
+    @property
+    def outcome(self) -> Outcome:
+        """The scenario in which the example counts. Its exchange may bear the name of another."""
+        return next(outcome for outcome, item in self.seen if item is self.example)
 
     @property
     def harm(self) -> Harm:
@@ -65,12 +70,11 @@ def causes(run: Run, *, known: bool) -> list[Cause]:
 
     What this run added to the baseline counts as new, so that its evidence is shown.
     """
-    groups: dict[tuple[Level, str, str | None, str | None], list[tuple[Outcome, Evidence]]] = {}
+    groups: dict[tuple[Level, Signature], list[tuple[Outcome, Evidence]]] = {}
     for outcome in run.outcomes:
         for item in outcome.evidence:
             if (item.known and not item.added) == known:
-                key = item.finding.level, item.finding.rule, item.part, item.change
-                groups.setdefault(key, []).append((outcome, item))
+                groups.setdefault((item.finding.level, item.signature.cause), []).append((outcome, item))
     found = (Cause(min((item for _, item in seen), key=_effort), seen) for seen in groups.values())
     return sorted(found, key=lambda cause: (worst_first(cause.example.finding.level), cause.harm))
 
@@ -94,10 +98,19 @@ def skips(run: Run) -> dict[tuple[str, str], list[str]]:
     return groups
 
 
-def remarks(run: Run) -> Iterator[str]:
-    """What a reader needs to know about the run as a whole."""
+def closing_lines(run: Run) -> Iterator[str]:
+    """The remarks, and what the HTML report shows in sections of its own."""
     for scenario, signature in run.stale:
         yield f"stale: {scenario} no longer fails {signature}; remove it from the baseline"
+    if run.need_puppet:
+        yield f"not run without a puppet: {count_of(len(run.need_puppet), 'scenario')}; `wirelint puppet` makes one"
+    if run.stopped:
+        yield f"stopped: {run.stopped}"
+    yield from remarks(run)
+
+
+def remarks(run: Run) -> Iterator[str]:
+    """What a reader needs to know about the run as a whole."""
     if added := sum(item.added for outcome in run.outcomes for item in outcome.evidence):
         yield f"baseline: added {count_of(added, 'finding')}"
     for change in run.baseline_changes:
@@ -112,8 +125,6 @@ def remarks(run: Run) -> Iterator[str]:
     if run.deterministic is False:
         yield "The server's replies vary, so streams and bodies were compared only in what must still agree."
     yield from run.notes
-    if run.stopped:
-        yield f"stopped: {run.stopped}"
     if spent := run.spent:
         tokens = f"{spent['input_tokens']:,} input and {spent['output_tokens']:,} output tokens"
         yield f"{run.model} at {run.url}: {count_of(spent['requests'], 'request')}, {tokens}"
@@ -164,7 +175,7 @@ def run_as_text(run: Run) -> str:
     lines += [f"known: {cause.name} in {cause.places}" for cause in causes(run, known=True)]
     for (verdict, reason), ids in skips(run).items():
         lines.append(f"{click.style(verdict, fg='yellow')}: {', '.join(ids)}: {plain(reason)}")
-    return "\n".join([*lines, *map(plain, remarks(run)), result_line(run)])
+    return "\n".join([*lines, *map(plain, closing_lines(run)), result_line(run)])
 
 
 def _missing_fields(group: list[Cause]) -> Iterator[str]:

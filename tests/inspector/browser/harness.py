@@ -2,14 +2,17 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, suppress
 from itertools import count
 from types import MappingProxyType
 
 import aiohttp
 from aiohttp import web
+from playwright.sync_api import expect
 
 from tests.proxy.harness import CHAT, REQUEST
+from tests.support.cli import wirelint
 from tests.support.upstream import upstream
 from wirelint.inspector.entry import Entry
 from wirelint.inspector.server import Inspector, Store
@@ -117,6 +120,19 @@ class Stage:
 
     async def _answer(self, seen):
         await (seen.play(self.answer) if isinstance(self.answer, Response) else self.answer(seen))
+
+
+def command(*arguments):
+    """It starts an event loop, and this thread has Playwright's."""
+    with ThreadPoolExecutor() as thread:
+        return thread.submit(wirelint, *arguments).result()
+
+
+def copied(page, button):
+    button.click()
+    expect(page.locator("#export-note:visible")).to_contain_text("Copied")
+    press(page, "Escape")
+    return page.input_value("#export-text")
 
 
 def cells(page, side, rows=".unlike"):

@@ -5,7 +5,6 @@ import gzip
 import json
 import re
 import shlex
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,24 +17,11 @@ from tests.gate.server import Refusal, Server
 from tests.support.cli import wirelint
 from wirelint.cli.reports.gate import run_as_html
 
-from .harness import HOSTILE, NARROW, assert_nothing_ran, overflowing, press, title
+from .harness import HOSTILE, NARROW, assert_nothing_ran, command, copied, overflowing, title
 
 RELEASED = Path(__file__).parents[2] / "released" / "files" / "report.json"
 SECRET = "hunter2222"
 REASON = f"No log probabilities here. {'And so on. ' * 8}{HOSTILE}"
-
-
-def command(*arguments):
-    """It starts an event loop, and this thread has Playwright's."""
-    with ThreadPoolExecutor() as thread:
-        return thread.submit(wirelint, *arguments).result()
-
-
-def copied(page, button):
-    button.click()
-    expect(page.locator("#export-note:visible")).to_contain_text("Copied")
-    press(page, "Escape")
-    return page.input_value("#export-text")
 
 
 def vet(request, body):
@@ -81,7 +67,7 @@ def test_a_report_opens_on_its_verdict_and_shows_what_was_lost_at_which_cut(page
     assert not overflowing(page, "html, #detail")
     page.click(".replies h5 a")
     expect(title(page)).to_contain_text("/body#")
-    expect(page.locator(".found")).to_contain_text("twin")
+    expect(page.locator(".found")).to_have_text("No findings")  # The script shows that the stream is the wrong one.
     curl = copied(page, page.locator("#detail button:text-is('curl')"))
     assert {"x-team: [redacted]", "x-token: [redacted]"} <= set(shlex.split(curl))
     page.go_back()
@@ -135,7 +121,9 @@ def test_a_clients_report_blames_the_client(page, tmp_path):
     page.goto(file.as_uri())
     expect(page.locator(".new .blame")).to_have_text("blame: the client")
     expect(page.locator(".new .sides pre").last).to_contain_text("?")
-    assert "wirelint test-client --only" in copied(page, page.locator(".new button:text-is('Bug report')"))
+    assert "wirelint test-client --only chat/text-split-bytes -- " in copied(
+        page, page.locator(".new button:text-is('Bug report')")
+    )
 
 
 def test_reports_stand_side_by_side_and_a_fault_is_fixed_only_where_it_was_looked_for(page, background, tmp_path):
