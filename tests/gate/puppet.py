@@ -58,6 +58,24 @@ class PuppetServer(Server):
         return self.mangle(said, Turn(dialect, stream, tokens[: job.limit]))
 
 
+@dataclass
+class DeafServer(PuppetServer):
+    """It renders a Chat request's template without the system prompt, and its puppet reads that back."""
+
+    def _reply(self, name, body):
+        self.messages = [message for message in body["messages"] if message["role"] != "system"]
+        return super()._reply(name, body)
+
+    def _recite(self, cue: str, ordered: str | None, job: Job, dialect: str, stream: bool) -> Said:
+        if not ordered:
+            return super()._recite(cue, ordered, job, dialect, stream)
+        profile, prompt = _profile(self.family, self.scripts), []
+        for at, piece in enumerate(profile.family.split_at_markers(profile.template.render(self.messages, []))):
+            prompt += [piece.encode()] if at % 2 else [t for one in words(piece) for t in spelt(one, profile.grid.ids)]
+        tokens = _said_after([*prompt[:5], prompt[0], *prompt], profile, job.limit)  # The echo that marks the start.
+        return Said("", _raw(tokens)[1], [], "length", len(tokens))
+
+
 def only(dialect: str, stream: bool, **changes):
     """A fault in one dialect and mode, and there only in the reply to a script. Each change takes the old value."""
 
@@ -84,6 +102,11 @@ def _obeying(message: str, profile, limit: int) -> list[bytes]:
     """What a puppet says to an order in its last message, by the rule of its grid."""
     grid = profile.grid
     prompt = [token for word in words(message + profile.template.prompt_end()) for token in spelt(word, grid.ids)]
+    return _said_after(prompt, profile, limit)
+
+
+def _said_after(prompt: list[bytes], profile, limit: int) -> list[bytes]:
+    grid = profile.grid
     order = next(order for order in grid.orders if grid.text_of(order).encode() in prompt)
     said = [] if order.kind == "say" else [grid.tokens[grid.edges["columns"][0]]]
     while len(said) < limit and profile.family.end.encode() not in said:
