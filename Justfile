@@ -39,7 +39,7 @@ shared *args:
 
 # Run the property tests on many more, unseeded examples, and every case of those that otherwise take a share
 deep:
-    HYPOTHESIS_PROFILE=deep pytest -n 2 --timeout=0 tests/validator
+    HYPOTHESIS_PROFILE=deep pytest -n 2 --timeout=0 tests/validator tests/gate/test_faults.py
 
 # Fuzz the SSE parser, the validator and the file readers
 fuzz seconds="120":

@@ -14,6 +14,7 @@ _ENVELOPE = {"id": "chatcmpl-" + "0" * 24, "object": "chat.completion.chunk", "c
 _ENVELOPE |= {"service_tier": "default", "system_fingerprint": "fp_0123456789"}
 _WORDS = [" the", " file", " is", ",", " not", " there", ".\n", " `main", "`", " so", " I", " é", ' "a"', " read", ":"]
 _CODE = 'def read(path: str) -> list[str]:\n    """Lines, if len(x) < 2."""\n    return [s for s in open(path)]\n'
+_PROMPT = 500_000  # Tokens. With fewer, the largest request would rightly be reported as cut.
 DONE = b"data: [DONE]\n\n"
 
 
@@ -59,7 +60,7 @@ def reasoning(number: int) -> bytes:
 
 
 def usage(number: int) -> dict:
-    return {"prompt_tokens": 700, "total_tokens": 701 + number, "completion_tokens": number + 1}
+    return {"prompt_tokens": _PROMPT, "total_tokens": _PROMPT + 1 + number, "completion_tokens": number + 1}
 
 
 def logprobs(number: int) -> bytes:
@@ -126,7 +127,7 @@ def echoing_responses() -> Exchange:
     address = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
     part = {"type": "output_text", "text": "".join(map(word, range(50))), "annotations": []}
     item = {"id": "msg_1", "type": "message", "role": "assistant", "status": "completed", "content": [part]}
-    counts = {"input_tokens": 700, "output_tokens": 50, "total_tokens": 750}
+    counts = {"input_tokens": _PROMPT, "output_tokens": 50, "total_tokens": _PROMPT + 50}
     steps = [
         *((step, {"response": response}) for step in ("created", "in_progress")),
         ("output_item.added", {"output_index": 0, "item": item | {"status": "in_progress", "content": []}}),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.shares import share_of
 from wirelint.validator import Level, rules
 from wirelint.validator.faults import FAULTS
 
@@ -62,7 +63,8 @@ def test_the_catalogue_covers_every_rule_that_a_server_can_break():
 
 def cases():
     for name, fault in CATALOGUE.items():
-        for dialect in fault.dialects or DIALECTS:
+        dialects = fault.dialects or DIALECTS
+        for dialect in share_of(dialects, name, min(len(dialects), 2)):
             yield name, dialect if dialect in DIALECTS else "chat"
 
 

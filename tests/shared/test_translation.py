@@ -13,7 +13,7 @@ from wirelint.validator.translation import Untranslatable
 from . import captures
 
 FILES = [f"recordings/{name}.jsonl.gz" for name in ("reference", "providers", "local-servers")]
-pytestmark = [pytest.mark.shared, pytest.mark.parametrize("dialect", CLIENTS)]
+pytestmark = pytest.mark.shared
 
 
 def recorded(dialect, *more):
@@ -34,14 +34,16 @@ def replies():
     ]
 
 
-def test_the_client_gets_what_the_server_said(dialect):
+def test_the_client_gets_what_the_server_said():
     chance = random.Random(1)
-    for capture in replies():
-        check_reply(dialect, run(capture).delivered)
-    for capture in chance.sample([one for one in replies() if len(one.response.body) < 20_000], 400):
-        check_reply(dialect, run(mutate(capture, chance)).delivered)
+    mutants = [
+        mutate(one, chance) for one in chance.sample([one for one in replies() if len(one.response.body) < 20_000], 400)
+    ]
+    for capture in (*replies(), *mutants):
+        check_reply(run(capture).delivered, *CLIENTS)
 
 
+@pytest.mark.parametrize("dialect", CLIENTS)
 def test_the_server_gets_what_the_client_asked(dialect):
     found, translated = recorded(dialect), 0
     for capture in found:

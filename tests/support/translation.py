@@ -35,12 +35,18 @@ def for_client(dialect, chat: Capture, request=None, reads=None) -> Capture:
     return Capture("client", Request(body=request), response, dialect)
 
 
-def check_reply(dialect, chat: Capture) -> None:
+def check_reply(chat: Capture, *dialects) -> None:
     """The client's reply says what the Chat one does, and breaks no rule of its own dialect that the Chat one keeps."""
+    sent = check(chat)
+    for dialect in dialects:
+        _check_reply(dialect, chat, sent)
+
+
+def _check_reply(dialect, chat: Capture, sent) -> None:
     client = for_client(dialect, chat)
     # A read that is one event may take the fast path.
     assert for_client(dialect, chat, reads=re.split(rb"(?<=\n\n)", chat.response.body)) == client, chat.name
-    sent, got = check(chat), check(client)
+    got = check(client)
     choice = sent.reply.choices[0] if sent.reply.choices else None
     if sent.reply.error is not None or choice is None or choice.finish not in REASONS:
         assert got.reply.error, chat.name

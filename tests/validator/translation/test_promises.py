@@ -32,7 +32,7 @@ def test_a_valid_reply_arrives_whole_however_it_is_split(dialect, script, splits
     capture, (said,) = script.capture, script.choices
     got = for_client(dialect, capture)
     assert for_client(dialect, capture, reads=cut_at(capture.response.body, splits)) == got
-    check_reply(dialect, capture)
+    check_reply(capture, dialect)
     if dialect == "responses" or capture.request.body["stream"] or said.finish != "length":
         assert receive(got) == [said]
 
@@ -40,7 +40,7 @@ def test_a_valid_reply_arrives_whole_however_it_is_split(dialect, script, splits
 @given(script=scripts, data=st.data(), mode=st.sampled_from(["repair", "rescue"]))
 def test_a_faulty_reply_arrives_as_the_checker_has_left_it(dialect, script, data, mode):
     inject(data, script, list(Effect))
-    check_reply(dialect, run(script.capture, mode).delivered)
+    check_reply(run(script.capture, mode).delivered, dialect)
 
 
 @given(script=scripts, at=st.integers(0, 10_000), end=st.sampled_from([End.CLEAN, End.CUT]))
