@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...validator.protocol import Choice, Json
 from ..scenarios import Skip
-from ..scripts import Written, compare, format_calls
+from ..scripts import Written, compare, format_calls, squeezed
 from ..upstream import RETRY_AFTER, SIGNATURE
 from .job import MOST_REQUESTS, Job
 from .process import Exit
@@ -37,8 +37,8 @@ class Attempt:
 
     def times_shown(self, text: str) -> tuple[int, ...]:
         """Count `text` in stdout and in stderr, ignoring white space and allowing for JSON escapes."""
-        forms = {_squeezed(form) for form in (text, json.dumps(text)[1:-1])}
-        outputs = map(_squeezed, (self.exit.stdout, self.exit.stderr))
+        forms = {squeezed(form) for form in (text, json.dumps(text)[1:-1])}
+        outputs = map(squeezed, (self.exit.stdout, self.exit.stderr))
         return tuple(max(map(output.count, forms)) for output in outputs)
 
     @property
@@ -183,7 +183,3 @@ def _are_alike(one: str, other: str) -> bool:
     """Whether two tool results are nearly equal, ignoring words with digits, such as ids, times and counts."""
     words = (["0" if re.search(r"\d", word) else word for word in text.split()[:500]] for text in (one, other))
     return SequenceMatcher(None, *words, autojunk=False).ratio() >= _ALIKE
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

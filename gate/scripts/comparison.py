@@ -91,21 +91,21 @@ def _in_prose(written: Written, part: Literal["reasoning", "text"], got: str, sp
     arrived = (got.rstrip().rstrip("\ufffd") if written.is_cut else got).strip()
     found = re.match(r"\s*".join(re.escape(passage.strip()) for passage in passages), arrived)
     # Markers that are special tokens are not decoded, so any of the spare markup may be missing.
-    if found and is_subsequence(_squeezed(arrived[found.end() :]), spare):
+    if found and is_subsequence(squeezed(arrived[found.end() :]), spare):
         return
     expected = "".join(passages).strip()
     yield Mismatch(_rule(expected, arrived), part, expected, got)
 
 
 def _rule(expected: str, got: str) -> str:
-    if _squeezed(expected) != _squeezed(got):
-        expected, got = _squeezed(expected), _squeezed(got)
+    if squeezed(expected) != squeezed(got):
+        expected, got = squeezed(expected), squeezed(got)
     if is_subsequence(got, expected):
         return "output-lost"
     return "output-added" if is_subsequence(expected, got) else "output-changed"
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return "".join(text.split())
 
 

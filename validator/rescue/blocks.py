@@ -8,9 +8,10 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
+from ..checks import made_event
 from ..markup import Scanner
 from ..protocol import Event, Json, Part, as_object, is_count
-from .editor import Addition, Editor, Piece, Reader, Track, made, put
+from .editor import Addition, Editor, Piece, Reader, Track, put
 from .passage import Passage
 
 
@@ -105,7 +106,7 @@ class BlockEditor(Editor):
 
     def _add(self, events: list[Json], *, is_new: bool) -> Iterator[Event]:
         self._count += is_new
-        return map(self._stamp, made(events))
+        return map(self._stamp, map(made_event, events))
 
     def _index_of(self, event: Event) -> int | None:
         index = as_object(event.data).get(self.index_key)

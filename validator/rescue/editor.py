@@ -7,7 +7,7 @@ found goes out unchanged.
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
@@ -232,7 +232,3 @@ def pause(answer: Passage[Scanner] | None) -> None:
 def end(part: Track | None) -> None:
     if part:
         part.passage.decide(part.passage.splitter.give_up())
-
-
-def made(events: Iterable[Json]) -> Iterator[Event]:
-    return (Event.made(data, data["type"]) for data in events)
