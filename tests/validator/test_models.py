@@ -176,3 +176,12 @@ def test_a_dialect_with_a_piece_missing_fails_at_registration():
     with pytest.raises(TypeError, match=r"lacks specs/schemas/new\.json"):
         register(type("New", (dialect_named("chat"),), {"spec": dataclasses.replace(MAIN, name="new")}))
     assert "new" not in DIALECTS
+
+
+@pytest.mark.parametrize(
+    ("status", "finish"),
+    [("completed", "stop"), ("incomplete", "length"), ("failed", None), ("cancelled", None), ("in_progress", None)],
+)
+def test_only_a_response_that_finished_has_a_finish(status, finish):
+    (choice,) = DIALECTS["responses"].read_reply({"status": status, "output": []}).choices
+    assert choice.finish == finish

@@ -1,6 +1,7 @@
 """Reads and writes a whole Responses reply."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...checks import UsageKeys, counts_in
 from ...protocol import Choice, Json, Part, Reply, Shape, Turn, Usage, as_object, as_text, objects_in, shape_of
@@ -12,6 +13,7 @@ from .sequence import KEY
 
 USAGE_KEYS = UsageKeys("input_tokens", "output_tokens", "total_tokens")
 _REASONS = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_WITHOUT_FINISH = ("failed", "cancelled", "queued", "in_progress")
 _ID_PREFIXES = {"call": "fc", "reasoning": "rs"}
 
 
@@ -33,6 +35,8 @@ def choice_of(items: list[Json], response: Json | None = None) -> Choice:
 
 def read_reply(body: Json) -> Reply:
     choices = (choice_of(objects_in(body["output"]), body),) if "output" in body else ()
+    if body.get("status") in _WITHOUT_FINISH:
+        choices = tuple(replace(choice, finish=None) for choice in choices)
     return Reply(choices, counts_in(as_object(body.get("usage")), USAGE_KEYS))
 
 
