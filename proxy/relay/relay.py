@@ -105,7 +105,9 @@ class Relay:
         attempt = self._attempt
         attempt.problem = problem or attempt.problem
         if failure and not self.is_worth_finishing:
-            self._journal.unchecked = failure.message.removeprefix("wirelint: ")
+            # As when a client leaves, what was found up to then stands. `check` skips an unchecked capture.
+            if not (failure is _SHUTTING_DOWN and attempt.checker and attempt.checker.findings):
+                self._journal.unchecked = failure.message.removeprefix("wirelint: ")
         elif attempt.problem and (end is End.OPEN or not self.client.has_begun):
             rule = "stream-truncated" if self.client.has_begun else "no-response"
             failure = Failure.of_rule(rule, attempt.problem, 504 if end is End.OPEN else 502)

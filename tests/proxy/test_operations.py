@@ -13,9 +13,9 @@ import pytest
 
 from tests.support.cli import COMMAND
 from tests.support.sdk import chat_result
-from tests.support.streams import exchange
+from tests.support.streams import exchange, text
 from tests.support.upstream import upstream
-from wirelint.validator import read_captures
+from wirelint.validator import check, read_captures
 
 from .harness import (
     CHAT,
@@ -80,6 +80,26 @@ async def test_a_reply_that_outlasts_the_drain_ends_with_an_error(session, flags
         rest, is_whole = await read_all(response)
         assert (b"[proxy-stopped]" in rest, is_whole) == (True, False)
         assert await proxy.status() == 0  # The server has done nothing wrong.
+
+
+@pytest.mark.parametrize("mode", ["report", "repair"])
+async def test_a_reply_that_is_cut_at_shutdown_keeps_its_findings_in_the_recording(session, tmp_path, mode):
+    record, faulty = tmp_path / "cut.jsonl", exchange("role", text("a", id="other")).response.body
+
+    async def answer(seen):
+        await seen.head()
+        await seen.send(faulty)
+        await seen.until_closed()
+
+    flags = ("--mode", mode, "--drain-timeout=0.1", "--record", str(record))
+    async with upstream(answer) as (url, _), command("--upstream", url, *flags) as proxy:
+        response = await session.post(proxy.url + CHAT, json=REQUEST)
+        await response.content.readuntil(b'"a"')
+        proxy.process.terminate()
+        await read_all(response)
+        await proxy.status()
+    (capture,) = read_captures(record.read_bytes())
+    assert [finding.rule for finding in check(capture).findings] == ["id-changed"]
 
 
 @pytest.mark.parametrize(("mode", "workers"), [("report", 1), ("repair", 3)])
