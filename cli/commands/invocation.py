@@ -6,6 +6,7 @@ import click
 from click.core import ParameterSource
 
 from ...gate import CommandRedactor, Run
+from ...validator.privacy import REDACTED
 
 _CONFIG = "wirelint.config-path"
 _NOT_REPEATED = {
@@ -14,7 +15,6 @@ _NOT_REPEATED = {
 }  # fmt: skip
 """Options that a report sets for each finding, that name the run's own files, or that the target shows redacted."""
 _LOCAL = {"launch", "launch_timeout", "puppet"}
-_FREE_TEXT = {"launch", "arguments"}
 
 
 def keep_config_path(ctx: click.Context, args: list[str]) -> None:
@@ -26,14 +26,17 @@ def keep_config_path(ctx: click.Context, args: list[str]) -> None:
 def keep_invocation(run: Run, ctx: click.Context) -> None:
     """Every option that was given is kept, unless it is known not to matter, so that a new one is not forgotten."""
     words = ctx.params.get("words", ())
-    redactor = CommandRedactor(words or ["sh", "-c", ctx.params.get("launch") or ""])
+    redactor = CommandRedactor(words)
     run.client_command, run.options = redactor.hide_in_words(words), list(ctx.meta[_CONFIG])
     for option in ctx.command.params:
         name = option.name or ""
         is_given = ctx.get_parameter_source(name) is not ParameterSource.DEFAULT
         if isinstance(option, click.Option) and is_given and name not in _NOT_REPEATED:
             kept = run.local_options if name in _LOCAL else run.options
-            kept += (redactor.hide(word) if name in _FREE_TEXT else word for word in _words(option, ctx))
+            given = _words(option, ctx)
+            if name == "launch" and ctx.params[name]:  # A shell command may hold a password under any name.
+                given = (option.opts[0], REDACTED)
+            kept += map(redactor.hide, given) if name == "arguments" else given
 
 
 def _words(option: click.Option, ctx: click.Context) -> Iterator[str]:

@@ -202,12 +202,13 @@ def test_the_command_starts_the_server_and_keeps_the_runs_rules(page, tmp_path, 
         port = free.getsockname()[1]
     monkeypatch.chdir(Path(__file__).parents[3])
     (config := tmp_path / "mine.yaml").write_text("levels: {done-missing: warning}")
-    launch = f"HF_TOKEN=hunter2222 {shlex.quote(sys.executable)} -m tests.gate.server {port} done-missing"
+    launch = f"HF_TOKEN=hunter2222 P=sesame {shlex.quote(sys.executable)} -m tests.gate.server {port} done-missing"
     options = ("--launch", launch, "--config", config, "--only=chat/natural-stop", "--fail-on=warning")
     (report := Report.of(tmp_path / "run", "test", f"127.0.0.1:{port}", *options)).show(page)
     line = card(page, "done-missing").locator(".rerun").text_content()
     assert (str(config) in line, "--fail-on warning" in line, "hunter2222" in report.everything) == (True, True, False)
-    assert rules_on_rerun(line) == {"done-missing"}
+    assert "sesame" not in report.everything
+    assert rules_on_rerun(line.replace("--launch '[redacted]'", shlex.join(["--launch", launch]))) == {"done-missing"}
 
 
 def test_a_pass_without_a_puppet_says_how_many_scenarios_need_one(page, servers, tmp_path):
