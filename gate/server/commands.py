@@ -10,6 +10,9 @@ from ...validator.privacy import REDACTED, Redactor, clean_variable
 
 _FLAG = re.compile(r"--?[a-zA-Z][\w-]*")
 _FLAG_AND_VALUE = re.compile(rf"""(?<![\w-])(?P<flag>{_FLAG.pattern}+)(?P<gap> +["']?)(?P<value>[^\s"'-][^\s"']*)""")
+_VARIABLE = re.compile(r"""(?<![^\s;&|("'])(?P<name>[A-Z_][A-Z\d_]*)=(?P<value>"[^"]*"|'[^']*'|[^\s;&|]+)""")
+_SETTING = re.compile(r"""["']?(\d|true|false|(\$|\{|~?/|\.\.?/|\w+://).*)["']?""", re.I | re.S)
+"""A value that is no password: a switch, another variable, a placeholder, a path, or a URL that has been cleaned."""
 _LONG_WORD = re.compile(r"[\w+/=.~%-]{16,}")
 _FILE_NAME = re.compile(r"\.[a-z]{1,5}$")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|\Z)", re.S)
@@ -35,7 +38,10 @@ class CommandRedactor:
         return "\n".join(clean_variable("", f"{line} ", REDACTED).removesuffix(" ") for line in text.split("\n"))
 
     def hide_in_words(self, words: Sequence[str]) -> list[str]:
-        return [REDACTED if _is_secret_flag(flag, word) else self.hide(word) for flag, word in pairwise(["", *words])]
+        """Redact a command. A password may be under any name, so it also loses the variables that it sets."""
+        pairs = pairwise(["", *words])
+        kept = (REDACTED if _is_secret_flag(flag, word) else self.hide(word) for flag, word in pairs)
+        return [_VARIABLE.sub(_hide_variable, word) for word in kept]
 
 
 def _flattened(words: Sequence[str]) -> Iterator[str]:
@@ -52,7 +58,8 @@ def _flattened(words: Sequence[str]) -> Iterator[str]:
 
 def _is_secret_flag(flag: str, value: str) -> bool:
     is_pair = _FLAG.fullmatch(flag) and not value.startswith("-")
-    return bool(is_pair and clean_variable(flag.lstrip("-"), "", REDACTED))
+    is_login = flag in ("-u", "-U", "--user", "--proxy-user") and ":" in value and "://" not in value
+    return is_login or bool(is_pair and clean_variable(flag.lstrip("-"), "", REDACTED))
 
 
 def _is_name(word: str) -> bool:
@@ -62,6 +69,11 @@ def _is_name(word: str) -> bool:
 
 def _hide_value(found: re.Match[str]) -> str:
     return found["flag"] + found["gap"] + REDACTED if _is_secret_flag(found["flag"], found["value"]) else found[0]
+
+
+def _hide_variable(found: re.Match[str]) -> str:
+    is_plain = _SETTING.fullmatch(found["value"]) or found["name"].endswith("MODEL")
+    return found[0] if is_plain else f"{found['name']}={REDACTED}"
 
 
 def _hide_key(found: re.Match[str]) -> str:

@@ -14,6 +14,9 @@ from wirelint.gate import CommandRedactor
         ["sh", "-c", "agent --token 'hunter2222' ask"],
         ["curl", "-H", "Authorization: Bearer hunter2222"],
         ["agent", "https://me:hunter2222@example.com/"],
+        ["env", "DB=hunter2222", "agent"],
+        ["sh", "-c", "cd /srv && DB='my hunter2222' agent"],
+        ["curl", "-u", "me:hunter2222"],
         ["agent", "--config", '{"api_key": "hunter2222"}'],
     ],
 )
@@ -40,6 +43,7 @@ def test_a_credential_of_the_command_or_the_environment_is_hidden_in_its_output(
         "llama-server -m /tmp/a1b2c3d4e5f6g7h8/puppet.gguf --max-tokens 100 --no-auth --port 8000",
         "node dist/myAgentRunner2024.js --model Qwen2.5-Coder-32B-Instruct",
         "dist/myAgentRunner.js",
+        "env DEBUG=1 HOME=/tmp/home OPENAI_MODEL=qwen3 BASE=$OPENAI_BASE_URL ASK={prompt} python -u agent.py",
         "openai.APIConnectionError: Connection error.\n    at process.processTicksAndRejections (node:internal/x:95:5)",
     ],
 )
