@@ -37,7 +37,7 @@ servers:
 formats:
   - {family: minimax-m3, markup: '\]<\]minimax\[>\[|</?mm:think>', models: 'minimax.?m3', sglang: [minimax-m3, minimax-m3]}
   - {family: minimax, markup: '<minimax:tool_call>', models: minimax, sglang: [minimax-m2, minimax]}
-  - {markup: '</?seed:(tool_call|think)>', models: seed.?oss, vllm: [seed_oss, seed_oss]}
+  - {markup: '</?seed:(tool_call|think)>', models: 'seed.?oss', vllm: [seed_oss, seed_oss]}
   - family: qwen3-xml
     markup: '<function=[^<>]*>\s*(<parameter=|</function>)'
     models: 'qwen.?3(\.[5-9]|.?coder)|qwen3.xml'
@@ -57,11 +57,11 @@ formats:
   - {family: kimi-k3, markup: '<\|(open|close)\|>(tools|call|think)', models: 'kimi.?k3', sglang: [kimi_k3, kimi_k3]}
   - {family: kimi, markup: '<\|tool_calls?_(section_)?begin\|>', models: kimi, sglang: [kimi_k2, kimi_k2]}
   - {family: gemma4, markup: '<\|tool_call>|<\|channel>|<channel\|>', models: 'gemma.?4', sglang: [gemma4, gemma4]}
-  - {family: gpt-oss, markup: '<\|channel\|>|to=functions\.|assistantfinal', models: gpt.?oss, vllm: [openai, openai_gptoss], sglang: [gpt-oss, gpt-oss]}
+  - {family: gpt-oss, markup: '<\|channel\|>|to=functions\.|assistantfinal', models: 'gpt.?oss', vllm: [openai, openai_gptoss], sglang: [gpt-oss, gpt-oss]}
   - {family: mistral, markup: '\[TOOL_CALLS\]|\[/?THINK\]', models: '(mi|mini|magi|dev|code)stral', sglang: [mistral, mistral]}
   - {markup: '<\|python_start\|>', models: 'llama.?4', vllm: [llama4_pythonic], sglang: [pythonic]}
   - {family: llama, markup: '<\|python_tag\|>|^\s*\{"name": ?"[\w.-]+", ?"parameters":', models: 'llama.?3', sglang: [llama3]}
-  - {markup: '<\|tool_call_start\|>', models: lfm.?2, vllm: [lfm2], sglang: [lfm2]}
+  - {markup: '<\|tool_call_start\|>', models: 'lfm.?2', vllm: [lfm2], sglang: [lfm2]}
   - {markup: '<\|START_(ACTION|THINKING)\|>', models: command.a, vllm: [cohere_command4, cohere_command4], sglang: [cohere_command4, cohere_command4]}
   - {markup: '<\|tools_prefix\|>', models: apertus, vllm: [apertus], sglang: [apertus2509, apertus2509]}
   - {markup: '<\|action_start\|>', models: internlm, vllm: [internlm], sglang: [interns1]}
@@ -84,7 +84,7 @@ unknown_format:
 # The first entry is taken that is `for` the rule, or the rule/case, and whose `when` is in the finding or the response.
 # `any` holds for every server. A server's own line is given for that server, and all of them where it is not known.
 # {tool_parser} and {reasoning_parser} are that server's for the format, {place} is the finding's, and {models} the
-# server's own list.
+# server's own list. A gateway's test leaves out an entry that has a server's own line, or `model_server`.
 fixes:
   # Parsers and templates
   - for: [tool-call-in-text/reasoning]
@@ -374,6 +374,7 @@ fixes:
   - for: [tool-arguments-resent, tool-arguments-placeholder, tool-arguments-cumulative, tool-arguments-not-a-string, tool-arguments-empty]
     any: update the server or gateway. A call's pieces must be strings that add up to its arguments, once
   - for: [tool-arguments-invalid, tool-arguments-mismatch, tool-undeclared]
+    model_server: true
     any: try the server's newest release, with the parser and the chat template of this model. If it goes on, the model is at fault
   - {for: [keepalive-as-data], any: "update the server or gateway. A keep-alive must be a comment, which begins with a colon"}
   - {for: [choices-not-a-list, delta-missing], any: "update the server or gateway. Each chunk must have a list of choices, and each choice a delta"}

@@ -11,6 +11,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -59,6 +60,12 @@ IMPORTS = sorted(set(imports()))
 def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     assert sorted(listed) == sorted(".".join(["wirelint", *path[:-1]]) for path in FILES if path[-1] == "__init__")
+
+
+def test_the_specs_open_without_libyaml():
+    """PyYAML's own parser is the stricter: it refuses a bare question mark between braces."""
+    for path in (ROOT / "specs").rglob("*.yaml"):
+        assert yaml.compose(path.read_text(), yaml.SafeLoader)
 
 
 def test_imports_between_the_top_folders_run_one_way():

@@ -9,11 +9,12 @@ from itertools import groupby
 from yarl import URL
 
 from ...validator import Capture, Level, Policy
+from ...validator.findings import is_fixed_on_a_model_server
 from ..outcome import Outcome, Run
 from ..runner import Progress, begin_run, run_trial
 from ..scenarios import GateError, Plan
 from ..server import Client, Session, Target
-from ..trials import Trial
+from ..trials import Evidence, Trial
 from .upstream import Upstream
 from .verifiers import Verifiers
 
@@ -43,7 +44,7 @@ async def run_gateway_test(
                     for name, _ in group
                 )
                 for outcome in await asyncio.gather(*trials):
-                    run.outcomes.append(_without_curl(outcome))
+                    run.outcomes.append(_for_a_gateway(outcome))
                     if progress:
                         progress(outcome, len(run.outcomes), len(steps))
         except asyncio.CancelledError:  # What has been found so far is still worth a report.
@@ -70,9 +71,16 @@ async def _begin(
     return begun
 
 
-def _without_curl(outcome: Outcome) -> Outcome:
-    """Remove the curl commands, which would work only while the scripted server expects that request."""
-    return replace(outcome, evidence=tuple(replace(item, curl=None) for item in outcome.evidence))
+def _for_a_gateway(outcome: Outcome) -> Outcome:
+    """Remove advice about a model's server, and the curl commands, which work only while the scripted server runs."""
+
+    def adapted(item: Evidence) -> Evidence:
+        finding = item.finding
+        fix = None if is_fixed_on_a_model_server(finding.rule, finding.case) else finding.fix
+        return replace(item, finding=replace(finding, fix=fix), curl=None)
+
+    evidence, sightings = (tuple(map(adapted, items)) for items in (outcome.evidence, outcome.sightings))
+    return replace(outcome, evidence=evidence, sightings=sightings)
 
 
 def _notes(verifiers: Verifiers, upstream: Upstream) -> Iterator[str]:

@@ -41,7 +41,7 @@ request:
     request:
       system: Answer as a ferry's purser would.
       examples:
-        - {ask: When do we sail?, answer: At dawn.}
+        - {ask: "When do we sail?", answer: At dawn.}
         - {ask: "And \"Zürich\"?\n  🙂", answer: That is not on our route.}
       limit: 1234
   request-tools:

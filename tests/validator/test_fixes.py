@@ -106,7 +106,7 @@ def test_a_wrong_base_url_says_what_is_wrong_with_it(path, message, blame, fix):
 
 def test_every_entry_is_for_a_rule_and_can_be_written_out():
     for entry in TABLE["fixes"]:
-        assert entry.keys() <= {"for", "when", "any", *TABLE["servers"]}
+        assert entry.keys() <= {"for", "when", "any", "model_server", *TABLE["servers"]}
         for rule, _, case in (name.partition("/") for name in entry["for"]):
             assert (case or "default") in {"default", *rules()[rule].messages}
             assert (

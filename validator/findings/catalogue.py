@@ -22,9 +22,13 @@ class Level(StrEnum):
     WARNING = "warning"
     ERROR = "error"
 
+    @property
+    def rank(self) -> int:
+        """0 for an error, 1 for a warning and 2 for a note, so that sorting by it puts the worst first."""
+        return list(reversed(Level)).index(self)
+
     def reaches(self, threshold: "Level") -> bool:
-        order = list(Level)
-        return order.index(self) >= order.index(threshold)
+        return self.rank <= threshold.rank
 
 
 class Safety(StrEnum):

@@ -52,6 +52,11 @@ def fix_for(rule_id: str, case: str, clues: Clues, message: str = "", place: str
     return "\n".join(lines)
 
 
+def is_fixed_on_a_model_server(rule_id: str, case: str) -> bool:
+    """Whether the advice for a finding is about a server that runs a model, and so is of no use to a gateway."""
+    return any(one.get("model_server") or one.keys() & _table()["servers"].keys() for one in _entries(rule_id, case))
+
+
 def unchecked_traffic(request_line: str, reason: str) -> tuple[str, str] | None:
     """For unchecked traffic that a client setting would make checkable: a description of it, and that setting."""
     known = (one for one in _table()["unchecked"] if re.search(one["when"], f"{request_line} {reason}", re.I))

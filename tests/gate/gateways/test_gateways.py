@@ -69,6 +69,12 @@ def replacing(old, new):
     return {"edit_bytes": lambda line: line.replace(old, new)}
 
 
+async def test_a_gateway_is_not_told_to_change_a_parser():
+    run = await through("text", **replacing(b" lazy", b" <|im_end|><|im_start|>"))
+    fixes = {item.finding.rule: item.finding.fix for one in run.outcomes for item in (*one.evidence, *one.sightings)}
+    assert fixes["template-marker-leaked"] is None
+
+
 def editing(edit):
     return {"edit_request": lambda body: "@@" in json.dumps(body) and edit(body)}
 
