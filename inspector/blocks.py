@@ -12,6 +12,7 @@ from ..validator.protocol import (
     Path,
     Tool,
     Turn,
+    as_json_text,
     as_object,
     as_text,
     encode,
@@ -66,8 +67,8 @@ class Block:
 
 def settings_of(conversation: Conversation) -> list[Block]:
     """The request's other parameters, by name."""
-    pieces = (conversation.instructions, *conversation.turns, *conversation.tools)
-    taken = {piece.place[0] for piece in pieces if piece and piece.place}
+    pieces = (*conversation.all_turns, *conversation.tools)
+    taken = {piece.place[0] for piece in pieces if piece.place}
     others = sorted((key, value) for key, value in conversation.source.items() if key not in taken)
     return [Block("setting", _readable(value), key, place=(key,)) for key, value in others]
 
@@ -91,7 +92,7 @@ def turns_of(conversation: Conversation) -> list[Block]:
     moved = {id(result) for found in results.values() for result in found}
     blocks: list[Block] = []
     number, was_models = 1, False
-    for turn in filter(None, (conversation.instructions, *conversation.turns)):
+    for turn in conversation.all_turns:
         number += was_models and turn.role != "assistant"
         was_models = turn.role == "assistant"
         parts = [part for part in turn.parts if not is_empty(part)] or turn.parts[-1:]
@@ -156,8 +157,8 @@ def _other(part: Part, role: str) -> Block:
         label = f"{media_type.partition(';')[0]}, {len(data) * 3 // 4:,} bytes"
         return replace(block, kind="media", text="", name="", note=label, image=url if is_shown else "", meaning=url)
     if "name" in source and ("arguments" in source or "input" in source):
-        text = _as_json_text(source.get("arguments", source.get("input")))
-        name, call_id = _as_json_text(source["name"]), part.id or _as_json_text(source.get("id"))
+        text = as_json_text(source.get("arguments", source.get("input")))
+        name, call_id = as_json_text(source["name"]), part.id or as_json_text(source.get("id"))
         return replace(block, kind="call", text=text, name=name, id=call_id, fields=_fields_in(text))
     return replace(block, fields=_fields({key: value for key, value in source.items() if key != "type"}))
 
@@ -208,7 +209,3 @@ def _readable(value: object) -> str:
         return f"({len(value):,} characters of Base64)"
     is_ambiguous = not value or value == "null" or ("\n" not in value and parse(value) is not None)
     return f'"{value}"' if is_ambiguous else value
-
-
-def _as_json_text(value: object) -> str:
-    return value if isinstance(value, str) else "" if value is None else encode(value).decode()

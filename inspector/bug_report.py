@@ -48,7 +48,7 @@ def curl_of(request: Request, dialect: str | None, server: str | None) -> str:
 def bug_report(entry: Entry, capture: Capture, policy: Policy) -> str:
     shared = masked(capture, entry.result.dialect)
     shown = {finding.rule: finding for finding in check(shared, policy=policy).findings}
-    findings = sorted(entry.result.findings, key=_worst_first)
+    findings = sorted(entry.result.findings, key=lambda finding: finding.level.rank)
     title = rules()[findings[0].rule].summary.rstrip(".") if findings else "An exchange without findings"
     if _longest_stall(entry) and not entry.result.reaches(Level.ERROR):
         title = "A reply stalls"
@@ -157,10 +157,6 @@ def _about_the_puppet(puppet: PuppetCase) -> Iterator[str]:
 def _one_line_each(fields: Json) -> str:
     members = (f"  {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     return "{\n" + ",\n".join(members) + "\n}"
-
-
-def _worst_first(finding: Finding) -> int:
-    return -list(Level).index(finding.level)
 
 
 def _reply_as_text(capture: Capture) -> str:

@@ -141,8 +141,8 @@ def _one_line(text: str) -> str:
 
 def _newest(conversation: Conversation) -> str:
     """The last thing that the model was given: a result, or else the user's words."""
-    turns = list(takewhile(lambda turn: turn.role != "assistant", reversed(conversation.turns)))
-    parts = [part for turn in turns or conversation.turns[-1:] for part in reversed(turn.parts)]
+    turns = conversation.new_turns or conversation.turns[-1:]
+    parts = [part for turn in turns for part in reversed(turn.parts)]
     if result := next((part for part in parts if part.kind == "result"), None):
         call = next((tie.call for tie in conversation.ties if tie.result is result and tie.call), None)
         return " → ".join(filter(None, [call.name if call else "result", result.all_text[: 2 * WIDTH]]))

@@ -22,12 +22,12 @@ from .pieces import shared_start
 from .profile import FILLER, Profile, family_profile
 from .recitals import Recital, Step, recital
 from .script import Script, load_scripts, read_script, schema_of, scripts_as_yaml
-from .template import REASONING_KEYS, THINKING, TemplateRefusal
+from .template import THINKING, TemplateRefusal, template_message, template_result
 
 __all__ = [
-    "FILLER", "GREETING", "IDENTITY_CUE", "MANIFEST", "NO_CUE", "OWN_TEMPLATE", "REASONING_KEYS", "SERVERS", "THINKING",
-    "Axis", "Identity", "Order", "Profile", "PuppetError", "Recital", "Script", "Step", "TemplateRefusal",
-    "family_profile", "has_start_at", "identity", "load_scripts", "parse_identity", "read_script", "recital",
-    "repertoire", "schema_of", "scripts_as_yaml", "shared_start", "span_for", "start_commands", "start_lines",
-    "start_of",
+    "FILLER", "GREETING", "IDENTITY_CUE", "MANIFEST", "NO_CUE", "OWN_TEMPLATE", "SERVERS", "THINKING", "Axis",
+    "Identity", "Order", "Profile", "PuppetError", "Recital", "Script", "Step", "TemplateRefusal", "family_profile",
+    "has_start_at", "identity", "load_scripts", "parse_identity", "read_script", "recital", "repertoire", "schema_of",
+    "scripts_as_yaml", "shared_start", "span_for", "start_commands", "start_lines", "start_of", "template_message",
+    "template_result",
 ]  # fmt: skip

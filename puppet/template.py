@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
 
-from ..validator.protocol import Json
+from ..validator.protocol import Json, Part, parse
 from .errors import PuppetError
 
 THINKING: Mapping[bool | None, Json] = {
@@ -19,9 +19,24 @@ THINKING: Mapping[bool | None, Json] = {
     False: {"enable_thinking": False, "thinking": False},
 }
 """The variables that leave thinking to the template, switch it on, and switch it off."""
-REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
+_REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 
 _one_at_a_time = Lock()
+
+
+def template_message(
+    role: str, content: object, reasoning: str = "", calls: Sequence[Part] = (), *, as_text: bool = False
+) -> Json:
+    """A message as templates take it. `as_text` leaves each call's arguments as JSON text."""
+    message: Json = {"role": role, "content": content} | dict.fromkeys(_REASONING_KEYS if reasoning else (), reasoning)
+    for call in calls:
+        function = {"name": call.name, "arguments": call.arguments if as_text else parse(call.arguments)}
+        message.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function})
+    return message
+
+
+def template_result(call_id: str, name: str, content: object) -> Json:
+    return {"role": "tool", "tool_call_id": call_id, "name": name, "content": content}
 
 
 class TemplateRefusal(PuppetError):

@@ -1,6 +1,5 @@
 """The flags of `wirelint proxy`, and the settings that they make."""
 
-import functools
 import math
 import os
 import re
@@ -23,7 +22,7 @@ from ...validator.faults import faults_named
 from ...validator.protocol import Json
 from ...validator.requests import RequestRepairs
 from ..errors import CliError, failing_on
-from ..options import INJECT_ONCE, INJECT_TURN, Command, declared_edits, parse_size
+from ..options import INJECT_ONCE, INJECT_TURN, Command, declared_edits, parse_size, with_options
 from .serving import key_in
 
 
@@ -140,7 +139,7 @@ _FLAGS = (
 
 
 def proxy_flags(command: Command) -> Command:
-    return functools.reduce(lambda inner, flag: flag(inner), reversed(_FLAGS), command)
+    return with_options(command, _FLAGS)
 
 
 def with_short_variables(command: click.Command) -> click.Command:

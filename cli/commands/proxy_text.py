@@ -9,17 +9,7 @@ import click
 from ...proxy.recording import RelayedExchange
 from ...validator import Finding, rules
 from ...validator.findings import Audience, plain
-from ..reports import (
-    Summary,
-    count_of,
-    finding_lines,
-    fix_lines,
-    some_of,
-    tally_line,
-    totals_line,
-    verdict,
-    worst_first,
-)
+from ..reports import Summary, count_of, finding_lines, fix_lines, some_of, tally_line, totals_line, verdict
 
 
 class TextLog:
@@ -66,7 +56,7 @@ def _causes_first(finding: Finding) -> tuple[bool, int]:
     """A sort key that puts refused requests and lost output first, and then goes by level."""
     rule = rules()[finding.rule]
     is_a_cause = rule.spoils_output or (rule.family == "requests" and rule.basis != "wirelint")
-    return not is_a_cause, worst_first(finding.level)
+    return not is_a_cause, finding.level.rank
 
 
 def _audience(exchange: RelayedExchange) -> Audience | None:

@@ -1,7 +1,6 @@
 """What the tests of a server, a gateway and a client share: selection, recording, baselines, reports and signals."""
 
 import asyncio
-import functools
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Generator, Sequence
@@ -28,7 +27,7 @@ from ...validator import Capture, Level
 from ...validator.dialects import DIALECTS
 from ...validator.findings import plain
 from ..errors import STATUS, CliError, failing_on
-from ..options import Command, expect_writable, output_options, planned_reports, split_names, write_output
+from ..options import Command, expect_writable, output_options, planned_reports, split_names, with_options, write_output
 from ..reports import as_json
 from ..reports.gate import progress_line, result_line, run_as_html, run_as_junit, run_as_markdown, run_as_text
 from .invocation import keep_config_path, keep_invocation
@@ -86,7 +85,7 @@ class RunCommand(click.Command):
 
 def run_options(command: Command) -> Command:
     """Give `command` the options that `selection` and `conduct` read."""
-    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), command)
+    return with_options(command, _OPTIONS)
 
 
 def selection(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The options that every checking command shares."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,11 @@ _RULE_OPTIONS = (
 )
 
 
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """Decorate a command with click options, which its help then lists in this order."""
+    return functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def rule_options(command: Command) -> Command:
     """Add the options that configure rules. `command` receives `policy: Policy` and `fail_on: Level | None`."""
 
@@ -73,7 +78,7 @@ def rule_options(command: Command) -> Command:
             )
         command(policy=policy, fail_on=None if fail_on == "never" else Level(fail_on), **options)
 
-    return functools.reduce(lambda inner, option: option(inner), reversed(_RULE_OPTIONS), with_policy)
+    return with_options(with_policy, _RULE_OPTIONS)
 
 
 def _pairs(values: Iterable[str], flag: str, example: str) -> dict[str, str]:

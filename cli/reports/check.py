@@ -9,7 +9,7 @@ from ...validator import Capture, Finding, Level, Policy, Result, check
 from ...validator.captures import redactor_for
 from ...validator.findings import plain
 from .ci import Case, as_junit, code, section
-from .finding import Layout, finding_lines, worst_first
+from .finding import Layout, finding_lines
 from .progress import with_progress
 from .summary import Summary
 from .text import as_json, count_of, some_of, summary_lines, totals_line, verdict
@@ -80,7 +80,7 @@ def _markdown(checked: Checked) -> str:
         for finding in result.findings:
             by_rule.setdefault(finding.rule, []).append((finding, result))
     lines = [f"## wirelint: {checked.result}", "", f"{totals_line(checked.summary)}.", ""]
-    for (finding, first), *others in sorted(by_rule.values(), key=lambda seen: worst_first(seen[0][0].level)):
+    for (finding, first), *others in sorted(by_rule.values(), key=lambda seen: seen[0][0].level.rank):
         lines += section(finding, code(first.name) + (f" and {len(others):,} more" if others else ""))
     return "\n".join([*lines, *(f"- {code(item)}" for item in [*checked.unreadable, *_remarks(checked)])]).rstrip()
 

@@ -24,11 +24,6 @@ def level_word(level: Level) -> str:
     return click.style(level.value, fg=COLOURS[level], bold=True)
 
 
-def worst_first(level: Level) -> int:
-    """A sort key that puts errors first."""
-    return list(COLOURS).index(level)
-
-
 def finding_lines(
     finding: Finding,
     layout: Layout = Layout.EXCHANGE,

@@ -4,7 +4,6 @@ from collections import Counter
 
 from ...validator.findings import Level, Result
 from ...validator.protocol import Json
-from .finding import worst_first
 
 
 class Summary:
@@ -19,7 +18,7 @@ class Summary:
     def add(self, result: Result) -> None:
         self.exchanges += 1
         if result.findings:
-            self.worst[min((finding.level for finding in result.findings), key=worst_first)] += 1
+            self.worst[min((finding.level for finding in result.findings), key=lambda level: level.rank)] += 1
         elif result.unchecked:
             self.unchecked += 1
         else:
@@ -28,7 +27,7 @@ class Summary:
 
     def by_rule(self) -> list[tuple[tuple[Level, str], int]]:
         """In how many exchanges each rule fired, the worst and commonest first."""
-        return sorted(self._rules.items(), key=lambda item: (worst_first(item[0][0]), -item[1], item[0]))
+        return sorted(self._rules.items(), key=lambda item: (item[0][0].rank, -item[1], item[0]))
 
     def fails(self, threshold: Level | None) -> bool:
         return threshold is not None and any(level.reaches(threshold) for level in self.worst)

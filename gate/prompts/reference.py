@@ -8,9 +8,9 @@ import json
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from ...puppet import REASONING_KEYS, THINKING, Profile, TemplateRefusal
+from ...puppet import THINKING, Profile, TemplateRefusal, template_message, template_result
 from ...validator.dialects import MAIN
-from ...validator.protocol import Conversation, Json, Part, Tool, Turn, parse
+from ...validator.protocol import Conversation, Json, Part, Tool, Turn, text_of
 
 
 def renderings(
@@ -31,10 +31,9 @@ def renderings(
 
 
 def _readings(conversation: Conversation) -> list[list[Json]]:
-    turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
     names = {call.id: call.name for call in conversation.parts("call")}
     readings = (
-        list(_messages(turns, names, joiner, developer, as_text))
+        list(_messages(conversation.all_turns, names, joiner, developer, as_text))
         for as_text, joiner, developer in product((False, True), ("\n", "", None), ("system", "developer"))
     )
     return list({json.dumps(messages): messages for messages in readings}.values())
@@ -60,15 +59,11 @@ def _messages(
         if results := turn.of_kind("result"):
             for one in results:
                 said = one.text if one.content is None else content(one.content)
-                yield {"role": "tool", "tool_call_id": one.id, "name": names.get(one.id, ""), "content": said}
+                yield template_result(one.id, names.get(one.id, ""), said)
             continue
-        message: Json = {"role": developer if turn.role == "developer" else turn.role, "content": content(turn.parts)}
-        if thought := "".join(part.text for part in turn.of_kind("reasoning")):
-            message |= dict.fromkeys(REASONING_KEYS, thought)
-        for call in turn.of_kind("call"):
-            function = {"name": call.name, "arguments": call.arguments if as_text else parse(call.arguments)}
-            message.setdefault("tool_calls", []).append({"id": call.id, "type": "function", "function": function})
-        yield message
+        role = developer if turn.role == "developer" else turn.role
+        reasoning = text_of(turn.parts, "reasoning")
+        yield template_message(role, content(turn.parts), reasoning, turn.of_kind("call"), as_text=as_text)
 
 
 def _with_whole_answers(turns: Sequence[Turn]) -> list[Turn]:

@@ -10,7 +10,7 @@ import msgspec
 
 from ... import specs
 from ...validator.dialects import Spec
-from ...validator.protocol import Conversation, Json, Part, Tool, Turn
+from ...validator.protocol import Conversation, Json, Part, Tool, Turn, is_array, is_object
 
 
 @dataclass(frozen=True)
@@ -94,19 +94,13 @@ def _result(call_id: str, content: str | list[str]) -> Part:
     return Part("result", "", call_id, content=[Part("text", text) for text in content])
 
 
-def _edited(value: Any, edit: Callable[[str], str]) -> Any:
-    return json.loads(json.dumps(value), object_hook=lambda one: {key: _each(item, edit) for key, item in one.items()})
-
-
-def _each(value: Any, edit: Callable[[str], str]) -> Any:
-    untyped: Any = value
-    return (
-        edit(value)
-        if isinstance(value, str)
-        else [_each(one, edit) for one in untyped]
-        if isinstance(value, list)
-        else value
-    )
+def _edited(value: object, edit: Callable[[str], str]) -> Any:
+    """A copy of a JSON value, with `edit` applied to each string but the keys."""
+    if is_object(value):
+        return {key: _edited(item, edit) for key, item in value.items()}
+    if is_array(value):
+        return [_edited(item, edit) for item in value]
+    return edit(value) if isinstance(value, str) else value
 
 
 @cache

@@ -122,3 +122,10 @@ def _results(calls: tuple[Part, ...]) -> Turn:
 
 GREETING = Prompt("Capital of France?", (Example("Capital of Italy?", "It is Rome."),))
 """About the cheapest request whose reply any model ends by itself."""
+
+PLAIN_TOOL: Json = {
+    "name": "get_time",
+    "description": "Get the time.",
+    "parameters": {"type": "object", "properties": {}},
+}
+"""A tool that every server with tools accepts."""

@@ -8,7 +8,7 @@ from typing import Any
 from ...puppet import GREETING, Profile, Recital, Script
 from ...validator.protocol import Part
 from .prompt import Example, Prompt
-from .scenario import Scenario
+from .scenario import ROOM_FOR_A_SCRIPT, Scenario
 
 _SIGNS_OF_NONSENSE = ("template-marker-leaked", "end-token-leaked", "replacement-character")
 """Rules to tolerate when a grammar may force the puppet off its script, since it may then write any token."""
@@ -36,6 +36,11 @@ class Puppet:
         if (name, prompt_end) not in self._recitals:
             self._recitals[name, prompt_end] = self.profile.recite(self.scripts.get(name, GREETING), prompt_end)
         return self._recitals[name, prompt_end]
+
+    def asking_for(self, name: str, *, reasoning: bool) -> Prompt:
+        """The plainest prompt that cues a script: its cue and its tools."""
+        script = self.scripts[name]
+        return Prompt(script.cue, limit=ROOM_FOR_A_SCRIPT, tools=tuple(map(dict, script.tools)), reasoning=reasoning)
 
     def with_script(self, script: Script) -> "Puppet":
         return Puppet(self.profile, {**self.scripts, script.name: script}, self.cued)

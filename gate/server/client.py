@@ -7,14 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
 from ...validator import Capture, Checker, End, Request, Response
 from ...validator.dialects import DIALECTS
-from ...validator.protocol import Json, encode, is_object
+from ...validator.protocol import Json, encode, is_object, retry_after
 from .target import Target
 
 BUSY = (429, 503, 529)
@@ -121,7 +120,7 @@ class Client:
         while True:
             sent = await self._send_once(name, request, headers, dialect, lambda so_far: hang_up and so_far.events > 1)
             response = sent.capture.response
-            wait = _retry_after(response.headers or {}) or 0.5 * 2**attempt
+            wait = retry_after(response.headers or {}) or 0.5 * 2**attempt
             if response.status not in BUSY or attempt == _RETRIES or wait > _LONGEST_WAIT:
                 return sent
             attempt += 1
@@ -203,16 +202,6 @@ class Client:
         """How long to wait on a reply that looks complete. A tenth as long once the server has left one open."""
         patience = download.patience and max(download.patience, self.least_patience)
         return patience / 10 if patience and self._leaves_replies_open else patience
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
 
 
 def _cause(error: Exception) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ...validator import Policy, check
 from ...validator.dialects import DIALECTS, MAIN
-from ...validator.protocol import quote
+from ...validator.protocol import NO_ROUTE, quote
 from ...validator.wire import dialect_of_bytes
 from ..scenarios import GateError
 from .answer import Answer
@@ -13,7 +13,6 @@ from .client import Client
 from .listing import Listing, fetch_listing
 from .session import Server, Session
 
-_NO_ROUTE = (404, 405, 501)
 _NO_ACCESS = (401, 403, 407)
 
 
@@ -65,7 +64,7 @@ async def _why_absent(session: Session, *, is_expected: bool, may_be_first: bool
     body = await session.greet(stream=False)
     if may_be_first:
         _expect_access(session.server.client, body.status, body.trouble)
-    if body.status in (*_NO_ROUTE, *_NO_ACCESS, 429):
+    if body.status in (*NO_ROUTE, *_NO_ACCESS, 429):
         return body.trouble
     stream = await session.greet(stream=True)
     if any(_speaks(answer, is_expected) for answer in (body, stream)):

@@ -8,8 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...puppet import GREETING, Axis, Order, Profile, has_start_at, span_for, start_of
-from ...validator.protocol import Json
-from ..scenarios import Prompt, Puppet, Skip, Verdict
+from ..scenarios import PLAIN_TOOL, Prompt, Puppet, Skip, Verdict
 from .answer import Answer
 
 Ask = Callable[[str, int], Awaitable[Answer]]
@@ -19,7 +18,6 @@ ORDER = "zqorder"
 """The placeholder for the order word in an expected prompt."""
 _ROOM_FOR_THE_START = 12
 _LONGEST_ENDING = 1024
-_TOOL: Json = {"name": "get_time", "description": "Get the time.", "parameters": {"type": "object", "properties": {}}}
 
 
 class Refused(Skip):
@@ -105,7 +103,9 @@ def ending_probe(prompt: Prompt) -> Prompt:
     return Prompt(
         question="Hi",
         prior_reply=prompt.prior_reply,
-        tools=tuple(tool | {"strict": False} for tool in prompt.tools) if has_result else (_TOOL,)[: len(prompt.tools)],
+        tools=tuple(tool | {"strict": False} for tool in prompt.tools)
+        if has_result
+        else (PLAIN_TOOL,)[: len(prompt.tools)],
         tool_choice="none" if prompt.tool_choice == "none" else None,
         reasoning=prompt.reasoning,
         body=prompt.body,

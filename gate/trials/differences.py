@@ -1,14 +1,11 @@
 """Compares the streamed and the non-streamed reply to the same request."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...validator.protocol import Choice, Json, Shape, parse, shape_of
 from ..scripts import format_calls, is_subsequence
 from ..server import Answer
-
-_CACHED = re.compile(rb'"cache_\w+_input_tokens"\s*:\s*[1-9]')
 
 TRAITS = {"a template marker in its text": "text", "text": "text", "reasoning": "reasoning", "a tool call": "call"}
 """The kinds of output that `traits` looks for, and the part of a reply that each is in."""
@@ -42,7 +39,7 @@ def differences(stream: Answer, body: Answer) -> list[Difference]:
 
 def input_differences(stream: Answer, body: Answer) -> list[Difference]:
     """Compare the input token counts, unless a cache was used: Messages leaves cached tokens out of its count."""
-    if any(_CACHED.search(answer.capture.response.body) for answer in (stream, body)):
+    if stream.usage.input_apart or body.usage.input_apart:
         return []
     return _in_usage("input", stream.usage.input, body.usage.input)
 

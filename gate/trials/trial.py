@@ -18,7 +18,7 @@ from .recitals import ScriptCheck, beginning_of
 _PROBES = 3
 _SPELLINGS = {
     "finish_reason": "finish_reason|stop_reason|status",
-    None: "content|text|reasoning|reasoning_content|thinking|arguments|partial_json",
+    None: "content|text|reasoning(?:_content|_text)?|thinking|arguments|partial_json",
 }
 _MODELS_OWN = "reply-empty"  # A small model may well have nothing to say, and the gate judges the server.
 
@@ -266,12 +266,7 @@ def _may_reason_for_free(answer: Answer) -> bool:
     """
     if "max_tokens" not in answer.capture.request.body or len(answer.choice.text.split()) > answer.prompt.limit:
         return False
-    return bool(answer.choice.reasoning) or _counts_reasoning(answer)
-
-
-def _counts_reasoning(answer: Answer) -> bool:
-    counts = answer.capture.response.body.replace(b" ", b"").split(b'"reasoning_tokens":')[1:]
-    return any(count[:1] in b"123456789" for count in counts)
+    return bool(answer.choice.reasoning or answer.usage.reasoning)
 
 
 def _last_mention(body: bytes, field: str | None, *, stream: bool) -> tuple[int | None, str | None]:

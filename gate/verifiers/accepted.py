@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 
-from ...validator.protocol import Json
 from ...validator.requests import diagnose
-from ..scenarios import GREETING, Prompt, Skip, Verdict
+from ..scenarios import GREETING, PLAIN_TOOL, Prompt, Skip, Verdict
 from ..server import Answer
 from ..trials import Trial
-
-_PLAIN_TOOL: Json = {"name": "get_time", "parameters": {"type": "object", "properties": {}}}
 
 
 async def accepted(trial: Trial) -> None:
@@ -40,7 +37,7 @@ async def _send(trial: Trial, prompt: Prompt) -> Answer:
 async def _blame(trial: Trial, answer: Answer) -> None:
     prompt, stream, trial.gap = answer.prompt, answer.stream, None
     # Send a control request: a server that takes no tools, or is down, has not refused this request in particular.
-    plain = replace(GREETING, limit=prompt.limit, tools=(_PLAIN_TOOL,) if prompt.tools else ())
+    plain = replace(GREETING, limit=prompt.limit, tools=(PLAIN_TOOL,) if prompt.tools else ())
     control = await trial.probe(plain, stream=stream, fresh=answer.is_failure)
     if control.status != 200 or control.is_failure:
         raise control.as_skip()

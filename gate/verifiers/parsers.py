@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import product
 
 from ...puppet import NO_CUE
-from ..scenarios import ROOM_FOR_A_SCRIPT, Prompt, Puppet, Scenario, Skip
+from ..scenarios import Puppet, Scenario, Skip
 from ..server import Answer, Session
 from ..trials import Trial
 
@@ -35,16 +35,17 @@ async def parsers(trial: Trial) -> None:
     puppet = trial.server.puppet
     assert puppet
     for kind in sorted(trial.server.unparsed):
-        answer = await trial.measure(_asking_for(kind, puppet))
+        answer = await trial.measure(puppet.asking_for(kind, reasoning=kind == "reasoning"))
         trial.flag("parser-missing", answer.capture, kind, part=kind, text=answer.choice.text)
 
 
 async def _always_comes_as_text(sessions: Sequence[Session], puppet: Puppet, kind: str) -> bool:
     """Whether this kind of output arrives unparsed in every reply. Requests with no reply do not count."""
     has_reply = False
+    prompt = puppet.asking_for(kind, reasoning=kind == "reasoning")
     for session, stream in product(sessions, (True, False)):
         with suppress(Skip):
-            answer = await session.send(f"{session.spec.name}/parsers", _asking_for(kind, puppet), stream=stream)
+            answer = await session.send(f"{session.spec.name}/parsers", prompt, stream=stream)
             if answer.is_reply and not _is_unparsed(answer, puppet, kind):
                 return False
             has_reply |= answer.is_reply
@@ -54,13 +55,3 @@ async def _always_comes_as_text(sessions: Sequence[Session], puppet: Puppet, kin
 def _is_unparsed(answer: Answer, puppet: Puppet, kind: str) -> bool:
     got, [part, *_] = answer.choice, puppet.scripts[kind].parts
     return not any(one.kind == kind and one.text for one in got.parts) and (part.name or part.text) in got.text
-
-
-def _asking_for(kind: str, puppet: Puppet) -> Prompt:
-    script = puppet.scripts[kind]
-    return Prompt(
-        question=script.cue,
-        limit=ROOM_FOR_A_SCRIPT,
-        tools=tuple(map(dict, script.tools)),
-        reasoning=kind == "reasoning",
-    )

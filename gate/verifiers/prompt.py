@@ -169,15 +169,12 @@ class _Judge:
         trial, spec, own = self._trial, self._trial.session.spec, None
         for name in self._hearing.scripts:
             assert trial.server.puppet
-            script = trial.server.puppet.scripts[name]
-            asked = Prompt(
-                question=script.cue, limit=ROOM_FOR_A_SCRIPT, tools=tuple(map(dict, script.tools)), reasoning=True
-            )
+            asked = trial.server.puppet.asking_for(name, reasoning=True)
             if (answer := await trial.measure(asked)).is_refusal:
                 answer = await trial.measure(asked := replace(asked, reasoning=False))
             if not answer.is_reply:
                 raise answer.as_skip()
-            if not answer.choice.reasoning or bool(answer.choice.calls) != bool(script.tools):
+            if not answer.choice.reasoning or bool(answer.choice.calls) != bool(asked.tools):
                 raise Skip("the server's reply lacks the reasoning or the call that is to go back")
             own = replace(asked, prior_reply=as_object(parse(answer.capture.response.body))).conversation(spec)
             own = replace(own, turns=[turn for turn in own.turns if turn.parts])

@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from math import inf
 
 from ...validator import End
-from ...validator.protocol import Failure, Json
+from ...validator.protocol import Failure, Json, retry_after
 from ...validator.requests import Adapter, Next
 from ..settings import LONGEST_PAUSE
 from ..transport import Unanswered
@@ -52,12 +51,10 @@ async def until_one_works(
 
 
 def _pause_wanted(failed: Failed | Unanswered) -> float:
-    """The seconds that the server wants before a retry. Infinite if it should not be retried, or names a date."""
+    """The seconds that the server wants before a retry. Infinite if it should not be retried."""
     if isinstance(failed, Unanswered):
         return 0 if failed.end is End.CUT else inf
     headers = failed.source.headers
-    if headers.get("X-Should-Retry") != "false" and failed.source.status not in _NOT_WORTH_A_RETRY:
-        with suppress(ValueError):
-            exact = headers.get("Retry-After-Ms")
-            return float(exact) / 1000 if exact else float(headers.get("Retry-After", 0))
-    return inf
+    if headers.get("X-Should-Retry") == "false" or failed.source.status in _NOT_WORTH_A_RETRY:
+        return inf
+    return retry_after(headers) or 0

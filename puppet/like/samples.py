@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ...validator.protocol import Json, Part
+from ...validator.protocol import Part
 from ..pieces import TAG
-from ..template import REASONING_KEYS, THINKING, ChatTemplate, TemplateRefusal
+from ..template import THINKING, ChatTemplate, TemplateRefusal, template_message, template_result
 
 ASK, THOUGHT, TEXT, NAME, VALUE, NEXT = "ZQASK", "ZQTHOUGHT", "ZQTEXT", "zqname", "ZQVALUE", "ZQNEXT"
 """Placeholders for the parts of a conversation. No template contains them."""
@@ -81,22 +82,17 @@ class Samples:
         goes_on: bool,
     ) -> str:
         blank, as_text, in_id = style
-        said: Json = {"role": "assistant", "content": text or blank} | dict.fromkeys(
-            REASONING_KEYS if thought else (), thought
-        )
-        after: list[Json] = [] if calls else [{"role": "user", "content": NEXT}]
-        for n, call in enumerate(calls):
-            call_id = f"functions.{call.name}:{n}" if in_id else f"call{n:05}"
-            function = {"name": call.name, "arguments": call.arguments if as_text else json.loads(call.arguments)}
-            said.setdefault("tool_calls", []).append({"id": call_id, "type": "function", "function": function})
-            after.append({"role": "tool", "tool_call_id": call_id, "name": call.name, "content": NEXT})
+        calls = [
+            replace(call, id=f"functions.{call.name}:{n}" if in_id else f"call{n:05}") for n, call in enumerate(calls)
+        ]
+        said = template_message("assistant", text or blank, thought, calls, as_text=as_text)
+        after = [template_result(call.id, call.name, NEXT) for call in calls] or [{"role": "user", "content": NEXT}]
         messages = [{"role": "user", "content": ASK}, said, *(after if goes_on else ())]
         offered = [{"type": "function", "function": {"description": "A tool.", **tool}} for tool in tools if calls]
         self.refusal = ""
         try:
-            return self._template.render(messages, offered, add_generation_prompt=False, **THINKING[True]).partition(
-                ASK
-            )[2]
+            prompt = self._template.render(messages, offered, add_generation_prompt=False, **THINKING[True])
+            return prompt.partition(ASK)[2]
         except TemplateRefusal as error:
             self.refusal = str(error)
             return ""

@@ -1,6 +1,5 @@
 """The blueprint of a family's own puppet, whose weights hold its scripts."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from ..pieces import BYTE_LETTERS
 from ..profile import FENCE, Profile, cues_of, family_profile
 from ..recitals import Recital
 from ..script import Script
+from ..template import template_message, template_result
 from .blueprint import Blueprint
 from .proof import prove, prove_readback
 from .table import Line, make_table
@@ -54,13 +54,12 @@ def family_blueprint(family: Family, scripts: Mapping[str, Script]) -> Blueprint
 
 def long_prompt(profile: Profile, ask: str, script: Script | None, before: Recital) -> str:
     """Render a demanding test prompt: instructions, the script's tools, and an earlier turn with another cue."""
-    functions = [{"name": call.name, "arguments": json.loads(call.arguments)} for call in before.reply.calls]
-    calls = [{"id": f"call{n:05}", "type": "function", "function": one} for n, one in enumerate(functions)]
+    calls = [replace(call, id=f"call{n:05}") for n, call in enumerate(before.reply.calls)]
     messages: list[Json] = [
         {"role": "system", "content": _INSTRUCTIONS},
         {"role": "user", "content": before.cue},
-        {"role": "assistant", "content": before.reply.text, "tool_calls": calls},
-        *({"role": "tool", "tool_call_id": call["id"], "content": "Done."} for call in calls),
+        template_message("assistant", before.reply.text, calls=calls),
+        *(template_result(call.id, call.name, "Done.") for call in calls),
         {"role": "user", "content": ask},
     ]
     return profile.template.render(

@@ -172,9 +172,10 @@ async def test_a_connection_that_closes_unanswered_is_retried_a_bounded_number_o
         Response(200, SSE, ROLE + TEXT, End.CUT),
         refusal("Slow down", 429),
         refusal("Oops", 503, **{"retry-after": "60"}),
+        refusal("Oops", 503, **{"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}),
         refusal("Oops", 504),
     ],
-    ids=["after output", "rate limit", "long pause", "time-out"],
+    ids=["after output", "rate limit", "long pause", "far date", "time-out"],
 )
 async def test_what_is_not_retried(session, response):
     async with rescuing(response) as rig:

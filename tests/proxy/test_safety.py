@@ -157,6 +157,12 @@ async def test_retry_after_ms_comes_before_retry_after(session, wanted, tries):
     assert len(rig.requests) == tries
 
 
+async def test_a_retry_after_date_that_has_come_is_no_pause(session):
+    async with rescuing(refusal("Busy", 503, **{"retry-after": "Sat, 01 Jan 2000 00:00:00 GMT"})) as rig:
+        await post(session, rig)
+    assert len(rig.requests) == 3
+
+
 async def test_an_outage_after_an_edit_reaches_the_client_as_an_outage(session):
     async with rescuing(in_turn(refusal("Unknown field 'store'"), refusal("Oops", 500))) as rig:
         assert (await post(session, rig, PICKY))[0] == 500

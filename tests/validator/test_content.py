@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.client import Said, receive
 from tests.support.streams import by_event, exchange, raw, run, text
+from wirelint.validator import check
 
 
 def said(capture, **policy):
@@ -121,3 +122,11 @@ def test_reasoning_under_any_key_is_joined_when_a_stream_becomes_a_body():
     capture = exchange("role", *pieces, "text", "stopped")
     body = run(capture.with_request(capture.request.body | {"stream": False})).body
     assert json.loads(body)["choices"][0]["message"]["reasoning_text"] == "one two"
+
+
+@pytest.mark.parametrize("key", ["reasoning_content", "reasoning", "reasoning_text"])
+def test_reasoning_under_any_key_is_part_of_the_reply(key):
+    pieces = [{"text": {f"delta.{key}": words, "delta.content": None}} for words in ("one ", "two ", "three ", "four")]
+    result = check(exchange("role", *pieces, "stopped"))
+    assert result.reply.choices[0].reasoning == "one two three four"
+    assert "has only reasoning" in {finding.rule: finding.message for finding in result.findings}["reply-empty"]

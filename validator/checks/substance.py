@@ -1,7 +1,6 @@
 """Checks for replies that finish normally but are empty, and for streams that arrive in one burst."""
 
 from collections.abc import Callable
-from itertools import takewhile
 
 from ..protocol import Choice, Event, Pace, ParsedRequest, Usage
 from .exchange import Exchange
@@ -43,5 +42,4 @@ def _visible_tokens(usage: Usage | None) -> int:
 
 
 def _follows_a_result(request: ParsedRequest) -> bool:
-    latest = takewhile(lambda turn: turn.role != "assistant", reversed(request.conversation().turns))
-    return any(turn.of_kind("result") for turn in latest)
+    return any(turn.of_kind("result") for turn in request.conversation().new_turns)

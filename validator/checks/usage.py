@@ -23,7 +23,8 @@ def adds_up(usage: Json, keys: UsageKeys) -> bool:
 
 
 def counts_in(usage: Json, keys: UsageKeys) -> Usage:
-    reasoning = as_object(usage.get(f"{keys.output}_details")).get("reasoning_tokens")
+    details = as_object(usage.get(f"{keys.output}_details"))
+    reasoning = details.get("reasoning_tokens", usage.get("reasoning_tokens"))  # SGLang has it beside the counts.
     cached = as_object(usage.get(f"{keys.input}_details")).get("cached_tokens", usage.get(_CACHE_KEYS[0]))
     counts = [count if is_count(count) else None for count in (*map(usage.get, keys), reasoning, cached)]
     return Usage(*counts, input_apart=0 if keys.total else sum(filter(is_count, map(usage.get, _CACHE_KEYS))))

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
+from ..checks import is_cut_short
 from ..protocol import End, Failure, Json, Part, Usage, as_object, is_object
-
-CUT_SHORT = ("length", "content_filter")
 
 
 class Untranslatable(Exception):
@@ -84,7 +83,7 @@ class Writer(ABC):
 
     def finish(self, parts: Sequence[Part], finish: Finish) -> list[Json]:
         """The events that append these complete parts and end the reply."""
-        is_cut = finish.reason in CUT_SHORT
+        is_cut = is_cut_short(finish.reason)
         events = self._close(is_cut=is_cut and not any(part.kind == "call" for part in parts))
         for part in parts:
             self._index += 1

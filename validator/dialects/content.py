@@ -14,9 +14,9 @@ from ..protocol import (
     Path,
     Tool,
     Turn,
+    as_json_text,
     as_object,
     as_text,
-    encode,
     is_array,
     is_object,
     objects_in,
@@ -113,8 +113,7 @@ def write_result(part: Part, id_key: str, key: str, text_type: str = "text") -> 
 def read_call(call_id: object, fields: Json, key: str, place: Path, source: Json, wanted: type = str) -> Part:
     """Read a tool call from `fields`: its name, and its arguments under `key`, which should be of type `wanted`."""
     name, value = as_text(fields.get("name")), fields.get(key)
-    text = value if type(value) is str else "" if value is None else encode(value).decode()
-    call = Part("call", text, as_text(call_id), name, place, source)
+    call = Part("call", as_json_text(value), as_text(call_id), name, place, source)
     if not (call.id and name and type(value) is wanted):
         lack = f'{"string" if wanted is str else "object"} under "{key}"'
         call.flaw = f"has no {'id' if not call.id else lack if name else 'name'}"

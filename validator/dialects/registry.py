@@ -33,6 +33,9 @@ def register(kind: type[Dialect]) -> None:
 for _kind in (Chat, Completions, Responses, Messages):
     register(_kind)
 
+INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
+"""The keys under which requests hold their conversation or prompt."""
+
 
 def spec_of(dialect: str | None) -> Spec:
     return DIALECTS.get(dialect or "", MAIN)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from ..dialects import DIALECTS
+from ..dialects import INPUT_KEYS
 from ..protocol import as_object, is_array, is_object, objects_in, parse
 
 REDACTED = "[redacted]"
@@ -29,7 +29,6 @@ _MAP_OF_SECRETS = re.compile(r"(^|_)(headers|env|query|query_params)$")
 _HARMLESS_HEADER = re.compile(r"accept|content[-_]type|user[-_]agent|(anthropic|openai)[-_](beta|version)", re.I)
 _LABEL = re.compile(rf"type|name|domain|{_HARMLESS_HEADER.pattern}")
 _SCHEMA_KEYS = frozenset({"schema", "json_schema", "input_schema", "output_schema", "input_examples", "properties"})
-_INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
 _DEEPEST = 32
 _LONGEST_NAME = 100
 
@@ -159,7 +158,7 @@ def clean_fields(body: object, found: Found, members: Found = ignore, *, are_set
         is_inside |= is_named or is_map
         cleaned = dict(value)
         for key, item in value.items():
-            if depth == 0 and key in _INPUT_KEYS:
+            if depth == 0 and key in INPUT_KEYS:
                 if any("tools" in entry for entry in objects_in(item)):  # An item may declare more tools.
                     cleaned[key] = [clean_tools(entry) for entry in item]
             elif is_inside or not _is_schema(key, item):

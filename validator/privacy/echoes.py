@@ -23,7 +23,7 @@ _BETWEEN_EVENTS = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
 _INTRODUCTION = re.compile(rb"key|token|bearer|auth|passw|credential", re.I)
 _LOOK_BACK = 64
 _DELTA = re.compile(
-    rb'"(content|text|delta|arguments|partial_json|thinking|reasoning|reasoning_content|refusal)": ?'
+    rb'"(content|text|delta|arguments|partial_json|thinking|reasoning(?:_content|_text)?|refusal)": ?'
     rb'"((?:[^"\\\n]++|\\.)++)"'
 )
 

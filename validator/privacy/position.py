@@ -5,12 +5,12 @@ from collections.abc import Container
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..dialects import DIALECTS
+from ..dialects import INPUT_KEYS
 from . import vocabulary as known
 
 _LABEL = re.compile(r" ?[\w.:\[\]-]{0,80}(?: \w{1,12})? ?", re.ASCII)
 _NUMBER_OR_DATE = re.compile(r"[\d.:TZ +-]{0,35}")
-_INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values()) - {"prompt"}
+_CONVERSATION_KEYS = INPUT_KEYS - {"prompt"}
 _MOST_INDEXES = 4
 _LONGEST_NAME = 512
 
@@ -122,7 +122,7 @@ class Position:
             if key in known.NAMED_SUBSCHEMAS:
                 return _Zone.PROPERTIES
             return _Zone.CONSTRAINT if key in known.CONSTRAINTS else zone if key in known.SUBSCHEMAS else _Zone.PRIVATE
-        if key in _INPUT_KEYS and level.key == "" and is_list:
+        if key in _CONVERSATION_KEYS and level.key == "" and is_list:
             return _Zone.CONVERSATION
         if key in known.SCHEMAS and level.key in known.SCHEMA_HOLDERS:
             return _Zone.SCHEMA

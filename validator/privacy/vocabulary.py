@@ -19,7 +19,8 @@ SCHEMAS = _words("parameters input_schema schema")
 SCHEMA_HOLDERS = _words("function functions tools json_schema format output_format response_format")
 
 TEXTS = _words("""
-    arguments input partial_json reasoning_content transcript signature encrypted_content obfuscation p prompt suffix
+    arguments input partial_json reasoning_content reasoning_text transcript signature encrypted_content obfuscation
+    p prompt suffix
     token tokens token_logprobs text_offset logprob bytes msg error_message error_msg errorMessage description
     stop stop_sequence stop_sequences user metadata logit_bias seed url title request_id previous_response_id
     stream include_usage continuous_usage_stats parallel_tool_calls disable_parallel_tool_use strict echo store

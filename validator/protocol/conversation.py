@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, Literal, NamedTuple
 
 from .jsontext import Json
@@ -73,13 +73,23 @@ class Conversation:
     source: Json = field(default_factory=dict[str, Any], repr=False)
     """The whole body that it was read from."""
 
+    @property
+    def all_turns(self) -> list[Turn]:
+        """The instructions, if they are given apart, and then the turns."""
+        return [self.instructions, *self.turns] if self.instructions else self.turns
+
+    @property
+    def new_turns(self) -> list[Turn]:
+        """The turns since the assistant's last, the newest first."""
+        return list(takewhile(lambda turn: turn.role != "assistant", reversed(self.turns)))
+
     def parts(self, kind: Kind) -> list[Part]:
         return [part for turn in self.turns for part in turn.parts if part.kind == kind]
 
     @property
     def messages(self) -> list[tuple[str, str]]:
         """The role and text of each message that has text. Developer messages get the role `system`."""
-        turns = [self.instructions, *self.turns] if self.instructions else self.turns
+        turns = self.all_turns
         return [("system" if turn.role in INSTRUCTING else turn.role, turn.text) for turn in turns if turn.text]
 
     def said_by(self, role: str) -> list[str]:

@@ -1,6 +1,10 @@
 """The few HTTP types and constants that checks need."""
 
 import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,6 +13,20 @@ EVENT_STREAM = "text/event-stream"
 
 BODY_HEADERS = ("content-length", "content-md5", "content-digest", "repr-digest", "digest", "etag")
 """Headers that describe a body's exact bytes, and so go stale when it is edited."""
+
+NO_ROUTE = (404, 405, 501)
+"""The statuses with which servers say that they do not have a route."""
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds for which a response asks the client to wait. `headers` must match lower-case names."""
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
 
 
 def as_status(value: object) -> int | None:

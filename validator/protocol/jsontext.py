@@ -62,6 +62,11 @@ def encode(value: object) -> bytes:
         return json.dumps(value, separators=(",", ":")).encode()
 
 
+def as_json_text(value: object) -> str:
+    """A value that should be JSON text, such as a call's arguments, even if it came already parsed. None is empty."""
+    return value if type(value) is str else "" if value is None else encode(value).decode()
+
+
 def quote(value: object, width: int = 80) -> str:
     """`value` as one short line of JSON, for a message."""
     text = json.dumps(value, ensure_ascii=False, default=str).encode(errors="backslashreplace").decode()

@@ -116,8 +116,7 @@ class ParsedRequest:
     def _texts_to_read(self) -> list[str]:
         """The prompt's texts, less old reasoning, which templates omit. Empty if the server may shorten the prompt."""
         conversation = self.conversation()
-        turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
-        parts = [part for turn in turns for part in turn.parts]
+        parts = [part for turn in conversation.all_turns for part in turn.parts]
         if any(_shortens(self.body.get(key)) for key in _SHORTENING) or any(
             part.name == "compaction" for part in parts
         ):

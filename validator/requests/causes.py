@@ -12,7 +12,7 @@ from dataclasses import replace
 from ..checks import Exchange, tells_of_lost_query, tells_of_overflow
 from ..dialects import DIALECTS, Spec, spec_of
 from ..findings import rules
-from ..protocol import Failure, Json, as_object, encode, is_count
+from ..protocol import NO_ROUTE, Failure, Json, as_object, encode, is_count
 from . import conversation_causes, parameter_causes
 from .diagnosis import Diagnosis, listed
 from .foreign import foreign_shape
@@ -21,7 +21,6 @@ from .refusal import Refusal
 
 _BY_STATUS = {401: "key", 402: "quota", 407: "key", 429: "rate"}
 _UNAVAILABLE = (408, 502, 503, 504, 529)
-_NO_ROUTE = (404, 405, 501)
 _DOUBLED = re.compile(r"/v1/+v1/")
 _UNVERSIONED = re.compile(rf"(?:^|[\s\"'(]|:\d+)(?:{'|'.join(spec.path for spec in DIALECTS.values())})\b")
 
@@ -113,7 +112,7 @@ def _output(refusal: Refusal) -> Diagnosis | None:
 
 
 def _route(refusal: Refusal) -> Diagnosis | None:
-    is_bare = refusal.status in _NO_ROUTE and refusal.says("not-found") and not refusal.names_the_model
+    is_bare = refusal.status in NO_ROUTE and refusal.says("not-found") and not refusal.names_the_model
     if not (is_bare or refusal.says("route")):
         return None
     path = refusal.path or refusal.words

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
-from ..dialects import DIALECTS
+from ..dialects import BLOCK_KEYS, DIALECTS, REASONING_KEYS
 from ..protocol import (
     EACH,
     INSTRUCTING,
@@ -23,7 +23,7 @@ from .refusal import Refusal, table
 from .rewrites import carries_reasoning
 
 _ID_KEYS = tuple(spec.result_id_key for spec in DIALECTS.values())
-_REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_text", "reasoning_details", "thinking_blocks")
+_REASONING_KEYS = (*REASONING_KEYS, *BLOCK_KEYS)
 _ESSENTIAL = frozenset({"role", "type", "content", "text", "tool_calls", "function", "arguments", "input", "output"})
 
 

@@ -1,6 +1,6 @@
 """Notices that the start of a conversation's prompt changes from turn to turn, which defeats a prefix cache."""
 
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -63,11 +63,7 @@ def has_missed_the_cache(request: ParsedRequest, usage: Usage | None) -> bool:
 
 def _lines(conversation: Conversation) -> list[tuple[Path, int, str]]:
     """Each line of the instructions that come before the user's first message, with its place and its number."""
-    turns = [conversation.instructions] if conversation.instructions else []
-    for turn in conversation.turns:
-        if turn.role and turn.role not in INSTRUCTING:
-            break
-        turns.append(turn)
+    turns = takewhile(lambda turn: turn.role in ("", *INSTRUCTING), conversation.all_turns)
     parts = (part for turn in turns for part in turn.parts)
     lines = ((part.place, *line) for part in parts for line in enumerate(part.text.split("\n", _MOST_COMPARED), 1))
     return list(islice(lines, _MOST_COMPARED))

@@ -37,7 +37,7 @@ class History:
 
     def translate(self, conversation: Conversation) -> list[Turn]:
         """The conversation as Chat turns. Raises Untranslatable."""
-        turns = [conversation.instructions, *conversation.turns] if conversation.instructions else conversation.turns
+        turns = conversation.all_turns
         start = next((at for at, turn in enumerate(turns) if turn.role not in INSTRUCTING), len(turns))
         opening = [part for turn in turns[:start] for part in self._content(turn.parts, is_essential=True)]
         self._say("system", [part for part in opening if part.kind == "text"])

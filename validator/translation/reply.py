@@ -9,8 +9,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..captures import Response
-from ..checks import find_error, read_error
-from ..dialects import CUT_SHORT, MAIN, ChunkReader
+from ..checks import find_error, is_cut_short, read_error
+from ..dialects import MAIN, ChunkReader
 from ..protocol import DONE, JSON, End, Failure, Json, Part, encode, is_object, parse, quote
 from ..requests import diagnose_failure
 from ..wire import FrameKind, Parser
@@ -18,7 +18,7 @@ from .converter import Converter, frame_of
 from .request import Translation
 from .shortcut import Shortcut
 
-_FINISHES = ("stop", "tool_calls", *CUT_SHORT)
+_FINISHES = ("stop", "tool_calls", "length", "content_filter")
 
 
 class _Failed(Exception):
@@ -118,12 +118,12 @@ class Translator(Converter):
             )
         if any(part.kind == "call" and not part.name for part in parts):
             raise _broken("tool-name-missing", "a call in the server's reply has no name")
-        if finish.reason not in CUT_SHORT:
+        if not is_cut_short(finish.reason):
             parts = [
                 replace(part, text="{}") if part.kind == "call" and not part.text.strip() else part for part in parts
             ]
         if not (self.streams or self._spec.body_holds_cut_arguments):
-            whole = parts[:-1] if finish.reason in CUT_SHORT else parts
+            whole = parts[:-1] if is_cut_short(finish.reason) else parts
             if any(part.kind == "call" and not is_object(parse(part.text)) for part in whole):
                 raise _broken("tool-arguments-invalid", "the model wrote arguments that are not a JSON object")
         self._end = End.CLEAN

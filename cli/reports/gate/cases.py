@@ -30,7 +30,7 @@ def case_of(profile: Profile, setup: str, capture: Capture, recital: Recital | N
     if recital is None:
         return PuppetCase(description, setup, [], {})
     request, spec = as_object(capture.request.body), DIALECTS[capture.dialect or ""]
-    limit: int = request.get(spec.limit_key) or request.get("max_completion_tokens") or len(recital.steps) + 1
+    limit = spec.read_request(request).limit or len(recital.steps) + 1
     tokens, decoder = recital.with_end[:limit], codecs.getincrementaldecoder("utf-8")()
     deltas = [text for token in recital.tokens[:limit] if (text := decoder.decode(token))]
     case: Json = {"tools": request.get("tools", []), "deltas": deltas, "expected": _expected(recital, limit)}

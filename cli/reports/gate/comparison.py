@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from ....gate import Evidence, Outcome, Run, Signature
 from ....validator import Level
 from ....validator.protocol import Json
-from ..finding import worst_first
 from .overview import fixed_line, line_of, overview_of, verdict_of
 
 
@@ -85,7 +84,7 @@ def _state(outcome: Outcome | None) -> object:
 def _places(columns: list[dict[str, _Step]]) -> dict[Signature, dict[str, None]]:
     """The scenarios in which any run has each cause. The worst causes come first: by level, then new, then fixed."""
     found = [
-        (worst_first(item.finding.level), 0 if item in step.new else 1 if item in step.fixed else 2, scenario, item)
+        (item.finding.level.rank, 0 if item in step.new else 1 if item in step.fixed else 2, scenario, item)
         for column in columns
         for scenario, step in column.items()
         for item in (*_faults(step.now), *step.fixed)
@@ -104,7 +103,7 @@ def _cell(cause: Signature, steps: list[_Step]) -> Json:
 
     broken = {step.now.id: items for step in steps if step.now and (items := own(_faults(step.now)))}
     found = (item for items in broken.values() for item in items)
-    worst = min(found, key=lambda item: worst_first(item.finding.level), default=None)
+    worst = min(found, key=lambda item: item.finding.level.rank, default=None)
     return (line_of(worst, None) if worst else fixed_line(cause)) | {
         "scenarios": list(broken),
         "new": sum(bool(own(step.new)) for step in steps),

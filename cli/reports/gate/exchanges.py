@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from ....gate import Evidence, Outcome, Run, Signature
 from ....validator import Capture, rules
 from ....validator.protocol import as_object, encode
-from ..finding import worst_first
 
 _UPSTREAM = "/upstream#"
 """In a gateway test, an upstream exchange is named by its client exchange's name, this, and a number."""
@@ -91,7 +90,7 @@ def is_upstream(capture: Capture) -> bool:
 
 
 def _urgency(one: Sighting) -> tuple[int, int]:
-    return _STANDINGS.index(one.standing), worst_first(one.item.finding.level)
+    return _STANDINGS.index(one.standing), one.item.finding.level.rank
 
 
 def _without_mode(capture: Capture) -> bytes:

@@ -12,7 +12,7 @@ from ....puppet import scripts_as_yaml
 from ....validator import Level, rules
 from ....validator.findings import Impact, plain
 from ....validator.protocol import Json
-from ..finding import Layout, finding_lines, level_word, worst_first
+from ..finding import Layout, finding_lines, level_word
 from ..text import count_of, some_of
 
 _COLOURS = {"pass": "green", "fail": "red"}
@@ -76,7 +76,7 @@ def causes(run: Run, *, known: bool) -> list[Cause]:
             if (item.known and not item.added) == known:
                 groups.setdefault((item.finding.level, item.signature.cause), []).append((outcome, item))
     found = (Cause(min((item for _, item in seen), key=_effort), seen) for seen in groups.values())
-    return sorted(found, key=lambda cause: (worst_first(cause.example.finding.level), cause.harm))
+    return sorted(found, key=lambda cause: (cause.example.finding.level.rank, cause.harm))
 
 
 def failing_scripts(run: Run) -> str:

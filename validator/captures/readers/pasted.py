@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass
 
-from ...dialects import DIALECTS
+from ...dialects import INPUT_KEYS
 from ...protocol import Json, is_object, parse, split_value
 from .logged import events_in_log, framed, without_json_log, without_table
 
@@ -22,7 +22,6 @@ _LABELLED_REPR = re.compile(rb"^[^\n'\"]*? (b'(?:data|event):.*'|b\"(?:data|even
 _LIST_OF_REPRS = re.compile(rb"\[b?['\"](?:data|event)?:.*\]", re.S)
 _REQUEST_START = re.compile(r"""(?:^\s*|(?:-d|--data[\w-]*|--json)[ =]\$?['"])(?=\{)""", re.M)
 _OF_A_REPLY = frozenset({"choices", "output", "object", "type", "error"})
-_INPUT_KEYS = frozenset(spec.input_key for spec in DIALECTS.values())
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ def _without_log_prefixes(text: bytes) -> bytes:
 
 def request_in(text: bytes) -> Json | None:
     """Find a request's body, on lines of its own or in a curl command."""
-    if not any(b'"%s"' % key.encode() in text[:LONGEST_REQUEST] for key in _INPUT_KEYS):
+    if not any(b'"%s"' % key.encode() in text[:LONGEST_REQUEST] for key in INPUT_KEYS):
         return None
     readable = text[:LONGEST_REQUEST].decode(errors="replace")
     for start in [*_REQUEST_START.finditer(readable)][:20]:
@@ -118,4 +117,4 @@ def request_in(text: bytes) -> Json | None:
 
 
 def is_request(value: object) -> bool:
-    return is_object(value) and any(key in value for key in _INPUT_KEYS) and _OF_A_REPLY.isdisjoint(value)
+    return is_object(value) and any(key in value for key in INPUT_KEYS) and _OF_A_REPLY.isdisjoint(value)

@@ -24,8 +24,18 @@ SIGNATURE_KEYS = ("extra_content", "thought_signature", "provider_specific_field
 """Where servers put a signature, on a call or on its message."""
 BLOCK_KEYS = ("reasoning_details", "thinking_blocks")
 """Where gateways keep a provider's own blocks of reasoning."""
-THOUGHT_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
-_REASONING_KEYS = frozenset({*THOUGHT_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
+REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_text")
+"""Where servers put reasoning text. None of them is OpenAI's."""
+_OF_REASONING = frozenset({*REASONING_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
+
+
+def reasoning_key(message: Json) -> str:
+    """The key of a message's or a delta's reasoning: the first that has text, or else the commonest."""
+    return next((key for key in REASONING_KEYS if as_text(message.get(key))), REASONING_KEYS[0])
+
+
+def reasoning_in(message: Json) -> str:
+    return as_text(message.get(reasoning_key(message)))
 
 
 def read_turn(entry: Any, place: Path) -> Turn:
@@ -35,10 +45,9 @@ def read_turn(entry: Any, place: Path) -> Turn:
         return Turn(role, [read_result(entry, "tool_call_id", "content", place)], place, entry)
     content = entry.get("content")
     parts = read_content(content, (*place, "content"))
-    if role == "assistant" and not _REASONING_KEYS.isdisjoint(entry):
-        text = next(filter(None, (as_text(entry.get(key)) for key in THOUGHT_KEYS)), "")
+    if role == "assistant" and not _OF_REASONING.isdisjoint(entry):
         signature = signature_in(entry, (*BLOCK_KEYS, *SIGNATURE_KEYS))
-        parts.insert(0, Part("reasoning", text, "", "", place, entry, signature))
+        parts.insert(0, Part("reasoning", reasoning_in(entry), "", "", place, entry, signature))
     if "refusal" in entry and (refusal := as_text(entry["refusal"])):
         parts.append(Part("refusal", refusal, "", "", place, entry))
     if is_array(calls := entry.get("tool_calls")):
@@ -68,7 +77,7 @@ def write_turn(turn: Turn, _at: int) -> list[Any]:
         else:
             content.append(part)
     if turn.role == "assistant" and not has_reasoning:
-        message = without(message, _REASONING_KEYS)
+        message = without(message, _OF_REASONING)
     blank = {"content": ""} if turn.source is None else {}  # Many chat templates cannot do without it.
     message = with_content(message | blank, "content", write_content(content, in_parts=turn.in_parts))
     return [laid_over(message, {"tool_calls": calls})]
@@ -124,7 +133,7 @@ def _write_call(call: Part) -> Json:
 
 def _with_reasoning(message: Json, part: Part) -> Json:
     """Add reasoning to a message, under the key that it came in. New reasoning uses `reasoning_content`."""
-    keys = [key for key in THOUGHT_KEYS if as_text(message.get(key))][:1]
+    keys = [key for key in REASONING_KEYS if as_text(message.get(key))][:1]
     if part.source is None and (part.text or not part.signature):
-        keys = [THOUGHT_KEYS[0]]
+        keys = [REASONING_KEYS[0]]
     return signed(message | dict.fromkeys(keys, part.text), part, (*BLOCK_KEYS, *SIGNATURE_KEYS))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ...protocol import Json, as_object, is_array, is_object, objects_in
-from .conversation import THOUGHT_KEYS
+from .conversation import REASONING_KEYS
 
-_JOINED = frozenset({"content", *THOUGHT_KEYS, "refusal", "arguments", "input", "text", "data", "transcript"})
+_JOINED = frozenset({"content", *REASONING_KEYS, "refusal", "arguments", "input", "text", "data", "transcript"})
 
 
 class _Pieces(list[str]):

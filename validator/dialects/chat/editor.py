@@ -7,6 +7,7 @@ from ...checks import is_cut_short
 from ...markup import Scanner
 from ...protocol import Event, Json, Spot, as_object, as_text, is_count, objects_in
 from ...rescue import Addition, Editor, Passage, Piece, Reader, Track, end, pause, put
+from .conversation import reasoning_in
 
 _ENVELOPE = ("id", "object", "created", "model")
 
@@ -64,7 +65,7 @@ class ChatEditor(Editor):
             put(event, holder, key, text or (None if key == "content" else ""))
             if reasoning:
                 has_short_key = bool(holder.get("reasoning")) or self._exchange.will_repair("reasoning-field-single")
-                whole = as_text(holder.get("reasoning_content") or holder.get("reasoning")) + reasoning
+                whole = reasoning_in(holder) + reasoning
                 for name in ("reasoning_content", "reasoning")[: 1 + has_short_key]:
                     put(event, holder, name, whole)
         for part, first, addition in self._additions.pop(event, ()):

@@ -4,18 +4,16 @@ from copy import deepcopy
 
 from ...checks import Exchange, ObjectField, TextField, TextKind, TextSink
 from ...protocol import Choice, Event, Json, Part, Spot, as_object, as_text, is_array, is_object, objects_in
-from .conversation import BLOCK_KEYS, SIGNATURE_KEYS
+from .conversation import BLOCK_KEYS, REASONING_KEYS, SIGNATURE_KEYS, reasoning_in, reasoning_key
 from .logprobs import count_scored, has_own_layout, read_logprobs
 from .signatures import Signatures
 from .tool_calls import ToolCalls
 
 _TEXT_KEYS: dict[str, TextKind] = {
     "content": "text",
-    "reasoning_content": "reasoning",
-    "reasoning": "reasoning",
+    **dict.fromkeys(REASONING_KEYS, "reasoning"),
     "refusal": "refusal",
 }
-_REASONING_KEYS = frozenset({"reasoning_content", "reasoning"})
 _OUTPUT_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call", "audio", "content_parts"})
 _MEDIA_KEYS = ("audio", "images", "content_parts")
 _RARE_KEYS = frozenset({*_MEDIA_KEYS, *BLOCK_KEYS, *SIGNATURE_KEYS})
@@ -78,7 +76,7 @@ class Message:
         delta = as_object(part.get("delta"))
         filled = list(filter(delta.get, _OUTPUT_KEYS.intersection(delta)))
         objects = (self._logprobs_field,) if part.get("logprobs") else ()
-        if filled and _REASONING_KEYS.issuperset(filled):
+        if filled and all(key in REASONING_KEYS for key in filled):
             texts = {key: delta[key] for key in filled}
             for detail in objects_in(delta.get("reasoning_details")):  # Gateways repeat the text here.
                 texts |= {key: detail[key] for key in ("text", "summary") if detail.get(key)}
@@ -168,7 +166,7 @@ class Message:
             self._flag(rule, event, role=role).remove(delta, "role")
 
     def _flatten(self, event: Event, delta: Json) -> None:
-        text, reasoning, others = "", as_text(delta.get("reasoning_content")), list[object]()
+        text, reasoning, others = "", reasoning_in(delta), list[object]()
         for item in delta["content"] if is_array(delta["content"]) else [delta["content"]]:
             kind = as_object(item).get("type", "text")
             if isinstance(item, str) or kind in ("text", "output_text"):
@@ -180,7 +178,7 @@ class Message:
         fix = self._flag("content-not-a-string", event)
         fix.set(delta, "content", text)
         if reasoning:
-            fix.set(delta, "reasoning_content", reasoning)
+            fix.set(delta, reasoning_key(delta), reasoning)
         if others:
             fix.set(delta, "content_parts", others)
 
@@ -195,7 +193,7 @@ class Message:
         has_text = False
         for key, kind in _TEXT_KEYS.items():
             text = delta.get(key)
-            if text and isinstance(text, str) and not (key == "reasoning" and as_text(delta.get("reasoning_content"))):
+            if text and isinstance(text, str) and (kind != "reasoning" or key == reasoning_key(delta)):
                 if kind not in self._sinks:
                     self._sinks[kind] = TextSink(self._exchange, kind)
                 self._sinks[kind].add(Spot(event, delta, key))

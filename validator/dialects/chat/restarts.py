@@ -2,9 +2,9 @@
 
 from ...checks import Exchange
 from ...protocol import Event, Json, as_object, encode, objects_in
-from .conversation import THOUGHT_KEYS
+from .conversation import REASONING_KEYS
 
-_OUTPUT_KEYS = ("content", *THOUGHT_KEYS, "tool_calls")
+_OUTPUT_KEYS = ("content", *REASONING_KEYS, "tool_calls")
 
 
 class Restarts:

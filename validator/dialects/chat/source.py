@@ -15,7 +15,7 @@ from ...checks import counts_in
 from ...protocol import Json, Part, Turn, Usage, as_object, as_text, encode, is_array, objects_in, parse, text_of
 from ..bridge import Finish
 from ..content import signature_in
-from .conversation import BLOCK_KEYS, SIGNATURE_KEYS, THOUGHT_KEYS, read_turn
+from .conversation import BLOCK_KEYS, REASONING_KEYS, SIGNATURE_KEYS, read_turn, reasoning_key
 from .convert import Gatherer, scatter
 from .reply import read_reply
 from .signatures import Signatures
@@ -60,7 +60,7 @@ class ChunkReader:
         self.text_keys: tuple[str, ...] = ()
         """If the last chunk only added text or reasoning: the keys that held it."""
         self._signature_key, self._used_ids, self._serial = signature_key, used_ids, serial
-        self._thought_signatures = {key: {signature_key: _sealed({"key": key})} for key in THOUGHT_KEYS}
+        self._thought_signatures = {key: {signature_key: _sealed({"key": key})} for key in REASONING_KEYS}
         self._rest = Gatherer()
         self._signatures = Signatures()
         self._usage: object = None
@@ -72,9 +72,9 @@ class ChunkReader:
         choice = as_object(choices[0]) if is_array(choices) and len(choices) == 1 else {}
         delta = as_object(choice.get("delta"))
         filled = [key for key, value in delta.items() if value and key != "role"]
-        is_text = filled == ["content"] or all(key in THOUGHT_KEYS for key in filled)
+        is_text = filled == ["content"] or all(key in REASONING_KEYS for key in filled)
         is_plain = is_text and not (choice.get("finish_reason") or choice.get("index"))
-        self.text_keys = tuple(key for key in ("content", *THOUGHT_KEYS) if key in filled) if is_plain else ()
+        self.text_keys = tuple(key for key in ("content", *REASONING_KEYS) if key in filled) if is_plain else ()
         if self.text_keys and type(text := delta[key := self.text_keys[0]]) is str:  # Nearly every chunk.
             return [
                 Part("text" if key == "content" else "reasoning", text, signature=self._thought_signatures.get(key))
@@ -111,7 +111,7 @@ class ChunkReader:
         calls = {key: delta[key] for key in ("tool_calls", "function_call") if key in delta}
         ending = {key: choice.get(key) for key in ("finish_reason", *_STOP_KEYS)}
         self._rest.add({"choices": [{"delta": calls, **ending}]})
-        key = next((key for key in THOUGHT_KEYS if delta.get(key)), THOUGHT_KEYS[0])
+        key = reasoning_key(delta)
         parts = read_turn(delta | {"role": "assistant", "tool_calls": None, "function_call": None}, ()).parts
         return [
             Part(part.kind, part.text, signature=self._thought_signatures[key] if part.kind == "reasoning" else None)
@@ -138,7 +138,7 @@ def assistant_turn(content: list[Part], thoughts: Sequence[Part], calls: Sequenc
     attached: Json = {}
     for thought in thoughts:
         attached |= _opened((thought.signature or {}).get(signature_key))
-    key = attached["key"] if attached.get("key") in THOUGHT_KEYS else THOUGHT_KEYS[0]
+    key = attached["key"] if attached.get("key") in REASONING_KEYS else REASONING_KEYS[0]
     text = text_of(thoughts, "reasoning")
     signature = signature_in(as_object(attached.get("message")), (*BLOCK_KEYS, *SIGNATURE_KEYS))
     source = {"content": ""} | ({key: text} if text else {})

@@ -43,7 +43,7 @@ def _summarise(data: Json) -> EventSummary | None:
         said.append(EventSummary("call", words.lstrip()))
     if text := as_text(delta.get("content") or delta.get("refusal") or part.get("text")):
         said.append(EventSummary("text", text))
-    if reasoning := as_text(delta.get("reasoning_content") or delta.get("reasoning")):
+    if reasoning := conversation.reasoning_in(delta):
         said.append(EventSummary("reasoning", reasoning))
     if said:
         return EventSummary(said[0].kind, " · ".join(text for _, text in said))

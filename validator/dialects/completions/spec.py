@@ -32,7 +32,7 @@ def _write_options(options: Options, stream: bool) -> Json:
 
 def _as_prompt(conversation: Conversation) -> str:
     """Render a conversation in ChatML, which the most models know. A model ends its turn only in a format it knows."""
-    turns = [f"{turn.role}\n{turn.text}" for turn in (conversation.instructions, *conversation.turns) if turn]
+    turns = [f"{turn.role}\n{turn.text}" for turn in conversation.all_turns]
     return "<|im_start|>" + "<|im_end|>\n<|im_start|>".join([*turns, "assistant\n"])
 
 

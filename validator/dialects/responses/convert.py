@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ...protocol import Json, as_object, as_text, objects_in
 from .channels import BY_PREFIX, Channel, empty_fields
-from .item import texts_in
+from .item import channel_texts
 from .sequence import KEY
 
 
@@ -44,7 +44,7 @@ def scatter(response: Json) -> list[Json]:
 def item_events(index: int, item: Json) -> Iterator[Json]:
     item.setdefault("id", f"item_{index}")
     opening = item | empty_fields(as_text(item.get("type"))) | ({"status": "in_progress"} if "status" in item else {})
-    texts = texts_in(item)
+    texts = channel_texts(item)
     opening |= {channel.list_key: list[Json]() for channel, _, _ in texts if channel.list_key}
     yield {"type": "response.output_item.added", "output_index": index, "item": opening}
     for channel, place, holder in texts:

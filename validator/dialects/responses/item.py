@@ -32,7 +32,7 @@ def mend_part(exchange: Exchange, event: Event, part: Json) -> None:
         require(exchange, event, part, {"text": "", "annotations": []})
 
 
-def texts_in(fields: Json) -> list[tuple[Channel, int, Json]]:
+def channel_texts(fields: Json) -> list[tuple[Channel, int, Json]]:
     """Each text of a whole item: its channel, its place in its list, and the object that holds it."""
     if channel := BY_CALL_KIND.get(as_text(fields.get("type"))):
         return [(channel, 0, fields)]
@@ -108,7 +108,7 @@ class Item:
 
     def read_whole(self, event: Event, *, calls_too: bool = True) -> None:
         """Read any text that the item already has when it first appears."""
-        for channel, _, holder in texts_in(self.fields):
+        for channel, _, holder in channel_texts(self.fields):
             if as_text(holder.get(channel.key)) and (channel.list_key or calls_too):
                 part = self.add_part(channel)
                 part.sink.add_whole(Spot(event, holder, channel.key))
@@ -165,7 +165,7 @@ class Item:
         for key in self._names:
             self.check_name(Spot(event, fields, key), key)
         self.repeat_new_name(event, fields)
-        told = {(channel.list_key, place): (channel, holder) for channel, place, holder in texts_in(fields)}
+        told = {(channel.list_key, place): (channel, holder) for channel, place, holder in channel_texts(fields)}
         for place, (channel, holder) in told.items():
             part = self.parts.get(place)
             if part is None and not self.is_done and channel.item_kind != "reasoning":
