@@ -11,6 +11,8 @@ from ..profile import Profile
 from .weights import HEAD_SIZE, NORM_EPSILON, Array, Layer, Weights, frequencies
 
 _SAFE_LEAD = 20  # With this logit lead, sampling at temperature 1 errs less than once in 100,000 steps.
+_BLOCK = 64
+_MASK = np.triu(np.full((_BLOCK, _BLOCK), -np.inf, np.float32), 1)
 
 
 def prove(weights: Weights, grid: Grid, prompt: Sequence[int], reply: Sequence[bytes], task: str) -> None:
@@ -47,10 +49,8 @@ def _through(layer: Layer, stream: Array, count: int) -> Array:
     heads = layer.output.reshape(len(layer.output), -1, HEAD_SIZE).any(axis=(0, 2))  # The others add nothing.
     used = heads.repeat(HEAD_SIZE)
     queries = (inputs[-count:] @ layer.query[used].T).reshape(count, -1, HEAD_SIZE).swapaxes(0, 1)
-    scores = _turned(queries, positions[-count:]) @ _turned(inputs @ layer.key.T, positions).T / HEAD_SIZE**0.5
-    scores[:, positions[-count:, None] < positions] = -np.inf
-    shares = np.exp(np.maximum(scores - scores.max(axis=-1, keepdims=True), -60))  # Subnormal floats are slow.
-    fetched = shares @ (inputs @ layer.value.T) / shares.sum(axis=-1, keepdims=True)
+    keys = _turned(inputs @ layer.key.T, positions)
+    fetched = _attention(_turned(queries, positions[-count:]), keys, inputs @ layer.value.T)
     stream = stream[-count:] + fetched.swapaxes(0, 1).reshape(count, -1) @ layer.output[:, used].T
     if not layer.down.any():
         return stream
@@ -58,6 +58,21 @@ def _through(layer: Layer, stream: Array, count: int) -> Array:
     gate = inputs @ layer.gate.T
     stream += (gate * (1 + np.tanh(gate / 2)) / 2 * (inputs @ layer.up.T)) @ layer.down.T
     return stream
+
+
+def _attention(queries: Array, keys: Array, values: Array) -> Array:
+    """Causal attention for the queries of the last positions. A block of them at a time skips most of the masked half."""
+    fetched, before = np.empty_like(queries), len(keys) - queries.shape[1]
+    for start in range(0, queries.shape[1], _BLOCK):
+        block = queries[:, start : start + _BLOCK] / HEAD_SIZE**0.5
+        size = block.shape[1]
+        end = before + start + size
+        scores = block @ keys[:end].T
+        scores[..., -size:] += _MASK[:size, :size]
+        scores -= scores.max(axis=-1, keepdims=True)
+        shares = np.exp(scores.clip(-60, 0, out=scores), out=scores)  # Subnormal floats are slow.
+        fetched[:, start : start + size] = shares @ values[:end] / shares.sum(axis=-1, keepdims=True)
+    return fetched
 
 
 def _normed(rows: Array, gain: Array) -> Array:

@@ -36,7 +36,10 @@ class Entry:
 
     def may_match(self, history: Sequence[int]) -> bool:
         """Whether the entry can fire after `history`. Tokens before that are unknown, and count as matching."""
-        return all(lag >= len(history) or history[-1 - lag] == token for lag, token in self.seen.items())
+        for lag, token in self.seen.items():  # noqa: SIM110 - A generator makes this loop three times as slow.
+            if lag < len(history) and history[-1 - lag] != token:
+                return False
+        return True
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def run(capture: Capture, mode="repair", *, reads=None, shortcut=True, parser_wo
 
 
 def by_event(capture: Capture) -> list[bytes]:
-    return re.findall(rb"(?s).*?\n\n", capture.response.body)
+    return [event + b"\n\n" for event in capture.response.body.split(b"\n\n")[:-1]]
 
 
 def cut_at(data: bytes, points) -> list[bytes]:
