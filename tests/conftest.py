@@ -5,8 +5,11 @@ import signal
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from wirelint.backend import load_fast_blas
+
 # Idle BLAS threads spin, which beside other tests makes a small product many times dearer.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+load_fast_blas()  # Before any test imports MLX, as the command does.
 
 # A shell starts a background job with SIGINT ignored, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -10,7 +10,6 @@ from .models import SMOL, WEATHER
 
 
 def test_a_trained_model_ends_a_reply_and_calls_a_tool():
-    """It runs as a process, as only there does OpenBLAS come before MLX's own, slow BLAS."""
     with bundled_backend(SMOL) as url, openai.OpenAI(base_url=f"{url}/v1", api_key="unused") as sdk:
         # The model ends a reply soon only after an example of a short one.
         turns = [("user", "Capital of Italy?"), ("assistant", "Rome."), ("user", "Capital of France?")]

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from tests.support.cli import COMMAND, wirelint
 from wirelint.gate.scenarios import Puppet
 from wirelint.puppet import family_profile, load_scripts, recital, repertoire
+from wirelint.puppet.model import family as blueprints
 from wirelint.puppet.model.ownership import require_own_folder
 from wirelint.specs import families
 
@@ -43,6 +44,18 @@ def test_a_puppet_is_whole_and_small_and_the_gate_recounts_every_cut_as_its_toke
     for start in {said.tokens[:limit] for said in recitals for limit in range(1, len(said.steps) + 1)}:
         encoded = tokenizer.encode(b"".join(start).decode(errors="replace"), add_special_tokens=False)
         assert puppet.recount(start) == len(encoded), start
+
+
+@pytest.mark.parametrize(("layer", "task"), [(0, "read their prompt back"), (1, "recite script")])
+def test_weights_that_do_not_work_are_not_written(layer, task, tmp_path, monkeypatch):
+    def without_attention(*given, make=blueprints.make_weights):
+        weights = make(*given)
+        weights.layers[layer].value.fill(0)
+        return weights
+
+    monkeypatch.setattr(blueprints, "make_weights", without_attention)
+    result = wirelint("puppet", "hermes", tmp_path)
+    assert (result.exit_code, f"the weights do not {task}" in result.output, files_in(tmp_path)) == (2, True, {})
 
 
 def test_a_puppet_is_the_same_in_another_process(tmp_path):
