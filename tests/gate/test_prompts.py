@@ -1,5 +1,6 @@
 """What the model heard: read back by a puppet on the bundled backend, or counted on a scripted server."""
 
+import asyncio
 import json
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -38,14 +39,24 @@ def like_puppet(tmp_path_factory):
     return folder
 
 
-async def heard(folder, *only, spoil=None, like=None, said=None):
+async def heard(folder, *only, **options):
+    async with serving(str(folder)) as backend:
+        return await heard_at(backend.url, *only, **options)
+
+
+async def heard_at(url, *only, spoil=None, like=None, said=None):
     async with AsyncExitStack() as stack:
-        url = (await stack.enter_async_context(serving(str(folder)))).url
         if spoil:
             url = str((await stack.enter_async_context(Front(spoiling(spoil, url)))).make_url(""))
         said, likeness = said or scripts(), like and read_likeness(like)
         plan = Plan(load_scenarios((), said), only=only, scripts=said, likeness=likeness)
         return await run_gate(Target(parse_url(url)), plan)
+
+
+async def heard_together(folder, cases):
+    """A run for each scenario and spoiler. They share the backend, where a step of a batch costs little more than one."""
+    async with serving(str(folder)) as backend:
+        return await asyncio.gather(*(heard_at(backend.url, scenario, spoil=spoil) for scenario, spoil in cases))
 
 
 def findings(run):
@@ -57,31 +68,32 @@ def replacing(old, new):
 
 
 async def test_a_sound_server_has_no_finding(family_puppet):
-    run = await heard(
-        family_puppet, *(f"chat/{scenario}" for _, scenario, _ in SPOILERS.values()), "chat/prompt-layout"
-    )
-    assert (findings(run), set(verdicts(run).values())) == (set(), {"pass"})
+    scenarios = {*(scenario for _, scenario, _ in SPOILERS.values()), "prompt-layout"}
+    runs = await heard_together(family_puppet, [(f"chat/{scenario}", None) for scenario in scenarios])
+    assert [(findings(run), verdicts(run)) for run in runs] == [(set(), {f"chat/{one}": "pass"}) for one in scenarios]
 
 
-@pytest.mark.parametrize(("name", "dialect"), [*zip(SPOILERS, cycle(["chat", "responses", "messages"]))])
-async def test_a_spoilt_prompt_is_found(name, dialect, family_puppet):
-    spoil, scenario, rule = SPOILERS[name]
-    run = await heard(family_puppet, f"{dialect}/{scenario}", spoil=spoil)
-    assert (broken(run), run.result) == ({rule}, "fail")
+async def test_each_spoilt_prompt_is_found(family_puppet):
+    dialects = cycle(["chat", "responses", "messages"])
+    cases = [(f"{next(dialects)}/{scenario}", spoil) for spoil, scenario, _ in SPOILERS.values()]
+    runs = dict(zip(SPOILERS, await heard_together(family_puppet, cases), strict=True))
+    found = {name: (broken(run), run.result) for name, run in runs.items()}
+    assert found == {name: ({rule}, "fail") for name, (_, _, rule) in SPOILERS.items()}
 
 
-@pytest.mark.parametrize(
-    ("scenario", "old", "new", "rule", "part", "result"),
-    [
-        ("system", "calm birch", "calm", "prompt-lost", "the system prompt", "fail"),
-        ("system", "calm birch", "calm  birch", "prompt-changed", "the system prompt", "pass"),
-        ("escapes", "Kelp <", "Kelp &lt;", "prompt-changed", "a description's characters", "fail"),
-        ("empty-result", '"content": ""', '"content": "None"', "prompt-changed", "an empty result", "fail"),
-    ],
-)
-async def test_a_finding_names_the_part(scenario, old, new, rule, part, result, family_puppet):
-    run = await heard(family_puppet, f"chat/prompt-{scenario}", spoil=replacing(old, new))
-    assert (findings(run), run.result) == ({(rule, part)}, result)
+async def test_a_finding_names_the_part(family_puppet):
+    cases = [
+        ("chat/prompt-system", replacing("calm birch", "calm")),
+        ("chat/prompt-system", replacing("calm birch", "calm  birch")),
+        ("chat/prompt-escapes", replacing("Kelp <", "Kelp &lt;")),
+        ("chat/prompt-empty-result", replacing('"content": ""', '"content": "None"')),
+    ]
+    assert [(findings(run), run.result) for run in await heard_together(family_puppet, cases)] == [
+        ({("prompt-lost", "the system prompt")}, "fail"),
+        ({("prompt-changed", "the system prompt")}, "pass"),
+        ({("prompt-changed", "a description's characters")}, "fail"),
+        ({("prompt-changed", "an empty result")}, "fail"),
+    ]
 
 
 async def test_a_puppet_like_a_model_says_new_scripts_and_reads_back(like_puppet, tmp_path):
