@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -55,15 +56,21 @@ class Script:
 
 def load_scripts(extra_file: Path | str | None = None) -> Mapping[str, Script]:
     """The built-in scripts, then those of a user's file. Raises DocumentError."""
-    scripts: dict[str, Script] = {}
-    for path in sorted((specs.ROOT / "scripts").glob("*.yaml")):
-        _add(scripts, specs.load(f"scripts/{path.name}"), path, is_built_in=True)
+    scripts = dict(_built_in())
     if extra_file is not None:
         path = Path(extra_file)
         _add(scripts, specs.validate(_as_json(specs.read_document(path), path), "scripts.schema.json", path), path)
     for script in scripts.values():
         if script.after is not None and (script.after not in scripts or scripts[script.after].after):
             raise PuppetError(f"script {script.name}: after: {script.after!r} is not the script of a first turn")
+    return scripts
+
+
+@cache
+def _built_in() -> Mapping[str, Script]:
+    scripts: dict[str, Script] = {}
+    for path in sorted((specs.ROOT / "scripts").glob("*.yaml")):
+        _add(scripts, specs.load(f"scripts/{path.name}"), path, is_built_in=True)
     return scripts
 
 

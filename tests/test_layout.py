@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 from collections import defaultdict
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -42,7 +43,7 @@ FILES = {
 }
 
 
-def imports():
+def _imports():
     """Each importer with what it imports, as paths. Imports in functions, and those only for types, count too."""
     for importer, file in FILES.items():
         for node in ast.walk(ast.parse(file.read_text())):
@@ -54,7 +55,9 @@ def imports():
                     yield importer, next(one for one in [*options, target, (*target, "__init__")] if one in FILES)
 
 
-IMPORTS = sorted(set(imports()))
+@cache
+def imports():
+    return sorted(set(_imports()))
 
 
 def test_every_package_is_listed_for_the_wheel():
@@ -69,26 +72,26 @@ def test_the_specs_open_without_libyaml():
 
 
 def test_imports_between_the_top_folders_run_one_way():
-    assert [(a, b) for a, b in IMPORTS if b[0] not in MAY_IMPORT[a[0]] | {a[0]}] == []
+    assert [(a, b) for a, b in imports() if b[0] not in MAY_IMPORT[a[0]] | {a[0]}] == []
 
 
 @pytest.mark.parametrize("top", LAYERS)
 def test_imports_between_subfolders_run_one_way(top):
     order = LAYERS[top]
     assert {path[1] for path in FILES if path[0] == top and len(path) > 2} == set(order)
-    inner = [(a, b) for a, b in IMPORTS if a[0] == b[0] == top and min(len(a), len(b)) > 2]
+    inner = [(a, b) for a, b in imports() if a[0] == b[0] == top and min(len(a), len(b)) > 2]
     assert [(a, b) for a, b in inner if order.index(b[1]) > order.index(a[1])] == []
 
 
 def test_there_is_no_import_cycle():
     graph = defaultdict(set)
-    for importer, target in IMPORTS:
+    for importer, target in imports():
         graph[importer].add(target)
     assert len(list(TopologicalSorter(graph).static_order())) > 100
 
 
 def test_a_folder_is_used_through_its_init():
-    inner = {b for a, b in IMPORTS if b[-1] != "__init__" and a[: len(b) - 1] != b[:-1]}
+    inner = {b for a, b in imports() if b[-1] != "__init__" and a[: len(b) - 1] != b[:-1]}
     assert inner == {("backend", "run")}  # It needs the mlx extra, which importing the package must not.
 
 

@@ -61,7 +61,7 @@ def _through(layer: Layer, stream: Array, count: int) -> Array:
 
 
 def _attention(queries: Array, keys: Array, values: Array) -> Array:
-    """Causal attention for the queries of the last positions. A block of them at a time skips most of the masked half."""
+    """Causal attention for the last positions' queries. Taking them in blocks skips most of the masked half."""
     fetched, before = np.empty_like(queries), len(keys) - queries.shape[1]
     for start in range(0, queries.shape[1], _BLOCK):
         block = queries[:, start : start + _BLOCK] / HEAD_SIZE**0.5

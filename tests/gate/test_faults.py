@@ -1,5 +1,7 @@
 """The gate passes a sound server, and catches each fault of the catalogue in it."""
 
+from fnmatch import fnmatch
+
 import pytest
 
 from tests.support.shares import share_of
@@ -34,6 +36,17 @@ FREEFORM = {"freeform-tool-dropped", "freeform-tool-as-function"}
 
 # These need replies that take time. Pacing all the others would only make the tests slow.
 PACED = {"streams-mixed": "concurrent-*", "hang-up-is-fatal": "hang-up"}
+
+# The scenarios for these come last, after most of a run's requests.
+LATE = {
+    "models-*": "models",
+    "bad-request-*": "bad-*",
+    "unknown-model-*": "bad-*",
+    "error-field-*": "bad-*",
+    "agent-*": "agent-*",
+    "parser-state-*": "state-*",
+    "overflow-*": "context-overflow",
+}
 
 # What one reply can only suggest, the sweep proves.
 PROVEN_AS = {"finish-at-limit": "length-overwritten"}
@@ -80,6 +93,7 @@ async def test_the_fault_is_caught(name, dialect):
 
     server = Server([name], pace=0.005 if name in PACED else 0)
     options = {"target": {"timeout": 1.5 if "stall" in name else 30}, "model": MODEL, "progress": stop_once_caught}
+    only = next((scenarios for faults, scenarios in (PACED | LATE).items() if fnmatch(name, faults)), "*")
     with pytest.raises(Caught):
-        run = await gate(server, PACED.get(name, "*"), dialects=[dialect], **options)
+        run = await gate(server, only, dialects=[dialect], **options)
         pytest.fail(f"the gate found only {broken(run)}")

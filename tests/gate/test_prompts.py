@@ -54,7 +54,7 @@ async def heard_at(url, *only, spoil=None, like=None, said=None):
 
 
 async def heard_together(folder, cases):
-    """A run for each scenario and spoiler. They share the backend, where a step of a batch costs little more than one."""
+    """A run for each scenario and spoiler. They share the backend, which is quicker with a batch."""
     async with serving(str(folder)) as backend:
         return await asyncio.gather(*(heard_at(backend.url, scenario, spoil=spoil) for scenario, spoil in cases))
 

@@ -10,6 +10,7 @@ import openai
 import pytest
 import yaml
 
+from tests.support.sdk import openai_client
 from tests.support.streams import exchange
 from tests.support.upstream import proxied, upstream
 from tests.validator.requests import samples
@@ -102,7 +103,7 @@ async def test_reasoning_goes_back_only_into_its_own_conversation(session, seed)
 
 async def calls_by_the_sdk(url, requests, body):
     before = len(requests)
-    async with openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="k") as client:
+    async with openai_client(url, max_retries=openai.DEFAULT_MAX_RETRIES) as client:
         client._calculate_retry_timeout = lambda *_: 0
         try:
             reply = await client.responses.create(**body)

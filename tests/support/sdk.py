@@ -8,7 +8,9 @@ from openai.lib.streaming.chat import ChatCompletionStreamState
 
 
 def openai_client(url: str, **options) -> openai.AsyncOpenAI:
-    return openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="sk-test", max_retries=0, timeout=30, **options)
+    http = openai.DefaultAsyncHttpxClient(verify=False)  # These URLs are plain HTTP, and loading certificates is slow.
+    options = {"api_key": "sk-test", "max_retries": 0, "timeout": 30, "http_client": http} | options
+    return openai.AsyncOpenAI(base_url=f"{url}/v1", **options)
 
 
 async def chat_result(url: str, request: dict) -> dict:
