@@ -1,7 +1,9 @@
 import gc
 import os
 import signal
+from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
@@ -24,7 +26,28 @@ settings.register_profile("deep", settings.get_profile("quick"), derandomize=Fal
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+def pytest_collection():
+    gc.set_threshold(20_000)
+
+
 def pytest_collection_finish():
     """The collector would go through all the tests and imported modules again and again."""
     gc.freeze()
-    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def puppet(tmp_path_factory):
+    """Gives the folder of a family's puppet. All workers share it, so a test must not change it."""
+    from tests.backend.models import build_puppet
+
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder_of(family: str) -> str:
+        if not (folder := shared / f"puppet-of-{family}").exists():
+            built = build_puppet(tmp_path_factory.mktemp("puppet"), family)
+            with suppress(OSError):  # Another worker was quicker.
+                os.rename(built, folder)
+        return str(folder)
+
+    return folder_of

@@ -11,9 +11,8 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
+from tests.support.cli import wirelint
 from wirelint.puppet import load_scripts
-from wirelint.puppet.model import write_puppet
-from wirelint.specs import families
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -36,6 +35,7 @@ CHATML = (
 )
 TINY_CONTEXT = 2048
 
+_SCRIPTS = Path(__file__).with_name("scripts.yaml")
 _BYTES = sorted(pre_tokenizers.ByteLevel.alphabet())
 _WORDS = ["Hello", " world", " again", " and", " good", "bye", "<tool", "_call", ">\n", '"}', "}}"]
 _MARKERS = ["<think>", "</think>", "<tool_call>", "</tool_call>"]
@@ -71,11 +71,12 @@ def token_id(token: str) -> int:
 @cache
 def scripts():
     """The built-in scripts, and those that call the tools of agents."""
-    return load_scripts(Path(__file__).with_name("scripts.yaml"))
+    return load_scripts(_SCRIPTS)
 
 
 def build_puppet(folder: Path, family: str) -> str:
-    write_puppet(families()[family], scripts(), folder)
+    result = wirelint("puppet", family, folder, "--scripts", _SCRIPTS)
+    assert result.exit_code == 0, result.output
     return str(folder)
 
 

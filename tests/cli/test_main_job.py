@@ -11,7 +11,7 @@ import openai
 import pytest
 
 from tests.backend.harness import HELLO, serving
-from tests.backend.models import build_puppet, build_tiny_model, crash
+from tests.backend.models import build_tiny_model, crash
 from tests.support.cli import proxy_process, wirelint
 
 
@@ -22,11 +22,10 @@ def finishes(url: str, messages: list[dict], **options) -> tuple[str, list[str]]
     return "".join(c.delta.content or "" for c in choices), [c.finish_reason for c in choices if c.finish_reason]
 
 
-def test_a_reply_ends_with_exactly_one_true_finish(tmp_path):
+def test_a_reply_ends_with_exactly_one_true_finish(puppet, tmp_path):
     messages = [{"role": "user", "content": "@@text@@"}]
     record = tmp_path / "captures.jsonl"
-    model = build_puppet(tmp_path / "puppet", "hermes")
-    with proxy_process("--model", model, "--mode=strict", "--record", record, "--fail-on=note") as proxy:
+    with proxy_process("--model", puppet("hermes"), "--mode=strict", "--record", record, "--fail-on=note") as proxy:
         text, natural = finishes(proxy.url, messages, max_tokens=40)
         _, cut = finishes(proxy.url, messages, max_tokens=1)
         status, output = proxy.stop()
@@ -47,8 +46,8 @@ async def test_an_exception_in_generation_reaches_the_client_as_an_error(tmp_pat
     assert (status, "warning: reply-failed" in output) == (1, True), output
 
 
-def test_the_banners_second_command_shows_a_fault_and_its_repair(tmp_path):
-    with proxy_process("--model", build_puppet(tmp_path / "puppet", "hermes"), "--mode=repair") as proxy:
+def test_the_banners_second_command_shows_a_fault_and_its_repair(puppet):
+    with proxy_process("--model", puppet("hermes"), "--mode=repair") as proxy:
         _, second = (proxy.process.stdout.readline() for _ in range(2))
         reply = subprocess.run(shlex.split(second[second.index("curl") :]), capture_output=True, text=True).stdout
         _, output = proxy.stop()

@@ -11,7 +11,7 @@ from aiohttp.test_utils import TestServer as Front
 
 from scripts.servers.spoilers import SPOILERS, spoiling
 from tests.backend.harness import serving
-from tests.backend.models import build_puppet, scripts
+from tests.backend.models import scripts
 from tests.puppet.models import bpe_model
 from tests.support.cli import wirelint
 from wirelint.gate import GateError, Plan, Target, load_scenarios, parse_url, run_gate
@@ -26,8 +26,8 @@ SWITCH = "{% if enable_thinking is false %}<think>\n\n</think>\n\n{% endif %}"
 
 
 @pytest.fixture(scope="module")
-def family_puppet(tmp_path_factory):
-    return build_puppet(tmp_path_factory.mktemp("puppet"), "qwen3")
+def family_puppet(puppet):
+    return puppet("qwen3")
 
 
 @pytest.fixture(scope="module")

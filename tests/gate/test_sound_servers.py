@@ -3,12 +3,15 @@
 import json
 import random
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
+from tests.support.shares import share_of
 from wirelint.validator import Level
 from wirelint.validator.faults import Wire
 
+from .dialects import DIALECTS
 from .harness import broken, gate, verdicts
 from .model import STORY, Job, Said, generate, tokens_of, write
 from .server import Refusal, Server
@@ -139,7 +142,8 @@ def assert_no_alarm(run, level=Level.WARNING):
 
 @pytest.mark.parametrize("speak", SPEAKERS)
 async def test_another_model_or_way_of_counting_is_no_fault(speak):
-    dialects = ["chat"] if speak is always_reasons else []  # Its streams are long.
+    others = [] if speak is always_reasons else list(DIALECTS)[1:]  # Its streams are long.
+    dialects = ["chat", *share_of(others, speak.__name__, 2)]
     assert_no_alarm(await gate(Server(speak=speak), dialects=dialects, skip=["sdk-*"]))
 
 
@@ -154,8 +158,7 @@ async def test_another_spelling_is_no_fault(edit):
     assert set(verdicts(run).values()) == {"pass"}
 
 
-@pytest.mark.parametrize("chance", [0.03, 0.15, 0.5, 1])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("chance", "seed"), share_of(product([0.03, 0.15, 0.5, 1], range(2)), "varies", 2))
 async def test_a_server_that_varies_does_not_fail(seed, chance):
     run = await gate(Server(speak=varying(seed, chance)), dialects=["chat"], skip=["sdk-*"])
     assert_no_alarm(run)

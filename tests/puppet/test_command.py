@@ -3,10 +3,12 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from tokenizers import Tokenizer
 
+from tests.backend.models import scripts
 from tests.support.cli import COMMAND, wirelint
 from wirelint.gate.scenarios import Puppet
 from wirelint.puppet import family_profile, load_scripts, recital, repertoire
@@ -27,23 +29,25 @@ def files_in(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("family", families())
-def test_a_puppet_is_whole_and_small_and_the_gate_recounts_every_cut_as_its_tokenizer_does(family, tmp_path):
-    assert wirelint("puppet", family, tmp_path).exit_code == 0
-    files = files_in(tmp_path)
-    assert {"config.json", "tokenizer.json", "model.safetensors", "puppet.gguf", "Modelfile"} <= files.keys()
-    assert sum(map(len, files.values())) < 30e6
-    require_own_folder(tmp_path)
+def size_of(folder):
+    return sum(file.stat().st_size for file in folder.iterdir())
 
-    family, scripts, tokenizer = (
-        families()[family],
-        load_scripts(),
-        Tokenizer.from_str(files["tokenizer.json"].decode()),
-    )
-    recitals, puppet = repertoire(family, scripts).values(), Puppet(family_profile(family, scripts), scripts)
+
+@pytest.mark.parametrize("family", families())
+def test_a_puppet_is_whole_and_small_and_the_gate_recounts_every_cut_as_its_tokenizer_does(family, puppet, tmp_path):
+    folder = Path(puppet(family))
+    files = files_in(folder)
+    assert {"config.json", "tokenizer.json", "model.safetensors", "puppet.gguf", "Modelfile"} <= files.keys()
+    if size_of(folder) >= 30e6:  # The limit is for the built-in scripts, and the shared puppets have more.
+        assert wirelint("puppet", family, tmp_path).exit_code == 0
+        assert size_of(tmp_path) < 30e6
+    require_own_folder(folder)
+
+    family, tokenizer = families()[family], Tokenizer.from_str(files["tokenizer.json"].decode())
+    recitals, known = repertoire(family, scripts()).values(), Puppet(family_profile(family, scripts()), scripts())
     for start in {said.tokens[:limit] for said in recitals for limit in range(1, len(said.steps) + 1)}:
         encoded = tokenizer.encode(b"".join(start).decode(errors="replace"), add_special_tokens=False)
-        assert puppet.recount(start) == len(encoded), start
+        assert known.recount(start) == len(encoded), start
 
 
 @pytest.mark.parametrize(("layer", "task"), [(0, "read their prompt back"), (1, "recite script")])
