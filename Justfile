@@ -12,17 +12,17 @@ install:
 
 # Run the tests
 test *args:
-    pytest -n 4 {{ args }}
+    pytest -n 3 {{ args }}
 
 # Run the tests on Python 3.11, with the lowest version of each dependency that pyproject.toml allows
-lowest *args="-n 4":
+lowest *args="-n 3":
     uv venv --clear --python 3.11 .venv-lowest
     uv pip install --python .venv-lowest --resolution lowest-direct -e ".[mlx,puppet,respx]" transformers  # Its newest would raise tokenizers.
     uv pip install --python .venv-lowest -e ".[test]"
     .venv-lowest/bin/pytest {{ args }}
 
 # Run the tests on another Python, with the newest version of each dependency
-newest python="3.13" *args="-n 4":
+newest python="3.13" *args="-n 3":
     uv venv --clear --python {{ python }} .venv-newest
     uv pip install --python .venv-newest -e ".[test]"
     .venv-newest/bin/pytest {{ args }}

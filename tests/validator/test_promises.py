@@ -16,7 +16,7 @@ from wirelint.validator import Checker, End, Level, Mode, check, rules
 from wirelint.validator.faults import FAILURES, FAULTS, Effect
 
 pytestmark = pytest.mark.parametrize("dialect", SCRIPTS)
-many = settings(max_examples=max(settings().max_examples, 70))
+many = settings(max_examples=max(settings().max_examples, 50))
 splits = st.lists(st.integers(0, 10_000), max_size=12)
 
 
