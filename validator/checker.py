@@ -190,7 +190,7 @@ class Checker:
             return None
         try:
             for path in self._fast_paths:
-                if (match := path.shape.fullmatch(data)) and (output := path.take(match)) is not None:
+                if (match := path.shape.fullmatch(data)) and (output := path.take(match, self._skimmed)) is not None:
                     break
             else:
                 return None

@@ -51,7 +51,8 @@ def _through(layer: Layer, stream: Array, count: int) -> Array:
     queries = (inputs[-count:] @ layer.query[used].T).reshape(count, -1, HEAD_SIZE).swapaxes(0, 1)
     keys = _turned(inputs @ layer.key.T, positions)
     fetched = _attention(_turned(queries, positions[-count:]), keys, inputs @ layer.value.T)
-    stream = stream[-count:] + fetched.swapaxes(0, 1).reshape(count, -1) @ layer.output[:, used].T
+    stream = stream[-count:].copy()
+    stream += fetched.swapaxes(0, 1).reshape(count, -1) @ layer.output[:, used].T
     if not layer.down.any():
         return stream
     inputs = _normed(stream, layer.mlp_norm)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.mutations import ODD_VALUES, places
-from tests.support.streams import cut_at, exchange, piece
+from tests.support.streams import by_event, cut_at, exchange, piece, run
 from wirelint.validator import Checker, Limits, Mode, Policy, rules
 from wirelint.validator.checks.schema import protocol_schema
 from wirelint.validator.dialects.chat.dialect import _READ
@@ -126,6 +126,17 @@ def test_the_fast_path_changes_nothing(stream, seed, mode, policy):
     assert (read(wire, frames, mode, policy, shortcut=True)[0], none) == (full, 0)
     reads = cut_at(b"".join(frames), chance.sample(range(10**5), 4))
     assert read(wire, reads, mode, policy, shortcut=True)[0] == read(wire, reads, mode, policy, shortcut=False)[0]
+
+
+@pytest.mark.parametrize("is_one_read", [True, False])
+@pytest.mark.parametrize("choices", [1, 2])
+def test_a_choice_that_is_left_without_a_finish_has_its_findings_on_its_last_event(choices, is_one_read):
+    indexes = [{"choice.index": index} for index in range(choices)]
+    words = [{"text": index | {"delta.content": "$absent", "delta.reasoning": "Hm "}} for index in indexes] * 10
+    capture = exchange(*({"role": index} for index in indexes), *words, "usage", "done")
+    capture = capture.with_request(capture.request.body | {"n": choices})
+    result = run(capture, reads=None if is_one_read else by_event(capture), repairs={"*": False})
+    assert {finding.rule: finding.event for finding in result.findings}["reply-empty"] == 10 * choices + 1
 
 
 @pytest.mark.parametrize("stream", STREAMS, ids=lambda stream: f"{stream[0]}-{stream[2]}")

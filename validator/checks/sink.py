@@ -203,3 +203,5 @@ class TextField(NamedTuple):
     lane: int | None = None
     own: Json | None = None
     """Server-specific fields. No check reads them, so they may vary too."""
+    on_last: Callable[[Event], None] | None = None
+    """Called with the last event that took the fast path, which is not parsed."""

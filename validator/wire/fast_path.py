@@ -49,7 +49,7 @@ class FastPath:
         self._counter_at = groups[field.counter] if field.counter else 0
         self._next_number = int(sent.values[self._counter_at // 2]) + 1 if field.counter else 0
         self._taken = 0
-        self._last = b""
+        self._last, self._last_place = b"", 0
         self._pins: list[tuple[int, bytes]] = []
         self._findings: Sequence[Finding] = ()
         self._mended: tuple[list[bytes], list[tuple[int, int]]] | None = None
@@ -94,8 +94,11 @@ class FastPath:
             path._mended = pieces, [(at, sources[key]) for key, at in mended.groups.items()]
         return path
 
-    def take(self, match: re.Match[bytes]) -> bytes | None:
-        """Process an event that `shape` has matched, and return the client's bytes. None if it needs the full path."""
+    def take(self, match: re.Match[bytes], place: int) -> bytes | None:
+        """Process an event that `shape` has matched, and return the client's bytes. None if it needs the full path.
+
+        `place` is how many events all fast paths have taken since the last report.
+        """
         groups = match.groups()
         if groups[::2] != self._fixed:
             return None
@@ -116,6 +119,7 @@ class FastPath:
             return None
         self._taken += 1
         self._last = output = match[0]
+        self._last_place = place
         for finding in self._findings:
             finding.count += 1
         for at, _, one in self._objects:
@@ -128,15 +132,17 @@ class FastPath:
             output = b"".join(pieces)
         return output if self.edit is None else self.edit(text, output)
 
-    def report(self, number: int) -> None:
-        """Tell the dialect about the events taken since the last report. `number` is the latest event's."""
+    def report(self, first: int) -> None:
+        """Tell the dialect about the events taken since the last report. `first` is the number of that at place 0."""
         field, taken, self._taken = self._field, self._taken, 0
+        if not taken:
+            return
         self._next_number += taken
-        if taken and field.on_skipped:
+        if field.on_skipped:
             field.on_skipped(taken)
-        for one in field.objects if taken else ():
+        for one in (field, *field.objects):
             if one.on_last:
-                one.on_last(Event(number, self._last))
+                one.on_last(Event(first + self._last_place, self._last))
 
     def _read_objects(self, groups: Sequence[bytes]) -> dict[int, Any]:
         """Parse and validate the JSON in the holes. Raises ValueError if the event needs the full path."""
@@ -166,7 +172,7 @@ def take_run(paths: Sequence[FastPath], data: bytearray, start: int) -> tuple[in
     outputs: list[bytes] = []
     while True:
         for path in paths:
-            if (match := path.shape.match(data, start)) and (output := path.take(match)) is not None:
+            if (match := path.shape.match(data, start)) and (output := path.take(match, len(outputs))) is not None:
                 outputs.append(output)
                 start = match.end()
                 break

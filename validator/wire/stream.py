@@ -86,7 +86,7 @@ class StreamReader:
         self._framing.skip(events)
         self._misses = 0
         for path in self._fast_paths:
-            path.report(self.events)
+            path.report(self.events - events + 1)
 
     def close(self, end: End, how: str) -> None:
         self._parser.close()

@@ -4,6 +4,7 @@ A chunk is checked in this order: its envelope; each choice's index, message and
 those left wrong; then its effect on the finish and usage chunks held so far. A body is read as a stream of one chunk.
 """
 
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from ...checks import REASON_KEYS, Envelope, Exchange, TextField, check_schema, reason_elsewhere
@@ -167,6 +168,7 @@ class Chat(Dialect):
 
     def _text_field(self, event: Event, choice: ChoiceState) -> TextField | None:
         field = choice.message.text_field(choice.latest.holder) if choice.reason is None else None
+        field = field and field._replace(on_last=partial(setattr, choice, "skimmed"))
         if field and not (_READ.issuperset(event.data) and _READ.issuperset(choice.latest.holder)):
             fields = event.data | choice.latest.holder
             field = field._replace(own={key: value for key, value in fields.items() if key not in _READ})
@@ -218,7 +220,7 @@ class Chat(Dialect):
                 self.exchange.policy.limits.enforce("choices", len(self._choices) + 1)
                 message = self.message_class(self.exchange, streamed=streamed)
                 choice = self._choices[index] = ChoiceState(index, message, spot)
-            choice.latest = spot
+            choice.latest, choice.skimmed = spot, None
             has_output = choice.message.read(event, part)
             if streamed and is_object(audio := as_object(part.get("delta")).get("audio")):
                 # OpenAI's audio chunks have no finish reason. The last has only the time at which it expires.

@@ -21,6 +21,8 @@ class ChoiceState:
     message: Message
     latest: Spot
     """The `finish_reason` of the choice's latest chunk."""
+    skimmed: Event | None = None
+    """The last chunk after that one, if later ones took the fast path."""
     reason: str | None = None
     terminal: Spot | None = None
     """Where the finish reason for the client is, while it can still be changed."""
@@ -112,7 +114,7 @@ class Finishes:
             return
         if choice.went_on and choice.moved_by and not choice.is_delivered:
             self._place(choice, choice.moved_by, before)
-        event = (choice.terminal or choice.latest).event
+        event = choice.terminal.event if choice.terminal else choice.skimmed or choice.latest.event
         message.calls.check_finished(cut_short=is_cut_short(reason))
         if not is_inferred and self._exchange.failure is None:
             reason = self._judge(choice, event, reason)
