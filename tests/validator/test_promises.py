@@ -205,11 +205,11 @@ def test_the_faults_found_are_the_same_in_report_repair_and_rescue_mode(dialect,
 
 
 def early_failure(capture, reads):
-    """As the proxy asks: it stops reading once there is output, or once the client's response would have ended."""
+    """As the proxy asks: it stops reading once there is output that is more than an ending, or the response is over."""
     checker = Checker(capture.dialect, capture.request.body, mode=Mode.RESCUE)
     checker.start(capture.response.status, capture.response.headers)
     for data in reads:
-        if not (checker.has_output or checker.end):
+        if checker.is_empty_so_far or not (checker.has_output or checker.end):
             checker.feed(data)
     checker.close(capture.response.end)
     return checker.early_failure

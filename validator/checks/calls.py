@@ -131,7 +131,7 @@ def check_types(exchange: Exchange, event: Event, call: Part) -> None:
     """Check the types of the complete values in arguments that may be truncated."""
     tool = _tool_of(exchange, call)
     if tool and tool.kind == "function" and cast(call.arguments, tool.schema) != call.arguments:
-        exchange.flag("tool-arguments-mismatch", event, name=call.name, breach="a value is of the wrong type")
+        exchange.flag("tool-arguments-mismatch", event, name=tool.name, breach="a value is of the wrong type")
 
 
 def is_only_unclosed(request: ParsedRequest, call: Part) -> bool:
@@ -152,14 +152,15 @@ def _tool_of(exchange: Exchange, call: Part) -> Tool | None:
 def _check_arguments(exchange: Exchange, event: Event, call: Part) -> None:
     arguments = parse(call.arguments)
     tool = _tool_of(exchange, call)
+    name = tool.name if tool else call.name
     if tool and tool.kind == "freeform":
-        exchange.flag("freeform-tool-as-function", event, name=call.name)
+        exchange.flag("freeform-tool-as-function", event, name=name)
     elif not is_object(arguments):
         if shape_of(call.arguments) not in (Shape.EMPTY, Shape.CUT) or is_only_unclosed(exchange.request, call):
-            exchange.flag("tool-arguments-invalid", event, name=call.name, text=call.arguments)
+            exchange.flag("tool-arguments-invalid", event, name=name, text=call.arguments)
     elif tool and (breach := breach_of(tool.schema, arguments)):
         rule = "tool-arguments-off-schema" if tool.strict else "tool-arguments-mismatch"
-        exchange.flag(rule, event, name=call.name, breach=breach)
+        exchange.flag(rule, event, name=name, breach=breach)
         exchange.goes_with["tool-arguments-off-schema"] = ["tool-arguments-mismatch"]
         if tool.name in exchange.request.unenforced:
             is_cast = exchange.will_repair("tool-arguments-mismatch")

@@ -73,6 +73,11 @@ class Event:
         """Set a value that later checks see and the client does not."""
         self.edit(holder, key, value, visible=False)
 
+    @property
+    def has_assumed_index(self) -> bool:
+        """Whether an index in `data` is not the one in the event's bytes, because its repair is off."""
+        return any(str(key).endswith("index") for _, key in self._hidden)
+
     def as_shown(self, holder: Json) -> Json:
         """A copy of `holder` without the edits that are hidden from the client."""
         sent = {key: value for (_, key), (edited, value) in self._hidden.items() if edited is holder}

@@ -146,6 +146,8 @@ class StreamReader:
                 self._fast_paths, text = (), None
                 if exchange.strict or self._dialect.ended or not is_object(event.data):
                     event.drop()
+            if self._editor and event.has_assumed_index:
+                text = None  # The editor parses a skimmed event afresh, and would take it for another part's.
             is_alone = len(exchange.outbox) == 1
             self._pass_on()
             if event.data is not None:

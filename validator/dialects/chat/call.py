@@ -54,6 +54,8 @@ class OpenCall:
         self.id = ""
         self.renamed_by: Fix | None = None
         self.name = ""
+        self.sent_name = ""
+        """The name with any template text that a repair has taken out of `name`."""
         self.opener = opener
         self.signature: Json | None = None
         self.nameless: list[Entry] = []
