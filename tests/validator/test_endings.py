@@ -163,3 +163,10 @@ def test_a_client_that_leaves_is_no_fault_of_the_servers(silence, rules):
 def test_usage_that_came_with_an_early_finish_vouches_for_one_late_chunk_only(late, is_whole):
     finish = {"stop": {"usage": {"prompt_tokens": 5, "completion_tokens": 9, "total_tokens": 14}}}
     assert ("stream-truncated" not in run(exchange("hello", finish, *["text"] * late)).rules) == is_whole
+
+
+def test_output_after_two_finishes_is_not_called_repaired_while_the_first_finish_stays():
+    capture = exchange("role", "text", "stop", "stop", "text", "usage", "done")
+    result = run(capture, repairs={"terminal-chunk-repeated": False})
+    assert {one.rule: one.repair for one in result.findings}["content-after-finish"] is None
+    assert result.body == capture.response.body

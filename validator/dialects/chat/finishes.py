@@ -29,6 +29,8 @@ class ChoiceState:
     moved_by: Fix | None = None
     """The fix that removed an early finish reason because more output followed."""
     is_delivered: bool = False
+    has_stray_finish: bool = False
+    """A repeated finish was not repaired, so the client has the earlier one whatever becomes of `terminal`."""
     is_settled: bool = False
     went_on: int = 0
     """How many chunks of output have come since the last finish."""
@@ -59,7 +61,8 @@ class Finishes:
         if choice.reason is None or choice.reason == "error":
             return
         choice.went_on += 1
-        fix = self._flag("content-after-finish", event, repairable=not choice.is_delivered, said=choice.reason)
+        can_move = not (choice.is_delivered or choice.has_stray_finish)
+        fix = self._flag("content-after-finish", event, repairable=can_move, said=choice.reason)
         if choice in self._held:
             self._withdraw(choice, fix)
             choice.is_delivered, choice.moved_by = not fix, fix
@@ -80,6 +83,7 @@ class Finishes:
                 return
             if choice.terminal:
                 self._withdraw(choice, fix)
+                choice.has_stray_finish |= not fix
             fix.set_at(spot, reason)
         choice.reason = reason
         choice.message.calls.move_on()
