@@ -168,5 +168,5 @@ def test_usage_that_came_with_an_early_finish_vouches_for_one_late_chunk_only(la
 def test_output_after_two_finishes_is_not_called_repaired_while_the_first_finish_stays():
     capture = exchange("role", "text", "stop", "stop", "text", "usage", "done")
     result = run(capture, repairs={"terminal-chunk-repeated": False})
-    assert {one.rule: one.repair for one in result.findings}["content-after-finish"] is None
+    assert [(one.rule, one.repair) for one in result.findings] == [("terminal-chunk-repeated", None)]
     assert result.body == capture.response.body

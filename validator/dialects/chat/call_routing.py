@@ -51,11 +51,8 @@ class Router:
     def _find_for_new_index(self, entry: Entry) -> OpenCall | None:
         """The call that an entry with an unseen index continues, if any. Some servers number pieces, not calls."""
         call = self._by_id.get(entry.id) if entry.id else self._calls[-1] if self._calls else None
-        return (
-            call
-            if call and entry.text and entry.name in ("", call.sent_name) and not call.arguments.is_complete
-            else None
-        )
+        goes_on = call and entry.text and entry.name in ("", call.sent_name) and not call.arguments.is_complete
+        return call if goes_on else None
 
     def _lacks_its_id(self, entry: Entry) -> bool:
         """Whether the entry has neither id nor type, though the last call had an id. If so, its name opens no call."""
