@@ -37,6 +37,13 @@ def test_a_polluted_name_that_is_sent_again_is_the_same_name(tools):
     assert faults_found(capture, "rescue") == faults_found(capture, "report")
 
 
+def test_a_polluted_name_that_is_sent_again_clean_is_the_same_name():
+    capture = with_faults(sent("", calls=[CALL]), "tool-name-repeated")
+    body = capture.response.body.replace(b'"get_weather"', b'"get_weather<|channel|>commentary"', 1)
+    capture = replace(capture, response=replace(capture.response, body=body))
+    assert rescued(capture) == Got(calls=[("get_weather", {"days": 2})])
+
+
 def test_a_finding_names_the_tool_whether_or_not_the_name_was_cleaned():
     capture = with_faults(sent("", calls=[CALL], stream=False), "tool-name-polluted")
     assert faults_found(capture, "rescue") == faults_found(capture, "report")

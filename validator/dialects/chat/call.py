@@ -72,6 +72,11 @@ class OpenCall:
         self.arguments = Arguments(exchange, free_form=self.is_free_form)
 
     @property
+    def names(self) -> tuple[str, str]:
+        """Its name as the client has it and as the server sent it. A later entry may repeat either."""
+        return self.name, self.sent_name
+
+    @property
     def is_free_form(self) -> bool:
         return self.opener.kind == "custom"
 

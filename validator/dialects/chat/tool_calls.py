@@ -210,7 +210,7 @@ class ToolCalls:
 
     def _continue_name(self, call: OpenCall, entry: Entry) -> None:
         joined = call.name + entry.name
-        if entry.name == call.sent_name and not (call.name_hold and self._router.could_be_a_name(joined)):
+        if entry.name in call.names and not (call.name_hold and self._router.could_be_a_name(joined)):
             fix = self._flag("tool-name-repeated", entry.event, name=entry.name)
         elif call.name_hold:
             fix = self._flag("tool-name-split", entry.event, first=call.name, name=entry.name)
