@@ -2,7 +2,7 @@
 
 from .answer_format import json_in_reasoning
 from .arguments import Arguments
-from .calls import CallIdentities, check_calls
+from .calls import CallIdentities, check_calls, clean_name
 from .ending import Ending
 from .envelope import Envelope
 from .errors import find_error, read_error, tells_of_overflow
@@ -20,8 +20,8 @@ from .usage import UsageKeys, adds_up, check_final_usage, counts_in, read_usage
 __all__ = [
     "PIECE_CHECKS", "REASON_KEYS", "Arguments", "CallIdentities", "Cut", "Ending", "Envelope", "Exchange",
     "ObjectField", "TextField", "TextKind", "TextSink", "UsageKeys", "adds_up", "check_calls", "check_final_usage",
-    "check_lost_query", "check_pace", "check_schema", "check_substance", "check_text", "check_unfinished", "counts_in",
-    "find_error", "fits_schema", "is_cut_short", "json_in_reasoning", "made_event", "meaning_of", "read_error",
-    "read_type", "read_usage", "reason_elsewhere", "require", "scanner_for", "tells_of_failure", "tells_of_lost_query",
-    "tells_of_overflow", "with_the_calls",
+    "check_lost_query", "check_pace", "check_schema", "check_substance", "check_text", "check_unfinished", "clean_name",
+    "counts_in", "find_error", "fits_schema", "is_cut_short", "json_in_reasoning", "made_event", "meaning_of",
+    "read_error", "read_type", "read_usage", "reason_elsewhere", "require", "scanner_for", "tells_of_failure",
+    "tells_of_lost_query", "tells_of_overflow", "with_the_calls",
 ]  # fmt: skip

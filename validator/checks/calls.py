@@ -67,12 +67,11 @@ class CallIdentities:
     def check_name(self, spot: Spot) -> Fix | None:
         """Check the tool's name. Return the fix if template text or a namespace was stripped from it."""
         name, tools = as_text(spot.value), self._exchange.request.listed_tools
-        clean = _NAME_DEBRIS.sub("", name).strip()
         if not name:
             self._exchange.flag("tool-name-missing", spot.event, key=spot.key).refuse()
         elif name not in tools and (found := _ARGUMENTS_IN_NAME.match(name)) and found[1] in tools:
             self._exchange.flag("tool-name-polluted", spot.event, "arguments", name=name, clean=found[1]).refuse()
-        elif name not in tools and clean in tools:
+        elif (clean := clean_name(self._exchange.request, name)) != name:
             if fix := self._exchange.flag("tool-name-polluted", spot.event, name=name, clean=clean):
                 fix.set_at(spot, clean)
                 return fix
@@ -85,6 +84,13 @@ class CallIdentities:
                 fix.set(spot.holder, "namespace", space)
                 return fix
         return None
+
+
+def clean_name(request: ParsedRequest, name: str) -> str:
+    """The name without template text, if only that makes it the name of a tool. Otherwise, the name as it is."""
+    if name not in request.listed_tools and (clean := _NAME_DEBRIS.sub("", name).strip()) in request.listed_tools:
+        return clean
+    return name
 
 
 def _member_named(request: ParsedRequest, name: str, call: Json) -> tuple[str, str] | None:

@@ -37,11 +37,14 @@ def test_a_polluted_name_that_is_sent_again_is_the_same_name(tools):
     assert faults_found(capture, "rescue") == faults_found(capture, "report")
 
 
-def test_a_polluted_name_that_is_sent_again_clean_is_the_same_name():
+@pytest.mark.parametrize("swap", [bytes.partition, bytes.rpartition])
+def test_a_name_that_is_polluted_only_once_is_the_same_name(swap):
     capture = with_faults(sent("", calls=[CALL]), "tool-name-repeated")
-    body = capture.response.body.replace(b'"get_weather"', b'"get_weather<|channel|>commentary"', 1)
+    before, _, after = swap(capture.response.body, b'"get_weather"')
+    body = before + b'"get_weather<|channel|>commentary"' + after
     capture = replace(capture, response=replace(capture.response, body=body))
     assert rescued(capture) == Got(calls=[("get_weather", {"days": 2})])
+    assert faults_found(capture, "rescue") == faults_found(capture, "report")
 
 
 def test_a_finding_names_the_tool_whether_or_not_the_name_was_cleaned():

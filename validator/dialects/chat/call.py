@@ -1,6 +1,6 @@
 """One tool call, and one entry of `tool_calls` that opens or continues it."""
 
-from ...checks import Arguments, Exchange
+from ...checks import Arguments, Exchange, clean_name
 from ...delivery import Fix, Hold
 from ...protocol import Event, Json, Part, Spot, as_object, as_text, encode, is_count, is_object
 
@@ -47,6 +47,7 @@ class OpenCall:
 
     def __init__(self, exchange: Exchange, opener: Entry) -> None:
         exchange.count_call()
+        self._request = exchange.request
         self.sent_index = opener.index
         self.sent_id = opener.id
         self.had_type = "type" in opener.fields
@@ -54,8 +55,6 @@ class OpenCall:
         self.id = ""
         self.renamed_by: Fix | None = None
         self.name = ""
-        self.sent_name = ""
-        """The name with any template text that a repair has taken out of `name`."""
         self.opener = opener
         self.signature: Json | None = None
         self.nameless: list[Entry] = []
@@ -71,10 +70,9 @@ class OpenCall:
         """Holds the call's first event while more of the name may come."""
         self.arguments = Arguments(exchange, free_form=self.is_free_form)
 
-    @property
-    def names(self) -> tuple[str, str]:
-        """Its name as the client has it and as the server sent it. A later entry may repeat either."""
-        return self.name, self.sent_name
+    def is_named(self, name: str) -> bool:
+        """Whether `name` is this call's name, template text in either aside."""
+        return name == self.name or clean_name(self._request, name) == clean_name(self._request, self.name)
 
     @property
     def is_free_form(self) -> bool:

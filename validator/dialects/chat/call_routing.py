@@ -51,8 +51,9 @@ class Router:
     def _find_for_new_index(self, entry: Entry) -> OpenCall | None:
         """The call that an entry with an unseen index continues, if any. Some servers number pieces, not calls."""
         call = self._by_id.get(entry.id) if entry.id else self._calls[-1] if self._calls else None
-        goes_on = call and entry.text and entry.name in ("", *call.names) and not call.arguments.is_complete
-        return call if goes_on else None
+        if call is None or (entry.name and not call.is_named(entry.name)):
+            return None
+        return call if entry.text and not call.arguments.is_complete else None
 
     def _lacks_its_id(self, entry: Entry) -> bool:
         """Whether the entry has neither id nor type, though the last call had an id. If so, its name opens no call."""
@@ -67,7 +68,7 @@ class Router:
     def _check_reopening(self, call: OpenCall, entry: Entry) -> None:
         if call.is_reopened and entry.text.strip():
             self._exchange.flag("tool-piece-ambiguous", entry.event, "reopened", name=call.name).refuse()
-        elif entry.name in call.names and not call.is_free_form:
+        elif call.is_named(entry.name) and not call.is_free_form:
             may_be_a_placeholder = call.arguments.is_in_doubt and self._exchange.request.requires_arguments(call.name)
             is_whole = call.arguments.is_complete and not may_be_a_placeholder
             call.repeats_name |= not is_whole
@@ -85,7 +86,7 @@ class Router:
             return False
         if not entry.name:
             return has_new_id and not entry.text and "type" in entry.fields and not self._awaits_arguments(call)
-        if entry.name not in call.names:
+        if not call.is_named(entry.name):
             if call.name_hold and self._continues_name(call, entry, has_new_id):
                 return False
             is_declared = entry.name in (self._exchange.request.tools or ())

@@ -154,7 +154,7 @@ class ToolCalls:
         if call.nameless:
             self._bring_forward(call, entry)
         call.opener, call.index = entry, len(self.named)
-        call.name = call.sent_name = entry.name
+        call.name = entry.name
         self.named.append(call)
         if self._streamed:
             self._check_index(call, entry)
@@ -210,12 +210,12 @@ class ToolCalls:
 
     def _continue_name(self, call: OpenCall, entry: Entry) -> None:
         joined = call.name + entry.name
-        if entry.name in call.names and not (call.name_hold and self._router.could_be_a_name(joined)):
+        if call.is_named(entry.name) and not (call.name_hold and self._router.could_be_a_name(joined)):
             fix = self._flag("tool-name-repeated", entry.event, name=entry.name)
         elif call.name_hold:
             fix = self._flag("tool-name-split", entry.event, first=call.name, name=entry.name)
             is_growing = entry.name.startswith(call.name) and not self._router.could_be_a_name(joined)
-            call.name = call.sent_name = entry.name if is_growing else joined
+            call.name = entry.name if is_growing else joined
             fix.set_at(Spot(call.opener.event, call.opener.payload, "name"), call.name)
         else:
             fix = self._flag("tool-name-changed", entry.event, first=call.name, name=entry.name)
