@@ -1,11 +1,13 @@
 """Output, truncations and failures that are on the wire, but not where a client looks, are never lost."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from tests.support.client import ApiError, receive
 from tests.support.streams import by_event, exchange, raw, run, text
+from wirelint.validator.faults import FAULTS, Wire
 
 SOUND = exchange("sound")
 HELLO = by_event(SOUND)[1].decode().removeprefix("data: ").strip()
@@ -156,3 +158,15 @@ def test_an_event_with_only_its_name_is_no_keep_alive():
     stop, ping = (raw(f"event: {name}\ndata: {{}}\n\n") for name in ("message_stop", "ping"))
     assert run(exchange("hello", "stop", stop, dialect="messages")).rules == ["event-type-missing"]
     assert run(exchange("hello", ping, "stopped", dialect="messages")).rules == ["keepalive-as-data"]
+
+
+@pytest.mark.parametrize(("asked", "first_texts"), [(1, ["Hello"]), (2, ["Hello", "Hello"])])
+def test_a_body_made_into_a_stream_puts_only_the_choices_asked_for_first(asked, first_texts):
+    wire = Wire.of(exchange("body", stream=False))
+    assert FAULTS["choice-unexpected"].inject(wire)
+    request = replace(SOUND.request, body=SOUND.request.body | {"n": asked})
+    result = run(replace(SOUND, request=request, response=wire.to_response()))
+    deltas = [event["choices"][0]["delta"] for event in result.events if event["choices"]]
+    assert [delta["content"] for delta in deltas if delta] == first_texts
+    again = run(result.delivered)
+    assert (again.rules, again.delivered) == (["choice-unexpected"] * (asked == 1), result.delivered)

@@ -46,25 +46,32 @@ def gather(chunks: Iterable[Json], kind: str) -> Json:
     return gatherer.body() | {"object": kind}
 
 
-def scatter(body: Json, kind: str, *, usage_chunk: bool) -> list[Json]:
+def scatter(body: Json, kind: str, *, usage_chunk: bool, is_for_one: bool = False) -> list[Json]:
+    """Split a body into chunks. Each choice gets its own, unless the client asked for one choice (`is_for_one`).
+
+    Such a client reads the first choice of each chunk, and would join the texts of choices that came in turn.
+    """
     envelope = {key: value for key, value in body.items() if key not in ("choices", "usage")} | {"object": kind}
     chunks: list[Json] = []
-    for choice in objects_in(body.get("choices")):
-        output = {key: value for key, value in choice.items() if key != "message"} | {"finish_reason": None}
-        finish = {"index": choice.get("index"), "logprobs": None, "finish_reason": choice.get("finish_reason")}
-        if "message" in choice:
-            delta = dict(as_object(choice["message"]))
-            if calls := objects_in(delta.get("tool_calls")):
-                delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-            output["delta"], finish["delta"] = delta, {}
-        else:
-            finish["text"] = ""
-        chunks += [envelope | {"choices": [output]}, envelope | {"choices": [finish]}]
+    pairs = [_output_and_finish(choice) for choice in objects_in(body.get("choices"))]
+    for group in [pairs] if is_for_one else ([pair] for pair in pairs):
+        chunks += (envelope | {"choices": list(parts)} for parts in zip(*group, strict=True))
     if body.get("usage") and chunks:
         if usage_chunk:
             chunks.append(envelope | {"choices": []})
         chunks[-1]["usage"] = body["usage"]
     return chunks
+
+
+def _output_and_finish(choice: Json) -> tuple[Json, Json]:
+    output = {key: value for key, value in choice.items() if key != "message"} | {"finish_reason": None}
+    finish = {"index": choice.get("index"), "logprobs": None, "finish_reason": choice.get("finish_reason")}
+    if "message" not in choice:
+        return output, finish | {"text": ""}
+    delta = dict(as_object(choice["message"]))
+    if calls := objects_in(delta.get("tool_calls")):
+        delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
+    return output | {"delta": delta}, finish | {"delta": {}}
 
 
 def _merge(whole: Json, piece: Json) -> None:

@@ -163,7 +163,10 @@ class Chat(Dialect):
         return True
 
     def scatter(self, body: Json) -> list[Event]:
-        chunks = convert.scatter(body, self.chunk_kind, usage_chunk=bool(self.exchange.request.usage))
+        request = self.exchange.request
+        chunks = convert.scatter(
+            body, self.chunk_kind, usage_chunk=bool(request.usage), is_for_one=request.choices == 1
+        )
         return [Event.made(data) for data in [*chunks, DONE]]
 
     def _text_field(self, event: Event, choice: ChoiceState) -> TextField | None:
