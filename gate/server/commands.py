@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -10,11 +11,13 @@ from ...validator.privacy import REDACTED, Redactor, clean_variable
 
 _FLAG = re.compile(r"--?[a-zA-Z][\w-]*")
 _FLAG_AND_VALUE = re.compile(rf"""(?<![\w-])(?P<flag>{_FLAG.pattern}+)(?P<gap> +["']?)(?P<value>[^\s"'-][^\s"']*)""")
+_JOINED_FLAG = re.compile(rf"(?P<flag>{_FLAG.pattern}=|-p)(?P<value>.+)")  # As in --db=x, or MySQL's -px.
 _VARIABLE = re.compile(r"""(?<![^\s;&|("'])(?P<name>[A-Z_][A-Z\d_]*)=(?P<value>"[^"]*"|'[^']*'|[^\s;&|]+)""")
 _SETTING = re.compile(r"""["']?(\d|true|false|(\$|\{|~?/|\.\.?/|\w+://).*)["']?""", re.I | re.S)
 """A value that is no password: a switch, another variable, a placeholder, a path, or a URL that has been cleaned."""
 _LONG_WORD = re.compile(r"[\w+/=.~%-]{16,}")
 _FILE_NAME = re.compile(r"\.[a-z]{1,5}$")
+_MIXED_WORD = re.compile(r"(?=.*[^\W\d_])(?=.*[\d!@#%^&*?+])\S{6,}")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(-----END [A-Z ]*-----|\Z)", re.S)
 
 
@@ -30,9 +33,12 @@ class CommandRedactor:
         ]
         secrets = (value for name, value in named if clean_variable(name.lstrip("-"), value, "") != value)
         self._redactor = Redactor(("key", secret) for secret in secrets if not _is_name(secret))
+        self._passwords = sorted(set(_passwords_in(words, flat)), key=len, reverse=True)
 
     def hide(self, text: str) -> str:
         text = _PRIVATE_KEY.sub(REDACTED, self._redactor.hide_in_text(text))
+        for password in self._passwords:
+            text = text.replace(password, REDACTED)
         text = _LONG_WORD.sub(_hide_key, _FLAG_AND_VALUE.sub(_hide_value, text))
         # With the space, a line of one word is not judged again by its look.
         return "\n".join(clean_variable("", f"{line} ", REDACTED).removesuffix(" ") for line in text.split("\n"))
@@ -54,6 +60,19 @@ def _flattened(words: Sequence[str]) -> Iterator[str]:
         except ValueError:
             inner = word.split()
         yield from _flattened(inner) if inner[1:] else ()
+
+
+def _passwords_in(words: Sequence[str], flat: Sequence[str]) -> Iterator[str]:
+    """The arguments that could be passwords, whatever flag they follow: those that mix letters with digits or signs."""
+    for flag, word in pairwise(flat):
+        if joined := _JOINED_FLAG.fullmatch(word):
+            flag, word = joined["flag"], joined["value"]
+        elif word.startswith("-") or "=" in word.rstrip("=") or not (word in words or _FLAG.fullmatch(flag)):
+            continue  # A flag, a variable, or a word of a prompt or a script.
+        is_model = flag == "-m" or "model" in flag.lower()
+        is_file = _FILE_NAME.search(word) or os.path.exists(word) or shutil.which(word)
+        if _MIXED_WORD.fullmatch(word) and not (is_model or is_file or _SETTING.fullmatch(word)):
+            yield word
 
 
 def _is_secret_flag(flag: str, value: str) -> bool:

@@ -18,6 +18,11 @@ from wirelint.gate import CommandRedactor
         ["sh", "-c", "cd /srv && DB='my hunter2222' agent"],
         ["curl", "-u", "me:hunter2222"],
         ["agent", "--config", '{"api_key": "hunter2222"}'],
+        ["agent", "--db", "hunter2222"],
+        ["agent", "--db=hunter2222"],
+        ["agent", "login", "me", "hunter2222"],
+        ["mysql", "-phunter2222"],
+        ["sh", "-c", "sshpass -p hunter2222 ssh box agent"],
     ],
 )
 def test_a_credential_in_a_command_is_hidden(words):
@@ -37,14 +42,31 @@ def test_a_credential_of_the_command_or_the_environment_is_hidden_in_its_output(
     assert shown == "[redacted] [redacted]\n[redacted]\nDone"
 
 
+@pytest.mark.parametrize("password", ["hunter2", "p@ssword", "Tr0ub4dor&3", "gehéim!"])
+def test_a_password_under_any_flag_is_hidden_in_the_output(password):
+    shown = CommandRedactor(["agent", "--db", password]).hide(f"cannot log in with '{password}'")
+    assert shown == "cannot log in with '[redacted]'"
+
+
+def test_a_stack_trace_is_kept():
+    text = "openai.APIConnectionError: No route.\n    at process.processTicksAndRejections (node:internal/x:95:5)"
+    assert CommandRedactor(["node", "agent.js", "--db", "hunter2"]).hide(text) == text
+
+
+def test_a_prompt_and_a_script_keep_their_words():
+    words = ["python3", "-c", "import base64; print(base64.b64encode(b'a'))", "What is the sha256 of README.md?"]
+    assert CommandRedactor(words).hide_in_words(words) == words
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "llama-server -m /tmp/a1b2c3d4e5f6g7h8/puppet.gguf --max-tokens 100 --no-auth --port 8000",
         "node dist/myAgentRunner2024.js --model Qwen2.5-Coder-32B-Instruct",
         "dist/myAgentRunner.js",
+        "timeout 60 python3 agent2.py -m qwen3:8b --small-model=gpt-4o-mini --url=http://127.0.0.1:8000/v1 {model}",
+        "codex exec --sandbox read-only -c model_provider=local2 --output-format stream-json --seed 12345678",
         "env DEBUG=1 HOME=/tmp/home OPENAI_MODEL=qwen3 BASE=$OPENAI_BASE_URL ASK={prompt} python -u agent.py",
-        "openai.APIConnectionError: Connection error.\n    at process.processTicksAndRejections (node:internal/x:95:5)",
     ],
 )
 def test_the_rest_is_kept(text):
