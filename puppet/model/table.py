@@ -36,7 +36,7 @@ class Entry:
 
     def may_match(self, history: Sequence[int]) -> bool:
         """Whether the entry can fire after `history`. Tokens before that are unknown, and count as matching."""
-        for lag, token in self.seen.items():  # noqa: SIM110 - A generator makes this loop three times as slow.
+        for lag, token in self.seen.items():  # noqa: SIM110 - This loop is hot, and a generator is slower.
             if lag < len(history) and history[-1 - lag] != token:
                 return False
         return True
