@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..protocol import Json, as_text, is_array, is_object, parse
 from .cursor import Cursor, Ending, Mismatch, RanOut
 from .elements import read_element
-from .formats import CallForm, Parameter, Section, formats
+from .formats import CallForm, Candidates, Parameter, Section, candidates, formats
 from .nested import read_nested
 from .offer import Offer
 from .schema import Place
@@ -44,54 +44,49 @@ class CallReader:
 
     def group(self, *, unmarked: bool, fenced: bool, elements: bool) -> Group:
         """Read the next section or single call. The flags allow unmarked calls, code blocks and XML elements."""
-        known = formats()
+        first = self._cursor.peek()
+        if first and first not in formats().first_characters and not self._offer.has_name_like(first):
+            raise Mismatch  # The common case: ordinary prose.
+        known = self._candidates()
 
         def readers() -> Iterator[Callable[[], Group]]:
-            for form in filter(lambda form: form.is_marked and self._may_begin(form.head.opener), known.calls):
+            for form in known.marked:
                 yield lambda form=form: Group(self._call(form, is_alone=True), is_marked=True)
-            for section in filter(lambda section: self._may_begin(section.open.opener), known.sections):
+            for section in known.sections:
                 yield lambda section=section: Group(self._section(section), is_marked=True)
-            for fence in filter(lambda fence: fenced and self._may_begin(fence.open.opener), known.fences):
+            for fence in known.fences if fenced else ():
                 yield lambda fence=fence: Group(self._section(fence, is_marked=False), is_marked=False)
-            for reader in self._unmarked(is_marked=False) if unmarked else ():
+            for reader in self._unmarked(known, is_marked=False) if unmarked else ():
                 yield lambda reader=reader: Group(reader(), is_marked=False)
             if elements:
                 yield lambda: Group(self._element(), is_marked=False, is_element=True)
 
-        first = self._cursor.peek()
-        if first and first not in known.first_characters and not self._offer.has_name_like(first):
-            raise Mismatch  # The common case: ordinary prose.
-        return self._cursor.first_of(list(readers()))
+        return self._cursor.first_of(readers())
 
-    def _may_begin(self, opener: str) -> bool:
-        cursor = self._cursor
-        return opener.startswith(cursor.text[cursor.at : cursor.at + len(opener)])
+    def _candidates(self) -> Candidates:
+        self._cursor.peek()
+        return candidates(self._cursor.text, self._cursor.at)
 
-    def _unmarked(self, *, is_marked: bool) -> Iterator[Callable[[], list[WrittenCall]]]:
+    def _unmarked(self, known: Candidates, *, is_marked: bool) -> Iterator[Callable[[], list[WrittenCall]]]:
         """Parsers for the formats with no marker of their own. `is_marked` means that the enclosing section has one."""
         yield partial(self._json, is_marked=is_marked)
         yield self._python
         if is_marked:
             yield self._element
-        for form in formats().calls:
-            if not form.is_marked and self._may_begin(form.head.opener):
-                yield partial(self._call, form)
+        for form in known.unmarked:
+            yield partial(self._call, form)
 
     def _section(self, section: Section, *, is_marked: bool = True, is_inner: bool = False) -> list[WrittenCall]:
         """Read the calls in a section. It may contain one code block, and a code block may contain one section."""
-        cursor, known = self._cursor, formats()
+        cursor = self._cursor
         if not section.open.opener:
             self._expect_a_tool()
         section.open.expect(cursor)
         if is_marked and not is_inner:
             cursor.is_lenient |= section.open.accept(cursor) is not None  # Some models write it twice.
+        known = self._candidates()
         inner = () if is_inner else known.fences if is_marked else (*known.sections, *known.fences)
-        cursor.peek()
-        nested = [
-            partial(self._section, one, is_marked=is_marked, is_inner=True)
-            for one in inner
-            if self._may_begin(one.open.opener)
-        ]
+        nested = (partial(self._section, one, is_marked=is_marked, is_inner=True) for one in inner)
         calls = cursor.first_of([partial(self._any_call, is_marked=is_marked), *nested])
         cursor.has_read_a_value = True  # If the section breaks, it is not read again from each of its calls.
         # A model may stop without closing a section, or open the next instead.
@@ -112,9 +107,9 @@ class CallReader:
         return calls
 
     def _any_call(self, *, is_marked: bool) -> list[WrittenCall]:
-        self._cursor.peek()
-        forms = (form for form in formats().calls if form.is_marked and self._may_begin(form.head.opener))
-        return self._cursor.first_of([*(partial(self._call, f) for f in forms), *self._unmarked(is_marked=is_marked)])
+        known = self._candidates()
+        marked = (partial(self._call, form) for form in known.marked)
+        return self._cursor.first_of([*marked, *self._unmarked(known, is_marked=is_marked)])
 
     def _call(self, form: CallForm, *, is_alone: bool = False) -> list[WrittenCall]:
         cursor = self._cursor

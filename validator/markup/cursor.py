@@ -40,9 +40,12 @@ class Cursor:
 
     def peek(self) -> str:
         """The next character that is not white space, or nothing at a natural end."""
-        if self.skip_space() == len(self.text) and self.ending is not Ending.NATURAL:
+        if (char := self.text[self.at : self.at + 1]).isspace():
+            self.skip_space()
+            char = self.text[self.at : self.at + 1]
+        if not char and self.ending is not Ending.NATURAL:
             raise RanOut
-        return self.text[self.at : self.at + 1]
+        return char
 
     def accept(self, literal: str) -> bool:
         if not self.peek():

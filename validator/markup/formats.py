@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from ... import specs
@@ -10,6 +10,7 @@ from ..protocol import Json
 from .patterns import Pattern
 
 _JSON_CALL = re.compile(r'\{"name": "\$name", "\w+": \$arguments\}')
+_LOOKAHEAD = 12  # Enough to tell most openers apart.
 
 
 class Section(NamedTuple):
@@ -49,6 +50,17 @@ class ReasoningForm(NamedTuple):
     marked: bool = True
 
 
+class Candidates(NamedTuple):
+    """The formats that can match at one place in a text."""
+
+    marked: tuple[CallForm, ...]
+    unmarked: tuple[CallForm, ...]
+    sections: tuple[Section, ...]
+    fences: tuple[Section, ...]
+    framing: tuple[Pattern, ...]
+    headers: tuple[Pattern, ...]
+
+
 @dataclass(frozen=True)
 class Formats:
     sections: tuple[Section, ...]
@@ -82,6 +94,27 @@ class Formats:
         return sorted({*(token for one in patterns for token in one.literals), *quotes, *around_reasoning, *self.ends})
 
 
+def candidates(text: str, at: int) -> Candidates:
+    """The formats whose opener agrees with the text from `at` on, as far as that goes."""
+    return _candidates(text[at : at + _LOOKAHEAD])
+
+
+@lru_cache(maxsize=256)  # Held text is read again as each piece comes.
+def _candidates(ahead: str) -> Candidates:
+    def agrees(pattern: Pattern) -> bool:
+        return ahead.startswith(pattern.opener) or pattern.opener.startswith(ahead)
+
+    known = formats()
+    return Candidates(
+        marked=tuple(form for form in known.calls if form.is_marked and agrees(form.head)),
+        unmarked=tuple(form for form in known.calls if not form.is_marked and agrees(form.head)),
+        sections=tuple(section for section in known.sections if agrees(section.open)),
+        fences=tuple(fence for fence in known.fences if agrees(fence.open)),
+        framing=tuple(filter(agrees, known.framing)),
+        headers=tuple(filter(agrees, known.headers)),
+    )
+
+
 @cache
 def formats() -> Formats:
     known: Json = specs.load("markup.yaml")
@@ -104,7 +137,7 @@ def formats() -> Formats:
     return Formats(
         sections=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in pairs),
         fences=tuple(Section(Pattern(opener), Pattern(closer)) for opener, closer in known["fences"]),
-        calls=tuple(sorted(map(CallForm, calls), key=lambda form: not form.is_marked)),
+        calls=tuple(map(CallForm, calls)),
         reasoning=tuple(dict.fromkeys(reasoning)),
         framing=tuple(map(Pattern, dict.fromkeys(framing))),
         headers=tuple(map(Pattern, known["headers"])),

@@ -55,7 +55,7 @@ def marker_at(cursor: Cursor, at: int, markers: tuple[str, ...]) -> str | None:
 
 def pattern_at(cursor: Cursor, at: int, patterns: tuple[Pattern, ...]) -> Pattern | None:
     """As `marker_at`, for patterns."""
-    for pattern in (one for one in patterns if one.opener[0] == cursor.text[at]):
+    for pattern in patterns:
         cursor.at = at
         try:
             if pattern.accept(cursor) is not None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from .calls import CallReader, Group
 from .cursor import Cursor, Ending, Mismatch, RanOut
-from .formats import formats
+from .formats import candidates, formats
 from .markers import call_openers, marker_at, may_be_a_marker
 from .offer import Offer
 
@@ -72,7 +72,7 @@ def _skip_filler(cursor: Cursor, *more: str) -> None:
     while cursor.at > start and cursor.peek():
         start = cursor.at
         try:
-            is_framing = any(pattern.accept(cursor) is not None for pattern in known.framing)
+            is_framing = any(pattern.accept(cursor) is not None for pattern in candidates(cursor.text, start).framing)
         except RanOut:
             if cursor.ending is not Ending.NATURAL:
                 raise

@@ -17,7 +17,7 @@ from dataclasses import replace
 from ..protocol import Part
 from .cursor import Cursor, Ending, RanOut
 from .elements import may_open_element
-from .formats import formats
+from .formats import candidates, formats
 from .markers import any_of, begun_length, call_openers, marker_at, may_be_a_marker, pattern_at
 from .offer import Offer
 from .quoting import Context
@@ -236,7 +236,7 @@ class Scanner:
     def _skip_header(self, cursor: Cursor, start: int) -> bool:
         if not self._finds_reasoning or self.has_answer or self._latest_markup:
             return False
-        header = pattern_at(cursor, start, formats().headers)
+        header = pattern_at(cursor, start, candidates(cursor.text, start).headers)
         if header is None or self.offer.request.quotes(header.opener):
             return False
         end = start + len(cursor.text[start : cursor.at].rstrip())
@@ -264,7 +264,11 @@ class Scanner:
             return True
         if latest == "call" and self._state == self._between and marker_at(cursor, start, known.section_closers):
             self._take(cursor, latest, cursor.at)
-        if self._finds_reasoning and self._taken <= start and pattern_at(cursor, start, known.framing):
+        if (
+            self._finds_reasoning
+            and self._taken <= start
+            and pattern_at(cursor, start, candidates(text, start).framing)
+        ):
             self.marker = self.marker or text[start : cursor.at]
             self._take(cursor, "marker", cursor.at)
         return self._taken > start
