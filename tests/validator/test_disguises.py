@@ -170,3 +170,19 @@ def test_a_body_made_into_a_stream_puts_only_the_choices_asked_for_first(asked, 
     assert [delta["content"] for delta in deltas if delta] == first_texts
     again = run(result.delivered)
     assert (again.rules, again.delivered) == (["choice-unexpected"] * (asked == 1), result.delivered)
+
+
+def test_a_block_that_starts_without_an_index_gets_the_events_that_have_it():
+    whole = exchange("start", "opener", "city", "paris", "block_stop", "called", dialect="messages")
+    opener = {"opener": {"index": "$absent"}}
+    result = run(exchange("start", opener, "city", "paris", "block_stop", "called", dialect="messages"))
+    assert (result.rules, receive(result.delivered)) == (["index-wrong"], receive(whole))
+
+
+def test_a_wrapped_failure_is_replaced_even_if_other_events_stay_wrapped():
+    wire = Wire.of(sound := exchange("sound", dialect="responses"))
+    assert FAULTS["response-failed"].inject(wire)
+    wire.reframe = lambda frame: frame.replace(b"data: ", b"data: data: ", 1)
+    once = run(replace(sound, response=wire.to_response()), repairs={"event-wrapped": False})
+    assert [event["type"] for event in once.events] == ["error", "response.failed"]
+    assert run(once.delivered, repairs={"event-wrapped": False}).delivered == once.delivered

@@ -226,7 +226,8 @@ class StreamReader:
             event.drop()
         if dialect.errors.stay_in_stream and self._delivery.format is Format.STREAM:
             self._delivery.commit_head()
-        is_fit = not event.changed and dialect.errors.is_fit(event, failure)
+        is_readable = not event.changed and "event-wrapped" not in exchange.fired
+        is_fit = is_readable and dialect.errors.is_fit(event, failure)
         self._failing = failure, [_copy(event)] if is_fit else []
         if not dialect.errors.awaits_sequel(event):
             self._end_with_error()

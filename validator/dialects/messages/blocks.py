@@ -157,6 +157,8 @@ class Blocks:
         self._written.add(block)
         if is_count(index := event.data.get("index")):
             self._by_sent_index[index] = block
+        else:  # Its later events may have the index that this one lacks.
+            self._by_sent_index.setdefault(block.index, block)
         self._check_index(event, block)
 
     def _check_index(self, event: Event, block: Block) -> None:
