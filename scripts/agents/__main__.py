@@ -1,10 +1,7 @@
 """`python -m scripts.agents`."""
 
 import asyncio
-import os
 import re
-import socket
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +12,7 @@ from wirelint import specs
 from wirelint.cli.errors import CliError
 from wirelint.validator.findings.clients import AGENT_MEASUREMENTS
 
+from ..isolation import isolate
 from . import conformance
 from .faults import FAULTS, Fault
 from .install import CACHE, install
@@ -33,22 +31,18 @@ _PAGE = Path(__file__).parents[2] / "docs/measurements/clients.md"
 @click.option("--jobs", type=click.IntRange(1), default=6, show_default=True, help="How many agents run at once.")
 @click.option("--route", "routes", type=click.Choice(ROUTES), multiple=True, help="Run only this. May be repeated.")
 @click.option("--reuse", type=click.Choice(ROUTES), multiple=True, help="Keep earlier results on this route.")
-@click.option("--reuse-direct", is_flag=True, help="Keep earlier direct results, for when only wirelint has changed.")
 @click.option("--test-client", is_flag=True, help="Run the scenarios of `wirelint test-client` instead.")
 @click.option("--translated", is_flag=True, help="Run Claude Code and Codex on a Chat server, through a longer job.")
 @click.option("--write", is_flag=True, help="Put the results of a full run into docs/ and specs/.")
-@click.option("--isolated", is_flag=True, hidden=True)
 def main(
     names: tuple[str, ...],
     cache: Path,
     jobs: int,
     routes: tuple[str, ...],
     reuse: tuple[str, ...],
-    reuse_direct: bool,
     test_client: bool,
     translated: bool,
     write: bool,
-    isolated: bool,
 ) -> None:
     """Run real agents through a short job, directly and through repair and rescue mode.
 
@@ -58,12 +52,8 @@ def main(
     if write and (names or routes):
         raise CliError("--write needs a full run, so it takes no names or routes.")
     cache = cache.resolve()
-    if not isolated:
-        install(cache)
-        _isolate()
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise CliError("The agents would reach the network.")
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    install(cache)
+    isolate()
     roster = TRANSLATED if translated else AGENTS
     agents = [agent for agent in roster if agent.name in names]
     if test_client:
@@ -75,8 +65,8 @@ def main(
         raise CliError("None of these faults exists in the dialects of these agents.")
     chosen = [route for route in ROUTES if route in routes] or ROUTES
     chosen = [route for route in chosen if route != "direct" or not translated]
-    reused, flags = [*reuse, *["direct"] * reuse_direct], ["--upstream-dialect=chat"] * translated
-    cells = asyncio.run(measure(pairs, chosen, cache, jobs, reused=reused, flags=flags))
+    flags = ["--upstream-dialect=chat"] * translated
+    cells = asyncio.run(measure(pairs, chosen, cache, jobs, reused=reuse, flags=flags))
     click.echo(table := as_markdown(cells), nl=False)
     if void := [f"{cell.agent.name}.{cell.fault.name}" for cell in cells if cell.is_void]:
         raise CliError(f"These jobs failed before or without a fault: {', '.join(void)}. See {cache / 'runs'}.")
@@ -105,16 +95,6 @@ def _test_as_clients(agents: Sequence[Agent], cache: Path, *, write: bool) -> No
     if write:
         _write_table("just agents --test-client --write", table)
         (specs.ROOT / AGENT_MEASUREMENTS).write_text(conformance.as_yaml(runs), "utf-8")
-
-
-def _isolate() -> None:
-    """Start again with no network but loopback, in a process namespace that takes every child with it."""
-    user = ["--map-root-user"] if os.geteuid() else []
-    unshare = ["unshare", *user, "--net", "--pid", "--mount-proc", "--kill-child"]
-    try:
-        os.execvp("unshare", [*unshare, sys.executable, "-m", "scripts.agents", "--isolated", *sys.argv[1:]])
-    except OSError as error:
-        raise CliError(f"The agents need Linux's unshare, to keep them off the network: {error}") from None
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import asyncio
 import json
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,9 +23,10 @@ from ..agents import install as agents
 from ..agents.job import SENTENCE, word_file
 from ..agents.roster import AGENTS, pi
 from ..agents.stage import prepare
+from ..isolation import isolate
 from .hosts import PORT, PROXY, SERVER, Host, host
 from .install import DEFAULT_CACHE, Cache
-from .runs import isolated, new_puppet
+from .runs import new_puppet
 from .subjects import WIRELINT
 
 PI = next(agent for agent in AGENTS if agent.name == "pi")
@@ -54,15 +54,14 @@ CASES = {
 
 
 def main(arguments: list[str]) -> int:
-    if unknown := set(arguments) - {*CASES, "--isolated"}:
+    if unknown := set(arguments) - set(CASES):
         sys.exit(f"error: there is no case {min(unknown)!r}; choose from {', '.join(CASES)}")
     cache, names = Cache(DEFAULT_CACHE), [name for name in CASES if name in arguments] or list(CASES)
-    if "--isolated" in arguments:
-        return sum(not asyncio.run(_is_cured(name, cache)) for name in names)
     agents.install(agents.CACHE)
     for name in names:
         CASES[name].server.install(cache, CASES[name].server.version)
-    return subprocess.run(isolated([sys.executable, "-m", "scripts.servers", "fixes", "--isolated", *names])).returncode
+    isolate()
+    return sum(not asyncio.run(_is_cured(name, cache)) for name in names)
 
 
 def followed(server: Host, fix: str) -> Host:

@@ -7,7 +7,6 @@ import os
 import secrets
 import shlex
 import shutil
-import socket
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,8 +18,8 @@ from wirelint.cli.reports.gate import run_as_text
 from wirelint.gate import GateError, Plan, Run, Target, Verdict, launched, parse_url
 from wirelint.gate.gateways import Upstream, load_gateway_scenarios, run_gateway_test
 
+from ..isolation import isolate
 from .install import DEFAULT_CACHE, Cache, InstallError
-from .runs import isolated
 from .subjects import WIRELINT
 
 _PORT, _UPSTREAM_PORT = 8000, 9000
@@ -105,11 +104,9 @@ def main(arguments: list[str]) -> int:
         parser.error(f"there is no gateway {min(unknown)!r}; choose from {', '.join(GATEWAYS)}")
     names, cache = options.names or list(GATEWAYS), Cache(options.cache)
     try:
-        if [name for _, name in socket.if_nameindex()] != ["lo"]:
-            if any(name.startswith("litellm") for name in names):
-                cache.litellm(_LITELLM)
-            command = isolated([sys.executable, "-m", "scripts.servers", "gateways", *arguments])
-            os.execv(command[0], command)
+        if any(name.startswith("litellm") for name in names):
+            cache.litellm(_LITELLM)
+        isolate()
         runs = {name: asyncio.run(_test(name, cache)) for name in names}
     except (InstallError, GateError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

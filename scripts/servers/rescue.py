@@ -20,9 +20,9 @@ from wirelint.validator import check
 from wirelint.validator.dialects import DIALECTS
 from wirelint.validator.protocol import Choice
 
+from ..isolation import isolate
 from .hosts import PORT, PROXY, SERVER, host
 from .install import DEFAULT_CACHE, Cache
-from .runs import isolated
 from .subjects import WIRELINT
 
 # Without --special the server would strip the markers that some families write as special tokens.
@@ -32,13 +32,11 @@ CUT = ("call", "calls-parallel")
 
 
 def main(arguments: list[str]) -> int:
-    if unknown := set(arguments) - {*families(), "--isolated"}:
+    if unknown := set(arguments) - set(families()):
         sys.exit(f"error: there is no family {min(unknown)!r}; choose from {', '.join(families())}")
     cache = Cache(DEFAULT_CACHE)
     HOST.install(cache, HOST.version)
-    if "--isolated" not in arguments:
-        command = [sys.executable, "-m", "scripts.servers", "rescue", "--isolated", *arguments]
-        return subprocess.run(isolated(command)).returncode
+    isolate()
     print("| Family | Replies as written | Cuts inside a call without it | Text after a call, so none lifted |")
     print("|---|--:|--:|--:|")
     misses = 0

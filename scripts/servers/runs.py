@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import shlex
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ from threading import Lock
 
 from wirelint.specs import Family
 
+from ..isolation import isolated
 from .hosts import PORT, Host
 from .install import Cache, InstallError
 from .subjects import WIRELINT
@@ -75,13 +75,3 @@ def saved_report(work: Path) -> dict | None:
 
 def findings(report: dict) -> Iterator[dict]:
     return (found | {"scenario": one["id"]} for one in report["scenarios"] for found in one["findings"])
-
-
-def isolated(command: list) -> list:
-    """With no network but loopback, in a process namespace that takes every child with it."""
-    unshare, ip = shutil.which("unshare"), shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin:/sbin")
-    if not (unshare and ip):
-        raise InstallError("Linux's unshare and ip are needed, to keep the servers off the network")
-    namespaces = [*(["--map-root-user"] if os.geteuid() else []), "--net", "--pid", "--mount-proc", "--kill-child"]
-    # The shell stays as the first process, to reap the workers that a server leaves behind.
-    return [unshare, *namespaces, "/bin/sh", "-c", '"$0" link set lo up && "$@"; exit', ip, *command]

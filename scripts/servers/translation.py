@@ -7,7 +7,6 @@ for its next turn.
 import asyncio
 import json
 import shlex
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -20,9 +19,10 @@ from ..agents import install as agents
 from ..agents.job import SENTENCE, WORD, call_for, has_edited, reading_call, word_file
 from ..agents.roster import TASK, TRANSLATED, Agent
 from ..agents.stage import prepare
+from ..isolation import isolate
 from .hosts import PORT, PROXY, SERVER, host
 from .install import DEFAULT_CACHE, Cache
-from .runs import isolated, new_puppet
+from .runs import new_puppet
 from .subjects import WIRELINT
 
 HOST = host("mlx-lm").with_flags("--max-tokens", "4096")
@@ -31,15 +31,13 @@ AGENTS = {agent.name: agent for agent in TRANSLATED}
 
 
 def main(arguments: list[str]) -> int:
-    if unknown := set(arguments) - {*AGENTS, "--isolated"}:
+    if unknown := set(arguments) - set(AGENTS):
         sys.exit(f"error: there is no agent {min(unknown)!r}; choose from {', '.join(AGENTS)}")
     cache, names = Cache(DEFAULT_CACHE), [name for name in AGENTS if name in arguments] or list(AGENTS)
-    if "--isolated" in arguments:
-        return sum(not asyncio.run(_finishes(AGENTS[name], cache)) for name in names)
     agents.install(agents.CACHE)
     HOST.install(cache, HOST.version)
-    command = [sys.executable, "-m", "scripts.servers", "translation", "--isolated", *names]
-    return subprocess.run(isolated(command)).returncode
+    isolate()
+    return sum(not asyncio.run(_finishes(AGENTS[name], cache)) for name in names)
 
 
 def _scripts(agent: Agent, home: Path) -> dict[str, object]:

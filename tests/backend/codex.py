@@ -4,19 +4,17 @@ The task holds the cue of a script that reads word.txt with Codex's own tool, an
 answer. So Codex prints the answer only if it ran the call, and the result got into the next prompt.
 """
 
-import os
-import socket
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from scripts.agents.install import install, search_path
+from scripts.agents.install import CACHE, install, search_path
+from scripts.isolation import isolate
 from wirelint.cli.commands.bundled import bundled_backend
 
 from .models import build_puppet, scripts
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "wirelint", "agents")
 CONFIG = """
 model = "default"
 model_provider = "wirelint"
@@ -51,14 +49,8 @@ def completes_the_job(family: str, home: Path) -> bool:
 
 
 def main(families: list[str]) -> int:
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        CACHE.mkdir(parents=True, exist_ok=True)
-        install(CACHE)
-        # Start again with no network but loopback, since Codex would contact its maker.
-        user = ["--map-root-user"] if os.geteuid() else []
-        unshare = ["unshare", *user, "--net", "--pid", "--mount-proc", "--kill-child"]
-        os.execvp("unshare", [*unshare, sys.executable, "-m", __spec__.name, *families])
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    install(CACHE)
+    isolate()
     failures = 0
     for family in families or ["gpt-oss"]:
         with tempfile.TemporaryDirectory(dir=CACHE) as home:
