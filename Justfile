@@ -37,7 +37,7 @@ lint:
 shared *args:
     pytest -n 2 -m shared tests/shared {{ args }}
 
-# Run the property tests on many more, unseeded examples, and every case of those that otherwise take a share
+# Run the property tests on 1,000 unseeded examples each, and every case of those that otherwise take a share
 deep:
     HYPOTHESIS_PROFILE=deep pytest -n 2 --timeout=0 tests/validator tests/gate/test_faults.py tests/gate/test_sound_servers.py
 

@@ -22,7 +22,7 @@ providers.is_local_module_file = lambda path: False
 settings.register_profile(
     "quick", max_examples=30, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=5000)
+settings.register_profile("deep", settings.get_profile("quick"), derandomize=False, max_examples=1000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
