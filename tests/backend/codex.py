@@ -43,7 +43,7 @@ def completes_the_job(family: str, home: Path) -> bool:
             text=True,
             timeout=600,
         )
-    is_done = (codex.returncode, codex.stdout.strip()) == (0, answer.parts[0].content)
+    is_done = (codex.returncode, codex.stdout.strip()) == (0, answer.parts[0].text)
     print(f"{family}: {'done' if is_done else 'FAILED'}, with status {codex.returncode}: {codex.stdout.strip()}")
     return is_done
 
