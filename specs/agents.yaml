@@ -23,6 +23,7 @@ id-changed:
 - dialect: chat
   form: stream
   case: default
+  shape: 'id'
   direct:
   - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
@@ -30,6 +31,7 @@ object-wrong:
 - dialect: chat
   form: stream
   case: default
+  shape: 'object'
   direct:
   - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
@@ -101,24 +103,6 @@ terminal-chunk-repeated:
   direct:
   - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
-length-overwritten:
-- dialect: responses
-  form: stream
-  case: no-limit
-  direct:
-  - {outcome: raises, clients: [codex], words: 'reports an error'}
-- dialect: chat
-  form: stream
-  case: under-limit
-  direct:
-  - {outcome: raises, clients: [opencode, pi], words: 'reports an error'}
-  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
-- dialect: chat
-  form: stream
-  case: no-limit
-  direct:
-  - {outcome: raises, clients: [llm, agents-sdk], words: 'reports an error'}
-
 stop-after-tool-calls:
 - dialect: chat
   form: stream
@@ -176,11 +160,13 @@ tool-id-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'call_id'
   direct:
   - {outcome: silent, clients: [codex], words: 'exits with status 0 and a wrong result'}
 - dialect: chat
   form: stream
   case: default
+  shape: 'id'
   direct:
   - {outcome: raises, clients: [opencode, agents-sdk], words: 'reports an error'}
   - {outcome: ok, clients: [pi, qwen-code]}
@@ -215,6 +201,19 @@ tool-name-repeated:
   direct:
   - {outcome: ok, clients: [opencode, pi, qwen-code, llm, agents-sdk]}
 
+tool-arguments-invalid:
+- dialect: responses
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [codex], words: 'reports an error'}
+- dialect: chat
+  form: stream
+  case: default
+  direct:
+  - {outcome: raises, clients: [opencode, pi, llm, agents-sdk], words: 'reports an error'}
+  - {outcome: raises, clients: [qwen-code], words: 'sends the request again'}
+
 usage-unasked:
 - dialect: chat
   form: stream
@@ -246,6 +245,7 @@ required-field-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'output'
   direct:
   - {outcome: ok, clients: [codex]}
 
@@ -253,6 +253,7 @@ opening-event-missing:
 - dialect: responses
   form: stream
   case: default
+  shape: 'response.output_item.added'
   direct:
   - {outcome: ok, clients: [codex]}
 
@@ -260,6 +261,7 @@ index-wrong:
 - dialect: responses
   form: stream
   case: missing
+  shape: 'output_index'
   direct:
   - {outcome: ok, clients: [codex]}
 
