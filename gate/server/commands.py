@@ -69,10 +69,13 @@ def _passwords_in(words: Sequence[str], flat: Sequence[str]) -> Iterator[str]:
             flag, word = joined["flag"], joined["value"]
         elif word.startswith("-") or "=" in word.rstrip("=") or not (word in words or _FLAG.fullmatch(flag)):
             continue  # A flag, a variable, or a word of a prompt or a script.
-        is_model = flag == "-m" or "model" in flag.lower()
-        is_file = _FILE_NAME.search(word) or os.path.exists(word) or shutil.which(word)
-        if _MIXED_WORD.fullmatch(word) and not (is_model or is_file or _SETTING.fullmatch(word)):
+        is_setting = flag == "-m" or "model" in flag.lower() or _SETTING.fullmatch(word)
+        if _MIXED_WORD.fullmatch(word) and not (is_setting or _is_file(word)):
             yield word
+
+
+def _is_file(word: str) -> bool:
+    return bool(_FILE_NAME.search(word) or os.path.exists(word) or shutil.which(word))
 
 
 def _is_secret_flag(flag: str, value: str) -> bool:

@@ -151,8 +151,7 @@ def _tool_of(exchange: Exchange, call: Part) -> Tool | None:
     """The tool that a call names, ignoring any template text in the name, which only some modes strip."""
     if as_object(call.source).get("namespace"):  # A top-level tool of the same name is a different tool.
         return None
-    tools = exchange.request.listed_tools
-    return tools.get(call.name) or tools.get(_NAME_DEBRIS.sub("", call.name).strip())
+    return exchange.request.listed_tools.get(clean_name(exchange.request, call.name))
 
 
 def _check_arguments(exchange: Exchange, event: Event, call: Part) -> None:

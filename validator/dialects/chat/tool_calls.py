@@ -153,8 +153,7 @@ class ToolCalls:
         event, fields = entry.event, entry.fields
         if call.nameless:
             self._bring_forward(call, entry)
-        call.opener, call.index = entry, len(self.named)
-        call.name = entry.name
+        call.opener, call.index, call.name = entry, len(self.named), entry.name
         self.named.append(call)
         if self._streamed:
             self._check_index(call, entry)
