@@ -13,7 +13,7 @@ _FLAG = re.compile(r"--?[a-zA-Z][\w-]*")
 _FLAG_AND_VALUE = re.compile(rf"""(?<![\w-])(?P<flag>{_FLAG.pattern}+)(?P<gap> +["']?)(?P<value>[^\s"'-][^\s"']*)""")
 _JOINED_FLAG = re.compile(rf"(?P<flag>{_FLAG.pattern}=|-p)(?P<value>.+)")  # As in --db=x, or MySQL's -px.
 _VARIABLE = re.compile(r"""(?<![^\s;&|("'])(?P<name>[A-Z_][A-Z\d_]*)=(?P<value>"[^"]*"|'[^']*'|[^\s;&|]+)""")
-_SETTING = re.compile(r"""["']?(\d|true|false|(\$|\{|~?/|\.\.?/|\w+://).*)["']?""", re.I | re.S)
+_SETTING = re.compile(r"""["']?(\d|(?i:true|false)|(\$[A-Z\d_]+\b|\$?\{|\$\(|~?/|\.\.?/|\w+://).*)["']?""", re.S)
 """A value that is no password: a switch, another variable, a placeholder, a path, or a URL that has been cleaned."""
 _LONG_WORD = re.compile(r"[\w+/=.~%-]{16,}")
 _FILE_NAME = re.compile(r"\.[a-z]{1,5}$")
@@ -31,7 +31,7 @@ class CommandRedactor:
             *(word.partition("=")[::2] for word in flat),
             *os.environ.items(),
         ]
-        secrets = (value for name, value in named if clean_variable(name.lstrip("-"), value, "") != value)
+        secrets = (value for name, value in named if clean_variable(name, value, "") != value)
         self._redactor = Redactor(("key", secret) for secret in secrets if not _is_name(secret))
         self._passwords = sorted(set(_passwords_in(words, flat)), key=len, reverse=True)
 
@@ -81,7 +81,7 @@ def _is_file(word: str) -> bool:
 def _is_secret_flag(flag: str, value: str) -> bool:
     is_pair = _FLAG.fullmatch(flag) and not value.startswith("-")
     is_login = flag in ("-u", "-U", "--user", "--proxy-user") and ":" in value and "://" not in value
-    return is_login or bool(is_pair and clean_variable(flag.lstrip("-"), "", REDACTED))
+    return is_login or bool(is_pair and clean_variable(flag, "", REDACTED))
 
 
 def _is_name(word: str) -> bool:
@@ -104,4 +104,4 @@ def _hide_key(found: re.Match[str]) -> str:
     if not value.strip("="):
         name, equals, value = "", "", found[0]
     is_plain = len(re.findall(r"\d", value)) < 2 or _is_name(value)
-    return found[0] if is_plain else name + equals + clean_variable(name.lstrip("-"), value, REDACTED)
+    return found[0] if is_plain else name + equals + clean_variable(name, value, REDACTED)

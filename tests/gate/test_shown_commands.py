@@ -22,6 +22,10 @@ from wirelint.gate import CommandRedactor
         ["agent", "--db=hunter2222"],
         ["agent", "login", "me", "hunter2222"],
         ["mysql", "-phunter2222"],
+        ["agent", "--pwd", "hunter"],
+        ["agent", "--pwd=hunter"],
+        ["agent", "--db", "$hunter2222"],
+        ["env", "DB=$hunter2222", "agent"],
         ["sh", "-c", "sshpass -p hunter2222 ssh box agent"],
     ],
 )
